@@ -7,7 +7,7 @@ from functools import cache
 
 from catalog import search
 from catalog.embeddings import Embedder, load_embedder
-from catalog.evidence import ITEM, Filter, Hit, Record
+from catalog.evidence import ITEM, Filter, Hit, Record, Ref
 from catalog.index import Index
 from catalog.lexicon import Lexicon, Name
 from catalog.models import CatalogueState, Entry, Variant
@@ -68,6 +68,10 @@ class Lookup:
         wanted = list(dict.fromkeys(ids))
         self._records |= read_records((id_ for id_ in wanted if id_ not in self._records), self._now)
         return [self._records[id_] for id_ in wanted if id_ in self._records]
+
+    def known_as(self, name: str) -> list[Ref]:
+        """The items with this SKU, key or name."""
+        return search.offers_known_as(name) if name else []
 
     def search(self, shelf: str, text: str, keywords: Sequence[str]) -> list[Hit]:
         return search.search_shelf(self._index, shelf, text, keywords)

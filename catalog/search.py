@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 
-from catalog.evidence import ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Filter, Hit
+from catalog.evidence import ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Filter, Hit, Ref
 from catalog.index import Index
 from catalog.models import Attribute, Entry, Passage, Variant
 from catalog.words import words
@@ -138,6 +138,14 @@ def items_known_as(name: str) -> list[int]:
     """The items with this key, else with this SKU, else with this name."""
     items = Entry.objects.filter(kind=ITEM).values_list("id", flat=True).distinct()
     return list(items.filter(key=name) or items.filter(variants__sku=name) or items.filter(title__iexact=name))
+
+
+def offers_known_as(name: str) -> list[Ref]:
+    variants = Variant.objects.filter(Q(sku=name) | Q(key=name)).order_by().values_list("entry_id", "id")[:CANDIDATES]
+    offers: dict[int, tuple[int, ...]] = {}
+    for entry, variant in variants:
+        offers[entry] = (*offers.get(entry, ()), variant)
+    return [Ref(*each) for each in offers.items()] or [Ref(entry) for entry in items_known_as(name)[:CANDIDATES]]
 
 
 def date_attribute_names() -> list[str]:

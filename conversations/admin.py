@@ -1,8 +1,15 @@
+from typing import Any
+
 from django import forms
 from django.contrib import admin
 from django.db import models
+from django.http import HttpRequest
+from django.utils import timezone
 
-from conversations.models import Scenario, ScenarioTurn
+from conversations.models import Outgoing, SavedReply, Scenario, ScenarioTurn, Tag
+
+admin.site.register(Tag, search_fields=["name"])
+admin.site.register(SavedReply, list_display=["title", "text"], search_fields=["title", "text"])
 
 
 class TurnInline(admin.TabularInline):
@@ -16,3 +23,19 @@ class ScenarioAdmin(admin.ModelAdmin):
     inlines = [TurnInline]
     list_display = ["name", "is_sample", "created_at"]
     search_fields = ["name"]
+
+
+@admin.register(Outgoing)
+class OutgoingAdmin(admin.ModelAdmin):
+    """What is in a message is not shown: it may be a customer's words, or a code that only they should have."""
+
+    list_display = fields = readonly_fields = ("kind", "purpose", "created_at", "attempts", "last_error", "due_at")
+    list_filter = ["kind"]
+    actions = ["try_now"]
+
+    @admin.action(description="Try again now", permissions=["change"])
+    def try_now(self, request: HttpRequest, queryset: Any) -> None:
+        queryset.update(due_at=timezone.now())
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False

@@ -8,10 +8,16 @@ from typing import Any
 
 from django.conf import settings
 
+from conversations import metrics
+from conversations.breaker import Breaker
+from conversations.inputs import storable
+
 # Servers disagree about the parameter that limits length, so the stream is cut off here.
 MAX_DRAFT_LENGTH = 6000
 
 logger = logging.getLogger(__name__)
+_breaker = Breaker()
+metrics.BREAKER.set_function(lambda: _breaker.is_open)
 
 
 @dataclass(frozen=True)
@@ -37,15 +43,23 @@ def client() -> Any:
 
 
 async def write(prompt: list[dict[str, str]]) -> Draft:
+    if not _breaker.allows(settings.MODEL_TIMEOUT):
+        metrics.MODEL_CALLS.labels("skipped").inc()
+        return Draft(error="Not called, because its last calls failed. It will be tried again shortly.")
+    is_down = False
     try:
         async with asyncio.timeout(settings.MODEL_TIMEOUT):
             draft = await _stream(prompt)
     except TimeoutError:
-        draft = Draft(error=f"No answer within {settings.MODEL_TIMEOUT:g} seconds.")
+        draft, is_down = Draft(error=f"No answer within {settings.MODEL_TIMEOUT:g} seconds."), True
     except Exception as error:  # Besides its own errors, the SDK lets those of its parser and transport through.
-        draft = Draft(error=f"{type(error).__name__}: {_storable(str(error))[:300]}")
-    if draft.error:
-        logger.warning("The model failed, so the catalogue is quoted. %s", draft.error)
+        draft = Draft(error=f"{type(error).__name__}: {storable(str(error))[:300]}")
+        # One customer's overlong prompt says nothing about the server.
+        is_down = getattr(error, "status_code", None) not in (400, 413, 422)
+    _breaker.record(is_down)
+    metrics.MODEL_CALLS.labels("failed" if draft.error else "answered").inc()
+    if draft.error:  # Past the colon, a server's words may quote the prompt.
+        logger.warning("The model failed, so the catalogue is quoted. %s", draft.error.partition(":")[0])
     return draft
 
 
@@ -66,13 +80,9 @@ async def _stream(prompt: list[dict[str, str]]) -> Draft:
                 return Draft(error=f"The draft ran past {MAX_DRAFT_LENGTH:,} characters.")
     tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
     # Some local reasoning models put their thoughts in the text.
-    text = _storable(text.rpartition("</think>")[2]).strip()
+    text = storable(text.rpartition("</think>")[2]).strip()
     if text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()
     if ending != "stop" or not text:
         return Draft("", f"The draft was {'empty' if ending == 'stop' else f'cut off ({ending})'}.", *tokens)
     return Draft(text, "", *tokens)
-
-
-def _storable(text: str) -> str:
-    return text.replace("\x00", "").encode(errors="ignore").decode()

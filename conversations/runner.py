@@ -5,17 +5,19 @@ import contextvars
 import logging
 from dataclasses import dataclass
 
-from django.db import DatabaseError
+from django.db import DatabaseError, InterfaceError
 
 from conversations import live, transcript
 from conversations.assistant.memory import Pointers
 from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply
+from conversations.inputs import Refused
 from conversations.models import Message, Turn
 from conversations.threads import in_thread
 from conversations.turns import take_turn
+from desk.workers import ME, claimable, is_mine
 
-SWEEP_SECONDS = 5
+SWEEP_SECONDS = 2
 APOLOGY = "Sorry, something went wrong on our side. Please ask again, or ask for a person."
 
 logger = logging.getLogger(__name__)
@@ -23,52 +25,85 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Running:
-    task: asyncio.Task[None]
-    new_input: asyncio.Event
+    task: asyncio.Task[Message | None]
+    interruption: asyncio.Event
 
 
 _running: dict[int, _Running] = {}
 
 
-def start(turn_id: int, owner: str, *, has_new_input: bool = False, pause: float = 0) -> asyncio.Task[None]:
-    """`pause` is how long to wait for the next message of a burst."""
-    if turn_id not in _running or _running[turn_id].task.done():
-        new_input = asyncio.Event()
-        # An empty context: the request's own ends when the customer hangs up.
-        task = asyncio.create_task(_run(turn_id, owner, new_input, pause), context=contextvars.Context())
-        _running[turn_id] = _Running(task, new_input)
-    elif has_new_input:
-        _running[turn_id].new_input.set()
-    return _running[turn_id].task
+def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[Message | None] | None:
+    """None if another process has the turn. `pause` is how long to wait for the next message of a burst."""
+    if not is_mine(turn.worker):
+        if has_new_input:
+            live.announce(live.RUNNERS, live.CHANGED, turn=turn.pk)
+        return None
+    if has_new_input:
+        _interrupt({"turn": turn.pk})
+    return _start(turn.pk, pause)
 
 
 async def finish_abandoned_turns() -> None:
     """Picks up what a crash or a busy database left pending."""
-    while True:
-        try:
-            pending = Turn.objects.filter(state=Turn.State.PENDING).values_list("id", "conversation__owner")
-            for turn_id, owner in await in_thread(list, pending):
-                start(turn_id, owner)
-        except DatabaseError:
-            logger.exception("Pending turns could not be read.")
-        await asyncio.sleep(SWEEP_SECONDS)
+    with live.listening(live.RUNNERS, _interrupt):
+        while True:
+            try:
+                for turn_id in await in_thread(_claim_pending):
+                    _start(turn_id, 0)
+            except (DatabaseError, InterfaceError):
+                logger.exception("Pending turns could not be read.")
+            await asyncio.sleep(SWEEP_SECONDS)
 
 
-async def _run(turn_id: int, owner: str, new_input: asyncio.Event, pause: float) -> None:
+def tasks() -> list[asyncio.Task[Message | None]]:
+    return [running.task for running in _running.values()]
+
+
+async def drain(seconds: float) -> None:
+    if _running:
+        await asyncio.wait(tasks(), timeout=seconds)
+
+
+def _claim_pending() -> list[int]:
+    free = Turn.objects.filter(claimable(), state=Turn.State.PENDING)
+    return [
+        id_
+        for id_, worker in free.values_list("id", "worker")
+        if is_mine(worker) or free.filter(pk=id_, worker=worker).update(worker=ME)
+    ]
+
+
+def _interrupt(hint: live.Hint) -> None:
+    if running := _running.get(hint["turn"]):
+        running.interruption.set()
+
+
+def _start(turn_id: int, pause: float) -> asyncio.Task[Message | None]:
+    if turn_id not in _running:
+        interruption = asyncio.Event()
+        # An empty context: the request's own ends when the customer hangs up.
+        task = asyncio.create_task(_run(turn_id, interruption, pause), context=contextvars.Context())
+        _running[turn_id] = _Running(task, interruption)
+    return _running[turn_id].task
+
+
+async def _run(turn_id: int, interruption: asyncio.Event, pause: float) -> Message | None:
     try:
         while True:
-            new_input.clear()
+            interruption.clear()
             await asyncio.sleep(pause)
-            if not new_input.is_set() and await take_turn(turn_id, new_input):
-                break
-    except DatabaseError:
+            if not interruption.is_set() and (result := await take_turn(turn_id, interruption)):
+                return result if isinstance(result, Message) else None
+    except Refused:
+        pass  # The conversation was erased meanwhile.
+    except (DatabaseError, InterfaceError):
         logger.exception("Turn %s could not be stored. It stays pending and will be tried again.", turn_id)
     except Exception:  # A fault in one turn must not leave its customer waiting for ever.
         logger.exception("Turn %s failed.", turn_id)
         await in_thread(_apologise, turn_id)
     finally:
         del _running[turn_id]
-    await live.announce_change(owner)
+    return None
 
 
 def _apologise(turn_id: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, InterfaceError, connection
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,7 +18,7 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
     def run() -> T:
         try:
             return work(*args, **kwargs)
-        except DatabaseError:
+        except (DatabaseError, InterfaceError):
             connection.close()
             raise
 

@@ -1,5 +1,6 @@
 """The record of why a reply was given."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +9,20 @@ from datetime import date
 from typing import Any
 
 from django.conf import settings
+from django.utils import timezone
 
-from catalog.evidence import Record
+from catalog.evidence import ITEM, Record
+from conversations import metrics
 from conversations.assistant import wording
 from conversations.assistant.memory import Memory
 from conversations.assistant.plan import Plan
-from conversations.assistant.prompt import Voice, estimate_tokens
+from conversations.assistant.prompt import CHARACTERS_PER_TOKEN, Voice, estimate_tokens
 from conversations.assistant.reply import Reply
 from conversations.llm import Draft
 from conversations.models import Turn
+from desk.models import DeskSettings
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -35,8 +41,9 @@ class Prepared:
     """A turn that has been understood and has its evidence."""
 
     turn: Turn
-    covers: int  # The seq of the last message that it answers.
-    budget: int
+    asked_at: int  # The seq of the first message that it answers,
+    covers: int  # and of the last.
+    desk: DeskSettings
     memory: Memory
     plan: Plan
     evidence: list[Record]
@@ -51,7 +58,8 @@ def trace_of(
 ) -> dict[str, Any]:
     titles = {record.id: record.title for record in work.evidence}
     return {
-        "budget": work.budget,
+        "budget": work.desk.memory_budget,
+        "asked_at": work.asked_at,
         "buffer": [message.seq for message in work.memory.messages],
         "references": [
             {**asdict(reference), "titles": [titles.get(entry, f"entry {entry}") for entry in reference.entries]}
@@ -76,5 +84,41 @@ def trace_of(
         "was_outdated": was_outdated,
         "violations": [asdict(violation) for violation in reply.violations],
         "tokens": {"prompt": draft.prompt_tokens, "reply": draft.reply_tokens, "estimate": estimate_tokens(prompt)},
+        "charged": tokens_of(prompt, draft),
         "milliseconds": work.stopwatch.milliseconds,
     }
+
+
+def tokens_of(prompt: list[dict[str, str]], draft: Draft) -> tuple[int, int]:
+    """In and out. They are estimated if the model wrote something and its server gave no count."""
+    return (
+        draft.prompt_tokens or (estimate_tokens(prompt) if draft.text else 0),
+        draft.reply_tokens or len(draft.text) // CHARACTERS_PER_TOKEN,
+    )
+
+
+def figures_of(turn: Turn, trace: dict[str, Any], reply: Reply) -> dict[str, Any]:
+    """The turn's columns for reports."""
+    items, (prompt_tokens, reply_tokens) = [r.id for r in reply.sources if r.kind == ITEM], trace.get("charged", (0, 0))
+    return {
+        "prompt_tokens": prompt_tokens,
+        "reply_tokens": reply_tokens,
+        "milliseconds": max(0, min(round(1000 * (timezone.now() - turn.created_at).total_seconds()), 2**31 - 1)),
+        "rejected_for": reply.violations[0].kind[:24] if reply.violations else "",
+        "subject": items[0] if len(items) == 1 else None,
+    }
+
+
+def report(turn: Turn, trace: dict[str, Any], reply: Reply) -> None:
+    """One log line and the metrics, if this turn was delivered."""
+    if turn.reply is None:
+        return
+    figures = figures_of(turn, trace, reply)
+    metrics.TURNS.labels(turn.reply.outcome, reply.author).inc()
+    metrics.TURN_SECONDS.observe(figures["milliseconds"] / 1000)
+    metrics.TOKENS.labels("prompt").inc(figures["prompt_tokens"])
+    metrics.TOKENS.labels("reply").inc(figures["reply_tokens"])
+    if figures["rejected_for"]:
+        metrics.REJECTED.labels(figures["rejected_for"]).inc()
+    ids = {"conversation": turn.conversation_id, "turn": turn.pk, "outcome": turn.reply.outcome, "author": reply.author}
+    logger.info("turn", extra={"fields": ids | figures})

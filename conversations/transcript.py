@@ -1,34 +1,34 @@
-"""The only writer of messages. Each function is one transaction."""
+"""The only writer of messages, and of who has a conversation. Each public step is one transaction."""
 
 import hashlib
-import re
 import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
+from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 
 from catalog.evidence import Record
 from catalog.reading import current_versions
+from conversations import letters, live
 from conversations.assistant.memory import Memory
-from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply
 from conversations.cards import suggestion_for
+from conversations.inputs import Refused, checked_client_id, checked_text
 from conversations.models import Conversation, Message, Turn
+from conversations.trace import figures_of
+from desk import audit
 from desk.models import DeskSettings
+from desk.workers import ME
 
-MAX_MESSAGE_LENGTH = 4000
-MAX_CLIENT_ID_LENGTH = 100
 MAX_UNANSWERED = 20
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_VISIBLE = re.compile("[^\\s\u200b-\u200f\u2060\ufeff]")
-
-
-class Refused(Exception):
-    def __init__(self, reason: str, status: int = 400) -> None:
-        super().__init__(reason)
-        self.status = status
+PREVIEW_LENGTH = 160
+State, Role = Conversation.State, Message.Role
+_COLUMNS = [field.attname for field in Conversation._meta.concrete_fields]
 
 
 class Outdated(Exception):
@@ -43,98 +43,181 @@ def owner_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def checked_text(text: object) -> str:
-    if not isinstance(text, str):
-        raise Refused("The message's text must be a string.")
-    text = text.replace("\r\n", "\n").strip()
-    if not _VISIBLE.search(text):
-        raise Refused("The message is empty.")
-    if len(text) > MAX_MESSAGE_LENGTH:
-        raise Refused(f"The message has {len(text):,} characters, and the limit is {MAX_MESSAGE_LENGTH:,}.")
-    if _UNSTORABLE.search(text):
-        raise Refused("The message has a character that is not text. Type it again without pasting.")
-    return text
+def owner_known_as(customer_id: str) -> str:
+    """It is not hexadecimal, so no secret's hash can equal it."""
+    return f"id{owner_of(customer_id)[2:]}"
 
 
-def checked_client_id(client_id: object) -> str:
-    if (
-        not isinstance(client_id, str)
-        or not 0 < len(client_id) <= MAX_CLIENT_ID_LENGTH
-        or _UNSTORABLE.search(client_id)
-    ):
-        raise Refused(f"client_id must be a string of 1 to {MAX_CLIENT_ID_LENGTH} characters, new for each message.")
-    return client_id
+@contextmanager
+def editing(id_: UUID) -> Iterator[Conversation]:
+    """A transaction with the conversation locked. What is changed on it is saved, then announced."""
+    with transaction.atomic():
+        conversation = Conversation.objects.select_for_update().filter(pk=id_).first()
+        if conversation is None:
+            raise Refused("This conversation has been deleted.", 404)
+        before = {name: getattr(conversation, name) for name in _COLUMNS}
+        yield conversation
+        if changes := {name: value for name in _COLUMNS if (value := getattr(conversation, name)) != before[name]}:
+            Conversation.objects.filter(pk=id_).update(**changes)
+            live.announce_change(conversation)
 
 
-@transaction.atomic
-def accept(conversation: Conversation, client_id: object, text: object) -> tuple[Message, bool]:
+def append(conversation: Conversation, role: str, text: str, **fields: Any) -> Message:
+    """Call it while `editing`."""
+    conversation.last_seq += 1
+    conversation.updated_at = timezone.now()
+    if role != Role.SYSTEM:
+        conversation.latest = " ".join(text[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
+        conversation.opening = conversation.opening or conversation.latest
+    return Message.objects.create(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields)
+
+
+def accept(
+    conversation: Conversation,
+    client_id: object,
+    text: object,
+    viewing: str = "",
+    identity: dict[str, str] | None = None,
+) -> tuple[Message, bool]:
     """Stores a customer's message with its pending turn. Says whether it is new: a resend returns the stored one."""
     client_id, text = checked_client_id(client_id), checked_text(text)
-    conversation = _locked(conversation.pk)
-    if stored := conversation.messages.filter(client_id=client_id).exclude(client_id="").first():
-        return stored, False
-    turn = None
-    if conversation.state != Conversation.State.STAFF:
-        turn = conversation.turns.filter(state=Turn.State.PENDING).first()
-        if turn and turn.messages.count() >= MAX_UNANSWERED:
-            raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
-        turn = turn or Turn.objects.create(conversation=conversation)
-    return _append(conversation, Message.Role.CUSTOMER, text, client_id=client_id, turn=turn), True
+    with editing(conversation.pk) as conversation:
+        if stored := _sent_as(conversation, client_id):
+            return stored, False
+        conversation.identity = identity or conversation.identity
+        if conversation.state == State.CLOSED:
+            conversation.state = State.ASSISTANT
+        if conversation.state != State.ASSISTANT:
+            conversation.unread += 1
+            conversation.waiting_since = conversation.waiting_since or timezone.now()
+        turn = None if conversation.state == State.STAFF else _pending_turn(conversation)
+        return append(conversation, Role.CUSTOMER, text, client_id=client_id, turn=turn, viewing=viewing), True
 
 
 def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     """The buffer: the last `budget` messages before this seq."""
-    earlier = conversation.messages.filter(seq__lt=before).exclude(role=Message.Role.SYSTEM)
-    rows = earlier.only("conversation", "seq", "role", "text", "pointers").order_by("-seq")[:budget]
+    earlier = conversation.messages.filter(seq__lt=before).exclude(role=Role.SYSTEM)
+    rows = earlier.only("conversation", "seq", "role", "text", "pointers", "viewing").order_by("-seq")[:budget]
     return Memory(tuple(message.remembered() for message in reversed(rows)))
 
 
-@transaction.atomic
 def deliver(
-    turn: Turn, covers: int, reply: Reply, evidence: list[Record], trace: dict[str, Any], cards: list[dict[str, Any]]
+    turn: Turn,
+    covers: int,
+    reply: Reply,
+    evidence: list[Record],
+    trace: dict[str, Any],
+    cards: list[dict[str, Any]],
+    act: Callable[[Conversation, Reply], Reply] = lambda conversation, reply: reply,
 ) -> bool:
-    """Stores the reply to the messages up to seq `covers`. False if the customer has written again since."""
-    conversation = _locked(turn.conversation_id)
-    if turn.messages.filter(role=Message.Role.CUSTOMER, seq__gt=covers).exists():
-        return False
-    if evidence and not _still_holds(evidence):
-        raise Outdated
-    # Not pending any more means that a person took over, or that it has been answered.
-    if Turn.objects.filter(pk=turn.pk, state=Turn.State.PENDING).update(state=Turn.State.DONE, trace=trace):
-        if reply.outcome is Outcome.HANDOFF:
-            conversation.state = Conversation.State.WAITING
-        _append(
-            conversation,
-            Message.Role.ASSISTANT,
-            reply.text,
-            turn=turn,
-            outcome=reply.outcome,
-            sources=cards,
-            suggestions=[suggestion_for(record, reply.suggestions) for record in reply.suggestions],
-            marks=[[mark.start, mark.end, mark.entry] for mark in reply.marks],
-            pointers=reply.pointers.to_json(),
-        )
+    """Stores the reply to the messages up to seq `covers`. False if the customer has written again since.
+
+    `act` does whatever the reply calls for and may reword it. It runs in this transaction, so once or not at all.
+    """
+    with editing(turn.conversation_id) as conversation:
+        if conversation.last_seq > covers and turn.messages.filter(role=Role.CUSTOMER, seq__gt=covers).exists():
+            return False
+        if evidence and not _still_holds(evidence):
+            raise Outdated
+        # Not pending any more means that a person took over, or that it has been answered.
+        pending = Turn.objects.filter(pk=turn.pk, state=Turn.State.PENDING)
+        if pending.update(state=Turn.State.DONE, trace=trace, **figures_of(turn, trace, reply)):
+            reply = act(conversation, reply)
+            turn.reply = append(
+                conversation,
+                Role.ASSISTANT,
+                reply.text,
+                turn=turn,
+                outcome=reply.outcome,
+                sources=cards if reply.sources else [],
+                suggestions=[suggestion_for(record, reply.suggestions) for record in reply.suggestions],
+                marks=[[mark.start, mark.end, mark.entry] for mark in reply.marks],
+                pointers=reply.pointers.to_json(),
+                buttons=list(reply.buttons),
+            )
     return True
 
 
-@transaction.atomic
-def reply_as_staff(conversation: Conversation, author: AbstractBaseUser | AnonymousUser, text: object) -> Message:
-    """Replying takes the conversation over, and silences a turn that is under way."""
+def take_over(conversation: Conversation, user: User, from_a_colleague: bool = False) -> None:
+    with editing(conversation.pk) as conversation:
+        _claim(conversation, user, from_a_colleague)
+
+
+def reply_as_staff(
+    conversation: Conversation, author: User, text: object, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
+) -> Message:
+    """Replying takes the conversation over."""
     text = checked_text(text)
-    conversation = _locked(conversation.pk)
-    if conversation.state != Conversation.State.STAFF:
-        conversation.state = Conversation.State.STAFF
-        conversation.turns.filter(state=Turn.State.PENDING).update(state=Turn.State.DROPPED)
-        _append(conversation, Message.Role.SYSTEM, "A member of staff has joined the chat.")
-    return _append(conversation, Message.Role.STAFF, text, author=author)
+    with editing(conversation.pk) as conversation:
+        if client_id and (stored := _sent_as(conversation, checked_client_id(client_id))):
+            return stored
+        _claim(conversation, author, from_a_colleague=False)
+        if conversation.first_reply_seconds is None and conversation.waiting_since:
+            conversation.first_reply_seconds = round((timezone.now() - conversation.waiting_since).total_seconds())
+        conversation.waiting_since, conversation.unread, conversation.asks_for_address = None, 0, False
+        message = append(conversation, Role.STAFF, text, author=author, client_id=client_id, warnings=list(warnings))
+        letters.forward_reply(conversation, message)
+        return message
 
 
-@transaction.atomic
-def hand_back(conversation: Conversation) -> None:
-    conversation = _locked(conversation.pk)
-    if conversation.state != Conversation.State.ASSISTANT:
-        conversation.state = Conversation.State.ASSISTANT
-        _append(conversation, Message.Role.SYSTEM, "You are chatting with the automated assistant again.")
+def hand_back(conversation: Conversation, user: User | None = None) -> None:
+    with editing(conversation.pk) as conversation:
+        if conversation.state != State.ASSISTANT:
+            let_go(conversation, State.ASSISTANT, user, "handed back")
+            append(conversation, Role.SYSTEM, "You are chatting with the automated assistant again.")
+
+
+def let_go(conversation: Conversation, state: str, user: User | None, outcome: str, actor: str = audit.SYSTEM) -> None:
+    """Call it while `editing`."""
+    if user:
+        _refuse_if_anothers(conversation, user, may_override=True)
+    if state == State.CLOSED:
+        _drop_pending_turn(conversation)
+    if conversation.state in (State.WAITING, State.STAFF):
+        audit.record(user.username if user else actor, "hand-over", outcome, conversation.pk)
+    conversation.state, conversation.assignee, conversation.misses = state, None, 0
+    conversation.waiting_since, conversation.unread, conversation.asks_for_address = None, 0, False
+
+
+def _claim(conversation: Conversation, user: User, from_a_colleague: bool) -> None:
+    if conversation.state == State.STAFF and conversation.assignee_id == user.pk:
+        return
+    _refuse_if_anothers(conversation, user, from_a_colleague)
+    _drop_pending_turn(conversation)
+    conversation.state, conversation.assignee = State.STAFF, user
+    conversation.handed_over_at = conversation.handed_over_at or timezone.now()
+    append(conversation, Role.SYSTEM, f"{user.first_name or 'A member of staff'} has joined the chat.")
+    audit.record(user.username, "hand-over", "taken", conversation.pk)
+
+
+def _refuse_if_anothers(conversation: Conversation, user: User, may_override: bool) -> None:
+    holder = conversation.assignee
+    is_anothers = holder is not None and holder != user and holder.is_active
+    if holder and is_anothers and not (may_override and user.has_perm("conversations.reassign_conversation")):
+        raise Refused(f"{holder.first_name or holder.username} has this conversation. A supervisor can take it.", 409)
+
+
+def _drop_pending_turn(conversation: Conversation) -> None:
+    pending = conversation.turns.filter(state=Turn.State.PENDING)
+    for turn_id in pending.values_list("id", flat=True):
+        transaction.on_commit(partial(live.announce, live.RUNNERS, live.CHANGED, turn=turn_id))
+    pending.update(state=Turn.State.DROPPED)
+
+
+def _pending_turn(conversation: Conversation) -> Turn:
+    turn = conversation.turns.filter(state=Turn.State.PENDING).first()
+    if turn and turn.messages.count() >= MAX_UNANSWERED:
+        raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
+    return turn or Turn.objects.create(conversation=conversation, worker=ME)
+
+
+def _sent_as(conversation: Conversation, client_id: str) -> Message | None:
+    return (
+        conversation.messages.filter(client_id=client_id)
+        .exclude(client_id="")
+        .select_related("turn", "conversation")
+        .first()
+    )
 
 
 def _still_holds(evidence: list[Record]) -> bool:
@@ -142,13 +225,3 @@ def _still_holds(evidence: list[Record]) -> bool:
     if next_moment and DeskSettings.load().wall_clock() >= next_moment:
         return False
     return current_versions(record.id for record in evidence) == {record.id: record.version for record in evidence}
-
-
-def _locked(id_: UUID) -> Conversation:
-    return Conversation.objects.select_for_update().get(pk=id_)
-
-
-def _append(conversation: Conversation, role: str, text: str, **fields: Any) -> Message:
-    conversation.last_seq += 1
-    conversation.save(update_fields=["last_seq", "state", "updated_at"])
-    return Message.objects.create(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields)

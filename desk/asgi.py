@@ -1,13 +1,19 @@
 import os
+from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 
 from desk.dispatch import dispatcher
+from desk.proxies import through_proxies
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
 http = dispatcher(get_asgi_application())
 
 from conversations.web.urls import socket_patterns  # noqa: E402  (needs Django to be set up)
 
-application = ProtocolTypeRouter({"http": http, "websocket": URLRouter(socket_patterns)})
+_router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(socket_patterns)})
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    await _router(through_proxies(scope), receive, send)

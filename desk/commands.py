@@ -6,22 +6,44 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+
+from desk.locks import exclusive
+from desk.models import SharedKey
+
+MIGRATION_WAIT_SECONDS = 3600
 
 
 def migrate_if_needed() -> None:
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    with exclusive("migrate", MIGRATION_WAIT_SECONDS):
         executor = MigrationExecutor(connection)
+        known = executor.loader.graph.nodes
+        if any(
+            app in ("desk", "catalog", "conversations") for app, _ in executor.loader.applied_migrations - known.keys()
+        ):
+            raise CommandError(f"{database_name()} was written by a newer release of Factdesk. Upgrade this one.")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
 
 
+def share_the_secret_key() -> None:
+    """The processes of a cluster must sign alike, so they all take the key that the first one generated."""
+    if settings.IS_CLUSTER and not settings.HAS_OWN_SECRET_KEY:
+        settings.SECRET_KEY = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key
+
+
+def database_name() -> str:
+    return "The database at DATABASE_URL" if settings.IS_CLUSTER else f"The database in {settings.DATA_DIR}"
+
+
 class DeskCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    migrates_first = True
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            migrate_if_needed()
+            if self.migrates_first:
+                migrate_if_needed()
+                share_the_secret_key()
             return super().execute(*args, **options)
         except DatabaseError as error:
-            raise CommandError(f"The database in {settings.DATA_DIR} cannot be used: {error}.") from error
+            raise CommandError(f"{database_name()} cannot be used: {str(error).partition(chr(10))[0]}.") from error

@@ -6,10 +6,12 @@ import re
 import secrets
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from dotenv import dotenv_values
+from environ import Env
 from filelock import FileLock
 from platformdirs import user_data_path
 
@@ -38,6 +40,24 @@ def seconds(name: str, default: float) -> float:
     return value
 
 
+def count(name: str, default: int) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", value := text(name, str(default))):
+        raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {value!r}.")
+    return int(value)
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    if (value := text(name, default).lower()) not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be {' or '.join([default, *others])}, not {text(name)!r}.")
+    return value
+
+
+def secret(name: str, shortest: int) -> str:
+    if 0 < len(text(name)) < shortest:
+        raise ImproperlyConfigured(f"{name} must have at least {shortest} characters.")
+    return text(name)
+
+
 def temperature(name: str) -> float | None:
     if value := text(name):
         if not re.fullmatch(r"[01](?:\.\d+)?|2(?:\.0+)?", value):
@@ -56,15 +76,29 @@ def networks(name: str) -> list[IPv4Network | IPv6Network]:
 
 
 def url(name: str) -> str:
-    value = text(name).rstrip("/")
+    return address(name, "http", "https").rstrip("/")
+
+
+def address(name: str, *schemes: str, needs_host: bool = True) -> str:
+    """The error does not repeat the value, which may hold a password."""
     try:
-        parts = urlsplit(value)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname)
+        parts = urlsplit(value := text(name))
+        valid = parts.scheme in schemes and bool(parts.hostname or not needs_host) and parts.port != 0
     except ValueError:
         valid = False
     if value and not valid:
-        raise ImproperlyConfigured(f"{name} must be an address that starts with http:// or https://, not {value!r}.")
+        starts = " or ".join(f"{scheme}://" for scheme in schemes)
+        raise ImproperlyConfigured(f"{name} must be an address that starts with {starts}.")
     return value
+
+
+def mail_server(name: str) -> dict[str, Any]:
+    """Django's mail settings, or none."""
+    if not (value := address(name, "smtp", "smtp+tls", "smtp+ssl", "smtps")):
+        return {}
+    server = Env.email_url_config(value.replace("smtps://", "smtp+ssl://", 1))
+    usual_port = 465 if server.get("EMAIL_USE_SSL") else 587 if server.get("EMAIL_USE_TLS") else 25
+    return server | {"EMAIL_PORT": server["EMAIL_PORT"] or usual_port}
 
 
 def data_folder() -> Path:

@@ -1,24 +1,33 @@
 """Django settings. What an admin edits at run time is in `desk.models.DeskSettings`."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+from environ import Env
 
 from desk import environment as env
 
 # These libraries report usage unless told otherwise before they are imported.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", ANONYMIZED_TELEMETRY="False", HF_HUB_DISABLE_TELEMETRY="1")
 
-for _name in ("DATABASE_URL", "REDIS_URL", "CHROMA_URL"):
-    if env.text(_name):
-        raise ImproperlyConfigured(
-            f"{_name} is set, but this release runs as one process on SQLite and embedded Chroma. Set it to nothing."
-        )
+DATABASE_URL = env.address("DATABASE_URL", "postgres", "postgresql", needs_host=False)
+REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
+CHROMA_URL = env.url("CHROMA_URL")
+_missing = [name for name in ("DATABASE_URL", "REDIS_URL", "CHROMA_URL") if not env.text(name)]
+if 0 < len(_missing) < 3:
+    raise ImproperlyConfigured(
+        f"A cluster needs {' and '.join(_missing)} too: its processes must share the database, live updates and the "
+        "search index. Set DATABASE_URL, REDIS_URL and CHROMA_URL, or none of them."
+    )
+IS_CLUSTER = not _missing
 
 DATA_DIR = env.data_folder()
-SECRET_KEY = env.secret_key(DATA_DIR)
+HAS_OWN_SECRET_KEY = bool(env.secret("DESK_SECRET_KEY", 50))
+SECRET_KEY = env.text("DESK_SECRET_KEY") or env.secret_key(DATA_DIR)
 DEBUG = False
 
 MODEL_API_KEY = env.text("OPENAI_API_KEY")
@@ -41,12 +50,39 @@ if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
     ALLOWED_HOSTS.append(_public.hostname or "")
     CSRF_TRUSTED_ORIGINS.append(f"{_public.scheme}://{_public.netloc}")
+ROOT_URL = PUBLIC_URL or "http://127.0.0.1:8000"  # For links in mail. `serve` puts in the address that it has.
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+TRUSTED_PROXIES = env.networks("DESK_TRUSTED_PROXIES")
+if env.choice("DESK_HTTPS_ONLY", "off", "on") == "on":
+    if not (SESSION_COOKIE_SECURE and TRUSTED_PROXIES):
+        raise ImproperlyConfigured(
+            "DESK_HTTPS_ONLY needs a DESK_PUBLIC_URL with https://, and DESK_TRUSTED_PROXIES to learn the scheme from."
+        )
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_REDIRECT_EXEMPT = ["^api/"]
+
+RATE_LIMITS = env.choice("DESK_RATE_LIMITS", "on", "off") == "on"
+MAX_SOCKETS = env.count("DESK_MAX_SOCKETS", 10_000)
+METRICS_TOKEN = env.secret("DESK_METRICS_TOKEN", 1)
+
+WEBHOOK_URL = env.address("DESK_WEBHOOK_URL", "http", "https")
+WEBHOOK_SECRET = env.secret("DESK_WEBHOOK_SECRET", 16)
+IDENTITY_SECRET = env.secret("DESK_IDENTITY_SECRET", 32)
+
+_mail = env.mail_server("EMAIL_URL")
+SENDS_MAIL = bool(_mail)
+EMAIL_HOST, EMAIL_PORT = _mail.get("EMAIL_HOST", ""), _mail.get("EMAIL_PORT", 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.get("EMAIL_HOST_USER") or "", _mail.get("EMAIL_HOST_PASSWORD") or ""
+EMAIL_USE_TLS, EMAIL_USE_SSL = bool(_mail.get("EMAIL_USE_TLS")), bool(_mail.get("EMAIL_USE_SSL"))
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = env.text("DESK_EMAIL_FROM", f"support@{urlsplit(PUBLIC_URL).hostname or 'localhost'}")
 
 INSTALLED_APPS = [
     "desk",
     "catalog",
     "conversations",
+    "axes",
     "django_htmx",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -64,23 +100,29 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "desk.security.content_security_policy",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "desk.urls"
 ASGI_APPLICATION = "desk.asgi.application"
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
-DATABASES = {
+_patience = env.seconds("DESK_DATABASE_TIMEOUT", 30)
+DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "desk.sqlite3",
         "OPTIONS": {
             # Every turn writes, so take the write lock at the start and queue for it.
             "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
+            "timeout": _patience,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         },
     }
 }
+if IS_CLUSTER:
+    DATABASES["default"] = _server = Env.db_url_config(DATABASE_URL)
+    _limits = {"connect_timeout": 5, "options": f"-c lock_timeout={1000 * _patience:.0f}"}
+    _server["OPTIONS"] = _limits | _server.get("OPTIONS", {})
 # An item's page has a dozen fields for each variant.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 15_000
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -105,6 +147,15 @@ STATICFILES_DIRS = [env.ASSETS / "static"]
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "staff:conversations"
 LOGOUT_REDIRECT_URL = "login"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By both together, so that a stranger cannot lock a member of staff out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "desk.proxies.client_address"
+AXES_LOCKOUT_TEMPLATE = "staff/locked_out.html"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -114,11 +165,15 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
+_formats = ("plain", "json") if os.isatty(2) else ("json", "plain")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"plain": {"()": "desk.logs.PlainFormatter"}, "json": {"()": "desk.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": env.choice("DESK_LOG_FORMAT", *_formats)}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "huggingface_hub": {"level": "ERROR"}},
+    "loggers": {
+        "conversations": {"level": "INFO"},
+        **{name: {"level": "ERROR"} for name in ("django.request", "huggingface_hub", "axes")},
+    },
 }

@@ -7,10 +7,11 @@ import tempfile
 
 _folder = tempfile.mkdtemp(prefix="factdesk-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
-_UNSET = (
-    "OPENAI_API_KEY OPENAI_BASE_URL DESK_MODEL DESK_MODEL_TIMEOUT DESK_PUBLIC_URL DATABASE_URL REDIS_URL CHROMA_URL"
-)
-os.environ.update(dict.fromkeys(_UNSET.split(), ""), DESK_DATA_DIR=_folder)
+_UNSET = """
+    OPENAI_API_KEY OPENAI_BASE_URL DESK_MODEL DESK_MODEL_TIMEOUT DESK_PUBLIC_URL DATABASE_URL REDIS_URL CHROMA_URL
+    EMAIL_URL DESK_WEBHOOK_URL DESK_SHOP_WEBHOOK_URL DESK_HTTPS_ONLY DESK_TRUSTED_PROXIES DESK_METRICS_TOKEN
+"""
+os.environ.update(dict.fromkeys(_UNSET.split(), ""), DESK_DATA_DIR=_folder, DESK_RATE_LIMITS="off")
 
 from desk.settings import *  # noqa: E402, F403
 from desk.settings import DATABASES  # noqa: E402

@@ -9,6 +9,7 @@ from typing import Any
 from catalog.evidence import Filter, Ref
 
 CUSTOMER, ASSISTANT, STAFF, SYSTEM = "customer", "assistant", "staff", "system"
+ON_SCREEN = -1  # In place of a seq: the page around the widget.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Remembered:
     role: str
     text: str
     pointers: Pointers = field(default_factory=Pointers)
+    viewing: str = ""
 
     @property
     def shown(self) -> tuple[Ref, ...]:

@@ -10,7 +10,7 @@ from conversations.assistant.plan import Categories, Chat, Clarify, Gap, Handoff
 from conversations.assistant.wording import escaped
 
 CATEGORIES_SHOWN = 15
-_OFFER = "If you like, ask for a person and I'll pass this on."
+OFFER = "If you like, ask for a person and I'll pass this on."
 _CHAT = {
     "greeting": "Hello{name}! What would you like to know?",
     "introduction": "Nice to meet you{name}. What would you like to know?",
@@ -22,7 +22,7 @@ _CHAT = {
 }
 _GAPS = {
     Gap.PRODUCT: "Sorry, we don't have that in our catalogue.",
-    Gap.QUESTION: f"I couldn't find that in our catalogue or policies. {_OFFER}",
+    Gap.QUESTION: f"I couldn't find that in our catalogue or policies. {OFFER}",
     Gap.OFF_TOPIC: "Sorry, I can't help with that. I can answer questions about our products, prices and policies.",
     Gap.NO_MATCH: "Nothing in our catalogue matches that.",
     Gap.NO_MORE: "That's all we have for that search.",
@@ -54,9 +54,7 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
             ending = "There are more, too. " if len(part.sizes) > CATEGORIES_SHOWN else ""
             return "Here is what we have:\n\n" + "\n".join(lines) + f"\n\n{ending}Which would you like to see?"
         case Handoff():
-            return (
-                "I've asked for a person, and they will reply here when they are free. Until then I can go on helping."
-            )
+            return "I've asked for a person."
         case Chat(intent="own_name"):
             return (
                 f"You told me that your name is {plan.customer_name}."
@@ -86,12 +84,12 @@ def quoted(part: Quote) -> str:
 def _missing(part: Missing, is_partly_answered: bool) -> str:
     name = f"**{escaped(wording.full_name(part.item))}**" if part.item else ""
     if part.gap is Gap.DETAIL and part.asks:
-        return f"Our catalogue doesn't give the {wording.joined(map(label_of, part.asks), 'or')} of {name}. {_OFFER}"
+        return f"Our catalogue doesn't give the {wording.joined(map(label_of, part.asks), 'or')} of {name}. {OFFER}"
     if is_partly_answered and part.gap in (Gap.DETAIL, Gap.QUESTION, Gap.OFF_TOPIC):
         return "Our catalogue doesn't answer the rest of your message."
     if part.gap is Gap.DETAIL:
         text = f"Our catalogue doesn't say that{f' about {name}' if name else ''}."
-        text += "" if part.alternatives else f" {_OFFER}"
+        text += "" if part.alternatives else f" {OFFER}"
     else:
         text = f"Sorry, {name} is no longer available." if part.gap is Gap.WITHDRAWN and name else _GAPS[part.gap]
     if is_partly_answered and part.gap is Gap.PRODUCT:

@@ -35,6 +35,7 @@ class Reply:
     marks: tuple[Mark, ...]
     author: Author = Author.QUOTER
     violations: tuple[Violation, ...] = ()
+    buttons: tuple[dict[str, str], ...] = ()
 
 
 def wants_a_draft(plan: Plan, voice: Voice) -> bool:

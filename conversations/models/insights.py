@@ -43,3 +43,16 @@ class LabRun(models.Model):
 
     def __str__(self) -> str:
         return f"lab run {self.pk}"
+
+
+class TokenUse(models.Model):
+    """Counted only while there is a daily budget."""
+
+    day = models.DateField(primary_key=True)
+    tokens = models.BigIntegerField(default=0)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"tokens of {self.day}"

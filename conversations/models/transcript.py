@@ -7,6 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from conversations.assistant import memory
+from conversations.models.workspace import Tag
 
 
 class Conversation(models.Model):
@@ -14,6 +15,7 @@ class Conversation(models.Model):
         ASSISTANT = "assistant", "With the assistant"
         WAITING = "waiting", "Waiting for a person"
         STAFF = "staff", "With a person"
+        CLOSED = "closed", "Closed"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     # A hash of the secret in the customer's cookie or API token. One browser's conversations share it.
@@ -23,9 +25,54 @@ class Conversation(models.Model):
     is_sample = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
+    identity = models.JSONField(default=dict)  # The id, name and e-mail address that the shop signed.
+
+    assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    misses = models.PositiveSmallIntegerField(default=0)  # In a row.
+    waiting_since = models.DateTimeField(null=True)  # Since when a person owes the customer a reply.
+    asks_for_address = models.BooleanField(default=False)
+    contact_email = models.EmailField(blank=True)
+    rating = models.PositiveSmallIntegerField(null=True)
+    rating_comment = models.TextField(blank=True)
+    tags = models.ManyToManyField(Tag, related_name="conversations")
+
+    # These follow from the messages, and are kept here so that lists and reports need not read them.
+    opening = models.CharField(max_length=160, blank=True)
+    latest = models.CharField(max_length=160, blank=True)
+    unread = models.PositiveIntegerField(default=0)
+    had_rejected_draft = models.BooleanField(default=False)
+    had_unanswered = models.BooleanField(default=False)
+    is_satisfied = models.BooleanField(default=False)
+    handed_over_at = models.DateTimeField(null=True, db_index=True)
+    first_reply_seconds = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        permissions = [
+            ("reassign_conversation", "Can take a conversation from a colleague"),
+            ("export_conversation", "Can export conversations"),
+            ("view_reports", "Can view reports"),
+        ]
+        indexes = [
+            models.Index(fields=["state", "updated_at", "last_seq"], name="queues"),
+            models.Index(
+                fields=["created_at", "last_seq", "handed_over_at", "is_satisfied", "rating"], name="daily_report"
+            ),
+            models.Index(fields=["updated_at"], condition=models.Q(had_rejected_draft=True), name="with_a_rejection"),
+            models.Index(fields=["updated_at"], condition=models.Q(had_unanswered=True), name="with_a_miss"),
+            models.Index(fields=["updated_at"], condition=models.Q(rating__isnull=False), name="with_a_rating"),
+        ]
 
     def __str__(self) -> str:
         return str(self.id)[:8]
+
+    @property
+    def customer_name(self) -> str:
+        return (
+            self.identity.get("name")
+            or self.identity.get("email")
+            or self.contact_email
+            or f"Visitor {self.owner[-4:]}"
+        )
 
 
 class Turn(models.Model):
@@ -40,8 +87,23 @@ class Turn(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     trace = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     created_at = models.DateTimeField(auto_now_add=True)
+    worker = models.CharField(max_length=32, blank=True)
+    # For reports. The index below holds them all, so that no trace is read.
+    prompt_tokens = models.PositiveIntegerField(default=0)
+    reply_tokens = models.PositiveIntegerField(default=0)
+    milliseconds = models.PositiveIntegerField(null=True)
+    rejected_for = models.CharField(max_length=24, blank=True)
+    subject = models.PositiveBigIntegerField(null=True)  # The one item that the reply was about.
+
+    reply: "Message | None" = None  # Set on the instance that delivered it.
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["created_at", "prompt_tokens", "reply_tokens", "milliseconds", "rejected_for", "subject"],
+                name="turn_report",
+            )
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["conversation"], condition=models.Q(state="pending"), name="one_pending_turn"
@@ -71,6 +133,10 @@ class Message(models.Model):
     suggestions = models.JSONField(default=list)
     marks = models.JSONField(default=list)  # [start, end, entry] for each checked figure.
     pointers = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    buttons = models.JSONField(default=list)  # Each is the body of an action, with a label.
+    viewing = models.CharField(max_length=500, blank=True)  # The product on the page around the widget.
+    warnings = models.JSONField(default=list)  # A staff member's figures that the catalogue did not bear out.
+    thumb = models.SmallIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -88,4 +154,4 @@ class Message(models.Model):
         return f"{self.role} message {self.seq}"
 
     def remembered(self) -> memory.Remembered:
-        return memory.Remembered(self.seq, self.role, self.text, memory.Pointers.from_json(self.pointers))
+        return memory.Remembered(self.seq, self.role, self.text, memory.Pointers.from_json(self.pointers), self.viewing)

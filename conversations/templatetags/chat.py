@@ -1,12 +1,41 @@
+import json
+import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django import template
+from django.utils import timezone
 
 from conversations.web.rendering import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("as_json", lambda value: json.dumps(value))
+
+
+@register.filter
+def unmarked(preview: str) -> str:
+    """The start of a reply, without its Markdown."""
+    return re.sub(r"\\(.)|\*\*|(?:^| )> |\|[-| ]*", lambda mark: mark[1] or " " * (mark[0] != "**"), preview)
+
+
+@register.filter
+def age(moment: datetime) -> str:
+    seconds = (timezone.now() - moment).total_seconds()
+    units = (("d", 86400), ("h", 3600), ("min", 60))
+    return next((f"{seconds // length:.0f} {name}" for name, length in units if seconds >= length), "<1 min")
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )
 
 
 @register.filter

@@ -3,58 +3,64 @@
 import asyncio
 import json
 import uuid
+from contextlib import suppress
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from conversations import live, runner, transcript
+from conversations import live, runner, throttling, transcript
+from conversations.inputs import Refused, checked_viewing, cursor
 from conversations.models import Conversation, Message, Turn
 from conversations.threads import in_thread
-from conversations.transcript import Refused
+from conversations.web import actions, visitors
+from conversations.web.refusals import answering
+from conversations.web.refusals import as_json as error
+from desk.proxies import client_address
 
-
-def _error(reason: str, status: int) -> JsonResponse:
-    return JsonResponse({"error": reason}, status=status)
-
-
-def _wrong_method(allowed: str) -> JsonResponse:
-    return JsonResponse({"error": f"Use {allowed}."}, status=405, headers={"Allow": allowed})
+LOOK_AGAIN_SECONDS = 0.5
 
 
 @csrf_exempt
-def not_found(request: HttpRequest) -> JsonResponse:
-    return _error("There is no such route.", 404)
+async def not_found(request: HttpRequest) -> HttpResponse:
+    return error("There is no such route.", 404)
 
 
 @csrf_exempt
+@answering(error, "POST")
 async def conversations(request: HttpRequest) -> JsonResponse:
-    if request.method != "POST":
-        return _wrong_method("POST")
-    token = transcript.new_secret()
-    conversation = await in_thread(Conversation.objects.create, owner=transcript.owner_of(token))
-    return JsonResponse({"id": conversation.id, "token": token}, status=201)
+    def start() -> JsonResponse:
+        throttling.count("conversations from an address", client_address(request))
+        # The body was once ignored, so only an identity in it is read.
+        signed = _body(request).get("identity") if b'"identity"' in request.body else None
+        token = visitors.token_for(signed) if signed else transcript.new_secret()
+        visitor = visitors.holder_of(token)
+        assert visitor is not None
+        conversation = Conversation.objects.create(owner=visitor.owner, identity=visitor.identity)
+        return JsonResponse({"id": conversation.id, "token": token}, status=201)
+
+    return await in_thread(start)
 
 
 @csrf_exempt
+@answering(error, "GET", "POST")
 async def messages(request: HttpRequest, id_: str) -> JsonResponse:
-    if request.method not in ("GET", "POST"):
-        return _wrong_method("GET, POST")
-    try:
-        conversation = await in_thread(_own_conversation, id_, request.headers.get("Authorization", ""))
-        if request.method == "POST":
-            return JsonResponse(await _send(conversation, _body(request)))
-        later = conversation.messages.filter(seq__gt=cursor(request.GET.get("after", "0")))
-        return JsonResponse({"messages": [as_json(message) for message in await in_thread(list, later)]})
-    except Refused as refusal:
-        return _error(str(refusal), refusal.status)
+    if request.method == "GET":
+        return await in_thread(_read, request, id_)
+    message, is_new = await in_thread(_accept, request, id_)
+    reply = message.turn and await _reply_to(message.turn, message.conversation.owner, is_new)
+    return JsonResponse({"message": as_json(message), "reply": reply and as_json(reply)})
 
 
-def cursor(value: object) -> int:
-    if not (str(value).isascii() and str(value).isdecimal() and len(str(value)) < 10):
-        raise Refused("after must be the seq of a message, or 0.")
-    return int(str(value))
+@csrf_exempt
+@answering(error, "POST")
+async def act(request: HttpRequest, id_: str) -> JsonResponse:
+    def perform() -> JsonResponse:
+        throttling.count("actions from an address", client_address(request))
+        actions.perform(conversation := _own_conversation(request, id_), _body(request))
+        return _listing(Conversation.objects.get(pk=conversation.pk), after=conversation.last_seq)
+
+    return await in_thread(perform)
 
 
 def as_json(message: Message) -> dict[str, Any]:
@@ -63,45 +69,62 @@ def as_json(message: Message) -> dict[str, Any]:
         for name in ("sources", "suggestions"):
             data[name] = [{field: card[field] for field in ("kind", "key", "title")} for card in getattr(message, name)]
         data["outcome"] = message.outcome
-    return data
+    return data | ({"buttons": message.buttons} if message.buttons else {})
 
 
-def _own_conversation(id_: str, authorization: str) -> Conversation:
-    scheme, _, token = authorization.partition(" ")
-    try:
-        if scheme.lower() == "bearer":
-            return Conversation.objects.get(pk=uuid.UUID(id_), owner=transcript.owner_of(token.strip()))
-    except (ValueError, Conversation.DoesNotExist):
-        pass
+def _own_conversation(request: HttpRequest, id_: str) -> Conversation:
+    with suppress(ValueError, Conversation.DoesNotExist):
+        if visitor := visitors.holder_of(visitors.bearer_token(request)):
+            return Conversation.objects.get(pk=uuid.UUID(id_), owner=visitor.owner)
     raise Refused("There is no such conversation, or the token is not its own.", 404)
 
 
 def _body(request: HttpRequest) -> dict[str, Any]:
     try:
         body = json.loads(request.body)
-    except RequestDataTooBig:
-        raise Refused(
-            f"The request is too large. A message may have {transcript.MAX_MESSAGE_LENGTH:,} characters.", 413
-        ) from None
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise Refused('The body must be a JSON object: {"client_id": "...", "text": "..."}.')
+        raise Refused('The body must be a JSON object, such as {"client_id": "...", "text": "..."}.')
     return body
 
 
-async def _send(conversation: Conversation, body: dict[str, Any]) -> dict[str, Any]:
-    message, is_new = await in_thread(transcript.accept, conversation, body.get("client_id"), body.get("text"))
-    await live.announce_change(conversation.owner)
-    reply, is_pending = None, message.turn_id is not None
-    while is_pending and message.turn_id:
-        await asyncio.shield(runner.start(message.turn_id, conversation.owner, has_new_input=is_new))
-        reply, is_pending = await in_thread(_reply_to, message.turn_id)
-        is_new = False
-        await asyncio.sleep(0.5 * is_pending)
-    return {"message": as_json(message), "reply": reply and as_json(reply)}
+def _read(request: HttpRequest, id_: str) -> JsonResponse:
+    throttling.count("reads from an address", client_address(request))
+    return _listing(_own_conversation(request, id_), cursor(request.GET.get("after", "0")))
 
 
-def _reply_to(turn_id: int) -> tuple[Message | None, bool]:
+def _listing(conversation: Conversation, after: int) -> JsonResponse:
+    later = conversation.messages.filter(seq__gt=after)
+    return JsonResponse({"messages": [as_json(message) for message in later], "state": conversation.state})
+
+
+def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
+    throttling.count("messages from an address", client_address(request))
+    conversation, body = _own_conversation(request, id_), _body(request)
+    throttling.count("messages of a conversation", conversation.pk)
+    return transcript.accept(
+        conversation, body.get("client_id"), body.get("text"), checked_viewing(body.get("product"))
+    )
+
+
+async def _reply_to(turn: Turn, owner: str, is_new: bool) -> Message | None:
+    """The turn may be another process's, or have to wait for the database."""
+    changed, is_pending = asyncio.Event(), turn.state == Turn.State.PENDING
+    with live.listening(owner, lambda hint: changed.set()):
+        while True:
+            task = runner.answer(turn, has_new_input=is_new) if is_pending else None
+            if task and (reply := await asyncio.shield(task)):
+                return reply
+            changed.clear()
+            reply, is_pending = await in_thread(_stored_reply, turn.pk)
+            if not is_pending:
+                return reply
+            is_new = False
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), LOOK_AGAIN_SECONDS)
+
+
+def _stored_reply(turn_id: int) -> tuple[Message | None, bool]:
     is_pending = Turn.objects.filter(pk=turn_id, state=Turn.State.PENDING).exists()
     return Message.objects.filter(turn=turn_id, role=Message.Role.ASSISTANT).first(), is_pending

@@ -1,23 +1,29 @@
-"""The customer's page. A browser is known by a secret cookie, and reaches only the conversations made with it."""
+"""The customer's page, and the requests that it makes. A visitor reaches only their own conversations."""
 
-import re
+from functools import wraps
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import ensure_csrf_cookie
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.csrf import csrf_exempt, csrf_protect, ensure_csrf_cookie
+from django.views.decorators.http import require_safe
 
 from catalog.models import Faq, Item, Policy
-from conversations import live, runner, transcript
+from conversations import handoff, live, runner, throttling, transcript
+from conversations.inputs import MAX_MESSAGE_LENGTH, Refused, checked_client_id, checked_viewing, cursor
 from conversations.models import Conversation, Message
 from conversations.threads import in_thread
-from conversations.transcript import Refused
-from conversations.web.api import cursor
-from conversations.web.updates import COOKIE, current_conversation, render_update, update_for, with_changes
+from conversations.web import actions
+from conversations.web.refusals import View, answering, as_text
+from conversations.web.updates import current_conversation, render_update, update_for, with_changes
+from conversations.web.visitors import COOKIE, Visitor, bearer_token, is_a_secret, visitor_of
+from desk.locks import one_at_a_time
 from desk.models import DeskSettings
+from desk.proxies import client_address
 
 COOKIE_SECONDS = 180 * 24 * 3600
 # People often send one thought in several messages. Waiting this long lets one reply cover them.
@@ -26,97 +32,119 @@ SUGGESTIONS = 4
 REPLIES_RECHECKED = 100
 
 
-def owner_from(cookies: dict[str, str]) -> str:
-    secret = cookies.get(COOKIE, "")
-    return transcript.owner_of(secret) if re.fullmatch(r"[\w-]{43}", secret) else ""
+def posted_by_the_page(view: View) -> View:
+    """No other site can make a browser send a bearer token, so only the cookie needs a CSRF token beside it."""
+    protected = csrf_protect(view)
+
+    @wraps(view)
+    async def choose(request: HttpRequest) -> HttpResponseBase:
+        return await (view if bearer_token(request) else protected)(request)
+
+    return csrf_exempt(answering(as_text, "POST")(choose))
 
 
-def _owner(request: HttpRequest) -> str:
-    if owner := owner_from(request.COOKIES):
-        return owner
-    raise Refused("This chat needs its cookie. Allow cookies for this site and reload the page.", 403)
-
-
-def _refusal(refusal: Refused) -> HttpResponse:
-    return HttpResponse(str(refusal), "text/plain; charset=utf-8", status=refusal.status)
+def page_context() -> dict[str, Any]:
+    desk = DeskSettings.load()
+    return {"desk": desk, "questions": _first_questions(desk), "max_length": MAX_MESSAGE_LENGTH}
 
 
 @require_safe
 @never_cache
 @ensure_csrf_cookie
 def page(request: HttpRequest) -> HttpResponse:
-    secret = request.COOKIES[COOKIE] if owner_from(request.COOKIES) else transcript.new_secret()
-    desk = DeskSettings.load()
-    context = {"desk": desk, "questions": _first_questions(desk), "max_length": transcript.MAX_MESSAGE_LENGTH}
-    response = render(request, "chat/page.html", context | update_for(transcript.owner_of(secret)))
+    secret = request.COOKIES[COOKIE] if is_a_secret(request.COOKIES.get(COOKIE)) else transcript.new_secret()
+    response = render(request, "chat/page.html", page_context() | update_for(transcript.owner_of(secret)))
     response.set_cookie(
         COOKIE, secret, COOKIE_SECONDS, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE
     )
     return response
 
 
-@require_POST
+@posted_by_the_page
 async def send(request: HttpRequest) -> HttpResponse:
-    try:
-        owner, after = _owner(request), cursor(request.POST.get("after", "0"))
-        message, is_new = await in_thread(_accept, owner, request.POST.get("client_id"), request.POST.get("text", ""))
-    except Refused as refusal:
-        return _refusal(refusal)
-    if message.turn_id:
-        runner.start(message.turn_id, owner, has_new_input=is_new, pause=BURST_PAUSE)
-    await live.announce_change(owner)
-    return await _update(owner, request.POST.get("conversation", ""), after)
+    visitor, seen = visitor_of(request), _seen(request.POST)
+    message, is_new = await in_thread(_accept, request, visitor)
+    if message.turn:
+        runner.answer(message.turn, has_new_input=is_new, pause=BURST_PAUSE)
+    return await _update(visitor, *seen)
 
 
-@require_safe
-@never_cache
-async def poll(request: HttpRequest) -> HttpResponse:
-    try:
-        return await _update(
-            _owner(request), request.GET.get("conversation", ""), cursor(request.GET.get("after", "0"))
-        )
-    except Refused as refusal:
-        return _refusal(refusal)
+@posted_by_the_page
+async def act(request: HttpRequest) -> HttpResponse:
+    visitor, seen = visitor_of(request), _seen(request.POST)
+    await in_thread(_act, request, visitor)
+    return await _update(visitor, *seen)
 
 
-@require_POST
+@posted_by_the_page
 async def start_over(request: HttpRequest) -> HttpResponse:
-    try:
-        owner = _owner(request)
-    except Refused as refusal:
-        return _refusal(refusal)
-    await in_thread(_start_over, owner)
-    await live.announce_change(owner)
-    return await _update(owner, "", 0)
+    await in_thread(_start_over, request, visitor := visitor_of(request))
+    return await _update(visitor, "", 0)
 
 
-@require_safe
-@never_cache
-def changes(request: HttpRequest) -> HttpResponse:
+@answering(as_text, "GET", "HEAD")
+async def poll(request: HttpRequest) -> HttpResponse:
+    await in_thread(throttling.count, "reads from an address", client_address(request))
+    return await _update(visitor_of(request), *_seen(request.GET))
+
+
+@answering(as_text, "GET", "HEAD")
+async def changes(request: HttpRequest) -> HttpResponse:
     """For each card on the page, what has changed since it was read."""
-    conversation = current_conversation(owner_from(request.COOKIES))
-    replies = Message.objects.filter(conversation=conversation, role=Message.Role.ASSISTANT).order_by("-seq")
-    return render(request, "chat/changes.html", {"chat": with_changes(list(replies[:REPLIES_RECHECKED]))})
+
+    def recheck() -> str:
+        throttling.count("reads from an address", client_address(request))
+        conversation = current_conversation(visitor_of(request).owner)
+        replies = Message.objects.filter(conversation=conversation, role=Message.Role.ASSISTANT).order_by("-seq")
+        return render_to_string("chat/changes.html", {"chat": with_changes(list(replies[:REPLIES_RECHECKED]))})
+
+    return HttpResponse(await in_thread(recheck))
 
 
-async def _update(owner: str, conversation: str, after: int) -> HttpResponse:
-    return HttpResponse(await in_thread(lambda: render_update(update_for(owner, conversation, after))))
+def _seen(fields: actions.Fields) -> tuple[str, int]:
+    return fields.get("conversation", ""), cursor(fields.get("after", "0"))
+
+
+async def _update(visitor: Visitor, conversation: str, after: int) -> HttpResponse:
+    return HttpResponse(await in_thread(lambda: render_update(update_for(visitor.owner, conversation, after))))
+
+
+def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
+    throttling.count("messages from an address", client_address(request))
+    throttling.count("messages of a conversation", visitor.owner)
+    client_id, viewing = checked_client_id(request.POST.get("client_id")), checked_viewing(request.POST.get("product"))
+    with transaction.atomic():
+        one_at_a_time(visitor.owner)
+        # A resend may arrive after the customer has begun a new conversation.
+        sent = Message.objects.filter(conversation__owner=visitor.owner, client_id=client_id).exclude(client_id="")
+        earlier = sent.select_related("conversation").order_by()[:1]
+        conversation = earlier[0].conversation if earlier else current_conversation(visitor.owner)
+        conversation = conversation or _begin(request, visitor)
+        return transcript.accept(conversation, client_id, request.POST.get("text", ""), viewing, visitor.identity)
+
+
+def _act(request: HttpRequest, visitor: Visitor) -> None:
+    throttling.count("actions from an address", client_address(request))
+    with transaction.atomic():
+        one_at_a_time(visitor.owner)
+        conversation = current_conversation(visitor.owner) or _begin(request, visitor)
+        if conversation.last_seq and request.POST.get("conversation", "") not in ("", str(conversation.pk)):
+            raise Refused("A new conversation has begun in another tab. Reload the page.", 409)
+        actions.perform(conversation, request.POST)
 
 
 @transaction.atomic
-def _accept(owner: str, client_id: object, text: object) -> tuple[Message, bool]:
-    # A resend may arrive after the customer has begun a new conversation.
-    earlier = Conversation.objects.filter(
-        owner=owner, messages__client_id=transcript.checked_client_id(client_id)
-    ).first()
-    conversation = earlier or current_conversation(owner) or Conversation.objects.create(owner=owner)
-    return transcript.accept(conversation, client_id, text)
+def _start_over(request: HttpRequest, visitor: Visitor) -> None:
+    one_at_a_time(visitor.owner)
+    if (conversation := current_conversation(visitor.owner)) and conversation.last_seq:
+        if not handoff.is_owed_a_letter(conversation):
+            handoff.close(conversation)
+        live.announce_change(_begin(request, visitor))
 
 
-@transaction.atomic
-def _start_over(owner: str) -> None:
-    if (conversation := current_conversation(owner)) and conversation.last_seq:
-        Conversation.objects.create(owner=owner)
+def _begin(request: HttpRequest, visitor: Visitor) -> Conversation:
+    throttling.count("conversations from an address", client_address(request))
+    return Conversation.objects.create(owner=visitor.owner, identity=visitor.identity)
 
 
 def _first_questions(desk: DeskSettings) -> list[str]:

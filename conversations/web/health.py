@@ -1,15 +1,41 @@
-from django.db import DatabaseError
-from django.http import HttpRequest, JsonResponse
+"""For load balancers and Prometheus."""
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from catalog.index import backlog
 from catalog.lookup import shared_library
+from conversations import handoff, metrics
+from conversations.models import Outgoing
 from conversations.threads import in_thread
+from conversations.web.refusals import answering, as_json
+from conversations.web.visitors import bearer_token
 
 
 async def healthz(request: HttpRequest) -> JsonResponse:
     try:
         waiting = await in_thread(backlog)
-    except DatabaseError:
+    except (DatabaseError, InterfaceError):
         return JsonResponse({"status": "the database does not answer"}, status=503)
-    search = {} if shared_library().index.embedder.is_semantic else {"search": "keyword"}
+    index = shared_library().index
+    search = {} if index.embedder.is_semantic and index.shelves else {"search": "keyword"}
     return JsonResponse({"status": "ok", "index_backlog": waiting, **search})
+
+
+@answering(as_json, "GET")
+async def prometheus(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        return as_json("Metrics are off. Set DESK_METRICS_TOKEN.", 404)
+    if not constant_time_compare(bearer_token(request), settings.METRICS_TOKEN):
+        return as_json("This needs DESK_METRICS_TOKEN as a bearer token.", 401)
+    return HttpResponse(await in_thread(_readings), CONTENT_TYPE_LATEST)
+
+
+def _readings() -> bytes:
+    metrics.WAITING.set(handoff.waiting().count())
+    metrics.UNDELIVERED.set(Outgoing.objects.count())
+    metrics.INDEX_BACKLOG.set(backlog())
+    return generate_latest()

@@ -12,6 +12,7 @@ from conversations.insights import lab_runs
 from conversations.insights.memory_lab import BUDGETS, MIN_REFERENCES
 from conversations.web.chart import budget_chart
 from desk.models import DeskSettings
+from desk.settings_changes import save_settings
 
 LOST_SHOWN = 40
 
@@ -40,7 +41,7 @@ def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
         budget = int(request.POST["budget"])
         desk.memory_type = DeskSettings.MemoryType.BUFFER if budget else DeskSettings.MemoryType.NONE
         desk.max_memory_messages = budget or desk.max_memory_messages
-        desk.save()
+        save_settings(desk, request.user.get_username())
         messages.success(
             request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}."
         )

@@ -8,8 +8,6 @@ from conversations import live
 from conversations.cards import note_changes
 from conversations.models import Conversation, Message, Turn
 
-COOKIE = "factdesk_customer"
-
 
 def current_conversation(owner: str) -> Conversation | None:
     return Conversation.objects.filter(owner=owner).order_by("-created_at").first()
@@ -22,14 +20,18 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
         return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0}
     after = after if str(conversation.id) == seen_conversation else 0
     is_pending = conversation.turns.filter(state=Turn.State.PENDING).exists()
-    messages = with_changes(list(conversation.messages.filter(seq__gt=after).select_related("author")[:limit]))
+    # No further than the row that was read, so that the state and the messages agree.
+    unseen = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
+    messages = with_changes(list(unseen.select_related("author")[:limit])) if conversation.last_seq > after else []
     is_answered = bool(messages) and messages[-1].role != Message.Role.CUSTOMER
     return {
         "conversation_id": str(conversation.id),
         "state": conversation.state,
+        "panel": _panel(conversation),
+        "known_email": conversation.identity.get("email", ""),
         "chat": messages,
         "stage": live.READING if is_pending and not is_answered else "",
-        "cursor": messages[-1].seq if messages else after,
+        "cursor": messages[-1].seq if messages else min(after, conversation.last_seq),
     }
 
 
@@ -40,3 +42,10 @@ def with_changes(messages: list[Message]) -> list[Message]:
 
 def render_update(update: dict[str, Any]) -> str:
     return render_to_string("chat/update.html", update)
+
+
+def _panel(conversation: Conversation) -> str:
+    """The form that stands under the last message."""
+    if conversation.state == Conversation.State.CLOSED:
+        return "rating" if conversation.rating is None else "rated"
+    return "address" if conversation.asks_for_address and not conversation.contact_email else ""

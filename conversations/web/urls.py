@@ -1,34 +1,64 @@
 from django.contrib import admin
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
 
-from conversations.web import api, consumers, customer, health, lab, staff
+from conversations.web import api, consumers, customer, health, lab, sockets, widget
+from conversations.web.staff import access, actions, exports, inbox, reports, socket, tools
 
 _chat = [
     path("", customer.page, name="page"),
     path("chat/send", customer.send, name="send"),
+    path("chat/act", customer.act, name="act"),
     path("chat/poll", customer.poll, name="poll"),
     path("chat/new", customer.start_over, name="new"),
     path("chat/changes", customer.changes, name="changes"),
+    path("chat/session", widget.session, name="session"),
+    path("chat/widget", widget.look),
+    path("widget.js", widget.script),
+    path("embed", widget.framed_page),
+]
+_conversation = [
+    path("", inbox.conversation, name="conversation"),
+    path("live", inbox.conversation_update, name="live"),
+    path("reply", actions.reply, name="reply"),
+    path("note", actions.add_note, name="note"),
+    path("take-over", actions.take_over, name="take_over"),
+    path("hand-back", actions.hand_back, name="hand_back"),
+    path("release", actions.release, name="release"),
+    path("close", actions.close, name="close"),
+    path("tag", actions.tag, name="tag"),
+    path("scenario", actions.save_scenario, name="save_scenario"),
+    path("check", tools.check_figures, name="check"),
 ]
 _staff = [
-    path("", staff.conversations, name="conversations"),
-    path("conversations/<uuid:id_>/", staff.conversation, name="conversation"),
-    path("conversations/<uuid:id_>/reply", staff.reply, name="reply"),
-    path("conversations/<uuid:id_>/hand-back", staff.hand_back, name="hand_back"),
-    path("conversations/<uuid:id_>/scenario", staff.save_scenario, name="save_scenario"),
+    path("", inbox.conversations, name="conversations"),
+    path("list", inbox.list_update, name="list"),
+    path("pulse", inbox.pulse, name="pulse"),
+    path("conversations/<uuid:id_>/", include(_conversation)),
+    path("catalogue", tools.catalogue, name="catalogue"),
+    path("saved-replies", tools.saved_replies, name="saved_replies"),
+    path("export", exports.export, name="export"),
+    path("reports/", reports.reports, name="reports"),
 ]
 
 urlpatterns = [
+    path("api/v1/conversations/<str:id_>/messages", api.messages),
+    path("api/v1/conversations/<str:id_>/actions", api.act),
+    path("api/v1/conversations", api.conversations),
+    re_path("^api/", api.not_found),
     path("", include((_chat, "chat"))),
     path("healthz", health.healthz),
-    path("api/v1/conversations", api.conversations),
-    path("api/v1/conversations/<str:id_>/messages", api.messages),
-    re_path("^api/", api.not_found),
-    path("staff/login/", LoginView.as_view(template_name="staff/login.html"), name="login"),
+    path("metrics", health.prometheus),
+    path("staff/login/", access.SignIn.as_view(), name="login"),
     path("staff/logout/", LogoutView.as_view(), name="logout"),
     path("staff/", include((_staff, "staff"))),
+    path("admin/login/", access.throttled(admin.site.login)),
     path("admin/memory-lab/", admin.site.admin_view(lab.memory_lab), name="memory_lab"),
 ]
 
-socket_patterns = [path("ws/chat", consumers.CustomerSocket.as_asgi()), re_path("", consumers.NoSuchSocket.as_asgi())]
+socket_patterns = [
+    path("ws/chat", consumers.CustomerSocket.as_asgi()),
+    path("ws/embed", consumers.FramedSocket.as_asgi()),
+    path("ws/staff", socket.StaffSocket.as_asgi()),
+    re_path("", sockets.NoSuchSocket.as_asgi()),
+]

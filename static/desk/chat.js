@@ -1,16 +1,15 @@
-// The customer's page: the composer, and the connection that keeps the transcript current.
+// The customer's page and its composer.
 
-import { chat, cursor, takeUpdates } from "./log.js";
+import { isSendKey } from "./composing.js";
+import { connect, poll, sayTyping } from "./connection.js";
+import { chat, cursor, replySeqs } from "./log.js";
 import { resendUnconfirmed, send } from "./outbox.js";
 import { load, save } from "./storage.js";
-
-const POLL_EVERY = 2000; // ms
-const SAY_RECONNECTING_AFTER = 4000; // ms
+import { identified, tellHost, visitor } from "./visitor.js";
 
 const composer = document.getElementById("composer");
 const input = document.getElementById("text");
 const refusal = document.getElementById("refusal");
-const connection = document.getElementById("connection");
 
 function setDraft(text) {
   input.value = text;
@@ -33,8 +32,7 @@ composer.addEventListener("submit", (event) => {
 });
 
 input.addEventListener("keydown", (event) => {
-  // Safari has ended the composition by the time Enter arrives, but still reports key code 229.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (!isSendKey(event)) return;
   event.preventDefault();
   composer.requestSubmit();
 });
@@ -42,6 +40,7 @@ input.addEventListener("keydown", (event) => {
 input.addEventListener("input", () => {
   refusal.textContent = "";
   save("draft", input.value);
+  sayTyping();
 });
 
 chat.addEventListener("returned", ({ detail }) => {
@@ -55,41 +54,12 @@ chat.addEventListener("click", ({ target }) => {
   if ((target.dataset.say || target.id === "start-over") && matchMedia("(pointer: fine)").matches) input.focus();
 });
 
-// Read each time, because signing in to the admin in another tab changes the token.
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  detail.headers["X-CSRFToken"] = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
-});
+document.getElementById("minimise")?.addEventListener("click", () => tellHost({ close: true }));
+document.addEventListener("keydown", ({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && tellHost({ close: true }));
+chat.addEventListener("updated", () => tellHost({ conversation: cursor().conversation, replies: replySeqs() }));
 
-let isSocketOpen = false;
-let lastContact = Date.now();
-
-htmx.config.wsReconnectDelay = (tries) => Math.min(250 * 2 ** tries, 8000) * (0.5 + Math.random() / 2);
-chat.addEventListener("htmx:wsOpen", ({ detail }) => {
-  isSocketOpen = true;
-  connection.hidden = true;
-  detail.socketWrapper.send(JSON.stringify(cursor()));
-});
-chat.addEventListener("htmx:wsClose", () => {
-  if (isSocketOpen) lastContact = Date.now();
-  isSocketOpen = false;
-});
-chat.addEventListener("htmx:wsAfterMessage", takeUpdates);
-chat.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.successful) {
-    lastContact = Date.now();
-    connection.hidden = true;
-    takeUpdates();
-  } else if (detail.elt.id === "start-over") {
-    refusal.textContent = "A new conversation could not be started. Check your connection and try again.";
-  }
-});
-
-// With no socket, poll. Also poll while a reply is due, in case the socket has died without saying so.
-setInterval(() => {
-  if (!isSocketOpen) connection.hidden = Date.now() - lastContact < SAY_RECONNECTING_AFTER;
-  if (isSocketOpen && !chat.dataset.stage) return;
-  htmx.ajax("GET", chat.dataset.poll, { source: connection, values: cursor(), swap: "none" }).catch(() => {});
-}, POLL_EVERY);
-
-input.value = load("draft", "");
+await identified;
+input.value ||= load("draft", "");
+if (visitor.token) await poll();
 resendUnconfirmed();
+connect();

@@ -1,10 +1,12 @@
 // The transcript on the page. Updates come by socket, by polling and in answer to a send: in any order, and twice.
 
 import { localiseTimes } from "./cards.js";
+import { credentials } from "./visitor.js";
 
 const STAGES = { reading: "Reading the catalogue…", writing: "Writing…", checking: "Checking the facts…" };
-const PRESENCE = { waiting: "Waiting for a person", staff: "You are chatting with a person" };
+const PRESENCE = { waiting: "Waiting for a person", staff: "You are chatting with a person", closed: "This chat has ended" };
 const NEAR_BOTTOM = 80; // px
+const TYPING_FOR = 4000; // ms
 const RECHECK_EVERY = 3000; // ms
 
 export const chat = document.getElementById("chat");
@@ -13,9 +15,14 @@ const scroller = document.getElementById("scroller");
 const newMessages = document.getElementById("new-messages");
 const leftBehind = new Set(); // A slow answer must not bring an earlier conversation back.
 let isFollowing = true;
+let typingUntil = 0;
 
 export function cursor() {
   return { conversation: chat.dataset.conversation, after: Number(log.lastElementChild?.dataset.seq ?? 0) };
+}
+
+export function replySeqs() {
+  return [...log.querySelectorAll(".assistant, .staff")].map((message) => Number(message.dataset.seq));
 }
 
 export function hasStored(clientId) {
@@ -47,6 +54,11 @@ export function takeUpdates() {
 }
 
 function apply(update) {
+  if ("typing" in update.dataset) {
+    typingUntil = Date.now() + TYPING_FOR;
+    setTimeout(() => show(chat.dataset.stage, chat.dataset.state), TYPING_FOR + 50);
+    return show(chat.dataset.stage, chat.dataset.state);
+  }
   const { conversation = chat.dataset.conversation, stage, state, cursor: upTo } = update.dataset;
   if (conversation !== chat.dataset.conversation) {
     if (!conversation || leftBehind.has(conversation)) return undefined;
@@ -61,6 +73,10 @@ function apply(update) {
   const fresh = [...update.children].filter((message) => Number(message.dataset.seq) > cursor().after);
   fresh.forEach(localiseTimes);
   log.append(...fresh);
+  if (fresh.some((message) => message.matches(".staff"))) typingUntil = 0;
+  // Only a different form replaces the one that the customer may be filling in.
+  const [shown, panel] = [document.querySelector("#scroller > #panel"), update.querySelector("[data-panel]")];
+  if (panel && panel.dataset.panel !== shown.dataset.panel) shown.replaceWith(panel);
   // An update only knows that a reply is pending; it must not turn "Writing" back into "Reading".
   const knowsLess = upTo !== undefined && stage && chat.dataset.stage;
   show(knowsLess ? chat.dataset.stage : stage, state ?? chat.dataset.state);
@@ -68,8 +84,11 @@ function apply(update) {
 }
 
 function show(stage, state) {
-  Object.assign(chat.dataset, { stage, state });
-  document.getElementById("status").textContent = STAGES[stage] ?? "";
+  // A turn's last hint may come after the take-over that ended it.
+  Object.assign(chat.dataset, { stage: ["staff", "closed"].includes(state) ? "" : stage, state });
+  const status = STAGES[chat.dataset.stage] ?? (Date.now() < typingUntil ? "A person is typing…" : "");
+  document.getElementById("status").textContent = status;
+  document.getElementById("person").ariaDisabled = String(["waiting", "staff"].includes(state));
   document.getElementById("presence").textContent = PRESENCE[state] ?? "Automated assistant";
 }
 
@@ -84,7 +103,7 @@ async function recheckCards() {
   if (!log.querySelector(".card")) return;
   lastRecheck = Date.now();
   const { conversation } = cursor();
-  const response = await fetch(chat.dataset.changes).catch(() => undefined);
+  const response = await fetch(chat.dataset.changes, { headers: credentials() }).catch(() => undefined);
   if (!response?.ok) return;
   const notes = new DOMParser().parseFromString(await response.text(), "text/html").querySelectorAll("[data-for]");
   const wasAtEnd = distanceFromEnd() < 2;
@@ -106,6 +125,8 @@ scroller.addEventListener("scroll", () => {
   else recheckSoon();
 });
 window.addEventListener("focus", recheckSoon);
+// The widget's frame has no size while it is closed.
+window.addEventListener("resize", () => isFollowing && scrollToEnd());
 newMessages.addEventListener("click", scrollToEnd);
 show(chat.dataset.stage, chat.dataset.state);
 scrollToEnd();

@@ -1,7 +1,10 @@
 // Messages that the server has not yet confirmed. Each keeps its client id, so sending it again is harmless.
 
-import { chat, cursor, hasStored, scrollToEnd } from "./log.js";
+import { postTo } from "./actions.js";
+import { newId } from "./composing.js";
+import { chat, hasStored, scrollToEnd } from "./log.js";
 import { load, save } from "./storage.js";
+import { visitor } from "./visitor.js";
 
 const outbox = document.getElementById("outbox");
 let queue = Promise.resolve(); // One at a time, to keep their order.
@@ -20,15 +23,12 @@ function post(message) {
   message.classList.remove("failed");
   queue = queue.then(async () => {
     if (!message.isConnected) return;
-    let request;
-    // Not the bubble itself: the socket may confirm and remove that before the answer comes.
-    const source = outbox.parentElement.appendChild(document.createElement("span"));
-    source.addEventListener("htmx:afterRequest", ({ detail }) => (request = detail.xhr));
-    const values = { ...cursor(), client_id: message.dataset.clientId, text: textOf(message) };
-    await htmx.ajax("POST", chat.dataset.send, { source, values, swap: "none" }).catch(() => {});
-    source.remove();
-    const isRefused = request?.status >= 400 && request.getResponseHeader("Content-Type")?.startsWith("text/plain");
-    if (isRefused) takeBack(message, request.responseText);
+    const values = { client_id: message.dataset.clientId, text: textOf(message), product: visitor.product };
+    const { status, reason } = await postTo(chat.dataset.send, values);
+    // What the desk could not take just now is worth sending again as it is.
+    const isPassing = status === 429 || status >= 500;
+    if (reason && isPassing) document.getElementById("refusal").textContent = reason;
+    if (reason && !isPassing) takeBack(message, reason);
     else message.classList.add("failed");
   });
 }
@@ -40,8 +40,9 @@ function takeBack(message, reason) {
 }
 
 function dropConfirmed() {
-  for (const message of [...outbox.children]) if (hasStored(message.dataset.clientId)) message.remove();
-  remember();
+  const confirmed = [...outbox.children].filter((message) => hasStored(message.dataset.clientId));
+  for (const message of confirmed) message.remove();
+  if (confirmed.length) remember();
 }
 
 function remember() {
@@ -52,11 +53,6 @@ function textOf(message) {
   return message.querySelector(".bubble").textContent;
 }
 
-function newId() {
-  // randomUUID is missing on plain http.
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
-
 export function resendUnconfirmed() {
   for (const [text, clientId] of load("outbox", [])) if (!hasStored(clientId)) send(text, clientId);
 }
@@ -65,6 +61,7 @@ chat.addEventListener("updated", dropConfirmed);
 // What failed in the old conversation goes back to the box; it is not sent into the new one.
 chat.addEventListener("left", () => outbox.querySelectorAll(".failed").forEach((message) => takeBack(message, "")));
 outbox.addEventListener("click", ({ target }) => {
+  if (target.matches("button")) document.getElementById("refusal").textContent = "";
   if (target.matches("[data-retry]")) post(target.closest(".message"));
   if (target.matches("[data-edit]")) takeBack(target.closest(".message"), "");
 });

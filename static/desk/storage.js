@@ -1,16 +1,25 @@
-// What one tab keeps across a reload. Browsers may refuse storage, and the chat must work all the same.
+// What a tab keeps across a reload. Browsers may refuse storage, and the pages must work all the same.
 
-export function load(name, otherwise) {
+const kept = new Map();
+let prefix = "factdesk.";
+
+// In the widget, one tab may serve one customer after another.
+export function useScope(scope) {
+  prefix = `factdesk.${scope}.`;
+}
+
+export function load(name, otherwise, storage = "sessionStorage") {
   try {
-    return JSON.parse(sessionStorage.getItem(`factdesk.${name}`)) ?? otherwise;
+    return JSON.parse(window[storage].getItem(prefix + name)) ?? kept.get(name) ?? otherwise;
   } catch {
-    return otherwise;
+    return kept.get(name) ?? otherwise;
   }
 }
 
-export function save(name, value) {
+export function save(name, value, storage = "sessionStorage") {
+  kept.set(name, value);
   try {
-    sessionStorage.setItem(`factdesk.${name}`, JSON.stringify(value));
+    window[storage].setItem(prefix + name, JSON.stringify(value));
   } catch {
     // It is then only lost on a reload.
   }

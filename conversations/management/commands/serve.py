@@ -1,4 +1,3 @@
-import asyncio
 import gc
 import ipaddress
 import socket
@@ -13,10 +12,10 @@ from filelock import Timeout
 from catalog import index
 from catalog.feeds.schedule import keep_feeds_current
 from catalog.lookup import shared_library
-from conversations import runner, startup
+from conversations import startup
+from conversations.jobs import start_jobs
+from desk import workers
 from desk.commands import DeskCommand
-
-MAX_SOCKET_MESSAGE = 1024 * 1024  # Daphne holds outgoing messages to this too.
 
 
 class Command(DeskCommand):
@@ -48,7 +47,7 @@ class Command(DeskCommand):
         is_everywhere = ipaddress.ip_address(address).is_unspecified
         name = "localhost" if is_everywhere else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
-        root = settings.PUBLIC_URL or f"http://{name}:{port}"
+        root = settings.ROOT_URL = settings.PUBLIC_URL or f"http://{name}:{port}"
         is_semantic = shared_library().index.embedder.is_semantic
         lines = [
             f"Chat     {root}/",
@@ -79,36 +78,22 @@ def _listening_socket(host: str, port: int) -> socket.socket:
 
 
 def _serve(listener: socket.socket) -> None:
-    # Importing the server installs Twisted's asyncio reactor, which must come first.
-    from daphne.server import Server, twisted_loop
-    from twisted.internet import reactor
-
+    from conversations.web.server import DeskServer  # isort: skip  (Twisted's reactor is chosen by the first import)
     from desk.asgi import application
-
-    class AdoptingServer(Server):
-        def adopt(self) -> None:
-            listener.setblocking(False)
-            reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
 
     chroma, stop = shared_library().index, threading.Event()
     indexer = threading.Thread(target=chroma.keep_current, args=[stop], name="indexer")
-    server = AdoptingServer(
-        application,
-        endpoints=["adopted"],
-        websocket_max_message_size=MAX_SOCKET_MESSAGE,
-        websocket_max_frame_size=MAX_SOCKET_MESSAGE,
-    )
-    server.endpoints, server.ready_callable = [], server.adopt
-    sweeper: asyncio.Task[None] = twisted_loop.create_task(runner.finish_abandoned_turns())
+    server = DeskServer(application, listener)
     # What is loaded by now stays for good. Left in view, it would make each full collection a visible pause.
     gc.freeze()
+    start_jobs(stop)
     threading.Thread(target=keep_feeds_current, args=[stop], name="feeds", daemon=True).start()
     if chroma.embedder.is_semantic:
         indexer.start()
     try:
         server.run()
     finally:
-        sweeper.cancel()
         stop.set()
         if indexer.is_alive():
             indexer.join()
+        workers.retire()

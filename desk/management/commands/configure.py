@@ -7,8 +7,10 @@ from django.core.management import CommandError
 from django.db import transaction
 from django.forms import model_to_dict
 
+from desk import audit
 from desk.commands import DeskCommand
 from desk.models import DeskSettings
+from desk.settings_changes import save_settings
 
 FIELDS = {field.name: field for field in DeskSettings._meta.fields if not field.primary_key}
 
@@ -25,7 +27,7 @@ class Command(DeskCommand):
             for change in changes:
                 _apply(settings, change)
             if changes:
-                settings.save()
+                save_settings(settings, audit.COMMAND)
         self.stdout.write(json.dumps(model_to_dict(settings, list(FIELDS)), ensure_ascii=False, indent=2, default=str))
 
 

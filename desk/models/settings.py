@@ -8,6 +8,9 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils import timezone
 
+from desk.hours import read_hours
+from desk.lists import read_addresses, read_origins
+
 MAX_MEMORY_MESSAGES = 500
 
 
@@ -78,6 +81,43 @@ class DeskSettings(models.Model):
         blank=True,
         help_text="Added to the system prompt. They cannot lift the rule that memory is never a source of facts, "
         "and a price or policy written here is not evidence: put it in the catalogue.",
+    )
+    reply_token_price = models.DecimalField(
+        "price of a million reply tokens",
+        max_digits=10,
+        decimal_places=4,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+    )
+    daily_token_budget = models.PositiveBigIntegerField(
+        null=True, blank=True, help_text="Once the model has used this many in a day, the catalogue is quoted instead."
+    )
+    business_hours = models.TextField(
+        max_length=500,
+        blank=True,
+        validators=[read_hours],  # type: ignore[list-item]
+        help_text="When people are at the desk, one rule a line: Mon-Fri 09:00-17:00. Empty means always.",
+    )
+    wait_minutes = models.PositiveSmallIntegerField(
+        "minutes before asking for an address",
+        default=3,
+        validators=[MaxValueValidator(24 * 60)],
+        help_text="A customer who has waited this long for a person can leave an e-mail address.",
+    )
+    alert_emails = models.TextField(
+        "alert addresses",
+        max_length=1000,
+        blank=True,
+        validators=[read_addresses],  # type: ignore[list-item]
+        help_text="Who is e-mailed when a person is needed. Empty means everyone who may reply.",
+    )
+    widget_origins = models.TextField(
+        "sites that may show the widget",
+        max_length=2000,
+        blank=True,
+        validators=[read_origins],  # type: ignore[list-item]
+        help_text="One a line, such as https://shop.example or https://*.shop.example.",
     )
 
     class Meta:

@@ -1,0 +1,61 @@
+"""What a reply sets in motion. It runs in the transaction that stores the reply."""
+
+from dataclasses import replace
+
+from catalog.figures import Kind, find_figures
+from conversations import handoff
+from conversations.assistant.memory import Memory, Pointers
+from conversations.assistant.plan import Chat, Clarify, Handoff, Outcome, Plan
+from conversations.assistant.quoter import OFFER
+from conversations.assistant.reply import Reply
+from conversations.inputs import Refused
+from conversations.models import Conversation
+from conversations.transcript import Role, State
+
+MISSES_BEFORE_AN_OFFER = 2
+PERSON_BUTTON = {"action": "person", "label": "Yes, get me a person"}
+
+
+def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) -> Plan:
+    """ "Yes" to the offer of a person asks for one."""
+    was_offered = conversation.misses >= MISSES_BEFORE_AN_OFFER or (
+        conversation.misses > 0 and any(OFFER in message.text for message in memory.messages[-1:])
+    )
+    return replace(plan, parts=(Handoff(),)) if was_offered and plan.parts == (Chat("agreement"),) else plan
+
+
+def follow_up(plan: Plan, conversation: Conversation, reply: Reply) -> Reply:
+    if thanks := _note_a_typed_address(plan, conversation):
+        return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())
+    _keep_score(plan, conversation, reply)
+    if reply.outcome is Outcome.HANDOFF:
+        return replace(
+            reply, text=f"{reply.text} {handoff.call_a_person(conversation)} Until then I can go on helping."
+        )
+    if conversation.misses >= MISSES_BEFORE_AN_OFFER and conversation.state == State.ASSISTANT:
+        text = f"{reply.text.replace(OFFER, '').strip()}\n\nWould you like a person to help with this?"
+        return replace(reply, text=text, buttons=(PERSON_BUTTON,))
+    return reply
+
+
+def _note_a_typed_address(plan: Plan, conversation: Conversation) -> str:
+    if conversation.state != State.WAITING or "@" not in plan.question or "?" in plan.question:
+        return ""
+    found = [plan.question[each.start : each.end] for each in find_figures(plan.question) if each.kind is Kind.EMAIL]
+    try:
+        return handoff.note_address(conversation, found[0]) if len(found) == 1 else ""
+    except Refused:
+        return ""
+
+
+def _keep_score(plan: Plan, conversation: Conversation, reply: Reply) -> None:
+    is_lost = any(isinstance(part, Clarify) and not part.candidates for part in plan.parts) and not plan.sources
+    is_a_miss = reply.outcome is Outcome.UNKNOWN or is_lost or Chat("complaint") in plan.parts
+    conversation.misses = min(conversation.misses + 1, 99) if is_a_miss else 0
+    conversation.had_unanswered |= reply.outcome is Outcome.UNKNOWN
+    conversation.had_rejected_draft |= bool(reply.violations)
+    if is_a_miss:
+        conversation.is_satisfied = False
+    elif Chat("thanks") in plan.parts and conversation.rating is None:
+        last = conversation.messages.filter(role=Role.ASSISTANT).exclude(outcome=Outcome.CHAT).last()
+        conversation.is_satisfied = last is not None and last.outcome == Outcome.ANSWERED and last.thumb >= 0

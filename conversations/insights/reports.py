@@ -1,0 +1,83 @@
+"""The dashboard's figures. A conversation counts on the day it began, and a turn on the day it was asked."""
+
+import statistics
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Avg, Count, Q, Sum
+
+from catalog.models import Entry
+from conversations.models import Conversation, Turn
+from desk.models import DeskSettings
+
+LATEST_TIMED = 5000
+MOST_ASKED = 8
+_SUMMED = "conversations solved handed_over left turns prompt_tokens reply_tokens".split()
+
+
+def report_on(days: int, desk: DeskSettings) -> dict[str, Any]:
+    first = desk.today() - timedelta(days=days - 1)
+    daily = [_day(first + timedelta(days=number), desk) for number in range(days)]
+    since = datetime.combine(first, time(), desk.zone)
+    totals = {name: sum(day[name] for day in daily) for name in _SUMMED}
+    rated = Conversation.objects.filter(created_at__gte=since, rating__isnull=False)
+    ratings = dict(rated.values_list("rating").annotate(Count("rating")))
+    answered = Conversation.objects.filter(handed_over_at__gte=since, first_reply_seconds__isnull=False)
+    turns = Turn.objects.filter(created_at__gte=since)
+    timed = turns.filter(milliseconds__isnull=False).order_by("-created_at")[:LATEST_TIMED]
+    rejections = turns.exclude(rejected_for="").values_list("rejected_for").annotate(n=Count("*")).order_by("-n")
+    return totals | {
+        "daily": daily,
+        "cost": _cost(totals, desk),
+        "ratings": [(f"{stars} ★", ratings.get(stars, 0)) for stars in range(5, 0, -1)] if ratings else [],
+        "rating_count": sum(ratings.values()),
+        "mean_rating": sum(stars * n for stars, n in ratings.items()) / sum(ratings.values()) if ratings else None,
+        "first_reply": _spread(list(answered.values_list("first_reply_seconds", flat=True))),
+        "latency": _spread(list(timed.values_list("milliseconds", flat=True))),
+        "rejections": list(rejections),
+        "most_asked": _most_asked(turns),
+    }
+
+
+def _day(day: date, desk: DeskSettings) -> dict[str, Any]:
+    start, end = (datetime.combine(each, time(), desk.zone) for each in (day, day + timedelta(days=1)))
+    row = Conversation.objects.filter(created_at__gte=start, created_at__lt=end, last_seq__gt=0).aggregate(
+        conversations=Count("*"),
+        handed_over=Count("handed_over_at"),
+        solved=Count("last_seq", filter=Q(handed_over_at=None, is_satisfied=True)),
+    )
+    row |= Turn.objects.filter(created_at__gte=start, created_at__lt=end).aggregate(
+        turns=Count("milliseconds"),
+        prompt_tokens=Sum("prompt_tokens", default=0),
+        reply_tokens=Sum("reply_tokens", default=0),
+        mean=Avg("milliseconds", default=0),
+    )
+    called = Conversation.objects.filter(handed_over_at__gte=start, handed_over_at__lt=end)
+    wait = called.aggregate(seconds=Avg("first_reply_seconds", default=0))["seconds"] if row["conversations"] else 0
+    left = row["conversations"] - row["solved"] - row["handed_over"]
+    return row | {
+        "day": day,
+        "left": left,
+        "milliseconds": round(row["mean"]),
+        "first_reply_minutes": round(wait / 60, 1),
+    }
+
+
+def _cost(totals: dict[str, int], desk: DeskSettings) -> Decimal | None:
+    if desk.prompt_token_price is None:
+        return None
+    reply_price = desk.prompt_token_price if desk.reply_token_price is None else desk.reply_token_price
+    return (totals["prompt_tokens"] * desk.prompt_token_price + totals["reply_tokens"] * reply_price) / 1_000_000
+
+
+def _spread(values: list[Any]) -> dict[str, float] | None:
+    if not values:
+        return None
+    return {"median": statistics.median(values), "p95": sorted(values)[(len(values) * 95 - 1) // 100]}
+
+
+def _most_asked(turns: Any) -> list[tuple[str, int]]:
+    asked = turns.exclude(subject=None).values_list("subject").annotate(n=Count("*")).order_by("-n")[:MOST_ASKED]
+    titles = dict(Entry.objects.filter(pk__in=[entry for entry, _ in asked]).values_list("id", "title"))
+    return [(titles.get(entry, "A deleted item"), count) for entry, count in asked]

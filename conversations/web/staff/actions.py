@@ -1,0 +1,94 @@
+"""What staff do to a conversation."""
+
+import uuid
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from conversations import handoff, transcript, workspace
+from conversations.inputs import Refused, checked_text
+from conversations.insights.scenarios import save_as_scenario
+from conversations.models import Conversation
+from conversations.staff_facts import doubtful_figures
+from conversations.web.refusals import NOT_STORED, as_text
+from conversations.web.staff import inbox
+from conversations.web.staff.access import CHANGE, VIEW, member, needs
+
+
+def action(change: Callable[[HttpRequest, Conversation], object]) -> Any:
+    """The page's script gets a bare answer and refreshes itself. A plain form gets a whole page."""
+
+    @needs(VIEW, CHANGE)
+    @require_POST
+    @wraps(change)
+    def view(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+        is_by_script = "X-Requested-With" in request.headers
+        try:
+            change(request, get_object_or_404(Conversation, pk=id_))
+        except Refused as refusal:
+            if is_by_script:
+                return as_text(str(refusal), refusal.status)
+            return inbox.conversation(request, id_, request.POST.get("text", ""), str(refusal))
+        except DatabaseError:
+            return as_text(NOT_STORED, 503)
+        return HttpResponse(status=204) if is_by_script else redirect("staff:conversation", id_)
+
+    return view
+
+
+@action
+def reply(request: HttpRequest, conversation: Conversation) -> None:
+    text = checked_text(request.POST.get("text", ""))
+    warnings = doubtful_figures(conversation, text)
+    transcript.reply_as_staff(conversation, member(request), text, request.POST.get("client_id", ""), warnings)
+
+
+@action
+def add_note(request: HttpRequest, conversation: Conversation) -> None:
+    workspace.add_note(conversation, member(request), request.POST.get("text", ""))
+
+
+@action
+def take_over(request: HttpRequest, conversation: Conversation) -> None:
+    transcript.take_over(conversation, member(request), from_a_colleague="from_a_colleague" in request.POST)
+
+
+@action
+def hand_back(request: HttpRequest, conversation: Conversation) -> None:
+    transcript.hand_back(conversation, member(request))
+
+
+@action
+def release(request: HttpRequest, conversation: Conversation) -> None:
+    handoff.release(conversation, member(request))
+
+
+@action
+def close(request: HttpRequest, conversation: Conversation) -> None:
+    handoff.close(conversation, member(request))
+
+
+@action
+def tag(request: HttpRequest, conversation: Conversation) -> None:
+    if "remove" in request.POST:
+        workspace.remove_tag(conversation, request.POST["remove"])
+    else:
+        workspace.add_tag(conversation, request.POST.get("name", ""))
+
+
+@needs(VIEW, "conversations.add_scenario")
+@require_POST
+def save_scenario(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    scenario = save_as_scenario(get_object_or_404(Conversation, pk=id_))
+    messages.success(
+        request, "Saved as a scenario. Its replies are now the expected ones: correct any that were wrong."
+    )
+    if request.user.is_staff and request.user.has_perm("conversations.change_scenario"):
+        return redirect("admin:conversations_scenario_change", scenario.pk)
+    return redirect("staff:conversation", id_)

@@ -1,0 +1,55 @@
+"""Locks between processes: files on one machine, PostgreSQL's advisory locks in a cluster. Both die with a process."""
+
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import filelock
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+RETRY_SECONDS = 0.1
+
+
+class Taken(Exception):
+    pass
+
+
+@contextmanager
+def exclusive(name: str, wait_seconds: float) -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        lock = filelock.FileLock(settings.DATA_DIR / f"{name}.lock")
+        try:
+            lock.acquire(timeout=wait_seconds)
+        except filelock.Timeout:
+            raise Taken from None
+        try:
+            yield
+        finally:
+            lock.release()
+        return
+    deadline = time.monotonic() + wait_seconds
+    while not _ask("pg_try_advisory_lock", name):
+        if time.monotonic() >= deadline:
+            raise Taken
+        time.sleep(RETRY_SECONDS)
+    try:
+        yield
+    finally:
+        try:
+            _ask("pg_advisory_unlock", name)
+        except DatabaseError:
+            connection.close()
+
+
+def one_at_a_time(name: str) -> None:
+    """Holds back other transactions that give the same name, until this one ends. On SQLite they all take turns."""
+    if connection.vendor != "sqlite":
+        _ask("pg_advisory_xact_lock", name)
+
+
+def _ask(function: str, name: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(name.encode())])
+        return bool(cursor.fetchone()[0])

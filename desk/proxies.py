@@ -1,0 +1,55 @@
+"""Finds the customer's address and scheme behind the proxies that the operator trusts."""
+
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+
+def through_proxies(scope: dict[str, Any]) -> dict[str, Any]:
+    """Anyone can send X-Forwarded-For, so it is read from the right, and only as far as trusted hosts wrote it."""
+    client = (scope.get("client") or [""])[0]
+    if not _is_trusted(client):
+        return scope
+    for hop in reversed(_header(scope, b"x-forwarded-for")):
+        if not _is_trusted(client) or not (address := _parsed(hop)):
+            break
+        client = str(address)
+    is_secure = _header(scope, b"x-forwarded-proto")[-1:] == ["https"]
+    scheme = {"scheme": "https" if scope["type"] == "http" else "wss"} if is_secure else {}
+    return scope | {"client": [client, 0], **scheme}
+
+
+def client_address(request: HttpRequest) -> str:
+    return counted_as(request.META.get("REMOTE_ADDR", ""))
+
+
+def counted_as(client: str) -> str:
+    """One household or server holds a whole IPv6 /64."""
+    address = _parsed(client)
+    if isinstance(address, IPv6Address):
+        return str(ip_network((int(address), 64), strict=False).network_address) if int(address) >> 64 else str(address)
+    return str(address or "0.0.0.0")
+
+
+def _header(scope: dict[str, Any], name: bytes) -> list[str]:
+    lines = (value.decode("latin-1") for key, value in scope["headers"] if key == name)
+    return [part.strip() for line in lines for part in line.split(",")]
+
+
+def _parsed(text: str) -> IPv4Address | IPv6Address | None:
+    # Some proxies add the port.
+    host = (
+        text[1:].partition("]")[0] if text.startswith("[") else text.partition(":")[0] if text.count(":") == 1 else text
+    )
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def _is_trusted(client: str) -> bool:
+    address = _parsed(client) if settings.TRUSTED_PROXIES else None
+    return address is not None and any(address in network for network in settings.TRUSTED_PROXIES)

@@ -1,0 +1,40 @@
+"""The ready-made groups. Each is made once, so an administrator's changes to it last."""
+
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth.management import create_permissions
+from django.contrib.auth.models import Group, Permission
+
+
+def _all_of(*models: str) -> list[str]:
+    return [f"{verb}_{model}" for model in models for verb in ("view", "add", "change", "delete")]
+
+
+_CATALOGUE = ("item", "variant", "attribute", "policy", "faq")
+_AGENT = ["view_conversation", "change_conversation", "view_savedreply", *(f"view_{model}" for model in _CATALOGUE)]
+ADMINISTRATOR = "Administrator"
+ROLES = {
+    "Agent": _AGENT,
+    "Supervisor": [
+        *_AGENT,
+        "reassign_conversation",
+        "export_conversation",
+        "view_reports",
+        *_all_of("savedreply", "tag", "scenario", "scenarioturn"),
+    ],
+    "Catalogue editor": _all_of(*_CATALOGUE, "importrun", "feed"),
+    ADMINISTRATOR: [],  # Everything.
+}
+
+
+def create_roles(using: str = "default", **signal: Any) -> None:
+    for app in apps.get_app_configs():  # Django makes them only later, one app at a time.
+        create_permissions(app, verbosity=0, using=using)
+    permissions = Permission.objects.using(using)
+    for name, codenames in ROLES.items():
+        group, is_new = Group.objects.using(using).get_or_create(name=name)
+        if name == ADMINISTRATOR:
+            group.permissions.add(*permissions.all())
+        elif is_new:
+            group.permissions.set(permissions.filter(codename__in=codenames))

@@ -1,0 +1,25 @@
+"""Saves the desk's settings, with an audit event that says what changed."""
+
+from typing import Any
+
+from django.db import transaction
+from django.forms import model_to_dict
+
+from desk import audit
+from desk.models import DeskSettings
+
+# Free text could name a person, and the audit log can never be erased.
+_FREE_TEXT = {"greeting", "suggested_questions", "extra_instructions", "alert_emails"}
+
+
+@transaction.atomic
+def save_settings(desk: DeskSettings, actor: str) -> None:
+    before = model_to_dict(DeskSettings.load())
+    changes: dict[str, Any] = {
+        name: "edited" if name in _FREE_TEXT else f"{before[name]!s} → {value!s}"
+        for name, value in model_to_dict(desk).items()
+        if value != before[name]
+    }
+    desk.save()
+    if changes:
+        audit.record(actor, "settings", "changed", **changes)

@@ -1,0 +1,62 @@
+// Keeps the transcript current: by socket, and by polling while there is none.
+
+import { chat, cursor, takeUpdates } from "./log.js";
+import { credentials, visitor } from "./visitor.js";
+
+const POLL_EVERY = 2000; // ms
+const SAY_RECONNECTING_AFTER = 4000; // ms
+const SAY_TYPING_EVERY = 2500; // ms
+const POLLS_BETWEEN_CHECKS = 10;
+
+const notice = document.getElementById("connection");
+let socket;
+let lastContact = Date.now();
+let lastTyping = 0;
+let ticks = 0;
+
+export function sayTyping() {
+  if (!["waiting", "staff"].includes(chat.dataset.state) || Date.now() - lastTyping < SAY_TYPING_EVERY) return;
+  lastTyping = Date.now();
+  socket?.send(JSON.stringify({ typing: true }));
+}
+
+export function poll() {
+  return htmx.ajax("GET", chat.dataset.poll, { source: notice, values: cursor(), swap: "none" }).catch(() => {});
+}
+
+export function connect() {
+  htmx.config.wsReconnectDelay = (tries) => Math.min(250 * 2 ** tries, 8000) * (0.5 + Math.random() / 2);
+  const line = chat.appendChild(Object.assign(document.createElement("span"), { hidden: true }));
+  line.setAttribute("ws-connect", chat.dataset.socket);
+  htmx.process(line);
+  // A socket may die without saying so, which matters while a reply is due.
+  setInterval(() => {
+    if (!socket) notice.hidden = Date.now() - lastContact < SAY_RECONNECTING_AFTER;
+    const isWithStaff = ["waiting", "staff"].includes(chat.dataset.state);
+    if (!socket || chat.dataset.stage || (isWithStaff && ++ticks % POLLS_BETWEEN_CHECKS === 0)) poll();
+  }, POLL_EVERY);
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, credentials()));
+chat.addEventListener("htmx:wsOpen", ({ detail }) => {
+  socket = detail.socketWrapper;
+  notice.hidden = true;
+  socket.send(JSON.stringify({ ...cursor(), token: visitor.token }));
+});
+chat.addEventListener("htmx:wsClose", () => {
+  if (socket) lastContact = Date.now();
+  socket = undefined;
+});
+chat.addEventListener("htmx:wsAfterMessage", takeUpdates);
+chat.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const refusal = document.getElementById("refusal");
+  if (detail.successful) {
+    lastContact = Date.now();
+    notice.hidden = true;
+    takeUpdates();
+  } else if (detail.elt.id === "start-over") {
+    refusal.textContent = "A new conversation could not be started. Check your connection and try again.";
+  } else if (detail.xhr?.status === 403 && detail.elt === notice) {
+    refusal.textContent = detail.xhr.responseText;
+  }
+});

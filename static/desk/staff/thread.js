@@ -1,0 +1,75 @@
+// The open conversation: new lines as they come, its buttons, and which messages each reply could see.
+
+import { paced, post, readParts, swapLiveParts } from "./refresh.js";
+import { hints } from "./socket.js";
+
+const NEAR_BOTTOM = 120; // px
+const TYPING_FOR = 4000; // ms
+const [thread, scroller, lines, typing, newMessages, refusal] = ["thread", "scroller", "lines", "typing", "new-messages", "refusal"].map(
+  (id) => document.getElementById(id),
+);
+let typingTimer;
+
+function last(kind) {
+  return [...lines.querySelectorAll(`[data-${kind}]`)].at(-1)?.dataset[kind] ?? 0;
+}
+
+function scrollToEnd() {
+  scroller.scrollTop = scroller.scrollHeight;
+  newMessages.hidden = true;
+}
+
+function isNearBottom() {
+  return scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_BOTTOM;
+}
+
+const refresh = paced(async () => {
+  const query = new URLSearchParams({ after: last("line"), note: last("note"), ...(document.hidden ? {} : { seen: 1 }) });
+  const parts = await readParts(`${thread.dataset.refresh}?${query}`);
+  if (!parts) return;
+  const [follows, fresh] = [isNearBottom(), [...parts.getElementById("lines").children]];
+  lines.append(...fresh);
+  swapLiveParts(parts);
+  if (!fresh.length) return;
+  typing.textContent = "";
+  if (follows) scrollToEnd();
+  else newMessages.hidden = false;
+}, 100);
+
+function showWhatItSaw({ target }) {
+  const trace = target.closest(".trace");
+  const buffer = trace?.dataset.buffer?.split(" ");
+  for (const line of lines.querySelectorAll("[data-line]")) {
+    const isEarlier = Number(line.dataset.line) < Number(trace?.dataset.asked);
+    line.dataset.memory = !isEarlier ? "" : buffer.includes(line.dataset.line) ? "inside" : "outside";
+  }
+}
+
+hints.addEventListener("changed", ({ detail }) => (!detail || detail === thread.dataset.id) && refresh());
+hints.addEventListener("typing", ({ detail }) => {
+  if (detail !== thread.dataset.id) return;
+  typing.textContent = "The customer is typing…";
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => (typing.textContent = ""), TYPING_FOR);
+});
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (!form.matches("[data-quietly]")) return;
+  event.preventDefault();
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  refusal.textContent = await post(address, new FormData(form, submitter));
+  if (!refusal.textContent) form.reset();
+  refresh();
+});
+
+thread.addEventListener("sent", () => {
+  scrollToEnd();
+  refresh();
+});
+document.addEventListener("visibilitychange", refresh);
+for (const moved of ["pointerover", "focusin"]) thread.addEventListener(moved, showWhatItSaw);
+scroller.addEventListener("scroll", () => isNearBottom() && (newMessages.hidden = true));
+newMessages.addEventListener("click", scrollToEnd);
+if (!location.hash) scrollToEnd();
+if (document.getElementById("reply")) import("./composer.js");

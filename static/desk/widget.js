@@ -1,0 +1,136 @@
+// Puts the desk's launcher and chat on another site. The visitor's secret is kept by that site, so no cookie is needed.
+
+(() => {
+  const tag = document.currentScript;
+  if (window.Factdesk) return;
+  const desk = new URL(tag.src).origin;
+  const STYLE = `
+    :host { all: initial; }
+    button, iframe { position: fixed; right: 20px; z-index: 2147483000; border: 0; box-shadow: 0 6px 28px #0004; }
+    button { bottom: 20px; display: grid; place-items: center; width: 56px; height: 56px; padding: 0; border-radius: 50%;
+      background: var(--accent); color: var(--on-accent); cursor: pointer; }
+    button:focus-visible { outline: 3px solid var(--accent); outline-offset: 3px; }
+    svg { width: 26px; fill: none; stroke: currentColor; stroke-width: 1.7; stroke-linecap: round; stroke-linejoin: round; }
+    span { position: absolute; top: -4px; right: -4px; min-width: 12px; padding: 0 5px; border-radius: 11px;
+      background: #c92a2a; color: #fff; font: 600 12px/22px system-ui, sans-serif; }
+    span:empty, iframe[hidden] { display: none; }
+    iframe { bottom: 88px; width: 400px; height: min(680px, 100dvh - 108px); border-radius: 16px; background: Canvas; color-scheme: light dark; }
+    @media (max-width: 480px), (max-height: 480px) {
+      iframe { inset: 0; z-index: 2147483001; width: 100%; height: 100%; border-radius: 0; }
+    }
+    @media print { :host { display: none; } }`;
+  const ICONS = { closed: "M4 3.5h12a1.5 1.5 0 0 1 1.5 1.5v8a1.5 1.5 0 0 1-1.5 1.5H9l-4 3v-3H4A1.5 1.5 0 0 1 2.5 13V5A1.5 1.5 0 0 1 4 3.5z", open: "m5 8 5 5 5-5" };
+
+  let { product = "", identity = "" } = tag.dataset;
+  let name, root, launcher, badge, icon, frame, latest;
+  let isOpen = false;
+  const kept = {};
+
+  function recall(key) {
+    try {
+      return JSON.parse(localStorage.getItem(`factdesk.${desk}.${key}`)) ?? kept[key];
+    } catch {
+      return kept[key];
+    }
+  }
+
+  function keep(key, value) {
+    kept[key] = value;
+    try {
+      localStorage.setItem(`factdesk.${desk}.${key}`, JSON.stringify(value));
+    } catch {
+      // The chat then lasts as long as the page does.
+    }
+  }
+
+  function tellFrame(message = {}) {
+    if (frame?.dataset.ready) frame.contentWindow.postMessage({ product, ...message }, desk);
+  }
+
+  function loadFrame() {
+    frame?.remove();
+    latest = undefined;
+    frame = Object.assign(document.createElement("iframe"), { src: `${desk}/embed`, title: `Chat with ${name}`, hidden: !isOpen });
+    root.append(frame);
+  }
+
+  function draw() {
+    if (isOpen && latest) keep("seen", { conversation: latest.conversation, seq: latest.replies.at(-1) ?? 0 });
+    const seen = recall("seen");
+    const after = seen && seen.conversation === latest?.conversation ? seen.seq : 0;
+    const unread = latest?.replies.filter((seq) => seq > after).length ?? 0;
+    badge.textContent = unread > 9 ? "9+" : unread || "";
+    icon.setAttribute("d", isOpen ? ICONS.open : ICONS.closed);
+    launcher.setAttribute("aria-label", `Chat with ${name}${unread ? `, ${unread} unread` : ""}`);
+    launcher.setAttribute("aria-expanded", isOpen);
+  }
+
+  function show(opens) {
+    isOpen = opens;
+    if (!root) return;
+    if (isOpen && !frame) loadFrame();
+    if (frame) frame.hidden = !isOpen;
+    tellFrame({ focus: isOpen });
+    draw();
+  }
+
+  function hear({ source, origin, data }) {
+    if (source !== frame?.contentWindow || origin !== desk) return;
+    if (data.ready) {
+      frame.dataset.ready = "yes";
+      tellFrame({ secret: recall("secret"), identity, focus: isOpen });
+    }
+    if (data.secret) keep("secret", data.secret);
+    if (data.problem) console.error(`Factdesk: ${data.problem}`);
+    if (data.replies) latest = data;
+    if (data.close) {
+      show(false);
+      launcher.focus();
+    }
+    draw();
+  }
+
+  function build(look) {
+    name = look.name;
+    root = document.body.appendChild(document.createElement("factdesk-widget")).attachShadow({ mode: "open" });
+    // A constructed sheet needs no exception for inline styles in the site's content security policy.
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(`${STYLE} button { --accent: ${look.accent}; --on-accent: ${look.onAccent}; }`);
+    root.adoptedStyleSheets = [sheet];
+    launcher = root.appendChild(document.createElement("button"));
+    const picture = launcher.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
+    picture.setAttribute("viewBox", "0 0 20 20");
+    picture.setAttribute("aria-hidden", "true");
+    icon = picture.appendChild(document.createElementNS(picture.namespaceURI, "path"));
+    badge = launcher.appendChild(document.createElement("span"));
+    launcher.addEventListener("click", () => show(!isOpen));
+    addEventListener("message", hear);
+    // Only someone who has chatted can have a reply waiting, so other visitors cost the desk no socket.
+    if (recall("seen")?.conversation) loadFrame();
+    show(isOpen);
+  }
+
+  window.Factdesk = {
+    open: () => show(true),
+    close: () => show(false),
+    setProduct(value) {
+      product = value ?? "";
+      tellFrame();
+    },
+    identify(token) {
+      if (identity === (token ?? "")) return;
+      identity = token ?? "";
+      if (frame) loadFrame();
+    },
+  };
+  dispatchEvent(new Event("factdesk:ready"));
+
+  fetch(`${desk}/chat/widget`)
+    .then((response) => response.json())
+    .then((look) => {
+      if (look.error) throw new Error(look.error);
+      if (document.body) build(look);
+      else addEventListener("DOMContentLoaded", () => build(look));
+    })
+    .catch((error) => console.error(`Factdesk: ${error.message}`));
+})();
