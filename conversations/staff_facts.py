@@ -5,7 +5,7 @@ from datetime import date
 from catalog.evidence import ITEM, ITEMS, SHOP_TEXTS, Record
 from catalog.figures import Kind
 from catalog.lookup import shared_library
-from catalog.words import words
+from catalog.words import singular, words
 from conversations import transcript
 from conversations.assistant import wording
 from conversations.assistant.catalogue import read_refs
@@ -20,7 +20,7 @@ RESULTS = 8
 SIMILAR_ENOUGH = 0.25
 MESSAGES_IN_VIEW = 12
 MAX_VARIANTS = 12
-_FACTS = {kind.value for kind in (Kind.PERCENT, Kind.DURATION, Kind.QUANTITY, Kind.DATE)}
+_FACTS = {kind.value for kind in (Kind.PERCENT, Kind.QUANTITY, Kind.DATE)}
 _NO_COUNTERPART = "Nothing of the kind."
 
 
@@ -56,9 +56,14 @@ def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, st
     return [
         {"figure": text[violation.start : violation.end], "catalogue": violation.catalogue_says}
         for violation in check(text, grounds, figures_only=True).violations
-        if violation.kind == Kind.MONEY.value
-        or (violation.kind in _FACTS and violation.catalogue_says != _NO_COUNTERPART)
+        if _contradicts(violation.kind, text[violation.start : violation.end], violation.catalogue_says)
     ]
+
+
+def _contradicts(kind: str, figure: str, catalogue_says: str) -> bool:
+    if kind == Kind.DURATION.value:  # "I'll call in 5 minutes" says nothing about a warranty of 5 years.
+        return singular(words(figure)[-1]) in map(singular, words(catalogue_says))
+    return kind == Kind.MONEY.value or (kind in _FACTS and catalogue_says != _NO_COUNTERPART)
 
 
 def _facts(record: Record, section: int, today: date) -> str:

@@ -1,10 +1,11 @@
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import Group, Permission, User
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from catalog.embeddings import load_embedder
 from catalog.lookup import shared_library
+from tests.receiver import Receiver
 from tests.support import GARDEN, Customer, import_files
 
 hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -55,3 +56,22 @@ def signed_in(db):
         return client
 
     return signed_in
+
+
+@pytest.fixture
+def hire(db):
+    def hire(role, name=None):
+        user = User.objects.create_user(name or f"user{User.objects.count()}", is_staff=True)
+        user.groups.add(Group.objects.get(name=role))
+        user.client = Client()
+        user.client.force_login(user)
+        return user
+
+    return hire
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+        receiver.shutdown()

@@ -56,3 +56,10 @@ class Customer:
 
     def last_message(self):
         return self.conversation.messages.latest("seq")
+
+    def stored(self):
+        return Conversation.objects.get(pk=self.conversation.pk)
+
+    @property
+    def page(self):
+        return f"/staff/conversations/{self.conversation.pk}/"

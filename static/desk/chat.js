@@ -58,6 +58,7 @@ document.getElementById("minimise")?.addEventListener("click", () => tellHost({ 
 document.addEventListener("keydown", ({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && tellHost({ close: true }));
 chat.addEventListener("updated", () => tellHost({ conversation: cursor().conversation, replies: replySeqs() }));
 
+input.disabled = false;
 await identified;
 input.value ||= load("draft", "");
 if (visitor.token) await poll();

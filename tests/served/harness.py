@@ -1,5 +1,6 @@
 """A desk in a process of its own, and a model on loopback."""
 
+import email.policy
 import json
 import os
 import re
@@ -32,6 +33,7 @@ class Desk:
             self.port = probe.getsockname()[1]
         self.url, self.folder, self.process = f"http://127.0.0.1:{self.port}", folder, None
         self.env = {**os.environ, "DESK_DATA_DIR": str(folder / "data"), **env}
+        self.passwords = {}
 
     def run(self, *args, **env):
         command = [sys.executable, MANAGE, *map(str, args)]
@@ -43,6 +45,18 @@ class Desk:
         done = self.run(*args)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def hire(self, name, role):
+        self.passwords[name] = self.manage("create_staff", name, "--role", role).strip()
+
+    def execute(self, code):
+        """Runs Python on the desk's data, in another process."""
+        return self.manage("shell", "--verbosity", "0", "--command", code).strip()
+
+    def letters(self, to):
+        files = sorted((self.folder / "data" / "mail").glob("*.eml"))
+        letters = (email.message_from_bytes(file.read_bytes(), policy=email.policy.default) for file in files)
+        return [letter for letter in letters if letter["To"] == to]
 
     def import_text(self, text):
         (path := self.folder / "change.csv").write_text(text, encoding="utf-8")
@@ -96,8 +110,14 @@ class Chat:
     def say(self, text):
         return self.post(text)[1]["reply"]
 
+    def act(self, action, **fields):
+        return self.desk.request(self.path.replace("/messages", "/actions"), {"action": action, **fields}, self.token)
+
+    def messages(self):
+        return self.desk.request(self.path, token=self.token)[1]["messages"]
+
     def roles(self):
-        return [message["role"] for message in self.desk.request(self.path, token=self.token)[1]["messages"]]
+        return [message["role"] for message in self.messages()]
 
 
 class Model(ThreadingHTTPServer):

@@ -1,35 +1,9 @@
 from playwright.sync_api import expect
 
 from tests.served.harness import eventually
+from tests.served.pages import say, send, seqs, signed_in
 
 PRICE = "How much is the Teak Bench?"
-
-
-def send(page, text):
-    page.get_by_label("Your message").fill(text)
-    page.keyboard.press("Enter")
-
-
-def say(page, text):
-    replies = page.locator("#log .assistant")
-    count = replies.count()
-    send(page, text)
-    expect(replies).to_have_count(count + 1)
-    return replies.nth(count)
-
-
-def seqs(page):
-    return page.locator("#log .message").evaluate_all("messages => messages.map(message => +message.dataset.seq)")
-
-
-def signed_in(context, desk, path):
-    page = context.new_page()
-    page.goto(path)
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(desk.password)
-    page.keyboard.press("Enter")
-    page.wait_for_url(lambda url: "login" not in url)
-    return page
 
 
 def test_a_price_changed_in_the_admin_is_in_the_next_reply_and_on_the_old_card(page, context, desk):

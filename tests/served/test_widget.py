@@ -1,0 +1,88 @@
+"""The widget on a second site. `localhost` and `127.0.0.1` are different sites to a browser."""
+
+import time
+
+import jwt
+import pytest
+from playwright.sync_api import expect
+
+from tests.served.pages import serious_faults, signed_in
+
+NO_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
+  Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
+
+
+@pytest.fixture
+def visit(context, desk, receiver):
+    site = receiver.url.replace("127.0.0.1", "localhost")
+    desk.manage("configure", f"widget_origins={site}")
+
+    def visit(attributes="", address=site):
+        tag = f'<script src="{desk.url}/widget.js" {attributes} async></script>'
+        receiver.page = f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>{tag}'
+        page = context.new_page()
+        browser = context.new_cdp_session(page)
+        browser.send("Network.enable")
+        restriction = {"disableThirdPartyCookieMetadata": True, "disableThirdPartyCookieHeuristics": True}
+        browser.send("Network.setCookieControls", {"enableThirdPartyCookieRestriction": True, **restriction})
+        page.goto(address)
+        return page
+
+    return visit
+
+
+def opened(page):
+    page.get_by_role("button", name="Chat with Support").click()
+    return page.frame_locator("iframe")
+
+
+def ask(frame, text, answer):
+    frame.get_by_label("Your message").fill(text)
+    frame.get_by_label("Your message").press("Enter")
+    expect(frame.locator("#log .assistant").last).to_contain_text(answer)
+
+
+def test_it_knows_the_product_on_screen_and_counts_unread_replies(visit, context, browser, desk):
+    page = visit('data-product="FN-300"')
+    ask(frame := opened(page), "how much is this?", "£320")
+    page.evaluate("Factdesk.setProduct('Border Fork')")
+    ask(frame, "how much is this?", "£32")
+    id_ = frame.locator("#chat").get_attribute("data-conversation")
+    frame.get_by_role("button", name="Close the chat window").click()
+    assert not serious_faults(page)
+    page.reload()
+    with browser.new_context(base_url=desk.url) as office:
+        staff = signed_in(office, desk, f"/staff/conversations/{id_}/")
+        staff.get_by_label("Reply as yourself").fill("Anything else?")
+        staff.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Chat with Support, 1 unread")).to_be_visible()
+    expect(opened(page).locator("#log .staff")).to_contain_text("Anything else?")
+    expect(page.get_by_role("button", name="Chat with Support", exact=True)).to_be_visible()
+    assert not context.cookies()
+
+
+def test_it_works_when_storage_throws(visit, context):
+    context.add_init_script(NO_STORAGE)
+    ask(frame := opened(visit()), "How much is the Teak Bench?", "£320")
+    ask(frame, "how heavy is it?", "28 kg")
+
+
+def test_a_signed_identity_has_its_own_conversation_and_a_forged_one_does_not(visit, desk):
+    secret = desk.execute("from desk.secrets import identity_secret; print(identity_secret())")
+    signed, forged = (jwt.encode({"sub": "c-7", "exp": time.time() + 600}, key) for key in (secret, "x" * 64))
+    ask(opened(page := visit(f'data-identity="{signed}"')), "How much is the Teak Bench?", "£320")
+    page.evaluate("localStorage.clear()")
+    expect(opened(visit(f'data-identity="{signed}"')).locator("#log")).to_contain_text("Teak Bench")
+    ask(frame := opened(visit(f'data-identity="{forged}"')), "hello", "")
+    expect(frame.locator("#log")).not_to_contain_text("Teak Bench")
+
+
+def test_a_site_that_is_not_listed_gets_no_launcher_and_cannot_frame_the_chat(visit, receiver, desk):
+    page = visit(address=receiver.url)
+    with page.expect_console_message(lambda line: "may not show the widget" in line.text):
+        page.reload()
+    assert page.get_by_role("button").count() == 0
+    with page.expect_console_message(lambda line: "frame-ancestors" in line.text):
+        page.evaluate(
+            "src => document.body.append(Object.assign(document.createElement('iframe'), {src}))", f"{desk.url}/embed"
+        )

@@ -1,0 +1,164 @@
+"""A customer and a member of staff at once."""
+
+import uuid
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.served.harness import eventually
+from tests.served.pages import say, send, seqs, serious_faults, signed_in
+
+PRICE = "How much is the Teak Bench?"
+
+
+@pytest.fixture
+def office(browser, desk):
+    errors = []
+    with browser.new_context(base_url=desk.url, viewport={"width": 1440, "height": 900}) as office:
+        office.on("weberror", lambda error: errors.append(error.error))
+        office.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        yield office
+    assert not errors
+
+
+def beside(page, office, desk, name="admin"):
+    id_ = page.locator("#chat").get_attribute("data-conversation")
+    return signed_in(office, desk, f"/staff/conversations/{id_}/", name)
+
+
+def reply(staff, text):
+    staff.get_by_label("Reply as yourself").fill(text)
+    staff.keyboard.press("Enter")
+    expect(staff.locator("#lines .message.staff").last).to_contain_text(text)
+
+
+def test_a_hand_over_from_the_button_to_the_rating(page, office, desk):
+    staff = signed_in(office, desk, "/staff/?state=waiting")
+    staff.wait_for_load_state("networkidle")
+    say(page, question := f"Do you sell pianos like {uuid.uuid4().hex[:8]}?")
+    page.get_by_role("button", name="Talk to a person").click()
+    expect(page.locator("#presence")).to_have_text("Waiting for a person")
+    expect(staff.locator("#toast")).to_contain_text("is waiting for a person")
+    staff.get_by_role("link", name=question).click()
+    expect(staff.locator("#brief")).to_contain_text(f"No answer: “{question}”")
+
+    staff.get_by_role("button", name="Private note").click()
+    staff.keyboard.type("Looks like a wholesaler")
+    staff.keyboard.press("Enter")
+    expect(staff.locator(".private-note")).to_contain_text("wholesaler")
+    staff.get_by_role("button", name="Reply", exact=True).click()
+    staff.keyboard.type("One moment")
+    expect(page.locator("#status")).to_have_text("A person is typing…")
+    staff.keyboard.press("Enter")
+    expect(page.locator("#log .staff")).to_contain_text("One moment")
+    page.get_by_label("Your message").press_sequentially("No hurry")
+    expect(staff.locator("#typing")).to_contain_text("typing")
+    page.keyboard.press("Enter")
+    expect(staff.locator("#lines .message.customer").last).to_contain_text("No hurry")
+
+    staff.get_by_role("button", name="Hand back").click()
+    expect(page.locator("#presence")).to_have_text("Automated assistant")
+    expect(say(page, PRICE)).to_contain_text("£320")
+    assert "wholesaler" not in page.content() + str(desk.model.prompts)
+    page.get_by_role("button", name="Helpful", exact=True).last.click()
+    expect(page.locator("[data-thumb=up]").last).to_have_attribute("aria-pressed", "true")
+    page.get_by_role("button", name="End chat").click()
+    page.get_by_label("4 out of 5").check()
+    page.get_by_role("button", name="Rate").click()
+    expect(staff.locator("#customer")).to_contain_text("4 out of 5")
+
+
+def test_taking_over_during_a_slow_model_call_silences_the_assistant(page, office, desk, model):
+    model.may_answer.clear()
+    send(page, PRICE)
+    expect(page.locator("#status")).to_have_text("Writing…")
+    staff = beside(page, office, desk)
+    staff.keyboard.press("a")
+    expect(page.locator("#presence")).to_have_text("You are chatting with a person")
+    expect(page.locator("#status")).to_be_empty()
+    model.may_answer.set()
+    reply(staff, "Let me look.")
+    expect(page.locator("#log .staff")).to_be_visible()
+    page.reload()
+    assert seqs(page) == [1, 2, 3] and page.locator("#log .assistant").count() == 0
+
+
+def test_both_sides_catch_up_after_a_dropped_socket(context, office, desk):
+    sockets, is_down = [], False
+
+    def through(socket):
+        sockets.append(socket)
+        socket.close() if is_down else socket.connect_to_server()
+
+    for side in (context, office):
+        side.route_web_socket("**/ws/*", through)
+        side.route("**/{poll,live}?*", lambda route: route.abort() if is_down else route.continue_())
+    (page := context.new_page()).goto("/")
+    say(page, PRICE)
+    reply(staff := beside(page, office, desk), "Hello.")
+    expect(page.locator("#log .staff")).to_be_visible()
+    is_down = True
+    for socket in list(sockets):
+        socket.close(code=1012)
+    send(page, "Are you there?")
+    expect(page.locator("#log .customer")).to_have_count(2)
+    staff.get_by_label("Reply as yourself").fill("Still here.")
+    staff.keyboard.press("Enter")
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    assert "Still here" not in page.content() and "Are you there" not in staff.locator("#lines").inner_text()
+    is_down = False
+    expect(page.locator("#log .staff").last).to_contain_text("Still here.")
+    expect(staff.locator("#lines .message")).to_have_count(6)
+    assert seqs(page) == [1, 2, 3, 4, 5, 6]
+
+
+def test_staff_insert_todays_facts_and_are_warned_of_a_wrong_figure(page, office, desk):
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    staff.get_by_role("button", name="Catalogue").click()
+    staff.keyboard.type("border fork")
+    staff.locator("#choices").get_by_role("button", name="Border Fork").first.click()
+    assert "£32" in staff.get_by_label("Reply as yourself").input_value()
+    staff.get_by_label("Reply as yourself").fill("The bench is £299.")
+    expect(staff.locator("#warnings")).to_contain_text("£320")
+    staff.keyboard.press("Enter")
+    expect(page.locator("#log .staff")).to_contain_text("£299")
+    staff.get_by_label("Add a tag").fill("Discount")
+    staff.keyboard.press("Enter")
+    expect(staff.get_by_role("button", name="Remove the tag discount")).to_be_visible()
+
+
+def test_outside_hours_the_reply_is_mailed_to_the_address_left(page, office, desk):
+    desk.manage("configure", "wait_minutes=0")
+    page.get_by_role("button", name="Talk to a person").click()
+    page.get_by_label("Get the reply by e-mail").fill("fern@example.com")
+    page.get_by_role("button", name="Notify me").click()
+    expect(page.locator("#log")).to_contain_text("will also go to fern@example.com")
+    desk.manage("configure", "wait_minutes=3")
+    reply(beside(page, office, desk), "We open at nine.")
+    assert "We open at nine." in eventually(lambda: desk.letters("fern@example.com"))[0].get_content()
+
+
+def test_a_deactivated_account_loses_its_socket_and_its_page(page, office, desk):
+    desk.hire("leaver", "agent")
+    say(page, PRICE)
+    staff = beside(page, office, desk, "leaver")
+    desk.execute("User.objects.filter(username='leaver').update(is_active=False)")
+    expect(staff.get_by_role("heading", name="Staff sign-in")).to_be_visible()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 360)])
+def test_axe_finds_nothing_serious_and_nothing_overflows(page, office, desk, model, scheme, width):
+    model.draft = "It is £1."
+    for text in (PRICE, "how much is the heron mower", "get me a person"):
+        say(page, text)
+    staff = beside(page, office, desk)
+    reply(staff, "It is £5 for you.")
+    page.get_by_role("button", name="End chat").click()
+    expect(page.get_by_text("How did we do?")).to_be_visible()
+    for shown, path in [(page, "/"), (staff, staff.url), (staff, "/staff/"), (staff, "/staff/reports/")]:
+        shown.emulate_media(color_scheme=scheme)
+        shown.set_viewport_size({"width": width, "height": 800})
+        shown.goto(path)
+        assert not serious_faults(shown), path
+        assert shown.evaluate("document.documentElement.scrollWidth") <= width, path
