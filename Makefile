@@ -2,13 +2,19 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 READY := .venv/.installed
 
-.PHONY: run test lint bench install lock
+.PHONY: run test test-cluster test-wheel lint bench install lock
 
 run: $(READY)
 	.venv/bin/python manage.py serve $(ARGS)
 
 test: $(READY)
 	.venv/bin/python -m pytest $(ARGS)
+
+test-cluster: $(READY)
+	.ci/with-servers .venv/bin/python -m pytest $(ARGS)
+
+test-wheel: $(READY)
+	.ci/try-wheel
 
 lint: $(READY)
 	.venv/bin/ruff check .

@@ -10,11 +10,13 @@ from django.utils import timezone
 from catalog.models import CatalogueState, Entry, EntryVersion, Passage
 from catalog.passages import passages_of
 from catalog.states import State, batches, read_states, snapshot
+from desk.locks import one_at_a_time
 
 
 @transaction.atomic
 def record_changes(ids: Iterable[int], author: str) -> list[int]:
     """Call it in the transaction that changed the entries. Returns those that really differ."""
+    one_at_a_time("catalogue")
     changed: list[int] = []
     for batch in batches(ids):
         latest = EntryVersion.objects.filter(entry_id__in=batch, number=F("entry__version"))
@@ -47,6 +49,7 @@ def delete_entries(entries: QuerySet[Any]) -> None:
 
 
 def next_revision() -> int:
+    one_at_a_time("catalogue")  # Servers learn of changes by revision, so they must be committed in that order.
     revision = CatalogueState.load().revision + 1
     CatalogueState.objects.update(revision=revision)
     return revision

@@ -1,7 +1,8 @@
 """The Chroma index, which maps text to passage ids and can always be rebuilt from SQL.
 
 Embedded Chroma loses vectors when two processes write, so one process owns the folder under `ownership()`.
-Others write SQL only, and their passages wait as a backlog.
+Others write SQL only, and their passages wait as a backlog. In a cluster every server reads the Chroma server, and they
+take turns at the backlog.
 """
 
 import logging
@@ -9,9 +10,11 @@ import shutil
 import threading
 import uuid
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import httpx
 import numpy as np
 from django.conf import settings
 from django.db import connection, transaction
@@ -21,14 +24,20 @@ from catalog.embeddings import Embedder, Vector
 from catalog.evidence import ITEM_FAQS, ITEMS, SHOP_TEXTS
 from catalog.models import CatalogueState, Passage
 from catalog.states import batches
+from desk import locks
+from desk.secrets import derived
 
 # A Chroma write holds the GIL, so a large one would freeze every conversation.
 SERVING_BATCH, OFFLINE_BATCH = 16, 256
+READ_SECONDS = 3
 
 logger = logging.getLogger(__name__)
 
 
-def ownership() -> FileLock:
+def ownership() -> AbstractContextManager[object]:
+    """Entering it raises filelock's Timeout if another process has the folder."""
+    if settings.IS_CLUSTER:
+        return nullcontext()
     return FileLock(settings.DATA_DIR / "index.lock", timeout=0, thread_local=False)
 
 
@@ -45,15 +54,25 @@ def discard_index() -> None:
     Passage.objects.update(embedded=False)
 
 
-class Shelves:
-    """One Chroma collection for each shelf: in a folder, or in memory."""
+def ask_the_server() -> None:
+    httpx.get(f"{settings.CHROMA_URL}/api/v2/heartbeat", timeout=READ_SECONDS, trust_env=False).raise_for_status()
 
-    def __init__(self, folder: Path | None) -> None:
+
+class Shelves:
+    """One Chroma collection for each shelf: in a folder, on the server under a name, or in memory."""
+
+    def __init__(self, place: Path | str | None) -> None:
         import chromadb  # Takes seconds, so commands that need no index never pay for it.
 
-        quiet = chromadb.Settings(anonymized_telemetry=False)
-        self._client: Any = chromadb.PersistentClient(folder, quiet) if folder else chromadb.EphemeralClient(quiet)
-        suffix = "" if folder else f"-{uuid.uuid4()}"
+        quiet, suffix = chromadb.Settings(anonymized_telemetry=False), ""
+        if isinstance(place, Path):
+            self._client: Any = chromadb.PersistentClient(place, quiet)
+        elif place:
+            ask_the_server()  # Chroma's client has no timeout, and calls the server before one can be set.
+            self._client, suffix = chromadb.HttpClient(settings.CHROMA_URL, settings=quiet), f"-{place}"
+            self._client._server._session.timeout = READ_SECONDS
+        else:
+            self._client, suffix = chromadb.EphemeralClient(quiet), f"-{uuid.uuid4()}"
         self._collections: dict[str, Any] = {
             shelf: self._client.get_or_create_collection(
                 shelf + suffix, configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
@@ -83,6 +102,11 @@ class Shelves:
     def count(self) -> int:
         return sum(collection.count() for collection in self._collections.values())
 
+    def delete_others(self, mark: str) -> None:
+        own = {collection.name for collection in self._collections.values()}
+        for name in {each.name for each in self._client.list_collections() if mark in each.name} - own:
+            self._client.delete_collection(name)
+
     def close(self) -> None:
         self._client.close()
 
@@ -93,7 +117,8 @@ class Index:
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self.shelves: Shelves | None = None
-        self._folder: Path | None = None
+        self._place: Path | str | None = None
+        self._is_checked = False
 
     def catch_up(self, batch_size: int = OFFLINE_BATCH) -> None:
         while self.work_once(batch_size):
@@ -101,25 +126,32 @@ class Index:
 
     def work_once(self, batch_size: int) -> bool:
         """Does one batch of the backlog, and says whether there was any."""
-        shelves, name = self._open()
-        if retired := list(Passage.objects.filter(entry=None)[:batch_size]):
-            shelves.remove(retired)
-            Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
-        if waiting := list(Passage.objects.filter(embedded=False, entry__isnull=False)[:batch_size]):
-            shelves.add(waiting, self.embedder)
-            with transaction.atomic():
-                if CatalogueState.load().index_name == name:
-                    Passage.objects.filter(id__in=[passage.id for passage in waiting]).update(embedded=True)
-        return bool(retired or waiting)
+        if not settings.IS_CLUSTER:
+            return self._write(batch_size)
+        try:
+            self._open(CatalogueState.load().index_name).count()  # It fails if the server has lost the collections.
+            with locks.exclusive("index", 0):
+                return self._write(batch_size)
+        except locks.Taken:
+            return False
+        except Exception:
+            self.close()
+            raise
+
+    def note_failure(self) -> None:
+        """Customers should not each wait for a server that is down. `keep_current` finds out when it is back."""
+        if settings.IS_CLUSTER:
+            self.close()
 
     def keep_current(self, stop: threading.Event) -> None:
         pause = 0.0
         while not stop.wait(pause):
             try:
                 pause = 0 if self.work_once(SERVING_BATCH) else 0.25
-            except Exception:
-                logger.exception("The index could not be updated. Keyword search carries on; try rebuild_index.")
-                pause = 10
+            except Exception as error:
+                logger.error("The index could not be updated (%s). Keyword search carries on; run doctor.", error)
+                connection.close()
+                pause = 3
         connection.close()
 
     def load_copy_in_memory(self) -> None:
@@ -133,25 +165,53 @@ class Index:
         if shelves:
             shelves.close()
 
-    def _open(self) -> tuple[Shelves, uuid.UUID]:
-        name = CatalogueState.load().index_name
-        folder = settings.DATA_DIR / "index" / name.hex
-        if self.shelves and folder == self._folder and folder.is_dir():
-            return self.shelves, name
-        self.close()
-        expected = Passage.objects.filter(embedded=True, entry__isnull=False).count()
+    def _write(self, batch_size: int) -> bool:
+        shelves, name = self._whole_shelves()
+        if retired := list(Passage.objects.filter(entry=None)[:batch_size]):
+            shelves.remove(retired)
+            Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
+        if waiting := list(Passage.objects.filter(embedded=False, entry__isnull=False)[:batch_size]):
+            shelves.add(waiting, self.embedder)
+            with transaction.atomic():
+                if CatalogueState.objects.select_for_update().get().index_name == name:
+                    Passage.objects.filter(id__in=[passage.id for passage in waiting]).update(embedded=True)
+        return bool(retired or waiting)
+
+    def _open(self, name: uuid.UUID) -> Shelves:
+        place = f"{_own_mark()}-{name.hex}" if settings.IS_CLUSTER else settings.DATA_DIR / "index" / name.hex
+        shelves = self.shelves
+        if not (shelves and place == self._place and (isinstance(place, str) or place.is_dir())):
+            self.close()
+            self.shelves = shelves = Shelves(place)
+            self._place, self._is_checked = place, False
+        return shelves
+
+    def _whole_shelves(self) -> tuple[Shelves, uuid.UUID]:
+        """Starts afresh if what has just been opened turns out to be damaged."""
+        name, shelves = CatalogueState.load().index_name, None
+        embedded = Passage.objects.filter(embedded=True, entry__isnull=False)
         try:
-            shelves = Shelves(folder)
-            damage = "vectors are missing" if shelves.count() < expected else ""
+            shelves = self._open(name)
+            if self._is_checked:
+                return shelves, name
+            damage = "vectors are missing" if embedded.count() > shelves.count() else ""
         except Exception as error:  # Chroma has no one error type for a damaged folder.
-            if not expected:
+            if settings.IS_CLUSTER or not embedded.exists():
                 raise
             damage = str(error)
-        if damage:
+        if damage or shelves is None:
             logger.warning("The search index is incomplete (%s), so it is being rebuilt.", damage)
             discard_index()
-            return self._open()
-        for stale in set(folder.parent.iterdir()) - {folder}:
-            shutil.rmtree(stale, ignore_errors=True)
-        self.shelves, self._folder = shelves, folder
+            return self._whole_shelves()
+        if isinstance(self._place, Path):
+            for stale in set(self._place.parent.iterdir()) - {self._place}:
+                shutil.rmtree(stale, ignore_errors=True)
+        else:
+            shelves.delete_others(_own_mark())
+        self._is_checked = True
         return shelves, name
+
+
+def _own_mark() -> str:
+    """Tells this desk's collections from others on the same server."""
+    return f"factdesk-{derived('chroma')[:12]}"

@@ -4,26 +4,24 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import connection, transaction
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 
-from catalog.evidence import ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Filter, Hit, Ref
+from catalog.evidence import ITEM, ITEM_FAQS, ITEMS, Filter, Hit, Ref
+from catalog.full_text import full_text_matches
+from catalog.full_text import rebuild_full_text as rebuild_full_text  # Callers know it by this name.
 from catalog.index import Index
 from catalog.models import Attribute, Entry, Passage, Variant
-from catalog.words import words
 
 CANDIDATES = 12
-MAX_KEYWORDS = 16
 MAX_FAQS_OF_AN_ITEM = 200
 _ORDERS = {"cheapest": ["today"], "dearest": ["-today"], "soonest": ["day"]}
-_FULL_TEXT_TABLES = {ITEMS: "catalog_item_search", SHOP_TEXTS: "catalog_text_search"}
 
 logger = logging.getLogger(__name__)
 
 
 def search_shelf(index: Index, shelf: str, text: str, keywords: Sequence[str]) -> list[Hit]:
     known = _ask_chroma(index, shelf, text, None)
-    candidates = {*known, *_full_text_matches(shelf, keywords)}
+    candidates = {*known, *full_text_matches(shelf, keywords, CANDIDATES)}
     if shelf != ITEMS:
         # A policy edited a moment ago is not in Chroma yet, and may share no word with the question.
         waiting = Passage.objects.filter(shelf=shelf, embedded=False, entry__isnull=False)
@@ -55,29 +53,9 @@ def _ask_chroma(index: Index, shelf: str, text: str, ids: list[int] | None) -> d
     try:
         return shelves.nearest(shelf, vector, CANDIDATES) if ids is None else shelves.similarities(shelf, vector, ids)
     except Exception as error:  # Whatever is wrong with Chroma, keyword search can still answer.
-        logger.warning("Chroma did not answer (%s). If this lasts, run rebuild_index.", error)
+        logger.warning("Chroma did not answer (%s). If this lasts, run doctor.", error)
+        index.note_failure()
         return {}
-
-
-def _full_text_matches(shelf: str, keywords: Sequence[str]) -> list[int]:
-    # Quoted words of letters and digits cannot be taken for FTS5 syntax.
-    terms = [f'"{word}"' for word in dict.fromkeys(words(" ".join(keywords)))][:MAX_KEYWORDS]
-    if not terms:
-        return []
-    table = _FULL_TEXT_TABLES[shelf]
-    with connection.cursor() as cursor:
-        query = f"SELECT rowid FROM {table} WHERE {table} MATCH %s ORDER BY rank LIMIT %s"
-        cursor.execute(query, [" OR ".join(terms), CANDIDATES])
-        return [row[0] for row in cursor.fetchall()]
-
-
-@transaction.atomic
-def rebuild_full_text() -> None:
-    with connection.cursor() as cursor:
-        for shelf, table in _FULL_TEXT_TABLES.items():
-            cursor.execute(f"INSERT INTO {table}({table}) VALUES ('delete-all')")
-            live = "SELECT id, text FROM catalog_passage WHERE shelf = %s AND entry_id IS NOT NULL"
-            cursor.execute(f"INSERT INTO {table}(rowid, text) {live}", [shelf])
 
 
 def filter_items(conditions: Filter, limit: int, now: str) -> list[int]:

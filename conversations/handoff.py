@@ -120,7 +120,7 @@ def _way_to_hear_back(conversation: Conversation) -> str:
 
 
 def _place_in_line(conversation: Conversation) -> str:
-    ahead = waiting().filter(waiting_since__lt=conversation.waiting_since).count()
+    ahead = waiting().filter(waiting_since__lt=conversation.waiting_since, is_sample=False).count()
     return (
         f"{ahead} {'customers are' if ahead > 1 else 'customer is'} ahead of you." if ahead else "You are next in line."
     )

@@ -6,7 +6,9 @@ from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
+from django.core.management import call_command
 
+from catalog.importing.runs import mark_the_silent_as_stopped
 from conversations import handoff, outbox
 from conversations.models import Outgoing
 from desk import workers
@@ -29,3 +31,5 @@ def start_jobs(stop: threading.Event) -> None:
 
 def _keep_house() -> None:
     handoff.close_the_idle()
+    mark_the_silent_as_stopped()
+    call_command("clearsessions")

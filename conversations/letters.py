@@ -20,6 +20,8 @@ def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject
 
 
 def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
+    if conversation.is_sample:
+        return
     brief, link = brief_of(conversation), settings.ROOT_URL + reverse("staff:conversation", args=[conversation.pk])
     text = f"A customer is waiting for a person.\n\n{brief.as_text()}\n\n{link}"
     for address in read_addresses(desk.alert_emails) or staff_addresses("conversations.change_conversation"):

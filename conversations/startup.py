@@ -1,7 +1,11 @@
 """What `serve` does before it listens."""
 
+import logging
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from django.conf import settings
 from django.contrib.auth.models import User
 
 from catalog import demo as demo_catalogue
@@ -14,6 +18,8 @@ from conversations.assistant.understanding import understand
 from desk.models import DeskSettings
 
 ADMIN = "admin"
+
+logger = logging.getLogger(__name__)
 
 
 def is_first_start() -> bool:
@@ -30,17 +36,28 @@ def load_demo() -> None:
     if not Entry.objects.exists():
         demo_catalogue.load()
         if (index := shared_library().index).embedder.is_semantic:
-            index.catch_up()
+            with _even_if_chroma_is_down():
+                index.catch_up()
         demo.load_samples()
 
 
 def warm_up() -> None:
     """Opens the index and embeds the example phrases, so that the first customer does not wait for it."""
-    mark_as_stopped(ImportRun.objects.all())
+    if not settings.IS_CLUSTER:
+        mark_as_stopped(ImportRun.objects.all())
     library = shared_library()
     if library.index.embedder.is_semantic:
-        library.index.work_once(1)
+        with _even_if_chroma_is_down():
+            library.index.work_once(1)
     desk = DeskSettings.load()
     understand("hello", Memory(), library.open(desk.wall_clock()), desk.today())
     if llm.is_configured():
         llm.client()
+
+
+@contextmanager
+def _even_if_chroma_is_down() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Chroma has no one error type.
+        logger.error("The index could not be opened (%s). Keyword search carries on; run doctor.", error)

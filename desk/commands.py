@@ -13,7 +13,7 @@ from desk.models import SharedKey
 MIGRATION_WAIT_SECONDS = 3600
 
 
-def migrate_if_needed() -> None:
+def migrate_if_needed(always: bool = False) -> None:
     with exclusive("migrate", MIGRATION_WAIT_SECONDS):
         executor = MigrationExecutor(connection)
         known = executor.loader.graph.nodes
@@ -21,7 +21,7 @@ def migrate_if_needed() -> None:
             app in ("desk", "catalog", "conversations") for app, _ in executor.loader.applied_migrations - known.keys()
         ):
             raise CommandError(f"{database_name()} was written by a newer release of Factdesk. Upgrade this one.")
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if always or executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
 
 

@@ -37,5 +37,10 @@ def _failure(record: logging.LogRecord) -> dict[str, Any]:
 def _described(error: BaseException) -> str:
     """An error's own words may quote a message. Those about a connection or a disk do not, and say what to mend."""
     name = type(error).__name__
-    is_safe = isinstance(error, OSError) or name in ("OperationalError", "ConnectionError", "ConnectError")
+    is_safe = isinstance(error, OSError) or name in (
+        "OperationalError",
+        "ConnectionError",
+        "ConnectError",
+        "ReadTimeout",
+    )
     return f"{name}: {str(error).partition(chr(10))[0]}" if is_safe else name

@@ -67,6 +67,7 @@ MAX_SOCKETS = env.count("DESK_MAX_SOCKETS", 10_000)
 METRICS_TOKEN = env.secret("DESK_METRICS_TOKEN", 1)
 
 WEBHOOK_URL = env.address("DESK_WEBHOOK_URL", "http", "https")
+SHOP_WEBHOOK_URL = env.address("DESK_SHOP_WEBHOOK_URL", "http", "https")
 WEBHOOK_SECRET = env.secret("DESK_WEBHOOK_SECRET", 16)
 IDENTITY_SECRET = env.secret("DESK_IDENTITY_SECRET", 32)
 

@@ -12,10 +12,12 @@ _UNSET = """
     EMAIL_URL DESK_WEBHOOK_URL DESK_SHOP_WEBHOOK_URL DESK_HTTPS_ONLY DESK_TRUSTED_PROXIES DESK_METRICS_TOKEN
 """
 os.environ.update(dict.fromkeys(_UNSET.split(), ""), DESK_DATA_DIR=_folder, DESK_RATE_LIMITS="off")
+# `make test-cluster` starts the servers and sets these.
+os.environ.update({name: os.environ.get(f"TEST_{name}", "") for name in ("DATABASE_URL", "REDIS_URL", "CHROMA_URL")})
 
 from desk.settings import *  # noqa: E402, F403
-from desk.settings import DATABASES  # noqa: E402
+from desk.settings import DATABASES, IS_CLUSTER  # noqa: E402
 
 # A file, as in production: worker threads and WAL do not work on a database in memory.
-DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+DATABASES["default"]["TEST"] = {"NAME": f"test_{os.getpid()}" if IS_CLUSTER else f"{_folder}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -4,6 +4,9 @@ import uuid
 from decimal import Decimal
 from pathlib import Path
 
+import pytest
+from django.conf import settings
+
 from catalog.history import record_changes
 from catalog.importing.files import read_paths
 from catalog.importing.incoming import Options
@@ -16,6 +19,7 @@ from conversations.trace import Stopwatch
 from desk.models import DeskSettings
 
 GARDEN = Path(__file__).parent / "shops" / "garden"
+embedded_only = pytest.mark.skipif(settings.IS_CLUSTER, reason="It is about SQLite or embedded Chroma.")
 
 
 def import_files(*paths, replace=False, dry_run=False, **options):

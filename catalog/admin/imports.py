@@ -1,16 +1,16 @@
 """Importing in the admin: upload, correct the columns, preview, apply, undo."""
 
-import shutil
 from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from catalog import demo
 from catalog.admin.import_forms import ImportOptionsForm, UploadForm
-from catalog.importing import runs
+from catalog.importing import runs, uploads
 from catalog.importing.columns import ROLES
 from catalog.importing.planning import ROWS_SHOWN
 from catalog.models import ImportRun
@@ -49,10 +49,7 @@ class ImportAdmin(admin.ModelAdmin):
         run = ImportRun.objects.create(
             source=", ".join(file.name for file in files)[:200], author=request.user.get_username()
         )
-        run.folder.mkdir(parents=True, exist_ok=True)
-        for file in files:
-            with (run.folder / file.name).open("wb") as stored:
-                shutil.copyfileobj(file, stored)
+        uploads.store(run, files)
         runs.start_in_background(run)
         return redirect("admin:catalog_importrun_change", run.pk)
 
@@ -78,7 +75,7 @@ class ImportAdmin(admin.ModelAdmin):
             "form": form,
             "may_act": may_act,
             "is_working": run.state in ImportRun.WORKING,
-            "is_open": run.state in (State.PREVIEWED, State.REFUSED) and run.folder.is_dir(),
+            "is_open": run.state in (State.PREVIEWED, State.REFUSED) and uploads.are_kept(run),
             "result": self.result(run),
             "groups": [
                 (heading, rows[group], len(rows[group]) == ROWS_SHOWN)
@@ -117,7 +114,9 @@ class ImportAdmin(admin.ModelAdmin):
         else:
             allowed, changes["state"] = [State.PREVIEWED], State.APPLYING
         # Of two clicks, only the first finds the run in a state that allows it.
-        if ImportRun.objects.filter(pk=run.pk, state__in=allowed).update(**changes, progress=0, message=""):
+        if ImportRun.objects.filter(pk=run.pk, state__in=allowed).update(
+            **changes, progress=0, message="", updated_at=timezone.now()
+        ):
             run.refresh_from_db()
             runs.start_in_background(run)
 

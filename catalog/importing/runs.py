@@ -1,7 +1,6 @@
 """An import from start to finish, with its record. The admin's long steps run in a process of their own."""
 
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -13,6 +12,7 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
+from catalog.importing import uploads
 from catalog.importing.choices import options_from
 from catalog.importing.files import read_paths
 from catalog.importing.incoming import ImportRefused, Options, Reading
@@ -25,6 +25,7 @@ from desk.models import DeskSettings
 
 PROBLEMS_SHOWN = 200
 KEEP_UPLOADS = timedelta(days=7)
+LONGEST_SILENCE = timedelta(hours=1)
 State = ImportRun.State
 
 
@@ -64,9 +65,9 @@ def work_on(run: ImportRun) -> None:
         except ImportRefused as refusal:
             run.update(message=str(refusal), state=State.APPLIED)
         return
-    reading = read_paths(
-        [run.folder], with_desk_zone(options_from(run.options | {"source": run.source})), hide_folder=True
-    )
+    with uploads.folder_of(run) as folder:
+        options = with_desk_zone(options_from(run.options | {"source": run.source}))
+        reading = read_paths([folder], options, hide_folder=True)
     share = 60 if run.state == State.READING else 20
     run.update(progress=30)
     try:
@@ -87,7 +88,7 @@ def _preview_or_apply(run: ImportRun, reading: Reading, plan: Plan) -> None:
     digest, is_approved = plan.digest(), run.state == State.APPLYING
     if is_approved and digest == run.summary["digest"]:
         _apply(run, plan, _bar(run, 50, 49))
-        shutil.rmtree(run.folder, ignore_errors=True)
+        uploads.discard(run)
     else:
         message = "The catalogue changed after the preview, so nothing was applied. This is the new difference."
         run.update(
@@ -148,10 +149,15 @@ def mark_as_stopped(runs: Any) -> None:
     runs.filter(state__in=ImportRun.WORKING).update(state=State.REFUSED, message=message)
 
 
+def mark_the_silent_as_stopped() -> None:
+    """In a cluster, a run may be another machine's."""
+    mark_as_stopped(ImportRun.objects.filter(updated_at__lt=timezone.now() - LONGEST_SILENCE))
+
+
 def discard_old_uploads() -> None:
     old = ImportRun.objects.filter(
         state__in=[State.PREVIEWED, State.REFUSED], updated_at__lt=timezone.now() - KEEP_UPLOADS
     )
     for run in old:
-        shutil.rmtree(run.folder, ignore_errors=True)
+        uploads.discard(run)
         run.delete()

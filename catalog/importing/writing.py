@@ -11,12 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Model
 from django.db.models.functions import Substr
 from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from catalog.evidence import ITEM
 from catalog.history import next_revision
@@ -26,6 +24,7 @@ from catalog.models import Attribute, CatalogueState, Entry, EntryVersion, Impor
 from catalog.passages import passages_of
 from catalog.reading import current_versions
 from catalog.states import BLANK_VARIANT, ENTRY_FIELDS, State, batches, snapshot
+from desk import audit, locks
 
 # Until the switch a new entry's kind has this in front, so that nothing which asks for a kind sees it.
 HIDDEN = "+"
@@ -44,9 +43,9 @@ class Busy(ImportRefused):
 def only_import(wait_seconds: float = 3600) -> Iterator[None]:
     """Imports take turns, from planning to applying."""
     try:
-        with FileLock(settings.DATA_DIR / "import.lock", timeout=wait_seconds):
+        with locks.exclusive("import", wait_seconds):
             yield
-    except Timeout:
+    except locks.Taken:
         raise Busy("Another import is running. Try again when it has finished.") from None
 
 
@@ -106,7 +105,7 @@ class _Writer:
     def __init__(self, author: str, run: ImportRun | None) -> None:
         self.now = connection.ops.adapt_datetimefield_value(timezone.now())
         self.version = {"author": author[:1000], "import_run_id": run and run.pk, "created_at": self.now}
-        self.run = run
+        self.run, self.author = run, author
         self.item_ids: dict[str, int] = {}
 
     def store_hidden(self, changes: list[Change]) -> None:
@@ -141,13 +140,23 @@ class _Writer:
                 statements.update(Entry, values, id=before["id"])
             self._write_parts(statements, before["id"], change)
         with transaction.atomic():
+            locks.one_at_a_time("catalogue")
             if CatalogueState.load().revision != planned_at:
                 _refuse_if_edited(changes)
             statements.run()
             revision = next_revision()
             Entry.objects.filter(revision=_PENDING_REVISION).update(revision=revision)
-            Entry.objects.filter(kind__in=_HIDDEN_KINDS).update(
+            added = Entry.objects.filter(kind__in=_HIDDEN_KINDS).update(
                 kind=Substr("kind", 2), active=F("was_published"), revision=revision
+            )
+            actor, _, doing = self.author.partition(", ")
+            counts: dict[str, Any] = {"added": added, "changed": sum(change.is_real for change in changes)}
+            audit.record(
+                actor,
+                "catalogue import",
+                "undone" if "undoing" in doing[:7] else "applied",
+                run=self.run and self.run.pk,
+                **counts,
             )
             if self.run:
                 self.run.update(state=ImportRun.State.APPLIED, message="")

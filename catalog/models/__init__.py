@@ -1,5 +1,5 @@
 from catalog.models.entries import Attribute, CatalogueState, Entry, EntryVersion, Faq, Item, Passage, Policy, Variant
-from catalog.models.sources import ApiToken, Feed, ImportRun
+from catalog.models.sources import ApiToken, Feed, ImportRun, SharedUpload
 
 __all__ = [
     "ApiToken",
@@ -13,5 +13,6 @@ __all__ = [
     "Item",
     "Passage",
     "Policy",
+    "SharedUpload",
     "Variant",
 ]

@@ -50,6 +50,20 @@ class ImportRun(models.Model):
             setattr(self, name, value)
 
 
+class SharedUpload(models.Model):
+    """In a cluster, the next step of an import may run on a machine that does not have its folder."""
+
+    run = models.ForeignKey(ImportRun, models.CASCADE, related_name="shared_uploads")
+    name = models.CharField(max_length=255)
+    content = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Feed(models.Model):
     name = models.CharField(max_length=100, unique=True)
     location = models.CharField(

@@ -8,7 +8,7 @@ from catalog.history import delete_entries
 from catalog.index import Index, backlog
 from catalog.lookup import Library
 from catalog.models import Entry, Passage
-from tests.support import Customer, import_files, keys
+from tests.support import Customer, embedded_only, import_files, keys
 
 
 def best(library, text, keywords=()):
@@ -34,6 +34,7 @@ def test_a_deleted_entry_leaves_chroma_and_the_full_text_table(garden):
     assert garden.index.shelves.count() == before - 1 == Passage.objects.count()
 
 
+@embedded_only
 def test_a_deleted_folder_heals(garden, settings):
     shutil.rmtree(settings.DATA_DIR / "index")
     garden.index.catch_up()
@@ -41,6 +42,7 @@ def test_a_deleted_folder_heals(garden, settings):
     assert best(garden, "somewhere to sit") == ["FN-300"]
 
 
+@embedded_only
 def test_a_damaged_folder_heals_at_the_next_start(garden, settings):
     garden.index.close()
     next((settings.DATA_DIR / "index").glob("*/chroma.sqlite3")).write_bytes(b"not a database" * 999)
@@ -53,6 +55,7 @@ def test_search_syntax_in_a_message_is_only_text(garden):
     assert best(garden, "teak", ['"teak', "AND", "NEAR(", "*", "text:"]) == ["FN-300"]
 
 
+@embedded_only
 def test_the_migrations_leave_the_full_text_triggers_in_place(db):
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'catalog_passage'")

@@ -15,6 +15,9 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psycopg
+
+EMBEDDED = dict.fromkeys(("DATABASE_URL", "REDIS_URL", "CHROMA_URL"), "")
 MANAGE = Path(__file__).parents[2] / "manage.py"
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -27,12 +30,25 @@ def eventually(condition, seconds=60):
     return value
 
 
+def new_database():
+    address, name = os.environ["DATABASE_URL"], f"desk_{uuid.uuid4().hex}"
+    with psycopg.connect(address, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+    return f"{address.rpartition('/')[0]}/{name}"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Desk:
     def __init__(self, folder, **env):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url, self.folder, self.process = f"http://127.0.0.1:{self.port}", folder, None
         self.env = {**os.environ, "DESK_DATA_DIR": str(folder / "data"), **env}
+        if self.env.get("DATABASE_URL") and "DATABASE_URL" not in env:
+            self.env["DATABASE_URL"] = new_database()
         self.passwords = {}
 
     def run(self, *args, **env):

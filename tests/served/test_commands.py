@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from tests.served.harness import Chat
+from tests.support import embedded_only
 
 
 def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_desk):
@@ -21,6 +22,7 @@ def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_d
     assert new_desk.log.count("with the password") == 1 and "Traceback" not in new_desk.log
 
 
+@embedded_only
 def test_rebuild_index_restores_a_deleted_index_while_serving(desk):
     shutil.rmtree(desk.folder / "data" / "index")
     assert "rebuilt" in desk.manage("rebuild_index")
@@ -28,6 +30,7 @@ def test_rebuild_index_restores_a_deleted_index_while_serving(desk):
     assert desk.request("/healthz") == (200, {"status": "ok", "index_backlog": 0})
 
 
+@embedded_only
 def test_a_second_server_on_the_same_folder_or_port_is_refused(desk, new_desk):
     assert "Another server" in desk.run("serve", "--port", new_desk.port).stderr
     done = new_desk.run("serve", "--port", desk.port)

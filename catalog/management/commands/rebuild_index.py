@@ -1,12 +1,13 @@
 import time
 from typing import Any
 
+import httpx
 from django.core.management import CommandError
 from filelock import Timeout
 
 from catalog import index
 from catalog.embeddings import load_embedder
-from catalog.search import rebuild_full_text
+from catalog.full_text import rebuild_full_text
 from desk.commands import DeskCommand
 
 PATIENCE_SECONDS = 60
@@ -26,9 +27,12 @@ class Command(DeskCommand):
                 chroma = index.Index(embedder)
                 chroma.catch_up()
                 chroma.close()
+            _wait_for_server()  # In a cluster, one of them may have taken its turn.
         except Timeout:
             self.stdout.write("The running server owns the index, and is rebuilding it.")
             _wait_for_server()
+        except httpx.HTTPError as error:
+            raise CommandError(f"The Chroma server at CHROMA_URL does not answer: {error}.") from None
         self.stdout.write("The index is rebuilt.")
 
 

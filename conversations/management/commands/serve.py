@@ -3,10 +3,12 @@ import ipaddress
 import socket
 import threading
 from argparse import ArgumentParser
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import DatabaseError, InterfaceError
 from filelock import Timeout
 
 from catalog import index
@@ -15,7 +17,8 @@ from catalog.lookup import shared_library
 from conversations import startup
 from conversations.jobs import start_jobs
 from desk import workers
-from desk.commands import DeskCommand
+from desk.commands import MIGRATION_WAIT_SECONDS, DeskCommand
+from desk.locks import exclusive
 
 
 class Command(DeskCommand):
@@ -27,19 +30,21 @@ class Command(DeskCommand):
         parser.add_argument("--no-demo", action="store_true", help="start with an empty catalogue")
 
     def handle(self, *args: Any, host: str, port: int, no_demo: bool, **options: Any) -> None:
-        lock = index.ownership()
-        try:
-            lock.acquire()
-        except Timeout:
-            raise CommandError(
-                f"Another server, or rebuild_index, is using the data folder {settings.DATA_DIR}."
-            ) from None
-        with lock, _listening_socket(host, port) as listener:
-            is_first_start = startup.is_first_start()
-            if is_first_start and not no_demo:
-                startup.load_demo()
-            startup.warm_up()
-            self._announce(host, listener, startup.create_admin() if is_first_start else "")
+        with ExitStack() as held:
+            try:
+                held.enter_context(index.ownership())
+            except Timeout:
+                raise CommandError(
+                    f"Another server, or rebuild_index, is using the data folder {settings.DATA_DIR}. "
+                    "Several servers need DATABASE_URL, REDIS_URL and CHROMA_URL."
+                ) from None
+            listener = held.enter_context(_listening_socket(host, port))
+            with exclusive("first start", MIGRATION_WAIT_SECONDS):
+                is_first_start = startup.is_first_start()
+                if is_first_start and not no_demo:
+                    startup.load_demo()
+                startup.warm_up()
+                self._announce(host, listener, startup.create_admin() if is_first_start else "")
             _serve(listener)
 
     def _announce(self, host: str, listener: socket.socket, password: str) -> None:
@@ -82,10 +87,11 @@ def _serve(listener: socket.socket) -> None:
     from desk.asgi import application
 
     chroma, stop = shared_library().index, threading.Event()
-    indexer = threading.Thread(target=chroma.keep_current, args=[stop], name="indexer")
+    indexer = threading.Thread(target=chroma.keep_current, args=[stop], name="indexer", daemon=True)
     server = DeskServer(application, listener)
     # What is loaded by now stays for good. Left in view, it would make each full collection a visible pause.
     gc.freeze()
+    _allow_many_sockets()
     start_jobs(stop)
     threading.Thread(target=keep_feeds_current, args=[stop], name="feeds", daemon=True).start()
     if chroma.embedder.is_semantic:
@@ -95,5 +101,16 @@ def _serve(listener: socket.socket) -> None:
     finally:
         stop.set()
         if indexer.is_alive():
-            indexer.join()
-        workers.retire()
+            indexer.join(10)
+        with suppress(DatabaseError, InterfaceError):
+            workers.retire()
+
+
+def _allow_many_sockets() -> None:
+    """The usual limit of 1,024 open files is only a soft one."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * settings.MAX_SOCKETS if hard == resource.RLIM_INFINITY else min(2 * settings.MAX_SOCKETS, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

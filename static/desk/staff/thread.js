@@ -9,6 +9,7 @@ const [thread, scroller, lines, typing, newMessages, refusal] = ["thread", "scro
   (id) => document.getElementById(id),
 );
 let typingTimer;
+let wasAtEnd = !location.hash;
 
 function last(kind) {
   return [...lines.querySelectorAll(`[data-${kind}]`)].at(-1)?.dataset[kind] ?? 0;
@@ -69,7 +70,12 @@ thread.addEventListener("sent", () => {
 });
 document.addEventListener("visibilitychange", refresh);
 for (const moved of ["pointerover", "focusin"]) thread.addEventListener(moved, showWhatItSaw);
-scroller.addEventListener("scroll", () => isNearBottom() && (newMessages.hidden = true));
+scroller.addEventListener("scroll", () => {
+  wasAtEnd = isNearBottom();
+  if (wasAtEnd) newMessages.hidden = true;
+});
+// The reply box grows as it is written in, and must not cover the last message.
+new ResizeObserver(() => wasAtEnd && scrollToEnd()).observe(scroller);
 newMessages.addEventListener("click", scrollToEnd);
-if (!location.hash) scrollToEnd();
+if (wasAtEnd) scrollToEnd();
 if (document.getElementById("reply")) import("./composer.js");

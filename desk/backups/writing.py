@@ -1,0 +1,73 @@
+"""Writes a backup from one snapshot of the database, without holding up the chat."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from desk.backups import FOLDERS, FORMAT, MANIFEST
+from desk.backups.tables import last_id, models_at
+
+
+def write_backup(path: Path) -> int:
+    """Returns the number of rows. The file appears only when it is whole, and only its owner can read it."""
+    handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".backup-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+                rows = _write_tables(archive)
+                _write_files(archive)
+            file.flush()
+            os.fsync(handle)
+        Path(unfinished).replace(path)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)
+    return rows
+
+
+def _write_tables(archive: ZipFile) -> int:
+    migrations = MigrationLoader(None).graph.leaf_nodes()
+    with _snapshot():
+        tables = {name: _write_table(archive, name, model) for name, model in models_at(migrations).items()}
+    key = "" if settings.HAS_OWN_SECRET_KEY else settings.SECRET_KEY
+    manifest = {"format": FORMAT, "made": timezone.now(), "migrations": migrations, "secret_key": key, "tables": tables}
+    archive.writestr(MANIFEST, json.dumps(manifest, default=str, indent=1))
+    return sum(table["rows"] for table in tables.values())
+
+
+def _write_table(archive: ZipFile, name: str, model: Any) -> dict[str, Any]:
+    columns, rows = [field.attname for field in model._meta.concrete_fields], 0
+    with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as file:
+        for row in model._base_manager.order_by("pk").values_list(*columns).iterator():
+            file.write(json.dumps(row, default=str).encode() + b"\n")
+            rows += 1
+    return {"columns": columns, "rows": rows, "last_id": last_id(model)}
+
+
+def _write_files(archive: ZipFile) -> None:
+    for file in (file for folder in FOLDERS for file in (settings.DATA_DIR / folder).rglob("*") if file.is_file()):
+        with suppress(FileNotFoundError):  # An upload has just been applied.
+            archive.write(file, f"files/{file.relative_to(settings.DATA_DIR).as_posix()}")
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if connection.vendor != "sqlite":
+        with transaction.atomic():
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+        return
+    connection.cursor().execute("BEGIN DEFERRED")  # The desk's own transactions take the write lock.
+    try:
+        yield
+    finally:
+        connection.cursor().execute("ROLLBACK")
