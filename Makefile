@@ -23,9 +23,10 @@ lint: $(READY)
 	.venv/bin/lint-imports
 	.venv/bin/python -m django makemigrations --check --dry-run --settings tests.settings
 
-bench: $(READY)
+bench: $(READY) .bench/.installed
+	.bench/bin/python -m benchmarks.turn_speed $(ARGS)
 	.venv/bin/python -m benchmarks.check_speed
-	.venv/bin/python -m benchmarks.turn_speed
+	.venv/bin/python -m benchmarks.inbox_speed
 	.venv/bin/python -m benchmarks.import_speed
 
 install: $(READY)
@@ -43,4 +44,10 @@ $(READY): requirements.lock pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip sync --python .venv requirements.lock
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
+	touch $@
+
+# The peer gets an environment of its own, so that the tests never run with its dependencies.
+.bench/.installed: $(READY)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .bench
+	$(UV) pip install --quiet --python .bench --constraint requirements.lock --editable . --group bench
 	touch $@

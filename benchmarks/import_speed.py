@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.turn_speed import SHOP_POLICIES, write_catalogue
+from benchmarks.shop import SHOP_POLICIES, peak_megabytes, write_catalogue
 from tests.served.harness import MANAGE, Chat, Desk
 
 
@@ -50,10 +50,9 @@ def measure(name: str, desk: Desk, path: Path) -> None:
         while desk.request("/healthz")[1]["index_backlog"]:
             time.sleep(1)
         indexed = time.perf_counter() - start
-    server = Path(f"/proc/{desk.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
     print(
         f"  {name}: live in {imported:.0f} s; {backlog:,} left to embed, done at {indexed:.0f} s; "
-        f"peak memory {usage.ru_maxrss // 1024} MB importing and {int(server) // 1024} MB serving; "
+        f"peak memory {usage.ru_maxrss // 1024} MB importing and {peak_megabytes(desk)} MB serving; "
         f"turns meanwhile: median {statistics.median(turns):.2f} s, slowest {max(turns):.1f} s",
         flush=True,
     )

@@ -1,83 +1,119 @@
-"""Whole turns over HTTP, stored and with no model, against a real server with a generated catalogue."""
+"""The desk's turn over HTTP beside the floor and the peer. They take turns, so that the machine's moods hit all alike."""
 
 import argparse
-import csv
-import itertools
 import random
-import statistics
-import tempfile
-import time
 from collections import defaultdict
-from pathlib import Path
+from statistics import mean, median, quantiles
 
-from tests.served.harness import Chat, Desk
+from benchmarks import crowd
+from benchmarks.customers import Customer, milliseconds
+from benchmarks.model_stub import ModelStub
+from benchmarks.peer import Peer
+from benchmarks.shop import Item, conversation, peak_megabytes, seconds_to_start, serving
+from tests.served.harness import Desk
 
-SHOP_POLICIES = Path(__file__).parents[1] / "tests" / "shops" / "garden" / "policies"
-MAKERS = "Alder Birch Cedar Dune Ember Fjord Glen Harbor Isle Juniper Kestrel Lark Moss Nomad Opal Pike Ridge Tarn"
-STYLES = (
-    "Compact Classic Alpine Urban Coastal Rugged Featherlight Thermal Folding Heritage Everyday Touring Storm Summit"
-)
-THINGS = (
-    "Tent Backpack Jacket Stove Lantern Boot Kayak Hammock Flask Compass Helmet Glove Blanket Chair Rope Tarp Knife Mug"
-)
-USES = ["wet weather", "long hikes", "family camping", "winter nights", "city commutes", "river trips", "festivals"]
-CONVERSATIONS = 30
+CONVERSATIONS, WARM_UP, SLOW_CONVERSATIONS = 60, 3, 8
+EARLY_TURN, LATE_TURN, LONG_CONVERSATIONS = 20, 500, 3
+Shop = tuple[Desk, list[Item]]
 
 
-def write_catalogue(path: Path, size: int, chance: random.Random) -> list[tuple[str, str, str]]:
-    kinds = list(itertools.product(MAKERS.split(), STYLES.split(), THINGS.split()))
-    items = []
-    with path.open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file)
-        table.writerow(["sku", "name", "category", "description", "price", "currency", "weight"])
-        for number, (maker, style, thing) in zip(range(size), itertools.cycle(kinds)):
-            sku, name = f"SK-{number:06}", f"{maker} {style} {thing} {100 + number // len(kinds)}"
-            about = f"A {style.lower()} {thing.lower()} for {chance.choice(USES)} and {chance.choice(USES)}."
-            table.writerow(
-                [sku, name, f"{thing}s", about, chance.randrange(5, 900), "GBP", f"{chance.randrange(90, 9000)} g"]
-            )
-            items.append((sku, name, thing.lower()))
-    return items
+def spread(times: list[float]) -> str:
+    return f"median {median(times):.1f} ms, mean {mean(times):.1f}, p95 {quantiles(times, n=20)[-1]:.1f}"
 
 
-def conversation(items: list[tuple[str, str, str]], chance: random.Random) -> dict[str, str]:
-    sku, name, thing = chance.choice(items)
-    return {
-        "by name": f"How much is the {name}?",
-        "pronoun": "what does it weigh?",
-        "price range": f"show me {thing}s under £{chance.randrange(100, 800)}",
-        "place in list": "how much is the second one?",
-        "policy": f"can I return it after {chance.randrange(2, 60)} days?",
-        "by code": f"price of {sku.lower()}",
-        "need": f"I need something {chance.choice(STYLES.split()).lower()} for {chance.choice(USES)}",
-        "whole shop": "what is your cheapest item?",
-        "not sold": f"do you sell {chance.choice(['pianos', 'laptops', 'saddles', 'perfume'])}?",
-    }
+def instant_model(shop: Shop, peer: Peer, model: ModelStub) -> None:
+    times, kinds, calls, chance = defaultdict(list), defaultdict(list), defaultdict(list), random.Random(2)
+    for number in range(-WARM_UP, CONVERSATIONS):
+        questions = conversation(shop[1], chance)
+        for name, say in {"desk": Customer(shop[0].port).say, "peer": peer.new_chat(), "floor": peer.floor}.items():
+            for kind, question in questions.items():
+                before, taken = model.calls.value, milliseconds(say, question)
+                if number >= 0:
+                    times[name].append(taken)
+                    kinds[name, kind].append(taken)
+                    calls[name].append(model.calls.value - before)
+    for name in times:
+        print(f"{name}: {spread(times[name])}; {mean(calls[name]):.2f} model calls a turn")
+    print("  the desk's medians:", ", ".join(f"{kind} {median(kinds['desk', kind]):.0f}" for kind in questions))
+    ratios = (average(times["desk"]) / average(times["peer"]) for average in (median, mean))
+    print("Instant model, desk against peer: {:.2f} by median, {:.2f} by mean".format(*ratios))
+
+
+def slow_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
+    times, chance = defaultdict(list), random.Random(3)
+    for _ in range(SLOW_CONVERSATIONS):
+        questions = conversation(shop[1], chance)
+        for name, say in {"desk": Customer(shop[0].port).say, "peer": peer.new_chat()}.items():
+            model.delay.value = 0
+            say(questions["by name"])
+            model.delay.value = delay
+            times[name].append(milliseconds(say, questions["pronoun"]))
+    model.delay.value = 0
+    desk, other = median(times["desk"]), median(times["peer"])
+    print(f"A follow-up with a {1000 * delay:.0f} ms model: {desk:.0f} ms against {other:.0f}, {desk / other:.2f}")
+
+
+def long_conversation(shop: Shop, model: ModelStub, budget: int) -> None:
+    """Each late turn is paired with the same question in a young conversation."""
+    shop[0].manage("configure", f"max_memory_messages={budget}")
+    times, lengths, chance = defaultdict(list), defaultdict(list), random.Random(4)
+    for _ in range(LONG_CONVERSATIONS):
+        script = [question for _ in range(70) for question in conversation(shop[1], chance).values()]
+        old = Customer(shop[0].port)
+        for question in script[: LATE_TURN - 1]:
+            old.say(question)
+        for place in range(LATE_TURN - 1, LATE_TURN + 17):
+            young = Customer(shop[0].port)
+            for question in script[place - EARLY_TURN + 1 : place]:
+                young.say(question)
+            for name, customer in [("old", old), ("young", young)][:: 1 if place % 2 else -1]:
+                model.prompt_length.value = 0
+                times[name].append(milliseconds(customer.say, script[place]))
+                lengths[name].append(model.prompt_length.value)
+    time_ratio, length_ratio = (mean(each["old"]) / mean(each["young"]) for each in (times, lengths))
+    print(f"Turn 500 against turn 20, on a budget of {budget}: {time_ratio:.2f} in time, {length_ratio:.2f} in prompt")
+
+
+def larger_shop(shop: Shop, model: ModelStub, size: int) -> None:
+    times, chance = defaultdict(list), random.Random(5)
+    with serving(size, model.url) as larger:
+        for number in range(-WARM_UP, CONVERSATIONS):
+            for name, (desk, items) in {"small": shop, "large": larger}.items():
+                customer = Customer(desk.port)
+                taken = [milliseconds(customer.say, question) for question in conversation(items, chance).values()]
+                times[name] += taken if number >= 0 else []
+    ratios = (average(times["large"]) / average(times["small"]) for average in (median, mean))
+    print(f"{size:,} items: {spread(times['large'])};", "{:.2f} by median, {:.2f} by mean".format(*ratios))
+
+
+def under_load(shop: Shop, model: ModelStub) -> None:
+    model.delay.value = crowd.MODEL_SECONDS
+    result = crowd.run_crowd(shop[0].port, shop[1])
+    model.delay.value = 0
+    print(
+        f"{crowd.SOCKETS:,} sockets, {crowd.CHATTING} chatting, {len(result.overheads):,} turns: on top of the model, "
+        f"{spread(result.overheads)}; {result.lost_or_doubled} lost or doubled, {result.closed} sockets closed; "
+        f"peak memory {peak_megabytes(shop[0])} MB"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
-    size, chance = parser.parse_args().items, random.Random(1)
-    times = defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder:
-        desk = Desk(Path(folder), OPENAI_API_KEY="", OPENAI_BASE_URL="")
-        items = write_catalogue(desk.folder / "items.csv", size, chance)
-        try:
-            desk.manage("import_catalog", desk.folder / "items.csv", SHOP_POLICIES)
-            desk.start()
-            for _ in range(CONVERSATIONS):
-                chat = Chat(desk)
-                for kind, text in conversation(items, chance).items():
-                    start = time.perf_counter()
-                    chat.say(text)
-                    times[kind].append(1000 * (time.perf_counter() - start))
-        finally:
-            desk.kill()
-    everything = [ms for each in times.values() for ms in each]
-    p95 = statistics.quantiles(everything, n=20)[-1]
-    print(f"A turn on {size:,} items: median {statistics.median(everything):.0f} ms, p95 {p95:.0f} ms")
-    print("  medians:", ", ".join(f"{kind} {statistics.median(each):.0f}" for kind, each in times.items()))
+    parser.add_argument("--larger", type=int, default=100_000, help="the size to compare with; 0 skips it")
+    parser.add_argument("--delay", type=float, default=0.5, help="the slow model's, in seconds")
+    options, model = parser.parse_args(), ModelStub()
+    with serving(options.items, model.url) as shop:
+        print(f"On {options.items:,} items. Warm start: {median(seconds_to_start(shop[0]) for _ in range(3)):.1f} s")
+        peer = Peer(shop[0].folder, model.url)
+        instant_model(shop, peer, model)
+        slow_model(shop, peer, model, options.delay)
+        print(f"Peak memory: {peak_megabytes(shop[0])} MB")
+        for budget in (30, 50):
+            long_conversation(shop, model, budget)
+        under_load(shop, model)
+        if options.larger:
+            larger_shop(shop, model, options.larger)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from catalog.reading import current_versions
 from conversations.cards import note_changes
 from conversations.models import Conversation, Message, PrivateNote
 
+_STEPS = ("recall", "understand", "retrieve", "draft", "check")
+
 
 @dataclass(frozen=True)
 class Line:
@@ -39,5 +41,7 @@ def _explain(trace: dict[str, Any], versions: dict[int, int], asked_at: int) -> 
     # With room left in the budget, whatever came before the buffer was a notice, not a message.
     if len(buffer) < trace.get("budget", 0):
         trace["forgotten"] = 0
+    times = trace.get("milliseconds", {})  # PostgreSQL does not keep their order.
+    trace["milliseconds"] = {step: times[step] for step in _STEPS if step in times}
     for entry in trace.get("evidence", ()):
         entry["version_now"] = versions.get(entry["entry"])

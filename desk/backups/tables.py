@@ -10,7 +10,7 @@ _PASSING = {"desk_worker", "catalog_sharedupload"}
 
 
 def models_at(migrations: list[tuple[str, str]]) -> dict[str, Any]:
-    apps = MigrationLoader(None).project_state(migrations).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(None).project_state(migrations).apps
     models = (model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy)
     return {model._meta.db_table: model for model in models if model._meta.db_table not in _PASSING}
 

@@ -49,16 +49,16 @@ class Desk:
         self.env = {**os.environ, "DESK_DATA_DIR": str(folder / "data"), **env}
         if self.env.get("DATABASE_URL") and "DATABASE_URL" not in env:
             self.env["DATABASE_URL"] = new_database()
-        self.passwords = {}
+        self.passwords, self.program = {}, [sys.executable, MANAGE]
 
-    def run(self, *args, **env):
-        command = [sys.executable, MANAGE, *map(str, args)]
+    def run(self, *args, seconds=300, **env):
+        command = [*self.program, *map(str, args)]
         return subprocess.run(
-            command, env=self.env | env, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=300
+            command, env=self.env | env, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=seconds
         )
 
-    def manage(self, *args):
-        done = self.run(*args)
+    def manage(self, *args, **options):
+        done = self.run(*args, **options)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -80,7 +80,7 @@ class Desk:
 
     def start(self, *flags):
         with (self.folder / "log").open("a") as log:
-            command = [sys.executable, MANAGE, "serve", "--port", str(self.port), *flags]
+            command = [*self.program, "serve", "--port", str(self.port), *flags]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         eventually(self._is_ready, 300)
 

@@ -32,7 +32,7 @@ const refresh = paced(async () => {
   lines.append(...fresh);
   swapLiveParts(parts);
   if (!fresh.length) return;
-  typing.textContent = "";
+  if (fresh.some((line) => line.querySelector(".customer"))) typing.textContent = "";
   if (follows) scrollToEnd();
   else newMessages.hidden = false;
 }, 100);

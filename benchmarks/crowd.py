@@ -1,0 +1,66 @@
+"""Many open sockets, and some customers who chat. A turn is timed until its reply arrives over the socket."""
+
+import asyncio
+import json
+import random
+import re
+import resource
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from websockets.asyncio.client import connect
+
+from benchmarks.customers import Customer
+from benchmarks.shop import Item, conversation
+
+SOCKETS, CHATTING, PAUSE_SECONDS, MODEL_SECONDS = 2000, 200, 5, 1
+
+
+@dataclass
+class Result:
+    overheads: list[float] = field(default_factory=list)  # Milliseconds on top of the model's time.
+    lost_or_doubled: int = 0
+    closed: int = 0
+
+
+def run_crowd(port: int, items: list[Item]) -> Result:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    return asyncio.run(_run(port, items))
+
+
+async def _run(port: int, items: list[Item]) -> Result:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(CHATTING))
+    result, visitors = Result(), [await _arrive(port) for _ in range(SOCKETS)]
+    await asyncio.gather(*(_chat(*visitors[n], items, random.Random(n), result) for n in range(CHATTING)))
+    result.closed = sum(socket.close_code is not None for _, socket in visitors)
+    await asyncio.gather(*(socket.close() for _, socket in visitors))
+    return result
+
+
+async def _arrive(port: int) -> tuple[Customer, Any]:
+    (customer := Customer(port)).hang_up()
+    headers = {"Cookie": f"factdesk_customer={customer.token}", "Origin": f"http://127.0.0.1:{port}"}
+    socket = await connect(f"ws://127.0.0.1:{port}/ws/chat", additional_headers=headers, proxy=None, ping_interval=None)
+    await socket.send(json.dumps({"conversation": customer.id, "after": 0}))
+    await socket.recv()
+    return customer, socket
+
+
+async def _chat(customer: Customer, socket: Any, items: list[Item], chance: random.Random, result: Result) -> None:
+    questions, seen = list(conversation(items, chance).values()), list[int]()
+    await asyncio.sleep(chance.uniform(0, PAUSE_SECONDS + MODEL_SECONDS))
+    for number, question in enumerate(questions, 1):
+        start, used_the_model = time.perf_counter(), False
+        sending = asyncio.create_task(asyncio.to_thread(customer.say, question))
+        while 2 * number not in seen:
+            frame = await asyncio.wait_for(socket.recv(), 120)
+            seen += map(int, re.findall(r'data-seq="(\d+)"', frame))
+            used_the_model |= 'data-stage="writing"' in frame
+        result.overheads.append(1000 * (time.perf_counter() - start - MODEL_SECONDS * used_the_model))
+        await sending
+        await asyncio.sleep(PAUSE_SECONDS)
+    stored = [message["role"] for message in await asyncio.to_thread(customer.messages)]
+    is_whole = seen == list(range(1, 2 * len(questions) + 1)) and stored == ["customer", "assistant"] * len(questions)
+    result.lost_or_doubled += not is_whole

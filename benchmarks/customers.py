@@ -1,0 +1,35 @@
+"""A customer of the API on a connection that stays open, as a browser's or a shop's would."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable
+from http.client import HTTPConnection
+from typing import Any
+
+
+class Customer:
+    def __init__(self, port: int) -> None:
+        self._connection, self.token = HTTPConnection("127.0.0.1", port, timeout=120), ""
+        opened = self._request("POST", "", {})
+        self.id, self.token = opened["id"], opened["token"]
+
+    def say(self, text: str) -> dict[str, Any]:
+        return self._request("POST", f"/{self.id}/messages", {"client_id": uuid.uuid4().hex, "text": text})["reply"]
+
+    def messages(self) -> list[dict[str, Any]]:
+        return self._request("GET", f"/{self.id}/messages")["messages"]
+
+    def hang_up(self) -> None:
+        self._connection.close()
+
+    def _request(self, method: str, path: str, body: object = None) -> Any:
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self._connection.request(method, f"/api/v1/conversations{path}", json.dumps(body).encode(), headers)
+        return json.load(self._connection.getresponse())
+
+
+def milliseconds(work: Callable[..., object], *args: object) -> float:
+    start = time.perf_counter()
+    work(*args)
+    return 1000 * (time.perf_counter() - start)

@@ -1,0 +1,87 @@
+"""The staff's pages with 100,000 conversations of four messages each, rendered in this process."""
+
+import os
+import random
+import statistics
+import tempfile
+from datetime import timedelta
+
+import django
+
+from benchmarks.customers import milliseconds
+from benchmarks.shop import MAKERS, THINGS
+
+CONVERSATIONS, BATCH = 100_000, 2000
+PAGES = [
+    *(f"/staff/?state={state}" for state in ("", "waiting", "mine", "closed")),
+    *(
+        f"/staff/?{query}"
+        for query in ("q=ember+kayak", "q=much", "rating=poor", "rejected=on", "tag=late", "page=1000")
+    ),
+    "/staff/reports/",
+]
+
+
+def fill() -> None:
+    from django.db import connection, transaction
+    from django.utils import timezone
+
+    from conversations.models import Conversation, Message, Tag, Turn
+
+    chance, tag = random.Random(1), Tag.objects.create(name="late")
+    for start in range(0, CONVERSATIONS, BATCH):
+        batch = [
+            Conversation(
+                owner=f"{start + n:064x}",
+                state=chance.choices(["closed", "assistant", "waiting"], [970, 29, 1])[0],
+                last_seq=4,
+                opening=f"How much is the {chance.choice(MAKERS.split())} {chance.choice(THINGS.split())}?",
+                rating=chance.choice([None] * 20 + [1, 4, 5, 5]),
+                had_rejected_draft=chance.random() < 0.02,
+            )
+            for n in range(BATCH)
+        ]
+        with transaction.atomic():
+            Conversation.objects.bulk_create(batch)
+            turns = Turn.objects.bulk_create(Turn(conversation=c, state="done", milliseconds=900) for c in batch * 2)
+            Message.objects.bulk_create(
+                Message(conversation=each, seq=seq, role="customer", text=each.opening if seq == 1 else "It is £20.")
+                for each in batch
+                for seq in range(1, 5)
+            )
+            tag.conversations.add(*batch[::100])
+            then = timezone.now() - timedelta(days=7 * (CONVERSATIONS - start) / BATCH)
+            Conversation.objects.filter(pk__in=[each.pk for each in batch]).update(created_at=then, updated_at=then)
+            Turn.objects.filter(pk__gte=turns[0].pk).update(created_at=then)
+    connection.close()
+
+
+def measure() -> None:
+    from django.contrib.auth.models import User
+    from django.db import connection
+    from django.test import Client
+    from django.test.utils import CaptureQueriesContext
+
+    (client := Client(SERVER_NAME="localhost")).force_login(User.objects.create_superuser("admin"))
+    for page in PAGES:
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(page).status_code == 200
+        count, time = len(queries), statistics.median(milliseconds(client.get, page) for _ in range(5))
+        print(f"  {page}: {time:.0f} ms, {count} queries")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(dict.fromkeys(("DATABASE_URL", "REDIS_URL", "CHROMA_URL"), ""))
+        os.environ.update(DJANGO_SETTINGS_MODULE="desk.settings", DESK_DATA_DIR=folder)
+        django.setup()
+        from desk.commands import migrate_if_needed
+
+        migrate_if_needed()
+        fill()
+        print(f"With {CONVERSATIONS:,} conversations:")
+        measure()
+
+
+if __name__ == "__main__":
+    main()
