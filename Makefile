@@ -42,12 +42,12 @@ $(UV):
 
 $(READY): requirements.lock pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
-	$(UV) pip sync --python .venv requirements.lock
+	$(UV) pip sync --compile-bytecode --python .venv requirements.lock
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
 	touch $@
 
 # The peer gets an environment of its own, so that the tests never run with its dependencies.
 .bench/.installed: $(READY)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .bench
-	$(UV) pip install --quiet --python .bench --constraint requirements.lock --editable . --group bench
+	$(UV) pip install --quiet --compile-bytecode --python .bench --constraint requirements.lock --editable . --group bench
 	touch $@

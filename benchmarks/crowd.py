@@ -50,6 +50,8 @@ async def _arrive(port: int) -> tuple[Customer, Any]:
 
 async def _chat(customer: Customer, socket: Any, items: list[Item], chance: random.Random, result: Result) -> None:
     questions, seen = list(conversation(items, chance).values()), list[int]()
+    first = chance.choice([0, 2, 4, 5, 6, 7, 8])  # A crowd does not ask in step. Follow-ups keep their place.
+    questions = questions[first:] + questions[:first]
     await asyncio.sleep(chance.uniform(0, PAUSE_SECONDS + MODEL_SECONDS))
     for number, question in enumerate(questions, 1):
         start, used_the_model = time.perf_counter(), False

@@ -43,7 +43,7 @@ class Peer:
             texts = dict(database.execute("SELECT CAST(id AS text), text FROM catalog_passage"))
         # The desk keeps no text in Chroma, and the peer needs it there.
         store = ChromaVectorStore(
-            client.create_collection("peer", {"hnsw": {"space": "cosine"}}, embedding_function=None)
+            client.create_collection("peer", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None)
         )
         for shelf in ("items", "shop-texts"):
             found: Any = client.get_collection(shelf, embedding_function=None).get(include=["embeddings"])

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import random
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -55,14 +56,19 @@ def conversation(items: list[Item], chance: random.Random) -> dict[str, str]:
 
 
 @contextmanager
-def serving(size: int, model_url: str) -> Iterator[tuple[Desk, list[Item]]]:
+def serving(size: int, model_url: str, cache: Path | None) -> Iterator[tuple[Desk, list[Item]]]:
     """The desk is indexed beforehand, so its start is a warm one."""
     with tempfile.TemporaryDirectory() as folder:
         model = {"OPENAI_BASE_URL": model_url, "OPENAI_API_KEY": "", "DESK_MODEL": "stub"}
-        desk = Desk(Path(folder), **model, **EMBEDDED, DESK_RATE_LIMITS="off")
+        desk = Desk(Path(folder), **model, **EMBEDDED, DESK_RATE_LIMITS="off", PYTHONDONTWRITEBYTECODE="")
         items = write_catalogue(desk.folder / "items.csv", size, random.Random(1))
-        desk.manage("import_catalog", desk.folder / "items.csv", SHOP_POLICIES)
-        desk.manage("rebuild_index", seconds=3600)
+        if cache and (cache / str(size)).is_dir():
+            shutil.copytree(cache / str(size), desk.folder / "data")
+        else:
+            desk.manage("import_catalog", desk.folder / "items.csv", SHOP_POLICIES, seconds=3600)
+            desk.manage("rebuild_index", seconds=3600)
+            if cache:
+                shutil.copytree(desk.folder / "data", cache / str(size))
         try:
             desk.start()
             yield desk, items

@@ -1,8 +1,9 @@
-"""The desk's turn over HTTP beside the floor and the peer. They take turns, so that the machine's moods hit all alike."""
+"""The desk's turn over HTTP beside the floor and the peer. They alternate, so that noise hits all alike."""
 
 import argparse
 import random
 from collections import defaultdict
+from pathlib import Path
 from statistics import mean, median, quantiles
 
 from benchmarks import crowd
@@ -74,9 +75,9 @@ def long_conversation(shop: Shop, model: ModelStub, budget: int) -> None:
     print(f"Turn 500 against turn 20, on a budget of {budget}: {time_ratio:.2f} in time, {length_ratio:.2f} in prompt")
 
 
-def larger_shop(shop: Shop, model: ModelStub, size: int) -> None:
+def larger_shop(shop: Shop, model: ModelStub, size: int, cache: Path | None) -> None:
     times, chance = defaultdict(list), random.Random(5)
-    with serving(size, model.url) as larger:
+    with serving(size, model.url, cache) as larger:
         for number in range(-WARM_UP, CONVERSATIONS):
             for name, (desk, items) in {"small": shop, "large": larger}.items():
                 customer = Customer(desk.port)
@@ -102,8 +103,9 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--larger", type=int, default=100_000, help="the size to compare with; 0 skips it")
     parser.add_argument("--delay", type=float, default=0.5, help="the slow model's, in seconds")
+    parser.add_argument("--cache", type=Path, help="a folder in which to keep the indexed shops for the next run")
     options, model = parser.parse_args(), ModelStub()
-    with serving(options.items, model.url) as shop:
+    with serving(options.items, model.url, options.cache) as shop:
         print(f"On {options.items:,} items. Warm start: {median(seconds_to_start(shop[0]) for _ in range(3)):.1f} s")
         peer = Peer(shop[0].folder, model.url)
         instant_model(shop, peer, model)
@@ -113,7 +115,7 @@ def main() -> None:
             long_conversation(shop, model, budget)
         under_load(shop, model)
         if options.larger:
-            larger_shop(shop, model, options.larger)
+            larger_shop(shop, model, options.larger, options.cache)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from babel.dates import format_date
 from babel.numbers import format_currency, get_currency_precision
@@ -24,11 +25,15 @@ class Money:
         return f"{self.amount:.{places}f}"
 
     def __str__(self) -> str:
-        locale = "en_IN" if self.currency == "INR" else "en"
-        text = format_currency(self.amount.normalize(), self.currency, locale=locale, decimal_quantization=False)
-        # CLDR runs a code into the digits: CHF12.
-        text = f"{text[:3]} {text[3:]}" if text.startswith(self.currency) else text
-        return text.removesuffix(".00")
+        return _written(self.amount.normalize(), self.currency)
+
+
+@lru_cache(maxsize=4096)
+def _written(amount: Decimal, currency: str) -> str:
+    text = format_currency(amount, currency, locale="en_IN" if currency == "INR" else "en", decimal_quantization=False)
+    # CLDR runs a code into the digits: CHF12.
+    text = f"{text[:3]} {text[3:]}" if text.startswith(currency) else text
+    return text.removesuffix(".00")
 
 
 def spoken_date(day: date) -> str:

@@ -6,10 +6,12 @@ take turns at the backlog.
 """
 
 import logging
+import os
 import shutil
 import threading
 import uuid
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -83,7 +85,9 @@ class Shelves:
     def add(self, passages: Sequence[Passage], embedder: Embedder) -> None:
         for shelf, collection in self._collections.items():
             if mine := [passage for passage in passages if passage.shelf == shelf]:
-                vectors = np.stack([embedder.compute(passage.text) for passage in mine])
+                # A serving batch leaves the other cores to the chat.
+                with ThreadPoolExecutor(os.cpu_count() if len(mine) > SERVING_BATCH else 1) as cores:
+                    vectors = np.stack(list(cores.map(embedder.compute, (passage.text for passage in mine))))
                 collection.upsert(ids=[str(passage.id) for passage in mine], embeddings=vectors)
 
     def remove(self, passages: Sequence[Passage]) -> None:

@@ -7,17 +7,21 @@ from catalog.evidence import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Recor
 from catalog.models import Entry
 from catalog.sections import split_sections
 from catalog.states import State, batches, read_states
+from desk import rows
 
 _COPIED = "id kind key title version body category keywords url image was_published".split()
 
 
 def read_records(ids: Iterable[int], now: str) -> dict[int, Record]:
     """The entries that still exist, withdrawn ones included. `now` is the desk's wall clock."""
-    return {id_: record_of(state, now) for batch in batches(ids) for id_, state in read_states(id__in=batch).items()}
+    return {id_: record_of(state, now) for id_, state in read_states(id__in=ids).items()}
 
 
 def current_versions(ids: Iterable[int]) -> dict[int, int]:
-    return dict(Entry.objects.filter(id__in=list(ids)).values_list("id", "version"))
+    found = (
+        rows.values(Entry, ("id", "version"), f"WHERE id IN {rows.marks(batch)}", *batch) for batch in batches(ids)
+    )
+    return {id_: version for batch in found for id_, version in batch}
 
 
 def record_of(state: State, now: str) -> Record:

@@ -11,9 +11,11 @@ from catalog.full_text import full_text_matches
 from catalog.full_text import rebuild_full_text as rebuild_full_text  # Callers know it by this name.
 from catalog.index import Index
 from catalog.models import Attribute, Entry, Passage, Variant
+from desk import rows
 
 CANDIDATES = 12
 MAX_FAQS_OF_AN_ITEM = 200
+_PASSAGE = ("id", "entry_id", "section", "text")
 _ORDERS = {"cheapest": ["today"], "dearest": ["-today"], "soonest": ["day"]}
 
 logger = logging.getLogger(__name__)
@@ -24,24 +26,23 @@ def search_shelf(index: Index, shelf: str, text: str, keywords: Sequence[str]) -
     candidates = {*known, *full_text_matches(shelf, keywords, CANDIDATES)}
     if shelf != ITEMS:
         # A policy edited a moment ago is not in Chroma yet, and may share no word with the question.
-        waiting = Passage.objects.filter(shelf=shelf, embedded=False, entry__isnull=False)
-        candidates.update(waiting.values_list("id", flat=True)[: 2 * CANDIDATES])
-    return _rank(index, shelf, text, Passage.objects.filter(id__in=candidates, entry__isnull=False), known)
+        waiting = "WHERE shelf = %s AND NOT embedded AND entry_id IS NOT NULL LIMIT %s"
+        candidates.update(id_ for (id_,) in rows.values(Passage, ("id",), waiting, shelf, 2 * CANDIDATES))
+    live = f"WHERE id IN {rows.marks(ids := list(candidates))} AND entry_id IS NOT NULL"
+    return _rank(index, shelf, text, rows.values(Passage, _PASSAGE, live, *ids), known) if ids else []
 
 
 def search_faqs_of(index: Index, item: int, text: str) -> list[Hit]:
-    return _rank(
-        index, ITEM_FAQS, text, Passage.objects.filter(entry__about=item, entry__active=True)[:MAX_FAQS_OF_AN_ITEM], {}
-    )
+    of_the_item = "WHERE entry_id IN (SELECT id FROM catalog_entry WHERE about_id = %s AND active) LIMIT %s"
+    return _rank(index, ITEM_FAQS, text, rows.values(Passage, _PASSAGE, of_the_item, item, MAX_FAQS_OF_AN_ITEM), {})
 
 
-def _rank(index: Index, shelf: str, text: str, passages: QuerySet[Passage], known: dict[int, float]) -> list[Hit]:
-    rows = list(passages.values_list("id", "entry_id", "section", "text"))
-    if unscored := [id_ for id_, *_ in rows if id_ not in known]:
+def _rank(index: Index, shelf: str, text: str, passages: list[list[Any]], known: dict[int, float]) -> list[Hit]:
+    if unscored := [id_ for id_, *_ in passages if id_ not in known]:
         known = known | _ask_chroma(index, shelf, text, unscored)
     hits = [
         Hit(entry, section, known[id_] if id_ in known else index.embedder.similarities(text, [passage])[0])
-        for id_, entry, section, passage in rows
+        for id_, entry, section, passage in passages
     ]
     return sorted(hits, key=lambda hit: (-hit.similarity, hit.entry, hit.section))
 
@@ -64,10 +65,10 @@ def filter_items(conditions: Filter, limit: int, now: str) -> list[int]:
     if conditions.order == "soonest":
         offers = offers.annotate(day=Subquery(_dates(conditions).order_by("value").values("value")[:1]))
     # Not grouped by item, so that the database can walk the price index and stop early.
-    rows = offers.order_by(*_ORDERS.get(conditions.order, ()), "entry_id").values_list("entry_id", flat=True)
+    ordered = offers.order_by(*_ORDERS.get(conditions.order, ()), "entry_id").values_list("entry_id", flat=True)
     end = conditions.offset + limit
     fetched = 4 * end
-    while len(items := list(dict.fromkeys(found := list(rows[:fetched])))) < end and len(found) == fetched:
+    while len(items := list(dict.fromkeys(found := list(ordered[:fetched])))) < end and len(found) == fetched:
         fetched *= 4
     return items[conditions.offset : end]
 
@@ -78,7 +79,7 @@ def count_items(conditions: Filter, now: str) -> int:
 
 def _todays_price(now: str) -> Any:
     """The rule of `catalog.reading`, in SQL. A shop with no sales gets the bare column, which has an index."""
-    if not Variant.objects.filter(sale_price__isnull=False).exists():
+    if not rows.values(Variant, ("entry_id",), "WHERE sale_price IS NOT NULL LIMIT 1"):
         return F("price")
     is_lower = Q(sale_price__lt=F("price")) | Q(price=None)
     is_running = Q(sale_starts__lte=now) & (Q(sale_ends="") | Q(sale_ends__gte=now))

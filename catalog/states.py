@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from catalog.evidence import ITEM, Money
 from catalog.models import Attribute, Entry, Variant
+from desk import rows
 
 State = dict[str, Any]
 T = TypeVar("T")
@@ -35,6 +36,8 @@ BLANK_VARIANT: State = {
 }
 # Kept beside an entry's facts, but no part of them: a change in these makes no new version.
 _BOOKKEEPING = ("id", "version", "was_published", "about_id", "source", "is_dropped")
+_ENTRY_COLUMNS = (*_BOOKKEEPING[:-2], "kind", *ENTRY_FIELDS)
+_VARIANT_COLUMNS = ("id", *BLANK_VARIANT)
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
@@ -61,19 +64,32 @@ def amount_text(amount: Decimal | None, currency: str) -> str | None:
 
 
 def read_states(**conditions: Any) -> dict[int, State]:
-    """The entries that meet the conditions, which should select no more than a batch."""
+    """The entries that meet the conditions."""
+    ids = (
+        conditions["id__in"]
+        if conditions.keys() == {"id__in"}
+        else Entry.objects.filter(**conditions).values_list("id", flat=True)
+    )
+    return {id_: state for batch in batches(ids) for id_, state in _states_of(batch).items()}
+
+
+def _states_of(ids: list[int]) -> dict[int, State]:
     # Entries first: if a change lands between the queries, the version is the old one and the caller notices.
-    rows = Entry.objects.filter(**conditions).values(*ENTRY_FIELDS, *_BOOKKEEPING[:-2], "kind", "about__key")
-    states: dict[int, State] = {row["id"]: {**row, "attributes": {}, "variants": {}} for row in rows}
+    states: dict[int, State] = {
+        row[0]: {**dict(zip(_ENTRY_COLUMNS, row, strict=True)), "attributes": {}, "variants": {}}
+        for row in rows.values(Entry, _ENTRY_COLUMNS, f"WHERE id IN {rows.marks(ids)} ORDER BY id", *ids)
+    }
+    hosts = [state["about_id"] for state in states.values() if state["about_id"]]
+    keys = dict(Entry.objects.filter(id__in=hosts).values_list("id", "key")) if hosts else {}
     for state in states.values():
-        state["about"] = state.pop("about__key")
+        state["about"] = keys.get(state["about_id"])
     if items := [id_ for id_, state in states.items() if state["kind"] == ITEM]:
-        for row in Variant.objects.filter(entry_id__in=items).values("id", "entry_id", "key", *BLANK_VARIANT):
-            variant: State = {**row, **{name: amount_text(dict(row)[name], row["currency"]) for name in PRICES}}
-            states[variant.pop("entry_id")]["variants"][variant.pop("key")] = variant
-        attributes = Attribute.objects.filter(entry_id__in=items).values_list("entry_id", "name", "kind", "value")
-        for entry, name, kind, value in attributes:
-            states[entry]["attributes"][name] = [kind, value]
+        of_the_items = f"WHERE entry_id IN {rows.marks(items)} ORDER BY id"
+        for entry, key, *row in rows.values(Variant, ("entry_id", "key", *_VARIANT_COLUMNS), of_the_items, *items):
+            variant = dict(zip(_VARIANT_COLUMNS, row, strict=True))
+            states[entry]["variants"][key] = variant | {n: amount_text(variant[n], variant["currency"]) for n in PRICES}
+        for entry, name, *typed in rows.values(Attribute, ("entry_id", "name", "kind", "value"), of_the_items, *items):
+            states[entry]["attributes"][name] = typed
     return states
 
 

@@ -24,6 +24,7 @@ def words(text: str) -> list[str]:
     return [fold(word) for word in WORD.findall(text)]
 
 
+@lru_cache(maxsize=100_000)
 def singular(word: str) -> str:
     """The same form for a noun and its plural. Gentler than `stem`, so it suits names."""
     if len(word) > 4 and word.endswith("ies"):
@@ -35,6 +36,7 @@ def singular(word: str) -> str:
     return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")) else word
 
 
+@lru_cache(maxsize=4096)
 def name_words(text: str) -> tuple[str, ...]:
     return tuple(singular(word) for word in words(text) if word not in ("and", "the"))
 

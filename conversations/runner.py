@@ -91,8 +91,7 @@ async def _run(turn_id: int, interruption: asyncio.Event, pause: float) -> Messa
     try:
         while True:
             interruption.clear()
-            await asyncio.sleep(pause)
-            if not interruption.is_set() and (result := await take_turn(turn_id, interruption)):
+            if result := await take_turn(turn_id, interruption, pause):
                 return result if isinstance(result, Message) else None
     except Refused:
         pass  # The conversation was erased meanwhile.

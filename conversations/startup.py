@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,7 @@ from catalog.models import Entry, ImportRun
 from conversations import demo, llm
 from conversations.assistant.memory import Memory
 from conversations.assistant.understanding import understand
+from conversations.assistant.understanding.intents import EXAMPLE_TEXTS
 from desk.models import DeskSettings
 
 ADMIN = "admin"
@@ -46,13 +48,18 @@ def warm_up() -> None:
     if not settings.IS_CLUSTER:
         mark_as_stopped(ImportRun.objects.all())
     library = shared_library()
+    # The model releases the interpreter, so this uses another core while the libraries are imported.
+    embedding = threading.Thread(target=library.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])
+    embedding.start()
+    if llm.is_configured():
+        llm.client().chat.completions  # noqa: B018  (the SDK imports on first use)
     if library.index.embedder.is_semantic:
         with _even_if_chroma_is_down():
             library.index.work_once(1)
     desk = DeskSettings.load()
-    understand("hello", Memory(), library.open(desk.wall_clock()), desk.today())
-    if llm.is_configured():
-        llm.client()
+    catalogue = library.open(desk.wall_clock())
+    embedding.join()
+    understand("hello", Memory(), catalogue, desk.today())
 
 
 @contextmanager

@@ -5,9 +5,9 @@ from functools import cache
 
 from django.conf import settings
 from limits import parse
+from limits.errors import StorageError
 from limits.storage import MemoryStorage, storage_from_string
 from limits.strategies import FixedWindowRateLimiter
-from redis import RedisError
 
 from conversations import metrics
 from conversations.inputs import Refused
@@ -42,7 +42,7 @@ def count(limit: str, key: object) -> None:
         try:
             _count(_shared(), limit, str(key))
             return
-        except RedisError:
+        except StorageError:
             _redis_failed_at = time.monotonic()
     _count(_own, limit, str(key))
 
@@ -56,5 +56,7 @@ def _count(limiter: FixedWindowRateLimiter, limit: str, key: str) -> None:
 @cache
 def _shared() -> FixedWindowRateLimiter:
     prefix = f"factdesk:{derived('limits')[:16]}"
-    storage = storage_from_string(settings.REDIS_URL, key_prefix=prefix, socket_timeout=1, socket_connect_timeout=1)
+    storage = storage_from_string(
+        settings.REDIS_URL, key_prefix=prefix, wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1
+    )
     return FixedWindowRateLimiter(storage)

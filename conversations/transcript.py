@@ -15,13 +15,13 @@ from django.utils import timezone
 from catalog.evidence import Record
 from catalog.reading import current_versions
 from conversations import letters, live
-from conversations.assistant.memory import Memory
+from conversations.assistant.memory import Memory, Pointers, Remembered
 from conversations.assistant.reply import Reply
 from conversations.cards import suggestion_for
 from conversations.inputs import Refused, checked_client_id, checked_text
 from conversations.models import Conversation, Message, Turn
 from conversations.trace import figures_of
-from desk import audit
+from desk import audit, rows
 from desk.models import DeskSettings
 from desk.workers import ME
 
@@ -52,13 +52,13 @@ def owner_known_as(customer_id: str) -> str:
 def editing(id_: UUID) -> Iterator[Conversation]:
     """A transaction with the conversation locked. What is changed on it is saved, then announced."""
     with transaction.atomic():
-        conversation = Conversation.objects.select_for_update().filter(pk=id_).first()
+        conversation = rows.locked(Conversation, id_)
         if conversation is None:
             raise Refused("This conversation has been deleted.", 404)
         before = {name: getattr(conversation, name) for name in _COLUMNS}
         yield conversation
         if changes := {name: value for name in _COLUMNS if (value := getattr(conversation, name)) != before[name]}:
-            Conversation.objects.filter(pk=id_).update(**changes)
+            rows.update(Conversation, changes, "WHERE id = %s", id_)
             live.announce_change(conversation)
 
 
@@ -69,7 +69,7 @@ def append(conversation: Conversation, role: str, text: str, **fields: Any) -> M
     if role != Role.SYSTEM:
         conversation.latest = " ".join(text[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
         conversation.opening = conversation.opening or conversation.latest
-    return Message.objects.create(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields)
+    return rows.insert(Message(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields))
 
 
 def accept(
@@ -90,15 +90,26 @@ def accept(
         if conversation.state != State.ASSISTANT:
             conversation.unread += 1
             conversation.waiting_since = conversation.waiting_since or timezone.now()
-        turn = None if conversation.state == State.STAFF else _pending_turn(conversation)
+        turn = None if conversation.state == State.STAFF else _turn_to_join(conversation)
         return append(conversation, Role.CUSTOMER, text, client_id=client_id, turn=turn, viewing=viewing), True
 
 
 def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     """The buffer: the last `budget` messages before this seq."""
-    earlier = conversation.messages.filter(seq__lt=before).exclude(role=Role.SYSTEM)
-    rows = earlier.only("conversation", "seq", "role", "text", "pointers", "viewing").order_by("-seq")[:budget]
-    return Memory(tuple(message.remembered() for message in reversed(rows)))
+    latest = "WHERE conversation_id = %s AND seq < %s AND role <> 'system' ORDER BY seq DESC LIMIT %s"
+    found = rows.values(
+        Message, ("seq", "role", "text", "pointers", "viewing"), latest, conversation.pk, before, budget
+    )
+    return Memory(
+        tuple(
+            Remembered(seq, role, text, Pointers.from_json(pointers), viewing)
+            for seq, role, text, pointers, viewing in found[::-1]
+        )
+    )
+
+
+def pending_turn(conversation: Conversation) -> Turn | None:
+    return rows.first(Turn, "WHERE conversation_id = %s AND state = 'pending'", conversation.pk)
 
 
 def deliver(
@@ -120,8 +131,8 @@ def deliver(
         if evidence and not _still_holds(evidence):
             raise Outdated
         # Not pending any more means that a person took over, or that it has been answered.
-        pending = Turn.objects.filter(pk=turn.pk, state=Turn.State.PENDING)
-        if pending.update(state=Turn.State.DONE, trace=trace, **figures_of(turn, trace, reply)):
+        done = {"state": Turn.State.DONE, "trace": trace, **figures_of(turn, trace, reply)}
+        if rows.update(Turn, done, "WHERE id = %s AND state = 'pending'", turn.pk):
             reply = act(conversation, reply)
             turn.reply = append(
                 conversation,
@@ -204,20 +215,18 @@ def _drop_pending_turn(conversation: Conversation) -> None:
     pending.update(state=Turn.State.DROPPED)
 
 
-def _pending_turn(conversation: Conversation) -> Turn:
-    turn = conversation.turns.filter(state=Turn.State.PENDING).first()
+def _turn_to_join(conversation: Conversation) -> Turn:
+    turn = pending_turn(conversation)
     if turn and turn.messages.count() >= MAX_UNANSWERED:
         raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
-    return turn or Turn.objects.create(conversation=conversation, worker=ME)
+    return turn or rows.insert(Turn(conversation=conversation, worker=ME))
 
 
 def _sent_as(conversation: Conversation, client_id: str) -> Message | None:
-    return (
-        conversation.messages.filter(client_id=client_id)
-        .exclude(client_id="")
-        .select_related("turn", "conversation")
-        .first()
-    )
+    sent = "WHERE conversation_id = %s AND client_id = %s AND NOT (client_id = '')"  # As its index has it.
+    if not rows.values(Message, ("id",), sent, conversation.pk, client_id):
+        return None
+    return conversation.messages.select_related("turn", "conversation").get(client_id=client_id)
 
 
 def _still_holds(evidence: list[Record]) -> bool:

@@ -1,6 +1,7 @@
 """One turn: recall, understand, retrieve, draft, check, deliver. `transcript.accept` came before it."""
 
 import asyncio
+import time
 from functools import partial
 
 from catalog.lookup import shared_library
@@ -13,45 +14,54 @@ from conversations.assistant.understanding import understand
 from conversations.cards import cards_for
 from conversations.follow_up import follow_up, with_accepted_offer
 from conversations.llm import Draft
-from conversations.models import Message, Turn
+from conversations.models import Conversation, Message, Turn
 from conversations.threads import in_thread
 from conversations.trace import Prepared, Stopwatch, report, tokens_of, trace_of
+from desk import rows
 from desk.models import DeskSettings
 
 MAX_REREADS = 5
 
 
-async def take_turn(turn_id: int, interruption: asyncio.Event) -> Message | bool:
-    """The reply. True if there is to be none, and False if the customer wrote again, so that it must start over."""
-    work = await in_thread(_begin, turn_id)
-    if not isinstance(work, Prepared):
-        return work
-    live.announce(work.turn.conversation.owner, live.STAGE, stage=live.WRITING)
-    with work.stopwatch.step("draft"):
-        draft = await _draft_unless(interruption, work.prompt)
-    if draft is None:
-        return False
-    live.announce(work.turn.conversation.owner, live.STAGE, stage=live.CHECKING)
+async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0) -> Message | bool:
+    """The reply. True if there is to be none, and False if the customer wrote again, so that it must start over.
+
+    Nothing is delivered for `pause` seconds, in case more is coming. The work goes on meanwhile.
+    """
+    earliest = time.monotonic() + pause
+    begun = await in_thread(_begin, turn_id, may_finish=not pause)
+    if not isinstance(begun, tuple):
+        return begun
+    work, draft = begun
+    if work.prompt:
+        live.announce(work.turn.conversation.owner, live.STAGE, stage=live.WRITING)
+        with work.stopwatch.step("draft"):
+            if (written := await _draft_unless(interruption, work.prompt)) is None:
+                return False
+        live.announce(work.turn.conversation.owner, live.STAGE, stage=live.CHECKING)
+        draft = written
+    await asyncio.sleep(max(0, earliest - time.monotonic()))
     return await in_thread(conclude, work, draft)
 
 
-def _begin(turn_id: int) -> Prepared | Message | bool:
-    """A turn that needs no model is finished here and now."""
+def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Draft] | Message | bool:
+    """A turn that needs no model can be finished here and now."""
     work = prepare(turn_id, Stopwatch(), llm.is_configured())
     if work is None:
         return True
     if work.prompt and spending.reserve(work.desk, estimate_tokens(work.prompt)):
-        return work
-    excuse, work.prompt = "Today's token budget is used up." if work.prompt else "", []
-    return conclude(work, Draft(error=excuse))
+        return work, Draft()
+    excuse, work.prompt = Draft(error="Today's token budget is used up." if work.prompt else ""), []
+    return conclude(work, excuse) if may_finish else (work, excuse)
 
 
 def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | None:
     with stopwatch.step("recall"):
-        turn = Turn.objects.select_related("conversation").filter(pk=turn_id, state=Turn.State.PENDING).first()
-        if turn is None:
+        turn = rows.first(Turn, "WHERE id = %s AND state = 'pending'", turn_id)
+        if not (turn and (conversation := rows.first(Conversation, "WHERE id = %s", turn.conversation_id))):
             return None
-        desk, burst = DeskSettings.load(), list(turn.messages.values_list("seq", "text", "viewing"))
+        turn.conversation, desk = conversation, DeskSettings.load()
+        burst = rows.values(Message, ("seq", "text", "viewing"), "WHERE turn_id = %s ORDER BY seq", turn_id)
         memory = transcript.recall(turn.conversation, burst[0][0], desk.memory_budget)
     voice, today = voice_of(desk), desk.today()
     question, (covers, _, viewing) = "\n".join(text for _, text, _ in burst), burst[-1]

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 
 from catalog.figures import amounts, currencies, dates
 from catalog.figures.figure import Figure, Kind
 
 BLANK = "\x00"
+LONGEST_REMEMBERED = 500
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 _LINK = re.compile(
@@ -34,12 +35,20 @@ _UNLIMITED = re.compile(r"\b(?:life-?time|lifelong|for life|forever|indefinitely
 
 def find_figures(text: str) -> list[Figure]:
     """Every figure in the text, in order. The time taken is linear in its length."""
+    # The same titles, values and policy sentences are read again on every turn.
+    return list(_scan(text) if len(text) > LONGEST_REMEMBERED else _remembered_scan(text))
+
+
+def _scan(text: str) -> list[Figure]:
     found: list[Figure] = []
     for finder in _FINDERS:
         if figures := list(finder(text)):
             found += figures
             text = blank(text, ((figure.start, figure.end) for figure in figures))
     return sorted(found, key=lambda figure: figure.start)
+
+
+_remembered_scan = lru_cache(maxsize=4096)(_scan)
 
 
 def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -16,6 +16,7 @@ from conversations.threads import in_thread
 from conversations.web import actions, visitors
 from conversations.web.refusals import answering
 from conversations.web.refusals import as_json as error
+from desk import rows
 from desk.proxies import client_address
 
 LOOK_AGAIN_SECONDS = 0.5
@@ -73,9 +74,10 @@ def as_json(message: Message) -> dict[str, Any]:
 
 
 def _own_conversation(request: HttpRequest, id_: str) -> Conversation:
-    with suppress(ValueError, Conversation.DoesNotExist):
-        if visitor := visitors.holder_of(visitors.bearer_token(request)):
-            return Conversation.objects.get(pk=uuid.UUID(id_), owner=visitor.owner)
+    with suppress(ValueError):
+        visitor, own = visitors.holder_of(visitors.bearer_token(request)), "WHERE id = %s AND owner = %s"
+        if visitor and (conversation := rows.first(Conversation, own, uuid.UUID(id_), visitor.owner)):
+            return conversation
     raise Refused("There is no such conversation, or the token is not its own.", 404)
 
 

@@ -1,6 +1,7 @@
 """The customer's socket. The browser says what it has seen, and is sent the rest."""
 
 import asyncio
+from functools import cache
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -14,6 +15,11 @@ from conversations.web.visitors import COOKIE, holder_of
 
 MESSAGES_PER_FRAME = 10
 TOKEN_WAIT_SECONDS = 15
+
+
+@cache
+def _passing_frame(kind: str, stage: str | None) -> str:
+    return render_to_string("chat/stage.html", {"kind": kind, "stage": stage})
 
 
 class CustomerSocket(HintSocket):
@@ -39,7 +45,7 @@ class CustomerSocket(HintSocket):
 
     async def on_hint(self, hint: live.Hint) -> None:
         if hint["kind"] != live.CHANGED:
-            await self.send(render_to_string("chat/stage.html", hint))
+            await self.send(_passing_frame(hint["kind"], hint.get("stage")))
             return
         while self.seen is not None:
             update, frame = await in_thread(self._next_frame, *self.seen)

@@ -21,6 +21,7 @@ from conversations.web import actions
 from conversations.web.refusals import View, answering, as_text
 from conversations.web.updates import current_conversation, render_update, update_for, with_changes
 from conversations.web.visitors import COOKIE, Visitor, bearer_token, is_a_secret, visitor_of
+from desk import rows
 from desk.locks import one_at_a_time
 from desk.models import DeskSettings
 from desk.proxies import client_address
@@ -30,6 +31,8 @@ COOKIE_SECONDS = 180 * 24 * 3600
 BURST_PAUSE = 0.3
 SUGGESTIONS = 4
 REPLIES_RECHECKED = 100
+_HOLDING_IT = """WHERE owner = %s AND EXISTS (SELECT 1 FROM conversations_message
+    WHERE conversation_id = conversations_conversation.id AND client_id = %s AND NOT (client_id = ''))"""
 
 
 def posted_by_the_page(view: View) -> View:
@@ -116,9 +119,9 @@ def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
     with transaction.atomic():
         one_at_a_time(visitor.owner)
         # A resend may arrive after the customer has begun a new conversation.
-        sent = Message.objects.filter(conversation__owner=visitor.owner, client_id=client_id).exclude(client_id="")
-        earlier = sent.select_related("conversation").order_by()[:1]
-        conversation = earlier[0].conversation if earlier else current_conversation(visitor.owner)
+        conversation = rows.first(Conversation, _HOLDING_IT, visitor.owner, client_id) or current_conversation(
+            visitor.owner
+        )
         conversation = conversation or _begin(request, visitor)
         return transcript.accept(conversation, client_id, request.POST.get("text", ""), viewing, visitor.identity)
 

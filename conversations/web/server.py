@@ -15,7 +15,6 @@ from twisted.internet import defer, reactor
 
 from catalog.importing.files import MAX_FILE_BYTES
 from conversations import live, runner
-from conversations.relay import Relay
 
 MAX_SOCKET_MESSAGE = 1024 * 1024  # Daphne holds outgoing messages to this too.
 MAX_BODY, MAX_UPLOAD = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 2 * MAX_FILE_BYTES
@@ -74,7 +73,11 @@ class DeskServer(Server):
         self.listener.setblocking(False)
         self.port = reactor.adoptStreamPort(self.listener.fileno(), self.listener.family, self.http_factory)
         self.listener.close()  # Twisted has its own copy, and closing that one then refuses new connections.
-        relay = Relay() if settings.IS_CLUSTER else None
+        relay = None
+        if settings.IS_CLUSTER:
+            from conversations.relay import Relay  # Redis's client is slow to import.
+
+            relay = Relay()
         live.run_on(twisted_loop, relay.pass_on if relay else None)
         work = [runner.finish_abandoned_turns(), *([relay.run()] if relay else [])]
         self.tasks = [twisted_loop.create_task(each) for each in work]

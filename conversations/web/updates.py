@@ -2,15 +2,17 @@
 
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.template.loader import render_to_string
 
-from conversations import live
+from conversations import live, transcript
 from conversations.cards import note_changes
-from conversations.models import Conversation, Message, Turn
+from conversations.models import Conversation, Message
+from desk import rows
 
 
 def current_conversation(owner: str) -> Conversation | None:
-    return Conversation.objects.filter(owner=owner).order_by("-created_at").first()
+    return rows.first(Conversation, "WHERE owner = %s ORDER BY created_at DESC LIMIT 1", owner)
 
 
 def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: int | None = None) -> dict[str, Any]:
@@ -19,10 +21,11 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
     if conversation is None:
         return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0}
     after = after if str(conversation.id) == seen_conversation else 0
-    is_pending = conversation.turns.filter(state=Turn.State.PENDING).exists()
     # No further than the row that was read, so that the state and the messages agree.
-    unseen = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
-    messages = with_changes(list(unseen.select_related("author")[:limit])) if conversation.last_seq > after else []
+    last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
+    unseen = "WHERE conversation_id = %s AND seq > %s AND seq <= %s ORDER BY seq"
+    messages = with_changes(rows.instances(Message, unseen, conversation.pk, after, last)) if last > after else []
+    prefetch_related_objects([message for message in messages if message.author_id], "author")
     is_answered = bool(messages) and messages[-1].role != Message.Role.CUSTOMER
     return {
         "conversation_id": str(conversation.id),
@@ -30,7 +33,7 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
         "panel": _panel(conversation),
         "known_email": conversation.identity.get("email", ""),
         "chat": messages,
-        "stage": live.READING if is_pending and not is_answered else "",
+        "stage": live.READING if not is_answered and transcript.pending_turn(conversation) else "",
         "cursor": messages[-1].seq if messages else min(after, conversation.last_seq),
     }
 

@@ -37,6 +37,7 @@ SIZES = {spelling.replace(" ", ""): group[0] for group in _words["sizes"] for sp
 _SYNONYMS = {stem(word): stem(group[0]) for group in _words["synonyms"] for word in group}
 
 
+@lru_cache(maxsize=100_000)
 def root(word: str) -> str:
     """One form for a word, its inflections and its synonyms."""
     return _SYNONYMS.get(stem(word), stem(word))

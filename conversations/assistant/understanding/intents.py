@@ -12,7 +12,7 @@ SMALL_TALK = frozenset(
 )
 CLEAR, LIKELY, FAINT = 0.72, 0.55, 0.35
 
-_EXAMPLE_TEXTS = tuple(text.lower().replace("'", "").replace(",", "") for text in EXAMPLES)
+EXAMPLE_TEXTS = tuple(text.lower().replace("'", "").replace(",", "") for text in EXAMPLES)
 _PEOPLE = (
     "human humans agent agents operator representative rep person someone somebody anyone anybody staff manager "
     "supervisor assistant advisor adviser employee team support owner colleague people"
@@ -50,7 +50,7 @@ class Intents:
 
 def read_intents(clause: Clause, catalogue: Catalogue) -> Intents:
     scores: dict[str, float] = {}
-    for name, score in zip(EXAMPLES.values(), catalogue.similarities(clause.text, _EXAMPLE_TEXTS), strict=True):
+    for name, score in zip(EXAMPLES.values(), catalogue.similarities(clause.text, EXAMPLE_TEXTS), strict=True):
         scores[name] = max(score, scores.get(name, -1))
     return Intents(scores)
 

@@ -30,6 +30,7 @@ class Command(DeskCommand):
         parser.add_argument("--no-demo", action="store_true", help="start with an empty catalogue")
 
     def handle(self, *args: Any, host: str, port: int, no_demo: bool, **options: Any) -> None:
+        gc.disable()  # Starting makes millions of objects and next to no garbage.
         with ExitStack() as held:
             try:
                 held.enter_context(index.ownership())
@@ -91,6 +92,8 @@ def _serve(listener: socket.socket) -> None:
     server = DeskServer(application, listener)
     # What is loaded by now stays for good. Left in view, it would make each full collection a visible pause.
     gc.freeze()
+    gc.set_threshold(20_000, 20, 20)  # Thousands of open sockets make each collection dear.
+    gc.enable()
     _allow_many_sockets()
     start_jobs(stop)
     threading.Thread(target=keep_feeds_current, args=[stop], name="feeds", daemon=True).start()
