@@ -82,7 +82,7 @@ class Desk:
         with (self.folder / "log").open("a") as log:
             command = [*self.program, "serve", "--port", str(self.port), *flags]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
-        eventually(self._is_ready, 300)
+        eventually(self.is_ready, 300)
 
     def kill(self):
         if self.process:
@@ -107,7 +107,7 @@ class Desk:
         with response:
             return response.status, json.load(response)
 
-    def _is_ready(self):
+    def is_ready(self):
         assert self.process.poll() is None, self.log
         try:
             return self.request("/healthz")[1]["index_backlog"] == 0

@@ -1,0 +1,145 @@
+"""Two processes that share nothing but PostgreSQL, Redis and Chroma."""
+
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from django.conf import settings
+from playwright.sync_api import expect
+
+from tests.served.harness import EMBEDDED, Chat, Desk, Model, eventually, free_port, new_database
+from tests.served.pages import say, signed_in
+from tests.served.test_socket import frames_until, open_socket, say_seen
+from tests.support import GARDEN
+
+PRICE, NEED = "How much is the Teak Bench?", "I need somewhere to sit"
+
+
+class Service:
+    def __init__(self, *command):
+        self.port = free_port()
+        self.command = [*map(str, command), "--port", str(self.port)]
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    if not settings.IS_CLUSTER:
+        pytest.skip("`make test-cluster` runs it.")
+    folder, model = tmp_path_factory.mktemp("cluster"), Model()
+    redis = Service("redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", folder)
+    chroma = Service(Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--path", folder / "chroma")
+    shared = {"REDIS_URL": f"redis://127.0.0.1:{redis.port}", "CHROMA_URL": f"http://127.0.0.1:{chroma.port}"}
+    shared |= {"DATABASE_URL": new_database(), **model.env}
+    one, two = (Desk(tmp_path_factory.mktemp(name), **shared) for name in ("one", "two"))
+    try:
+        one.manage("import_catalog", GARDEN, "--currency", "GBP")
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Desk.start, (one, two)))
+        one.hire("ash", "administrator")
+        two.passwords = one.passwords
+        yield SimpleNamespace(one=one, two=two, redis=redis, chroma=chroma, model=model, folder=folder)
+    finally:
+        for each in (one, two, redis, chroma):
+            each.kill()
+        model.shutdown()
+
+
+def through(desk, chat):
+    other = Chat(desk)
+    other.token, other.path = chat.token, chat.path
+    return other
+
+
+def test_starting_together_makes_one_administrator(cluster):
+    assert (cluster.one.log + cluster.two.log).count("with the password") == 1
+
+
+def test_a_customer_on_one_process_and_staff_on_the_other_see_each_other_live(cluster, browser):
+    with browser.new_context(base_url=cluster.one.url) as home, browser.new_context(base_url=cluster.two.url) as office:
+        (page := home.new_page()).goto("/")
+        say(page, PRICE)
+        id_ = page.locator("#chat").get_attribute("data-conversation")
+        staff = signed_in(office, cluster.two, f"/staff/conversations/{id_}/", "ash")
+        staff.get_by_label("Reply as yourself").fill("Hello from the other side.")
+        staff.keyboard.press("Enter")
+        expect(page.locator("#log .staff")).to_contain_text("other side")
+        page.get_by_label("Your message").press_sequentially("Hello back")
+        expect(staff.locator("#typing")).to_contain_text("typing")  # Only Redis can carry this.
+
+
+def test_one_message_sent_to_both_processes_has_one_turn_and_one_alert(cluster):
+    cluster.model.reset()
+    chats = [chat := Chat(cluster.one), through(cluster.two, chat)] * 3
+    with ThreadPoolExecutor(len(chats)) as pool:
+        answers = list(pool.map(lambda each: each.post(PRICE, "same"), chats))
+        list(pool.map(lambda each: each.act("person"), chats))
+    assert all(answer == answers[0] for answer in answers) and len(cluster.model.prompts) == 1
+    assert chat.roles() == ["customer", "assistant", "system"]
+    eventually(lambda: cluster.one.execute("print(Outgoing.objects.count())") == "0")
+    assert sum(len(desk.letters("support@localhost")) for desk in (cluster.one, cluster.two)) == 1
+
+
+def test_a_killed_processs_turn_is_finished_by_the_other(cluster):
+    cluster.model.reset()
+    cluster.model.may_answer.clear()
+    chat = Chat(cluster.one)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(chat.post, PRICE)
+        eventually(lambda: cluster.model.prompts)
+        cluster.one.kill()
+    cluster.model.may_answer.set()
+    eventually(lambda: through(cluster.two, chat).roles() == ["customer", "assistant"])
+    cluster.one.start()
+    assert chat.roles() == ["customer", "assistant"]
+
+
+def test_sockets_are_kept_current_while_redis_is_away_and_after(cluster):
+    chat = Chat(cluster.one)
+    with open_socket(cluster.two, chat.token) as socket:
+        say_seen(socket, chat, 0)
+        cluster.redis.kill()
+        chat.say(PRICE)
+        frames_until(socket, "£320")
+        cluster.redis.start()
+        # A stage is a hint that is stored nowhere, so it arrives only once Redis carries them again.
+        eventually(lambda: chat.say("How much is the Border Fork?") and "writing" in frames_until(socket, "£32<"))
+
+
+def test_keyword_search_carries_on_without_chroma_and_a_wiped_chroma_heals(cluster):
+    cluster.chroma.kill()
+    assert Chat(cluster.one).say("something to cut branches")["sources"][0]["key"] == "TL-040"
+    eventually(lambda: cluster.two.request("/healthz")[1].get("search") == "keyword")
+    assert "FAIL  Chroma" in cluster.one.run("doctor").stdout
+    shutil.rmtree(cluster.folder / "chroma")
+    cluster.chroma.start()
+    for desk in (cluster.one, cluster.two):
+        eventually(lambda desk=desk: "FN-300" in str(Chat(desk).say(NEED)["sources"]) and desk.is_ready())
+
+
+def test_a_backup_moves_a_desk_from_postgresql_to_sqlite_and_back(cluster, tmp_path):
+    (chat := Chat(cluster.one)).say(PRICE)
+    cluster.two.manage("backup", there := tmp_path / "there.zip")
+    assert "Stop it first" in cluster.two.run("restore", there, "--replace").stderr
+    (small := Desk(tmp_path, **EMBEDDED)).manage("restore", there)
+    small.manage("backup", back := tmp_path / "back.zip")
+    (large := Desk(tmp_path)).manage("import_catalog", GARDEN / "policies")
+    large.manage("restore", back, "--replace")
+    try:
+        large.start()
+        assert through(large, chat).messages() == chat.messages()
+        assert "28 kg" in through(large, chat).say("how heavy is it?")["text"]
+        assert large.manage("export_catalog") == cluster.one.manage("export_catalog")
+    finally:
+        large.kill()

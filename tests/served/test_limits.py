@@ -1,0 +1,86 @@
+"""Abuse, cost and what an operator can see."""
+
+import json
+from contextlib import ExitStack
+
+import httpx
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from tests.served.harness import Chat, Desk, Model
+from tests.served.test_socket import open_socket
+from tests.support import GARDEN
+
+PRICE = "How much is the Teak Bench?"
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    model = Model()
+    limits = {"DESK_RATE_LIMITS": "on", "DESK_TRUSTED_PROXIES": "127.0.0.1", "DESK_MAX_SOCKETS": "3"}
+    desk = Desk(tmp_path_factory.mktemp("guarded"), **model.env, **limits, DESK_METRICS_TOKEN="scrape")
+    desk.model = model
+    desk.manage("import_catalog", GARDEN, "--currency", "GBP")
+    desk.start()
+    yield desk
+    desk.kill()
+    model.shutdown()
+
+
+def coming_from(desk, address):
+    return httpx.Client(base_url=desk.url, headers={"X-Forwarded-For": address}, trust_env=False, timeout=60)
+
+
+def test_an_address_is_limited_whatever_it_claims_to_be_forwarded_for(guarded):
+    answers = [coming_from(guarded, f"10.9.9.{n}, 192.0.2.1").post("/api/v1/conversations") for n in range(31)]
+    assert [answer.status_code for answer in answers] == [201] * 30 + [429] and answers[-1].headers["Retry-After"]
+    assert coming_from(guarded, "192.0.2.2").post("/api/v1/conversations").status_code == 201
+
+
+def test_a_conversation_is_limited_and_others_are_not(guarded):
+    chat = Chat(guarded)
+    assert [chat.post("are you a bot?")[0] for _ in range(31)] == [200] * 30 + [429]
+    assert len(chat.roles()) == 60 and Chat(guarded).post("hello")[0] == 200
+
+
+def test_sockets_frames_and_bodies_have_caps(guarded):
+    chat = Chat(guarded)
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(open_socket(guarded, chat.token)) for _ in range(3)]
+        with pytest.raises(InvalidStatus):
+            open_socket(guarded, chat.token)
+        sockets[0].send(json.dumps({"conversation": "x" * 5000, "after": 0}))
+        with pytest.raises(ConnectionClosed, match="4400"):
+            sockets[0].recv(30)
+    answer = coming_from(guarded, "192.0.2.3").post("/chat/send", content=b"x" * 4_000_000)
+    assert answer.status_code == 413 and "2.5 MB" in answer.text
+
+
+@pytest.mark.parametrize(("page", "address"), [("/staff/login/", "192.0.2.4"), ("/admin/login/", "192.0.2.5")])
+def test_five_wrong_passwords_lock_that_address_out(guarded, page, address):
+    def sign_in(address, password):
+        (browser := coming_from(guarded, address)).get(page)
+        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        return browser.post(page, data=form).status_code
+
+    assert [sign_in(address, "guess") for _ in range(5)][-1] == sign_in(address, guarded.password) == 429
+    assert sign_in("192.0.2.6", guarded.password) == 302
+
+
+def test_past_the_daily_budget_the_quoter_answers(guarded):
+    guarded.model.reset()
+    guarded.manage("configure", "daily_token_budget=1000000")
+    Chat(guarded).say(PRICE)
+    guarded.manage("configure", "daily_token_budget=300")
+    assert "£320" in Chat(guarded).say(PRICE)["text"] and len(guarded.model.prompts) == 1
+    guarded.manage("configure", "daily_token_budget=")
+
+
+def test_metrics_need_the_token_and_logs_hold_no_message(guarded):
+    Chat(guarded).say(f"{PRICE} xylophone")
+    visitor = coming_from(guarded, "192.0.2.7")
+    assert visitor.get("/metrics").status_code == 401
+    assert 'factdesk_turns_total{author="' in visitor.get("/metrics", headers={"Authorization": "Bearer scrape"}).text
+    lines = [json.loads(line) for line in guarded.log.splitlines() if line.startswith("{")]
+    assert any(line["event"] == "turn" and line["conversation"] for line in lines) and "xylophone" not in guarded.log
+    assert all("default-src 'self'" in visitor.get(page).headers["Content-Security-Policy"] for page in ("/", "/admin/"))
