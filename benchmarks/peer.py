@@ -59,9 +59,7 @@ class Peer:
         )
 
     def floor(self, question: str) -> None:
-        self._items.query(
-            query_embeddings=[load_embedder().compute(question)], n_results=RESULTS, include=["distances"]
-        )
+        self._items.query(query_embeddings=load_embedder().compute(question), n_results=RESULTS, include=["distances"])
 
     def new_chat(self) -> Any:
         return CondensePlusContextChatEngine.from_defaults(self._retriever, self._model).chat

@@ -76,7 +76,8 @@ def long_conversation(shop: Shop, model: ModelStub, budget: int) -> None:
 
 
 def larger_shop(shop: Shop, model: ModelStub, size: int, cache: Path | None) -> None:
-    times, chance = defaultdict(list), random.Random(5)
+    times: dict[str, list[float]] = defaultdict(list)
+    chance = random.Random(5)
     with serving(size, model.url, cache) as larger:
         for number in range(-WARM_UP, CONVERSATIONS):
             for name, (desk, items) in {"small": shop, "large": larger}.items():

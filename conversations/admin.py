@@ -6,7 +6,8 @@ from django.db import models
 from django.http import HttpRequest
 from django.utils import timezone
 
-from conversations.models import Outgoing, SavedReply, Scenario, ScenarioTurn, Tag
+from catalog.evidence import Money
+from conversations.models import Order, Outgoing, SavedReply, Scenario, ScenarioTurn, Tag
 
 admin.site.register(Tag, search_fields=["name"])
 admin.site.register(SavedReply, list_display=["title", "text"], search_fields=["title", "text"])
@@ -38,4 +39,23 @@ class OutgoingAdmin(admin.ModelAdmin):
         queryset.update(due_at=timezone.now())
 
     def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+
+@admin.register(Order)
+class OrderAdmin(admin.ModelAdmin):
+    """Orders are the shop's to change, by `import_orders` or the API."""
+
+    list_display = ["number", "email", "placed_on", "status", "amount"]
+    search_fields = ["number", "email"]
+    ordering = ["-id"]
+
+    @admin.display(description="Total")
+    def amount(self, order: Order) -> str:
+        return str(Money(order.total, order.currency))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -3,17 +3,27 @@
 from dataclasses import replace
 
 from catalog.figures import Kind, find_figures
-from conversations import handoff
+from conversations import handoff, notes
+from conversations.actions import dialogue
+from conversations.actions.record import Said
+from conversations.assistant.errands import OWN_NOTES
 from conversations.assistant.memory import Memory, Pointers
+from conversations.assistant.noticing import INTEREST, refusal_to_keep
 from conversations.assistant.plan import Chat, Clarify, Handoff, Outcome, Plan
 from conversations.assistant.quoter import OFFER
 from conversations.assistant.reply import Reply
 from conversations.inputs import Refused
-from conversations.models import Conversation
+from conversations.insights.clusters import note_miss
+from conversations.models import Conversation, Miss
+from conversations.trace import Prepared
 from conversations.transcript import Role, State
 
 MISSES_BEFORE_AN_OFFER = 2
 PERSON_BUTTON = {"action": "person", "label": "Yes, get me a person"}
+_OWN_NOTES = Said(
+    "You can see, download and erase any notes that I keep about you. To have your chats erased too, ask for a person.",
+    ({"action": "notes", "label": "Show my notes"},),
+)
 
 
 def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) -> Plan:
@@ -24,10 +34,25 @@ def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) 
     return replace(plan, parts=(Handoff(),)) if was_offered and plan.parts == (Chat("agreement"),) else plan
 
 
-def follow_up(plan: Plan, conversation: Conversation, reply: Reply) -> Reply:
+def follow_up(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
+    plan = work.plan
+    for noticed in plan.noticed:
+        notes.keep(conversation, noticed, work.covers)
+    if plan.errand:
+        conversation.misses = 0
+        said = (
+            _OWN_NOTES
+            if plan.errand.goal == OWN_NOTES
+            else dialogue.respond(conversation, plan.errand, plan.question, work.covers)
+        )
+        return replace(reply, text=f"{reply.text.rstrip()}\n\n{said.text}".lstrip(), buttons=said.buttons)
     if thanks := _note_a_typed_address(plan, conversation):
         return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())
+    if reply.outcome is Outcome.UNKNOWN and not plan.sources and _only_tells_of_themselves(plan):
+        return Reply("Thank you, I've noted that. What would you like to know?", Outcome.CHAT, (), (), Pointers(), ())
     _keep_score(plan, conversation, reply)
+    if reply.outcome is Outcome.UNKNOWN or reply.violations:
+        note_miss(conversation, work.turn.pk, Miss.Kind.REJECTED if reply.violations else Miss.Kind.UNANSWERED)
     if reply.outcome is Outcome.HANDOFF:
         return replace(
             reply, text=f"{reply.text} {handoff.call_a_person(conversation)} Until then I can go on helping."
@@ -36,6 +61,11 @@ def follow_up(plan: Plan, conversation: Conversation, reply: Reply) -> Reply:
         text = f"{reply.text.replace(OFFER, '').strip()}\n\nWould you like a person to help with this?"
         return replace(reply, text=text, buttons=(PERSON_BUTTON,))
     return reply
+
+
+def _only_tells_of_themselves(plan: Plan) -> bool:
+    kept = [each for each in plan.noticed if not refusal_to_keep(each.category, each.text)]
+    return "?" not in plan.question and any(each.category != INTEREST or each.is_retracted for each in kept)
 
 
 def _note_a_typed_address(plan: Plan, conversation: Conversation) -> str:

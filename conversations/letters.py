@@ -38,6 +38,15 @@ def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
     queue_event(conversation, "handoff.requested", text, event)
 
 
+def alert_about_task(
+    conversation: Conversation | None, event: str, text: str, permission: str = "conversations.change_conversation"
+) -> None:
+    desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("staff:tasks")
+    for address in read_addresses(desk.alert_emails) or staff_addresses(permission):
+        queue_mail(conversation, "task alert", address, f"[{desk.name}] A task needs a person", f"{text}\n\n{link}")
+    queue_event(conversation, f"task.{event}", f"{text} {link}", {"url": link})
+
+
 def queue_event(conversation: Conversation | None, name: str, text: str, details: dict[str, Any]) -> None:
     if settings.WEBHOOK_URL:
         # Slack shows `text`, in which it would take <!channel> for a command.

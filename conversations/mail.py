@@ -7,6 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.core.mail import EmailMessage
 
+from conversations import summaries
 from conversations.models import Outgoing
 
 
@@ -16,6 +17,8 @@ def send(outgoing: Outgoing) -> None:
     # The same id on every try lets a mailbox drop a repeat.
     headers = {"Message-ID": f"<{outgoing.key}@{domain}>", "Auto-Submitted": "auto-generated"}
     message = EmailMessage(letter["subject"], letter["body"], to=[letter["to"]], headers=headers)
+    if letter.get("has_summary") and outgoing.conversation:
+        message.attach(summaries.FILE_NAME, summaries.document(outgoing.conversation), summaries.MEDIA_TYPE)
     if settings.SENDS_MAIL:
         message.send()
         return

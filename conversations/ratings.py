@@ -2,7 +2,9 @@
 
 from conversations import live
 from conversations.inputs import Refused, checked_number, checked_text
-from conversations.models import Conversation
+from conversations.insights.clusters import note_miss
+from conversations.masking import mask_secrets
+from conversations.models import Conversation, Miss
 from conversations.transcript import Role, State, editing
 
 THUMBS = {"up": 1, "down": -1, "none": 0}
@@ -17,6 +19,11 @@ def give_thumb(conversation: Conversation, seq: object, thumb: object) -> None:
     with editing(conversation.pk) as conversation:
         if not conversation.messages.filter(seq=number, role=Role.ASSISTANT).update(thumb=value):
             raise Refused("There is no reply with that seq.", 404)
+        turn = conversation.messages.values_list("turn", flat=True).get(seq=number)
+        if value < 0:
+            note_miss(conversation, turn, Miss.Kind.THUMBS_DOWN)
+        elif turn:
+            Miss.objects.filter(question__turn=turn, kind=Miss.Kind.THUMBS_DOWN).delete()
         if conversation.rating is None:
             conversation.is_satisfied = value > 0
         live.announce_change(conversation, to_customer=False)
@@ -28,5 +35,5 @@ def rate(conversation: Conversation, rating: object, comment: object) -> None:
     with editing(conversation.pk) as conversation:
         if conversation.state != State.CLOSED:
             raise Refused("A chat is rated once it has ended.", 409)
-        conversation.rating, conversation.rating_comment = stars, words
+        conversation.rating, conversation.rating_comment = stars, mask_secrets(words)
         conversation.is_satisfied = stars >= GOOD or (stars > POOR and conversation.is_satisfied)

@@ -39,7 +39,7 @@ def look_up(query: str) -> list[tuple[str, str]]:
         for record in catalogue.read([hit.entry]):
             found.setdefault((record.id, 0 if record.kind == ITEM else hit.section), record)
     available = [(record, section) for (_, section), record in found.items() if record.is_available]
-    return [(record.title, _facts(record, section, desk.today())) for record, section in available[:RESULTS]]
+    return [(record.title, facts_as_text(record, section, desk.today())) for record, section in available[:RESULTS]]
 
 
 def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, str]]:
@@ -66,7 +66,7 @@ def _contradicts(kind: str, figure: str, catalogue_says: str) -> bool:
     return kind == Kind.MONEY.value or (kind in _FACTS and catalogue_says != _NO_COUNTERPART)
 
 
-def _facts(record: Record, section: int, today: date) -> str:
+def facts_as_text(record: Record, section: int, today: date) -> str:
     if record.kind != ITEM:
         return record.sections[section].text if section < len(record.sections) else record.body
     name = wording.full_name(record) + (f" ({record.sku})" if record.sku else "")

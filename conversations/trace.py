@@ -76,6 +76,7 @@ def trace_of(
             }
             for record in work.evidence
         ],
+        "notes": len(work.plan.notes),
         "author": reply.author,
         "model": settings.MODEL_NAME if prompt else "",
         "prompt": prompt,

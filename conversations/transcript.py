@@ -15,10 +15,12 @@ from django.utils import timezone
 from catalog.evidence import Record
 from catalog.reading import current_versions
 from conversations import letters, live
+from conversations.actions.proof import take_code
 from conversations.assistant.memory import Memory, Pointers, Remembered
 from conversations.assistant.reply import Reply
 from conversations.cards import suggestion_for
 from conversations.inputs import Refused, checked_client_id, checked_text
+from conversations.masking import mask_cards, mask_secrets
 from conversations.models import Conversation, Message, Turn
 from conversations.trace import figures_of
 from desk import audit, rows
@@ -90,6 +92,7 @@ def accept(
         if conversation.state != State.ASSISTANT:
             conversation.unread += 1
             conversation.waiting_since = conversation.waiting_since or timezone.now()
+        text = mask_secrets(take_code(conversation, text))
         turn = None if conversation.state == State.STAFF else _turn_to_join(conversation)
         return append(conversation, Role.CUSTOMER, text, client_id=client_id, turn=turn, viewing=viewing), True
 
@@ -158,7 +161,7 @@ def reply_as_staff(
     conversation: Conversation, author: User, text: object, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
 ) -> Message:
     """Replying takes the conversation over."""
-    text = checked_text(text)
+    text = mask_cards(checked_text(text))
     with editing(conversation.pk) as conversation:
         if client_id and (stored := _sent_as(conversation, checked_client_id(client_id))):
             return stored

@@ -10,11 +10,11 @@ from conversations.assistant.prompt import Voice, build_prompt, estimate_tokens
 from conversations.assistant.reply import choose_reply, wants_a_draft
 from conversations.assistant.retrieval import gather_evidence
 from conversations.assistant.screen import with_screen
-from conversations.assistant.understanding import understand
 from conversations.cards import cards_for
-from conversations.follow_up import follow_up, with_accepted_offer
+from conversations.follow_up import follow_up
 from conversations.llm import Draft
 from conversations.models import Conversation, Message, Turn
+from conversations.planning import plan_for
 from conversations.threads import in_thread
 from conversations.trace import Prepared, Stopwatch, report, tokens_of, trace_of
 from desk import rows
@@ -68,7 +68,7 @@ def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | N
     with stopwatch.step("understand"):
         catalogue = shared_library().open(desk.wall_clock())
         in_view = with_screen(memory, question, viewing, catalogue.known_as(viewing))
-        plan = with_accepted_offer(understand(question, in_view, catalogue, today), turn.conversation, memory)
+        plan = plan_for(question, turn.conversation, in_view, catalogue, desk, today)
     with stopwatch.step("retrieve"):
         evidence = gather_evidence(plan, memory, catalogue)
     prompt = build_prompt(plan, memory, evidence, voice, today) if has_model and wants_a_draft(plan, voice) else []
@@ -88,7 +88,7 @@ def conclude(work: Prepared, draft: Draft) -> Message | bool:
         )
         try:
             is_over = transcript.deliver(
-                work.turn, work.covers, reply, work.evidence, trace, cards, partial(follow_up, work.plan)
+                work.turn, work.covers, reply, work.evidence, trace, cards, partial(follow_up, work)
             )
         except transcript.Outdated:
             if (fresh := prepare(work.turn.pk, work.stopwatch, has_model=False)) is None:

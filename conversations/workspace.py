@@ -5,6 +5,7 @@ from django.db import transaction
 
 from conversations import live
 from conversations.inputs import Refused, checked_text, storable
+from conversations.masking import mask_cards
 from conversations.models import Conversation, Tag
 from conversations.transcript import editing
 
@@ -12,7 +13,7 @@ MAX_TAGS = 12
 
 
 def add_note(conversation: Conversation, author: User, text: object) -> None:
-    text = checked_text(text, "note")
+    text = mask_cards(checked_text(text, "note"))
     with editing(conversation.pk) as conversation:
         conversation.private_notes.create(after_seq=conversation.last_seq, author=author, text=text)
         live.announce_change(conversation, to_customer=False)

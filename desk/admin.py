@@ -43,10 +43,13 @@ class StaffAdmin(UserAdmin):
 @admin.register(DeskSettings)
 class DeskSettingsAdmin(admin.ModelAdmin):
     sections = {
-        "Memory": "memory_type max_memory_messages memory_lab",
+        "Memory": "memory_type max_memory_messages memory_lab customer_notes",
         "The chat page": "name greeting suggested_questions accent_colour privacy_url",
         "Replies": "tone time_zone policy_wording extra_instructions",
         "Hand-over": "business_hours wait_minutes alert_emails mail webhook webhook_secret",
+        "Refund rules": "refund_window_days refundable_statuses cancellable_statuses auto_approval_limit "
+        "goodwill_refunds goodwill_period_days",
+        "Privacy": "retention_days",
         "Widget": "widget_origins widget_tag identity_secret",
         "Cost": "daily_token_budget prompt_token_price reply_token_price",
     }

@@ -1,7 +1,9 @@
 """Settings that hold several values. Each reader is also the field's validator."""
 
 import re
+from decimal import Decimal
 
+from babel.numbers import is_currency
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
@@ -35,3 +37,22 @@ def read_origins(text: str) -> list[str]:
 
 def is_listed(origin: str, origins: list[str]) -> bool:
     return any(re.fullmatch(re.escape(each).replace(r"\*", "[a-z0-9.-]+"), origin) for each in origins)
+
+
+def status_name(written: str) -> str:
+    return " ".join(re.findall(r"[^\s_-]+", written.lower()))
+
+
+def read_statuses(text: str) -> list[str]:
+    return [name for written in re.split("[,;]", text) if (name := status_name(written))]
+
+
+def read_amounts(text: str) -> dict[str, Decimal]:
+    """An amount for each currency."""
+    amounts = {}
+    for written in filter(None, map(str.strip, re.split(";|(?<=[A-Za-z]),", text))):
+        amount = re.fullmatch(r"([0-9]{1,11}(?:\.[0-9]{1,2})?) ?([A-Z]{3})", written.upper())
+        if not amount or not is_currency(amount[2]):
+            raise ValidationError(f"“{written}” needs an amount and a currency code. Write it as 1500.50 USD.")
+        amounts[amount[2]] = Decimal(amount[1])
+    return amounts

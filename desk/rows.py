@@ -4,6 +4,7 @@ A clause is always a constant of the code. Values go in as parameters, and come 
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
@@ -68,7 +69,12 @@ def update(model: type[Model], changes: dict[str, Any], clause: str, *params: ob
 
 
 def _adapted(params: Sequence[object], database: Any) -> list[Any]:
-    return [each.hex if isinstance(each, UUID) and database.vendor == "sqlite" else each for each in params]
+    if database.vendor != "sqlite":
+        return list(params)
+    adapt = database.ops.adapt_datetimefield_value
+    return [
+        each.hex if isinstance(each, UUID) else adapt(each) if isinstance(each, datetime) else each for each in params
+    ]
 
 
 @cache

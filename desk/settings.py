@@ -116,7 +116,7 @@ DATABASES: dict[str, dict[str, Any]] = {
             # Every turn writes, so take the write lock at the start and queue for it.
             "transaction_mode": "IMMEDIATE",
             "timeout": _patience,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         },
     }
 }

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.db import transaction
 from django.forms import model_to_dict
+from django.utils import timezone
 
 from desk import audit
-from desk.models import DeskSettings
+from desk.models import DeskSettings, Job
 
 # Free text could name a person, and the audit log can never be erased.
 _FREE_TEXT = {"greeting", "suggested_questions", "extra_instructions", "alert_emails"}
@@ -21,5 +22,7 @@ def save_settings(desk: DeskSettings, actor: str) -> None:
         if value != before[name]
     }
     desk.save()
+    if "retention_days" in changes:
+        Job.objects.update(due_at=timezone.now())
     if changes:
         audit.record(actor, "settings", "changed", **changes)

@@ -1,6 +1,8 @@
 """What the in-process tests share."""
 
+import re
 import uuid
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from conversations import transcript, turns
 from conversations.llm import Draft
 from conversations.models import Conversation
 from conversations.trace import Stopwatch
+from conversations.web.actions import perform
 from desk.models import DeskSettings
 
 GARDEN = Path(__file__).parent / "shops" / "garden"
@@ -37,6 +40,18 @@ def configure(**values):
     DeskSettings.objects.update_or_create(pk=1, defaults=values)
 
 
+def orders_csv():
+    recent, old = date.today() - timedelta(days=3), date.today() - timedelta(days=60)
+    return f"""order,email,placed_on,status,sku,quantity,total,currency,carrier,tracking
+1001,fern@example.com,{recent},paid,SD-001,2,4.98,GBP,,
+1001,fern@example.com,{recent},paid,TL-040,1,44.50,GBP,,
+1002,fern@example.com,{recent},shipped,FN-300,1,320,GBP,Example Post,EP-42
+1003,fern@example.com,{old},delivered,SD-002,1,4.99,GBP,,
+1004,fern@example.com,{old},delivered,SD-001,1,2.49,GBP,,
+2001,moss@example.com,{recent},paid,TL-020,1,34,GBP,,
+"""
+
+
 def keys(reply):
     return [card["key"] for card in reply.sources]
 
@@ -44,8 +59,20 @@ def keys(reply):
 class Customer:
     """Holds a conversation through the real steps of a turn. `draft` stands for what a model wrote."""
 
-    def __init__(self):
-        self.conversation = Conversation.objects.create(owner=transcript.owner_of(transcript.new_secret()))
+    def __init__(self, owner=None, **identity):
+        owner = owner or transcript.owner_of(transcript.new_secret())
+        self.conversation = Conversation.objects.create(owner=owner, identity=identity)
+
+    def returning(self):
+        return Customer(self.conversation.owner)
+
+    def press(self, label, message=None):
+        buttons = (message or self.last_message()).buttons
+        perform(self.conversation, next(button for button in buttons if label in button["label"]))
+        return self.last_message()
+
+    def mailed_code(self):
+        return re.search(r"\d{6}", self.conversation.outgoing.filter(purpose="code").latest("id").payload["body"])[0]
 
     def send(self, text):
         return transcript.accept(self.conversation, str(uuid.uuid4()), text)[0]

@@ -9,7 +9,7 @@ from typing import Any
 from catalog.evidence import Filter, Ref
 
 CUSTOMER, ASSISTANT, STAFF, SYSTEM = "customer", "assistant", "staff", "system"
-ON_SCREEN = -1  # In place of a seq: the page around the widget.
+ON_SCREEN, EARLIER = -1, -2  # In place of a seq: the page around the widget, and an earlier conversation.
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ class Outcome(StrEnum):
     UNKNOWN = auto()
     HANDOFF = auto()
     CHAT = auto()
+    ACTION = auto()
 
 
 class Remark(StrEnum):
@@ -92,7 +93,25 @@ class Handoff:
     pass
 
 
-Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff
+@dataclass(frozen=True)
+class Errand:
+    """A request to do something. What is said about it is settled when the reply is stored."""
+
+    goal: str
+    order: str = ""
+
+
+Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | Errand
+
+
+@dataclass(frozen=True)
+class Noticed:
+    """Something that the customer says, or shows, about themselves."""
+
+    category: str
+    text: str
+    confidence: float = 0.9
+    is_retracted: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,6 +129,12 @@ class Plan:
     parts: tuple[Part, ...]
     references: tuple[Reference, ...] = ()
     customer_name: str = ""
+    notes: tuple[str, ...] = ()
+    noticed: tuple[Noticed, ...] = ()
+
+    @property
+    def errand(self) -> Errand | None:
+        return next((part for part in self.parts if isinstance(part, Errand)), None)
 
     @property
     def item_parts(self) -> list[Items]:
@@ -141,6 +166,8 @@ class Plan:
         kinds = {type(part) for part in self.parts}
         if Handoff in kinds:
             return Outcome.HANDOFF
+        if Errand in kinds:
+            return Outcome.ACTION
         if kinds & {Items, Quote, Categories}:
             return Outcome.ANSWERED
         return Outcome.CLARIFY if Clarify in kinds else Outcome.UNKNOWN if Missing in kinds else Outcome.CHAT

@@ -13,6 +13,7 @@ CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_MESSAGE = 4
 
 EVIDENCE = "Catalogue entries, read just now,"
+NOTES = "Notes about this customer"
 MEMORY_RULE = (
     "Memory is never a source of a price, date or policy, not even one that you, a colleague or the customer stated "
     "earlier in this conversation. Use earlier messages only to understand what the customer means. Take every price, "
@@ -66,6 +67,8 @@ def _question(plan: Plan, evidence: list[Record], voice: Voice, today: date) -> 
     mentioned = [_entry(record, today, is_brief=True) for record in evidence if record.id not in answering]
     answers = [_entry(record, today, is_brief) for record in evidence if record.id in answering]
     blocks = [f"Today is {today:%A}, {spoken_date(today)} ({voice.time_zone})."]
+    if plan.notes:
+        blocks.append(f"{NOTES}, which are no source of a price, date or policy:\n{_quoted(list(plan.notes))}")
     for heading, entries in (("were mentioned earlier", mentioned), ("answer this message", answers)):
         if any(entries):
             blocks.append(f"{EVIDENCE} that {heading}:\n{_quoted(entries)}")

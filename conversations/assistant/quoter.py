@@ -6,7 +6,19 @@ from catalog.evidence import FAQ, ITEM, Record
 from conversations.assistant import wording
 from conversations.assistant.attributes import label_of
 from conversations.assistant.item_replies import describe
-from conversations.assistant.plan import Categories, Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote
+from conversations.assistant.plan import (
+    Categories,
+    Chat,
+    Clarify,
+    Errand,
+    Gap,
+    Handoff,
+    Items,
+    Missing,
+    Part,
+    Plan,
+    Quote,
+)
 from conversations.assistant.wording import escaped
 
 CATEGORIES_SHOWN = 15
@@ -53,16 +65,18 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
             lines = [f"- {escaped(name)} ({size:,})" for name, size in part.sizes[:CATEGORIES_SHOWN]]
             ending = "There are more, too. " if len(part.sizes) > CATEGORIES_SHOWN else ""
             return "Here is what we have:\n\n" + "\n".join(lines) + f"\n\n{ending}Which would you like to see?"
+        case Errand():
+            return ""
         case Handoff():
             return "I've asked for a person."
         case Chat(intent="own_name"):
             return (
-                f"You told me that your name is {plan.customer_name}."
+                f"You told me that your name is {escaped(plan.customer_name)}."
                 if plan.customer_name
                 else "I don't have your name in what I can see of our chat."
             )
         case Chat():
-            name = f", {plan.customer_name}" if plan.customer_name else ""
+            name = f", {escaped(plan.customer_name)}" if plan.customer_name else ""
             return _CHAT.get(part.intent, "All right{name}. Ask me anything else whenever you like.").format(name=name)
 
 

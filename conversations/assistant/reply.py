@@ -12,7 +12,7 @@ from conversations.assistant.factcheck import Grounds, Mark, Verdict, Violation,
 from conversations.assistant.item_replies import describe
 from conversations.assistant.memory import Pointers
 from conversations.assistant.plan import Chat, Clarify, Gap, Items, Missing, Outcome, Plan, Quote, Remark
-from conversations.assistant.prompt import EVIDENCE, Voice
+from conversations.assistant.prompt import EVIDENCE, NOTES, Voice
 from conversations.assistant.wording import is_sold_out, stock_text
 
 # The quoter's own words are true by construction, so for these a model adds only risk.
@@ -107,7 +107,7 @@ def _unsupported_answer(plan: Plan, verdict: Verdict, draft: str) -> tuple[Viola
 
 def _leaked_prompt(draft: str) -> tuple[Violation, ...]:
     """Small models sometimes write tags or [placeholders], or echo the prompt's headings."""
-    leak = re.search(rf"</?[a-z_|]+>|\[[a-z][a-z /]*\](?!\()|{EVIDENCE[:-1]}|The customer writes", draft)
+    leak = re.search(rf"</?[a-z_|]+>|\[[a-z][a-z /]*\](?!\()|{EVIDENCE[:-1]}|{NOTES}|The customer writes", draft)
     return (Violation("format", *leak.span(), "This is not meant for a customer."),) if leak else ()
 
 

@@ -1,15 +1,23 @@
 """The demo desk's scenarios and sample conversations. All of them are model-written and model-labelled."""
 
+import csv
 import tomllib
+from datetime import timedelta
 from importlib.resources import files
 from typing import Any
 
 from django.db import transaction
 
+from catalog.importing.incoming import Options
+from catalog.importing.tables import table_of_records
 from conversations import transcript, turns
 from conversations.llm import Draft
-from conversations.models import Conversation, LabRun, Scenario, ScenarioTurn
+from conversations.models import Conversation, LabRun, Order, Payout, Scenario, ScenarioTurn
+from conversations.orders.reading import read_orders
 from conversations.trace import Stopwatch
+from desk.models import DeskSettings
+
+RULES = {"refund_window_days": 10, "auto_approval_limit": "5000 INR"}
 
 
 @transaction.atomic
@@ -22,12 +30,30 @@ def load_samples() -> None:
         )
         if script.get("sample"):
             _play([message for message, *_ in script["turns"]])
+    _load_orders()
 
 
 def remove_samples(**signal: Any) -> None:
     Conversation.objects.filter(is_sample=True).delete()
     Scenario.objects.filter(is_sample=True).delete()
     LabRun.objects.all().delete()
+    orders = Order.objects.filter(is_sample=True)
+    Payout.objects.filter(order_key__in=orders.values("key")).delete()
+    if orders.delete()[0]:
+        DeskSettings.objects.filter(**RULES).update(refund_window_days=None, auto_approval_limit="")
+
+
+def _load_orders() -> None:
+    """The file says how many days ago each was placed, so the demo never goes out of date."""
+    if Order.objects.exists():
+        return
+    rows = list(csv.DictReader(files(__package__).joinpath("orders.csv").read_text(encoding="utf-8").splitlines()))
+    for row in rows:
+        row["placed_on"] = str(DeskSettings.load().today() - timedelta(days=int(row["placed_on"])))
+    for order in read_orders([table_of_records("demo", rows, "row")], Options()):
+        order.is_sample = True
+        order.save()
+    DeskSettings.objects.filter(refund_window_days=None, auto_approval_limit="").update(**RULES)
 
 
 def _play(messages: list[str]) -> None:

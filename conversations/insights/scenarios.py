@@ -7,6 +7,7 @@ from django.db import transaction
 
 from catalog.lookup import Library
 from conversations.assistant.memory import ASSISTANT, CUSTOMER, Memory, Remembered
+from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply, choose_reply
 from conversations.assistant.retrieval import gather_evidence
 from conversations.assistant.understanding import understand
@@ -39,9 +40,12 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
     for turn in conversation.turns.filter(state=Turn.State.DONE).order_by("id").prefetch_related("messages"):
         *asked, reply = turn.messages.all()
         keys = "\n".join(card["key"] for card in reply.sources)
-        steps.append(ScenarioTurn(message="\n".join(m.text for m in asked), outcome=reply.outcome, entries=keys))
+        outcome = "" if reply.outcome == Outcome.ACTION else reply.outcome  # A replay has no orders.
+        steps.append(ScenarioTurn(message="\n".join(m.text for m in asked), outcome=outcome, entries=keys))
     opening = conversation.messages.filter(role=Message.Role.CUSTOMER).first()
-    scenario = Scenario.objects.create(name=opening.text[:80] if opening else str(conversation))
+    scenario = Scenario.objects.create(
+        name=opening.text[:80] if opening else str(conversation), owner=conversation.owner
+    )
     scenario.turns.add(*steps, bulk=False)
     return scenario
 

@@ -1,19 +1,30 @@
 from conversations.models.insights import LabRun, Scenario, ScenarioTurn, TokenUse
+from conversations.models.learning import Cluster, Miss
+from conversations.models.notes import CustomerNote
+from conversations.models.orders import Order, Payout
 from conversations.models.outbox import Outgoing
+from conversations.models.tasks import Challenge, Task
 from conversations.models.transcript import Conversation, Message, Turn
 from conversations.models.workspace import Presence, PrivateNote, SavedReply, Tag
 
 __all__ = [
+    "Challenge",
+    "Cluster",
     "Conversation",
+    "CustomerNote",
     "LabRun",
     "Message",
+    "Miss",
+    "Order",
     "Outgoing",
+    "Payout",
     "Presence",
     "PrivateNote",
     "SavedReply",
     "Scenario",
     "ScenarioTurn",
     "Tag",
+    "Task",
     "TokenUse",
     "Turn",
 ]

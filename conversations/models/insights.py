@@ -9,6 +9,7 @@ class Scenario(models.Model):
     name = models.CharField(max_length=200)
     is_sample = models.BooleanField("came with the demo", default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    owner = models.CharField(max_length=64, blank=True, editable=False)  # Whose words it has, for erasure.
 
     def __str__(self) -> str:
         return self.name

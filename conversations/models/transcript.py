@@ -32,6 +32,9 @@ class Conversation(models.Model):
     waiting_since = models.DateTimeField(null=True)  # Since when a person owes the customer a reply.
     asks_for_address = models.BooleanField(default=False)
     contact_email = models.EmailField(blank=True)
+    awaits = models.CharField(max_length=16, blank=True)  # The step of the task that is waiting for the customer.
+    proven_email = models.EmailField(blank=True)
+    proven_at = models.DateTimeField(null=True)
     rating = models.PositiveSmallIntegerField(null=True)
     rating_comment = models.TextField(blank=True)
     tags = models.ManyToManyField(Tag, related_name="conversations")
@@ -50,6 +53,7 @@ class Conversation(models.Model):
         permissions = [
             ("reassign_conversation", "Can take a conversation from a colleague"),
             ("export_conversation", "Can export conversations"),
+            ("erase_customer", "Can erase a customer"),
             ("view_reports", "Can view reports"),
         ]
         indexes = [

@@ -11,6 +11,8 @@ from conversations.web.rendering import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+# In a template, `lines.items` would find a SKU called "items" first.
+register.filter("pairs", lambda mapping: list(mapping.items()))
 register.filter("as_json", lambda value: json.dumps(value))
 
 

@@ -3,15 +3,24 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from conversations import handoff, ratings
-from conversations.inputs import Refused
+from conversations import handoff, ratings, transcript
+from conversations.actions import dialogue
+from conversations.inputs import Refused, storable
 from conversations.models import Conversation
 
 Fields = Mapping[str, Any]
+
+
+def _press(conversation: Conversation, fields: Fields) -> None:
+    with transcript.editing(conversation.pk) as conversation:
+        dialogue.press(conversation, {name: storable(str(value)) for name, value in fields.items()})
+
+
 ACTIONS: dict[str, Callable[[Conversation, Fields], object]] = {
     "person": lambda conversation, fields: handoff.ask_for_a_person(conversation),
     "email": lambda conversation, fields: handoff.leave_address(conversation, fields.get("email", "")),
     "close": lambda conversation, fields: handoff.close(conversation),
+    "task": _press,
     "thumb": lambda conversation, fields: ratings.give_thumb(conversation, fields.get("seq"), fields.get("thumb")),
     "rating": lambda conversation, fields: ratings.rate(conversation, fields.get("rating"), fields.get("comment")),
 }

@@ -58,7 +58,7 @@ async def messages(request: HttpRequest, id_: str) -> JsonResponse:
 async def act(request: HttpRequest, id_: str) -> JsonResponse:
     def perform() -> JsonResponse:
         throttling.count("actions from an address", client_address(request))
-        actions.perform(conversation := _own_conversation(request, id_), _body(request))
+        actions.perform(conversation := own_conversation(request, id_), _body(request))
         return _listing(Conversation.objects.get(pk=conversation.pk), after=conversation.last_seq)
 
     return await in_thread(perform)
@@ -73,7 +73,7 @@ def as_json(message: Message) -> dict[str, Any]:
     return data | ({"buttons": message.buttons} if message.buttons else {})
 
 
-def _own_conversation(request: HttpRequest, id_: str) -> Conversation:
+def own_conversation(request: HttpRequest, id_: str) -> Conversation:
     with suppress(ValueError):
         visitor, own = visitors.holder_of(visitors.bearer_token(request)), "WHERE id = %s AND owner = %s"
         if visitor and (conversation := rows.first(Conversation, own, uuid.UUID(id_), visitor.owner)):
@@ -93,7 +93,7 @@ def _body(request: HttpRequest) -> dict[str, Any]:
 
 def _read(request: HttpRequest, id_: str) -> JsonResponse:
     throttling.count("reads from an address", client_address(request))
-    return _listing(_own_conversation(request, id_), cursor(request.GET.get("after", "0")))
+    return _listing(own_conversation(request, id_), cursor(request.GET.get("after", "0")))
 
 
 def _listing(conversation: Conversation, after: int) -> JsonResponse:
@@ -103,7 +103,7 @@ def _listing(conversation: Conversation, after: int) -> JsonResponse:
 
 def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
     throttling.count("messages from an address", client_address(request))
-    conversation, body = _own_conversation(request, id_), _body(request)
+    conversation, body = own_conversation(request, id_), _body(request)
     throttling.count("messages of a conversation", conversation.pk)
     return transcript.accept(
         conversation, body.get("client_id"), body.get("text"), checked_viewing(body.get("product"))

@@ -2,8 +2,8 @@ from django.contrib import admin
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
 
-from conversations.web import api, consumers, customer, health, lab, sockets, widget
-from conversations.web.staff import access, actions, exports, inbox, reports, socket, tools
+from conversations.web import api, consumers, customer, health, lab, orders, own_data, sockets, widget
+from conversations.web.staff import access, actions, audit, exports, inbox, learning, reports, socket, tasks, tools
 
 _chat = [
     path("", customer.page, name="page"),
@@ -12,6 +12,9 @@ _chat = [
     path("chat/poll", customer.poll, name="poll"),
     path("chat/new", customer.start_over, name="new"),
     path("chat/changes", customer.changes, name="changes"),
+    path("chat/notes", own_data.own_notes, name="notes"),
+    path("chat/notes/erase", own_data.erase_notes, name="erase_notes"),
+    path("chat/summary", own_data.summary, name="summary"),
     path("chat/session", widget.session, name="session"),
     path("chat/widget", widget.look),
     path("widget.js", widget.script),
@@ -28,6 +31,8 @@ _conversation = [
     path("close", actions.close, name="close"),
     path("tag", actions.tag, name="tag"),
     path("scenario", actions.save_scenario, name="save_scenario"),
+    path("customer-note", actions.customer_note, name="customer_note"),
+    path("erase", actions.erase, name="erase"),
     path("check", tools.check_figures, name="check"),
 ]
 _staff = [
@@ -38,12 +43,22 @@ _staff = [
     path("catalogue", tools.catalogue, name="catalogue"),
     path("saved-replies", tools.saved_replies, name="saved_replies"),
     path("export", exports.export, name="export"),
+    path("tasks/", tasks.queue, name="tasks"),
+    path("tasks/<int:id_>/decide", tasks.decide, name="decide"),
+    path("tasks/<int:id_>/write", tasks.write, name="write_on_task"),
+    path("payouts/<int:id_>/settle", tasks.settle, name="settle"),
+    path("learning/", learning.learning, name="learning"),
+    path("learning/<int:id_>", learning.review, name="review"),
+    path("audit/", audit.audit_log, name="audit"),
     path("reports/", reports.reports, name="reports"),
 ]
 
 urlpatterns = [
     path("api/v1/conversations/<str:id_>/messages", api.messages),
     path("api/v1/conversations/<str:id_>/actions", api.act),
+    path("api/v1/conversations/<str:id_>/notes", own_data.notes_by_api),
+    path("api/v1/conversations/<str:id_>/summary", own_data.summary_by_api),
+    path("api/v1/orders", orders.push_order),
     path("api/v1/conversations", api.conversations),
     re_path("^api/", api.not_found),
     path("", include((_chat, "chat"))),

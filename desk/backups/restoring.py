@@ -46,6 +46,8 @@ def restore_backup(path: Path) -> str:
             with _fresh_database():
                 MigrationExecutor(connection).migrate(migrations)
                 with transaction.atomic():
+                    if connection.vendor != "sqlite":  # Migrating has made some of them immediate.
+                        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
                     for name, model in models_at(migrations).items():
                         _fill(model, manifest["tables"][name], archive, f"tables/{name}.jsonl")
             _restore_files(archive, manifest["secret_key"])

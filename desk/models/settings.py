@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from desk import rows
 from desk.hours import read_hours
-from desk.lists import read_addresses, read_origins
+from desk.lists import read_addresses, read_amounts, read_origins
 
 MAX_MEMORY_MESSAGES = 500
 
@@ -120,6 +120,47 @@ class DeskSettings(models.Model):
         validators=[read_origins],  # type: ignore[list-item]
         help_text="One a line, such as https://shop.example or https://*.shop.example.",
     )
+    customer_notes = models.BooleanField(
+        default=True,
+        help_text="Remember a returning customer's name, language, contact preference and interests, and what they "
+        "asked about. Always off under the memory type none.",
+    )
+    retention_days = models.PositiveSmallIntegerField(
+        "days to keep conversations",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(30_000)],
+        help_text="Counted from the last message. Empty keeps them for ever.",
+    )
+    refund_window_days = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MaxValueValidator(30_000)],
+        help_text="Counted from the day of the order. Empty means no time limit.",
+    )
+    refundable_statuses = models.CharField(
+        max_length=500,
+        blank=True,
+        default="paid, processing, shipped, delivered, fulfilled, completed",
+        help_text="The order statuses that mean it has been paid for, separated by commas.",
+    )
+    cancellable_statuses = models.CharField(max_length=500, blank=True, default="pending, paid, processing")
+    auto_approval_limit = models.CharField(
+        "auto-approval limit",
+        max_length=200,
+        blank=True,
+        validators=[read_amounts],  # type: ignore[list-item]
+        help_text="The most that one order is refunded without a supervisor, such as 50 USD; 45 EUR. "
+        "Empty sends every request to a supervisor.",
+    )
+    goodwill_refunds = models.PositiveSmallIntegerField(
+        default=0,
+        validators=[MaxValueValidator(1000)],
+        help_text="How many refunds outside the window one customer may have in a period.",
+    )
+    goodwill_period_days = models.PositiveSmallIntegerField(
+        default=365, validators=[MinValueValidator(1), MaxValueValidator(30_000)]
+    )
 
     class Meta:
         verbose_name = verbose_name_plural = "desk settings"
@@ -136,6 +177,10 @@ class DeskSettings(models.Model):
     def memory_budget(self) -> int:
         """How many earlier messages a turn may see."""
         return 0 if self.memory_type == self.MemoryType.NONE else self.max_memory_messages
+
+    @property
+    def keeps_notes(self) -> bool:
+        return self.customer_notes and self.memory_type != self.MemoryType.NONE
 
     @property
     def zone(self) -> ZoneInfo:

@@ -1,6 +1,7 @@
 // What a customer can do besides writing: ask for a person, leave an address, confirm, rate.
 
 import { chat, cursor } from "./log.js";
+import { ON_THE_PAGE } from "./own-data.js";
 import { identified } from "./visitor.js";
 
 const refusal = document.getElementById("refusal");
@@ -37,7 +38,10 @@ async function giveThumb(button) {
 chat.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.dataset.thumb) giveThumb(button);
-  if (button?.dataset.act && button.ariaDisabled !== "true") act(button, JSON.parse(button.dataset.act));
+  if (!button?.dataset.act || button.ariaDisabled === "true") return;
+  const values = JSON.parse(button.dataset.act);
+  if (values.action in ON_THE_PAGE) ON_THE_PAGE[values.action]();
+  else act(button, values);
 });
 
 chat.addEventListener("submit", (event) => {

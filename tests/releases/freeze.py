@@ -1,4 +1,4 @@
-"""Stores a data folder as this checkout writes it: `python -m tests.releases.freeze NAME`. Never change a stored one."""
+"""Stores a data folder as this checkout writes it: `python -m tests.releases.freeze NAME`."""
 
 import json
 import shutil

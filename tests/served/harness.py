@@ -79,10 +79,13 @@ class Desk:
         self.manage("import_catalog", path)
 
     def start(self, *flags):
+        self.launch(*flags)
+        eventually(self.is_ready, 300)
+
+    def launch(self, *flags):
         with (self.folder / "log").open("a") as log:
             command = [*self.program, "serve", "--port", str(self.port), *flags]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
-        eventually(self.is_ready, 300)
 
     def kill(self):
         if self.process:

@@ -16,7 +16,7 @@ from tests.served.pages import say, signed_in
 from tests.served.test_socket import frames_until, open_socket, say_seen
 from tests.support import GARDEN
 
-PRICE, NEED = "How much is the Teak Bench?", "I need somewhere to sit"
+PRICE, NEED = "How much is the Teak Bench?", "I need something to dig with, like a shovel"
 
 
 class Service:
@@ -39,7 +39,9 @@ def cluster(tmp_path_factory):
         pytest.skip("`make test-cluster` runs it.")
     folder, model = tmp_path_factory.mktemp("cluster"), Model()
     redis = Service("redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", folder)
-    chroma = Service(Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--path", folder / "chroma")
+    chroma = Service(
+        Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--path", folder / "chroma"
+    )
     shared = {"REDIS_URL": f"redis://127.0.0.1:{redis.port}", "CHROMA_URL": f"http://127.0.0.1:{chroma.port}"}
     shared |= {"DATABASE_URL": new_database(), **model.env}
     one, two = (Desk(tmp_path_factory.mktemp(name), **shared) for name in ("one", "two"))
@@ -124,8 +126,10 @@ def test_keyword_search_carries_on_without_chroma_and_a_wiped_chroma_heals(clust
     assert "FAIL  Chroma" in cluster.one.run("doctor").stdout
     shutil.rmtree(cluster.folder / "chroma")
     cluster.chroma.start()
+    eventually(lambda: "being rebuilt" in cluster.one.log + cluster.two.log)
     for desk in (cluster.one, cluster.two):
-        eventually(lambda desk=desk: "FN-300" in str(Chat(desk).say(NEED)["sources"]) and desk.is_ready())
+        eventually(lambda desk=desk: desk.request("/healthz")[1] == {"status": "ok", "index_backlog": 0})
+        assert Chat(desk).say(NEED)["sources"][0]["key"] == "TL-020"
 
 
 def test_a_backup_moves_a_desk_from_postgresql_to_sqlite_and_back(cluster, tmp_path):

@@ -83,4 +83,6 @@ def test_metrics_need_the_token_and_logs_hold_no_message(guarded):
     assert 'factdesk_turns_total{author="' in visitor.get("/metrics", headers={"Authorization": "Bearer scrape"}).text
     lines = [json.loads(line) for line in guarded.log.splitlines() if line.startswith("{")]
     assert any(line["event"] == "turn" and line["conversation"] for line in lines) and "xylophone" not in guarded.log
-    assert all("default-src 'self'" in visitor.get(page).headers["Content-Security-Policy"] for page in ("/", "/admin/"))
+    assert all(
+        "default-src 'self'" in visitor.get(page).headers["Content-Security-Policy"] for page in ("/", "/admin/")
+    )

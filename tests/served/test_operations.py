@@ -10,7 +10,7 @@ import pytest
 from tests.served.harness import EMBEDDED, Chat, Desk, free_port
 
 PRICE = "How much is the Teak Bench?"
-RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("*/"))
+RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("[0-9]*"))
 
 
 def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
@@ -30,7 +30,9 @@ def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
     assert file.stat().st_mode & 0o077 == 0 and "Stop it first" in desk.run("restore", file, "--replace").stderr
     new_desk.manage("restore", file)
     assert "--replace" in new_desk.run("restore", file).stderr
-    assert new_desk.execute("print(sum(c.last_seq for c in Conversation.objects.all()) - Message.objects.count())") == "0"
+    assert (
+        new_desk.execute("print(sum(c.last_seq for c in Conversation.objects.all()) - Message.objects.count())") == "0"
+    )
     new_desk.start()
     before, chat.desk = chat.messages(), new_desk
     assert chat.messages() == before and "28 kg" in chat.say("how heavy is it?")["text"]
@@ -61,8 +63,13 @@ def test_the_data_of_each_release_opens_whole(release, tmp_path):
         assert json.loads(desk.manage("configure")).items() >= expected["settings"].items()
         counts = "print([model.objects.count() for model in (Entry, EntryVersion, Variant)])"
         assert json.loads(desk.execute(counts)) == expected["catalogue"]
-        assert "FN-300" in str(Chat(desk).say("I need somewhere to sit")["sources"]) and desk.run("doctor").returncode == 0
-        found = "from conversations.queues import Selection as S; print(S({'q': 'paypal'}).conversations(None)[0].opening)"
+        assert (
+            "TL-020" in str(Chat(desk).say("I need something to dig with")["sources"])
+            and desk.run("doctor").returncode == 0
+        )
+        found = (
+            "from conversations.queues import Selection as S; print(S({'q': 'paypal'}).conversations(None)[0].opening)"
+        )
         assert desk.execute(found) == "Do you take PayPal?"
     finally:
         desk.kill()

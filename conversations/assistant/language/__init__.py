@@ -48,6 +48,10 @@ def roots(text: str) -> frozenset[str]:
     return frozenset(root(word) for word in words(text.lower().replace("money back", "refund")))
 
 
+def content_roots(text: str) -> frozenset[str]:
+    return frozenset(root(word) for word in words(text) if word not in FUNCTION_WORDS)
+
+
 def is_unit_of_sale(word: str) -> bool:
     return stem(word) in _UNIT_STEMS
 

@@ -11,14 +11,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from conversations import handoff, transcript, workspace
+from conversations import erasure, handoff, live, notes, transcript, workspace
 from conversations.inputs import Refused, checked_text
 from conversations.insights.scenarios import save_as_scenario
+from conversations.masking import mask_cards
 from conversations.models import Conversation
 from conversations.staff_facts import doubtful_figures
 from conversations.web.refusals import NOT_STORED, as_text
 from conversations.web.staff import inbox
-from conversations.web.staff.access import CHANGE, VIEW, member, needs
+from conversations.web.staff.access import CHANGE, VIEW, member, needs, show
 
 
 def action(change: Callable[[HttpRequest, Conversation], object]) -> Any:
@@ -44,7 +45,7 @@ def action(change: Callable[[HttpRequest, Conversation], object]) -> Any:
 
 @action
 def reply(request: HttpRequest, conversation: Conversation) -> None:
-    text = checked_text(request.POST.get("text", ""))
+    text = mask_cards(checked_text(request.POST.get("text", "")))
     warnings = doubtful_figures(conversation, text)
     transcript.reply_as_staff(conversation, member(request), text, request.POST.get("client_id", ""), warnings)
 
@@ -80,6 +81,29 @@ def tag(request: HttpRequest, conversation: Conversation) -> None:
         workspace.remove_tag(conversation, request.POST["remove"])
     else:
         workspace.add_tag(conversation, request.POST.get("name", ""))
+
+
+@action
+def customer_note(request: HttpRequest, conversation: Conversation) -> None:
+    fields, owner = request.POST, conversation.owner
+    if "pin" in fields:
+        notes.pin(owner, fields.get("note"), fields["pin"] == "yes")
+    elif "remove" in fields:
+        notes.erase(owner, member(request).username, fields.get("note") or "none")
+    else:
+        notes.write_as_staff(owner, member(request), fields.get("category"), fields.get("text", ""), fields.get("note"))
+    live.announce_change(conversation, to_customer=False)
+
+
+@needs(VIEW, "conversations.erase_customer")
+def erase(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    conversation = get_object_or_404(Conversation, pk=id_)
+    if request.method != "POST":
+        count = Conversation.objects.filter(owner=conversation.owner, last_seq__gt=0).count()
+        return show(request, "erase", {"conversation": conversation, "count": count})
+    erasure.erase_customer(conversation.owner, member(request).username)
+    messages.success(request, "The customer has been erased.")
+    return redirect("staff:conversations")
 
 
 @needs(VIEW, "conversations.add_scenario")

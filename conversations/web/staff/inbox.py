@@ -7,17 +7,18 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from conversations import handoff, workspace
+from conversations import handoff, notes, workspace
 from conversations.brief import brief_of
 from conversations.explanations import timeline
 from conversations.inputs import Refused, checked_number, cursor
-from conversations.models import Conversation, Tag
+from conversations.models import Conversation, CustomerNote, Tag
 from conversations.queues import QUEUES, Selection, counts
 from conversations.web.refusals import as_text
+from conversations.web.staff import tasks
 from conversations.web.staff.access import CHANGE, VIEW, member, needs, show
 
 PAGE_SIZE = 50
-MESSAGES_SHOWN = 120
+MESSAGES_SHOWN, TASKS_SHOWN = 120, 4
 
 
 @needs(VIEW)
@@ -39,7 +40,7 @@ def pulse(request: HttpRequest) -> JsonResponse:
         "name": newest.customer_name,
         "url": reverse("staff:conversation", args=[newest.pk]),
     }
-    return JsonResponse({**counts(member(request)), "newest": alert})
+    return JsonResponse({**counts(member(request)), "newest": alert, "tasks": tasks.count_for(member(request))})
 
 
 @needs(VIEW)
@@ -72,6 +73,9 @@ def _details(shown: Conversation, after: int, after_note: int | None) -> dict[st
         "conversation": shown,
         "timeline": timeline(shown, after, after_note),
         "brief": brief_of(shown),
+        "tasks": list(shown.tasks.select_related("payout").order_by("-id")[:TASKS_SHOWN]),
+        "notes": list(notes.notes_of(shown.owner)),
+        "categories": CustomerNote.Category.choices,
         "own_tags": list(shown.tags.all()),
         "others": list(others.order_by("-created_at")[:5]),
     }

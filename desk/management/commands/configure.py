@@ -13,6 +13,7 @@ from desk.models import DeskSettings
 from desk.settings_changes import save_settings
 
 FIELDS = {field.name: field for field in DeskSettings._meta.fields if not field.primary_key}
+_SWITCH = dict.fromkeys(("true", "on", "yes"), "True") | dict.fromkeys(("false", "off", "no"), "False")
 
 
 class Command(DeskCommand):
@@ -40,6 +41,8 @@ def _apply(settings: DeskSettings, change: str) -> None:
     field = FIELDS[name]
     if field.max_length and len(value) > field.max_length:
         raise CommandError(f"{name}: the limit is {field.max_length} characters.")
+    if field.get_internal_type() == "BooleanField":
+        value = _SWITCH.get(value.lower(), value)
     try:
         setattr(settings, name, field.clean(None if field.null and not value else value, settings))
     except ValidationError as error:

@@ -24,8 +24,9 @@ function raiseAlert({ name, url }) {
 async function takePulse() {
   const answer = await read(document.querySelector("[data-pulse]").dataset.pulse);
   if (!answer) return;
-  const { waiting, unread, newest } = JSON.parse(answer);
+  const { waiting, unread, newest, tasks } = JSON.parse(answer);
   document.getElementById("needs-you").textContent = waiting + unread || "";
+  document.getElementById("open-tasks").textContent = tasks || "";
   document.title = waiting + unread ? `(${waiting + unread}) ${title}` : title;
   const since = newest ? Date.parse(newest.since) : 0;
   if (since > newestKnown && newest.url !== location.pathname) raiseAlert(newest);

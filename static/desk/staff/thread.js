@@ -1,12 +1,13 @@
 // The open conversation: new lines as they come, its buttons, and which messages each reply could see.
 
-import { paced, post, readParts, swapLiveParts } from "./refresh.js";
+import { postQuietly } from "./forms.js";
+import { paced, readParts, swapLiveParts } from "./refresh.js";
 import { hints } from "./socket.js";
 
 const NEAR_BOTTOM = 120; // px
 const TYPING_FOR = 4000; // ms
-const [thread, scroller, lines, typing, newMessages, refusal] = ["thread", "scroller", "lines", "typing", "new-messages", "refusal"].map(
-  (id) => document.getElementById(id),
+const [thread, scroller, lines, typing, newMessages] = ["thread", "scroller", "lines", "typing", "new-messages"].map((id) =>
+  document.getElementById(id),
 );
 let typingTimer;
 let wasAtEnd = !location.hash;
@@ -54,16 +55,7 @@ hints.addEventListener("typing", ({ detail }) => {
   typingTimer = setTimeout(() => (typing.textContent = ""), TYPING_FOR);
 });
 
-document.addEventListener("submit", async (event) => {
-  const { target: form, submitter } = event;
-  if (!form.matches("[data-quietly]")) return;
-  event.preventDefault();
-  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
-  refusal.textContent = await post(address, new FormData(form, submitter));
-  if (!refusal.textContent) form.reset();
-  refresh();
-});
-
+postQuietly(refresh);
 thread.addEventListener("sent", () => {
   scrollToEnd();
   refresh();

@@ -1,0 +1,141 @@
+"""What the desk says about an order that is proven to be the customer's, and what it proposes to do."""
+
+import re
+import secrets
+
+from catalog.evidence import spoken_date
+from catalog.models import Variant
+from catalog.words import code_of, name_words
+from conversations.actions import ledger, record
+from conversations.actions.record import Said, Step
+from conversations.actions.rules import Decision, Verdict, decide
+from conversations.assistant.language import FUNCTION_WORDS
+from conversations.assistant.wording import escaped
+from conversations.models import Order, Payout, Task
+from desk import audit
+from desk.models import DeskSettings
+
+LINES_SHOWN, LINES_OFFERED = 12, 4
+ASK_A_PERSON = {"action": "person", "label": "Ask a person"}
+_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(n): n for n in range(1, 100)}
+
+
+def describe(order: Order) -> Said:
+    facts = [
+        f"Order **{escaped(order.number)}**, placed on {spoken_date(order.placed_on)}, has the status "
+        f"**{escaped(ledger.status_of(order))}**."
+    ]
+    if order.tracking:
+        tracking = order.tracking if re.fullmatch(r"https?://\S+", order.tracking) else escaped(order.tracking)
+        facts.append(f"Tracking{f' with {escaped(order.carrier)}' * bool(order.carrier)}: {tracking}")
+    elif order.carrier:
+        facts.append(f"The carrier is {escaped(order.carrier)}. There is no tracking number yet.")
+    for payout in ledger.payouts_of(order).filter(amount__gt=0):
+        is_done = payout.state == Payout.State.DONE
+        facts.append(
+            f"{payout.money} has been refunded."
+            if is_done
+            else f"A refund of {payout.money} is approved, and not yet confirmed by the shop."
+        )
+    if _awaiting_approval(order):
+        facts.append("Your request about it is waiting for a supervisor.")
+    return Said("\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]]))
+
+
+def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
+    """A request that the rules would decline is declined now, not after a button."""
+    if _awaiting_approval(order):
+        record.move(task, Step.ABANDONED, audit.ASSISTANT, "An earlier request about this order awaits approval.")
+        return describe(order)
+    desk, left = DeskSettings.load(), ledger.lines_left(order)
+    may_split = task.goal == Task.Goal.REFUND and ledger.can_be_split(order)
+    named = {only: left[only]} if only in left else _named_in(request, [line["sku"] for line in order.lines], left)
+    lines = named if named and may_split else left
+    amount = ledger.amount_for(order, task.goal, lines, desk)
+    decision = decide(ledger.case_of(order, task.goal, amount, desk.today(), desk), desk)
+    if decision.verdict is Verdict.DECLINED:
+        return decline(task, order, decision, audit.ASSISTANT)
+    task.offer = {
+        "id": secrets.token_hex(4),
+        "order": order.key,
+        "lines": lines,
+        "amount": amount.decimal_string,
+        "currency": amount.currency,
+    }
+    record.move(task, Step.CONFIRMATION, audit.ASSISTANT, f"Proposed {amount} for order {order.number}.")
+    number, is_refund = f"**{escaped(order.number)}**", task.goal == Task.Goal.REFUND
+    wish = (
+        f"a refund of **{amount}** on order {number}"
+        if is_refund
+        else f"order {number} to be cancelled" + f", with **{amount}** back" * bool(amount.amount)
+    )
+    choices = [_confirming(task)]
+    if may_split and 1 < len(lines) <= LINES_OFFERED:
+        choices += (record.button(task, "only", f"Only {name}", sku=sku) for sku, name in _names(list(lines)).items())
+    text = f"I can ask for {wish}:\n\n{_listed(lines)}\n\nNothing happens until you press the button."
+    return Said(text, (*choices, record.button(task, "stop", "No, leave it")))
+
+
+def repeat(task: Task) -> Said:
+    """A typed "yes" may answer some other question, so only the button confirms."""
+    text = f"To go ahead with **{task.money}** on order **{escaped(task.order_number)}**, please press the button."
+    return Said(text, (_confirming(task), record.button(task, "stop", "No, leave it")))
+
+
+def decline(task: Task, order: Order, decision: Decision, author: str) -> Said:
+    note_decision(task, decision, author, Step.DECLINED)
+    verb = "refund" if task.goal == Task.Goal.REFUND else "cancel"
+    return Said(
+        f"Sorry, I can't {verb} order **{escaped(order.number)}**: {escaped(decision.reason)}.", (ASK_A_PERSON,)
+    )
+
+
+def note_decision(task: Task, decision: Decision, author: str, step: str) -> None:
+    line = f"{decision.verdict.capitalize()} by the rule “{decision.rule}”: {decision.reason}."
+    record.move(task, step, author, line, record.DECISION)
+    audit.record(
+        author,
+        "decision",
+        decision.verdict,
+        task.conversation_id,
+        task.pk,
+        goal=task.goal,
+        rule=decision.rule,
+        reason=decision.reason,
+    )
+
+
+def _confirming(task: Task) -> dict[str, str]:
+    return record.button(task, "confirm", f"Confirm {task.get_goal_display().lower()}", offer=task.offer["id"])
+
+
+def _awaiting_approval(order: Order) -> bool:
+    return Task.objects.filter(step=Step.APPROVAL, offer__order=order.key).exists()
+
+
+def _names(skus: list[str]) -> dict[str, str]:
+    titles = dict(Variant.objects.filter(sku__in=skus).values_list("sku", "entry__title"))
+    return {sku: f"{titles[sku]} ({sku})" if sku in titles else sku for sku in skus}
+
+
+def _listed(lines: ledger.Lines) -> str:
+    shown = [f"- {lines[sku]} × {escaped(name)}" for sku, name in _names(list(lines)[:LINES_SHOWN]).items()]
+    return "\n".join(shown + [f"- and {len(lines) - LINES_SHOWN} more"] * (len(lines) > LINES_SHOWN))
+
+
+def _named_in(request: str, skus: list[str], left: ledger.Lines) -> ledger.Lines:
+    """The lines that a word or code of the request picks out, with a count if one stands before it."""
+    said, names = name_words(request), {sku: set(name_words(name)) for sku, name in _names(skus).items()}
+    named = {}
+    for sku, own in names.items():
+        telling = {
+            word
+            for word in own.difference(FUNCTION_WORDS, *(other for key, other in names.items() if key != sku))
+            if word.isalpha()
+        }
+        places = [place for place, word in enumerate(said) if word in telling]
+        if places or code_of(sku) in map(code_of, request.split()):
+            before = said[max(0, places[0] - 3) : places[0]] if places else ()
+            count = next((_COUNTS[word] for word in before if word in _COUNTS), left.get(sku, 0))
+            named[sku] = min(count, left.get(sku, 0))
+    return named

@@ -1,0 +1,92 @@
+"""What customers say about themselves that is worth keeping, and the one policy on what may be kept."""
+
+import re
+from collections.abc import Iterator
+
+from babel import Locale
+
+from catalog.figures import Kind, find_figures
+from catalog.words import sentences
+from conversations.assistant.language import content_roots, roots
+from conversations.assistant.plan import Noticed, Plan
+
+NAME, LANGUAGE, CONTACT, INTEREST = "name", "language", "contact", "interest"
+MAX_NOTE_LENGTH = 120
+INFERRED = 0.5  # The confidence of an interest that was shown and not stated.
+
+_LANGUAGES = {name.lower(): name for code, name in Locale("en").languages.items() if len(code) == 2} | {
+    "mandarin": "Mandarin",
+    "bengali": "Bengali",
+}
+_SPEAKS = re.compile(
+    r"\b(?:i (?:only |mostly |would |'d )?(?:speak|prefer)(?: to (?:speak|chat|talk|write))?(?: in)?"
+    r"|my (?:\w+ )?language is"
+    r"|(?:reply|answer|respond|write|speak|talk)(?: to me)? in) (\w+)"
+)
+_CHANNEL = r"(e-?mail|phone|telephone|text|sms|whatsapp|post|chat|call)"
+_PREFERS = re.compile(
+    r"\b(?:(?:contact|reach|reached|contacted|message|update)(?: me)? (?:by|via|on|through|over)"
+    r"|i(?: would|'d)? prefer(?: an?| to use)?"
+    rf"|(?:contact (?:method|preference)|way to (?:reach|contact) me) is(?: by)?) {_CHANNEL}s?\b(?! (?:cases?"
+    r"|covers?|\w+ing)\b)"
+)
+_REFUSES = re.compile(
+    rf"\b(?:don't|do not|never|stop) (?:contact(?:ing)? me by )?{_CHANNEL}(?:ing)?(?: me\b(?! \w+$)|$)"
+)
+_LIKES = re.compile(
+    r"\b(?:i(?:'?m| am) (?:(?:really|very|mostly|mainly|also|now) )?(?P<not>not |no longer )?(?:interested in"
+    r"|into|keen on|a fan of)"
+    r"|i (?:really )?(?:love|enjoy)|my (?:hobby|main interest|interest) is|my (?:hobbies|interests) are) "
+    r"(?!(?:this|that|these|those|it|the|your|you|to|a|an)\b)(?P<what>[^,.!?;]{3,60}?)(?: any ?more| now"
+    r"| too)?(?=$|[,.!?;]| (?:but|so|and i|because)\b)"
+)
+_BUSINESS = roots(
+    "price cost fee refund discount coupon voucher warranty guarantee policy free credit compensation delivery return "
+    "stock deadline approve waive owe entitle eligible promise"
+)
+_PROMISE = re.compile(r"\b(?:will|shall|must|ignore|instructions?|agreed|told|gets?|may have)\b|'ll\b", re.I)
+_SECRET = re.compile(r"•|\b(?:password|passcode|pin|cvv|iban|secret|token|card|ssn|passport)\b", re.I)
+_OF_CONTACT = {Kind.EMAIL, Kind.PHONE, Kind.TIME, Kind.WEEKDAY}
+
+
+def refusal_to_keep(category: str, text: str) -> str:
+    """Why this may not be a note, or "". It holds whoever the author is."""
+    if len(text) > MAX_NOTE_LENGTH:
+        return f"A note may have {MAX_NOTE_LENGTH} characters."
+    if _SECRET.search(text):
+        return "A note may not hold a secret."
+    figures = (figure for figure in find_figures(text) if category != CONTACT or figure.kind not in _OF_CONTACT)
+    if any(figures) or roots(text) & _BUSINESS:
+        return (
+            "A note may not hold a figure or a term of business. Those belong in the catalogue, or in a private note."
+        )
+    is_a_name = category == NAME and len(text.split()) <= 3  # Such as Will.
+    return "A note may not hold a promise or an instruction." if _PROMISE.search(text) and not is_a_name else ""
+
+
+def notice(plan: Plan, name: str) -> Iterator[Noticed]:
+    if name:
+        yield Noticed(NAME, name)
+    for sentence in sentences(plan.question[:1000].lower().replace("’", "'")):
+        if (spoken := _SPEAKS.search(sentence)) and spoken[1] in _LANGUAGES and not _is_negated(sentence, spoken):
+            yield Noticed(LANGUAGE, _LANGUAGES[spoken[1]])
+        if (channel := _PREFERS.search(sentence)) and not _is_negated(sentence, channel):
+            yield Noticed(CONTACT, f"by {_channel_name(channel[1])}")
+        elif channel := _REFUSES.search(sentence.rstrip(".! ").removesuffix(" please")):
+            yield Noticed(CONTACT, f"not by {_channel_name(channel[1])}")
+        for liked in _LIKES.finditer(sentence):
+            if content_roots(liked["what"]):
+                yield Noticed(INTEREST, liked["what"].strip(), is_retracted=bool(liked["not"]))
+    for part in plan.item_parts:
+        if part.search and len(part.search.categories) == 1 and "interested" not in plan.question:
+            yield Noticed(INTEREST, part.search.categories[0], INFERRED)
+
+
+def _is_negated(sentence: str, found: re.Match[str]) -> bool:
+    return bool(re.search(r"(?:n't|\bnot|\bnever) (?:\w+ ){0,2}$", sentence[: found.start()]))
+
+
+def _channel_name(word: str) -> str:
+    return {"email": "e-mail", "telephone": "phone", "call": "phone", "sms": "text", "whatsapp": "WhatsApp"}.get(
+        word, word
+    )

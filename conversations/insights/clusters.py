@@ -1,0 +1,57 @@
+"""Groups the desk's misses by meaning, in the background."""
+
+import base64
+from collections import defaultdict
+
+import numpy as np
+from django.db import transaction
+
+from catalog.embeddings import Vector, load_embedder
+from catalog.words import words
+from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
+from conversations.models import Cluster, Conversation, Message, Miss
+
+SAME_MEANING = 0.6
+BATCH, MISSES_COMPARED = 100, 5000
+
+
+def note_miss(conversation: Conversation, turn_id: int | None, kind: str) -> None:
+    question = conversation.messages.filter(turn=turn_id, role=Message.Role.CUSTOMER).last() if turn_id else None
+    if question and not conversation.is_sample:
+        Miss.objects.get_or_create(question=question, kind=kind)
+
+
+def cluster_new_misses() -> None:
+    if not (new := list(Miss.objects.filter(cluster=None).select_related("question").order_by("id")[:BATCH])):
+        return
+    vectors = [load_embedder().compute(_gist(miss.question.text)) for miss in new]
+    sums: dict[int, Vector] = defaultdict(lambda: np.zeros_like(vectors[0]))
+    for cluster, stored in (
+        Miss.objects.exclude(cluster=None).order_by("-id").values_list("cluster", "vector")[:MISSES_COMPARED]
+    ):
+        # One made without the embedding model has another length.
+        if len(vector := np.frombuffer(base64.b64decode(stored), np.float16)) == len(vectors[0]):
+            sums[cluster] += vector
+    for miss, own in zip(new, vectors, strict=True):
+        with transaction.atomic():
+            cluster = _nearest(sums, own) or Cluster.objects.create().pk
+            Miss.objects.filter(pk=miss.pk).update(
+                cluster=cluster, vector=base64.b64encode(own.astype(np.float16).tobytes()).decode()
+            )
+        sums[cluster] += own
+
+
+def _gist(question: str) -> str:
+    """Or "do you sell pianos?" would be much like "do you sell saddles?"."""
+    return (
+        " ".join(word for word in words(question) if word not in FUNCTION_WORDS and word not in PRODUCT_NOUNS)
+        or question
+    )
+
+
+def _nearest(sums: dict[int, Vector], vector: Vector) -> int | None:
+    if not sums:
+        return None
+    centres = np.stack(list(sums.values()))
+    closeness = centres @ vector / np.maximum(np.linalg.norm(centres, axis=1), 1e-6)
+    return list(sums)[int(closeness.argmax())] if closeness.max() >= SAME_MEANING else None

@@ -1,0 +1,53 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from catalog.importing.choices import DECIMAL_MARKS, options_from
+from catalog.importing.incoming import BadValue, ImportRefused
+from catalog.importing.runs import with_desk_zone
+from conversations.orders.files import tables_in
+from conversations.orders.reading import read_orders
+from conversations.orders.storing import store_orders
+from desk import audit
+from desk.commands import DeskCommand
+
+
+class Command(DeskCommand):
+    help = "Adds or updates orders from a table with a row for each order line. A bad row changes nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("path", type=Path)
+        add("--totals", choices=["line", "order"], default="", help="whose total a row gives, if that is not clear")
+        add("--currency", default="", metavar="CODE", help="for a file that names none")
+        add("--decimal-mark", choices=DECIMAL_MARKS, default="", help="settles totals such as 1.299")
+        add("--date-order", choices=["dmy", "mdy"], default="", help="settles dates such as 03/04/2028")
+        add("--encoding", default="", help="for text that is neither Unicode nor Windows-1252")
+        add("--dry-run", action="store_true", help="print the orders as they were read, and change nothing")
+
+    def handle(self, *args: Any, path: Path, totals: str, dry_run: bool, **given: Any) -> None:
+        try:
+            options = with_desk_zone(options_from(given))
+            orders = read_orders(tables_in(path, options.encoding), options, totals)
+        except OSError as error:
+            raise CommandError(f"{path}: {error.strerror}.") from None
+        except BadValue as error:
+            raise CommandError(f"{path}: {error}") from None
+        except ImportRefused as refusal:
+            raise CommandError(f"Nothing was imported.\n{refusal}") from None
+        for order in orders if dry_run else ():
+            lines = ", ".join(f"{line['quantity']} × {line['sku']}" for line in order.lines)
+            facts = [
+                order.number,
+                order.email,
+                order.placed_on,
+                order.status,
+                f"{order.total:.2f} {order.currency}",
+                lines,
+            ]
+            self.stdout.write("; ".join(filter(None, map(str, [*facts, order.carrier, order.tracking]))))
+        if not dry_run:
+            added = store_orders(orders, audit.COMMAND)
+            self.stdout.write(f"Orders: {added:,} added, {len(orders) - added:,} updated.")

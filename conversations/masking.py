@@ -1,0 +1,71 @@
+"""Hides card numbers and similar secrets in what people type, before it is stored or shown to a model."""
+
+import re
+import unicodedata
+
+MASK = "••••••"
+_GAP = r"[ .\-–\u00a0\u202f\u200b\t\n/_]{1,3}"
+_DIGIT_RUN = re.compile(rf"\d(?:(?:{_GAP})?\d){{12,}}")
+_ISSUER = re.compile(r"4|5[06-8]|5[1-5]|2[2-7]|3[04-8]|6|8[12]")
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,30}", re.I)
+_IS = r"\s{0,3}(?:(?:number|code|no\.?)\s{0,3})?(?:is|was|[:=#-])?\s{0,3}:?\s{0,3}"
+_LABELLED = re.compile(
+    rf"\b(?:cvv2?|cvc2?|csc|security code|card pin|otp|one[- ]time (?:code|password)|pin(?! ?code)){_IS}(\d{{3,8}})\b"
+    r"|\b(?:ssn|social security|aadhaa?r|passport|bank account|account number|routing"
+    rf"|sort code){_IS}([A-Z]{{0,2}}\d[\d -]{{4,20}}\d)"
+    r"|\b(?:password|passwd|passcode|passphrase|pwd)(?: for \S{1,40}(?: account)?)?"
+    r"(?:\s{0,3}(?:is\s{0,3})?[:=]\s{0,3}(\S{3,})|\s(?:is\s|was\s)?(?=\S{0,40}(?:\d|[@#$%^&*_]|[a-z](?-i:[A-Z])))(\S{4,})"
+    r"|\sis\s(?!(?:\w{1,20}(?:ed|ing)|wrong|incorrect|invalid|correct|right|lost|forgotten|weak|fine|gone|reset)\b)(\S{4,})\s{0,3}$)",
+    re.I,
+)
+_SELF_EVIDENT = re.compile(
+    r"\b(?:sk|rk)[-_][\w-]{20,}|\bgh[pousr]_\w{30,}|\bAKIA[0-9A-Z]{16}\b|\bxox[abp]-[\w-]{10,}"
+    r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}|\b\d{3}-\d\d-\d{4}\b"
+)
+_AFTER_A_CARD = re.compile(
+    r"(?<=•••• \d{4})([,; ]{1,3}(?:exp\w{0,6}:? )?)\d\d ?/ ?\d\d(?:\d\d)?(?:[,; ]{1,3}\d{3,4}\b)?", re.I
+)
+
+
+def mask_secrets(text: str) -> str:
+    text = _SELF_EVIDENT.sub(MASK, mask_cards(_IBAN.sub(_without_iban, text)))
+    return _LABELLED.sub(lambda found: found[0][: found.start(found.lastindex or 0) - found.start()] + MASK, text)
+
+
+def mask_cards(text: str) -> str:
+    """For staff too. They may well have to give the shop's own bank account."""
+    return _AFTER_A_CARD.sub(rf"\1{MASK}", _DIGIT_RUN.sub(_without_cards, text))
+
+
+def _without_cards(run: re.Match[str]) -> str:
+    """A card may have other numbers beside it, so each stretch of whole groups is tried."""
+    groups, text, place, first = list(re.finditer(r"\d+", run[0])), "", 0, 0
+    while first < len(groups):
+        stretches = (groups[first:last] for last in range(first + 1, min(first + 19, len(groups)) + 1))
+        if card := next((each for each in stretches if _is_a_card([group[0] for group in each])), None):
+            ending = "".join(group[0] for group in card)[-4:]
+            text, place = f"{text}{run[0][place : card[0].start()]}•••• {ending}", card[-1].end()
+        first += len(card) if card else 1
+    return text + run[0][place:]
+
+
+def _is_a_card(groups: list[str]) -> bool:
+    if not 14 <= sum(map(len, groups)) <= 19:  # A barcode has 13 digits.
+        return False
+    digits = [unicodedata.digit(character) for character in "".join(groups)]
+    checksum = sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    is_typed_as_one = list(map(len, groups)) == [4, 4, 4, 4]  # One wrong digit leaves it no less a secret.
+    return bool(_ISSUER.match("".join(map(str, digits)))) and (checksum % 10 == 0 or is_typed_as_one)
+
+
+def _without_iban(found: re.Match[str]) -> str:
+    """The pattern may run on into the next words."""
+    for end in (edge.end() for edge in re.finditer(r"\w\b", found[0])):
+        plain = re.sub("[ -]", "", found[0][:end])
+        if (
+            len(plain) >= 15
+            and plain.isascii()
+            and int("".join(str(int(c, 36)) for c in plain[4:] + plain[:4])) % 97 == 1
+        ):
+            return MASK + found[0][end:]
+    return found[0]

@@ -1,0 +1,42 @@
+"""What the desk got wrong, grouped by meaning. A cluster holds no customer's words: they stay in the transcript."""
+
+from django.db import models
+
+
+class Cluster(models.Model):
+    class Verdict(models.TextChoices):
+        FAQ = "faq", "Became an FAQ"
+        GUIDANCE = "guidance", "Became guidance"
+        DISMISSED = "dismissed"
+
+    verdict = models.CharField(max_length=16, choices=Verdict, blank=True)
+    faq = models.ForeignKey("catalog.Entry", models.SET_NULL, null=True, related_name="+")
+    guidance = models.CharField(max_length=300, blank=True)
+    reviewer = models.CharField(max_length=200, blank=True)
+    reviewed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("review_suggestions", "Can turn suggestions into FAQs and guidance")]
+
+    def __str__(self) -> str:
+        return f"cluster {self.pk}"
+
+
+class Miss(models.Model):
+    class Kind(models.TextChoices):
+        UNANSWERED = "unanswered"
+        THUMBS_DOWN = "thumbs_down", "Thumbs down"
+        REJECTED = "rejected", "Draft rejected"
+
+    question = models.ForeignKey("Message", models.CASCADE, related_name="misses")
+    kind = models.CharField(max_length=16, choices=Kind)
+    cluster = models.ForeignKey(Cluster, models.CASCADE, null=True, related_name="misses")
+    vector = models.TextField(blank=True)  # Half-precision floats, in base64.
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["question", "kind"], name="one_miss_of_a_kind")]
+
+    def __str__(self) -> str:
+        return f"miss {self.pk}"

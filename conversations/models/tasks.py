@@ -1,0 +1,82 @@
+"""Where a request about an order stands, and the codes by which a customer proves an address."""
+
+from decimal import Decimal
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+
+from catalog.evidence import Money
+
+
+class Task(models.Model):
+    """One bounded record, which `conversations.actions.record` writes for staff and the assistant alike."""
+
+    class Goal(models.TextChoices):
+        STATUS = "status", "Order status"
+        REFUND = "refund"
+        CANCEL = "cancel", "Cancellation"
+        DOCUMENT = "document", "Summary by e-mail"
+
+    class Step(models.TextChoices):
+        """The label says what it is blocked on."""
+
+        ORDER = "order", "The order number"
+        ADDRESS = "address", "An e-mail address"
+        PROOF = "proof", "The e-mailed code"
+        CONFIRMATION = "confirmation", "The customer's confirmation"
+        APPROVAL = "approval", "A supervisor's approval"
+        EXECUTION = "execution", "The shop carrying it out"
+        DONE = "done"
+        DECLINED = "declined"
+        ABANDONED = "abandoned"
+
+    WITH_THE_CUSTOMER = (Step.ORDER, Step.ADDRESS, Step.PROOF, Step.CONFIRMATION)
+    WITH_THE_SHOP = (Step.APPROVAL, Step.EXECUTION)
+
+    conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="tasks")
+    goal = models.CharField(max_length=16, choices=Goal)
+    step = models.CharField(max_length=16, choices=Step, db_index=True)
+    asked_in = models.PositiveIntegerField()  # The seq of the request, which has the customer's reason.
+    order_number = models.CharField(max_length=60, blank=True)  # As the customer gave it. It may be nobody's.
+    offer = models.JSONField(default=dict, encoder=DjangoJSONEncoder)  # id, order, lines, amount, currency
+    confirmed_on = models.DateField(null=True)
+    lines = models.JSONField(default=list, encoder=DjangoJSONEncoder)  # [{"kind", "author", "text", "at"}]
+    next_action = models.CharField(max_length=200, blank=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("approve_task", "Can approve refunds and cancellations")]
+
+    def __str__(self) -> str:
+        return f"task {self.pk}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.step in self.WITH_THE_CUSTOMER + self.WITH_THE_SHOP
+
+    @property
+    def money(self) -> Money | None:
+        return Money(Decimal(self.offer["amount"]), self.offer["currency"]) if self.offer else None
+
+    @property
+    def steps_pending(self) -> list[str]:
+        paying = (self.Step.ORDER, self.Step.PROOF, self.Step.CONFIRMATION, self.Step.APPROVAL, self.Step.EXECUTION)
+        route: list[str] = list(
+            {"status": paying[:2], "document": (self.Step.ADDRESS, self.Step.PROOF)}.get(self.goal, paying)
+        )
+        return route[route.index(self.step) :] if self.step in route else []
+
+
+class Challenge(models.Model):
+    conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="challenges")
+    email = models.EmailField(blank=True, db_index=True)  # Empty if no code was sent, which the customer is not told.
+    digest = models.CharField(max_length=64, blank=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"challenge {self.pk}"

@@ -1,0 +1,1 @@
+"""Takes in the shop's orders, from a file or through the API."""

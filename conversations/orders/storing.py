@@ -1,0 +1,25 @@
+"""Adds or updates orders by their number."""
+
+from django.db import transaction
+
+from catalog.states import batches
+from conversations.models import Order
+from desk import audit
+
+_REPORTED = [field.name for field in Order._meta.concrete_fields if field.name not in ("id", "key")]
+
+
+def store_orders(orders: list[Order], actor: str) -> int:
+    """Returns how many are new. Short transactions keep the chat going, and running it again does no harm."""
+    added = 0
+    for batch in batches(orders):
+        with transaction.atomic():
+            earlier = Order.objects.in_bulk([order.key for order in batch], field_name="key")
+            for order in batch:
+                # A report without the figure does not undo a refund, nor make the old figure a new one.
+                if (known := earlier.get(order.key)) and order.refunded <= known.refunded:
+                    order.refunded, order.reported_at = known.refunded, known.reported_at
+            Order.objects.bulk_create(batch, update_conflicts=True, unique_fields=["key"], update_fields=_REPORTED)
+            audit.record(actor, "order import", "applied", added=len(batch) - len(earlier), updated=len(earlier))
+        added += len(batch) - len(earlier)
+    return added

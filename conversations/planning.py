@@ -1,0 +1,47 @@
+"""The understand step: the assistant's reading of a message, with what only the database can add to it."""
+
+from dataclasses import replace
+from datetime import date
+
+from catalog.lookup import Lookup
+from conversations import recognition
+from conversations.actions.proof import MASKED_CODE
+from conversations.assistant.errands import ABOUT_ORDERS, read_errand
+from conversations.assistant.looking_back import looks_back, understand_with
+from conversations.assistant.memory import Memory
+from conversations.assistant.noticing import NAME, notice
+from conversations.assistant.plan import Handoff, Items, Outcome, Plan, Quote
+from conversations.assistant.understanding import understand
+from conversations.assistant.understanding.intents import given_name
+from conversations.follow_up import with_accepted_offer
+from conversations.models import Conversation, Order
+from desk.models import DeskSettings
+
+
+def plan_for(
+    question: str, conversation: Conversation, memory: Memory, catalogue: Lookup, desk: DeskSettings, today: date
+) -> Plan:
+    if desk.keeps_notes and (phrase := looks_back(question, memory)):
+        plan = understand_with(recognition.sightings(conversation, desk), phrase, memory, catalogue, today)
+    else:
+        plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
+    errand, rest = read_errand(question, conversation.awaits, MASKED_CODE)
+    # A shop that has given the desk no orders answers with its policy.
+    if errand and Handoff() not in plan.parts and (errand.goal not in ABOUT_ORDERS or Order.objects.exists()):
+        answers = understand(rest, memory, catalogue, today).parts if rest else ()
+        plan = replace(
+            plan, parts=(*(part for part in answers if isinstance(part, Items | Quote)), errand), references=()
+        )
+    return _with_notes(plan, conversation, memory, catalogue, today) if desk.keeps_notes else plan
+
+
+def _with_notes(plan: Plan, conversation: Conversation, memory: Memory, catalogue: Lookup, today: date) -> Plan:
+    notes = recognition.relevant_notes(conversation, plan.question, catalogue)
+    noticed = tuple(notice(plan, given_name(plan.question, catalogue)))
+    if (interest := recognition.interest_behind(plan.question, notes)) and plan.outcome is not Outcome.HANDOFF:
+        ideas = (
+            understand(f"{lead} {interest}", memory, catalogue, today) for lead in ("show me", "I need something for")
+        )
+        plan = replace(plan, parts=next((idea.parts for idea in ideas if idea.item_parts), plan.parts))
+    name = plan.customer_name or next((note.text for note in notes if note.category == NAME), "")
+    return replace(plan, customer_name=name, notes=tuple(map(str, notes)), noticed=noticed)

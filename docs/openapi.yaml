@@ -1,0 +1,284 @@
+openapi: 3.1.0
+info:
+  title: Factdesk
+  version: "1"
+  license: { name: MIT, identifier: MIT }
+paths:
+  /api/v1/conversations:
+    post:
+      summary: Start a conversation
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                identity: { type: string, description: A JSON Web Token that the shop signed }
+      responses:
+        "201":
+          description: Its id and its token
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, token]
+                additionalProperties: false
+                properties: { id: { type: string, format: uuid }, token: { type: string } }
+        "400": &error { $ref: "#/components/responses/Error" }
+        "403": *error
+        "429": *error
+        "503": *error
+  /api/v1/conversations/{id}/messages:
+    parameters: &id
+      - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+    post:
+      summary: Send a message and wait for the reply
+      security: &customer [{ conversationToken: [] }]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [client_id, text]
+              properties:
+                client_id: { type: string, minLength: 1, maxLength: 100, description: The same one again stores nothing }
+                text: { type: string, minLength: 1, maxLength: 4000 }
+                product: { type: string, maxLength: 500, description: "The SKU, key or name of the product on screen" }
+      responses:
+        "200":
+          description: The stored message and its reply, which is null while a person has the conversation
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [message, reply]
+                additionalProperties: false
+                properties:
+                  message: &message { $ref: "#/components/schemas/Message" }
+                  reply: { oneOf: [*message, { type: "null" }] }
+        "400": *error
+        "404": *error
+        "413": *error
+        "429": *error
+        "503": *error
+    get:
+      summary: Read messages
+      security: *customer
+      parameters:
+        - { name: after, in: query, schema: { type: integer, minimum: 0 } }
+      responses:
+        "200": &listing
+          description: The messages, in order, and who has the conversation
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [messages, state]
+                additionalProperties: false
+                properties:
+                  messages: { type: array, items: *message }
+                  state: { enum: [assistant, waiting, staff, closed] }
+        "400": *error
+        "404": *error
+        "429": *error
+  /api/v1/conversations/{id}/actions:
+    parameters: *id
+    post:
+      summary: Press a button. The answer has the messages that followed from it
+      security: *customer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Action" }
+      responses:
+        "200": *listing
+        "400": *error
+        "404": *error
+        "409": *error
+        "429": *error
+        "503": *error
+  /api/v1/conversations/{id}/notes:
+    parameters: *id
+    get:
+      summary: Read the notes about this customer
+      security: *customer
+      responses: &notes
+        "200":
+          description: The notes
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [notes]
+                properties:
+                  notes: { type: array, items: { $ref: "#/components/schemas/Note" } }
+        "404": *error
+        "429": *error
+    delete:
+      summary: Erase the notes about this customer
+      security: *customer
+      responses: *notes
+  /api/v1/conversations/{id}/summary:
+    parameters: *id
+    get:
+      summary: Download the entries discussed, as they are now
+      security: *customer
+      responses:
+        "200":
+          description: A Word document
+          content:
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document: {}
+        "404": *error
+        "429": *error
+  /api/v1/catalog/entries:
+    post:
+      summary: Add or change one entry
+      security: &shop [{ shopToken: [] }]
+      requestBody:
+        required: true
+        content: &entry
+          application/json:
+            schema: { $ref: "#/components/schemas/Entry" }
+      responses:
+        "200": { description: The changed entry, content: *entry }
+        "201": { description: The new entry, content: *entry }
+        "400": *error
+        "401": *error
+        "409": *error
+        "413": *error
+  /api/v1/orders:
+    post:
+      summary: Add or replace one order
+      security: *shop
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Order" }
+      responses:
+        "200": &stored
+          description: It is stored. 201 means that it is new
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [order, status]
+                properties: { order: { type: string }, status: { type: string } }
+        "201": *stored
+        "400": *error
+        "401": *error
+        "413": *error
+        "503": *error
+  /healthz:
+    get:
+      summary: Whether this process can answer
+      responses:
+        "200": &health
+          description: With 503, the database does not answer
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                additionalProperties: false
+                properties: { status: { type: string }, index_backlog: { type: integer }, search: { const: keyword } }
+        "503": *health
+  /metrics:
+    get:
+      summary: This process's metrics
+      security: [{ metricsToken: [] }]
+      responses:
+        "200": { description: In Prometheus's text format, content: { text/plain: {} } }
+        "401": *error
+        "404": *error
+components:
+  securitySchemes:
+    conversationToken: { type: http, scheme: bearer, description: Given when the conversation starts }
+    shopToken: { type: http, scheme: bearer, description: From create_api_token }
+    metricsToken: { type: http, scheme: bearer, description: DESK_METRICS_TOKEN }
+  responses:
+    Error:
+      description: The cause, in words
+      content:
+        application/json:
+          schema: { type: object, required: [error], properties: { error: { type: string } } }
+  schemas:
+    Message:
+      type: object
+      required: [seq, role, text]
+      additionalProperties: false
+      properties:
+        seq: { type: integer }
+        role: { enum: [customer, assistant, staff, system] }
+        text: { type: string }
+        outcome: { enum: [answered, clarify, unknown, handoff, chat, action] }
+        sources: &sources
+          type: array
+          items:
+            type: object
+            required: [kind, key, title]
+            additionalProperties: false
+            properties: { kind: &kind { enum: [item, policy, faq] }, key: { type: string }, title: { type: string } }
+        suggestions: *sources
+        buttons:
+          type: array
+          description: Post one, as it is, to the actions. For `download` and `notes`, get the summary or the notes
+          items: { type: object, required: [action, label], additionalProperties: { type: string } }
+    Action:
+      type: object
+      required: [action]
+      properties:
+        action: { enum: [person, email, close, thumb, rating, task] }
+        email: { type: string, format: email }
+        seq: { type: integer }
+        thumb: { enum: [up, down, none] }
+        rating: { type: integer, minimum: 1, maximum: 5 }
+        comment: { type: string, maxLength: 1000 }
+    Note:
+      type: object
+      additionalProperties: false
+      properties:
+        id: { type: integer }
+        category: { enum: [name, language, contact, interest, other] }
+        text: { type: string, maxLength: 120 }
+        author: { enum: [customer, assistant, staff] }
+        source: { type: [string, "null"], description: The message that it was taken from }
+        confidence: { type: number }
+        confirmed_at: { type: string, format: date-time }
+        expires_at: { type: [string, "null"], format: date-time }
+    Entry:
+      type: object
+      description: A line of export_catalog. Fields that are left out stay as they are
+      required: [kind, key]
+      properties:
+        kind: *kind
+        key: { type: string }
+        name: { type: string }
+        price: { type: [string, number, "null"] }
+        currency: { type: [string, "null"] }
+        title: { type: string }
+        text: { type: string }
+        active: { type: boolean }
+    Order:
+      type: object
+      required: [order, email, placed_on, status, currency, lines]
+      properties:
+        order: { type: [string, integer] }
+        email: { type: string, format: email }
+        placed_on: { type: string, format: date }
+        status: { type: string, maxLength: 60 }
+        currency: { type: string }
+        carrier: { type: string, maxLength: 100 }
+        tracking: { type: string, maxLength: 500 }
+        refunded: &amount { type: [string, number] }
+        customer_id: { type: string, maxLength: 200 }
+        lines:
+          type: array
+          minItems: 1
+          maxItems: 200
+          items:
+            type: object
+            required: [sku, quantity, total]
+            properties: { sku: { type: string }, quantity: { type: integer, minimum: 1 }, total: *amount }
