@@ -24,8 +24,9 @@ _ASKS_FOR_IDEAS = re.compile(
     r"\b(?:recommend\w*|suggest\w*|anything (?:new|good|for me)|(?:might|would) i (?:like|enjoy))\b", re.I
 )
 _MENTIONS_CONTACT = re.compile(r"\b(?:contact|reach|call|e-?mail|touch|know)\b", re.I)
-_NOT_OF_THIS_VISIT = """WHERE owner = %s AND (expires_at IS NULL OR expires_at > %s) AND (confirmed_at < %s OR NOT EXISTS (
-    SELECT 1 FROM conversations_message WHERE conversations_message.id = source_id AND conversation_id = %s))"""
+_NOT_OF_THIS_VISIT = """WHERE owner = %s AND (expires_at IS NULL OR expires_at > %s)
+    AND (confirmed_at < %s OR NOT EXISTS (
+        SELECT 1 FROM conversations_message WHERE conversations_message.id = source_id AND conversation_id = %s))"""
 
 
 def relevant_notes(conversation: Conversation, question: str, catalogue: Catalogue) -> list[CustomerNote]:

@@ -17,7 +17,7 @@ _NAMED_NUMBER = re.compile(
     r"|(?<![\w&])#(\d{3,20})\b",
     re.I,
 )
-_ORDER_AS_A_VERB = re.compile(r"\b(?:to|i|we|can|and|pre|bulk|please|minimum)[ -]$", re.I)
+_ORDER_AS_A_VERB = re.compile(r"\b(?:to|i|we|can|pre|bulk|please|minimum)[ -]$", re.I)
 _THING = r"(?:order|purchase|booking|parcel|package|delivery|shipment|enroll?ment)s?"
 _MINE = rf"\b(?:my|our) (?:\w+ )?{_THING}\b"
 _WISH = (
@@ -36,7 +36,7 @@ _PROGRESS = re.compile(
 _STATUS = re.compile(
     rf"\b(?:where(?:'?s| is| are)?|status|track\w*|when|has|have|check\w*|update|news|happened|eta)\b.*{_MINE}"
     rf"|{_MINE}.*\b(?:late|delayed|missing|lost|status|shipped|dispatched"
-    r"|(?:n'?t|not|never) (?:\w+ )?(?:arrived?|come|here))"
+    r"|(?:\w*n'?t|not|never) (?:\w+ )?(?:arrived?|come|here))"
     rf"|\border status\b|\btrack (?:an? |the )?{_THING}|\bmy tracking\b|n'?t received {_MINE}"
 )
 _DOCUMENT = re.compile(

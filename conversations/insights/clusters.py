@@ -11,7 +11,7 @@ from catalog.words import words
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
 from conversations.models import Cluster, Conversation, Message, Miss
 
-SAME_MEANING = 0.6
+SAME_MEANING = 0.55
 BATCH, MISSES_COMPARED = 100, 5000
 
 

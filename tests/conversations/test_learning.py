@@ -41,7 +41,8 @@ def test_five_conversations_make_a_suggestion_that_a_person_turns_into_an_faq(su
     form = {"question": "Do you offer gift wrapping?", "answer": suggestion["answers"][0].text}
     assert hire("Agent").client.post(path, form).status_code == 403
     assert "Too early to say" in supervisor.client.post(path, form, follow=True).text
-    assert "£3" in (customer := Customer()).say("can you gift wrap things?").text
+    customer = Customer()
+    assert "£3" in customer.say("can you gift wrap things?").text
     assert "No misses since" in supervisor.client.get("/staff/learning/").text
     ratings.give_thumb(customer.conversation, 2, "down")
     cluster_new_misses()

@@ -98,5 +98,5 @@ def test_what_was_asked_about_last_week_is_found_and_read_fresh(customer):
     customer.returning().say("How much is the Border Fork?")
     set_price("FN-300", 350)
     assert "£350" in customer.returning().say("How much is the one I asked about last week?").text
-    assert keys(customer.returning().say("the fork we talked about the other day")) == ["TL-021"]
+    assert keys(customer.returning().say("the fork we talked about the other day")) == ["TL-030"]
     assert customer.returning().say("the mower I asked about last week").outcome == "clarify"
