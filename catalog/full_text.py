@@ -20,13 +20,19 @@ def full_text_matches(shelf: str, keywords: Sequence[str], limit: int) -> list[i
     terms = list(dict.fromkeys(words(" ".join(keywords))))[:MAX_KEYWORDS]
     if not terms:
         return []
+    # Ranking is the cost, so passages with any of the words are ranked only if too few have them all.
+    with_all = _best(shelf, terms, limit, needs_all=True) if len(terms) > 1 and shelf == ITEMS else []
+    return with_all if len(with_all) == limit else _best(shelf, terms, limit, needs_all=False)
+
+
+def _best(shelf: str, terms: list[str], limit: int, needs_all: bool) -> list[int]:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             query = f"SELECT rowid FROM {_TABLES[shelf]} WHERE {_TABLES[shelf]} MATCH %s ORDER BY rank LIMIT %s"
-            cursor.execute(query, [" OR ".join(f'"{term}"' for term in terms), limit])
+            cursor.execute(query, [(" AND " if needs_all else " OR ").join(f'"{term}"' for term in terms), limit])
         else:
-            quoted = (term.replace("'", "''") for term in terms)
-            cursor.execute(_ON_POSTGRESQL, [" | ".join(f"'{term}'" for term in quoted), shelf, limit])
+            wanted = (" & " if needs_all else " | ").join("'" + term.replace("'", "''") + "'" for term in terms)
+            cursor.execute(_ON_POSTGRESQL, [wanted, shelf, limit])
         return [row[0] for row in cursor.fetchall()]
 
 

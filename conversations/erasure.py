@@ -18,7 +18,7 @@ BATCH = 50
 
 def owners_with(address: str) -> list[str]:
     address = address.strip().lower()
-    known = Q(contact_email=address) | Q(proven_email=address) | Q(identity__email=address)
+    known = Q(addresses__contains=f" {address} ") | Q(identity__email=address)
     return list(Conversation.objects.filter(known).values_list("owner", flat=True).distinct()) if address else []
 
 

@@ -16,6 +16,7 @@ from desk.hours import next_opening, read_hours
 from desk.models import DeskSettings
 
 PRESENT_FOR = timedelta(seconds=30)
+GONE_AFTER = timedelta(minutes=3)
 IDLE_AFTER = timedelta(hours=24)
 RECENT_REPLIES, ENOUGH_REPLIES = 20, 3
 BATCH = 200
@@ -52,22 +53,45 @@ def leave_address(conversation: Conversation, address: object) -> None:
 
 def note_address(conversation: Conversation, address: object) -> str:
     conversation.contact_email = checked_address(address)
+    conversation.remember_address(conversation.contact_email)
     return f"Thank you. Our reply will also go to {conversation.contact_email}, so you can close this page."
 
 
 def release(conversation: Conversation, user: User) -> None:
     with editing(conversation.pk) as conversation:
         if conversation.state == State.STAFF:
-            let_go(conversation, State.WAITING, user, "released")
-            conversation.waiting_since, conversation.unread = timezone.now(), 1
-            letters.alert_staff(conversation, DeskSettings.load())
-            append(conversation, Role.SYSTEM, "We are passing you to a colleague.")
+            _return_to_the_queue(conversation, user)
+
+
+def release_the_stranded() -> None:
+    """A customer is waiting for a reply from someone who has left the desk, or the shop."""
+    now = timezone.now()
+    present = Presence.objects.filter(seen_at__gte=now - GONE_AFTER, user__is_active=True).values("user")
+    patience = max(GONE_AFTER, timedelta(minutes=DeskSettings.load().wait_minutes))
+    stranded = Conversation.objects.filter(state=State.STAFF, waiting_since__lte=now - patience)
+    stranded = stranded.exclude(assignee__in=present)
+    for id_ in stranded.values_list("pk", flat=True)[:BATCH]:
+        with editing(id_) as conversation:
+            if stranded.filter(pk=id_).exists():
+                _return_to_the_queue(conversation, None)
+
+
+def _return_to_the_queue(conversation: Conversation, user: User | None) -> None:
+    since = conversation.waiting_since or timezone.now()
+    let_go(conversation, State.WAITING, user, "released")
+    conversation.waiting_since, conversation.unread = since, 1
+    letters.alert_staff(conversation, DeskSettings.load())
+    append(conversation, Role.SYSTEM, "We are passing you to a colleague.")
 
 
 def close(conversation: Conversation, user: User | None = None) -> None:
     """With no user, it is the customer who ends it."""
     with editing(conversation.pk) as conversation:
-        if conversation.state != State.CLOSED:
+        if user is None and is_owed_a_letter(conversation):
+            append(
+                conversation, Role.SYSTEM, f"You can leave. Our reply will still go to {conversation.contact_email}."
+            )
+        elif conversation.state != State.CLOSED:
             let_go(conversation, State.CLOSED, user, "closed", audit.CUSTOMER)
             append(conversation, Role.SYSTEM, "This chat has been closed." if user else "You ended the chat.")
 

@@ -23,6 +23,7 @@ def start_jobs(stop: threading.Event) -> None:
         **{kind: (0.5, partial(outbox.deliver_due, kind)) for kind in Outgoing.Kind.values},
         "payouts": (0.5, payouts.send_due),
         "clusters": (2, _cluster_misses),
+        "stranded": (10, handoff.release_the_stranded),
         "overdue": (2, handoff.ask_the_overdue_for_an_address),
         "housekeeping": (5, partial(workers.run_if_due, "housekeeping", HOURLY, _keep_house)),
     }

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 MASK = "••••••"
-_GAP = r"[ .\-–\u00a0\u202f\u200b\t\n/_]{1,3}"
+_GAP = r"[ .\-–\u00a0\u202f\u200b\t\n/_,]{1,3}"
 _DIGIT_RUN = re.compile(rf"\d(?:(?:{_GAP})?\d){{12,}}")
 _ISSUER = re.compile(r"4|5[06-8]|5[1-5]|2[2-7]|3[04-8]|6|8[12]")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,30}", re.I)
@@ -15,16 +15,20 @@ _LABELLED = re.compile(
     rf"|sort code){_IS}([A-Z]{{0,2}}\d[\d -]{{4,20}}\d)"
     r"|\b(?:password|passwd|passcode|passphrase|pwd)(?: for \S{1,40}(?: account)?)?"
     r"(?:\s{0,3}(?:is\s{0,3})?[:=]\s{0,3}(\S{3,})|\s(?:is\s|was\s)?(?=\S{0,40}(?:\d|[@#$%^&*_]|[a-z](?-i:[A-Z])))(\S{4,})"
-    r"|\sis\s(?!(?:\w{1,20}(?:ed|ing)|wrong|incorrect|invalid|correct|right|lost|forgotten|weak|fine|gone|reset)\b)(\S{4,})\s{0,3}$)",
+    r"|\sis\s(?!(?:\w{1,20}(?:ed|ing)|wrong|incorrect|invalid|correct|right|lost|forgotten|weak|fine|gone"
+    r"|reset|broken|blank)\b)([^\s,]{4,})(?=\s{0,3}$|,| and | but ))",
     re.I,
 )
 _SELF_EVIDENT = re.compile(
     r"\b(?:sk|rk)[-_][\w-]{20,}|\bgh[pousr]_\w{30,}|\bAKIA[0-9A-Z]{16}\b|\bxox[abp]-[\w-]{10,}"
     r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}|\b\d{3}-\d\d-\d{4}\b"
 )
-_AFTER_A_CARD = re.compile(
-    r"(?<=•••• \d{4})([,; ]{1,3}(?:exp\w{0,6}:? )?)\d\d ?/ ?\d\d(?:\d\d)?(?:[,; ]{1,3}\d{3,4}\b)?", re.I
+_MASKED_CARD = re.compile(r"•••• \d{4}")
+# Near a card, these are its expiry date and its security code.
+_OF_A_CARD = re.compile(
+    r"(?<![\w$£€₹#.])(?<!order )(?<!•••• )(?:[01]?\d ?[/-] ?(?:20)?\d\d|\d{3,4})(?![\w/-]|[.,]\d)", re.I
 )
+NEAR_A_CARD = 80  # characters
 
 
 def mask_secrets(text: str) -> str:
@@ -34,7 +38,11 @@ def mask_secrets(text: str) -> str:
 
 def mask_cards(text: str) -> str:
     """For staff too. They may well have to give the shop's own bank account."""
-    return _AFTER_A_CARD.sub(rf"\1{MASK}", _DIGIT_RUN.sub(_without_cards, text))
+    masked = _DIGIT_RUN.sub(_without_cards, text)
+    ends = [card.end() for card in _MASKED_CARD.finditer(masked)] if masked != text else []
+    return _OF_A_CARD.sub(
+        lambda found: MASK if any(0 <= found.start() - end < NEAR_A_CARD for end in ends) else found[0], masked
+    )
 
 
 def _without_cards(run: re.Match[str]) -> str:

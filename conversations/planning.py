@@ -6,15 +6,15 @@ from datetime import date
 from catalog.lookup import Lookup
 from conversations import recognition
 from conversations.actions.proof import MASKED_CODE
-from conversations.assistant.errands import ABOUT_ORDERS, read_errand
+from conversations.assistant.errands import ABOUT_ORDERS, WITHDRAW, read_errand
 from conversations.assistant.looking_back import looks_back, understand_with
 from conversations.assistant.memory import Memory
 from conversations.assistant.noticing import NAME, notice
-from conversations.assistant.plan import Handoff, Items, Outcome, Plan, Quote
+from conversations.assistant.plan import Errand, Handoff, Items, Outcome, Plan, Quote
 from conversations.assistant.understanding import understand
 from conversations.assistant.understanding.intents import given_name
 from conversations.follow_up import with_accepted_offer
-from conversations.models import Conversation, Order
+from conversations.models import Conversation, Order, Task
 from desk.models import DeskSettings
 
 
@@ -26,13 +26,19 @@ def plan_for(
     else:
         plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
     errand, rest = read_errand(question, conversation.awaits, MASKED_CODE)
-    # A shop that has given the desk no orders answers with its policy.
-    if errand and Handoff() not in plan.parts and (errand.goal not in ABOUT_ORDERS or Order.objects.exists()):
+    if errand and Handoff() not in plan.parts and _can_be_run(errand, conversation):
         answers = understand(rest, memory, catalogue, today).parts if rest else ()
         plan = replace(
             plan, parts=(*(part for part in answers if isinstance(part, Items | Quote)), errand), references=()
         )
     return _with_notes(plan, conversation, memory, catalogue, today) if desk.keeps_notes else plan
+
+
+def _can_be_run(errand: Errand, conversation: Conversation) -> bool:
+    """If not, the shop's policy answers."""
+    if errand.goal == WITHDRAW:
+        return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
+    return errand.goal not in ABOUT_ORDERS or Order.objects.exists()
 
 
 def _with_notes(plan: Plan, conversation: Conversation, memory: Memory, catalogue: Lookup, today: date) -> Plan:

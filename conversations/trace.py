@@ -112,7 +112,7 @@ def figures_of(turn: Turn, trace: dict[str, Any], reply: Reply) -> dict[str, Any
 
 def report(turn: Turn, trace: dict[str, Any], reply: Reply) -> None:
     """One log line and the metrics, if this turn was delivered."""
-    if turn.reply is None:
+    if turn.reply is None or turn.conversation.is_sample:
         return
     figures = figures_of(turn, trace, reply)
     metrics.TURNS.labels(turn.reply.outcome, reply.author).inc()

@@ -177,8 +177,11 @@ def reply_as_staff(
 def hand_back(conversation: Conversation, user: User | None = None) -> None:
     with editing(conversation.pk) as conversation:
         if conversation.state != State.ASSISTANT:
+            # The assistant does not answer what was said to a person: it may be the request for one.
+            is_owed = conversation.state == State.STAFF and conversation.waiting_since
             let_go(conversation, State.ASSISTANT, user, "handed back")
-            append(conversation, Role.SYSTEM, "You are chatting with the automated assistant again.")
+            reminder = " If a question of yours is still open, please ask it again." if is_owed else ""
+            append(conversation, Role.SYSTEM, f"You are chatting with the automated assistant again.{reminder}")
 
 
 def let_go(conversation: Conversation, state: str, user: User | None, outcome: str, actor: str = audit.SYSTEM) -> None:

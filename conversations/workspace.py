@@ -15,7 +15,8 @@ MAX_TAGS = 12
 def add_note(conversation: Conversation, author: User, text: object) -> None:
     text = mask_cards(checked_text(text, "note"))
     with editing(conversation.pk) as conversation:
-        conversation.private_notes.create(after_seq=conversation.last_seq, author=author, text=text)
+        # A retry after a lost answer finds the note there.
+        conversation.private_notes.get_or_create(after_seq=conversation.last_seq, author=author, text=text)
         live.announce_change(conversation, to_customer=False)
 
 

@@ -53,6 +53,7 @@ class Entry(models.Model):
 
     class Meta:
         verbose_name_plural = "entries"
+        indexes = [models.Index(fields=["category", "active"], name="published_by_category")]
         constraints = [models.UniqueConstraint(fields=["kind", "key"], name="one_entry_per_key")]
 
     def __str__(self) -> str:
@@ -120,6 +121,7 @@ class Variant(models.Model):
     class Meta:
         ordering = ["id"]
         indexes = [
+            models.Index(fields=["entry", "active", "price", "currency"], name="prices_of_an_item"),
             models.Index(fields=["key"], name="variants_by_key"),
             models.Index(fields=["sku"], name="variants_by_sku"),
             models.Index(fields=["entry"], condition=models.Q(sale_price__isnull=False), name="variants_with_a_sale"),

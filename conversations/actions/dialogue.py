@@ -1,29 +1,35 @@
 """The customer's side of a task: each message or button takes it as far as it can go. Call these while `editing`."""
 
+import re
+
 from catalog.figures import Kind, find_figures
 from catalog.words import code_of
 from conversations import summaries
 from conversations.actions import decisions, ledger, offers, proof, record
 from conversations.actions.record import Said, Step
 from conversations.assistant import errands
-from conversations.assistant.plan import Errand
+from conversations.assistant.plan import Errand, Outcome
 from conversations.assistant.wording import escaped
 from conversations.inputs import Refused, checked_address, checked_number
 from conversations.models import Conversation, Message, Task
+from desk import audit
 from desk.audit import ASSISTANT, CUSTOMER
 
-ORDERS_OFFERED = 4
+ORDERS_OFFERED, MESSAGES_READ = 4, 6
 DOWNLOAD = {"action": "download", "label": "Download it"}
 Goal = Task.Goal
+_ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
 
 
 def respond(conversation: Conversation, errand: Errand, text: str, seq: int) -> Said:
+    if errand.goal == errands.WITHDRAW:
+        return _withdraw(conversation)
     task = record.under_way(conversation)
     if errand.goal in Goal.values:
         latest = conversation.tasks.exclude(order_number="").order_by("id").last()
         task = record.begin(conversation, errand.goal, seq, CUSTOMER)
         # "Then cancel it" goes on about the same order.
-        if latest and errand.goal != Goal.DOCUMENT and "other" not in text.lower():
+        if latest and errand.goal != Goal.DOCUMENT and not _ANOTHER.search(text):
             task.order_number = latest.order_number
     if task is None:
         return Said("That request is no longer open. Ask again if you still need it.")
@@ -31,6 +37,10 @@ def respond(conversation: Conversation, errand: Errand, text: str, seq: int) -> 
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
         return _send_the_summary(task, text, errand.goal == errands.RESEND)
+    if errand.goal == errands.REVISE:
+        task.asked_in = seq
+    elif task.step == Step.CONFIRMATION and not errand.order:
+        return offers.repeat(task)
     is_another_order = bool(errand.order) and code_of(errand.order) != code_of(task.order_number)
     task.order_number = errand.order[:60] or task.order_number
     return _advance(task, text, needs_new_code=is_another_order or errand.goal == errands.RESEND)
@@ -65,6 +75,13 @@ def _stop(task: Task) -> Said:
     return Said("All right, I've dropped that. Nothing has been changed.")
 
 
+def _withdraw(conversation: Conversation) -> Said:
+    if task := conversation.tasks.filter(step=Step.APPROVAL).order_by("id").last():
+        audit.record(CUSTOMER, "decision", "withdrawn", conversation.pk, task.pk)
+        return _stop(task)
+    return Said("That has gone to the shop already, so I can't take it back.", (offers.ASK_A_PERSON,))
+
+
 def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Said:
     own = proof.own_orders(task.conversation)
     recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[:ORDERS_OFFERED])
@@ -83,11 +100,14 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
     if task.goal == Goal.STATUS:
         record.move(task, Step.DONE, ASSISTANT, "Gave its status.")
         return offers.describe(order)
-    if task.step == Step.CONFIRMATION and errands.NARROWS.match(text.lower()):
-        task.asked_in = task.conversation.messages.filter(role=Message.Role.CUSTOMER).latest("seq").seq
-    elif task.step == Step.CONFIRMATION and not only and task.offer["order"] == order.key and text:
-        return offers.repeat(task)
-    return offers.propose(task, order, task.conversation.messages.get(seq=task.asked_in).text, only)
+    return offers.propose(task, order, _request(task, text), only)
+
+
+def _request(task: Task, latest: str) -> str:
+    """What the customer has said to this task, without their other questions meanwhile."""
+    said = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
+    to_the_task = said.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
+    return "\n".join([*to_the_task[:MESSAGES_READ], latest])
 
 
 def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_code: bool) -> Said:

@@ -29,8 +29,12 @@ def payouts_of(order: Order) -> QuerySet[Payout]:
 def already_refunded(order: Order) -> Decimal:
     """The shop's own figure may or may not include the desk's earlier refunds, and cannot include its later ones."""
     payouts = list(payouts_of(order))
+    own = Decimal(sum(each.amount for each in payouts))
+    # A shop often reports a refund a moment before it confirms it.
+    if order.refunded == sum(each.amount for each in payouts if each.created_at <= order.reported_at):
+        return own
     later = sum(each.amount for each in payouts if each.done_at is None or each.done_at > order.reported_at)
-    return max(order.refunded + later, Decimal(sum(each.amount for each in payouts)))
+    return max(min(order.refunded + later, order.total), own)
 
 
 def status_of(order: Order) -> str:

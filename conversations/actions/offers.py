@@ -3,13 +3,12 @@
 import re
 import secrets
 
-from catalog.evidence import spoken_date
+from catalog.evidence import Money, spoken_date
 from catalog.models import Variant
-from catalog.words import code_of, name_words
 from conversations.actions import ledger, record
+from conversations.actions.choosing import lines_meant
 from conversations.actions.record import Said, Step
 from conversations.actions.rules import Decision, Verdict, decide
-from conversations.assistant.language import FUNCTION_WORDS
 from conversations.assistant.wording import escaped
 from conversations.models import Order, Payout, Task
 from desk import audit
@@ -17,7 +16,6 @@ from desk.models import DeskSettings
 
 LINES_SHOWN, LINES_OFFERED = 12, 4
 ASK_A_PERSON = {"action": "person", "label": "Ask a person"}
-_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(n): n for n in range(1, 100)}
 
 
 def describe(order: Order) -> Said:
@@ -37,6 +35,8 @@ def describe(order: Order) -> Said:
             if is_done
             else f"A refund of {payout.money} is approved, and not yet confirmed by the shop."
         )
+    if order.refunded > sum(each.amount for each in ledger.payouts_of(order)):
+        facts.append(f"The shop reports {Money(order.refunded, order.currency)} as refunded in all.")
     if _awaiting_approval(order):
         facts.append("Your request about it is waiting for a supervisor.")
     return Said("\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]]))
@@ -49,7 +49,11 @@ def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
         return describe(order)
     desk, left = DeskSettings.load(), ledger.lines_left(order)
     may_split = task.goal == Task.Goal.REFUND and ledger.can_be_split(order)
-    named = {only: left[only]} if only in left else _named_in(request, [line["sku"] for line in order.lines], left)
+    named = (
+        {only: left[only]}
+        if only in left
+        else lines_meant(request, _names([line["sku"] for line in order.lines]), left)
+    )
     lines = named if named and may_split else left
     amount = ledger.amount_for(order, task.goal, lines, desk)
     decision = decide(ledger.case_of(order, task.goal, amount, desk.today(), desk), desk)
@@ -72,7 +76,13 @@ def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
     choices = [_confirming(task)]
     if may_split and 1 < len(lines) <= LINES_OFFERED:
         choices += (record.button(task, "only", f"Only {name}", sku=sku) for sku, name in _names(list(lines)).items())
-    text = f"I can ask for {wish}:\n\n{_listed(lines)}\n\nNothing happens until you press the button."
+    if lines != left:
+        scope = ""
+    elif may_split and sum(left.values()) > 1:
+        scope = "That is everything left on the order. For only a part, say “just” and the item. "
+    else:
+        scope = "I can only do this for the whole order. For anything else, ask for a person. "
+    text = f"I can ask for {wish}:\n\n{_listed(lines)}\n\n{scope}Nothing happens until you press the button."
     return Said(text, (*choices, record.button(task, "stop", "No, leave it")))
 
 
@@ -121,21 +131,3 @@ def _names(skus: list[str]) -> dict[str, str]:
 def _listed(lines: ledger.Lines) -> str:
     shown = [f"- {lines[sku]} × {escaped(name)}" for sku, name in _names(list(lines)[:LINES_SHOWN]).items()]
     return "\n".join(shown + [f"- and {len(lines) - LINES_SHOWN} more"] * (len(lines) > LINES_SHOWN))
-
-
-def _named_in(request: str, skus: list[str], left: ledger.Lines) -> ledger.Lines:
-    """The lines that a word or code of the request picks out, with a count if one stands before it."""
-    said, names = name_words(request), {sku: set(name_words(name)) for sku, name in _names(skus).items()}
-    named = {}
-    for sku, own in names.items():
-        telling = {
-            word
-            for word in own.difference(FUNCTION_WORDS, *(other for key, other in names.items() if key != sku))
-            if word.isalpha()
-        }
-        places = [place for place, word in enumerate(said) if word in telling]
-        if places or code_of(sku) in map(code_of, request.split()):
-            before = said[max(0, places[0] - 3) : places[0]] if places else ()
-            count = next((_COUNTS[word] for word in before if word in _COUNTS), left.get(sku, 0))
-            named[sku] = min(count, left.get(sku, 0))
-    return named

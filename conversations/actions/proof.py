@@ -19,7 +19,8 @@ CODE_MINUTES, TRIES = 10, 5
 PROOF_LASTS = timedelta(hours=2)
 CODES_AN_HOUR, CODES_A_DAY_TO_AN_ADDRESS = 4, 10
 _CODE = re.compile(
-    r"(?P<order>(?:order|number|no\.?|#)\W{0,3}(?:is )?)?(?<![\w.,-])(?P<code>[0-9]{3}[ -]?[0-9]{3})(?![\w-]|[.,]\d)",
+    r"(?P<order>(?:order(?: number| no)?"
+    r"|#)\W{0,3}(?:is )?)?(?<![\w.,-])(?P<code>[0-9]{3}[ -]?[0-9]{3})(?![\w-]|[.,]\d)",
     re.I,
 )
 
@@ -77,6 +78,7 @@ def take_code(conversation: Conversation, text: str) -> str:
         challenge.save()
         if is_right:
             conversation.proven_email, conversation.proven_at = challenge.email, timezone.now()
+            conversation.remember_address(challenge.email)
         audit.record(audit.CUSTOMER, "proof", "right code" if is_right else "wrong code", conversation.pk)
     return _CODE.sub(lambda found: found[0] if found["order"] else MASKED_CODE, text) if typed else text
 

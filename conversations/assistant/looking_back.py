@@ -13,15 +13,24 @@ from conversations.assistant.plan import Clarify, Plan, Reference
 from conversations.assistant.understanding import understand
 
 CANDIDATES = 5
-_LOOKS_BACK = re.compile(
-    r"(?:\b(?:the|that|those) (?P<what>(?:[\w-]+ ){1,4}?)|\bwhat )(?:that |which )?"
-    r"(?:(?:i|we|you)(?:'d| had| was| were| did)? (?:ask|talk|chat|spok|speak|look|discuss|mention|[ei]nquir"
-    r"|show|recommend|saw|view|told|want)\w*"
-    r"(?: (?:you|me|about|at|for|of|to))* |from )"
-    r"(?P<when>last (?:time|week|month|night|\w+day)|yesterday|the other (?:day|week)|(?:\w+ ){1,3}ago|on \w+day"
-    r"|in (?:my|our|an?|the) (?:last|previous|earlier) (?:chat|conversation|visit)|previously|before|earlier)\b",
-    re.I,
+_ASKED = (
+    r"(?:i|we|you)(?:'d| had| was| were| did)? (?:ask|talk|chat|spok|speak|look|discuss|mention|[ei]nquir|show"
+    r"|recommend|saw|view|told|want)\w*(?: (?:you|me|about|at|for|of|to))*"
 )
+_WHEN = (
+    r"(?P<when>last (?:time|week|month|night|\w+day)|yesterday|the other (?:day|week)|(?:\w+ ){1,3}ago|on \w+day"
+    r"|in (?:my|our|an?|the) (?:last|previous|earlier) (?:chat|conversation|visit)|previously|before|earlier)\b"
+)
+_WHAT = r"(?P<what>[\w-]+(?: [\w-]+){0,3}?)"
+_LOOKING_BACK = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        rf"\b(?:the|that|those) {_WHAT} (?:(?:that |which )?{_ASKED}|from) {_WHEN}",
+        rf"\b(?:what|which)(?: {_WHAT})?? (?:(?:did|was|were) )?{_ASKED} {_WHEN}",
+        rf"\b{_WHEN},? {_ASKED} (?:an?|the|some|one of your) {_WHAT}(?=[,.?!]|$| and\b)",
+        rf"\b{_ASKED} (?:an?|the|some|one of your) {_WHAT} {_WHEN}",
+    )
+]
 _DAYS_AGO = {"yesterday": (1, 1), "last night": (0, 1), "last week": (3, 14), "last month": (14, 62)}
 
 
@@ -34,7 +43,7 @@ class Sighting:
 
 def looks_back(question: str, memory: Memory) -> re.Match[str] | None:
     """ "Earlier" is first of all in the buffer."""
-    found = _LOOKS_BACK.search(question)
+    found = next(filter(None, (pattern.search(question) for pattern in _LOOKING_BACK)), None)
     return None if found and found["when"].lower() in ("before", "earlier") and memory.discussed() else found
 
 
@@ -46,13 +55,13 @@ def understand_with(
     records = read_refs(catalogue, _meant(sightings, phrase, catalogue, today))
     if not records:
         # "The Teak Bench I asked about last week" needs no memory at all.
-        named = understand(
-            f"{question[: phrase.start()]}the {phrase['what'] or 'one'}{question[phrase.end() :]}",
-            Memory(),
-            catalogue,
-            today,
+        without = f"{question[: phrase.start()]}the {phrase['what'] or 'one'}{question[phrase.end() :]}"
+        named = understand(without, Memory(), catalogue, today)
+        return (
+            replace(named, question=question)
+            if any(not part.remark for part in named.item_parts) and len(named.sources) == 1
+            else Plan(question, (Clarify(),))
         )
-        return replace(named, question=question) if len(named.sources) == 1 else Plan(question, (Clarify(),))
     subject = Remembered(EARLIER, ASSISTANT, "", Pointers(items=(records[0].ref,)))
     rest = f"{question[: phrase.start()]}it{question[phrase.end() :]}"
     plan = understand(rest, memory.including(subject), catalogue, today)

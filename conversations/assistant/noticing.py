@@ -18,17 +18,19 @@ _LANGUAGES = {name.lower(): name for code, name in Locale("en").languages.items(
     "mandarin": "Mandarin",
     "bengali": "Bengali",
 }
+# "I prefer French lavender" is about lavender.
+_ENDS = r"(?=\W*$|[,;]| (?:please|only|better|instead|rather|not|and|but|so|if|from now|in future|with me)\b)"
 _SPEAKS = re.compile(
     r"\b(?:i (?:only |mostly |would |'d )?(?:speak|prefer)(?: to (?:speak|chat|talk|write))?(?: in)?"
     r"|my (?:\w+ )?language is"
-    r"|(?:reply|answer|respond|write|speak|talk)(?: to me)? in) (\w+)"
+    r"|(?:reply|answer|respond|write|speak|talk)(?: to me)? in) (\w+)" + _ENDS
 )
 _CHANNEL = r"(e-?mail|phone|telephone|text|sms|whatsapp|post|chat|call)"
 _PREFERS = re.compile(
     r"\b(?:(?:contact|reach|reached|contacted|message|update)(?: me)? (?:by|via|on|through|over)"
     r"|i(?: would|'d)? prefer(?: an?| to use)?"
-    rf"|(?:contact (?:method|preference)|way to (?:reach|contact) me) is(?: by)?) {_CHANNEL}s?\b(?! (?:cases?"
-    r"|covers?|\w+ing)\b)"
+    r"|(?:contact (?:method|preference)|way to (?:reach|contact) me) is(?: by)?)"
+    rf" {_CHANNEL}s?\b(?! and (?!i\b|my\b)){_ENDS}"
 )
 _REFUSES = re.compile(
     rf"\b(?:don't|do not|never|stop) (?:contact(?:ing)? me by )?{_CHANNEL}(?:ing)?(?: me\b(?! \w+$)|$)"
@@ -68,6 +70,8 @@ def notice(plan: Plan, name: str) -> Iterator[Noticed]:
     if name:
         yield Noticed(NAME, name)
     for sentence in sentences(plan.question[:1000].lower().replace("’", "'")):
+        if sentence.endswith("?") and not re.search(r"\b(?:me|i|please)\b", sentence):
+            continue  # "Do you answer in German?" is about the shop.
         if (spoken := _SPEAKS.search(sentence)) and spoken[1] in _LANGUAGES and not _is_negated(sentence, spoken):
             yield Noticed(LANGUAGE, _LANGUAGES[spoken[1]])
         if (channel := _PREFERS.search(sentence)) and not _is_negated(sentence, channel):

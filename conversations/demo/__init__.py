@@ -51,7 +51,7 @@ def _load_orders() -> None:
     for row in rows:
         row["placed_on"] = str(DeskSettings.load().today() - timedelta(days=int(row["placed_on"])))
     for order in read_orders([table_of_records("demo", rows, "row")], Options()):
-        order.is_sample = True
+        order.is_sample, order.refunded = True, 0
         order.save()
     DeskSettings.objects.filter(refund_window_days=None, auto_approval_limit="").update(**RULES)
 

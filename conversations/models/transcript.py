@@ -35,6 +35,7 @@ class Conversation(models.Model):
     awaits = models.CharField(max_length=16, blank=True)  # The step of the task that is waiting for the customer.
     proven_email = models.EmailField(blank=True)
     proven_at = models.DateTimeField(null=True)
+    addresses = models.TextField(blank=True)  # All that were ever left or proved, so that erasure finds it by any.
     rating = models.PositiveSmallIntegerField(null=True)
     rating_comment = models.TextField(blank=True)
     tags = models.ManyToManyField(Tag, related_name="conversations")
@@ -68,6 +69,10 @@ class Conversation(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)[:8]
+
+    def remember_address(self, address: str) -> None:
+        if f" {address} " not in self.addresses:
+            self.addresses += f" {address} "
 
     @property
     def customer_name(self) -> str:

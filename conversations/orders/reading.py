@@ -119,6 +119,11 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
     if len(lines) > len({(line.sku, line.quantity, line.total) for line in lines}):
         raise BadValue("has the same row twice. Remove one, or join them with a larger quantity.")
     given = [line.total for line in lines if line.total is not None]
+    # Some shops give the order's facts, its total among them, on its first row alone.
+    is_on_first_row = (
+        len(given) == 1 and lines[0].total is not None and not any(line.facts["status"] for line in lines[1:])
+    )
+    totals = totals or ("order" if is_on_first_row else "line" if len(given) < len(lines) else "")
     are_of_lines = len(lines) == 1 or _are_of_lines(given, len(lines), totals)
     merged: dict[str, dict[str, Any]] = {}
     for line in lines:
@@ -128,13 +133,16 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
     if (total := sum(given) if are_of_lines else given[0]) >= 10**11:
         raise BadValue("has a total of more than 11 digits.")
     return Order(
-        key=key, lines=list(merged.values()), total=total, **{name: value for name, value in facts.items() if value}
+        key=key,
+        lines=list(merged.values()),
+        total=total,
+        **{name: value for name, value in facts.items() if value or name == "refunded"},
     )
 
 
 def _agreed(name: str, values: list[Any]) -> Any:
     """A later row of an order may leave these empty."""
-    given = list(dict.fromkeys(filter(None, values)))
+    given = list(dict.fromkeys(value for value in values if value not in ("", None)))
     if name in _MAY_DIFFER:
         return ", ".join(given)
     if len(given) > 1:
@@ -145,7 +153,7 @@ def _agreed(name: str, values: list[Any]) -> Any:
 def _are_of_lines(given: list[Decimal], rows: int, totals: str) -> bool:
     if totals == "line" and len(given) == rows:
         return True
-    if len(set(given)) == 1 and (totals == "order" or (not totals and len(given) == 1)):
+    if len(set(given)) == 1 and totals == "order":
         return False
     if totals:
         raise BadValue(f"needs {'a total on every row' if totals == 'line' else 'the same total on every row'}.")

@@ -16,8 +16,8 @@ def store_orders(orders: list[Order], actor: str) -> int:
         with transaction.atomic():
             earlier = Order.objects.in_bulk([order.key for order in batch], field_name="key")
             for order in batch:
-                # A report without the figure does not undo a refund, nor make the old figure a new one.
-                if (known := earlier.get(order.key)) and order.refunded <= known.refunded:
+                if order.refunded is None:  # A report without the figure leaves the last one standing.
+                    known = earlier.get(order.key, Order())
                     order.refunded, order.reported_at = known.refunded, known.reported_at
             Order.objects.bulk_create(batch, update_conflicts=True, unique_fields=["key"], update_fields=_REPORTED)
             audit.record(actor, "order import", "applied", added=len(batch) - len(earlier), updated=len(earlier))

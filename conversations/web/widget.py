@@ -10,10 +10,12 @@ from django.views.decorators.http import require_safe
 
 from conversations import throttling, transcript
 from conversations.inputs import Refused
+from conversations.models import Conversation
 from conversations.threads import in_thread
 from conversations.web import visitors
 from conversations.web.customer import page_context
 from conversations.web.refusals import answering, as_json
+from conversations.web.updates import current_conversation
 from desk import security
 from desk.lists import is_listed, read_origins
 from desk.models import DeskSettings
@@ -64,4 +66,14 @@ async def session(request: HttpRequest) -> JsonResponse:
             problem = str(refusal)
     visitor = visitors.holder_of(token)
     assert visitor is not None
+    if visitor.identity:
+        await in_thread(_bring_along, transcript.owner_of(secret), visitor)
     return JsonResponse({"secret": secret, "token": token, "scope": visitor.owner[-12:], "problem": problem})
+
+
+def _bring_along(anonymous: str, visitor: visitors.Visitor) -> None:
+    """Someone who signs in while talking to a person must not lose them."""
+    ongoing = current_conversation(anonymous)
+    if ongoing and ongoing.state in (Conversation.State.WAITING, Conversation.State.STAFF):
+        with transcript.editing(ongoing.pk) as conversation:
+            conversation.owner, conversation.identity = visitor.owner, visitor.identity

@@ -2,7 +2,7 @@
 
 import { isSendKey } from "./composing.js";
 import { connect, poll, sayTyping } from "./connection.js";
-import { chat, cursor, replySeqs } from "./log.js";
+import { chat, cursor, seqsOf } from "./log.js";
 import { resendUnconfirmed, send } from "./outbox.js";
 import { load, save } from "./storage.js";
 import { identified, tellHost, visitor } from "./visitor.js";
@@ -56,7 +56,11 @@ chat.addEventListener("click", ({ target }) => {
 
 document.getElementById("minimise")?.addEventListener("click", () => tellHost({ close: true }));
 document.addEventListener("keydown", ({ key }) => key === "Escape" && !document.querySelector("dialog[open]") && tellHost({ close: true }));
-chat.addEventListener("updated", () => tellHost({ conversation: cursor().conversation, replies: replySeqs() }));
+chat.addEventListener("updated", () => {
+  // A browser that has not seen this conversation counts as unread only what staff wrote last.
+  const lastExchange = seqsOf(".customer, .assistant").at(-1);
+  tellHost({ conversation: cursor().conversation, replies: seqsOf(".assistant, .staff"), lastExchange });
+});
 
 input.disabled = false;
 await identified;

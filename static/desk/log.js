@@ -21,8 +21,8 @@ export function cursor() {
   return { conversation: chat.dataset.conversation, after: Number(log.lastElementChild?.dataset.seq ?? 0) };
 }
 
-export function replySeqs() {
-  return [...log.querySelectorAll(".assistant, .staff")].map((message) => Number(message.dataset.seq));
+export function seqsOf(roles) {
+  return [...log.querySelectorAll(roles)].map((message) => Number(message.dataset.seq));
 }
 
 export function hasStored(clientId) {

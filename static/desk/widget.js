@@ -57,7 +57,7 @@
   function draw() {
     if (isOpen && latest) keep("seen", { conversation: latest.conversation, seq: latest.replies.at(-1) ?? 0 });
     const seen = recall("seen");
-    const after = seen && seen.conversation === latest?.conversation ? seen.seq : 0;
+    const after = seen && seen.conversation === latest?.conversation ? seen.seq : (latest?.lastExchange ?? 0);
     const unread = latest?.replies.filter((seq) => seq > after).length ?? 0;
     badge.textContent = unread > 9 ? "9+" : unread || "";
     icon.setAttribute("d", isOpen ? ICONS.open : ICONS.closed);
@@ -105,8 +105,13 @@
     badge = launcher.appendChild(document.createElement("span"));
     launcher.addEventListener("click", () => show(!isOpen));
     addEventListener("message", hear);
-    // Only someone who has chatted can have a reply waiting, so other visitors cost the desk no socket.
-    if (recall("seen")?.conversation) loadFrame();
+    // Only someone who has chatted or is signed in can have a reply waiting, so other visitors cost the desk no socket.
+    const listen = () => !frame && (identity || recall("seen")?.conversation) && loadFrame();
+    addEventListener("storage", () => {
+      listen();
+      draw();
+    });
+    listen();
     show(isOpen);
   }
 
@@ -120,7 +125,7 @@
     identify(token) {
       if (identity === (token ?? "")) return;
       identity = token ?? "";
-      if (frame) loadFrame();
+      if (frame || (root && identity)) loadFrame();
     },
   };
   dispatchEvent(new Event("factdesk:ready"));

@@ -87,3 +87,29 @@ def test_a_staff_reply_sent_twice_is_stored_once(customer, hire):
     for _ in range(2):
         agent.client.post(f"{customer.page}reply", {"text": "Hello", "client_id": "one"})
     assert customer.conversation.messages.filter(role="staff").count() == 1
+
+
+@pytest.mark.parametrize("is_present", [True, False])
+def test_a_customer_whose_agent_has_left_returns_to_the_queue_in_their_place(customer, hire, is_present):
+    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "Hello")
+    customer.send("Are you there?")
+    Presence.objects.create(user=agent, seen_at=timezone.now() - timedelta(minutes=0 if is_present else 9))
+    Conversation.objects.update(waiting_since=(since := timezone.now() - timedelta(minutes=5)))
+    handoff.release_the_stranded()
+    assert (customer.stored().state, customer.stored().waiting_since) == ("staff" if is_present else "waiting", since)
+
+
+def test_ending_the_chat_does_not_cancel_a_promised_letter(customer):
+    customer.say(PERSON)
+    handoff.leave_address(customer.conversation, "fern@example.com")
+    handoff.close(customer.conversation)
+    assert customer.stored().state == "waiting"
+
+
+def test_staff_are_warned_when_the_customer_has_moved_on_and_a_retried_note_is_stored_once(customer, hire):
+    customer.say(PRICE)
+    customer.returning()
+    agent = hire("Agent")
+    for _ in range(2):
+        page = agent.client.post(f"{customer.page}note", {"text": "Between us"}, follow=True).text
+    assert "no longer shows this one" in page and page.count("Between us") == 1

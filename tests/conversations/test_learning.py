@@ -7,42 +7,42 @@ from conversations.insights.clusters import cluster_new_misses
 from conversations.models import Cluster, Miss
 from tests.support import Customer
 
-WRAPPING = [
-    "Do you offer gift wrapping?",
-    "can you gift wrap things?",
-    "is gift wrapping available",
-    "could you wrap my order as a present?",
-    "do you do gift wrap",
+PARKING = [
+    "Is there parking?",
+    "where can I park my car?",
+    "do you have a car park",
+    "is parking available for customers?",
+    "can I park nearby?",
 ]
 
 
 @pytest.fixture
 def suggestion(garden, hire):
     for text in [
-        *WRAPPING[:4],
+        *PARKING[:4],
         *(f"do you sell {thing}?" for thing in ("pianos", "saddles", "perfume", "laptops", "socks")),
     ]:
         (customer := Customer()).say(text)
         customer.say(text)
     cluster_new_misses()
     assert not suggestions.open_suggestions()
-    (customer := Customer()).say(WRAPPING[4])
-    transcript.reply_as_staff(customer.conversation, hire("Agent"), "Yes, we gift wrap anything for £3.")
+    (customer := Customer()).say(PARKING[4])
+    transcript.reply_as_staff(customer.conversation, hire("Agent"), "Yes, parking at the gate costs £3.")
     cluster_new_misses()
     (suggestion,) = suggestions.open_suggestions()
     return suggestion
 
 
 def test_five_conversations_make_a_suggestion_that_a_person_turns_into_an_faq(suggestion, hire):
-    assert {question.text for question in suggestion["examples"]} == set(WRAPPING) and not Faq.objects.filter(
-        title__contains="wrap"
+    assert {question.text for question in suggestion["examples"]} == set(PARKING) and not Faq.objects.filter(
+        title__contains="park"
     )
     supervisor, path = hire("Supervisor"), f"/staff/learning/{suggestion['cluster'].pk}"
-    form = {"question": "Do you offer gift wrapping?", "answer": suggestion["answers"][0].text}
+    form = {"question": "Is there parking?", "answer": suggestion["answers"][0].text}
     assert hire("Agent").client.post(path, form).status_code == 403
     assert "Too early to say" in supervisor.client.post(path, form, follow=True).text
     customer = Customer()
-    assert "£3" in customer.say("can you gift wrap things?").text
+    assert "£3" in customer.say("do you have parking?").text
     assert "No misses since" in supervisor.client.get("/staff/learning/").text
     ratings.give_thumb(customer.conversation, 2, "down")
     cluster_new_misses()

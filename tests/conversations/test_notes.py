@@ -100,3 +100,29 @@ def test_what_was_asked_about_last_week_is_found_and_read_fresh(customer):
     assert "£350" in customer.returning().say("How much is the one I asked about last week?").text
     assert keys(customer.returning().say("the fork we talked about the other day")) == ["TL-030"]
     assert customer.returning().say("the mower I asked about last week").outcome == "clarify"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "what did I look at last week?",
+        "what did we talk about last time?",
+        "last week I asked about a bench, how much is it?",
+    ],
+)
+def test_looking_back_in_other_words(customer, text):
+    customer.say(PRICE)
+    assert keys(customer.returning().say(text)) == ["FN-300"]
+
+
+def test_what_is_not_about_the_customer_is_not_noted(customer):
+    for text in (
+        "Call me ASAP",
+        "my name is spelled wrong on the parcel",
+        "I prefer French lavender",
+        "Do you answer in German?",
+        "I prefer post and rail fencing",
+        "Can you be contacted by phone?",
+    ):
+        customer.say(text)
+    assert kept(customer) == []

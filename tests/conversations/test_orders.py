@@ -52,6 +52,7 @@ def test_a_total_is_the_lines_or_the_orders(load, second_row, flags, total):
     ("second_row", "cause"),
     [
         (f"{ROW},B,1,10,EUR", "--totals"),
+        (f"{ROW},B,1,,EUR", "a total on every row"),
         (f"{ROW},A,1,10,EUR", "the same row twice"),
         (f"{ROW},B,1,6,USD", "more than one currency"),
         ("7,b@example.com,2027-01-02,paid,B,1,6,EUR", "more than one email"),
@@ -79,3 +80,9 @@ def test_a_table_is_refused_or_its_lines_add_up(changes, totals):
         for order in read_orders([build_table("orders", [HEADER.strip().split(","), *rows], any)], Options()):
             known = [Decimal(line["total"]) for line in order.lines if line["total"]]
             assert order.email and order.currency == "EUR" and (not known or sum(known) == order.total)
+
+
+def test_the_refunded_figure_can_be_corrected_and_stands_when_a_report_leaves_it_out(load):
+    for figure in (100, 10):
+        load(f"{HEADER.strip()},refunded\n{ROW},A,1,200,EUR,{figure}\n")
+    assert load(f"{HEADER}{ROW},A,1,200,EUR\n").refunded == 10

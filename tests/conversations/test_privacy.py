@@ -25,7 +25,12 @@ PRICE = "How much is the Teak Bench?"
     ("typed", "stored"),
     [
         ("card 4242424242424242.", "card •••• 4242."),
-        ("4242-4242-4242-4241 12/29 123", "•••• 4241 ••••••"),
+        ("4242-4242-4242-4241 12/29 123", "•••• 4241 •••••• ••••••"),
+        (
+            "4111,1111,1111,1111\nexpires 12-27 and the back says 123",
+            "•••• 1111\nexpires •••••• and the back says ••••••",
+        ),
+        ("my password is hunter and it fails", "my password is •••••• and it fails"),
         ("order 1042 3782 822463 10005 cvv: 1234", "order 1042 •••• 0005 cvv: ••••••"),
         ("４２４２ ４２４２ ４２４２ ４２４２", "•••• ４２４２"),
         ("pay GB82 WEST 1234 5698 7654 32 please", "pay •••••• please"),

@@ -13,7 +13,6 @@ from django.utils import timezone
 from conversations import erasure, transcript
 from conversations.actions import decisions, payouts
 from conversations.actions.policy_check import disagreements
-from conversations.assistant.errands import read_errand
 from conversations.inputs import Refused
 from conversations.models import Challenge, Conversation, Order, Outgoing, Payout, Task
 from desk.models import AuditEvent, DeskSettings
@@ -31,38 +30,46 @@ def requested(customer, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "goal", "order"),
+    ("messages", "amount"),
     [
-        ("I want a refund for order 1042", "refund", "1042"),
-        ("can I get my money back on order no. AB-77?", "refund", "AB-77"),
-        ("I'd like to return my purchase", "refund", ""),
-        ("It's order #1042. Please refund it.", "refund", "1042"),
-        ("please cancel my order", "cancel", ""),
-        ("cancel order 1042 and refund me", "cancel", "1042"),
-        ("wheres my parcel", "status", ""),
-        ("my order hasn't arrived", "status", ""),
-        ("#1042", "status", "1042"),
-        ("what's happening with my refund?", "status", ""),
-        ("I don't want a refund, where is order 1042?", "status", "1042"),
-        ("send me this", "document", ""),
-        ("can you email me a summary?", "document", ""),
-        *(
-            (text, None, None)
-            for text in (
-                "Can I get a refund?",
-                "How do I cancel my order?",
-                "what if I want to return it?",
-                "I want to know about your refund policy",
-                "I want to order 200 chairs",
-                "can you send this to Spain?",
-                "#2",
-            )
-        ),
+        (["Refund order 1001 except the loppers"], "4.98"),
+        (["refund order 1001 but keep SD-001"], "44.50"),
+        (["Refund order 1001, it took too long"], "49.48"),
+        (["Refund the seeds from order 1001, I am keeping the loppers"], "4.98"),
+        (["refund 1 x SD-001 on order 1001"], "2.49"),
+        (["I want a refund", "how much are the tomato seeds?", "the loppers on 1001"], "44.50"),
+        (["refund the loppers on order 1001", "no, all of it"], "49.48"),
     ],
 )
-def test_a_request_is_told_from_a_question(text, goal, order):
-    errand, _ = read_errand(text, "", "[code]")
-    assert (errand and errand.goal, errand and errand.order) == (goal, order)
+def test_the_proposal_has_the_lines_that_were_meant(fern, messages, amount):
+    for text in messages:
+        fern.say(text)
+    assert Task.objects.get().offer["amount"] == amount
+
+
+def test_a_refund_that_the_shop_reports_before_confirming_it_counts_once(fern):
+    requested(fern, "refund the loppers on order 1001")
+    Order.objects.update(refunded=Decimal("44.50"), reported_at=timezone.now())
+    payouts.settle_by_hand(Payout.objects.get().pk, "ash", is_done=True)
+    assert "£4.98" in fern.say("refund the seeds on order 1001").text
+
+
+def test_a_request_can_be_withdrawn_until_it_is_approved(fern):
+    requested(fern, "refund order 1002")
+    fern.say("I don't want the refund any more")
+    assert Task.objects.get().step == "abandoned"
+    requested(fern, "refund order 1001")
+    assert "can't take it back" in fern.say("cancel my refund for order 1001").text
+
+
+def test_erasure_finds_a_conversation_by_any_address_that_it_proved(orders):
+    customer = Customer()
+    for number in ("1002", "2001"):
+        customer.say(f"where is order {number}?")
+        customer.say(f"the number is {customer.mailed_code()}")
+    assert (
+        erasure.owners_with("fern@example.com") == erasure.owners_with("Moss@example.com") == [customer.stored().owner]
+    )
 
 
 def test_with_no_orders_the_policy_answers(customer):

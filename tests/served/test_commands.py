@@ -12,6 +12,7 @@ def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_d
     new_desk.start()
     assert len(Chat(new_desk).say("Which courses cost ₹12,000?")["sources"]) == 2
     assert json.loads(new_desk.manage("configure"))["max_memory_messages"] == 12
+    assert Chat(new_desk).say("I want a refund for order 1002")["outcome"] == "action"
     (own := new_desk.folder / "own.csv").write_text("name,price\nLamp,$5\n")
     assert "remove_demo" in new_desk.manage("import_catalog", own)
     new_desk.manage("remove_demo")
@@ -19,6 +20,7 @@ def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_d
     assert new_desk.process.wait(60) == 0
     new_desk.start()
     assert [json.loads(line)["name"] for line in new_desk.manage("export_catalog").splitlines()] == ["Lamp"]
+    assert json.loads(new_desk.manage("configure"))["auto_approval_limit"] == "" and new_desk.log.count('"turn",') == 2
     assert new_desk.log.count("with the password") == 1 and "Traceback" not in new_desk.log
 
 

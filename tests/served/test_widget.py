@@ -86,3 +86,12 @@ def test_a_site_that_is_not_listed_gets_no_launcher_and_cannot_frame_the_chat(vi
         page.evaluate(
             "src => document.body.append(Object.assign(document.createElement('iframe'), {src}))", f"{desk.url}/embed"
         )
+
+
+def test_signing_in_while_waiting_for_a_person_keeps_the_conversation(visit, desk):
+    secret = desk.execute("from desk.secrets import identity_secret; print(identity_secret())")
+    frame = opened(page := visit())
+    ask(frame, "get me a person", "asked for a person")
+    with page.expect_response("**/chat/session"):
+        page.evaluate("token => Factdesk.identify(token)", jwt.encode({"sub": "c-8", "exp": time.time() + 600}, secret))
+    expect(frame.locator("#presence")).to_have_text("Waiting for a person")

@@ -162,3 +162,15 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(page, office, desk, mod
         shown.goto(path)
         assert not serious_faults(shown), path
         assert shown.evaluate("document.documentElement.scrollWidth") <= width, path
+
+
+def test_a_half_written_private_note_is_not_a_reply_after_going_back(page, office, desk):
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    staff.get_by_role("button", name="Private note").click()
+    staff.keyboard.type("Between us")
+    staff.get_by_role("link", name="Reports").click()
+    staff.go_back(wait_until="networkidle")
+    expect(staff.get_by_label("Reply as yourself")).to_have_value("")
+    staff.get_by_role("button", name="Private note").click()
+    expect(staff.locator("#text")).to_have_value("Between us")

@@ -1,9 +1,10 @@
 """The English that the assistant knows, loaded from the TOML files beside this one."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -119,3 +120,14 @@ HARMLESS_ACTS = roots(_terms["harmless_acts"])
 def any_phrase(name: str) -> str:
     """A pattern for any wording in one of the fact check's lists."""
     return any_of(phrase.strip() for phrase in _terms["phrases"][name].split(","))
+
+
+_errands = _load("errands")
+
+
+@cache
+def errand_pattern(name: str) -> re.Pattern[str]:
+    def expanded(pattern: str) -> str:
+        return re.sub("<([a-z]+)>", lambda part: f"(?:{expanded(_errands['parts'][part[1]])})", pattern)
+
+    return re.compile("|".join(map(expanded, _errands["patterns"][name])), re.I)

@@ -7,6 +7,7 @@ from django.core.management import CommandError
 from catalog.importing.choices import DECIMAL_MARKS, options_from
 from catalog.importing.incoming import BadValue, ImportRefused
 from catalog.importing.runs import with_desk_zone
+from conversations.models import Order
 from conversations.orders.files import tables_in
 from conversations.orders.reading import read_orders
 from conversations.orders.storing import store_orders
@@ -38,7 +39,7 @@ class Command(DeskCommand):
         except ImportRefused as refusal:
             raise CommandError(f"Nothing was imported.\n{refusal}") from None
         for order in orders if dry_run else ():
-            lines = ", ".join(f"{line['quantity']} × {line['sku']}" for line in order.lines)
+            lines = ", ".join(f"{line['quantity']} x {line['sku']}" for line in order.lines)
             facts = [
                 order.number,
                 order.email,
@@ -51,3 +52,5 @@ class Command(DeskCommand):
         if not dry_run:
             added = store_orders(orders, audit.COMMAND)
             self.stdout.write(f"Orders: {added:,} added, {len(orders) - added:,} updated.")
+            if Order.objects.filter(is_sample=True).exists():
+                self.stdout.write("The demo's orders and refund rules are still in force. Run remove_demo.")

@@ -2,43 +2,35 @@
 
 import uuid
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from conversations import erasure, handoff, live, notes, transcript, workspace
-from conversations.inputs import Refused, checked_text
+from conversations.inputs import checked_text
 from conversations.insights.scenarios import save_as_scenario
 from conversations.masking import mask_cards
 from conversations.models import Conversation
 from conversations.staff_facts import doubtful_figures
-from conversations.web.refusals import NOT_STORED, as_text
 from conversations.web.staff import inbox
 from conversations.web.staff.access import CHANGE, VIEW, member, needs, show
+from conversations.web.staff.posting import posted
 
 
 def action(change: Callable[[HttpRequest, Conversation], object]) -> Any:
-    """The page's script gets a bare answer and refreshes itself. A plain form gets a whole page."""
+    """A refused reply comes back on the page, with its text."""
 
-    @needs(VIEW, CHANGE)
-    @require_POST
-    @wraps(change)
-    def view(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
-        is_by_script = "X-Requested-With" in request.headers
-        try:
-            change(request, get_object_or_404(Conversation, pk=id_))
-        except Refused as refusal:
-            if is_by_script:
-                return as_text(str(refusal), refusal.status)
-            return inbox.conversation(request, id_, request.POST.get("text", ""), str(refusal))
-        except DatabaseError:
-            return as_text(NOT_STORED, 503)
-        return HttpResponse(status=204) if is_by_script else redirect("staff:conversation", id_)
+    def afterwards(request: HttpRequest, reason: str, id_: uuid.UUID) -> HttpResponse:
+        if reason:
+            return inbox.conversation(request, id_, request.POST.get("text", ""), reason)
+        return redirect("staff:conversation", id_)
+
+    @posted(afterwards, VIEW, CHANGE)
+    def view(request: HttpRequest, id_: uuid.UUID) -> None:
+        change(request, get_object_or_404(Conversation, pk=id_))
 
     return view
 

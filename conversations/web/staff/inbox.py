@@ -76,6 +76,7 @@ def _details(shown: Conversation, after: int, after_note: int | None) -> dict[st
         "tasks": list(shown.tasks.select_related("payout").order_by("-id")[:TASKS_SHOWN]),
         "notes": list(notes.notes_of(shown.owner)),
         "categories": CustomerNote.Category.choices,
+        "is_superseded": Conversation.objects.filter(owner=shown.owner, created_at__gt=shown.created_at).exists(),
         "own_tags": list(shown.tags.all()),
         "others": list(others.order_by("-created_at")[:5]),
     }

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 
 from conversations.insights import suggestions
 from conversations.web.staff.access import VIEW, member, needs, show
-from conversations.web.staff.posting import posted
+from conversations.web.staff.posting import back_to, posted
 
 REVIEW = "conversations.review_suggestions"
 
@@ -12,7 +12,7 @@ def learning(request: HttpRequest) -> HttpResponse:
     return show(request, "learning", {"suggestions": suggestions.open_suggestions(), "results": suggestions.results()})
 
 
-@posted("staff:learning", VIEW, REVIEW)
+@posted(back_to("staff:learning"), VIEW, REVIEW)
 def review(request: HttpRequest, id_: int) -> None:
     fields, reviewer = request.POST, member(request).username
     if "dismiss" in fields:

@@ -1,34 +1,49 @@
-"""For forms outside a conversation: a page's script gets a bare answer, and a plain form is sent back to its page."""
+"""Staff's forms. A page's script gets a bare answer and refreshes itself, and a plain form gets a whole page."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.contrib import messages
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from conversations.inputs import Refused
-from conversations.web.refusals import as_text
+from conversations.web.refusals import NOT_STORED, as_text
 from conversations.web.staff.access import needs
 
+Afterwards = Callable[[HttpRequest, str, Any], HttpResponse]
 
-def posted(page: str, *permissions: str) -> Callable[[Callable[..., None]], Any]:
+
+def posted(afterwards: Afterwards, *permissions: str) -> Callable[[Callable[..., None]], Any]:
+    """`afterwards` is given the reason for a refusal, or ""."""
+
     def decorate(change: Callable[..., None]) -> Any:
         @needs(*permissions)
         @require_POST
         @wraps(change)
-        def view(request: HttpRequest, **arguments: Any) -> HttpResponse:
-            is_by_script = "X-Requested-With" in request.headers
+        def view(request: HttpRequest, id_: Any) -> HttpResponse:
+            reason, status = "", 204
             try:
-                change(request, **arguments)
+                change(request, id_)
             except Refused as refusal:
-                if is_by_script:
-                    return as_text(str(refusal), refusal.status)
-                messages.error(request, str(refusal))
-            return HttpResponse(status=204) if is_by_script else redirect(page)
+                reason, status = str(refusal), refusal.status
+            except DatabaseError:
+                reason, status = NOT_STORED, 503
+            return (
+                as_text(reason, status) if "X-Requested-With" in request.headers else afterwards(request, reason, id_)
+            )
 
         return view
 
     return decorate
+
+
+def back_to(page: str) -> Afterwards:
+    def afterwards(request: HttpRequest, reason: str, id_: Any) -> HttpResponse:
+        messages.error(request, reason)  # An empty one is dropped.
+        return redirect(page)
+
+    return afterwards

@@ -10,7 +10,7 @@ from conversations.actions import decisions, payouts
 from conversations.actions.policy_check import disagreements
 from conversations.models import Message, Payout, Task
 from conversations.web.staff.access import CHANGE, VIEW, member, needs, show
-from conversations.web.staff.posting import posted
+from conversations.web.staff.posting import back_to, posted
 from desk.models import DeskSettings
 
 APPROVE = "conversations.approve_task"
@@ -38,12 +38,12 @@ def queue(request: HttpRequest) -> HttpResponse:
     return show(request, "tasks", context)
 
 
-@posted("staff:tasks", VIEW, APPROVE)
+@posted(back_to("staff:tasks"), VIEW, APPROVE)
 def decide(request: HttpRequest, id_: int) -> None:
     (decisions.approve if "approve" in request.POST else decisions.turn_down)(id_, member(request))
 
 
-@posted("staff:tasks", VIEW, CHANGE)
+@posted(back_to("staff:tasks"), VIEW, CHANGE)
 def write(request: HttpRequest, id_: int) -> None:
     if "call_off" in request.POST:
         decisions.call_off(id_, member(request))
@@ -51,6 +51,6 @@ def write(request: HttpRequest, id_: int) -> None:
         decisions.annotate(id_, member(request), request.POST.get("text", ""), "is_next_action" in request.POST)
 
 
-@posted("staff:tasks", VIEW, CHANGE)
+@posted(back_to("staff:tasks"), VIEW, CHANGE)
 def settle(request: HttpRequest, id_: int) -> None:
     payouts.settle_by_hand(id_, member(request).username, "done" in request.POST)

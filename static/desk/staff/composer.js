@@ -36,15 +36,20 @@ function switchTo(wanted) {
 }
 
 const checkFigures = paced(async () => {
-  const isWorthChecking = mode === "reply" && /\d/.test(box.value);
+  const isWorthChecking = mode === "reply" && box.value.trim();
   const found = isWorthChecking ? await read(warnings.dataset.check, { method: "POST", body: new FormData(form) }) : "";
   if (found !== undefined && warnings.innerHTML !== found.trim()) warnings.innerHTML = found.trim();
 }, 600);
 
-const fillChoices = paced(async () => {
-  const found = await read(`${picker.dataset.source}?${new URLSearchParams({ q: search.value })}`);
-  if (found !== undefined) choices.innerHTML = found;
-}, 150);
+async function findChoices() {
+  const query = search.value;
+  const found = await read(`${picker.dataset.source}?${new URLSearchParams({ q: query })}`);
+  const isCurrent = found !== undefined && query === search.value && picker.open;
+  if (isCurrent && choices.dataset.html !== found) choices.innerHTML = choices.dataset.html = found;
+  return isCurrent;
+}
+
+const fillChoices = paced(findChoices, 150);
 
 box.addEventListener("input", () => {
   clientId = newId();
@@ -85,7 +90,7 @@ form.addEventListener("click", ({ target }) => {
   if (!target.dataset.picks) return;
   picker.dataset.source = target.dataset.picks;
   search.value = "";
-  choices.replaceChildren();
+  choices.innerHTML = choices.dataset.html = "";
   picker.showModal();
   fillChoices();
 });
@@ -95,7 +100,7 @@ picker.addEventListener("keydown", (event) => {
   const stops = [search, ...choices.querySelectorAll("button")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
-  else if (event.key === "Enter" && event.target === search) stops[1]?.click();
+  else if (event.key === "Enter" && event.target === search) findChoices().then((ok) => ok && choices.querySelector("button")?.click());
   else return;
   event.preventDefault();
 });
@@ -109,5 +114,6 @@ picker.addEventListener("click", ({ target }) => {
   box.dispatchEvent(new Event("input"));
 });
 
-box.value ||= load(draftName(), "");
+// Never what the browser restores after Back: that may be a private note.
+box.value = box.defaultValue || load(draftName(), "");
 checkFigures();
