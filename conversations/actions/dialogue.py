@@ -96,7 +96,8 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
         sent = f"If order {escaped(task.order_number)} is one of ours, I've e-mailed a code to its address."
         return _ask_for_proof(task, unproven.email if unproven else "", sent, text, needs_new_code)
     task.order_number = order.number
-    record.write(task, record.STEP, ASSISTANT, f"Order {order.number} is proven to be the customer's.")
+    if task.offer.get("order") != order.key:
+        record.write(task, record.STEP, ASSISTANT, f"Order {order.number} is proven to be the customer's.")
     if task.goal == Goal.STATUS:
         record.move(task, Step.DONE, ASSISTANT, "Gave its status.")
         return offers.describe(order)

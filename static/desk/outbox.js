@@ -4,7 +4,7 @@ import { postTo } from "./actions.js";
 import { newId } from "./composing.js";
 import { chat, hasStored, scrollToEnd } from "./log.js";
 import { load, save } from "./storage.js";
-import { visitor } from "./visitor.js";
+import { identified, visitor } from "./visitor.js";
 
 const outbox = document.getElementById("outbox");
 let queue = Promise.resolve(); // One at a time, to keep their order.
@@ -22,6 +22,7 @@ export function send(text, clientId = newId()) {
 function post(message) {
   message.classList.remove("failed");
   queue = queue.then(async () => {
+    await identified; // The host page says which product is on screen.
     if (!message.isConnected) return;
     const values = { client_id: message.dataset.clientId, text: textOf(message), product: visitor.product };
     const { status, reason } = await postTo(chat.dataset.send, values);

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from catalog.evidence import ITEM, Record
-from catalog.words import words
-from conversations.assistant.language import FUNCTION_WORDS, roots
+from conversations.assistant.language import content_roots, roots
 
 
 @dataclass(frozen=True)
@@ -67,5 +66,5 @@ class Verdict:
 
     def says_something_of(self, items: Iterable[Record]) -> bool:
         described = " ".join(f"{item.title} {item.body} {item.category}" for item in items)
-        telling = roots(" ".join(word for word in words(described) if word not in FUNCTION_WORDS))
+        telling = content_roots(described)
         return bool(self.marks or telling & roots(self.plain))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from catalog.evidence import Record
-from catalog.words import name_words, singular, words
+from catalog.words import name_words, singular
 from conversations.assistant.attributes import OWN, PRICE
 from conversations.assistant.catalogue import Catalogue
-from conversations.assistant.language import ATTRIBUTES, FUNCTION_WORDS, is_unit_of_sale, root
+from conversations.assistant.language import ATTRIBUTES, FUNCTION_WORDS, content_roots, is_unit_of_sale, root
 from conversations.assistant.understanding.clause import Clause, Token, take
 
 SAME_MEANING = 0.6
@@ -124,7 +124,7 @@ def read_own_attributes(asking: Asking, items: Sequence[Record], catalogue: Cata
     cue_words = [token for ask in asking.asks for token in ask.tokens if token.word not in FUNCTION_WORDS]
     matches: dict[str, list[Token]] = {}
     for name, detail in details.items():
-        label = {root(word) for word in words(detail.label) if word not in FUNCTION_WORDS}
+        label = content_roots(detail.label)
         if tokens := [token for token in topic if root(token.word) in label]:
             matches[name] = tokens + [token for token in cue_words if root(token.word) in label]
     if by_meaning and not matches and 0 < len(topic) <= 2:
