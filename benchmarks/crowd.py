@@ -15,7 +15,7 @@ from websockets.asyncio.client import connect
 from benchmarks.customers import Customer
 from benchmarks.shop import Item, conversation
 
-SOCKETS, CHATTING, PAUSE_SECONDS, MODEL_SECONDS = 2000, 200, 5, 1
+SOCKETS, PAUSE_SECONDS, MODEL_SECONDS = 2000, 5, 1
 
 
 @dataclass
@@ -25,15 +25,15 @@ class Result:
     closed: int = 0
 
 
-def run_crowd(port: int, items: list[Item]) -> Result:
+def run_crowd(port: int, items: list[Item], chatting: int) -> Result:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    return asyncio.run(_run(port, items))
+    return asyncio.run(_run(port, items, chatting))
 
 
-async def _run(port: int, items: list[Item]) -> Result:
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(CHATTING))
+async def _run(port: int, items: list[Item], chatting: int) -> Result:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(chatting))
     result, visitors = Result(), [await _arrive(port) for _ in range(SOCKETS)]
-    await asyncio.gather(*(_chat(*visitors[n], items, random.Random(n), result) for n in range(CHATTING)))
+    await asyncio.gather(*(_chat(*visitors[n], items, random.Random(n), result) for n in range(chatting)))
     result.closed = sum(socket.close_code is not None for _, socket in visitors)
     await asyncio.gather(*(socket.close() for _, socket in visitors))
     return result

@@ -88,12 +88,12 @@ def larger_shop(shop: Shop, model: ModelStub, size: int, cache: Path | None) -> 
     print(f"{size:,} items: {spread(times['large'])};", "{:.2f} by median, {:.2f} by mean".format(*ratios))
 
 
-def under_load(shop: Shop, model: ModelStub) -> None:
+def under_load(shop: Shop, model: ModelStub, chatting: int) -> None:
     model.delay.value = crowd.MODEL_SECONDS
-    result = crowd.run_crowd(shop[0].port, shop[1])
+    result = crowd.run_crowd(shop[0].port, shop[1], chatting)
     model.delay.value = 0
     print(
-        f"{crowd.SOCKETS:,} sockets, {crowd.CHATTING} chatting, {len(result.overheads):,} turns: on top of the model, "
+        f"{crowd.SOCKETS:,} sockets, {chatting} chatting, {len(result.overheads):,} turns: on top of the model, "
         f"{spread(result.overheads)}; {result.lost_or_doubled} lost or doubled, {result.closed} sockets closed; "
         f"peak memory {peak_megabytes(shop[0])} MB"
     )
@@ -104,6 +104,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--larger", type=int, default=100_000, help="the size to compare with; 0 skips it")
     parser.add_argument("--delay", type=float, default=0.5, help="the slow model's, in seconds")
+    parser.add_argument("--chatting", type=int, default=200, help="the customers who chat at once")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the indexed shops for the next run")
     options, model = parser.parse_args(), ModelStub()
     with serving(options.items, model.url, options.cache) as shop:
@@ -114,7 +115,7 @@ def main() -> None:
         print(f"Peak memory: {peak_megabytes(shop[0])} MB")
         for budget in (30, 50):
             long_conversation(shop, model, budget)
-        under_load(shop, model)
+        under_load(shop, model, options.chatting)
         if options.larger:
             larger_shop(shop, model, options.larger, options.cache)
 
