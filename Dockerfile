@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 # The lock also has the development tools and hashes, so it serves only to choose the versions.
-RUN sed -n 's/^\([a-z0-9].*==[^ ]*\).*/\1/p' requirements.lock | sort -u -t= -k1,1 > /versions.txt \
+RUN grep '^[a-z0-9]' requirements.lock | tr -d '\\' > /versions.txt \
     && python -m venv /app \
     && /app/bin/pip install --no-cache-dir --constraint /versions.txt .
 

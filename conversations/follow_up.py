@@ -14,12 +14,14 @@ from conversations.assistant.quoter import OFFER
 from conversations.assistant.reply import Reply
 from conversations.inputs import Refused
 from conversations.insights.clusters import note_miss
+from conversations.masking import MASK
 from conversations.models import Conversation, Miss
 from conversations.trace import Prepared
 from conversations.transcript import Role, State
 
 MISSES_BEFORE_AN_OFFER = 2
 PERSON_BUTTON = {"action": "person", "label": "Yes, get me a person"}
+_HID_A_SECRET = "I have hidden what looked like a card number or a secret. Please don't send those in a chat."
 _OWN_NOTES = Said(
     "You can see, download and erase any notes that I keep about you. To have your chats erased too, ask for a person.",
     ({"action": "notes", "label": "Show my notes"},),
@@ -35,6 +37,11 @@ def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) 
 
 
 def follow_up(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
+    reply = _acted_on(work, conversation, reply)
+    return replace(reply, text=f"{reply.text}\n\n{_HID_A_SECRET}") if MASK in work.plan.question else reply
+
+
+def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
     plan = work.plan
     for noticed in plan.noticed:
         notes.keep(conversation, noticed, work.covers)

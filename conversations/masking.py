@@ -45,6 +45,11 @@ def mask_cards(text: str) -> str:
     )
 
 
+def without_endings(text: str) -> str:
+    """A card's last digits are for staff. The assistant would take them for a price."""
+    return _MASKED_CARD.sub(MASK, text)
+
+
 def _without_cards(run: re.Match[str]) -> str:
     """A card may have other numbers beside it, so each stretch of whole groups is tried."""
     groups, text, place, first = list(re.finditer(r"\d+", run[0])), "", 0, 0

@@ -14,6 +14,7 @@ from conversations.assistant.plan import Errand, Handoff, Items, Outcome, Plan, 
 from conversations.assistant.understanding import understand
 from conversations.assistant.understanding.intents import given_name
 from conversations.follow_up import with_accepted_offer
+from conversations.masking import without_endings
 from conversations.models import Conversation, Order, Task
 from desk.models import DeskSettings
 
@@ -21,6 +22,7 @@ from desk.models import DeskSettings
 def plan_for(
     question: str, conversation: Conversation, memory: Memory, catalogue: Lookup, desk: DeskSettings, today: date
 ) -> Plan:
+    question = without_endings(question)
     if desk.keeps_notes and (phrase := looks_back(question, memory)):
         plan = understand_with(recognition.sightings(conversation, desk), phrase, memory, catalogue, today)
     else:

@@ -40,8 +40,14 @@ class StaffAdmin(UserAdmin):
             User.objects.filter(pk=form.instance.pk).update(is_staff=True)
 
 
+class DeskSettingsForm(forms.ModelForm):
+    def clean_goodwill_refunds(self) -> int:
+        return self.cleaned_data["goodwill_refunds"] or 0
+
+
 @admin.register(DeskSettings)
 class DeskSettingsAdmin(admin.ModelAdmin):
+    form = DeskSettingsForm
     sections = {
         "Memory": "memory_type max_memory_messages memory_lab customer_notes",
         "The chat page": "name greeting suggested_questions accent_colour privacy_url",
@@ -96,6 +102,8 @@ class DeskSettingsAdmin(admin.ModelAdmin):
             kwargs["widget"] = forms.TextInput({"type": "color"})
         elif db_field.name == "privacy_url":
             kwargs["assume_scheme"] = "https"
+        elif db_field.name == "goodwill_refunds":
+            kwargs["required"] = False
         elif db_field.get_internal_type() == "TextField":
             kwargs["widget"] = forms.Textarea({"rows": 3, "class": "vLargeTextField"})
         return super().formfield_for_dbfield(db_field, request, **kwargs)

@@ -63,6 +63,12 @@ def test_any_valid_card_number_is_masked(middle, gap, before):
     assert mask_secrets(f"{before}{typed}!") == f"{before}•••• {digits[-4:]}!"
 
 
+def test_a_cards_last_digits_are_not_taken_for_a_price(customer):
+    customer.say(PRICE)
+    reply = customer.say("my card is 4111 1111 1111 1111").text
+    assert "doesn't match" not in reply and "I have hidden" in reply
+
+
 def test_a_card_number_reaches_neither_storage_nor_the_model(customer):
     trace = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", draft="It is £320.").turn.trace
     assert "0566" not in str([trace, *Message.objects.values(), *Conversation.objects.values()])
