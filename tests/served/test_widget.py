@@ -46,7 +46,7 @@ def test_it_knows_the_product_on_screen_and_counts_unread_replies(visit, context
     page = visit('data-product="FN-300"')
     ask(frame := opened(page), "how much is this?", "£320")
     page.evaluate("Factdesk.setProduct('Border Fork')")
-    ask(frame, "how much is this?", "£32")
+    ask(frame, "how much is this?", "Border Fork")
     id_ = frame.locator("#chat").get_attribute("data-conversation")
     frame.get_by_role("button", name="Close the chat window").click()
     assert not serious_faults(page)

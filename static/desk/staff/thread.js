@@ -70,4 +70,3 @@ scroller.addEventListener("scroll", () => {
 new ResizeObserver(() => wasAtEnd && scrollToEnd()).observe(scroller);
 newMessages.addEventListener("click", scrollToEnd);
 if (wasAtEnd) scrollToEnd();
-if (document.getElementById("reply")) import("./composer.js");
