@@ -18,15 +18,15 @@ from catalog.importing.writing import Busy, apply_plan, only_import
 from catalog.models import ApiToken, Variant
 from catalog.states import read_states
 from desk.models import DeskSettings
+from desk.security import bearer_token
 
 WAIT_SECONDS = 10
 
 
 @csrf_exempt
 def push_entry(request: HttpRequest) -> JsonResponse:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    token = ApiToken.objects.filter(digest=ApiToken.digest_of(secret.strip())).first()
-    if scheme.lower() != "bearer" or token is None:
+    token = ApiToken.with_secret(bearer_token(request))
+    if token is None:
         return JsonResponse({"error": "This needs an API token."}, status=401, headers={"WWW-Authenticate": "Bearer"})
     if request.method != "POST":
         return JsonResponse({"error": "Use POST."}, status=405, headers={"Allow": "POST"})

@@ -1,4 +1,4 @@
-"""The content security policy. Pages have no inline script or style, and load nothing but photos from elsewhere."""
+"""Security headers, in and out. Pages have no inline script or style, and load nothing but photos from elsewhere."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,6 +12,11 @@ def policy(framed_by: Sequence[str] = ("'none'",)) -> str:
         "default-src 'self'; img-src 'self' https: http:; object-src 'none'; base-uri 'none'; form-action 'self'; "
         f"frame-ancestors {' '.join(framed_by)}"
     )
+
+
+def bearer_token(request: HttpRequest) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def content_security_policy(

@@ -105,6 +105,10 @@ class ApiToken(models.Model):
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
+    @classmethod
+    def with_secret(cls, secret: str) -> "ApiToken | None":
+        return cls.objects.filter(digest=cls.digest_of(secret)).first()
+
     def issue(self) -> str:
         """Saves the token with a new secret, which is returned and not kept."""
         secret = secrets.token_urlsafe(32)

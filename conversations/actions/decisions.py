@@ -97,13 +97,12 @@ def announce(task: Task, said: Said) -> None:
     """The customer may have left the chat long since."""
     record.tell(task.conversation, said)
     if order := Order.objects.filter(key=task.offer["order"]).first():
-        plain = said.text.replace("**", "").replace("\\", "")
         letters.queue_mail(
             task.conversation,
             "task outcome",
             order.email,
             f"Your order {order.number}",
-            f"{plain}\n\n{DeskSettings.load().name}",
+            f"{said.without_markdown}\n\n{DeskSettings.load().name}",
         )
 
 

@@ -28,14 +28,15 @@ def describe(order: Order) -> Said:
         facts.append(f"Tracking{f' with {escaped(order.carrier)}' * bool(order.carrier)}: {tracking}")
     elif order.carrier:
         facts.append(f"The carrier is {escaped(order.carrier)}. There is no tracking number yet.")
-    for payout in ledger.payouts_of(order).filter(amount__gt=0):
+    refunds = list(ledger.payouts_of(order).filter(amount__gt=0))
+    for payout in refunds:
         is_done = payout.state == Payout.State.DONE
         facts.append(
             f"{payout.money} has been refunded."
             if is_done
             else f"A refund of {payout.money} is approved, and not yet confirmed by the shop."
         )
-    if order.refunded > sum(each.amount for each in ledger.payouts_of(order)):
+    if order.refunded > sum(each.amount for each in refunds):
         facts.append(f"The shop reports {Money(order.refunded, order.currency)} as refunded in all.")
     if _awaiting_approval(order):
         facts.append("Your request about it is waiting for a supervisor.")

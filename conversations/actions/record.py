@@ -30,6 +30,10 @@ class Said:
     text: str
     buttons: tuple[dict[str, str], ...] = ()
 
+    @property
+    def without_markdown(self) -> str:
+        return self.text.replace("**", "").replace("\\", "")
+
 
 def begin(conversation: Conversation, goal: str, asked_in: int, author: str) -> Task:
     if earlier := under_way(conversation):
@@ -73,6 +77,6 @@ def button(task: Task, choice: str, label: str, **more: str) -> dict[str, str]:
 def tell(conversation: Conversation, said: Said) -> None:
     """Outside a turn. While a person has the conversation the assistant is silent, so it is a notice."""
     if conversation.state == State.STAFF and not said.buttons:
-        append(conversation, Role.SYSTEM, said.text.replace("**", "").replace("\\", ""))
+        append(conversation, Role.SYSTEM, said.without_markdown)
     else:
         append(conversation, Role.ASSISTANT, said.text, outcome=Outcome.ACTION, buttons=list(said.buttons))

@@ -18,6 +18,7 @@ from conversations.web.refusals import answering
 from conversations.web.refusals import as_json as error
 from desk import rows
 from desk.proxies import client_address
+from desk.security import bearer_token
 
 LOOK_AGAIN_SECONDS = 0.5
 
@@ -75,7 +76,7 @@ def as_json(message: Message) -> dict[str, Any]:
 
 def own_conversation(request: HttpRequest, id_: str) -> Conversation:
     with suppress(ValueError):
-        visitor, own = visitors.holder_of(visitors.bearer_token(request)), "WHERE id = %s AND owner = %s"
+        visitor, own = visitors.holder_of(bearer_token(request)), "WHERE id = %s AND owner = %s"
         if visitor and (conversation := rows.first(Conversation, own, uuid.UUID(id_), visitor.owner)):
             return conversation
     raise Refused("There is no such conversation, or the token is not its own.", 404)

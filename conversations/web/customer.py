@@ -20,11 +20,12 @@ from conversations.threads import in_thread
 from conversations.web import actions
 from conversations.web.refusals import View, answering, as_text
 from conversations.web.updates import current_conversation, render_update, update_for, with_changes
-from conversations.web.visitors import COOKIE, Visitor, bearer_token, is_a_secret, visitor_of
+from conversations.web.visitors import COOKIE, Visitor, is_a_secret, visitor_of
 from desk import rows
 from desk.locks import one_at_a_time
 from desk.models import DeskSettings
 from desk.proxies import client_address
+from desk.security import bearer_token
 
 COOKIE_SECONDS = 180 * 24 * 3600
 # People often send one thought in several messages. Waiting this long lets one reply cover them.

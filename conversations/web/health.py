@@ -12,7 +12,7 @@ from conversations import handoff, metrics
 from conversations.models import Outgoing
 from conversations.threads import in_thread
 from conversations.web.refusals import answering, as_json
-from conversations.web.visitors import bearer_token
+from desk.security import bearer_token
 
 
 async def healthz(request: HttpRequest) -> JsonResponse:

@@ -15,7 +15,7 @@ from conversations.orders.reading import MAX_LINES, read_orders
 from conversations.orders.storing import store_orders
 from conversations.threads import in_thread
 from conversations.web.refusals import answering, as_json
-from conversations.web.visitors import bearer_token
+from desk.security import bearer_token
 
 _SHAPE = f'The body must be one order as a JSON object, with 1 to {MAX_LINES} "lines" of "sku", "quantity" and "total".'
 
@@ -27,7 +27,7 @@ async def push_order(request: HttpRequest) -> JsonResponse:
 
 
 def _push(request: HttpRequest) -> JsonResponse:
-    token = ApiToken.objects.filter(digest=ApiToken.digest_of(bearer_token(request))).first()
+    token = ApiToken.with_secret(bearer_token(request))
     if token is None:
         raise Refused("This needs an API token.", 401)
     try:

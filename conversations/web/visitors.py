@@ -11,6 +11,7 @@ from django.http import HttpRequest
 from conversations import transcript
 from conversations.inputs import Refused, checked_address, checked_text
 from desk.secrets import identity_secret
+from desk.security import bearer_token
 
 COOKIE = "factdesk_customer"
 SIGNED_IN_FOR = timedelta(hours=12)
@@ -36,11 +37,6 @@ def holder_of(token: str) -> Visitor | None:
     except (signing.BadSignature, UnicodeError):
         return None
     return Visitor(transcript.owner_known_as(identity["id"]), identity)
-
-
-def bearer_token(request: HttpRequest) -> str:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def visitor_of(request: HttpRequest) -> Visitor:
