@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 from catalog.evidence import Detail, Money, Offer, Record
-from catalog.sections import split_sections
+from catalog.text.sections import split_sections
 from conversations.assistant.factcheck import Grounds, check
 
 POLICY = "Leave within 10 days of the start and we refund the whole fee. The money arrives in 7 working days."

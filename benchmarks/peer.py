@@ -16,7 +16,7 @@ from llama_index.core.schema import TextNode
 from llama_index.llms.openai_like import OpenAILike
 from llama_index.vector_stores.chroma import ChromaVectorStore
 
-from catalog.embeddings import load_embedder
+from catalog.search.embeddings import load_embedder
 
 RESULTS = 5
 

@@ -6,17 +6,17 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
+from catalog.entries.export import lines_of
+from catalog.entries.snapshots import read_states
 from catalog.evidence import ITEM
-from catalog.exporting import lines_of
 from catalog.importing import json_files
+from catalog.importing.apply import Busy, apply_plan, only_import
+from catalog.importing.diff import plan_import
 from catalog.importing.formats import lines
-from catalog.importing.incoming import BadValue, ImportRefused, Options, Reading
-from catalog.importing.planning import plan_import
 from catalog.importing.runs import checked, with_desk_zone
+from catalog.importing.schema import BadValue, ImportRefused, Options, Reading
 from catalog.importing.validation import validate
-from catalog.importing.writing import Busy, apply_plan, only_import
 from catalog.models import ApiToken, Variant
-from catalog.states import read_states
 from desk.models import DeskSettings
 from desk.security import bearer_token
 

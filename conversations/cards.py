@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
+from catalog.entries.queries import current_versions, read_records
 from catalog.evidence import ITEM, Record
-from catalog.reading import current_versions, read_records
 from conversations.assistant import wording
 from conversations.assistant.plan import Plan
 from conversations.assistant.quoter import choice_label

@@ -13,9 +13,9 @@ from django.core.mail import get_connection
 from django.db import connection, transaction
 from redis import Redis
 
-from catalog import index
-from catalog.embeddings import load_embedder
 from catalog.models import Entry, Feed
+from catalog.search import index
+from catalog.search.embeddings import load_embedder
 from conversations import llm, webhooks
 from conversations.models import Outgoing
 from desk.commands import migrate_if_needed, share_the_secret_key

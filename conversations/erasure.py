@@ -7,7 +7,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from catalog.states import batches
+from catalog.entries.snapshots import batches
 from conversations import live, mail
 from conversations.models import Cluster, Conversation, CustomerNote, LabRun, Scenario, Task
 from desk import audit

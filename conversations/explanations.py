@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from catalog.reading import current_versions
+from catalog.entries.queries import current_versions
 from conversations.cards import note_changes
 from conversations.models import Conversation, Message, PrivateNote
 

@@ -12,7 +12,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
 from django.db.models import QuerySet
 
-from catalog.states import batches
+from catalog.entries.snapshots import batches
 from conversations.inputs import Refused
 from conversations.models import Conversation, Message
 from desk import audit

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from catalog.figures import Kind, find_figures
+from catalog.text.figures import Kind, find_figures
 from conversations import handoff, notes
 from conversations.actions import dialogue
 from conversations.actions.record import Said

@@ -13,7 +13,7 @@ from conversations import erasure, handoff, notes, outbox
 from conversations.actions import payouts, proof
 from conversations.insights.clusters import cluster_new_misses
 from conversations.models import Miss, Outgoing
-from desk import workers
+from desk import scheduler
 
 HOURLY = timedelta(hours=1)
 
@@ -25,18 +25,18 @@ def start_jobs(stop: threading.Event) -> None:
         "clusters": (2, _cluster_misses),
         "stranded": (10, handoff.release_the_stranded),
         "overdue": (2, handoff.ask_the_overdue_for_an_address),
-        "housekeeping": (5, partial(workers.run_if_due, "housekeeping", HOURLY, _keep_house)),
+        "housekeeping": (5, partial(scheduler.run_if_due, "housekeeping", HOURLY, _keep_house)),
     }
     if settings.IS_CLUSTER:
-        workers.beat()
-        jobs["heartbeat"] = (workers.HEARTBEAT_SECONDS, workers.beat)
+        scheduler.beat()
+        jobs["heartbeat"] = (scheduler.HEARTBEAT_SECONDS, scheduler.beat)
     for name, (seconds, work) in jobs.items():
-        workers.repeat(name, seconds, work, stop)
+        scheduler.repeat(name, seconds, work, stop)
 
 
 def _cluster_misses() -> None:
     if Miss.objects.filter(cluster=None).exists():
-        workers.run_if_due("clusters", timedelta(), cluster_new_misses)
+        scheduler.run_if_due("clusters", timedelta(), cluster_new_misses)
 
 
 def _keep_house() -> None:

@@ -15,7 +15,7 @@ from conversations.inputs import Refused, checked_number, checked_text
 from conversations.masking import mask_secrets
 from conversations.models import Conversation, CustomerNote, Message
 from desk import audit
-from desk.locks import one_at_a_time
+from desk.db.locks import one_at_a_time
 
 MAX_NOTES = 20
 STATED_LASTS, INFERRED_LASTS = timedelta(days=365), timedelta(days=30)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from conversations import mail, webhooks
 from conversations.inputs import storable
 from conversations.models import Outgoing
-from desk.workers import ME, claimable
+from desk.scheduler import ME, claimable
 
 FIRST_PAUSE, LONGEST_PAUSE = 2, 3600  # seconds
 BATCH = 20

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
-from catalog.lookup import Lookup
+from catalog.search.lookup import Lookup
 from conversations import recognition
 from conversations.actions.proof import MASKED_CODE
 from conversations.assistant.errands import ABOUT_ORDERS, WITHDRAW, read_errand

@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.expressions import RawSQL
 
-from catalog.words import words
+from catalog.text.words import words
 from conversations.models import Conversation, Message
 from conversations.ratings import GOOD, POOR
 from desk.models import DeskSettings

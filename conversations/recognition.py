@@ -12,7 +12,7 @@ from conversations.assistant.looking_back import Sighting
 from conversations.assistant.memory import Pointers
 from conversations.assistant.noticing import CONTACT, INTEREST, LANGUAGE, NAME
 from conversations.models import Conversation, CustomerNote, Message
-from desk import rows
+from desk.db import sql
 from desk.models import DeskSettings
 
 NOTES_IN_A_PROMPT, CHARACTERS_IN_A_PROMPT = 4, 320
@@ -31,7 +31,7 @@ _NOT_OF_THIS_VISIT = """WHERE owner = %s AND (expires_at IS NULL OR expires_at >
 
 def relevant_notes(conversation: Conversation, question: str, catalogue: Catalogue) -> list[CustomerNote]:
     now = timezone.now()
-    notes = rows.instances(CustomerNote, _NOT_OF_THIS_VISIT, conversation.owner, now, now - ONE_VISIT, conversation.pk)
+    notes = sql.instances(CustomerNote, _NOT_OF_THIS_VISIT, conversation.owner, now, now - ONE_VISIT, conversation.pk)
 
     def matters(note: CustomerNote) -> bool:
         if note.category in (NAME, LANGUAGE) or note.is_pinned:

@@ -11,8 +11,8 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from conversations import live
+from desk.scheduler import ME
 from desk.secrets import derived
-from desk.workers import ME
 
 RETRY_SECONDS = 2
 PATIENCE_SECONDS = 5

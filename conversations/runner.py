@@ -13,9 +13,9 @@ from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply
 from conversations.inputs import Refused
 from conversations.models import Message, Turn
-from conversations.threads import in_thread
 from conversations.turns import take_turn
-from desk.workers import ME, claimable, is_mine
+from desk.db.threads import in_thread
+from desk.scheduler import ME, claimable, is_mine
 
 SWEEP_SECONDS = 2
 APOLOGY = "Sorry, something went wrong on our side. Please ask again, or ask for a person."

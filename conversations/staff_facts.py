@@ -3,9 +3,9 @@
 from datetime import date
 
 from catalog.evidence import ITEM, ITEMS, SHOP_TEXTS, Record
-from catalog.figures import Kind
-from catalog.lookup import shared_library
-from catalog.words import singular, words
+from catalog.search.lookup import shared_library
+from catalog.text.figures import Kind
+from catalog.text.words import singular, words
 from conversations import transcript
 from conversations.assistant import wording
 from conversations.assistant.catalogue import read_refs

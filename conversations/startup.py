@@ -11,8 +11,8 @@ from django.contrib.auth.models import User
 
 from catalog import demo as demo_catalogue
 from catalog.importing.runs import mark_as_stopped
-from catalog.lookup import shared_library
 from catalog.models import Entry, ImportRun
+from catalog.search.lookup import shared_library
 from conversations import demo, llm
 from conversations.assistant.memory import Memory
 from conversations.assistant.understanding import understand

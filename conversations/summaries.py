@@ -5,8 +5,8 @@ import re
 
 from django.utils import timezone
 
+from catalog.entries.queries import read_records
 from catalog.evidence import ITEM, Record, spoken_date
-from catalog.reading import read_records
 from conversations import letters
 from conversations.assistant.memory import Pointers
 from conversations.models import Conversation, Message, Task

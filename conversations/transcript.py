@@ -12,8 +12,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from catalog.entries.queries import current_versions
 from catalog.evidence import Record
-from catalog.reading import current_versions
 from conversations import letters, live
 from conversations.actions.proof import take_code
 from conversations.assistant.memory import Memory, Pointers, Remembered
@@ -23,9 +23,10 @@ from conversations.inputs import Refused, checked_client_id, checked_text
 from conversations.masking import mask_cards, mask_secrets
 from conversations.models import Conversation, Message, Turn
 from conversations.trace import figures_of
-from desk import audit, rows
+from desk import audit
+from desk.db import sql
 from desk.models import DeskSettings
-from desk.workers import ME
+from desk.scheduler import ME
 
 MAX_UNANSWERED = 20
 PREVIEW_LENGTH = 160
@@ -54,13 +55,13 @@ def owner_known_as(customer_id: str) -> str:
 def editing(id_: UUID) -> Iterator[Conversation]:
     """A transaction with the conversation locked. What is changed on it is saved, then announced."""
     with transaction.atomic():
-        conversation = rows.locked(Conversation, id_)
+        conversation = sql.locked(Conversation, id_)
         if conversation is None:
             raise Refused("This conversation has been deleted.", 404)
         before = {name: getattr(conversation, name) for name in _COLUMNS}
         yield conversation
         if changes := {name: value for name in _COLUMNS if (value := getattr(conversation, name)) != before[name]}:
-            rows.update(Conversation, changes, "WHERE id = %s", id_)
+            sql.update(Conversation, changes, "WHERE id = %s", id_)
             live.announce_change(conversation)
 
 
@@ -71,7 +72,7 @@ def append(conversation: Conversation, role: str, text: str, **fields: Any) -> M
     if role != Role.SYSTEM:
         conversation.latest = " ".join(text[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
         conversation.opening = conversation.opening or conversation.latest
-    return rows.insert(Message(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields))
+    return sql.insert(Message(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields))
 
 
 def accept(
@@ -100,9 +101,7 @@ def accept(
 def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     """The buffer: the last `budget` messages before this seq."""
     latest = "WHERE conversation_id = %s AND seq < %s AND role <> 'system' ORDER BY seq DESC LIMIT %s"
-    found = rows.values(
-        Message, ("seq", "role", "text", "pointers", "viewing"), latest, conversation.pk, before, budget
-    )
+    found = sql.values(Message, ("seq", "role", "text", "pointers", "viewing"), latest, conversation.pk, before, budget)
     return Memory(
         tuple(
             Remembered(seq, role, text, Pointers.from_json(pointers), viewing)
@@ -112,7 +111,7 @@ def recall(conversation: Conversation, before: int, budget: int) -> Memory:
 
 
 def pending_turn(conversation: Conversation) -> Turn | None:
-    return rows.first(Turn, "WHERE conversation_id = %s AND state = 'pending'", conversation.pk)
+    return sql.first(Turn, "WHERE conversation_id = %s AND state = 'pending'", conversation.pk)
 
 
 def deliver(
@@ -135,7 +134,7 @@ def deliver(
             raise Outdated
         # Not pending any more means that a person took over, or that it has been answered.
         done = {"state": Turn.State.DONE, "trace": trace, **figures_of(turn, trace, reply)}
-        if rows.update(Turn, done, "WHERE id = %s AND state = 'pending'", turn.pk):
+        if sql.update(Turn, done, "WHERE id = %s AND state = 'pending'", turn.pk):
             reply = act(conversation, reply)
             turn.reply = append(
                 conversation,
@@ -225,12 +224,12 @@ def _turn_to_join(conversation: Conversation) -> Turn:
     turn = pending_turn(conversation)
     if turn and turn.messages.count() >= MAX_UNANSWERED:
         raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
-    return turn or rows.insert(Turn(conversation=conversation, worker=ME))
+    return turn or sql.insert(Turn(conversation=conversation, worker=ME))
 
 
 def _sent_as(conversation: Conversation, client_id: str) -> Message | None:
     sent = "WHERE conversation_id = %s AND client_id = %s AND NOT (client_id = '')"  # As its index has it.
-    if not rows.values(Message, ("id",), sent, conversation.pk, client_id):
+    if not sql.values(Message, ("id",), sent, conversation.pk, client_id):
         return None
     return conversation.messages.select_related("turn", "conversation").get(client_id=client_id)
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from functools import partial
 
-from catalog.lookup import shared_library
+from catalog.search.lookup import shared_library
 from conversations import live, llm, spending, transcript
 from conversations.assistant.prompt import Voice, build_prompt, estimate_tokens
 from conversations.assistant.reply import choose_reply, wants_a_draft
@@ -15,9 +15,9 @@ from conversations.follow_up import follow_up
 from conversations.llm import Draft
 from conversations.models import Conversation, Message, Turn
 from conversations.planning import plan_for
-from conversations.threads import in_thread
 from conversations.trace import Prepared, Stopwatch, report, tokens_of, trace_of
-from desk import rows
+from desk.db import sql
+from desk.db.threads import in_thread
 from desk.models import DeskSettings
 
 MAX_REREADS = 5
@@ -57,11 +57,11 @@ def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Draft] | Message |
 
 def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | None:
     with stopwatch.step("recall"):
-        turn = rows.first(Turn, "WHERE id = %s AND state = 'pending'", turn_id)
-        if not (turn and (conversation := rows.first(Conversation, "WHERE id = %s", turn.conversation_id))):
+        turn = sql.first(Turn, "WHERE id = %s AND state = 'pending'", turn_id)
+        if not (turn and (conversation := sql.first(Conversation, "WHERE id = %s", turn.conversation_id))):
             return None
         turn.conversation, desk = conversation, DeskSettings.load()
-        burst = rows.values(Message, ("seq", "text", "viewing"), "WHERE turn_id = %s ORDER BY seq", turn_id)
+        burst = sql.values(Message, ("seq", "text", "viewing"), "WHERE turn_id = %s ORDER BY seq", turn_id)
         memory = transcript.recall(turn.conversation, burst[0][0], desk.memory_budget)
     voice, today = voice_of(desk), desk.today()
     question, (covers, _, viewing) = "\n".join(text for _, text, _ in burst), burst[-1]

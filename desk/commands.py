@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from desk.locks import exclusive
+from desk.db.locks import exclusive
 from desk.models import SharedKey
 
 MIGRATION_WAIT_SECONDS = 3600

@@ -10,8 +10,8 @@ from django.dispatch import receiver as receiver_of
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from catalog.embeddings import load_embedder
-from catalog.lookup import shared_library
+from catalog.search.embeddings import load_embedder
+from catalog.search.lookup import shared_library
 from tests.receiver import Receiver
 from tests.support import GARDEN, Customer, configure, import_files, orders_csv
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from catalog.history import record_changes
+from catalog.entries.versions import record_changes
 from catalog.importing.files import read_paths
-from catalog.importing.incoming import Options
 from catalog.importing.runs import checked, import_now, with_desk_zone
+from catalog.importing.schema import Options
 from catalog.models import Variant
 from conversations import transcript, turns
 from conversations.llm import Draft

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from catalog import demo
 from catalog.admin.forms import AttributeForm, EntryForm, ItemByKeyField, TextForm, VariantForm, VariantFormSet
+from catalog.entries.snapshots import batches, differences
+from catalog.entries.versions import delete_entries, record_changes
 from catalog.evidence import FAQ, ITEM, POLICY, Money
-from catalog.history import delete_entries, record_changes
 from catalog.models import Attribute, Entry, Faq, Item, Policy, Variant
-from catalog.states import batches, differences
 
 VERSIONS_SHOWN = 200
 

@@ -5,12 +5,12 @@ from django import forms
 
 from catalog.evidence import Money
 from catalog.importing.cells import AttributeReader, DateReader, yes_or_no
-from catalog.importing.incoming import BadValue, Options
 from catalog.importing.offers import check_period
 from catalog.importing.prices import PriceReader, currency_code
 from catalog.importing.runs import with_desk_zone
+from catalog.importing.schema import BadValue, Options
 from catalog.models import Attribute, Entry, Variant
-from catalog.search import items_known_as
+from catalog.search.queries import items_known_as
 
 
 class PriceField(forms.CharField):

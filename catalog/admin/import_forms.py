@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from catalog.feeds.syncing import feed_file, is_address
-from catalog.importing.choices import options_from
+from catalog.feeds.sync import feed_file, is_address
 from catalog.importing.files import MAX_FILE_BYTES
-from catalog.importing.incoming import BadValue
+from catalog.importing.options import options_from
+from catalog.importing.schema import BadValue
 from catalog.models import Feed
 
 MAX_FILES = 100

@@ -12,7 +12,7 @@ from catalog import demo
 from catalog.admin.import_forms import ImportOptionsForm, UploadForm
 from catalog.importing import runs, uploads
 from catalog.importing.columns import ROLES
-from catalog.importing.planning import ROWS_SHOWN
+from catalog.importing.diff import ROWS_SHOWN
 from catalog.models import ImportRun
 
 State = ImportRun.State

@@ -9,11 +9,11 @@ from pathlib import Path
 from django.db import transaction
 from django.dispatch import Signal
 
-from catalog.history import delete_entries
+from catalog.entries.versions import delete_entries
 from catalog.importing.files import read_paths
 from catalog.importing.formats import plain
-from catalog.importing.incoming import Options
 from catalog.importing.runs import checked, import_now
+from catalog.importing.schema import Options
 from catalog.importing.tables import build_table
 from catalog.models import Entry, ImportRun
 from desk.models import DeskSettings

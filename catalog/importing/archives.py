@@ -4,7 +4,7 @@ import io
 import zipfile
 import zlib
 
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
 
 MAX_UNPACKED_BYTES = 1024**3
 MAX_RATIO = 200

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 from bs4 import BeautifulSoup
 
 from catalog.evidence import Money
-from catalog.figures import DateParts, Kind, find_figures
-from catalog.importing.incoming import BadValue, Options
 from catalog.importing.prices import PriceReader
+from catalog.importing.schema import BadValue, Options
+from catalog.text.figures import DateParts, Kind, find_figures
 
 _YES = {"true", "yes", "y", "1", "1.0", "x", "on", "active", "published", "enabled", "wahr", "vrai", "verdadero", "ja"}
 _NO = {"false", "no", "n", "0", "0.0", "off", "inactive", "draft", "archived", "disabled", "withdrawn", "hidden"}

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from catalog.figures import currencies
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
+from catalog.text.figures import currencies
 
 ATTRIBUTE, IGNORE = "attribute", "ignore"
 _THINGS = "product item course class service article tour event plan room hotel package programme program model".split()

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from catalog.importing import columns, converting, json_files
+from catalog.importing import columns, json_files, to_markdown
 from catalog.importing.archives import open_archive
+from catalog.importing.encoding import decode, ordinary
 from catalog.importing.formats import documents, google, lines, magento, plain, shopify, woocommerce
-from catalog.importing.incoming import BadValue, Options, Reading
+from catalog.importing.schema import BadValue, Options, Reading
 from catalog.importing.tables import Table, build_table, column_name, read_delimited, table_of_records
-from catalog.importing.text_files import decode, ordinary
 from catalog.importing.validation import validate
 from catalog.importing.workbooks import read_sheets
 
@@ -95,7 +95,7 @@ class _File:
 
     def read(self) -> None:
         if self.data.startswith(b"%PDF"):
-            self._document("PDF", converting.from_pdf(self.data))
+            self._document("PDF", to_markdown.from_pdf(self.data))
         elif self.data.startswith(b"PK\x03\x04"):
             self._office_file()
         elif self.data.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
@@ -106,7 +106,7 @@ class _File:
     def _office_file(self) -> None:
         archive = open_archive(self.data)
         if "word/document.xml" in archive.namelist():
-            return self._document("DOCX", converting.from_docx(self.data))
+            return self._document("DOCX", to_markdown.from_docx(self.data))
         if "xl/workbook.xml" not in archive.namelist():
             raise BadValue("it is neither XLSX nor DOCX. Save it as one of those, or unpack it if it is a zip.")
         sheets = {
@@ -141,7 +141,7 @@ class _File:
         ):
             self._table(google.table_from_xml(self.name, re.sub(r"^\s*<\?xml[^>]*>", "", text).encode()), google)
         elif start.startswith("<"):
-            self._document("HTML", converting.from_html(_short(text)))
+            self._document("HTML", to_markdown.from_html(_short(text)))
         elif table := read_delimited(self.name, text, self._is_header):
             self._table(table)
         elif ending in TABLES or _is_regular(text):
@@ -149,7 +149,7 @@ class _File:
         elif re.match("---\n|# ", start):
             self._document("Markdown", text)
         else:
-            self._document("Text", converting.from_text(_short(text)))
+            self._document("Text", to_markdown.from_text(_short(text)))
 
     def _json(self, records: list[lines.Line]) -> None:
         if lines.is_own(records[0]):

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from catalog.importing.columns import names_a_currency
-from catalog.importing.incoming import BadValue, Exact
+from catalog.importing.schema import BadValue, Exact
 from catalog.importing.tables import column_name, refuse_past_row_limit
 
 

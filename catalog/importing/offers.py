@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from catalog.entries.snapshots import PRICES
 from catalog.importing.cells import DateReader
-from catalog.importing.incoming import BadValue, Options
 from catalog.importing.prices import PriceReader
+from catalog.importing.schema import BadValue, Options
 from catalog.importing.tables import Row, Table
-from catalog.states import PRICES
 
 _SPLIT_PRICE = re.compile(r"\D{0,4}\d{1,3},(?:\d{3}(?:\.\d\d)?|\d\d)")
 

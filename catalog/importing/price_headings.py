@@ -2,10 +2,10 @@
 
 import re
 
-from catalog.figures import currencies
 from catalog.importing.columns import looks_private
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
 from catalog.importing.tables import Table, column_name
+from catalog.text.figures import currencies
 
 _SCALE = re.compile(r"(?:^|_)(?:lakhs?|lacs?|crores?|thousands?|millions?|000s?|k|p|pence|cents?|paise)(?:_|$)")
 _STATED_CURRENCY = re.compile(r"(?i:\b(?:price|fee|rate|amount)s?\b.*?(?:\bin |\()|\bcurrency\W+)([A-Z]{3})\b")

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from babel.numbers import get_currency_precision
 
-from catalog.figures import currencies
-from catalog.figures.numbers import read_digits
-from catalog.importing.incoming import Assumed, BadValue, Exact, Options
+from catalog.importing.schema import Assumed, BadValue, Exact, Options
+from catalog.text.figures import currencies
+from catalog.text.figures.numbers import read_digits
 
 MAX_PRICE = Decimal(10) ** 11
 _NO_PRICE = re.compile(

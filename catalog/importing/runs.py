@@ -13,12 +13,12 @@ from django.db import connection
 from django.utils import timezone
 
 from catalog.importing import uploads
-from catalog.importing.choices import options_from
+from catalog.importing.apply import apply_plan, only_import
+from catalog.importing.diff import Plan, Progress, plan_import, preview
 from catalog.importing.files import read_paths
-from catalog.importing.incoming import ImportRefused, Options, Reading
-from catalog.importing.planning import Plan, Progress, plan_import, preview
-from catalog.importing.undoing import undo
-from catalog.importing.writing import apply_plan, only_import
+from catalog.importing.options import options_from
+from catalog.importing.schema import ImportRefused, Options, Reading
+from catalog.importing.undo import undo
 from catalog.models import ImportRun
 from desk.environment import PACKAGE
 from desk.models import DeskSettings

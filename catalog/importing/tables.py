@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
-from catalog.importing.incoming import BadValue, Exact, Reading
-from catalog.importing.text_files import ordinary
+from catalog.importing.encoding import ordinary
+from catalog.importing.schema import BadValue, Exact, Reading
 from catalog.models.entries import MAX_BODY_LENGTH
 
 MAX_ROWS = 500_000

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from catalog.importing.incoming import IncomingEntry, Reading
+from catalog.importing.schema import IncomingEntry, Reading
 from catalog.models import Attribute, Entry, Variant
 
 EXAMPLES = 5

@@ -10,7 +10,7 @@ from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
 
 from catalog import evidence
-from desk import rows
+from desk.db import sql
 
 MAX_BODY_LENGTH = 200_000
 MAX_ATTRIBUTE_LENGTH = 2000
@@ -210,4 +210,4 @@ class CatalogueState(models.Model):
 
     @classmethod
     def load(cls) -> "CatalogueState":
-        return rows.first(cls, "WHERE id = 1") or cls.objects.get_or_create(pk=1)[0]
+        return sql.first(cls, "WHERE id = 1") or cls.objects.get_or_create(pk=1)[0]

@@ -2,7 +2,7 @@
 
 import re
 
-from catalog.words import name_words, singular, words
+from catalog.text.words import name_words, singular, words
 from conversations.actions.ledger import Lines
 from conversations.assistant.language import FUNCTION_WORDS
 

@@ -15,7 +15,7 @@ from conversations.masking import mask_secrets
 from conversations.models import Order, Payout, Task
 from conversations.transcript import editing
 from desk import audit
-from desk.locks import one_at_a_time
+from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
 
 

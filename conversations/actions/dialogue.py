@@ -2,8 +2,8 @@
 
 import re
 
-from catalog.figures import Kind, find_figures
-from catalog.words import code_of
+from catalog.text.figures import Kind, find_figures
+from catalog.text.words import code_of
 from conversations import summaries
 from conversations.actions import decisions, ledger, offers, proof, record
 from conversations.actions.record import Said, Step

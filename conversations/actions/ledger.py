@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from catalog.evidence import Money
-from catalog.words import code_of
+from catalog.text.words import code_of
 from conversations.actions.rules import Case
 from conversations.models import Order, Payout, Task
 from desk.lists import read_statuses

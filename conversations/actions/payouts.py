@@ -18,7 +18,7 @@ from conversations.inputs import Refused
 from conversations.models import Message, Payout, Task
 from conversations.outbox import pause_after
 from desk import audit
-from desk.workers import ME, claimable
+from desk.scheduler import ME, claimable
 
 BATCH = 20
 ATTEMPTS_BEFORE_AN_ALERT = 6

@@ -5,9 +5,9 @@ import re
 from django.db.models import Q
 
 from catalog.evidence import ITEM
-from catalog.figures import Kind, find_figures
 from catalog.models import Entry
-from catalog.words import sentences
+from catalog.text.figures import Kind, find_figures
+from catalog.text.words import sentences
 from desk.models import DeskSettings
 
 TEXTS_READ = 50

@@ -11,7 +11,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from conversations import letters
 from conversations.models import Challenge, Conversation, Order, Task
 from desk import audit
-from desk.locks import one_at_a_time
+from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
 
 MASKED_CODE = "[code]"

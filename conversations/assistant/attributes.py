@@ -1,7 +1,7 @@
 """Connects what was asked ("start") with an item's own attributes ("starts_on")."""
 
 from catalog.evidence import SALE_ENDS, Detail, Record
-from catalog.words import words
+from catalog.text.words import words
 from conversations.assistant.language import ATTRIBUTES
 
 PRICE, STOCK, OPTIONS, ABOUT, START, DURATION = "price", "stock", "options", "about", "start", "duration"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from catalog.evidence import Filter, Hit, Record, Ref
-from catalog.lexicon import Lexicon
+from catalog.text.lexicon import Lexicon
 
 
 class Catalogue(Protocol):

@@ -2,7 +2,7 @@
 
 import re
 
-from catalog.words import sentences
+from catalog.text.words import sentences
 from conversations.assistant.language import errand_pattern as _pattern
 from conversations.assistant.plan import Errand
 

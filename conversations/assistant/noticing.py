@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from babel import Locale
 
-from catalog.figures import Kind, find_figures
-from catalog.words import sentences
+from catalog.text.figures import Kind, find_figures
+from catalog.text.words import sentences
 from conversations.assistant.language import content_roots, roots
 from conversations.assistant.plan import Noticed, Plan
 

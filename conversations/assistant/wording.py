@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from catalog.evidence import Detail, Offer, Record
-from catalog.words import sentences
+from catalog.text.words import sentences
 from conversations.assistant.attributes import START, meaning_of
 
 SUMMARY_LENGTH = 260

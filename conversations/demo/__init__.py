@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
-from catalog.importing.incoming import Options
+from catalog.importing.schema import Options
 from catalog.importing.tables import table_of_records
 from conversations import transcript, turns
 from conversations.llm import Draft

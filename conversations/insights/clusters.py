@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 from django.db import transaction
 
-from catalog.embeddings import Vector, load_embedder
-from catalog.words import words
+from catalog.search.embeddings import Vector, load_embedder
+from catalog.text.words import words
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
 from conversations.models import Cluster, Conversation, Message, Miss
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from catalog.lookup import Lookup, shared_library
+from catalog.search.lookup import Lookup, shared_library
 from conversations.assistant.memory import Memory, Remembered
 from conversations.assistant.plan import Plan
 from conversations.assistant.prompt import build_prompt, estimate_tokens

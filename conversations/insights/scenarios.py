@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from catalog.lookup import Library
+from catalog.search.lookup import Library
 from conversations.assistant.memory import ASSISTANT, CUSTOMER, Memory, Remembered
 from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply, choose_reply

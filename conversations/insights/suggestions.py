@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
-from catalog.figures import Kind, find_figures
-from catalog.history import record_changes
+from catalog.entries.versions import record_changes
 from catalog.models import Faq
+from catalog.text.figures import Kind, find_figures
 from conversations.inputs import Refused, checked_text
 from conversations.models import Cluster, Conversation, Message, Miss
 from desk import audit

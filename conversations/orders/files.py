@@ -5,10 +5,10 @@ from pathlib import Path
 
 from catalog.importing import json_files
 from catalog.importing.archives import open_archive
+from catalog.importing.encoding import decode
 from catalog.importing.files import MAX_FILE_BYTES
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
 from catalog.importing.tables import Table, build_table, read_delimited, table_of_records
-from catalog.importing.text_files import decode
 from catalog.importing.workbooks import read_sheets
 from conversations.orders.reading import COLUMNS
 

@@ -7,11 +7,11 @@ from decimal import Decimal
 from typing import Any
 
 from catalog.importing import cells
-from catalog.importing.incoming import BadValue, ImportRefused, Options, Reading
 from catalog.importing.price_headings import stated_currency
 from catalog.importing.prices import PriceReader
+from catalog.importing.schema import BadValue, ImportRefused, Options, Reading
 from catalog.importing.tables import Row, Table
-from catalog.words import code_of
+from catalog.text.words import code_of
 from conversations.inputs import Refused, checked_address
 from conversations.models import Order
 from desk.lists import status_name

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from catalog.states import batches
+from catalog.entries.snapshots import batches
 from conversations.models import Order
 from desk import audit
 

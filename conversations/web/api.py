@@ -12,11 +12,11 @@ from django.views.decorators.csrf import csrf_exempt
 from conversations import live, runner, throttling, transcript
 from conversations.inputs import Refused, checked_viewing, cursor
 from conversations.models import Conversation, Message, Turn
-from conversations.threads import in_thread
 from conversations.web import actions, visitors
 from conversations.web.refusals import answering
 from conversations.web.refusals import as_json as error
-from desk import rows
+from desk.db import sql
+from desk.db.threads import in_thread
 from desk.proxies import client_address
 from desk.security import bearer_token
 
@@ -77,7 +77,7 @@ def as_json(message: Message) -> dict[str, Any]:
 def own_conversation(request: HttpRequest, id_: str) -> Conversation:
     with suppress(ValueError):
         visitor, own = visitors.holder_of(bearer_token(request)), "WHERE id = %s AND owner = %s"
-        if visitor and (conversation := rows.first(Conversation, own, uuid.UUID(id_), visitor.owner)):
+        if visitor and (conversation := sql.first(Conversation, own, uuid.UUID(id_), visitor.owner)):
             return conversation
     raise Refused("There is no such conversation, or the token is not its own.", 404)
 

@@ -8,10 +8,10 @@ from django.template.loader import render_to_string
 
 from conversations import live
 from conversations.inputs import cursor
-from conversations.threads import in_thread
 from conversations.web.sockets import NOT_ALLOWED, HintSocket
 from conversations.web.updates import render_update, update_for
 from conversations.web.visitors import COOKIE, holder_of
+from desk.db.threads import in_thread
 
 MESSAGES_PER_FRAME = 10
 TOKEN_WAIT_SECONDS = 15

@@ -16,13 +16,13 @@ from catalog.models import Faq, Item, Policy
 from conversations import handoff, live, runner, throttling, transcript
 from conversations.inputs import MAX_MESSAGE_LENGTH, Refused, checked_client_id, checked_viewing, cursor
 from conversations.models import Conversation, Message
-from conversations.threads import in_thread
 from conversations.web import actions
 from conversations.web.refusals import View, answering, as_text
 from conversations.web.updates import current_conversation, render_update, update_for, with_changes
 from conversations.web.visitors import COOKIE, Visitor, is_a_secret, visitor_of
-from desk import rows
-from desk.locks import one_at_a_time
+from desk.db import sql
+from desk.db.locks import one_at_a_time
+from desk.db.threads import in_thread
 from desk.models import DeskSettings
 from desk.proxies import client_address
 from desk.security import bearer_token
@@ -120,7 +120,7 @@ def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
     with transaction.atomic():
         one_at_a_time(visitor.owner)
         # A resend may arrive after the customer has begun a new conversation.
-        conversation = rows.first(Conversation, _HOLDING_IT, visitor.owner, client_id) or current_conversation(
+        conversation = sql.first(Conversation, _HOLDING_IT, visitor.owner, client_id) or current_conversation(
             visitor.owner
         )
         conversation = conversation or _begin(request, visitor)

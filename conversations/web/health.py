@@ -6,12 +6,12 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from catalog.index import backlog
-from catalog.lookup import shared_library
+from catalog.search.index import backlog
+from catalog.search.lookup import shared_library
 from conversations import handoff, metrics
 from conversations.models import Outgoing
-from conversations.threads import in_thread
 from conversations.web.refusals import answering, as_json
+from desk.db.threads import in_thread
 from desk.security import bearer_token
 
 

@@ -6,15 +6,15 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from catalog.importing import json_files
-from catalog.importing.incoming import BadValue, ImportRefused, Options
 from catalog.importing.runs import with_desk_zone
+from catalog.importing.schema import BadValue, ImportRefused, Options
 from catalog.importing.tables import table_of_records
 from catalog.models import ApiToken
 from conversations.inputs import Refused, storable
 from conversations.orders.reading import MAX_LINES, read_orders
 from conversations.orders.storing import store_orders
-from conversations.threads import in_thread
 from conversations.web.refusals import answering, as_json
+from desk.db.threads import in_thread
 from desk.security import bearer_token
 
 _SHAPE = f'The body must be one order as a JSON object, with 1 to {MAX_LINES} "lines" of "sku", "quantity" and "total".'

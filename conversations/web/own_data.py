@@ -7,13 +7,13 @@ from django.views.decorators.csrf import csrf_exempt
 from conversations import notes, summaries, throttling
 from conversations.inputs import Refused
 from conversations.models import Conversation
-from conversations.threads import in_thread
 from conversations.web.api import own_conversation
 from conversations.web.customer import posted_by_the_page
 from conversations.web.refusals import answering, as_json, as_text
 from conversations.web.updates import current_conversation
 from conversations.web.visitors import visitor_of
 from desk import audit
+from desk.db.threads import in_thread
 from desk.proxies import client_address
 
 

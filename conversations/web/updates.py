@@ -8,11 +8,11 @@ from django.template.loader import render_to_string
 from conversations import live, transcript
 from conversations.cards import note_changes
 from conversations.models import Conversation, Message
-from desk import rows
+from desk.db import sql
 
 
 def current_conversation(owner: str) -> Conversation | None:
-    return rows.first(Conversation, "WHERE owner = %s ORDER BY created_at DESC LIMIT 1", owner)
+    return sql.first(Conversation, "WHERE owner = %s ORDER BY created_at DESC LIMIT 1", owner)
 
 
 def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: int | None = None) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
     # No further than the row that was read, so that the state and the messages agree.
     last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
     unseen = "WHERE conversation_id = %s AND seq > %s AND seq <= %s ORDER BY seq"
-    messages = with_changes(rows.instances(Message, unseen, conversation.pk, after, last)) if last > after else []
+    messages = with_changes(sql.instances(Message, unseen, conversation.pk, after, last)) if last > after else []
     prefetch_related_objects([message for message in messages if message.author_id], "author")
     is_answered = bool(messages) and messages[-1].role != Message.Role.CUSTOMER
     return {

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_safe
 from conversations import throttling, transcript
 from conversations.inputs import Refused
 from conversations.models import Conversation
-from conversations.threads import in_thread
 from conversations.web import visitors
 from conversations.web.customer import page_context
 from conversations.web.refusals import answering, as_json
 from conversations.web.updates import current_conversation
 from desk import security
+from desk.db.threads import in_thread
 from desk.lists import is_listed, read_origins
 from desk.models import DeskSettings
 from desk.proxies import client_address

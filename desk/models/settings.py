@@ -8,7 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils import timezone
 
-from desk import rows
+from desk.db import sql
 from desk.hours import read_hours
 from desk.lists import read_addresses, read_amounts, read_origins
 
@@ -171,7 +171,7 @@ class DeskSettings(models.Model):
 
     @classmethod
     def load(cls) -> "DeskSettings":
-        return rows.first(cls, "WHERE id = 1") or cls(pk=1)
+        return sql.first(cls, "WHERE id = 1") or cls(pk=1)
 
     @property
     def memory_budget(self) -> int:

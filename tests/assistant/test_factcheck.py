@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog.evidence import Detail, Money, Offer, Record
-from catalog.sections import split_sections
+from catalog.text.sections import split_sections
 from conversations.assistant.factcheck import Grounds, check
 
 

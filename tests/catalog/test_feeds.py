@@ -4,9 +4,9 @@ from ipaddress import ip_network
 
 import pytest
 
-from catalog.feeds.fetching import is_allowed
+from catalog.connectors.http import is_allowed
 from catalog.feeds.schedule import claim_due_feeds
-from catalog.feeds.syncing import sync
+from catalog.feeds.sync import sync
 from catalog.models import Entry, Feed, Variant
 
 THREE = b"name,price\nLamp,$5\nRug,$6\nMat,$7\n"

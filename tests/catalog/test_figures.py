@@ -7,7 +7,7 @@ from babel.numbers import format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.figures import DateParts, Kind, find_figures
+from catalog.text.figures import DateParts, Kind, find_figures
 
 
 def only(text):

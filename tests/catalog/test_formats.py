@@ -11,10 +11,10 @@ import pytest
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
 
-from catalog.exporting import export_lines
-from catalog.importing.incoming import ImportRefused
+from catalog.entries.export import export_lines
+from catalog.importing.schema import ImportRefused
 from catalog.models import Entry
-from catalog.sections import split_sections
+from catalog.text.sections import split_sections
 from tests.support import GARDEN, configure, import_files
 
 pytestmark = pytest.mark.django_db

@@ -1,8 +1,8 @@
 import pytest
 
-from catalog.exporting import export_lines
+from catalog.entries.export import export_lines
 from catalog.importing.files import read_paths
-from catalog.importing.incoming import ImportRefused, Options
+from catalog.importing.schema import ImportRefused, Options
 from catalog.models import Entry, EntryVersion, Passage
 from tests.support import GARDEN, import_files
 
@@ -194,7 +194,7 @@ def test_nothing_of_an_import_shows_until_the_switch_and_a_failure_leaves_nothin
         assert not exported() and not library.open("").lexicon.categories() and Entry.objects.count() == 2
         raise ImportRefused("The disk is full.")
 
-    monkeypatch.setattr("catalog.importing.writing._Writer.switch", fail)
+    monkeypatch.setattr("catalog.importing.apply._Writer.switch", fail)
     with pytest.raises(ImportRefused, match="disk"):
         import_files(write("a.csv", CLEAN))
     assert not Entry.objects.exists()

@@ -2,12 +2,12 @@ import shutil
 
 from django.db import connection
 
-from catalog.embeddings import WordOverlap, load_embedder
+from catalog.entries.versions import delete_entries
 from catalog.evidence import ITEMS
-from catalog.history import delete_entries
-from catalog.index import Index, backlog
-from catalog.lookup import Library
 from catalog.models import Entry, Passage
+from catalog.search.embeddings import WordOverlap, load_embedder
+from catalog.search.index import Index, backlog
+from catalog.search.lookup import Library
 from tests.support import Customer, embedded_only, import_files, keys
 
 

@@ -5,8 +5,8 @@ from babel.numbers import format_currency, format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.importing.incoming import BadValue, Options
 from catalog.importing.prices import PriceReader
+from catalog.importing.schema import BadValue, Options
 
 
 def read(cell, *others, stated="", **options):

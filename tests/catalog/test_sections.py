@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog.evidence import Section
-from catalog.sections import split_sections
+from catalog.text.sections import split_sections
 
 
 def test_a_section_keeps_its_heading_and_a_list_its_introduction():

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.importing.incoming import ImportRefused, Options
+from catalog.importing.schema import ImportRefused, Options
 from catalog.importing.tables import build_table
 from conversations.models import Order
 from conversations.orders.reading import read_orders

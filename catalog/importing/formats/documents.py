@@ -8,9 +8,9 @@ import yaml
 
 from catalog.evidence import FAQ, POLICY
 from catalog.importing import cells
-from catalog.importing.incoming import BadValue, IncomingEntry, Options
 from catalog.importing.offers import check_period
-from catalog.sections import split_sections
+from catalog.importing.schema import BadValue, IncomingEntry, Options
+from catalog.text.sections import split_sections
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)
 _TITLE = re.compile(r"^# +(.+?)[ #]*$|^(\S.*)\n={3,} *$", re.M)

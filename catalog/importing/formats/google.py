@@ -13,8 +13,8 @@ from defusedxml.ElementTree import iterparse
 
 from catalog.evidence import ITEM
 from catalog.importing import cells
-from catalog.importing.incoming import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.offers import OfferReader, check_period
+from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table, refuse_past_row_limit, table_of_records
 
 NAME = "Google Merchant feed"

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from catalog.entries.export import ITEM_FIELDS, TEXT_FIELDS, VARIANT_FIELDS
+from catalog.entries.snapshots import PRICES
 from catalog.evidence import ITEM
-from catalog.exporting import ITEM_FIELDS, TEXT_FIELDS, VARIANT_FIELDS
 from catalog.importing import cells
-from catalog.importing.incoming import BadValue, Exact, IncomingEntry, Options, Reading
 from catalog.importing.offers import check_period
 from catalog.importing.prices import PriceReader, currency_code
+from catalog.importing.schema import BadValue, Exact, IncomingEntry, Options, Reading
 from catalog.models import Attribute, Entry
-from catalog.states import PRICES
 
 NAME = "Factdesk export"
 Line = dict[str, Any]

@@ -6,8 +6,8 @@ from typing import Any
 
 from catalog.evidence import ITEM
 from catalog.importing import cells
-from catalog.importing.incoming import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.offers import OfferReader
+from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
 
 NAME = "Magento products"

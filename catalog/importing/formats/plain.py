@@ -7,8 +7,8 @@ from typing import Any
 from catalog.evidence import FAQ, ITEM
 from catalog.importing import cells, price_headings
 from catalog.importing.columns import ATTRIBUTE, IGNORE, assign_roles, without_note
-from catalog.importing.incoming import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.offers import OfferReader
+from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
 
 _TEXT_FIELDS = {"category": "category", "description": "body", "keywords": "keywords"}

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from catalog.evidence import ITEM
 from catalog.importing import cells
-from catalog.importing.incoming import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.offers import OfferReader
+from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table, column_name
 
 NAME = "Shopify products"

@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from catalog.exporting import export_lines
+from catalog.entries.export import export_lines
 from desk.commands import DeskCommand
 from desk.models import DeskSettings
 

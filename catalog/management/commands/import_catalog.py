@@ -7,10 +7,10 @@ from django.core.management import CommandError
 
 from catalog import demo
 from catalog.importing import runs
-from catalog.importing.choices import DECIMAL_MARKS, options_from
+from catalog.importing.diff import Plan
 from catalog.importing.files import read_paths
-from catalog.importing.incoming import BadValue, ImportRefused
-from catalog.importing.planning import Plan
+from catalog.importing.options import DECIMAL_MARKS, options_from
+from catalog.importing.schema import BadValue, ImportRefused
 from desk.commands import DeskCommand
 
 CHANGES_SHOWN = 10

@@ -5,9 +5,9 @@ import httpx
 from django.core.management import CommandError
 from filelock import Timeout
 
-from catalog import index
-from catalog.embeddings import load_embedder
-from catalog.full_text import rebuild_full_text
+from catalog.search import index
+from catalog.search.embeddings import load_embedder
+from catalog.search.full_text import rebuild_full_text
 from desk.commands import DeskCommand
 
 PATIENCE_SECONDS = 60

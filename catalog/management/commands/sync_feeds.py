@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from catalog.feeds.syncing import sync
+from catalog.feeds.sync import sync
 from catalog.models import Feed
 from desk.commands import DeskCommand
 

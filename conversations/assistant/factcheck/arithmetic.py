@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from catalog.evidence import Money, Record
-from catalog.figures import Figure, Kind
+from catalog.text.figures import Figure, Kind
 from conversations.assistant.factcheck.claims import Claim
 from conversations.assistant.factcheck.facts import TEXT, as_figure, facts_of
 from conversations.assistant.factcheck.verdict import Mark, Violation

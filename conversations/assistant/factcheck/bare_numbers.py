@@ -3,9 +3,9 @@
 import re
 from decimal import Decimal
 
-from catalog.figures import Kind
-from catalog.figures.amounts import UNITS
-from catalog.words import singular, words
+from catalog.text.figures import Kind
+from catalog.text.figures.amounts import UNITS
+from catalog.text.words import singular, words
 from conversations.assistant.factcheck.claims import Claim
 from conversations.assistant.factcheck.verdict import Mark
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, root, roots

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from catalog.evidence import Record
-from catalog.figures import Figure, Kind
-from catalog.words import words
+from catalog.text.figures import Figure, Kind
+from catalog.text.words import words
 from conversations.assistant.attributes import PRICE, START
 from conversations.assistant.factcheck.draft import CLAUSE_BREAK, Draft, Statement
 from conversations.assistant.factcheck.facts import FORMER_PRICE, TEXT, Fact, facts_of, telling_words

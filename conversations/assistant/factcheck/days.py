@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from catalog.figures import Kind, find_figures
+from catalog.text.figures import Kind, find_figures
 from conversations.assistant.factcheck.claims import Claim
 from conversations.assistant.factcheck.verdict import Mark, Violation
 

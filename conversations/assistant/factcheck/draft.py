@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from catalog.evidence import Record
-from catalog.figures import Figure, find_figures
-from catalog.figures.scanner import blank
-from catalog.words import sentence_spans, words
+from catalog.text.figures import Figure, find_figures
+from catalog.text.figures.scanner import blank
+from catalog.text.words import sentence_spans, words
 from conversations.assistant.factcheck.mentions import Mention, find_mentions
 from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.factcheck.verdict import Grounds, Mark, Violation

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from catalog.evidence import FAQ, ITEM, Money, Record
-from catalog.figures import Figure, Kind, find_figures
-from catalog.figures.scanner import blank
-from catalog.words import sentence_spans, singular, words
+from catalog.text.figures import Figure, Kind, find_figures
+from catalog.text.figures.scanner import blank
+from catalog.text.words import sentence_spans, singular, words
 from conversations.assistant.attributes import OWN, PRICE, meaning_of
 from conversations.assistant.factcheck.draft import CLAUSE_BREAK
 from conversations.assistant.factcheck.plain import plain

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from catalog.evidence import Record
-from catalog.figures import Figure, Kind
+from catalog.text.figures import Figure, Kind
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.factcheck import arithmetic, bare_numbers, days
 from conversations.assistant.factcheck.claims import ADDRESSES, Claim

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from catalog.evidence import Record
-from catalog.figures.numbers import ORDINALS
-from catalog.words import WORD, fold, name_words, singular
+from catalog.text.figures.numbers import ORDINALS
+from catalog.text.words import WORD, fold, name_words, singular
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, TERMS, root
 
 _AFTER_A_PLACE = re.compile(r" (?:one|option|course|item|is|costs|has|starts|runs)\b|[,.]")

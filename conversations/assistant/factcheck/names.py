@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from catalog.evidence import Record
-from catalog.figures import Kind
-from catalog.figures.scanner import blank
-from catalog.words import WORD, fold, singular, words
+from catalog.text.figures import Kind
+from catalog.text.figures.scanner import blank
+from catalog.text.words import WORD, fold, singular, words
 from conversations.assistant.factcheck.draft import Draft
 from conversations.assistant.factcheck.verdict import Grounds, Violation
 from conversations.assistant.language import (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from catalog.evidence import Offer, Record
-from catalog.words import words
+from catalog.text.words import words
 from conversations.assistant.attributes import STOCK
 from conversations.assistant.factcheck.draft import Draft, Statement
 from conversations.assistant.factcheck.facts import facts_of, telling_words

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from catalog.evidence import FAQ, ITEM, Record
-from catalog.figures import Kind, find_figures
-from catalog.figures.scanner import blank
-from catalog.words import sentence_spans, singular, words
+from catalog.text.figures import Kind, find_figures
+from catalog.text.figures.scanner import blank
+from catalog.text.words import sentence_spans, singular, words
 from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.language import (
     FUNCTION_WORDS,

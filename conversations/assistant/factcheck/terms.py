@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from catalog.figures import Kind
-from catalog.figures.scanner import BLANK, blank
-from catalog.words import words
+from catalog.text.figures import Kind
+from catalog.text.figures.scanner import BLANK, blank
+from catalog.text.words import words
 from conversations.assistant.factcheck.draft import Draft, Statement
 from conversations.assistant.factcheck.support import (
     FREE,

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-from catalog.figures.numbers import any_of
-from catalog.words import stem, words
+from catalog.text.figures.numbers import any_of
+from catalog.text.words import stem, words
 
 Phrase = tuple[str, ...]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from catalog.evidence import ITEM, Record
-from catalog.figures import find_figures
+from catalog.text.figures import find_figures
 from conversations.assistant.attributes import OPTIONS, PRICE, START, STOCK, can_answer
 from conversations.assistant.language import FUNCTION_WORDS, root, roots
 from conversations.assistant.plan import Gap, Items, Missing, Part, Quote, Remark

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from catalog.evidence import Record
-from catalog.words import name_words, singular
+from catalog.text.words import name_words, singular
 from conversations.assistant.attributes import OWN, PRICE
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import ATTRIBUTES, FUNCTION_WORDS, content_roots, is_unit_of_sale, root

@@ -4,7 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from catalog.evidence import Filter, Record
-from catalog.figures import Kind
+from catalog.text.figures import Kind
 from conversations.assistant.attributes import PRICE, STOCK
 from conversations.assistant.catalogue import read_refs
 from conversations.assistant.plan import Categories, Clarify, Items, Part, Remark

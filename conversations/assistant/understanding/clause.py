@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from catalog.evidence import Ref
-from catalog.figures import Figure
-from catalog.words import singular
+from catalog.text.figures import Figure
+from catalog.text.words import singular
 from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR, PRODUCT_NOUNS, Phrase, root
 
 DEFINITE = frozenset("the that this those these".split())

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from catalog.evidence import ITEMS, Filter, Record
-from catalog.passages import item_text
-from catalog.words import name_words, singular
+from catalog.text.passages import item_text
+from catalog.text.words import name_words, singular
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import COLOURS, SIZES, root, roots
 from conversations.assistant.understanding.clause import Token

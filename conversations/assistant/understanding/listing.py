@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 from catalog.evidence import Detail, Filter, Record
-from catalog.figures import find_figures
+from catalog.text.figures import find_figures
 from conversations.assistant.attributes import DURATION, PRICE, START, details_for, meaning_of
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.plan import Gap, Items, Missing, Part, Remark

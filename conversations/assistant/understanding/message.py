@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
-from catalog.words import words
+from catalog.text.words import words
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.memory import ASSISTANT, CUSTOMER, STAFF, Memory, Pointers, Remembered
 from conversations.assistant.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from catalog.figures import Figure, Kind, find_figures
-from catalog.figures.scanner import blank
-from catalog.words import WORD, fold, sentence_spans, singular
+from catalog.text.figures import Figure, Kind, find_figures
+from catalog.text.figures.scanner import blank
+from catalog.text.words import WORD, fold, sentence_spans, singular
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR
 from conversations.assistant.understanding.clause import QUESTION_OPENERS, Clause, Token

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from catalog.figures import Kind
-from catalog.figures.numbers import ORDINALS, SMALL
+from catalog.text.figures import Kind
+from catalog.text.figures.numbers import ORDINALS, SMALL
 from conversations.assistant.language import phrases
 from conversations.assistant.plan import Remark
 from conversations.assistant.understanding.clause import Clause, Token, take

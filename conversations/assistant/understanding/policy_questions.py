@@ -3,7 +3,7 @@
 import re
 
 from catalog.evidence import Record
-from catalog.figures import Kind, find_figures
+from catalog.text.figures import Kind, find_figures
 from conversations.assistant.attributes import ABOUT, DURATION, PRICE, can_answer
 from conversations.assistant.language import roots
 from conversations.assistant.plan import Clarify, Items, Part

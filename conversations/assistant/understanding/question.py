@@ -5,7 +5,7 @@ from datetime import date
 from functools import cached_property
 
 from catalog.evidence import Filter, Record
-from catalog.figures import Kind
+from catalog.text.figures import Kind
 from conversations.assistant.attributes import PRICE, STOCK
 from conversations.assistant.language import ATTRIBUTES, NEEDING, SEEKING
 from conversations.assistant.plan import Items, Part, Quote

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from catalog.evidence import Filter
-from catalog.figures import DateParts, Figure, Kind
+from catalog.text.figures import DateParts, Figure, Kind
 from conversations.assistant.language import Phrase, phrases
 from conversations.assistant.understanding.clause import Clause, take
 

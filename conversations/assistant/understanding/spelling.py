@@ -3,7 +3,7 @@
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from catalog.words import singular
+from catalog.text.words import singular
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import FUNCTION_WORDS, SPELLINGS
 

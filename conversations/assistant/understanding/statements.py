@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from catalog.evidence import Record
-from catalog.figures import Figure, Kind, find_figures
+from catalog.text.figures import Figure, Kind, find_figures
 from conversations.assistant.attributes import DURATION, OWN, PRICE, START, details_for
 from conversations.assistant.plan import Items, Remark
 from conversations.assistant.understanding.clause import Clause, Token, take

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from catalog.evidence import Record, Ref
-from catalog.figures import Figure, Kind
+from catalog.text.figures import Figure, Kind
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.catalogue import read_refs
 from conversations.assistant.language import root, roots

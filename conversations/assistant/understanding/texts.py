@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from catalog.evidence import FAQ, SHOP_TEXTS, Hit, Record
-from catalog.passages import section_text
-from catalog.words import sentences, words
+from catalog.text.passages import section_text
+from catalog.text.words import sentences, words
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import ATTRIBUTES, CHATTER, FUNCTION_WORDS, GRAMMAR, TOPICS, root, roots

@@ -3,7 +3,7 @@
 import re
 
 from catalog.evidence import Record
-from catalog.words import words
+from catalog.text.words import words
 from conversations.assistant.language import FUNCTION_WORDS, SIZES, root
 from conversations.assistant.understanding.clause import Clause, Token, take
 from conversations.assistant.understanding.finding import may_be_option

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from catalog.embeddings import load_embedder
-from catalog.lookup import Library
+from catalog.search.embeddings import load_embedder
+from catalog.search.lookup import Library
 from conversations.insights.scenarios import Result, replay
 from conversations.models import Scenario
 from desk.commands import DeskCommand

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from catalog.importing.choices import DECIMAL_MARKS, options_from
-from catalog.importing.incoming import BadValue, ImportRefused
+from catalog.importing.options import DECIMAL_MARKS, options_from
 from catalog.importing.runs import with_desk_zone
+from catalog.importing.schema import BadValue, ImportRefused
 from conversations.models import Order
 from conversations.orders.files import tables_in
 from conversations.orders.reading import read_orders

@@ -8,12 +8,12 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from filelock import Timeout
 
-from catalog import index
+from catalog.search import index
 from desk.backups import BackupProblem
-from desk.backups.restoring import holds_data, restore_backup
+from desk.backups.restore import holds_data, restore_backup
 from desk.commands import DeskCommand, database_name, migrate_if_needed
 from desk.models import Worker
-from desk.workers import PRESUMED_DEAD
+from desk.scheduler import PRESUMED_DEAD
 
 STILL_SERVING = "A server is using this data. Stop it first, or restore to another data folder or database."
 

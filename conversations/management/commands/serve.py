@@ -11,14 +11,14 @@ from django.core.management import CommandError
 from django.db import DatabaseError, InterfaceError
 from filelock import Timeout
 
-from catalog import index
 from catalog.feeds.schedule import keep_feeds_current
-from catalog.lookup import shared_library
+from catalog.search import index
+from catalog.search.lookup import shared_library
 from conversations import startup
 from conversations.jobs import start_jobs
-from desk import workers
+from desk import scheduler
 from desk.commands import MIGRATION_WAIT_SECONDS, DeskCommand
-from desk.locks import exclusive
+from desk.db.locks import exclusive
 
 
 class Command(DeskCommand):
@@ -106,7 +106,7 @@ def _serve(listener: socket.socket) -> None:
         if indexer.is_alive():
             indexer.join(10)
         with suppress(DatabaseError, InterfaceError):
-            workers.retire()
+            scheduler.retire()
 
 
 def _allow_many_sockets() -> None:

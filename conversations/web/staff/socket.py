@@ -16,9 +16,9 @@ from django.utils import timezone
 
 from conversations import live
 from conversations.models import Conversation, Presence
-from conversations.threads import in_thread
 from conversations.web.sockets import NOT_ALLOWED, HintSocket
 from conversations.web.staff.access import CHANGE, VIEW
+from desk.db.threads import in_thread
 
 RECHECK_SECONDS = 2
 RECHECKS_PER_PRESENCE = 5

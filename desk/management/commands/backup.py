@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.utils import timezone
 
-from desk.backups.writing import write_backup
+from desk.backups.create import write_backup
 from desk.commands import DeskCommand
 
 

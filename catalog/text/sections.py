@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from catalog.evidence import Section
-from catalog.words import sentences
+from catalog.text.words import sentences
 
 SECTION_LENGTH = 700
 

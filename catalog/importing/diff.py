@@ -9,11 +9,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from catalog.evidence import FAQ, ITEM, POLICY
-from catalog.importing.incoming import Assumed, BadValue, ImportRefused, IncomingEntry, Reading
-from catalog.models import CatalogueState, Entry, EntryVersion, Variant
-from catalog.search import items_known_as
-from catalog.states import (
+from catalog.entries.snapshots import (
     BLANK_VARIANT,
     PRICES,
     State,
@@ -24,6 +20,10 @@ from catalog.states import (
     read_states,
     snapshot,
 )
+from catalog.evidence import FAQ, ITEM, POLICY
+from catalog.importing.schema import Assumed, BadValue, ImportRefused, IncomingEntry, Reading
+from catalog.models import CatalogueState, Entry, EntryVersion, Variant
+from catalog.search.queries import items_known_as
 
 ROWS_SHOWN = 200
 _DROPPED = {"active": False, "is_dropped": True}

@@ -22,11 +22,11 @@ from django.conf import settings
 from django.db import connection, transaction
 from filelock import FileLock
 
-from catalog.embeddings import Embedder, Vector
+from catalog.entries.snapshots import batches
 from catalog.evidence import ITEM_FAQS, ITEMS, SHOP_TEXTS
 from catalog.models import CatalogueState, Passage
-from catalog.states import batches
-from desk import locks
+from catalog.search.embeddings import Embedder, Vector
+from desk.db import locks
 from desk.secrets import derived
 
 # A Chroma write holds the GIL, so a large one would freeze every conversation.

@@ -14,7 +14,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 from django.conf import settings
 
 from catalog.importing.files import MAX_FILE_BYTES
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
 
 MAX_REDIRECTS = 5
 CONNECT_SECONDS = 15

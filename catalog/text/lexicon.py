@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from catalog.evidence import Ref
-from catalog.words import code_of, name_words, singular, words
+from catalog.text.words import code_of, name_words, singular, words
 
 _HYPHENATED = re.compile(r"\b\w{1,20}-\w{1,20}\b")
 

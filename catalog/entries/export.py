@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from catalog.entries.queries import record_of
+from catalog.entries.snapshots import State, batches, read_states
 from catalog.evidence import ITEM
 from catalog.models import Entry
-from catalog.reading import record_of
-from catalog.states import State, batches, read_states
 
 # The name in a line, and in the stored state.
 ITEM_FIELDS = {"name": "title", "description": "body", "product_active": "active"}

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from catalog.entries.snapshots import State, batches, read_states, snapshot
 from catalog.models import CatalogueState, Entry, EntryVersion, Passage
-from catalog.passages import passages_of
-from catalog.states import State, batches, read_states, snapshot
-from desk.locks import one_at_a_time
+from catalog.text.passages import passages_of
+from desk.db.locks import one_at_a_time
 
 
 @transaction.atomic

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from catalog.evidence import ITEM, Money
 from catalog.models import Attribute, Entry, Variant
-from desk import rows
+from desk.db import sql
 
 State = dict[str, Any]
 T = TypeVar("T")
@@ -77,18 +77,18 @@ def _states_of(ids: list[int]) -> dict[int, State]:
     # Entries first: if a change lands between the queries, the version is the old one and the caller notices.
     states: dict[int, State] = {
         row[0]: {**dict(zip(_ENTRY_COLUMNS, row, strict=True)), "attributes": {}, "variants": {}}
-        for row in rows.values(Entry, _ENTRY_COLUMNS, f"WHERE id IN {rows.marks(ids)} ORDER BY id", *ids)
+        for row in sql.values(Entry, _ENTRY_COLUMNS, f"WHERE id IN {sql.marks(ids)} ORDER BY id", *ids)
     }
     hosts = [state["about_id"] for state in states.values() if state["about_id"]]
     keys = dict(Entry.objects.filter(id__in=hosts).values_list("id", "key")) if hosts else {}
     for state in states.values():
         state["about"] = keys.get(state["about_id"])
     if items := [id_ for id_, state in states.items() if state["kind"] == ITEM]:
-        of_the_items = f"WHERE entry_id IN {rows.marks(items)} ORDER BY id"
-        for entry, key, *row in rows.values(Variant, ("entry_id", "key", *_VARIANT_COLUMNS), of_the_items, *items):
+        of_the_items = f"WHERE entry_id IN {sql.marks(items)} ORDER BY id"
+        for entry, key, *row in sql.values(Variant, ("entry_id", "key", *_VARIANT_COLUMNS), of_the_items, *items):
             variant = dict(zip(_VARIANT_COLUMNS, row, strict=True))
             states[entry]["variants"][key] = variant | {n: amount_text(variant[n], variant["currency"]) for n in PRICES}
-        for entry, name, *typed in rows.values(Attribute, ("entry_id", "name", "kind", "value"), of_the_items, *items):
+        for entry, name, *typed in sql.values(Attribute, ("entry_id", "name", "kind", "value"), of_the_items, *items):
             states[entry]["attributes"][name] = typed
     return states
 

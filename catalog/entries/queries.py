@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from catalog.entries.snapshots import State, batches, read_states
 from catalog.evidence import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Record, Section
 from catalog.models import Entry
-from catalog.sections import split_sections
-from catalog.states import State, batches, read_states
-from desk import rows
+from catalog.text.sections import split_sections
+from desk.db import sql
 
 _COPIED = "id kind key title version body category keywords url image was_published".split()
 
@@ -18,9 +18,7 @@ def read_records(ids: Iterable[int], now: str) -> dict[int, Record]:
 
 
 def current_versions(ids: Iterable[int]) -> dict[int, int]:
-    found = (
-        rows.values(Entry, ("id", "version"), f"WHERE id IN {rows.marks(batch)}", *batch) for batch in batches(ids)
-    )
+    found = (sql.values(Entry, ("id", "version"), f"WHERE id IN {sql.marks(batch)}", *batch) for batch in batches(ids))
     return {id_: version for batch in found for id_, version in batch}
 
 

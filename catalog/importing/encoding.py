@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
 
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from babel.dates import get_day_names, get_month_names
 
-from catalog.figures.figure import DateParts, Figure, Kind
-from catalog.figures.numbers import ORDINALS, SMALL, any_of
+from catalog.text.figures.figure import DateParts, Figure, Kind
+from catalog.text.figures.numbers import ORDINALS, SMALL, any_of
 
 _FULL_MONTHS = {name.lower(): number for number, name in get_month_names("wide", locale="en").items()}
 MONTHS = _FULL_MONTHS | {name[:3]: number for name, number in _FULL_MONTHS.items()} | {"sept": 9}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import connection, transaction
 
 from catalog.evidence import ITEMS, SHOP_TEXTS
-from catalog.words import words
+from catalog.text.words import words
 
 MAX_KEYWORDS = 16
 _TABLES = {ITEMS: "catalog_item_search", SHOP_TEXTS: "catalog_text_search"}

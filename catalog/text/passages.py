@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from catalog.evidence import FAQ, ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Detail, Record, Section
-from catalog.sections import split_sections
+from catalog.text.sections import split_sections
 
 _LINK_ADDRESS = re.compile(r"\]\(https?://[^)]*\)")
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from babel.core import get_global
 from babel.numbers import get_currency_name, get_currency_symbol
 
-from catalog.figures.numbers import any_of
+from catalog.text.figures.numbers import any_of
 
 CODES = frozenset(
     code

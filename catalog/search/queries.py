@@ -7,11 +7,11 @@ from typing import Any
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 
 from catalog.evidence import ITEM, ITEM_FAQS, ITEMS, Filter, Hit, Ref
-from catalog.full_text import full_text_matches
-from catalog.full_text import rebuild_full_text as rebuild_full_text  # Callers know it by this name.
-from catalog.index import Index
 from catalog.models import Attribute, Entry, Passage, Variant
-from desk import rows
+from catalog.search.full_text import full_text_matches
+from catalog.search.full_text import rebuild_full_text as rebuild_full_text  # Callers know it by this name.
+from catalog.search.index import Index
+from desk.db import sql
 
 CANDIDATES = 12
 MAX_FAQS_OF_AN_ITEM = 200
@@ -27,14 +27,14 @@ def search_shelf(index: Index, shelf: str, text: str, keywords: Sequence[str]) -
     if shelf != ITEMS:
         # A policy edited a moment ago is not in Chroma yet, and may share no word with the question.
         waiting = "WHERE shelf = %s AND NOT embedded AND entry_id IS NOT NULL LIMIT %s"
-        candidates.update(id_ for (id_,) in rows.values(Passage, ("id",), waiting, shelf, 2 * CANDIDATES))
-    live = f"WHERE id IN {rows.marks(ids := list(candidates))} AND entry_id IS NOT NULL"
-    return _rank(index, shelf, text, rows.values(Passage, _PASSAGE, live, *ids), known) if ids else []
+        candidates.update(id_ for (id_,) in sql.values(Passage, ("id",), waiting, shelf, 2 * CANDIDATES))
+    live = f"WHERE id IN {sql.marks(ids := list(candidates))} AND entry_id IS NOT NULL"
+    return _rank(index, shelf, text, sql.values(Passage, _PASSAGE, live, *ids), known) if ids else []
 
 
 def search_faqs_of(index: Index, item: int, text: str) -> list[Hit]:
     of_the_item = "WHERE entry_id IN (SELECT id FROM catalog_entry WHERE about_id = %s AND active) LIMIT %s"
-    return _rank(index, ITEM_FAQS, text, rows.values(Passage, _PASSAGE, of_the_item, item, MAX_FAQS_OF_AN_ITEM), {})
+    return _rank(index, ITEM_FAQS, text, sql.values(Passage, _PASSAGE, of_the_item, item, MAX_FAQS_OF_AN_ITEM), {})
 
 
 def _rank(index: Index, shelf: str, text: str, passages: list[list[Any]], known: dict[int, float]) -> list[Hit]:
@@ -79,7 +79,7 @@ def count_items(conditions: Filter, now: str) -> int:
 
 def _todays_price(now: str) -> Any:
     """The rule of `catalog.reading`, in SQL. A shop with no sales gets the bare column, which has an index."""
-    if not rows.values(Variant, ("entry_id",), "WHERE sale_price IS NOT NULL LIMIT 1"):
+    if not sql.values(Variant, ("entry_id",), "WHERE sale_price IS NOT NULL LIMIT 1"):
         return F("price")
     is_lower = Q(sale_price__lt=F("price")) | Q(price=None)
     is_running = Q(sale_starts__lte=now) & (Q(sale_ends="") | Q(sale_ends__gte=now))

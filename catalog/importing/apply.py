@@ -16,15 +16,16 @@ from django.db.models import F, Model
 from django.db.models.functions import Substr
 from django.utils import timezone
 
+from catalog.entries.queries import current_versions
+from catalog.entries.snapshots import BLANK_VARIANT, ENTRY_FIELDS, State, batches, snapshot
+from catalog.entries.versions import next_revision
 from catalog.evidence import ITEM
-from catalog.history import next_revision
-from catalog.importing.incoming import ImportRefused
-from catalog.importing.planning import Change, Plan, Progress
+from catalog.importing.diff import Change, Plan, Progress
+from catalog.importing.schema import ImportRefused
 from catalog.models import Attribute, CatalogueState, Entry, EntryVersion, ImportRun, Passage, Variant
-from catalog.passages import passages_of
-from catalog.reading import current_versions
-from catalog.states import BLANK_VARIANT, ENTRY_FIELDS, State, batches, snapshot
-from desk import audit, locks
+from catalog.text.passages import passages_of
+from desk import audit
+from desk.db import locks
 
 # Until the switch a new entry's kind has this in front, so that nothing which asks for a kind sees it.
 HIDDEN = "+"

@@ -2,11 +2,11 @@
 
 from django.db.models import F
 
-from catalog.history import delete_entries
-from catalog.importing.planning import Change, Plan
-from catalog.importing.writing import apply_plan, only_import
+from catalog.entries.snapshots import State, batches, read_states, snapshot
+from catalog.entries.versions import delete_entries
+from catalog.importing.apply import apply_plan, only_import
+from catalog.importing.diff import Change, Plan
 from catalog.models import CatalogueState, Entry, EntryVersion, ImportRun
-from catalog.states import State, batches, read_states, snapshot
 
 
 def undo(run: ImportRun, author: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache, partial
 
-from catalog.figures import amounts, currencies, dates
-from catalog.figures.figure import Figure, Kind
+from catalog.text.figures import amounts, currencies, dates
+from catalog.text.figures.figure import Figure, Kind
 
 BLANK = "\x00"
 LONGEST_REMEMBERED = 500

@@ -9,13 +9,13 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.text import slugify
 
+from catalog.connectors.http import fetch
 from catalog.evidence import ITEM
-from catalog.feeds.fetching import fetch
 from catalog.importing import runs
-from catalog.importing.choices import options_from
+from catalog.importing.diff import Plan
 from catalog.importing.files import MAX_FILE_BYTES, read_bytes
-from catalog.importing.incoming import BadValue, ImportRefused, Reading
-from catalog.importing.planning import Plan
+from catalog.importing.options import options_from
+from catalog.importing.schema import BadValue, ImportRefused, Reading
 from catalog.importing.validation import validate
 from catalog.models import Entry, Feed
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
-from catalog.figures import currencies
-from catalog.figures.figure import Figure, Kind
-from catalog.figures.numbers import NUMBER, any_of, read_number
+from catalog.text.figures import currencies
+from catalog.text.figures.figure import Figure, Kind
+from catalog.text.figures.numbers import NUMBER, any_of, read_number
 
 
 def _units(kind: Kind, base: str, sizes: dict[str, str]) -> dict[str, tuple[Kind, str, Decimal]]:

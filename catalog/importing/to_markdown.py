@@ -9,7 +9,7 @@ from typing import Any
 from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
-from catalog.importing.incoming import BadValue
+from catalog.importing.schema import BadValue
 
 MAX_PAGES = 300
 LONGEST_HEADING = 90

@@ -4,8 +4,8 @@ from typing import Any
 
 from catalog.importing import cells
 from catalog.importing.columns import ROLES
-from catalog.importing.incoming import BadValue, Options
 from catalog.importing.prices import currency_code
+from catalog.importing.schema import BadValue, Options
 from catalog.importing.tables import column_name
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}

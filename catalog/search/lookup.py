@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from catalog import search
-from catalog.embeddings import Embedder, load_embedder
+from catalog.entries.queries import read_records
 from catalog.evidence import ITEM, Filter, Hit, Record, Ref
-from catalog.index import Index
-from catalog.lexicon import Lexicon, Name
 from catalog.models import CatalogueState, Entry, Variant
-from catalog.reading import read_records
+from catalog.search import queries
+from catalog.search.embeddings import Embedder, load_embedder
+from catalog.search.index import Index
+from catalog.text.lexicon import Lexicon, Name
 
 
 class Library:
@@ -71,25 +71,25 @@ class Lookup:
 
     def known_as(self, name: str) -> list[Ref]:
         """The items with this SKU, key or name."""
-        return search.offers_known_as(name) if name else []
+        return queries.offers_known_as(name) if name else []
 
     def search(self, shelf: str, text: str, keywords: Sequence[str]) -> list[Hit]:
-        return search.search_shelf(self._index, shelf, text, keywords)
+        return queries.search_shelf(self._index, shelf, text, keywords)
 
     def search_faqs_of(self, item: int, text: str) -> list[Hit]:
-        return search.search_faqs_of(self._index, item, text)
+        return queries.search_faqs_of(self._index, item, text)
 
     def filter(self, conditions: Filter, limit: int) -> list[int]:
-        return search.filter_items(conditions, limit, self._now)
+        return queries.filter_items(conditions, limit, self._now)
 
     def count(self, conditions: Filter) -> int:
-        return search.count_items(conditions, self._now)
+        return queries.count_items(conditions, self._now)
 
     def date_attribute_names(self) -> list[str]:
-        return search.date_attribute_names()
+        return queries.date_attribute_names()
 
     def policy_ids(self, limit: int) -> list[int]:
-        return search.policy_ids(limit)
+        return queries.policy_ids(limit)
 
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
         return self._index.embedder.similarities(text, others)

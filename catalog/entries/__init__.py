@@ -1,0 +1,1 @@
+"""Reads, versions and exports catalogue entries."""

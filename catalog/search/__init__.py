@@ -1,0 +1,1 @@
+"""Finds entries: the Chroma index, full-text search and SQL filters."""

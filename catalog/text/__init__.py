@@ -1,0 +1,1 @@
+"""Reads words, sections and figures in text. It uses no database."""

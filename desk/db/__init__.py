@@ -1,0 +1,1 @@
+"""Database helpers: plain SQL, locks, row claims and the worker threads."""
