@@ -10,9 +10,9 @@ from desk.proxies import through_proxies
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
 http = dispatcher(get_asgi_application())
 
-from conversations.web.urls import socket_patterns  # noqa: E402  (needs Django to be set up)
+from conversations.routing import websocket_urlpatterns  # noqa: E402  (needs Django to be set up)
 
-_router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(socket_patterns)})
+_router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(websocket_urlpatterns)})
 
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:

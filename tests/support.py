@@ -14,11 +14,12 @@ from catalog.importing.files import read_paths
 from catalog.importing.runs import checked, import_now, with_desk_zone
 from catalog.importing.schema import Options
 from catalog.models import Variant
-from conversations import transcript, turns
-from conversations.llm import Draft
+from conversations.chat import transcript
+from conversations.llm.client import Draft
 from conversations.models import Conversation
-from conversations.trace import Stopwatch
-from conversations.web.actions import perform
+from conversations.pipeline import turns
+from conversations.pipeline.trace import Stopwatch
+from conversations.views.chat_actions import perform
 from desk.models import DeskSettings
 
 GARDEN = Path(__file__).parent / "shops" / "garden"

@@ -149,7 +149,7 @@ def mark_as_stopped(runs: Any) -> None:
     runs.filter(state__in=ImportRun.WORKING).update(state=State.REFUSED, message=message)
 
 
-def mark_the_silent_as_stopped() -> None:
+def mark_stale_as_stopped() -> None:
     """In a cluster, a run may be another machine's."""
     mark_as_stopped(ImportRun.objects.filter(updated_at__lt=timezone.now() - LONGEST_SILENCE))
 

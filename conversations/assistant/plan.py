@@ -94,14 +94,14 @@ class Handoff:
 
 
 @dataclass(frozen=True)
-class Errand:
+class OrderIntent:
     """A request to do something. What is said about it is settled when the reply is stored."""
 
     goal: str
     order: str = ""
 
 
-Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | Errand
+Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | OrderIntent
 
 
 @dataclass(frozen=True)
@@ -133,8 +133,8 @@ class Plan:
     noticed: tuple[Noticed, ...] = ()
 
     @property
-    def errand(self) -> Errand | None:
-        return next((part for part in self.parts if isinstance(part, Errand)), None)
+    def order_intent(self) -> OrderIntent | None:
+        return next((part for part in self.parts if isinstance(part, OrderIntent)), None)
 
     @property
     def item_parts(self) -> list[Items]:
@@ -166,7 +166,7 @@ class Plan:
         kinds = {type(part) for part in self.parts}
         if Handoff in kinds:
             return Outcome.HANDOFF
-        if Errand in kinds:
+        if OrderIntent in kinds:
             return Outcome.ACTION
         if kinds & {Items, Quote, Categories}:
             return Outcome.ANSWERED

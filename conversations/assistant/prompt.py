@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from catalog.evidence import ITEM, Record, spoken_date
-from conversations.assistant import wording
-from conversations.assistant.memory import CUSTOMER, STAFF, Memory
+from conversations.assistant import formatting
+from conversations.assistant.memory.buffer import CUSTOMER, STAFF, Memory
 from conversations.assistant.plan import Plan
 
 MAX_VARIANTS = 30
@@ -82,20 +82,25 @@ def _entry(record: Record, today: date, is_brief: bool) -> str:
     if record.kind != ITEM:
         texts = [f"{section.heading}\n{section.text}".removeprefix(record.title).strip() for section in record.sections]
         return "\n".join([f"{record.title}:", *texts]) if texts else ""
-    price = f"costs {wording.price_text(record)}" if record.prices else "has no listed price"
-    facts = [f"{wording.full_name(record)}{f' (SKU {record.sku})' * bool(record.sku)} {price}."]
-    facts += [f"It is {stock}." for stock in [wording.stock_text(record)] if stock]
+    price = f"costs {formatting.price_text(record)}" if record.prices else "has no listed price"
+    facts = [f"{formatting.full_name(record)}{f' (SKU {record.sku})' * bool(record.sku)} {price}."]
+    facts += [f"It is {stock}." for stock in [formatting.stock_text(record)] if stock]
     listed = [
-        *((detail.label, wording.detail_text(detail, today)) for detail in record.details),
-        *wording.option_lists(record),
+        *((detail.label, formatting.detail_text(detail, today)) for detail in record.details),
+        *formatting.option_lists(record),
     ]
     facts += [
         f"Its {label.lower()} is {value}." if not label.endswith(" on") else f"{label} {value}."
         for label, value in listed
     ]
     if len(record.prices) > 1 and not is_brief:
-        facts += [f"In {offer.label} it costs {wording.offer_price(offer)}." for offer in record.offers[:MAX_VARIANTS]]
-    facts += [f"Its page is {record.url}" if record.url else "", wording.summary(record.body, 120 if is_brief else 900)]
+        facts += [
+            f"In {offer.label} it costs {formatting.offer_price(offer)}." for offer in record.offers[:MAX_VARIANTS]
+        ]
+    facts += [
+        f"Its page is {record.url}" if record.url else "",
+        formatting.summary(record.body, 120 if is_brief else 900),
+    ]
     return " ".join(filter(None, facts))
 
 

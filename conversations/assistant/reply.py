@@ -6,14 +6,14 @@ from datetime import date
 from enum import StrEnum, auto
 
 from catalog.evidence import ITEM, Record
-from conversations.assistant import quoter
 from conversations.assistant.attributes import PRICE, STOCK, details_for
 from conversations.assistant.factcheck import Grounds, Mark, Verdict, Violation, check
-from conversations.assistant.item_replies import describe
-from conversations.assistant.memory import Pointers
+from conversations.assistant.formatting import is_sold_out, stock_text
+from conversations.assistant.memory.buffer import Pointers
 from conversations.assistant.plan import Chat, Clarify, Gap, Items, Missing, Outcome, Plan, Quote, Remark
 from conversations.assistant.prompt import EVIDENCE, NOTES, Voice
-from conversations.assistant.wording import is_sold_out, stock_text
+from conversations.assistant.quoter import compose
+from conversations.assistant.quoter.items import describe
 
 # The quoter's own words are true by construction, so for these a model adds only risk.
 _SMALL_TALK_FOR_CODE = ("identity", "own_name")
@@ -55,12 +55,12 @@ def choose_reply(plan: Plan, evidence: list[Record], voice: Voice, today: date, 
     violations = verdict.violations or _wrong_subject(plan, verdict, draft) or _leaked_prompt(draft)
     violations = violations or (_unsupported_answer(plan, verdict, draft) if draft else ())
     if not draft or violations:
-        text = quoter.compose(plan, today)
+        text = compose.compose(plan, today)
         return _reply(
             plan, text, plan.sources, check(text, grounds, figures_only=True).marks, Author.QUOTER, violations
         )
     completion = [describe(part, today) for part in plan.item_parts if not _is_covered(part, verdict)]
-    completion += [quoter.quoted(part) for part in plan.quotes if not _is_quoted(part, verdict)]
+    completion += [compose.quoted(part) for part in plan.quotes if not _is_quoted(part, verdict)]
     if not completion:
         return _reply(plan, draft, _in_order_shown(plan, verdict), verdict.marks, Author.MODEL)
     if any(len(part.records) > 1 for part in plan.item_parts) and verdict.named:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from catalog.evidence import ITEM, Record, Section
-from conversations.assistant.catalogue import Catalogue, read_refs
-from conversations.assistant.memory import Memory
+from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.plan import Missing, Plan, Quote
+from conversations.assistant.protocols import Catalogue, read_refs
 
 RECENT_ITEMS = 3
 TEXT_BUDGET = 1600  # characters of one policy

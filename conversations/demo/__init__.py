@@ -10,11 +10,12 @@ from django.db import transaction
 
 from catalog.importing.schema import Options
 from catalog.importing.tables import table_of_records
-from conversations import transcript, turns
-from conversations.llm import Draft
+from conversations.chat import transcript
+from conversations.llm.client import Draft
 from conversations.models import Conversation, LabRun, Order, Payout, Scenario, ScenarioTurn
-from conversations.orders.reading import read_orders
-from conversations.trace import Stopwatch
+from conversations.orders.importing.parser import read_orders
+from conversations.pipeline import turns
+from conversations.pipeline.trace import Stopwatch
 from desk.models import DeskSettings
 
 RULES = {"refund_window_days": 10, "auto_approval_limit": "5000 INR"}

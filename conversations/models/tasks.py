@@ -9,7 +9,7 @@ from catalog.evidence import Money
 
 
 class Task(models.Model):
-    """One bounded record, which `conversations.actions.record` writes for staff and the assistant alike."""
+    """One bounded record, which `conversations.orders.task_state` writes for staff and the assistant alike."""
 
     class Goal(models.TextChoices):
         STATUS = "status", "Order status"

@@ -1,1 +1,1 @@
-"""Takes in the shop's orders, from a file or through the API."""
+"""Order status, refunds and cancellations. No model takes part in them."""

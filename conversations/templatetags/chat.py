@@ -7,7 +7,7 @@ from typing import Any
 from django import template
 from django.utils import timezone
 
-from conversations.web.rendering import render_markdown
+from conversations.views.markdown import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)

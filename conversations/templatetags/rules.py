@@ -2,7 +2,7 @@ from typing import Any
 
 from django import template
 
-from conversations.actions.policy_check import disagreements
+from conversations.orders.policy_check import disagreements
 from desk.models import DeskSettings
 
 register = template.Library()

@@ -68,7 +68,8 @@ def test_the_data_of_each_release_opens_whole(release, tmp_path):
             and desk.run("doctor").returncode == 0
         )
         found = (
-            "from conversations.queues import Selection as S; print(S({'q': 'paypal'}).conversations(None)[0].opening)"
+            "from conversations.inbox.queues import Selection as S;"
+            "print(S({'q': 'paypal'}).conversations(None)[0].opening)"
         )
         assert desk.execute(found) == "Do you take PayPal?"
     finally:

@@ -89,7 +89,7 @@ def test_a_server_killed_at_each_step_makes_exactly_one_refund(shop):
     assert chat.act(**confirm)[0] == 200
     shop.kill()
     shop.execute(
-        "from conversations.actions.decisions import approve; approve(Task.objects.get().pk, User.objects.get())"
+        "from conversations.orders.approvals import approve; approve(Task.objects.get().pk, User.objects.get())"
     )
     shop.start()
     eventually(lambda: shop.receiver.calls)

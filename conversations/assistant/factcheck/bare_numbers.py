@@ -8,8 +8,8 @@ from catalog.text.figures.amounts import UNITS
 from catalog.text.words import singular, words
 from conversations.assistant.factcheck.claims import Claim
 from conversations.assistant.factcheck.verdict import Mark
+from conversations.assistant.formatting import option_lists
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, root, roots
-from conversations.assistant.wording import option_lists
 
 _OF_PRICE = re.compile(r"\b(?:costs?|prices?|priced|fees?|pay|charges?|rate|total)\b[^.;]{0,40}$", re.I)
 _BEFORE_A_PLACE = re.compile(r"(?:#|\b(?:option|number|no\.|item|step) )$", re.I)

@@ -9,7 +9,7 @@ from conversations.assistant.attributes import STOCK
 from conversations.assistant.factcheck.draft import Draft, Statement
 from conversations.assistant.factcheck.facts import facts_of, telling_words
 from conversations.assistant.factcheck.verdict import Grounds, Mark, Violation
-from conversations.assistant.wording import price_text, stock_text
+from conversations.assistant.formatting import price_text, stock_text
 
 _COMPARISON = re.compile(
     r"\b(?:(?P<low>cheape(?:r|st)|(?:less|least) (?:expensive|costly)|(?:more|most) affordable|lowe(?:r|st)[ -]pric\w+)"

@@ -122,12 +122,12 @@ def any_phrase(name: str) -> str:
     return any_of(phrase.strip() for phrase in _terms["phrases"][name].split(","))
 
 
-_errands = _load("errands")
+_order_intents = _load("order_intents")
 
 
 @cache
-def errand_pattern(name: str) -> re.Pattern[str]:
+def intent_pattern(name: str) -> re.Pattern[str]:
     def expanded(pattern: str) -> str:
-        return re.sub("<([a-z]+)>", lambda part: f"(?:{expanded(_errands['parts'][part[1]])})", pattern)
+        return re.sub("<([a-z]+)>", lambda part: f"(?:{expanded(_order_intents['parts'][part[1]])})", pattern)
 
-    return re.compile("|".join(map(expanded, _errands["patterns"][name])), re.I)
+    return re.compile("|".join(map(expanded, _order_intents["patterns"][name])), re.I)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from catalog.evidence import Record
 from catalog.text.words import name_words, singular
 from conversations.assistant.attributes import OWN, PRICE
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import ATTRIBUTES, FUNCTION_WORDS, content_roots, is_unit_of_sale, root
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import Clause, Token, take
 
 SAME_MEANING = 0.6

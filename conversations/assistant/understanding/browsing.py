@@ -6,8 +6,8 @@ from decimal import Decimal
 from catalog.evidence import Filter, Record
 from catalog.text.figures import Kind
 from conversations.assistant.attributes import PRICE, STOCK
-from conversations.assistant.catalogue import read_refs
 from conversations.assistant.plan import Categories, Clarify, Items, Part, Remark
+from conversations.assistant.protocols import read_refs
 from conversations.assistant.understanding import listing
 from conversations.assistant.understanding.clause import QUESTION_OPENERS
 from conversations.assistant.understanding.intents import FAINT, LIKELY

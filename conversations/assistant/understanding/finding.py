@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from catalog.evidence import ITEMS, Filter, Record
 from catalog.text.passages import item_text
 from catalog.text.words import name_words, singular
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import COLOURS, SIZES, root, roots
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import Token
 
 MAX_NAMED = 2000

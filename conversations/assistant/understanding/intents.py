@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import EXAMPLES, FUNCTION_WORDS, TOPICS, phrases, root
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import Clause
 
 SMALL_TALK = frozenset(

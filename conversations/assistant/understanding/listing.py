@@ -8,8 +8,8 @@ from decimal import Decimal
 from catalog.evidence import Detail, Filter, Record
 from catalog.text.figures import find_figures
 from conversations.assistant.attributes import DURATION, PRICE, START, details_for, meaning_of
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.plan import Gap, Items, Missing, Part, Remark
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.ranges import seconds_of
 
 PAGE = 8

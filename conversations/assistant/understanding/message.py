@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import date
 
 from catalog.text.words import words
-from conversations.assistant.catalogue import Catalogue
-from conversations.assistant.memory import ASSISTANT, CUSTOMER, STAFF, Memory, Pointers, Remembered
+from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, STAFF, Memory, Pointers, Remembered
 from conversations.assistant.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import Clause, take
 from conversations.assistant.understanding.intents import given_name, read_intents, wants_a_person
 from conversations.assistant.understanding.parsing import parse

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from catalog.evidence import Ref
 from catalog.text.words import name_words, singular
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, TOPIC_ROOTS, root
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import Mention, Token, take
 
 LONGEST_CODE = 10  # words

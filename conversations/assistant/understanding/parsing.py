@@ -6,8 +6,8 @@ import unicodedata
 from catalog.text.figures import Figure, Kind, find_figures
 from catalog.text.figures.scanner import blank
 from catalog.text.words import WORD, fold, sentence_spans, singular
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import QUESTION_OPENERS, Clause, Token
 from conversations.assistant.understanding.names import find_mentions
 from conversations.assistant.understanding.spelling import corrected

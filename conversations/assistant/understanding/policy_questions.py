@@ -16,7 +16,7 @@ _FIGURE_ASKED_FOR = {PRICE: Kind.MONEY, DURATION: Kind.DURATION, "schedule": Kin
 _NEAR_COPY = 1.0  # The score of a question that all but repeats an FAQ or a policy's title.
 
 
-def follow_up(question: Question) -> list[Part] | None:
+def apply_side_effects(question: Question) -> list[Part] | None:
     """A clause that goes on about the policy just quoted."""
     clause, latest = question.clause, question.memory.latest_answer()
     if not clause.topic and not question.topics and clause.has("policies rules"):

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from catalog.evidence import Record, Ref
-from conversations.assistant.catalogue import Catalogue, read_refs
 from conversations.assistant.language import root, roots
-from conversations.assistant.memory import Memory, Remembered
+from conversations.assistant.memory.buffer import Memory, Remembered
 from conversations.assistant.plan import Reference
+from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.understanding.clause import DEFINITE, Clause, Token, take
 from conversations.assistant.understanding.pointing import MIDDLE, Pointing
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.catalogue import read_refs
 from conversations.assistant.plan import Chat, Clarify, Gap, Missing, Part
+from conversations.assistant.protocols import read_refs
 from conversations.assistant.understanding import browsing, policy_questions, searching
 from conversations.assistant.understanding.answering import about_items, concerns_only
 from conversations.assistant.understanding.intents import CLEAR, FAINT, SMALL_TALK
@@ -22,7 +22,7 @@ def route(question: Question) -> list[Part]:
         _small_talk,  # "thanks"
         browsing.show_more,  # "any others?"
         browsing.by_conditions_alone,  # "what's under $50?", "which is cheaper?"
-        policy_questions.follow_up,  # "how many days was that?"
+        policy_questions.apply_side_effects,  # "how many days was that?"
         browsing.whole_shop,  # "what do you sell?"
         _only_about_the_subject,  # "price?", "in large?"
         policy_questions.certain_text,  # "can I get a refund?"

@@ -4,8 +4,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from catalog.text.words import singular
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import FUNCTION_WORDS, SPELLINGS
+from conversations.assistant.protocols import Catalogue
 
 _OWN_WORDS = sorted(SPELLINGS)
 _ENDINGS = ("ing", "ed", "er", "ers", "ly", "es", "able", "less", "ness")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from catalog.evidence import Record, Ref
 from catalog.text.figures import Figure, Kind
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.catalogue import read_refs
 from conversations.assistant.language import root, roots
+from conversations.assistant.protocols import read_refs
 from conversations.assistant.understanding import finding
 from conversations.assistant.understanding.clause import Mention, take
 from conversations.assistant.understanding.question import Question

@@ -9,8 +9,8 @@ from catalog.evidence import FAQ, SHOP_TEXTS, Hit, Record
 from catalog.text.passages import section_text
 from catalog.text.words import sentences, words
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.catalogue import Catalogue
 from conversations.assistant.language import ATTRIBUTES, CHATTER, FUNCTION_WORDS, GRAMMAR, TOPICS, root, roots
+from conversations.assistant.protocols import Catalogue
 from conversations.assistant.understanding.clause import Clause
 
 QUOTED_WHOLE = 400  # characters

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from conversations.diagnosis import trials
+from conversations.console.diagnostics import trials
 from desk.commands import DeskCommand
 
 

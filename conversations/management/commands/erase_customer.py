@@ -4,7 +4,8 @@ from uuid import UUID
 
 from django.core.management import CommandError
 
-from conversations import erasure, transcript
+from conversations.chat import transcript
+from conversations.customers import erasure
 from conversations.models import Conversation
 from desk import audit
 from desk.commands import DeskCommand

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from catalog.search.embeddings import load_embedder
 from catalog.search.lookup import Library
-from conversations.insights.scenarios import Result, replay
+from conversations.analytics.scenarios import Result, replay
 from conversations.models import Scenario
 from desk.commands import DeskCommand
 from desk.models import DeskSettings

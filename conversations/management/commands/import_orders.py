@@ -8,9 +8,9 @@ from catalog.importing.options import DECIMAL_MARKS, options_from
 from catalog.importing.runs import with_desk_zone
 from catalog.importing.schema import BadValue, ImportRefused
 from conversations.models import Order
-from conversations.orders.files import tables_in
-from conversations.orders.reading import read_orders
-from conversations.orders.storing import store_orders
+from conversations.orders.importing.files import tables_in
+from conversations.orders.importing.parser import read_orders
+from conversations.orders.importing.upsert import store_orders
 from desk import audit
 from desk.commands import DeskCommand
 

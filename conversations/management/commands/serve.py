@@ -14,8 +14,8 @@ from filelock import Timeout
 from catalog.feeds.schedule import keep_feeds_current
 from catalog.search import index
 from catalog.search.lookup import shared_library
-from conversations import startup
-from conversations.jobs import start_jobs
+from conversations.runtime import startup
+from conversations.runtime.jobs import start_jobs
 from desk import scheduler
 from desk.commands import MIGRATION_WAIT_SECONDS, DeskCommand
 from desk.db.locks import exclusive
@@ -84,7 +84,7 @@ def _listening_socket(host: str, port: int) -> socket.socket:
 
 
 def _serve(listener: socket.socket) -> None:
-    from conversations.web.server import DeskServer  # isort: skip  (Twisted's reactor is chosen by the first import)
+    from conversations.runtime.server import DeskServer  # isort: skip  (Twisted's reactor is chosen by the first import)
     from desk.asgi import application
 
     chroma, stop = shared_library().index, threading.Event()

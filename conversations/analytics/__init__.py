@@ -1,0 +1,1 @@
+"""Reports, saved scenarios and the memory lab."""

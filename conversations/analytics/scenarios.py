@@ -1,0 +1,64 @@
+"""Saved conversations with their expected entries, replayed in memory as regression checks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from catalog.search.lookup import Library
+from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, Memory, Remembered
+from conversations.assistant.plan import Outcome
+from conversations.assistant.reply import Reply, choose_reply
+from conversations.assistant.retrieval import gather_evidence
+from conversations.assistant.understanding import understand
+from conversations.models import Conversation, Message, Scenario, ScenarioTurn, Turn
+from conversations.pipeline.turns import voice_of
+from desk.models import DeskSettings
+
+
+@dataclass(frozen=True)
+class Result:
+    turn: ScenarioTurn
+    reply: Reply
+
+    @property
+    def expected(self) -> tuple[str, list[str]]:
+        return self.turn.outcome, sorted(key.strip() for key in self.turn.entries.splitlines() if key.strip())
+
+    @property
+    def got(self) -> tuple[str, list[str]]:
+        return self.reply.outcome.value, sorted(record.source_key for record in self.reply.sources)
+
+    @property
+    def is_right(self) -> bool:
+        return self.got == self.expected
+
+
+@transaction.atomic
+def save_as_scenario(conversation: Conversation) -> Scenario:
+    steps = []
+    for turn in conversation.turns.filter(state=Turn.State.DONE).order_by("id").prefetch_related("messages"):
+        *asked, reply = turn.messages.all()
+        keys = "\n".join(card["key"] for card in reply.sources)
+        outcome = "" if reply.outcome == Outcome.ACTION else reply.outcome  # A replay has no orders.
+        steps.append(ScenarioTurn(message="\n".join(m.text for m in asked), outcome=outcome, entries=keys))
+    opening = conversation.messages.filter(role=Message.Role.CUSTOMER).first()
+    scenario = Scenario.objects.create(
+        name=opening.text[:80] if opening else str(conversation), owner=conversation.owner
+    )
+    scenario.turns.add(*steps, bulk=False)
+    return scenario
+
+
+def replay(scenario: Scenario, library: Library, desk: DeskSettings) -> Iterator[Result]:
+    """The scored turns. Nothing is stored, and no model is called."""
+    history = Memory()
+    for turn in scenario.turns.all():
+        catalogue, memory = library.open(desk.wall_clock()), history.last(desk.memory_budget)
+        plan = understand(turn.message, memory, catalogue, desk.today())
+        reply = choose_reply(plan, gather_evidence(plan, memory, catalogue), voice_of(desk), desk.today())
+        seq = len(history.messages)
+        history = history.including(Remembered(seq + 1, CUSTOMER, turn.message))
+        history = history.including(Remembered(seq + 2, ASSISTANT, reply.text, reply.pointers))
+        if turn.outcome:
+            yield Result(turn, reply)

@@ -1,0 +1,69 @@
+"""Recognises a request to do something, as against a question about the policy on it. It knows nothing of any order."""
+
+import re
+
+from catalog.text.words import sentences
+from conversations.assistant.language import intent_pattern as _pattern
+from conversations.assistant.plan import OrderIntent
+
+STATUS, REFUND, CANCEL, WITHDRAW, DOCUMENT, OWN_NOTES = "status", "refund", "cancel", "withdraw", "document", "notes"
+# What the customer may say to a task that is under way.
+GO_ON, REVISE, STOP, RESEND = "go_on", "revise", "stop", "resend"
+ABOUT_ORDERS = (STATUS, REFUND, CANCEL)
+LONGEST_READ = 1000
+_BY_PRECEDENCE = (WITHDRAW, CANCEL, REFUND, DOCUMENT, OWN_NOTES, STATUS)
+
+
+def read_order_intent(text: str, awaits: str, masked_code: str) -> tuple[OrderIntent | None, str]:
+    """The intent, and any other questions in the message. `awaits` is the step of the task under way."""
+    text = re.sub(r"(?i)(?<=order no)\.", " ", text[:LONGEST_READ].replace("’", "'"))  # That ends no sentence.
+    goals, number = {sentence: _goal(sentence) for sentence in sentences(text)}, _number_in(text)
+    goal = next((goal for goal in _BY_PRECEDENCE if goal in goals.values()), "")
+    if awaits and (reply := _reply_to_a_task(text, awaits, masked_code, goal, number)):
+        return reply, ""
+    others = [each for each, own in goals.items() if not own and each.endswith("?") and not _says("filler", each)]
+    return (OrderIntent(goal, number), " ".join(others)) if goal else (None, "")
+
+
+def _says(name: str, text: str) -> bool:
+    return bool(_pattern(name).search(text))
+
+
+def _reply_to_a_task(text: str, awaits: str, masked_code: str, goal: str, number: str) -> OrderIntent | None:
+    if goal == WITHDRAW or _says("stop", text):
+        return OrderIntent(STOP)
+    if awaits == "proof" and (masked_code in text or (not goal and _says("resend", text))):
+        return OrderIntent(GO_ON if masked_code in text else RESEND)
+    is_only_a_number = goal == STATUS and not _says(STATUS, text)
+    if goal and not is_only_a_number:
+        return None
+    if awaits in ("address", "proof") and "@" in text:
+        return OrderIntent(GO_ON)
+    if awaits in ("order", "proof") and not number and (bare := _pattern("bare_number").search(text)):
+        # Five or seven digits are likelier a slip in the code than another order.
+        return OrderIntent(GO_ON, "" if awaits == "proof" and re.fullmatch(r"\d{5,7}", text) else bare[1])
+    if awaits == "confirmation" and not number:
+        return OrderIntent(REVISE) if _says("revise", text) else OrderIntent(GO_ON) if _says("yes", text) else None
+    return OrderIntent(GO_ON, number) if number and awaits != "address" else None
+
+
+def _goal(sentence: str) -> str:
+    if goal := next((goal for goal in (OWN_NOTES, DOCUMENT, WITHDRAW) if _says(goal, sentence)), ""):
+        return goal
+    has_number = bool(_number_in(sentence))
+    if _says("policy", sentence) or (_says("only_asks", sentence) and not has_number):
+        return ""
+    wishes = _pattern("unwanted").sub(" ", sentence)
+    for goal in (CANCEL, REFUND):
+        if _says(goal, wishes) or (has_number and _says(f"{goal}_word", wishes) and not _says("past", wishes)):
+            return goal
+    return STATUS if has_number or _says(STATUS, sentence) else ""
+
+
+def _number_in(text: str) -> str:
+    """ "I want to order 200 chairs" names none."""
+    for found in _pattern("number").finditer(text):
+        number, is_marked = found[found.lastindex or 0], _says("number_mark", found[0])
+        if is_marked or not (len(number) < 3 or _says("orders_goods", text[: found.end()])):
+            return number
+    return ""

@@ -1,0 +1,1 @@
+"""Writes a reply from the evidence, without a model."""

@@ -1,0 +1,1 @@
+"""Resolves references to the page in view and to earlier conversations."""

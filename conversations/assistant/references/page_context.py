@@ -1,0 +1,26 @@
+"""The product on the page around the widget. It says what "this" means, as a reply in the buffer would."""
+
+import re
+from collections.abc import Sequence
+
+from catalog.evidence import Ref
+from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, ON_SCREEN, Memory, Pointers, Remembered
+
+_POINTS_AT_THE_PAGE = re.compile(
+    r"\bthis\b(?! (?:week|month|year|morning|afternoon|evening|is)\b)|\b(?:looking at|on (?:my|the) screen)\b", re.I
+)
+
+
+def with_page_context(memory: Memory, question: str, viewing: str, refs: Sequence[Ref]) -> Memory:
+    """The page comes before the conversation's subject if the customer points at it, or has just moved to it."""
+    if not refs:
+        return memory
+    page = Remembered(
+        ON_SCREEN, ASSISTANT, "", Pointers(items=tuple(refs)) if len(refs) == 1 else Pointers(offered=tuple(refs))
+    )
+    before = next((message.viewing for message in reversed(memory.messages) if message.role == CUSTOMER), "")
+    subject = memory.subject()
+    is_the_subject = subject is not None and [ref.entry for ref in subject.shown] == [ref.entry for ref in refs]
+    if before != viewing or (_POINTS_AT_THE_PAGE.search(question) and not is_the_subject):
+        return memory.including(page)
+    return Memory((page, *memory.messages))

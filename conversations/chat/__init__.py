@@ -1,0 +1,1 @@
+"""Messages, hand-over to staff, ratings and exports."""

@@ -1,0 +1,119 @@
+"""Transcripts as text, JSON or CSV. Private notes stay behind, so an export can be given to the customer."""
+
+import csv
+import io
+import json
+import re
+from collections import defaultdict
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import transaction
+from django.db.models import QuerySet
+
+from catalog.entries.snapshots import batches
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Message
+from desk import audit
+
+MAX_CONVERSATIONS, MAX_MESSAGES = 5000, 100_000
+# A spreadsheet would run the first kind, and turn the others into a number, a date or a truth value.
+_NOT_PLAIN_TEXT = re.compile(
+    r"\s*[=+\-@＝＋－＠].*|[\t\r].*|[\d\W]*\d[\d\W]*(?:e[+-]?\d+|[ap]m)?|true|false", re.I | re.S
+)
+Transcript = dict[str, Any]
+
+
+def export_conversations(conversations: QuerySet[Conversation], ending: str, user: User) -> tuple[bytes, str]:
+    if ending not in _FORMATS:
+        raise Refused(f"format must be one of: {', '.join(_FORMATS)}.")
+    chosen = list(conversations.prefetch_related("tags")[: MAX_CONVERSATIONS + 1])
+    if len(chosen) > MAX_CONVERSATIONS or sum(each.last_seq for each in chosen) > MAX_MESSAGES:
+        raise Refused(
+            f"One export holds {MAX_CONVERSATIONS:,} conversations or {MAX_MESSAGES:,} messages. Filter by date."
+        )
+    if not chosen:
+        raise Refused("No conversation matches, so there is nothing to export.", 404)
+    write, media_type = _FORMATS[ending]
+    content = write(transcripts_of(chosen)).encode()
+    with transaction.atomic():
+        only = chosen[0].pk if len(chosen) == 1 else None
+        audit.record(user.username, "export", conversation=only, format=ending, conversations=len(chosen))
+    return content, media_type
+
+
+def transcripts_of(conversations: list[Conversation]) -> list[Transcript]:
+    messages = defaultdict(list)
+    for batch in batches(conversations):
+        rows = Message.objects.filter(conversation__in=batch).select_related("author").defer("pointers", "marks")
+        for message in rows:
+            messages[message.conversation_id].append(_message(message))
+    return [
+        {
+            "id": each.pk,
+            "began": each.created_at,
+            "state": each.state,
+            "customer": each.customer_name,
+            "rating": each.rating,
+            "comment": each.rating_comment,
+            "tags": [tag.name for tag in each.tags.all()],
+            "messages": messages[each.pk],
+        }
+        for each in conversations
+    ]
+
+
+def as_cell(text: str) -> str:
+    return f"'{text}" if _NOT_PLAIN_TEXT.fullmatch(text) else text
+
+
+def _message(message: Message) -> dict[str, Any]:
+    return {
+        "seq": message.seq,
+        "at": message.created_at,
+        "role": message.role,
+        "author": (message.author.first_name or message.author.username) if message.author else "",
+        "text": message.text,
+        "outcome": message.outcome,
+        "sources": [card["key"] for card in message.sources],
+        "thumb": message.thumb,
+    }
+
+
+def _text(transcripts: list[Transcript]) -> str:
+    lines = []
+    for each in transcripts:
+        lines.append(f"Conversation {each['id']} with {each['customer']}\n")
+        for message in each["messages"]:
+            # Indented, so that no line of a message can pass for another speaker.
+            text = "".join(f"    {line}\n" for line in message["text"].splitlines())
+            lines.append(f"{message['at']:%Y-%m-%d %H:%M:%S} UTC, {message['author'] or message['role']}:\n{text}")
+    return "\n".join(lines)
+
+
+def _json(transcripts: list[Transcript]) -> str:
+    return json.dumps({"conversations": transcripts}, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
+
+
+def _csv(transcripts: list[Transcript]) -> str:
+    table = csv.writer(file := io.StringIO())
+    table.writerow("conversation customer rating seq at role author text outcome sources thumb".split())
+    for each in transcripts:
+        for message in each["messages"]:
+            table.writerow(
+                [
+                    *(each["id"], as_cell(each["customer"]), each["rating"]),
+                    *(message["seq"], message["at"].isoformat(timespec="seconds"), message["role"]),
+                    *(as_cell(message[name]) for name in ("author", "text", "outcome")),
+                    *(as_cell(" | ".join(message["sources"])), message["thumb"]),
+                ]
+            )
+    return f"\ufeff{file.getvalue()}"  # Without the mark, Excel does not take it for UTF-8.
+
+
+_FORMATS = {
+    "txt": (_text, "text/plain; charset=utf-8"),
+    "json": (_json, "application/json"),
+    "csv": (_csv, "text/csv; charset=utf-8"),
+}

@@ -1,0 +1,163 @@
+"""Calling a person, what the customer is told while waiting, and how a conversation ends."""
+
+import statistics
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from conversations.chat.transcript import Role, State, append, editing, end_hand_over
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Presence
+from conversations.notifications import alerts
+from conversations.validators import checked_address
+from desk import audit
+from desk.hours import next_opening, read_hours
+from desk.models import DeskSettings
+
+PRESENT_FOR = timedelta(seconds=30)
+GONE_AFTER = timedelta(minutes=3)
+IDLE_AFTER = timedelta(hours=24)
+RECENT_REPLIES, ENOUGH_REPLIES = 20, 3
+BATCH = 200
+
+
+def call_a_person(conversation: Conversation) -> str:
+    """Call it while `editing`. Returns what the customer can expect."""
+    desk = DeskSettings.load()
+    if conversation.state != State.WAITING:
+        conversation.state, conversation.waiting_since = State.WAITING, timezone.now()
+        conversation.handed_over_at = conversation.handed_over_at or conversation.waiting_since
+        conversation.unread, conversation.misses = max(conversation.unread, 1), 0
+        audit.record(audit.CUSTOMER, "hand-over", "requested", conversation.pk)
+        alerts.alert_staff(conversation, desk)
+    if absence := _absence(desk):
+        conversation.asks_for_address = True
+        return f"{absence} {_way_to_hear_back(conversation)}"
+    return f"{_place_in_line(conversation)} {_usual_wait()}".strip()
+
+
+def ask_for_a_person(conversation: Conversation) -> None:
+    """The button."""
+    with editing(conversation.pk) as conversation:
+        if conversation.state not in (State.WAITING, State.STAFF):
+            append(conversation, Role.SYSTEM, f"You asked for a person. {call_a_person(conversation)}")
+
+
+def leave_address(conversation: Conversation, address: object) -> None:
+    with editing(conversation.pk) as conversation:
+        if conversation.state not in (State.WAITING, State.STAFF):
+            raise Refused("Ask for a person first. The address is only used for their reply.", 409)
+        append(conversation, Role.SYSTEM, note_address(conversation, address))
+
+
+def note_address(conversation: Conversation, address: object) -> str:
+    conversation.contact_email = checked_address(address)
+    conversation.remember_address(conversation.contact_email)
+    return f"Thank you. Our reply will also go to {conversation.contact_email}, so you can close this page."
+
+
+def release(conversation: Conversation, user: User) -> None:
+    with editing(conversation.pk) as conversation:
+        if conversation.state == State.STAFF:
+            _return_to_the_queue(conversation, user)
+
+
+def requeue_abandoned() -> None:
+    """A customer is waiting for a reply from someone who has left the desk, or the shop."""
+    now = timezone.now()
+    present = Presence.objects.filter(seen_at__gte=now - GONE_AFTER, user__is_active=True).values("user")
+    patience = max(GONE_AFTER, timedelta(minutes=DeskSettings.load().wait_minutes))
+    stranded = Conversation.objects.filter(state=State.STAFF, waiting_since__lte=now - patience)
+    stranded = stranded.exclude(assignee__in=present)
+    for id_ in stranded.values_list("pk", flat=True)[:BATCH]:
+        with editing(id_) as conversation:
+            if stranded.filter(pk=id_).exists():
+                _return_to_the_queue(conversation, None)
+
+
+def _return_to_the_queue(conversation: Conversation, user: User | None) -> None:
+    since = conversation.waiting_since or timezone.now()
+    end_hand_over(conversation, State.WAITING, user, "released")
+    conversation.waiting_since, conversation.unread = since, 1
+    alerts.alert_staff(conversation, DeskSettings.load())
+    append(conversation, Role.SYSTEM, "We are passing you to a colleague.")
+
+
+def close(conversation: Conversation, user: User | None = None) -> None:
+    """With no user, it is the customer who ends it."""
+    with editing(conversation.pk) as conversation:
+        if user is None and awaits_email_reply(conversation):
+            append(
+                conversation, Role.SYSTEM, f"You can leave. Our reply will still go to {conversation.contact_email}."
+            )
+        elif conversation.state != State.CLOSED:
+            end_hand_over(conversation, State.CLOSED, user, "closed", audit.CUSTOMER)
+            append(conversation, Role.SYSTEM, "This chat has been closed." if user else "You ended the chat.")
+
+
+def ask_overdue_for_email() -> None:
+    since = timezone.now() - timedelta(minutes=DeskSettings.load().wait_minutes)
+    overdue = Conversation.objects.filter(
+        Q(state=State.WAITING) | Q(state=State.STAFF, first_reply_seconds=None, handed_over_at__lte=since),
+        waiting_since__lte=since,
+        asks_for_address=False,
+    )
+    for id_ in overdue.values_list("pk", flat=True)[:BATCH]:
+        with editing(id_) as conversation:
+            if overdue.filter(pk=id_).exists():
+                conversation.asks_for_address = True
+                append(conversation, Role.SYSTEM, f"Sorry, nobody has been free yet. {_way_to_hear_back(conversation)}")
+
+
+def close_idle() -> None:
+    idle = Conversation.objects.filter(
+        state=State.ASSISTANT, last_seq__gt=0, is_sample=False, updated_at__lt=timezone.now() - IDLE_AFTER
+    )
+    while ids := list(idle.values_list("pk", flat=True)[:BATCH]):
+        idle.filter(pk__in=ids).update(state=State.CLOSED, misses=0)
+
+
+def awaits_email_reply(conversation: Conversation) -> bool:
+    return bool(conversation.contact_email and conversation.waiting_since)
+
+
+def waiting() -> QuerySet[Conversation]:
+    return Conversation.objects.filter(state=State.WAITING)
+
+
+def _absence(desk: DeskSettings) -> str:
+    now = timezone.localtime(timezone=desk.zone)
+    if opening := next_opening(read_hours(desk.business_hours), now):
+        days = (opening.date() - now.date()).days
+        day = {0: "today", 1: "tomorrow", 7: f"next {opening:%A}"}.get(days, f"on {opening:%A}")
+        return f"Our team is away, and is back {day} at {opening:%H:%M} ({desk.time_zone} time)."
+    if not Presence.objects.filter(seen_at__gte=now - PRESENT_FOR, user__is_active=True).exists():
+        return "Nobody is at the desk right now, so I can't say how long it will take."
+    return ""
+
+
+def _way_to_hear_back(conversation: Conversation) -> str:
+    if conversation.contact_email:
+        return f"The reply will come here, and to {conversation.contact_email}."
+    return "You can wait here, or leave your e-mail address and get the reply there."
+
+
+def _place_in_line(conversation: Conversation) -> str:
+    ahead = waiting().filter(waiting_since__lt=conversation.waiting_since, is_sample=False).count()
+    return (
+        f"{ahead} {'customers are' if ahead > 1 else 'customer is'} ahead of you." if ahead else "You are next in line."
+    )
+
+
+def _usual_wait() -> str:
+    answered = Conversation.objects.filter(
+        handed_over_at__gte=timezone.now() - timedelta(days=7), first_reply_seconds__isnull=False
+    )
+    waits = list(answered.order_by("-handed_over_at").values_list("first_reply_seconds", flat=True)[:RECENT_REPLIES])
+    if len(waits) < ENOUGH_REPLIES:
+        return ""
+    minutes = round(statistics.median(wait or 0 for wait in waits) / 60)
+    usual = "a minute or so" if minutes < 2 else f"about {minutes} minutes" if minutes < 90 else "over an hour"
+    return f"Lately a first reply has taken {usual}."

@@ -1,0 +1,55 @@
+"""Finds the conversation that a customer's request belongs to, and starts new ones.
+
+A customer can have many conversations. The newest is the current one, which the chat page shows.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+
+from conversations.chat import handoff, transcript
+from conversations.models import Conversation
+from conversations.realtime import broadcast
+from desk.db import sql
+from desk.db.locks import one_at_a_time
+
+# Creates the customer's next conversation. The view supplies it, because it counts against a rate limit.
+Create = Callable[[], Conversation]
+_HAS_MESSAGE = """WHERE owner = %s AND EXISTS (SELECT 1 FROM conversations_message
+    WHERE conversation_id = conversations_conversation.id AND client_id = %s AND NOT (client_id = ''))"""
+
+
+def current_conversation(owner: str) -> Conversation | None:
+    return sql.first(Conversation, "WHERE owner = %s ORDER BY created_at DESC LIMIT 1", owner)
+
+
+def owned_conversation(owner: str, id_: UUID) -> Conversation | None:
+    return sql.first(Conversation, "WHERE id = %s AND owner = %s", id_, owner)
+
+
+@contextmanager
+def current_or_new(owner: str, create: Create, client_id: str = "") -> Iterator[Conversation]:
+    """A transaction on the current conversation. A resent message gets the one that already has its `client_id`."""
+    with transaction.atomic():
+        one_at_a_time(owner)
+        earlier = sql.first(Conversation, _HAS_MESSAGE, owner, client_id) if client_id else None
+        yield earlier or current_conversation(owner) or create()
+
+
+@transaction.atomic
+def start_over(owner: str, create: Create) -> None:
+    one_at_a_time(owner)
+    if (conversation := current_conversation(owner)) and conversation.last_seq:
+        if not handoff.awaits_email_reply(conversation):
+            handoff.close(conversation)
+        broadcast.announce_change(create())
+
+
+def transfer_on_sign_in(anonymous_owner: str, owner: str, identity: dict[str, str]) -> None:
+    """A customer who signs in while waiting for staff, or talking to them, keeps that conversation."""
+    ongoing = current_conversation(anonymous_owner)
+    if ongoing and ongoing.state in (Conversation.State.WAITING, Conversation.State.STAFF):
+        with transcript.editing(ongoing.pk) as conversation:
+            conversation.owner, conversation.identity = owner, identity

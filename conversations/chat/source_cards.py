@@ -1,0 +1,89 @@
+"""Source cards: an entry as it was read for a reply, and what has changed in it since."""
+
+import zlib
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from catalog.entries.queries import current_versions, read_records
+from catalog.evidence import ITEM, Record
+from conversations.assistant import formatting
+from conversations.assistant.plan import Plan
+from conversations.assistant.quoter.compose import choice_label
+from desk.models import DeskSettings
+
+Card = dict[str, Any]
+MAX_FACTS = 12
+MAX_VARIANT_PRICES = 8
+
+
+def cards_for(sources: Iterable[Record], plan: Plan) -> list[Card]:
+    excerpts = {part.record.id: part.excerpt for part in plan.quotes}
+    return [_card(record, excerpts.get(record.id, "")) for record in sources]
+
+
+def suggestion_for(record: Record, others: tuple[Record, ...]) -> Card:
+    return {"kind": record.kind, "key": record.source_key, "title": record.title, "say": choice_label(record, others)}
+
+
+def _card(record: Record, excerpt: str) -> Card:
+    card: Card = {"kind": record.kind, "key": record.source_key, "title": record.title, "url": record.url}
+    card |= {"entry": record.id, "version": record.version, "holds_until": record.holds_until}
+    if record.kind != ITEM:
+        return card | {"excerpt": excerpt}
+    image = next((offer.image for offer in record.offers if offer.image and record.chosen), record.image)
+    shown = {
+        "name": formatting.full_name(record),
+        "sku": record.sku,
+        "image": image,
+        "price": formatting.price_text(record),
+    }
+    return (
+        card
+        | shown
+        | {"offers": list(record.chosen), "facts": list(_facts(record).items()), "about": _fingerprint(record)}
+    )
+
+
+def _fingerprint(item: Record) -> int:
+    """A reply may quote figures from the description, which is too long to keep on every card."""
+    return zlib.crc32(item.body.encode())
+
+
+def _facts(item: Record) -> dict[str, str]:
+    facts = {"Price": formatting.price_text(item), "Stock": formatting.stock_text(item)}
+    if len(item.prices) > 1:
+        facts |= {
+            offer.label: formatting.offer_price(offer) for offer in item.offers[:MAX_VARIANT_PRICES] if offer.label
+        }
+    facts |= {detail.label: formatting.detail_text(detail, date.min) for detail in item.details[:MAX_FACTS]}
+    return {label: value for label, value in (facts | dict(formatting.option_lists(item))).items() if value}
+
+
+def note_changes(cards: list[Card]) -> None:
+    """Gives each card a "change": what a customer who scrolls back to it should know, or ""."""
+    versions = current_versions({card["entry"] for card in cards}) if cards else {}
+    doubtful = {
+        card["entry"] for card in cards if versions.get(card["entry"]) != card["version"] or card["holds_until"]
+    }
+    records = read_records(doubtful, DeskSettings.load().wall_clock()) if doubtful else {}
+    for card in cards:
+        card["change"] = _change(card, records.get(card["entry"])) if card["entry"] in doubtful else ""
+
+
+def _change(card: Card, record: Record | None) -> str:
+    record = record and record.narrowed(tuple(card.get("offers", ())))
+    if record is None or not record.is_available:
+        return "No longer available." if card["kind"] == ITEM else "This has been withdrawn since."
+    if record.kind != ITEM:
+        text = "\n".join(f"{section.heading.rpartition('› ')[2]}: {section.text}" for section in record.sections)
+        is_intact = all(line in text for line in card["excerpt"].split("\n"))
+        return "" if is_intact else "This has changed since. Ask again for today's wording."
+    now = _facts(record)
+    changes = [
+        f"{label.lower()} is now {now.get(label, 'not listed')}"
+        for label, was in card["facts"]
+        if now.get(label) != was
+    ]
+    changes += ["its description is not the same"] * (card["about"] != _fingerprint(record))
+    return f"Changed since: {'; '.join(changes)}." if changes else ""

@@ -1,0 +1,249 @@
+"""The only writer of messages, and of who has a conversation. Each public step is one transaction."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from catalog.entries.queries import current_versions
+from catalog.evidence import Record
+from conversations.assistant.memory.buffer import Memory, Pointers, Remembered
+from conversations.assistant.reply import Reply
+from conversations.chat.source_cards import suggestion_for
+from conversations.customers.redaction import mask_cards, mask_secrets
+from conversations.customers.verification import take_code
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Message, Turn
+from conversations.notifications import alerts
+from conversations.realtime import broadcast
+from conversations.validators import checked_client_id, checked_text
+from desk import audit
+from desk.db import sql
+from desk.models import DeskSettings
+from desk.scheduler import ME
+
+MAX_UNANSWERED = 20
+PREVIEW_LENGTH = 160
+State, Role = Conversation.State, Message.Role
+_COLUMNS = [field.attname for field in Conversation._meta.concrete_fields]
+
+
+class Outdated(Exception):
+    """An entry changed after it was read, so the reply must be made again."""
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def owner_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def owner_known_as(customer_id: str) -> str:
+    """It is not hexadecimal, so no secret's hash can equal it."""
+    return f"id{owner_of(customer_id)[2:]}"
+
+
+@contextmanager
+def editing(id_: UUID) -> Iterator[Conversation]:
+    """A transaction with the conversation locked. What is changed on it is saved, then announced."""
+    with transaction.atomic():
+        conversation = sql.locked(Conversation, id_)
+        if conversation is None:
+            raise Refused("This conversation has been deleted.", 404)
+        before = {name: getattr(conversation, name) for name in _COLUMNS}
+        yield conversation
+        if changes := {name: value for name in _COLUMNS if (value := getattr(conversation, name)) != before[name]}:
+            sql.update(Conversation, changes, "WHERE id = %s", id_)
+            broadcast.announce_change(conversation)
+
+
+def append(conversation: Conversation, role: str, text: str, **fields: Any) -> Message:
+    """Call it while `editing`."""
+    conversation.last_seq += 1
+    conversation.updated_at = timezone.now()
+    if role != Role.SYSTEM:
+        conversation.latest = " ".join(text[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
+        conversation.opening = conversation.opening or conversation.latest
+    return sql.insert(Message(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields))
+
+
+def accept(
+    conversation: Conversation,
+    client_id: object,
+    text: object,
+    viewing: str = "",
+    identity: dict[str, str] | None = None,
+) -> tuple[Message, bool]:
+    """Stores a customer's message with its pending turn. Says whether it is new: a resend returns the stored one."""
+    client_id, text = checked_client_id(client_id), checked_text(text)
+    with editing(conversation.pk) as conversation:
+        if stored := _sent_as(conversation, client_id):
+            return stored, False
+        conversation.identity = identity or conversation.identity
+        if conversation.state == State.CLOSED:
+            conversation.state = State.ASSISTANT
+        if conversation.state != State.ASSISTANT:
+            conversation.unread += 1
+            conversation.waiting_since = conversation.waiting_since or timezone.now()
+        text = mask_secrets(take_code(conversation, text))
+        turn = None if conversation.state == State.STAFF else _turn_to_join(conversation)
+        return append(conversation, Role.CUSTOMER, text, client_id=client_id, turn=turn, viewing=viewing), True
+
+
+def recall(conversation: Conversation, before: int, budget: int) -> Memory:
+    """The buffer: the last `budget` messages before this seq."""
+    latest = "WHERE conversation_id = %s AND seq < %s AND role <> 'system' ORDER BY seq DESC LIMIT %s"
+    found = sql.values(Message, ("seq", "role", "text", "pointers", "viewing"), latest, conversation.pk, before, budget)
+    return Memory(
+        tuple(
+            Remembered(seq, role, text, Pointers.from_json(pointers), viewing)
+            for seq, role, text, pointers, viewing in found[::-1]
+        )
+    )
+
+
+def messages_between(conversation: Conversation, after: int, last: int) -> list[Message]:
+    clause = "WHERE conversation_id = %s AND seq > %s AND seq <= %s ORDER BY seq"
+    return sql.instances(Message, clause, conversation.pk, after, last)
+
+
+def pending_turn(conversation: Conversation) -> Turn | None:
+    return sql.first(Turn, "WHERE conversation_id = %s AND state = 'pending'", conversation.pk)
+
+
+def deliver(
+    turn: Turn,
+    covers: int,
+    reply: Reply,
+    evidence: list[Record],
+    turn_fields: dict[str, Any],
+    cards: list[dict[str, Any]],
+    act: Callable[[Conversation, Reply], Reply] = lambda conversation, reply: reply,
+) -> bool:
+    """Stores the reply to the messages up to seq `covers`. False if the customer has written again since.
+
+    `act` does whatever the reply calls for and may reword it. It runs in this transaction, so once or not at all.
+    """
+    with editing(turn.conversation_id) as conversation:
+        if conversation.last_seq > covers and turn.messages.filter(role=Role.CUSTOMER, seq__gt=covers).exists():
+            return False
+        if evidence and not _still_holds(evidence):
+            raise Outdated
+        # Not pending any more means that a person took over, or that it has been answered.
+        done = {"state": Turn.State.DONE, **turn_fields}
+        if sql.update(Turn, done, "WHERE id = %s AND state = 'pending'", turn.pk):
+            reply = act(conversation, reply)
+            turn.reply = append(
+                conversation,
+                Role.ASSISTANT,
+                reply.text,
+                turn=turn,
+                outcome=reply.outcome,
+                sources=cards if reply.sources else [],
+                suggestions=[suggestion_for(record, reply.suggestions) for record in reply.suggestions],
+                marks=[[mark.start, mark.end, mark.entry] for mark in reply.marks],
+                pointers=reply.pointers.to_json(),
+                buttons=list(reply.buttons),
+            )
+    return True
+
+
+def take_over(conversation: Conversation, user: User, from_a_colleague: bool = False) -> None:
+    with editing(conversation.pk) as conversation:
+        _claim(conversation, user, from_a_colleague)
+
+
+def reply_as_staff(
+    conversation: Conversation, author: User, text: object, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
+) -> Message:
+    """Replying takes the conversation over."""
+    text = mask_cards(checked_text(text))
+    with editing(conversation.pk) as conversation:
+        if client_id and (stored := _sent_as(conversation, checked_client_id(client_id))):
+            return stored
+        _claim(conversation, author, from_a_colleague=False)
+        if conversation.first_reply_seconds is None and conversation.waiting_since:
+            conversation.first_reply_seconds = round((timezone.now() - conversation.waiting_since).total_seconds())
+        conversation.waiting_since, conversation.unread, conversation.asks_for_address = None, 0, False
+        message = append(conversation, Role.STAFF, text, author=author, client_id=client_id, warnings=list(warnings))
+        alerts.forward_reply(conversation, message)
+        return message
+
+
+def hand_back(conversation: Conversation, user: User | None = None) -> None:
+    with editing(conversation.pk) as conversation:
+        if conversation.state != State.ASSISTANT:
+            # The assistant does not answer what was said to a person: it may be the request for one.
+            is_owed = conversation.state == State.STAFF and conversation.waiting_since
+            end_hand_over(conversation, State.ASSISTANT, user, "handed back")
+            reminder = " If a question of yours is still open, please ask it again." if is_owed else ""
+            append(conversation, Role.SYSTEM, f"You are chatting with the automated assistant again.{reminder}")
+
+
+def end_hand_over(
+    conversation: Conversation, state: str, user: User | None, outcome: str, actor: str = audit.SYSTEM
+) -> None:
+    """Call it while `editing`."""
+    if user:
+        _refuse_if_anothers(conversation, user, may_override=True)
+    if state == State.CLOSED:
+        _drop_pending_turn(conversation)
+    if conversation.state in (State.WAITING, State.STAFF):
+        audit.record(user.username if user else actor, "hand-over", outcome, conversation.pk)
+    conversation.state, conversation.assignee, conversation.misses = state, None, 0
+    conversation.waiting_since, conversation.unread, conversation.asks_for_address = None, 0, False
+
+
+def _claim(conversation: Conversation, user: User, from_a_colleague: bool) -> None:
+    if conversation.state == State.STAFF and conversation.assignee_id == user.pk:
+        return
+    _refuse_if_anothers(conversation, user, from_a_colleague)
+    _drop_pending_turn(conversation)
+    conversation.state, conversation.assignee = State.STAFF, user
+    conversation.handed_over_at = conversation.handed_over_at or timezone.now()
+    append(conversation, Role.SYSTEM, f"{user.first_name or 'A member of staff'} has joined the chat.")
+    audit.record(user.username, "hand-over", "taken", conversation.pk)
+
+
+def _refuse_if_anothers(conversation: Conversation, user: User, may_override: bool) -> None:
+    holder = conversation.assignee
+    is_anothers = holder is not None and holder != user and holder.is_active
+    if holder and is_anothers and not (may_override and user.has_perm("conversations.reassign_conversation")):
+        raise Refused(f"{holder.first_name or holder.username} has this conversation. A supervisor can take it.", 409)
+
+
+def _drop_pending_turn(conversation: Conversation) -> None:
+    pending = conversation.turns.filter(state=Turn.State.PENDING)
+    for turn_id in pending.values_list("id", flat=True):
+        transaction.on_commit(partial(broadcast.announce, broadcast.RUNNERS, broadcast.CHANGED, turn=turn_id))
+    pending.update(state=Turn.State.DROPPED)
+
+
+def _turn_to_join(conversation: Conversation) -> Turn:
+    turn = pending_turn(conversation)
+    if turn and turn.messages.count() >= MAX_UNANSWERED:
+        raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
+    return turn or sql.insert(Turn(conversation=conversation, worker=ME))
+
+
+def _sent_as(conversation: Conversation, client_id: str) -> Message | None:
+    sent = "WHERE conversation_id = %s AND client_id = %s AND NOT (client_id = '')"  # As its index has it.
+    if not sql.values(Message, ("id",), sent, conversation.pk, client_id):
+        return None
+    return conversation.messages.select_related("turn", "conversation").get(client_id=client_id)
+
+
+def _still_holds(evidence: list[Record]) -> bool:
+    next_moment = min((record.holds_until for record in evidence if record.holds_until), default="")
+    if next_moment and DeskSettings.load().wall_clock() >= next_moment:
+        return False
+    return current_versions(record.id for record in evidence) == {record.id: record.version for record in evidence}

@@ -1,0 +1,1 @@
+"""Checks of the desk's setup, for its owner."""

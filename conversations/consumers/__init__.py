@@ -1,0 +1,1 @@
+"""WebSocket consumers for customers and staff."""

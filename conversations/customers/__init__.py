@@ -1,0 +1,1 @@
+"""Customer data and privacy: notes, masking, verification and erasure."""

@@ -1,0 +1,68 @@
+"""Deletes what customers wrote: for one who asks, and for all once the retention period is over."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from catalog.entries.snapshots import batches
+from conversations.models import Cluster, Conversation, CustomerNote, LabRun, Scenario, Task
+from conversations.notifications import mail
+from conversations.realtime import broadcast
+from desk import audit
+from desk.models import DeskSettings
+
+BATCH = 50
+
+
+def owners_with(address: str) -> list[str]:
+    address = address.strip().lower()
+    known = Q(addresses__contains=f" {address} ") | Q(identity__email=address)
+    return list(Conversation.objects.filter(known).values_list("owner", flat=True).distinct()) if address else []
+
+
+def erase_customer(owner: str, actor: str) -> int:
+    with transaction.atomic():
+        ids = list(Conversation.objects.select_for_update().filter(owner=owner).values_list("pk", flat=True))
+        CustomerNote.objects.filter(owner=owner).delete()
+        Scenario.objects.filter(owner=owner).delete()
+        _delete(ids)
+        for id_ in ids:
+            audit.record(actor, "erasure", "erased", id_)
+    _purge_leftovers(ids)
+    broadcast.announce(owner, broadcast.CHANGED)
+    return len(ids)
+
+
+def apply_retention() -> None:
+    if not (days := DeskSettings.load().retention_days):
+        return
+    old = Conversation.objects.filter(updated_at__lt=timezone.now() - timedelta(days=days))
+    old = old.exclude(tasks__step__in=Task.WITH_THE_SHOP)
+    deleted = []
+    for batch in batches(list(old.values_list("pk", flat=True)), BATCH):
+        with transaction.atomic():
+            _delete(ids := list(old.select_for_update().filter(pk__in=batch).values_list("pk", flat=True)))
+            audit.record(audit.SYSTEM, "erasure", "expired", conversations=len(ids), days=days)
+        deleted += ids
+    if deleted:
+        _purge_leftovers(deleted)
+
+
+def _delete(ids: list[UUID]) -> None:
+    """Messages, turns, tasks, misses and queued mail go with their conversation."""
+    Conversation.objects.filter(pk__in=ids).delete()
+    Cluster.objects.filter(misses=None, verdict__in=["", Cluster.Verdict.DISMISSED]).delete()
+    LabRun.objects.all().delete()  # Its result quotes customers.
+
+
+def _purge_leftovers(ids: list[UUID]) -> None:
+    mail.delete_written(ids)
+    broadcast.announce(broadcast.STAFF, broadcast.CHANGED)
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        # Until these, deleted words stay in old parts of the full-text index and in the write-ahead log.
+        with connection.cursor() as cursor:
+            cursor.execute("INSERT INTO message_search(message_search) VALUES ('optimize')")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

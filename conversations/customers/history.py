@@ -1,0 +1,65 @@
+"""What a turn may take from beyond its buffer: a few notes, and which entries earlier conversations were about."""
+
+import re
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from conversations.assistant.language import content_roots
+from conversations.assistant.memory.buffer import Pointers
+from conversations.assistant.memory.note_extraction import CONTACT, INTEREST, LANGUAGE, NAME
+from conversations.assistant.protocols import Catalogue
+from conversations.assistant.references.past_conversations import Sighting
+from conversations.models import Conversation, CustomerNote, Message
+from desk.db import sql
+from desk.models import DeskSettings
+
+NOTES_IN_A_PROMPT, CHARACTERS_IN_A_PROMPT = 4, 320
+RELATED = 0.4
+REPLIES_SEARCHED = 300
+# Within one visit the buffer is the only memory, so that its budget means what it says.
+ONE_VISIT = timedelta(hours=6)
+_ASKS_FOR_IDEAS = re.compile(
+    r"\b(?:recommend\w*|suggest\w*|anything (?:new|good|for me)|(?:might|would) i (?:like|enjoy))\b", re.I
+)
+_MENTIONS_CONTACT = re.compile(r"\b(?:contact|reach|call|e-?mail|touch|know)\b", re.I)
+_NOT_OF_THIS_VISIT = """WHERE owner = %s AND (expires_at IS NULL OR expires_at > %s)
+    AND (confirmed_at < %s OR NOT EXISTS (
+        SELECT 1 FROM conversations_message WHERE conversations_message.id = source_id AND conversation_id = %s))"""
+
+
+def relevant_notes(conversation: Conversation, question: str, catalogue: Catalogue) -> list[CustomerNote]:
+    now = timezone.now()
+    notes = sql.instances(CustomerNote, _NOT_OF_THIS_VISIT, conversation.owner, now, now - ONE_VISIT, conversation.pk)
+
+    def matters(note: CustomerNote) -> bool:
+        if note.category in (NAME, LANGUAGE) or note.is_pinned:
+            return True
+        if note.category == CONTACT:
+            return bool(_MENTIONS_CONTACT.search(question))
+        is_called_for = note.category == INTEREST and _ASKS_FOR_IDEAS.search(question)
+        return bool(is_called_for) or catalogue.similarities(note.text, [question])[0] >= RELATED
+
+    notes.sort(key=lambda note: (note.category in (NAME, LANGUAGE), note.is_pinned, note.confidence, note.confirmed_at))
+    chosen = list(filter(matters, reversed(notes)))[:NOTES_IN_A_PROMPT]
+    while sum(len(str(note)) for note in chosen) > CHARACTERS_IN_A_PROMPT:
+        chosen.pop()
+    return chosen
+
+
+def interest_behind(question: str, notes: list[CustomerNote]) -> str:
+    """For "what do you recommend?", with nothing else to go on."""
+    is_open = _ASKS_FOR_IDEAS.search(question) and not content_roots(_ASKS_FOR_IDEAS.sub("", question))
+    is_open = is_open and not re.search(r"\b(?:which|it|these|those|them|one)\b", question, re.I)
+    return next((note.text for note in notes if note.category == INTEREST), "") if is_open else ""
+
+
+def sightings(conversation: Conversation, desk: DeskSettings) -> list[Sighting]:
+    earlier = ~Q(conversation=conversation) | Q(created_at__lt=timezone.now() - ONE_VISIT)
+    replies = Message.objects.filter(earlier, conversation__owner=conversation.owner, role=Message.Role.ASSISTANT)
+    found: list[Sighting] = []
+    for pointers, moment in replies.order_by("-id").values_list("pointers", "created_at")[:REPLIES_SEARCHED]:
+        items, day = Pointers.from_json(pointers).items, moment.astimezone(desk.zone).date()
+        found += (Sighting(ref, day, len(items) == 1) for ref in items)
+    return found

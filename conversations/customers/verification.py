@@ -1,0 +1,97 @@
+"""Proof that an address is the customer's: the shop's signature, or a code sent to it. Call these while `editing`."""
+
+import re
+import secrets
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from conversations.models import Challenge, Conversation, Order, Task
+from conversations.notifications import alerts
+from desk import audit
+from desk.db.locks import one_at_a_time
+from desk.models import DeskSettings
+
+MASKED_CODE = "[code]"
+CODE_MINUTES, TRIES = 10, 5
+PROOF_LASTS = timedelta(hours=2)
+CODES_AN_HOUR, CODES_A_DAY_TO_AN_ADDRESS = 4, 10
+_CODE = re.compile(
+    r"(?P<order>(?:order(?: number| no)?"
+    r"|#)\W{0,3}(?:is )?)?(?<![\w.,-])(?P<code>[0-9]{3}[ -]?[0-9]{3})(?![\w-]|[.,]\d)",
+    re.I,
+)
+
+
+def proven_addresses(conversation: Conversation) -> list[str]:
+    is_recent = conversation.proven_at and timezone.now() - conversation.proven_at < PROOF_LASTS
+    return list(filter(None, [conversation.proven_email if is_recent else "", conversation.identity.get("email")]))
+
+
+def own_orders(conversation: Conversation) -> QuerySet[Order]:
+    """The only way from a conversation to an order that it may be told about."""
+    signed = Q(customer_id=conversation.identity["id"]) if conversation.identity.get("id") else Q(pk=None)
+    return Order.objects.filter(Q(email__in=proven_addresses(conversation)) | signed)
+
+
+def send_code(conversation: Conversation, address: str, purpose: str) -> bool:
+    """False if this conversation has had too many. With no address it behaves the same, and no code will ever fit."""
+    now = timezone.now()
+    if conversation.challenges.filter(created_at__gte=now - timedelta(hours=1)).count() >= CODES_AN_HOUR:
+        return False
+    one_at_a_time(address)
+    if (
+        Challenge.objects.filter(email=address, created_at__gte=now - timedelta(days=1)).count()
+        >= CODES_A_DAY_TO_AN_ADDRESS
+    ):
+        address = ""
+    code = f"{secrets.randbelow(10**6):06}"
+    conversation.challenges.create(email=address, digest=_digest(conversation, code) if address else "")
+    if address:
+        shop = DeskSettings.load().name
+        body = (
+            f"Your code is {code}\n\nType it into the chat with {shop} {purpose}. It works for "
+            f"{CODE_MINUTES} minutes.\n"
+            "If you did not ask for it, do nothing, and give it to nobody."
+        )
+        alerts.queue_mail(conversation, "code", address, f"Your code for {shop}", body)
+    return True
+
+
+def tries_left(conversation: Conversation) -> int:
+    challenge = _living_challenge(conversation)
+    return TRIES - challenge.tries if challenge else 0
+
+
+def take_code(conversation: Conversation, text: str) -> str:
+    """Tries a code in the message, and returns the message without it."""
+    typed = (
+        [found for found in _CODE.finditer(text) if not found["order"]]
+        if conversation.awaits == Task.Step.PROOF
+        else []
+    )
+    if typed and (challenge := _living_challenge(conversation)):
+        is_right = constant_time_compare(challenge.digest, _digest(conversation, re.sub(r"\D", "", typed[0]["code"])))
+        challenge.tries = TRIES if is_right else challenge.tries + 1
+        challenge.save()
+        if is_right:
+            conversation.proven_email, conversation.proven_at = challenge.email, timezone.now()
+            conversation.remember_address(challenge.email)
+        audit.record(audit.CUSTOMER, "proof", "right code" if is_right else "wrong code", conversation.pk)
+    return _CODE.sub(lambda found: found[0] if found["order"] else MASKED_CODE, text) if typed else text
+
+
+def delete_old_codes() -> None:
+    Challenge.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
+
+
+def _living_challenge(conversation: Conversation) -> Challenge | None:
+    latest = conversation.challenges.order_by("id").last()
+    is_alive = latest and latest.tries < TRIES and timezone.now() - latest.created_at < timedelta(minutes=CODE_MINUTES)
+    return latest if is_alive else None
+
+
+def _digest(conversation: Conversation, code: str) -> str:
+    return salted_hmac(f"code for {conversation.pk}", code, algorithm="sha256").hexdigest()

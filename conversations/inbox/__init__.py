@@ -1,0 +1,1 @@
+"""What the staff inbox lists and shows."""

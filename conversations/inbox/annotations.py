@@ -1,0 +1,43 @@
+"""What staff note about a conversation for each other. The customer is not told of any of it."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from conversations.chat.transcript import editing
+from conversations.customers.redaction import mask_cards
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Tag
+from conversations.realtime import broadcast
+from conversations.validators import checked_text, storable
+
+MAX_TAGS = 12
+
+
+def add_note(conversation: Conversation, author: User, text: object) -> None:
+    text = mask_cards(checked_text(text, "note"))
+    with editing(conversation.pk) as conversation:
+        # A retry after a lost answer finds the note there.
+        conversation.private_notes.get_or_create(after_seq=conversation.last_seq, author=author, text=text)
+        broadcast.announce_change(conversation, to_customer=False)
+
+
+def add_tag(conversation: Conversation, name: object) -> None:
+    name = " ".join(checked_text(name, "tag", 40).lower().split())[:40]
+    with editing(conversation.pk) as conversation:
+        if conversation.tags.count() >= MAX_TAGS:
+            raise Refused(f"A conversation may have {MAX_TAGS} tags.")
+        conversation.tags.add(Tag.objects.filter(name__iexact=name).first() or Tag.objects.get_or_create(name=name)[0])
+        broadcast.announce_change(conversation, to_customer=False)
+
+
+@transaction.atomic
+def remove_tag(conversation: Conversation, name: str) -> None:
+    conversation.tags.remove(*Tag.objects.filter(name=storable(name)))
+    broadcast.announce_change(conversation, to_customer=False)
+
+
+def mark_as_read(conversation: Conversation, reader: User) -> None:
+    """A colleague who looks in does not hide new messages from the one who has the conversation."""
+    as_seen = Conversation.objects.filter(pk=conversation.pk, last_seq=conversation.last_seq)
+    if conversation.assignee_id in (None, reader.pk) and as_seen.update(unread=0):
+        broadcast.announce_change(conversation, to_customer=False)

@@ -1,0 +1,47 @@
+"""A transcript as staff read it: messages and private notes in order, each reply with why it was given."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from catalog.entries.queries import current_versions
+from conversations.chat.source_cards import note_changes
+from conversations.models import Conversation, Message, PrivateNote
+
+_STEPS = ("recall", "understand", "retrieve", "draft", "check")
+
+
+@dataclass(frozen=True)
+class Line:
+    message: Message | None = None
+    note: PrivateNote | None = None
+    trace: dict[str, Any] | None = None
+
+
+def timeline(conversation: Conversation, after: int, after_note: int | None) -> list[Line]:
+    """What follows message `after`, with the notes that follow note `after_note`, or else that message."""
+    rows = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
+    messages = list(rows.select_related("turn", "author"))
+    note_changes([card for message in messages for card in message.sources])
+    traces = {m.seq: m.turn.trace for m in messages if m.turn and m.role == Message.Role.ASSISTANT}
+    versions = current_versions({entry["entry"] for trace in traces.values() for entry in trace.get("evidence", ())})
+    asked_at = {message.turn_id: message.seq for message in reversed(messages)}
+    for message in messages:
+        if trace := traces.get(message.seq):
+            _explain(trace, versions, trace.get("asked_at") or asked_at[message.turn_id])
+    later = {"after_seq__gte": after} if after_note is None else {"pk__gt": after_note}
+    notes = conversation.private_notes.filter(**later).select_related("author")
+    lines = [(message.seq, 0, Line(message, trace=traces.get(message.seq))) for message in messages]
+    lines += [(note.after_seq, note.pk, Line(note=note)) for note in notes]
+    return [line for _, _, line in sorted(lines, key=lambda each: each[:2])]
+
+
+def _explain(trace: dict[str, Any], versions: dict[int, int], asked_at: int) -> None:
+    buffer = trace.get("buffer", [])
+    trace["asked_at"], trace["forgotten"] = asked_at, (buffer[0] if buffer else asked_at) - 1
+    # With room left in the budget, whatever came before the buffer was a notice, not a message.
+    if len(buffer) < trace.get("budget", 0):
+        trace["forgotten"] = 0
+    times = trace.get("milliseconds", {})  # PostgreSQL does not keep their order.
+    trace["milliseconds"] = {step: times[step] for step in _STEPS if step in times}
+    for entry in trace.get("evidence", ()):
+        entry["version_now"] = versions.get(entry["entry"])

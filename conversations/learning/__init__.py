@@ -1,0 +1,1 @@
+"""Groups unanswered questions, so that staff can turn them into FAQs."""

@@ -1,0 +1,102 @@
+"""Clusters that are worth a person's time, and what that person makes of them. Nothing is promoted unreviewed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from catalog.entries.versions import record_changes
+from catalog.models import Faq
+from catalog.text.figures import Kind, find_figures
+from conversations.exceptions import Refused
+from conversations.models import Cluster, Conversation, Message, Miss
+from conversations.validators import checked_text
+from desk import audit
+from desk.models import DeskSettings
+from desk.settings_changes import save_settings
+
+ENOUGH_CONVERSATIONS = 5
+SHOWN, EXAMPLES, ANSWERS = 20, 5, 3
+MAX_INSTRUCTIONS = 4000
+
+
+def _counted() -> QuerySet[Any]:
+    return Cluster.objects.annotate(conversations=Count("misses__question__conversation", distinct=True))
+
+
+def open_suggestions() -> list[dict[str, Any]]:
+    ready = _counted().filter(verdict="", conversations__gte=ENOUGH_CONVERSATIONS).order_by("-conversations", "id")
+    return [_with_examples(cluster) for cluster in ready[:SHOWN]]
+
+
+def results() -> list[Any]:
+    """For each approved one, how many conversations have missed on it since."""
+    later = Q(misses__question__created_at__gt=F("reviewed_at"))
+    approved = _counted().filter(verdict__in=[Cluster.Verdict.FAQ, Cluster.Verdict.GUIDANCE]).select_related("faq")
+    found = list(
+        approved.annotate(since=Count("misses__question__conversation", filter=later, distinct=True)).order_by(
+            "-reviewed_at"
+        )[:SHOWN]
+    )
+    for cluster in found:
+        cluster.before = cluster.conversations - cluster.since
+        cluster.chats_since = Conversation.objects.filter(updated_at__gt=cluster.reviewed_at, last_seq__gt=0).count()
+    return found
+
+
+def approve_as_faq(cluster_id: int, reviewer: str, question: object, answer: object) -> None:
+    title, body = " ".join(checked_text(question, "question", 500).split()), checked_text(answer, "answer")
+    with _reviewing(cluster_id, reviewer, Cluster.Verdict.FAQ) as cluster:
+        cluster.faq = Faq.objects.create(
+            kind=Faq.Kind.FAQ, key=f"learned-{cluster.pk}-{timezone.now():%Y%m%d}", title=title, body=body
+        )
+        record_changes([cluster.faq.pk], f"{reviewer}, from a suggestion")
+
+
+def approve_as_guidance(cluster_id: int, reviewer: str, text: object) -> None:
+    line = " ".join(checked_text(text, "guidance", 300).split())
+    if any(figure.kind is not Kind.NUMBER for figure in find_figures(line)):
+        raise Refused("Guidance is not evidence, so a figure in it would fail the check. Make it an FAQ instead.")
+    with _reviewing(cluster_id, reviewer, Cluster.Verdict.GUIDANCE) as cluster:
+        desk, cluster.guidance = DeskSettings.load(), line
+        desk.extra_instructions = f"{desk.extra_instructions}\n{line}".strip()
+        if len(desk.extra_instructions) > MAX_INSTRUCTIONS:
+            raise Refused(f"The extra instructions would pass {MAX_INSTRUCTIONS:,} characters. Shorten them first.")
+        save_settings(desk, reviewer)
+
+
+def dismiss(cluster_id: int, reviewer: str) -> None:
+    with _reviewing(cluster_id, reviewer, Cluster.Verdict.DISMISSED):
+        pass
+
+
+@contextmanager
+def _reviewing(cluster_id: int, reviewer: str, verdict: str) -> Iterator[Cluster]:
+    with transaction.atomic():
+        if (cluster := Cluster.objects.select_for_update().filter(pk=cluster_id, verdict="").first()) is None:
+            raise Refused("This suggestion has been reviewed already.", 409)
+        yield cluster
+        cluster.verdict, cluster.reviewer, cluster.reviewed_at = verdict, reviewer, timezone.now()
+        cluster.save()
+        audit.record(reviewer, "suggestion", verdict, cluster=cluster.pk)
+
+
+def _with_examples(cluster: Any) -> dict[str, Any]:
+    misses = list(cluster.misses.select_related("question").defer("vector").order_by("-id")[: 10 * EXAMPLES])
+    asked = {miss.question.conversation_id: miss.question.seq for miss in misses}
+    answers: dict[object, Message] = {}
+    for reply in Message.objects.filter(conversation__in=asked, role=Message.Role.STAFF):
+        # Of the first few replies, the longest is likelier to be the answer than the greeting.
+        if 0 < reply.seq - asked[reply.conversation_id] <= 10:
+            answers[reply.conversation_id] = max(
+                reply, answers.get(reply.conversation_id, reply), key=lambda each: len(each.text)
+            )
+    return {
+        "cluster": cluster,
+        "kinds": sorted({Miss.Kind(miss.kind).label for miss in misses}),
+        "examples": list({miss.question.text.lower(): miss.question for miss in misses}.values())[:EXAMPLES],
+        "answers": list(answers.values())[:ANSWERS],
+    }

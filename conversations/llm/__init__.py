@@ -1,0 +1,1 @@
+"""Calls the language model, behind a circuit breaker and a token budget."""

@@ -1,0 +1,166 @@
+"""Conversations, their messages and their turns. Only `conversations.transcript` writes messages."""
+
+import uuid
+
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+
+from conversations.assistant.memory import buffer
+from conversations.models.inbox import Tag
+
+
+class Conversation(models.Model):
+    class State(models.TextChoices):
+        ASSISTANT = "assistant", "With the assistant"
+        WAITING = "waiting", "Waiting for a person"
+        STAFF = "staff", "With a person"
+        CLOSED = "closed", "Closed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # A hash of the secret in the customer's cookie or API token. One browser's conversations share it.
+    owner = models.CharField(max_length=64, db_index=True)
+    state = models.CharField(max_length=16, choices=State, default=State.ASSISTANT)
+    last_seq = models.PositiveIntegerField(default=0)
+    is_sample = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True, db_index=True)
+    identity = models.JSONField(default=dict)  # The id, name and e-mail address that the shop signed.
+
+    assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    misses = models.PositiveSmallIntegerField(default=0)  # In a row.
+    waiting_since = models.DateTimeField(null=True)  # Since when a person owes the customer a reply.
+    asks_for_address = models.BooleanField(default=False)
+    contact_email = models.EmailField(blank=True)
+    awaits = models.CharField(max_length=16, blank=True)  # The step of the task that is waiting for the customer.
+    proven_email = models.EmailField(blank=True)
+    proven_at = models.DateTimeField(null=True)
+    addresses = models.TextField(blank=True)  # All that were ever left or proved, so that erasure finds it by any.
+    rating = models.PositiveSmallIntegerField(null=True)
+    rating_comment = models.TextField(blank=True)
+    tags = models.ManyToManyField(Tag, related_name="conversations")
+
+    # These follow from the messages, and are kept here so that lists and reports need not read them.
+    opening = models.CharField(max_length=160, blank=True)
+    latest = models.CharField(max_length=160, blank=True)
+    unread = models.PositiveIntegerField(default=0)
+    had_rejected_draft = models.BooleanField(default=False)
+    had_unanswered = models.BooleanField(default=False)
+    is_satisfied = models.BooleanField(default=False)
+    handed_over_at = models.DateTimeField(null=True, db_index=True)
+    first_reply_seconds = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        permissions = [
+            ("reassign_conversation", "Can take a conversation from a colleague"),
+            ("export_conversation", "Can export conversations"),
+            ("erase_customer", "Can erase a customer"),
+            ("view_reports", "Can view reports"),
+        ]
+        indexes = [
+            models.Index(fields=["state", "updated_at", "last_seq"], name="queues"),
+            models.Index(
+                fields=["created_at", "last_seq", "handed_over_at", "is_satisfied", "rating"], name="daily_report"
+            ),
+            models.Index(fields=["updated_at"], condition=models.Q(had_rejected_draft=True), name="with_a_rejection"),
+            models.Index(fields=["updated_at"], condition=models.Q(had_unanswered=True), name="with_a_miss"),
+            models.Index(fields=["updated_at"], condition=models.Q(rating__isnull=False), name="with_a_rating"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)[:8]
+
+    def remember_address(self, address: str) -> None:
+        if f" {address} " not in self.addresses:
+            self.addresses += f" {address} "
+
+    @property
+    def customer_name(self) -> str:
+        return (
+            self.identity.get("name")
+            or self.identity.get("email")
+            or self.contact_email
+            or f"Visitor {self.owner[-4:]}"
+        )
+
+
+class Turn(models.Model):
+    """The work of answering one message or one burst. It is stored with the message, so a crash cannot lose it."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        DROPPED = "dropped", "Dropped, because a person took over"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+    trace = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    created_at = models.DateTimeField(auto_now_add=True)
+    worker = models.CharField(max_length=32, blank=True)
+    # For reports. The index below holds them all, so that no trace is read.
+    prompt_tokens = models.PositiveIntegerField(default=0)
+    reply_tokens = models.PositiveIntegerField(default=0)
+    milliseconds = models.PositiveIntegerField(null=True)
+    rejected_for = models.CharField(max_length=24, blank=True)
+    subject = models.PositiveBigIntegerField(null=True)  # The one item that the reply was about.
+
+    reply: "Message | None" = None  # Set on the instance that delivered it.
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["created_at", "prompt_tokens", "reply_tokens", "milliseconds", "rejected_for", "subject"],
+                name="turn_report",
+            )
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation"], condition=models.Q(state="pending"), name="one_pending_turn"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"turn {self.pk}"
+
+
+class Message(models.Model):
+    class Role(models.TextChoices):
+        CUSTOMER = buffer.CUSTOMER
+        ASSISTANT = buffer.ASSISTANT
+        STAFF = buffer.STAFF
+        SYSTEM = buffer.SYSTEM
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    seq = models.PositiveIntegerField()
+    role = models.CharField(max_length=16, choices=Role)
+    text = models.TextField()
+    client_id = models.CharField(max_length=100, blank=True)
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="messages")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    outcome = models.CharField(max_length=16, blank=True)
+    sources = models.JSONField(default=list)  # Cards: the entries as they were read.
+    suggestions = models.JSONField(default=list)
+    marks = models.JSONField(default=list)  # [start, end, entry] for each checked figure.
+    pointers = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    buttons = models.JSONField(default=list)  # Each is the body of an action, with a label.
+    viewing = models.CharField(max_length=500, blank=True)  # The product on the page around the widget.
+    warnings = models.JSONField(default=list)  # A staff member's figures that the catalogue did not bear out.
+    thumb = models.SmallIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["seq"]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "seq"], name="one_message_per_seq"),
+            models.UniqueConstraint(
+                fields=["conversation", "client_id"],
+                condition=~models.Q(client_id=""),
+                name="one_message_per_client_id",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.role} message {self.seq}"
+
+    def remembered(self) -> buffer.Remembered:
+        return buffer.Remembered(self.seq, self.role, self.text, buffer.Pointers.from_json(self.pointers), self.viewing)

@@ -1,0 +1,67 @@
+"""What the desk writes to the world outside the chat. Each function only queues; `outbox` delivers."""
+
+from html import escape
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils import timezone
+
+from conversations.models import Conversation, Message, Outgoing
+from conversations.notifications.handoff_summary import brief_of
+from desk.lists import read_addresses
+from desk.models import DeskSettings
+
+
+def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject: str, body: str, **more: Any) -> None:
+    payload = {"to": to, "subject": " ".join(subject.split()), "body": body, **more}
+    Outgoing.objects.create(kind=Outgoing.Kind.MAIL, purpose=purpose, conversation=conversation, payload=payload)
+
+
+def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
+    if conversation.is_sample:
+        return
+    brief, link = brief_of(conversation), settings.ROOT_URL + reverse("staff:conversation", args=[conversation.pk])
+    text = f"A customer is waiting for a person.\n\n{brief.as_text()}\n\n{link}"
+    for address in read_addresses(desk.alert_emails) or staff_addresses("conversations.change_conversation"):
+        queue_mail(conversation, "hand-over alert", address, f"[{desk.name}] A customer is waiting", text)
+    event = {
+        "conversation": {"id": conversation.pk, "url": link},
+        "customer": conversation.identity,
+        "brief": {
+            "wants": brief.wants,
+            "entries": [{name: card[name] for name in ("kind", "key", "title")} for card in brief.entries],
+            "failures": brief.failures,
+        },
+    }
+    queue_event(conversation, "handoff.requested", text, event)
+
+
+def alert_about_task(
+    conversation: Conversation | None, event: str, text: str, permission: str = "conversations.change_conversation"
+) -> None:
+    desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("staff:tasks")
+    for address in read_addresses(desk.alert_emails) or staff_addresses(permission):
+        queue_mail(conversation, "task alert", address, f"[{desk.name}] A task needs a person", f"{text}\n\n{link}")
+    queue_event(conversation, f"task.{event}", f"{text} {link}", {"url": link})
+
+
+def queue_event(conversation: Conversation | None, name: str, text: str, details: dict[str, Any]) -> None:
+    if settings.WEBHOOK_URL:
+        # Slack shows `text`, in which it would take <!channel> for a command.
+        payload = {"event": name, "at": timezone.now(), "text": escape(text, quote=False), **details}
+        Outgoing.objects.create(kind=Outgoing.Kind.WEBHOOK, purpose=name, conversation=conversation, payload=payload)
+
+
+def forward_reply(conversation: Conversation, reply: Message) -> None:
+    if conversation.contact_email:
+        shop = DeskSettings.load().name
+        name = f"{reply.author.first_name}, " if reply.author and reply.author.first_name else ""
+        body = f"{reply.text}\n\n{name}{shop}\n\nYou left this address in our chat, where you can also answer."
+        queue_mail(conversation, "staff reply", conversation.contact_email, f"Your question to {shop}", body)
+
+
+def staff_addresses(permission: str) -> list[str]:
+    users = User.objects.with_perm(permission, backend="django.contrib.auth.backends.ModelBackend")
+    return sorted({user.email for user in users if user.email}) or [settings.DEFAULT_FROM_EMAIL]

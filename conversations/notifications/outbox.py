@@ -1,0 +1,42 @@
+"""Delivers what is queued, with back-off and for as long as it takes. A crash can repeat a delivery, never lose one."""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.utils import timezone
+
+from conversations.models import Outgoing
+from conversations.validators import storable
+from desk.scheduler import ME, claimable
+
+FIRST_PAUSE, LONGEST_PAUSE = 2, 3600  # seconds
+BATCH = 20
+Sender = Callable[[Outgoing], None]
+
+logger = logging.getLogger(__name__)
+
+
+def pause_after(attempts: int) -> timedelta:
+    return timedelta(seconds=min(FIRST_PAUSE * 2 ** min(attempts - 1, 20), LONGEST_PAUSE))
+
+
+def deliver_due(kind: str, send: Sender) -> None:
+    """One thread of a process runs this for each kind, so that a slow webhook does not hold up the mail."""
+    due = Outgoing.objects.filter(claimable(), kind=kind, due_at__lte=timezone.now())
+    for outgoing in due.order_by("attempts", "id")[:BATCH]:
+        if due.filter(pk=outgoing.pk, worker=outgoing.worker).update(worker=ME):
+            _attempt(outgoing, send)
+
+
+def _attempt(outgoing: Outgoing, send: Sender) -> None:
+    row, attempts = Outgoing.objects.filter(pk=outgoing.pk), outgoing.attempts + 1
+    try:
+        send(outgoing)
+    except Exception as error:  # smtplib, httpx and the file system share no error type.
+        fields = {"purpose": outgoing.purpose, "attempts": attempts, "error": type(error).__name__}
+        logger.warning("A delivery failed, and will be tried again.", extra={"fields": fields})
+        cause = storable(f"{type(error).__name__}: {error}")[:300]
+        row.update(worker="", attempts=attempts, last_error=cause, due_at=timezone.now() + pause_after(attempts))
+    else:
+        row.delete()

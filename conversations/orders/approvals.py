@@ -1,0 +1,157 @@
+"""From the customer's confirmation to a payout. The rules are evaluated afresh at each step, with the order locked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from conversations.chat.transcript import editing
+from conversations.customers.redaction import mask_secrets
+from conversations.exceptions import Refused
+from conversations.models import Order, Payout, Task
+from conversations.notifications import alerts
+from conversations.orders import ledger, proposals, task_state
+from conversations.orders.rules import Decision, Verdict, decide
+from conversations.orders.task_state import Said, Step
+from conversations.validators import checked_text
+from desk import audit
+from desk.db.locks import one_at_a_time
+from desk.models import DeskSettings
+
+
+@contextmanager
+def editing_task(task_id: int) -> Iterator[Task]:
+    conversation_id = Task.objects.filter(pk=task_id).values_list("conversation_id", flat=True).first()
+    if conversation_id is None:
+        raise Refused("There is no such task.", 404)
+    with editing(conversation_id) as conversation:
+        yield conversation.tasks.get(pk=task_id)
+
+
+def confirm(task: Task) -> Said:
+    task.confirmed_on = DeskSettings.load().today()
+    task_state.write(task, task_state.STEP, audit.CUSTOMER, "Confirmed with the button.")
+    order, decision = _evaluate(task)
+    if decision.verdict is Verdict.DECLINED:
+        return proposals.decline(task, order, decision, audit.SYSTEM)
+    if decision.verdict is Verdict.APPROVED:
+        return _carry_out(task, order, decision, audit.SYSTEM)
+    proposals.note_decision(task, decision, audit.SYSTEM, Step.APPROVAL)
+    alerts.alert_about_task(
+        task.conversation, "needs_approval", f"{_title(task)} needs approval.", "conversations.approve_task"
+    )
+    return Said("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide.")
+
+
+def approve(task_id: int, user: User) -> None:
+    with editing_task(task_id) as task:
+        _require_undecided(task)
+        order, decision = _evaluate(task)
+        is_allowed = decision.verdict is not Verdict.DECLINED
+        audit.record(
+            user.username,
+            "approval",
+            "approved" if is_allowed else "overruled",
+            task.conversation_id,
+            task.pk,
+            rule=decision.rule,
+        )
+        if is_allowed:
+            approved = Decision(Verdict.APPROVED, "supervisor's approval", decision.reason, decision.is_goodwill)
+            task_state.tell(task.conversation, _carry_out(task, order, approved, user.username))
+        else:
+            announce(task, proposals.decline(task, order, decision, audit.SYSTEM))
+    if not is_allowed:
+        raise Refused(f"The rules no longer allow it, so it was declined: {decision.reason}.", 409)
+
+
+def turn_down(task_id: int, user: User) -> None:
+    with editing_task(task_id) as task:
+        _require_undecided(task)
+        task_state.move(task, Step.DECLINED, user.username, "Declined by a supervisor.", task_state.DECISION)
+        audit.record(user.username, "approval", "declined", task.conversation_id, task.pk)
+        announce(
+            task,
+            Said(
+                f"Sorry, a supervisor has declined your request about order {task.order_number}.",
+                (proposals.ASK_A_PERSON,),
+            ),
+        )
+
+
+def annotate(task_id: int, user: User, text: object, is_next_action: bool) -> None:
+    line = " ".join(mask_secrets(checked_text(text, "line", task_state.LINE_LENGTH)).split())[: task_state.LINE_LENGTH]
+    with editing_task(task_id) as task:
+        task.next_action = line if is_next_action else task.next_action
+        task_state.write(task, task_state.NOTE, user.username, f"Next: {line}" if is_next_action else line)
+
+
+def call_off(task_id: int, user: User) -> None:
+    with editing_task(task_id) as task:
+        if task.step not in Task.WITH_THE_CUSTOMER:
+            raise Refused("The customer has confirmed this, so it can only be decided.", 409)
+        task_state.move(task, Step.ABANDONED, user.username, "Called it off.")
+
+
+def announce(task: Task, said: Said) -> None:
+    """The customer may have left the chat long since."""
+    task_state.tell(task.conversation, said)
+    if order := Order.objects.filter(key=task.offer["order"]).first():
+        alerts.queue_mail(
+            task.conversation,
+            "task outcome",
+            order.email,
+            f"Your order {order.number}",
+            f"{said.without_markdown}\n\n{DeskSettings.load().name}",
+        )
+
+
+def _require_undecided(task: Task) -> None:
+    if task.step != Step.APPROVAL:
+        raise Refused("This has been decided already.", 409)
+
+
+def _evaluate(task: Task) -> tuple[Order, Decision]:
+    """The window is counted to the day of the customer's confirmation, so that a slow queue costs them nothing."""
+    desk, order = DeskSettings.load(), Order.objects.filter(key=task.offer["order"]).first()
+    if order is None:
+        return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", "it is no longer on record")
+    one_at_a_time(order.email)  # Goodwill is counted over all the orders of an address.
+    order = Order.objects.select_for_update().get(pk=order.pk)
+    assert task.money is not None and task.confirmed_on is not None
+    decision = decide(ledger.case_of(order, task.goal, task.money, task.confirmed_on, desk), desk)
+    if (
+        decision.verdict is not Verdict.DECLINED
+        and ledger.amount_for(order, task.goal, task.offer["lines"], desk) != task.money
+    ):
+        return order, Decision(
+            Verdict.DECLINED, "amount already refunded", "the order has changed since you asked. Please ask again"
+        )
+    return order, decision
+
+
+def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Said:
+    proposals.note_decision(task, decision, author, Step.EXECUTION)
+    Payout.objects.create(
+        task=task,
+        order_key=order.key,
+        order_number=order.number,
+        goal=task.goal,
+        lines=task.offer["lines"],
+        amount=task.offer["amount"],
+        currency=order.currency,
+        is_goodwill=decision.is_goodwill,
+        state=Payout.State.SENDING if settings.SHOP_WEBHOOK_URL else Payout.State.TO_DO,
+    )
+    if not settings.SHOP_WEBHOOK_URL:
+        alerts.alert_about_task(
+            task.conversation, "to_do", f"{_title(task)} is approved, and must be carried out by hand."
+        )
+    return Said(
+        "Your request is approved, and has gone to the shop. I'll tell you here, and by e-mail, once it is done."
+    )
+
+
+def _title(task: Task) -> str:
+    return f"A {task.get_goal_display().lower()} of {task.money} on order {task.order_number}"

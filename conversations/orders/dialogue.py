@@ -1,0 +1,171 @@
+"""The customer's side of a task: each message or button takes it as far as it can go. Call these while `editing`."""
+
+import re
+
+from catalog.text.figures import Kind, find_figures
+from catalog.text.words import code_of
+from conversations.assistant import order_intents
+from conversations.assistant.formatting import escaped
+from conversations.assistant.plan import OrderIntent, Outcome
+from conversations.chat import summary_docx
+from conversations.customers import verification
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Message, Task
+from conversations.orders import approvals, ledger, proposals, task_state
+from conversations.orders.task_state import Said, Step
+from conversations.validators import checked_address, checked_number
+from desk import audit
+from desk.audit import ASSISTANT, CUSTOMER
+
+ORDERS_OFFERED, MESSAGES_READ = 4, 6
+DOWNLOAD = {"action": "download", "label": "Download it"}
+Goal = Task.Goal
+_ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
+
+
+def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int) -> Said:
+    if intent.goal == order_intents.WITHDRAW:
+        return _withdraw(conversation)
+    task = task_state.under_way(conversation)
+    if intent.goal in Goal.values:
+        latest = conversation.tasks.exclude(order_number="").order_by("id").last()
+        task = task_state.begin(conversation, intent.goal, seq, CUSTOMER)
+        # "Then cancel it" goes on about the same order.
+        if latest and intent.goal != Goal.DOCUMENT and not _ANOTHER.search(text):
+            task.order_number = latest.order_number
+    if task is None:
+        return Said("That request is no longer open. Ask again if you still need it.")
+    if intent.goal == order_intents.STOP:
+        return _stop(task)
+    if task.goal == Goal.DOCUMENT:
+        return _send_the_summary(task, text, intent.goal == order_intents.RESEND)
+    if intent.goal == order_intents.REVISE:
+        task.asked_in = seq
+    elif task.step == Step.CONFIRMATION and not intent.order:
+        return proposals.repeat(task)
+    is_another_order = bool(intent.order) and code_of(intent.order) != code_of(task.order_number)
+    task.order_number = intent.order[:60] or task.order_number
+    return _advance(task, text, needs_new_code=is_another_order or intent.goal == order_intents.RESEND)
+
+
+def press(conversation: Conversation, fields: dict[str, str]) -> None:
+    task = conversation.tasks.filter(pk=checked_number(fields.get("task"), "task", "the id on a button")).first()
+    choice = fields.get("choice")
+    if task and choice == "confirm" and task.confirmed_on and fields.get("offer") == task.offer["id"]:
+        return  # A second click.
+    is_stale = (
+        choice == "confirm" and task and (task.step != Step.CONFIRMATION or fields.get("offer") != task.offer["id"])
+    )
+    if task is None or task.step not in Task.WITH_THE_CUSTOMER or is_stale:
+        raise Refused("That button is out of date. Ask again if you still need it.", 409)
+    if choice == "stop":
+        said = _stop(task)
+    elif choice not in ("confirm", "only", "order") or task.goal == Goal.DOCUMENT:
+        raise Refused("Send the fields of the button as they are.")
+    elif choice == "confirm" and verification.own_orders(conversation).filter(key=task.offer["order"]).exists():
+        said = approvals.confirm(task)
+    else:
+        task.order_number = (
+            fields.get("order", task.order_number)[:60] if task.step == Step.ORDER else task.order_number
+        )
+        said = _advance(task, "", needs_new_code=False, only=fields.get("sku", ""))
+    task_state.tell(conversation, said)
+
+
+def _stop(task: Task) -> Said:
+    task_state.move(task, Step.ABANDONED, CUSTOMER, "Called it off.")
+    return Said("All right, I've dropped that. Nothing has been changed.")
+
+
+def _withdraw(conversation: Conversation) -> Said:
+    if task := conversation.tasks.filter(step=Step.APPROVAL).order_by("id").last():
+        audit.record(CUSTOMER, "decision", "withdrawn", conversation.pk, task.pk)
+        return _stop(task)
+    return Said("That has gone to the shop already, so I can't take it back.", (proposals.ASK_A_PERSON,))
+
+
+def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Said:
+    own = verification.own_orders(task.conversation)
+    recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[:ORDERS_OFFERED])
+    if not task.order_number and len(recent) != 1:
+        task_state.move(task, Step.ORDER, ASSISTANT)
+        choices = tuple(
+            task_state.button(task, "order", f"Order {order.number}", order=order.number) for order in recent
+        )
+        return Said("I can help with that. Which order is it? Its number is in your confirmation e-mail.", choices)
+    order = recent[0] if recent else own.filter(key=code_of(task.order_number)).first()
+    if order is None:
+        unproven = ledger.find_order(task.order_number)
+        # The same words whether or not there is such an order.
+        sent = f"If order {escaped(task.order_number)} is one of ours, I've e-mailed a code to its address."
+        return _ask_for_proof(task, unproven.email if unproven else "", sent, text, needs_new_code)
+    task.order_number = order.number
+    if task.offer.get("order") != order.key:
+        task_state.write(task, task_state.STEP, ASSISTANT, f"Order {order.number} is proven to be the customer's.")
+    if task.goal == Goal.STATUS:
+        task_state.move(task, Step.DONE, ASSISTANT, "Gave its status.")
+        return proposals.describe(order)
+    return proposals.propose(task, order, _request(task, text), only)
+
+
+def _request(task: Task, latest: str) -> str:
+    """What the customer has said to this task, without their other questions meanwhile."""
+    said = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
+    to_the_task = said.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
+    return "\n".join([*to_the_task[:MESSAGES_READ], latest])
+
+
+def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_code: bool) -> Said:
+    if task.step == Step.PROOF and not needs_new_code:
+        left = verification.tries_left(task.conversation)
+        if verification.MASKED_CODE in text:
+            task_state.write(task, task_state.FAILURE, CUSTOMER, "Typed a wrong or expired code.")
+        if not left:
+            return Said("That code can't be used any more. Say “send a new code”, or ask for a person.")
+        problem = (
+            "That code isn't right."
+            if verification.MASKED_CODE in text
+            else "I need the six-digit code from the e-mail."
+        )
+        return Said(f"{problem} You have {left} more {'tries' if left > 1 else 'try'}.")
+    purpose = "to get your summary" if task.goal == Goal.DOCUMENT else "to go on with a request about your order"
+    if not verification.send_code(task.conversation, address, purpose):
+        task_state.move(task, Step.ABANDONED, ASSISTANT, "Too many codes were asked for.", task_state.FAILURE)
+        return Said("That is too many codes for now. Try again in an hour.", (proposals.ASK_A_PERSON,))
+    task_state.move(task, Step.PROOF, ASSISTANT, "Asked for a code.")
+    return Said(
+        f"{sent} Type the six digits here within {verification.CODE_MINUTES} minutes, so that I know it is yours."
+    )
+
+
+def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> Said:
+    conversation, typed = task.conversation, _address_in(text)
+    if not summary_docx.has_something_to_say(conversation):
+        task_state.move(task, Step.ABANDONED, ASSISTANT, "There was nothing to put in it.")
+        return Said("There is nothing to put in a summary yet. Ask me about a product or a policy first.")
+    proven = verification.proven_addresses(conversation)
+    asked = conversation.challenges.order_by("id").last() if task.step == Step.PROOF else None
+    address = typed or (
+        asked.email if asked else proven[0] if proven and ("mail" in text.lower() or task.step == Step.ADDRESS) else ""
+    )
+    if address in proven:
+        summary_docx.mail(conversation, address)
+        task_state.move(task, Step.DONE, ASSISTANT, "Queued the e-mail.")
+        return Said(f"It is on its way to {escaped(address)}.", (DOWNLOAD,))
+    if address or asked:
+        return _ask_for_proof(
+            task, address, f"I've e-mailed a code to {escaped(address)}.", text, needs_new_code or bool(typed)
+        )
+    task_state.move(task, Step.ADDRESS, ASSISTANT, "Offered the download.")
+    return Said(
+        "I can give you a Word document of what we discussed, with today's facts. Download it, or type an "
+        "e-mail address to have it sent there.",
+        (DOWNLOAD,),
+    )
+
+
+def _address_in(text: str) -> str:
+    try:
+        return next((checked_address(figure.word) for figure in find_figures(text) if figure.kind is Kind.EMAIL), "")
+    except Refused:
+        return ""

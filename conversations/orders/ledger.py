@@ -1,0 +1,89 @@
+"""What is left to refund on an order. A refund counts from the moment it is approved."""
+
+from collections import Counter
+from datetime import date, timedelta
+from decimal import ROUND_DOWN, Decimal
+
+from babel.numbers import get_currency_precision
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from catalog.evidence import Money
+from catalog.text.words import code_of
+from conversations.models import Order, Payout, Task
+from conversations.orders.rules import Case
+from desk.lists import read_statuses
+from desk.models import DeskSettings
+
+Lines = dict[str, int]
+
+
+def find_order(number: str) -> Order | None:
+    return Order.objects.filter(key=code_of(number)).first()
+
+
+def payouts_of(order: Order) -> QuerySet[Payout]:
+    return Payout.objects.filter(order_key=order.key).exclude(state=Payout.State.DROPPED)
+
+
+def already_refunded(order: Order) -> Decimal:
+    """The shop's own figure may or may not include the desk's earlier refunds, and cannot include its later ones."""
+    payouts = list(payouts_of(order))
+    own = Decimal(sum(each.amount for each in payouts))
+    # A shop often reports a refund a moment before it confirms it.
+    if order.refunded == sum(each.amount for each in payouts if each.created_at <= order.reported_at):
+        return own
+    later = sum(each.amount for each in payouts if each.done_at is None or each.done_at > order.reported_at)
+    return max(min(order.refunded + later, order.total), own)
+
+
+def status_of(order: Order) -> str:
+    """The shop's next report may lag behind a cancellation that it has confirmed."""
+    cancellations = payouts_of(order).filter(goal=Task.Goal.CANCEL).values_list("state", flat=True)
+    return next(
+        ("cancelled" if state == Payout.State.DONE else "being cancelled" for state in cancellations), order.status
+    )
+
+
+def lines_left(order: Order) -> Lines:
+    left = Counter({line["sku"]: line["quantity"] for line in order.lines})
+    for payout in payouts_of(order):
+        left.subtract(payout.lines)
+    return dict(+left)
+
+
+def can_be_split(order: Order) -> bool:
+    """Not if the shop has refunded some of it by itself: nothing says which lines that was for."""
+    is_all_ours = already_refunded(order) == sum(payout.amount for payout in payouts_of(order))
+    return is_all_ours and all(line["total"] is not None for line in order.lines)
+
+
+def amount_for(order: Order, goal: str, lines: Lines, desk: DeskSettings) -> Money:
+    left = lines_left(order)
+    if goal == Task.Goal.CANCEL and order.status not in read_statuses(desk.refundable_statuses):
+        return Money(Decimal(0), order.currency)  # It has not been paid for.
+    if lines == left:
+        return Money(max(order.total - already_refunded(order), Decimal(0)), order.currency)
+    if not can_be_split(order) or any(count > left.get(sku, 0) for sku, count in lines.items()):
+        return Money(Decimal(0), order.currency)
+    shares = (Decimal(line["total"]) * lines.get(line["sku"], 0) / line["quantity"] for line in order.lines)
+    smallest = Decimal(1).scaleb(-get_currency_precision(order.currency))
+    return Money(sum(shares, Decimal(0)).quantize(smallest, ROUND_DOWN), order.currency)
+
+
+def case_of(order: Order, goal: str, amount: Money, asked_on: date, desk: DeskSettings) -> Case:
+    goodwill = Payout.objects.filter(
+        is_goodwill=True,
+        created_at__gte=timezone.now() - timedelta(days=desk.goodwill_period_days),
+        order_key__in=Order.objects.filter(email=order.email).values("key"),
+    ).exclude(state=Payout.State.DROPPED)
+    return Case(
+        goal == Task.Goal.CANCEL,
+        status_of(order),
+        order.placed_on,
+        asked_on,
+        amount,
+        order.total,
+        already_refunded(order),
+        goodwill.count(),
+    )

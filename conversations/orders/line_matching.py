@@ -1,0 +1,44 @@
+"""Which lines of an order a customer's words pick out."""
+
+import re
+
+from catalog.text.words import name_words, singular, words
+from conversations.assistant.language import FUNCTION_WORDS
+from conversations.orders.ledger import Lines
+
+_COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(n): n for n in range(1, 100)}
+# A word of a name counts only after one of these: "it took too long" does not mean the Long-Reach Loppers.
+_BEFORE_A_NAME = {*_COUNTS, *"the my our those these both just only refund return keep except of x and for on".split()}
+_CLAUSE = re.compile(r"[,;!?\n]|\.(?!\d)|(?=\b(?:but|except|apart from|other than|because|and (?:i |keep))\b)", re.I)
+_KEEPS = re.compile(r"\b(?:keep\w*|except|apart from|other than|but not|(?:is|are) (?:fine|ok|good))\b|^\W*not\b", re.I)
+
+
+def lines_meant(request: str, names: dict[str, str], left: Lines) -> Lines:
+    """Empty if the request names none. A line that is named and has nothing left has the count 0."""
+    wanted: Lines = {}
+    kept: Lines = {}
+    for clause in _CLAUSE.split(request):
+        said = [singular(word) for word in words(clause)]
+        for sku in names:
+            if (place := _place(said, sku, names)) is not None:
+                before = (word for word in reversed(said[max(0, place - 3) : place]) if word not in ("of", "the", "x"))
+                count = min(_COUNTS.get(next(before, ""), left.get(sku, 0)), left.get(sku, 0))
+                (kept if _KEEPS.search(clause) else wanted).setdefault(sku, count)
+    if wanted or not kept:
+        return wanted
+    return {sku: count - kept.get(sku, 0) for sku, count in left.items() if count > kept.get(sku, 0)}
+
+
+def _place(said: list[str], sku: str, names: dict[str, str]) -> int | None:
+    own, code = set(name_words(names[sku])), list(name_words(sku))
+    telling = own.difference(FUNCTION_WORDS, code, *(name_words(name) for key, name in names.items() if key != sku))
+    for place, word in enumerate(said):
+        start = place
+        while start and said[start - 1] in own:
+            start -= 1
+        is_led_in = start == 0 or said[start - 1] in _BEFORE_A_NAME
+        if said[place : place + len(code)] == code or word == "".join(code):
+            return place
+        if word in telling and word.isalpha() and is_led_in:
+            return start
+    return None

@@ -1,0 +1,149 @@
+"""Has the shop carry out what was approved. Every try has one key, so a crash can repeat a call, not a refund."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from conversations.assistant.formatting import escaped
+from conversations.exceptions import Refused
+from conversations.models import Message, Payout, Task
+from conversations.notifications import alerts, webhooks
+from conversations.notifications.outbox import pause_after
+from conversations.orders import proposals, task_state
+from conversations.orders.approvals import announce, editing_task
+from conversations.orders.task_state import Said, Step
+from conversations.realtime import broadcast
+from desk import audit
+from desk.scheduler import ME, claimable
+
+BATCH = 20
+ATTEMPTS_BEFORE_AN_ALERT = 6
+State = Payout.State
+_WORTH_ANOTHER_TRY = (408, 409, 425, 429)
+_MEANS_DONE = (None, "done", "ok", "success", "succeeded", "completed", "refunded", "cancelled", "canceled")
+_MEANS_NOT_YET = ("pending", "processing", "accepted", "queued")
+
+logger = logging.getLogger(__name__)
+
+
+def send_due() -> None:
+    due = Payout.objects.filter(claimable(), state=State.SENDING, due_at__lte=timezone.now())
+    for payout in due.select_related("task").order_by("attempts", "id")[:BATCH]:
+        if due.filter(pk=payout.pk, worker=payout.worker).update(worker=ME):
+            state, problem = _ask_the_shop(payout)
+            with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.
+                _record_the_answer(payout.pk, state, problem)
+
+
+def settle_by_hand(payout_id: int, actor: str, is_done: bool) -> None:
+    with _editing(payout_id, State.TO_DO) as payout:
+        _finish(payout, actor, is_done)
+
+
+def _ask_the_shop(payout: Payout) -> tuple[str, str]:
+    """The state that follows from its answer, and why, unless it is done."""
+    if not settings.SHOP_WEBHOOK_URL:
+        return State.TO_DO, "DESK_SHOP_WEBHOOK_URL is no longer set. Check that no earlier try went through."
+    request = (
+        payout.task
+        and Message.objects.filter(conversation=payout.task.conversation_id, seq=payout.task.asked_in).first()
+    )
+    payload = {
+        "event": f"order.{payout.goal}",
+        "order": payout.order_number,
+        "amount": payout.money.decimal_string,
+        "currency": payout.currency,
+        "lines": [{"sku": sku, "quantity": count} for sku, count in sorted(payout.lines.items())],
+        "reason": request.text[:500] if request else "",
+    }
+    try:
+        return _read(webhooks.post(settings.SHOP_WEBHOOK_URL, payout.key, payload))
+    except Exception as error:  # Whatever went wrong, the shop may or may not have done it.
+        return State.SENDING, f"The shop did not answer ({type(error).__name__})."
+
+
+def _read(answer: webhooks.Answer) -> tuple[str, str]:
+    if 400 <= answer.status < 500 and answer.status not in _WORTH_ANOTHER_TRY:
+        return State.TO_DO, f"The shop refused it with {answer.status}. Check that no earlier try went through."
+    if answer.status not in (200, 201, 204):
+        return State.SENDING, f"The shop answered {answer.status}."
+    try:
+        body = json.loads("{}" if answer.body.strip().lower() in ("", "ok") else answer.body)
+        status = body.get("status") and str(body["status"]).lower()
+    except (ValueError, AttributeError, RecursionError):
+        return State.SENDING, "The shop's answer was not a JSON object."
+    if status in _MEANS_NOT_YET:
+        return State.SENDING, "The shop is still at it."
+    if status not in _MEANS_DONE or body.get("error") or any(body.get(name) is False for name in ("ok", "success")):
+        return State.TO_DO, "The shop's answer did not say that it is done. Check with the shop."
+    return State.DONE, ""
+
+
+def _record_the_answer(payout_id: int, state: str, problem: str) -> None:
+    with _editing(payout_id, State.SENDING) as payout:
+        payout.attempts, payout.worker, payout.last_error = payout.attempts + 1, "", problem
+        if state == State.DONE:
+            _finish(payout, audit.SYSTEM, is_done=True)
+            return
+        logger.warning("A payout is not done yet.", extra={"fields": {"payout": payout.key, "cause": problem}})
+        payout.state, payout.due_at = state, timezone.now() + pause_after(payout.attempts)
+        if payout.task:
+            task_state.write(payout.task, task_state.FAILURE, audit.SYSTEM, f"Attempt {payout.attempts}: {problem}")
+        if state == State.TO_DO or payout.attempts == ATTEMPTS_BEFORE_AN_ALERT:
+            conversation = payout.task.conversation if payout.task else None
+            alerts.alert_about_task(
+                conversation, "to_do" if state == State.TO_DO else "failing", f"The {payout} needs a look. {problem}"
+            )
+
+
+@contextmanager
+def _editing(payout_id: int, expected: str) -> Iterator[Payout]:
+    task_id = Payout.objects.filter(pk=payout_id).values_list("task_id", flat=True).first()
+    with editing_task(task_id) if task_id else transaction.atomic() as task:
+        payout = Payout.objects.select_for_update().filter(pk=payout_id, state=expected).first()
+        if payout is None:
+            raise Refused("This has been settled already.", 409)
+        payout.task = task
+        yield payout
+        payout.save()
+    broadcast.announce(broadcast.STAFF, broadcast.CHANGED)
+
+
+def _finish(payout: Payout, actor: str, is_done: bool) -> None:
+    payout.state, payout.done_at = (State.DONE, timezone.now()) if is_done else (State.DROPPED, None)
+    task = payout.task
+    audit.record(
+        actor,
+        "payout",
+        payout.state,
+        task.conversation_id if task else None,
+        payout.task_id,
+        key=payout.key,
+        amount=str(payout.money),
+    )
+    if task is None:
+        return
+    number = f"**{escaped(payout.order_number)}**"
+    if not is_done:
+        task_state.move(task, Step.DECLINED, actor, "Could not be carried out.", task_state.FAILURE)
+        announce(
+            task, Said(f"Sorry, your request about order {number} could not be carried out.", (proposals.ASK_A_PERSON,))
+        )
+        return
+    task_state.move(task, Step.DONE, actor, "Confirmed done.")
+    if payout.goal == Task.Goal.REFUND:
+        announce(task, Said(f"**{payout.money}** has been refunded on order {number}."))
+    else:
+        announce(
+            task,
+            Said(
+                f"Order {number} is cancelled"
+                + f", and **{payout.money}** has been refunded" * bool(payout.amount)
+                + "."
+            ),
+        )

@@ -1,0 +1,82 @@
+"""The only writer of a task's record, which has a fixed greatest size. Call these while `editing` its conversation."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from conversations.assistant.plan import Outcome
+from conversations.chat.transcript import Role, State, append
+from conversations.models import Conversation, Task
+from conversations.realtime import broadcast
+
+STEP, DECISION, FAILURE, NOTE = "step", "decision", "failure", "note"
+KEPT = {STEP: 6, DECISION: 3, FAILURE: 2, NOTE: 4}
+LINE_LENGTH = 200
+TASKS_KEPT = 10
+Step = Task.Step
+_NEXT = {
+    Step.ORDER: "Get the order number.",
+    Step.ADDRESS: "Get an e-mail address.",
+    Step.PROOF: "Check the code that the customer types.",
+    Step.CONFIRMATION: "Decide, once the customer has pressed the button.",
+    Step.APPROVAL: "A supervisor approves or declines it.",
+    Step.EXECUTION: "Tell the customer, once it is confirmed done.",
+}
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str
+    buttons: tuple[dict[str, str], ...] = ()
+
+    @property
+    def without_markdown(self) -> str:
+        return self.text.replace("**", "").replace("\\", "")
+
+
+def begin(conversation: Conversation, goal: str, asked_in: int, author: str) -> Task:
+    if earlier := under_way(conversation):
+        move(earlier, Step.ABANDONED, author, "The customer asked for something else.")
+    trifles = conversation.tasks.filter(confirmed_on=None).order_by("-id").values_list("pk", flat=True)
+    conversation.tasks.filter(pk__in=list(trifles[TASKS_KEPT:])).delete()
+    return Task.objects.create(conversation=conversation, goal=goal, asked_in=asked_in, step=Step.ORDER)
+
+
+def under_way(conversation: Conversation) -> Task | None:
+    """The one that is waiting for the customer."""
+    return conversation.tasks.filter(step__in=Task.WITH_THE_CUSTOMER).first()
+
+
+def move(task: Task, step: str, author: str, text: str = "", kind: str = STEP) -> None:
+    if step != task.step or not task.next_action:
+        task.next_action = _NEXT.get(Step(step), "")
+    if step in Task.WITH_THE_CUSTOMER or task.step in Task.WITH_THE_CUSTOMER:
+        task.conversation.awaits = step if step in Task.WITH_THE_CUSTOMER else ""
+    task.step = step
+    write(task, kind, author, text)
+
+
+def write(task: Task, kind: str, author: str, text: str) -> None:
+    """The newest lines of each kind are kept. The audit log has every decision."""
+    line = {"kind": kind, "author": author[:60], "text": text[:LINE_LENGTH], "at": f"{timezone.now():%FT%TZ}"}
+    lines = [each for each in task.lines if (each["kind"], each["text"]) != (kind, line["text"])] + [line] * bool(text)
+    seen: Counter[str] = Counter()
+    task.lines = []
+    for each in reversed(lines):
+        seen[each["kind"]] += 1
+        task.lines[:0] = [each] if seen[each["kind"]] <= KEPT[each["kind"]] else []
+    task.save()
+    broadcast.announce_change(task.conversation, to_customer=False)
+
+
+def button(task: Task, choice: str, label: str, **more: str) -> dict[str, str]:
+    return {"action": "task", "task": str(task.pk), "choice": choice, "label": label, **more}
+
+
+def tell(conversation: Conversation, said: Said) -> None:
+    """Outside a turn. While a person has the conversation the assistant is silent, so it is a notice."""
+    if conversation.state == State.STAFF and not said.buttons:
+        append(conversation, Role.SYSTEM, said.without_markdown)
+    else:
+        append(conversation, Role.ASSISTANT, said.text, outcome=Outcome.ACTION, buttons=list(said.buttons))

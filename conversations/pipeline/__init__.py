@@ -1,0 +1,1 @@
+"""Runs one turn, from the customer's message to the stored reply."""

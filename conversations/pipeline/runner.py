@@ -1,0 +1,115 @@
+"""Runs each pending turn once, as a task of its own: it outlives the request that began it."""
+
+import asyncio
+import contextvars
+import logging
+from dataclasses import dataclass
+
+from django.db import DatabaseError, InterfaceError
+
+from conversations.assistant.memory.buffer import Pointers
+from conversations.assistant.plan import Outcome
+from conversations.assistant.reply import Reply
+from conversations.chat import transcript
+from conversations.exceptions import Refused
+from conversations.models import Message, Turn
+from conversations.pipeline.trace import figures_of
+from conversations.pipeline.turns import take_turn
+from conversations.realtime import broadcast
+from desk.db.threads import in_thread
+from desk.scheduler import ME, claimable, is_mine
+
+SWEEP_SECONDS = 2
+APOLOGY = "Sorry, something went wrong on our side. Please ask again, or ask for a person."
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Running:
+    task: asyncio.Task[Message | None]
+    interruption: asyncio.Event
+
+
+_running: dict[int, _Running] = {}
+
+
+def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[Message | None] | None:
+    """None if another process has the turn. `pause` is how long to wait for the next message of a burst."""
+    if not is_mine(turn.worker):
+        if has_new_input:
+            broadcast.announce(broadcast.RUNNERS, broadcast.CHANGED, turn=turn.pk)
+        return None
+    if has_new_input:
+        _interrupt({"turn": turn.pk})
+    return _start(turn.pk, pause)
+
+
+async def finish_abandoned_turns() -> None:
+    """Picks up what a crash or a busy database left pending."""
+    with broadcast.listening(broadcast.RUNNERS, _interrupt):
+        while True:
+            try:
+                for turn_id in await in_thread(_claim_pending):
+                    _start(turn_id, 0)
+            except (DatabaseError, InterfaceError):
+                logger.exception("Pending turns could not be read.")
+            await asyncio.sleep(SWEEP_SECONDS)
+
+
+def tasks() -> list[asyncio.Task[Message | None]]:
+    return [running.task for running in _running.values()]
+
+
+async def drain(seconds: float) -> None:
+    if _running:
+        await asyncio.wait(tasks(), timeout=seconds)
+
+
+def _claim_pending() -> list[int]:
+    free = Turn.objects.filter(claimable(), state=Turn.State.PENDING)
+    return [
+        id_
+        for id_, worker in free.values_list("id", "worker")
+        if is_mine(worker) or free.filter(pk=id_, worker=worker).update(worker=ME)
+    ]
+
+
+def _interrupt(hint: broadcast.Hint) -> None:
+    if running := _running.get(hint["turn"]):
+        running.interruption.set()
+
+
+def _start(turn_id: int, pause: float) -> asyncio.Task[Message | None]:
+    if turn_id not in _running:
+        interruption = asyncio.Event()
+        # An empty context: the request's own ends when the customer hangs up.
+        task = asyncio.create_task(_run(turn_id, interruption, pause), context=contextvars.Context())
+        _running[turn_id] = _Running(task, interruption)
+    return _running[turn_id].task
+
+
+async def _run(turn_id: int, interruption: asyncio.Event, pause: float) -> Message | None:
+    try:
+        while True:
+            interruption.clear()
+            if result := await take_turn(turn_id, interruption, pause):
+                return result if isinstance(result, Message) else None
+    except Refused:
+        pass  # The conversation was erased meanwhile.
+    except (DatabaseError, InterfaceError):
+        logger.exception("Turn %s could not be stored. It stays pending and will be tried again.", turn_id)
+    except Exception:  # A fault in one turn must not leave its customer waiting for ever.
+        logger.exception("Turn %s failed.", turn_id)
+        await in_thread(_apologise, turn_id)
+    finally:
+        del _running[turn_id]
+    return None
+
+
+def _apologise(turn_id: int) -> None:
+    turn = Turn.objects.get(pk=turn_id)
+    last = turn.messages.filter(role=Message.Role.CUSTOMER).latest("seq")
+    reply = Reply(APOLOGY, Outcome.UNKNOWN, (), (), Pointers(), ())
+    trace = {"has_failed": True}
+    transcript.deliver(turn, last.seq, reply, [], {"trace": trace, **figures_of(turn, trace, reply)}, [])

@@ -1,0 +1,99 @@
+"""What a reply sets in motion. It runs in the transaction that stores the reply."""
+
+from dataclasses import replace
+
+from catalog.text.figures import Kind, find_figures
+from conversations.assistant.memory.buffer import Memory, Pointers
+from conversations.assistant.memory.note_extraction import INTEREST, refusal_to_keep
+from conversations.assistant.order_intents import OWN_NOTES
+from conversations.assistant.plan import Chat, Clarify, Handoff, Outcome, Plan
+from conversations.assistant.quoter.compose import OFFER
+from conversations.assistant.reply import Reply
+from conversations.chat import handoff
+from conversations.chat.transcript import Role, State
+from conversations.customers import notes
+from conversations.customers.redaction import MASK
+from conversations.exceptions import Refused
+from conversations.learning.clusters import note_miss
+from conversations.models import Conversation, Miss
+from conversations.orders import dialogue
+from conversations.orders.task_state import Said
+from conversations.pipeline.trace import Prepared
+
+MISSES_BEFORE_AN_OFFER = 2
+PERSON_BUTTON = {"action": "person", "label": "Yes, get me a person"}
+_HID_A_SECRET = "I have hidden what looked like a card number or a secret. Please don't send those in a chat."
+_OWN_NOTES = Said(
+    "You can see, download and erase any notes that I keep about you. To have your chats erased too, ask for a person.",
+    ({"action": "notes", "label": "Show my notes"},),
+)
+
+
+def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) -> Plan:
+    """ "Yes" to the offer of a person asks for one."""
+    was_offered = conversation.misses >= MISSES_BEFORE_AN_OFFER or (
+        conversation.misses > 0 and any(OFFER in message.text for message in memory.messages[-1:])
+    )
+    return replace(plan, parts=(Handoff(),)) if was_offered and plan.parts == (Chat("agreement"),) else plan
+
+
+def apply_side_effects(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
+    reply = _acted_on(work, conversation, reply)
+    return replace(reply, text=f"{reply.text}\n\n{_HID_A_SECRET}") if MASK in work.plan.question else reply
+
+
+def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
+    plan = work.plan
+    for noticed in plan.noticed:
+        notes.keep(conversation, noticed, work.covers)
+    if plan.order_intent:
+        conversation.misses = 0
+        said = (
+            _OWN_NOTES
+            if plan.order_intent.goal == OWN_NOTES
+            else dialogue.respond(conversation, plan.order_intent, plan.question, work.covers)
+        )
+        return replace(reply, text=f"{reply.text.rstrip()}\n\n{said.text}".lstrip(), buttons=said.buttons)
+    if thanks := _note_a_typed_address(plan, conversation):
+        return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())
+    if reply.outcome is Outcome.UNKNOWN and not plan.sources and _only_tells_of_themselves(plan):
+        return Reply("Thank you, I've noted that. What would you like to know?", Outcome.CHAT, (), (), Pointers(), ())
+    _count_misses(plan, conversation, reply)
+    if reply.outcome is Outcome.UNKNOWN or reply.violations:
+        note_miss(conversation, work.turn.pk, Miss.Kind.REJECTED if reply.violations else Miss.Kind.UNANSWERED)
+    if reply.outcome is Outcome.HANDOFF:
+        return replace(
+            reply, text=f"{reply.text} {handoff.call_a_person(conversation)} Until then I can go on helping."
+        )
+    if conversation.misses >= MISSES_BEFORE_AN_OFFER and conversation.state == State.ASSISTANT:
+        text = f"{reply.text.replace(OFFER, '').strip()}\n\nWould you like a person to help with this?"
+        return replace(reply, text=text, buttons=(PERSON_BUTTON,))
+    return reply
+
+
+def _only_tells_of_themselves(plan: Plan) -> bool:
+    kept = [each for each in plan.noticed if not refusal_to_keep(each.category, each.text)]
+    return "?" not in plan.question and any(each.category != INTEREST or each.is_retracted for each in kept)
+
+
+def _note_a_typed_address(plan: Plan, conversation: Conversation) -> str:
+    if conversation.state != State.WAITING or "@" not in plan.question or "?" in plan.question:
+        return ""
+    found = [plan.question[each.start : each.end] for each in find_figures(plan.question) if each.kind is Kind.EMAIL]
+    try:
+        return handoff.note_address(conversation, found[0]) if len(found) == 1 else ""
+    except Refused:
+        return ""
+
+
+def _count_misses(plan: Plan, conversation: Conversation, reply: Reply) -> None:
+    is_lost = any(isinstance(part, Clarify) and not part.candidates for part in plan.parts) and not plan.sources
+    is_a_miss = reply.outcome is Outcome.UNKNOWN or is_lost or Chat("complaint") in plan.parts
+    conversation.misses = min(conversation.misses + 1, 99) if is_a_miss else 0
+    conversation.had_unanswered |= reply.outcome is Outcome.UNKNOWN
+    conversation.had_rejected_draft |= bool(reply.violations)
+    if is_a_miss:
+        conversation.is_satisfied = False
+    elif Chat("thanks") in plan.parts and conversation.rating is None:
+        last = conversation.messages.filter(role=Role.ASSISTANT).exclude(outcome=Outcome.CHAT).last()
+        conversation.is_satisfied = last is not None and last.outcome == Outcome.ANSWERED and last.thumb >= 0

@@ -1,0 +1,55 @@
+"""The understand step: the assistant's reading of a message, with what only the database can add to it."""
+
+from dataclasses import replace
+from datetime import date
+
+from catalog.search.lookup import Lookup
+from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.memory.note_extraction import NAME, notice
+from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
+from conversations.assistant.plan import Handoff, Items, OrderIntent, Outcome, Plan, Quote
+from conversations.assistant.references.past_conversations import looks_back, understand_with
+from conversations.assistant.understanding import understand
+from conversations.assistant.understanding.intents import given_name
+from conversations.customers import history
+from conversations.customers.redaction import without_endings
+from conversations.customers.verification import MASKED_CODE
+from conversations.models import Conversation, Order, Task
+from conversations.pipeline.side_effects import with_accepted_offer
+from desk.models import DeskSettings
+
+
+def plan_for(
+    question: str, conversation: Conversation, memory: Memory, catalogue: Lookup, desk: DeskSettings, today: date
+) -> Plan:
+    question = without_endings(question)
+    if desk.keeps_notes and (phrase := looks_back(question, memory)):
+        plan = understand_with(history.sightings(conversation, desk), phrase, memory, catalogue, today)
+    else:
+        plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
+    intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
+    if intent and Handoff() not in plan.parts and _can_be_run(intent, conversation):
+        answers = understand(rest, memory, catalogue, today).parts if rest else ()
+        plan = replace(
+            plan, parts=(*(part for part in answers if isinstance(part, Items | Quote)), intent), references=()
+        )
+    return _with_notes(plan, conversation, memory, catalogue, today) if desk.keeps_notes else plan
+
+
+def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
+    """If not, the shop's policy answers."""
+    if intent.goal == WITHDRAW:
+        return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
+    return intent.goal not in ABOUT_ORDERS or Order.objects.exists()
+
+
+def _with_notes(plan: Plan, conversation: Conversation, memory: Memory, catalogue: Lookup, today: date) -> Plan:
+    notes = history.relevant_notes(conversation, plan.question, catalogue)
+    noticed = tuple(notice(plan, given_name(plan.question, catalogue)))
+    if (interest := history.interest_behind(plan.question, notes)) and plan.outcome is not Outcome.HANDOFF:
+        ideas = (
+            understand(f"{lead} {interest}", memory, catalogue, today) for lead in ("show me", "I need something for")
+        )
+        plan = replace(plan, parts=next((idea.parts for idea in ideas if idea.item_parts), plan.parts))
+    name = plan.customer_name or next((note.text for note in notes if note.category == NAME), "")
+    return replace(plan, customer_name=name, notes=tuple(map(str, notes)), noticed=noticed)

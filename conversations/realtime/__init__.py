@@ -1,0 +1,1 @@
+"""Tells open pages about changes, through the channel layer."""

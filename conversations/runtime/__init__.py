@@ -1,0 +1,1 @@
+"""The server process: start-up, Daphne and the list of background jobs."""

@@ -1,0 +1,71 @@
+"""What `serve` does before it listens."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from catalog import demo as demo_catalogue
+from catalog.importing.runs import mark_as_stopped
+from catalog.models import Entry, ImportRun
+from catalog.search.lookup import shared_library
+from conversations import demo
+from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.understanding import understand
+from conversations.assistant.understanding.intents import EXAMPLE_TEXTS
+from conversations.llm import client
+from desk.models import DeskSettings
+
+ADMIN = "admin"
+
+logger = logging.getLogger(__name__)
+
+
+def is_first_start() -> bool:
+    return not User.objects.filter(is_superuser=True).exists() and not User.objects.filter(username=ADMIN).exists()
+
+
+def create_admin() -> str:
+    password = secrets.token_urlsafe(12)
+    User.objects.create_superuser(ADMIN, password=password)
+    return password
+
+
+def load_demo() -> None:
+    if not Entry.objects.exists():
+        demo_catalogue.load()
+        if (index := shared_library().index).embedder.is_semantic:
+            with _even_if_chroma_is_down():
+                index.catch_up()
+        demo.load_samples()
+
+
+def warm_up() -> None:
+    """Opens the index and embeds the example phrases, so that the first customer does not wait for it."""
+    if not settings.IS_CLUSTER:
+        mark_as_stopped(ImportRun.objects.all())
+    library = shared_library()
+    # The model releases the interpreter, so this uses another core while the libraries are imported.
+    embedding = threading.Thread(target=library.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])
+    embedding.start()
+    if client.is_configured():
+        client.openai_client().chat.completions  # noqa: B018  (the SDK imports on first use)
+    if library.index.embedder.is_semantic:
+        with _even_if_chroma_is_down():
+            library.index.work_once(1)
+    desk = DeskSettings.load()
+    catalogue = library.open(desk.wall_clock())
+    embedding.join()
+    understand("hello", Memory(), catalogue, desk.today())
+
+
+@contextmanager
+def _even_if_chroma_is_down() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Chroma has no one error type.
+        logger.error("The index could not be opened (%s). Keyword search carries on; run doctor.", error)

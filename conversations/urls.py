@@ -1,0 +1,72 @@
+from django.contrib import admin
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path, re_path
+
+from conversations.views import api, chat, customer_data, health, memory_lab, orders_api, widget
+from conversations.views.staff import actions, audit, auth, composer, exports, inbox, learning, reports, tasks
+
+_chat = [
+    path("", chat.page, name="page"),
+    path("chat/send", chat.send, name="send"),
+    path("chat/act", chat.act, name="act"),
+    path("chat/poll", chat.poll, name="poll"),
+    path("chat/new", chat.start_over, name="new"),
+    path("chat/changes", chat.changes, name="changes"),
+    path("chat/notes", customer_data.own_notes, name="notes"),
+    path("chat/notes/erase", customer_data.erase_notes, name="erase_notes"),
+    path("chat/summary", customer_data.summary, name="summary"),
+    path("chat/session", widget.session, name="session"),
+    path("chat/widget", widget.appearance),
+    path("widget.js", widget.script),
+    path("embed", widget.framed_page),
+]
+_conversation = [
+    path("", inbox.conversation, name="conversation"),
+    path("live", inbox.conversation_update, name="live"),
+    path("reply", actions.reply, name="reply"),
+    path("note", actions.add_note, name="note"),
+    path("take-over", actions.take_over, name="take_over"),
+    path("hand-back", actions.hand_back, name="hand_back"),
+    path("release", actions.release, name="release"),
+    path("close", actions.close, name="close"),
+    path("tag", actions.tag, name="tag"),
+    path("scenario", actions.save_scenario, name="save_scenario"),
+    path("customer-note", actions.customer_note, name="customer_note"),
+    path("erase", actions.erase, name="erase"),
+    path("check", composer.check_figures, name="check"),
+]
+_staff = [
+    path("", inbox.conversations, name="conversations"),
+    path("list", inbox.list_update, name="list"),
+    path("pulse", inbox.pulse, name="pulse"),
+    path("conversations/<uuid:id_>/", include(_conversation)),
+    path("catalogue", composer.catalogue, name="catalogue"),
+    path("saved-replies", composer.saved_replies, name="saved_replies"),
+    path("export", exports.export, name="export"),
+    path("tasks/", tasks.queue, name="tasks"),
+    path("tasks/<int:id_>/decide", tasks.decide, name="decide"),
+    path("tasks/<int:id_>/write", tasks.write, name="write_on_task"),
+    path("payouts/<int:id_>/settle", tasks.settle, name="settle"),
+    path("learning/", learning.learning, name="learning"),
+    path("learning/<int:id_>", learning.review, name="review"),
+    path("audit/", audit.audit_log, name="audit"),
+    path("reports/", reports.reports, name="reports"),
+]
+
+urlpatterns = [
+    path("api/v1/conversations/<str:id_>/messages", api.messages),
+    path("api/v1/conversations/<str:id_>/actions", api.act),
+    path("api/v1/conversations/<str:id_>/notes", customer_data.notes_by_api),
+    path("api/v1/conversations/<str:id_>/summary", customer_data.summary_by_api),
+    path("api/v1/orders", orders_api.push_order),
+    path("api/v1/conversations", api.conversations),
+    re_path("^api/", api.not_found),
+    path("", include((_chat, "chat"))),
+    path("healthz", health.healthz),
+    path("metrics", health.prometheus),
+    path("staff/login/", auth.SignIn.as_view(), name="login"),
+    path("staff/logout/", LogoutView.as_view(), name="logout"),
+    path("staff/", include((_staff, "staff"))),
+    path("admin/login/", auth.throttled(admin.site.login)),
+    path("admin/memory-lab/", admin.site.admin_view(memory_lab.memory_lab), name="memory_lab"),
+]

@@ -1,0 +1,64 @@
+"""Checks what customers and staff send."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from conversations.exceptions import Refused
+
+MAX_MESSAGE_LENGTH = 4000
+MAX_CLIENT_ID_LENGTH = 100
+MAX_ADDRESS_LENGTH = 254
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_VISIBLE = re.compile("[^\\s\u200b-\u200f\u2060\ufeff]")
+
+
+def checked_text(text: object, what: str = "message", limit: int = MAX_MESSAGE_LENGTH) -> str:
+    if not isinstance(text, str):
+        raise Refused(f"The {what}'s text must be a string.")
+    text = text.replace("\r\n", "\n").strip()
+    if not _VISIBLE.search(text):
+        raise Refused(f"The {what} is empty.")
+    if len(text) > limit:
+        raise Refused(f"The {what} has {len(text):,} characters, and the limit is {limit:,}.")
+    if _UNSTORABLE.search(text):
+        raise Refused(f"The {what} has a character that is not text. Type it again without pasting.")
+    return text
+
+
+def checked_client_id(client_id: object) -> str:
+    if (
+        not isinstance(client_id, str)
+        or not 0 < len(client_id) <= MAX_CLIENT_ID_LENGTH
+        or _UNSTORABLE.search(client_id)
+    ):
+        raise Refused(f"client_id must be a string of 1 to {MAX_CLIENT_ID_LENGTH} characters, new for each message.")
+    return client_id
+
+
+def checked_viewing(product: object) -> str:
+    return checked_text(product, "product", 500) if product not in (None, "") else ""
+
+
+def checked_address(address: object) -> str:
+    address = checked_text(address, "e-mail address", MAX_ADDRESS_LENGTH)
+    try:
+        validate_email(address)
+    except ValidationError:
+        raise Refused("That is not an e-mail address. Write it as name@example.com.") from None
+    return address.lower()
+
+
+def checked_number(value: object, name: str, meaning: str, highest: int = 10**9, lowest: int = 0) -> int:
+    if not (re.fullmatch("[0-9]{1,10}", str(value)) and lowest <= int(str(value)) <= highest):
+        raise Refused(f"{name} must be {meaning}.")
+    return int(str(value))
+
+
+def cursor(value: object) -> int:
+    return checked_number(value, "after", "the seq of a message, or 0")
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("", text)

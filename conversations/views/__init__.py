@@ -1,0 +1,1 @@
+"""HTTP views for the chat page, the widget and the API."""

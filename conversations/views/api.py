@@ -1,0 +1,136 @@
+"""The JSON API for customers' conversations. It runs the same turn as the page."""
+
+import asyncio
+import json
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+
+from conversations.chat import transcript
+from conversations.chat.lifecycle import owned_conversation
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Message, Turn
+from conversations.pipeline import runner
+from conversations.realtime import broadcast
+from conversations.validators import checked_viewing, cursor
+from conversations.views import auth, chat_actions, throttling
+from conversations.views.errors import as_json as error
+from conversations.views.errors import handle_errors
+from desk.db.threads import in_thread
+from desk.proxies import client_address
+from desk.security import bearer_token
+
+LOOK_AGAIN_SECONDS = 0.5
+
+
+@csrf_exempt
+async def not_found(request: HttpRequest) -> HttpResponse:
+    return error("There is no such route.", 404)
+
+
+@csrf_exempt
+@handle_errors(error, "POST")
+async def conversations(request: HttpRequest) -> JsonResponse:
+    def start() -> JsonResponse:
+        throttling.count("conversations from an address", client_address(request))
+        # The body was once ignored, so only an identity in it is read.
+        signed = _body(request).get("identity") if b'"identity"' in request.body else None
+        token = auth.token_for(signed) if signed else transcript.new_secret()
+        visitor = auth.visitor_for_token(token)
+        assert visitor is not None
+        conversation = Conversation.objects.create(owner=visitor.owner, identity=visitor.identity)
+        return JsonResponse({"id": conversation.id, "token": token}, status=201)
+
+    return await in_thread(start)
+
+
+@csrf_exempt
+@handle_errors(error, "GET", "POST")
+async def messages(request: HttpRequest, id_: str) -> JsonResponse:
+    if request.method == "GET":
+        return await in_thread(_read, request, id_)
+    message, is_new = await in_thread(_accept, request, id_)
+    reply = message.turn and await _reply_to(message.turn, message.conversation.owner, is_new)
+    return JsonResponse({"message": as_json(message), "reply": reply and as_json(reply)})
+
+
+@csrf_exempt
+@handle_errors(error, "POST")
+async def act(request: HttpRequest, id_: str) -> JsonResponse:
+    def perform() -> JsonResponse:
+        throttling.count("actions from an address", client_address(request))
+        chat_actions.perform(conversation := own_conversation(request, id_), _body(request))
+        return _listing(Conversation.objects.get(pk=conversation.pk), after=conversation.last_seq)
+
+    return await in_thread(perform)
+
+
+def as_json(message: Message) -> dict[str, Any]:
+    data: dict[str, Any] = {"seq": message.seq, "role": message.role, "text": message.text}
+    if message.role == Message.Role.ASSISTANT:
+        for name in ("sources", "suggestions"):
+            data[name] = [{field: card[field] for field in ("kind", "key", "title")} for card in getattr(message, name)]
+        data["outcome"] = message.outcome
+    return data | ({"buttons": message.buttons} if message.buttons else {})
+
+
+def own_conversation(request: HttpRequest, id_: str) -> Conversation:
+    with suppress(ValueError):
+        visitor = auth.visitor_for_token(bearer_token(request))
+        if visitor and (conversation := owned_conversation(visitor.owner, uuid.UUID(id_))):
+            return conversation
+    raise Refused("There is no such conversation, or the token is not its own.", 404)
+
+
+def _body(request: HttpRequest) -> dict[str, Any]:
+    try:
+        body = json.loads(request.body)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Refused('The body must be a JSON object, such as {"client_id": "...", "text": "..."}.')
+    return body
+
+
+def _read(request: HttpRequest, id_: str) -> JsonResponse:
+    throttling.count("reads from an address", client_address(request))
+    return _listing(own_conversation(request, id_), cursor(request.GET.get("after", "0")))
+
+
+def _listing(conversation: Conversation, after: int) -> JsonResponse:
+    later = conversation.messages.filter(seq__gt=after)
+    return JsonResponse({"messages": [as_json(message) for message in later], "state": conversation.state})
+
+
+def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
+    throttling.count("messages from an address", client_address(request))
+    conversation, body = own_conversation(request, id_), _body(request)
+    throttling.count("messages of a conversation", conversation.pk)
+    return transcript.accept(
+        conversation, body.get("client_id"), body.get("text"), checked_viewing(body.get("product"))
+    )
+
+
+async def _reply_to(turn: Turn, owner: str, is_new: bool) -> Message | None:
+    """The turn may be another process's, or have to wait for the database."""
+    changed, is_pending = asyncio.Event(), turn.state == Turn.State.PENDING
+    with broadcast.listening(owner, lambda hint: changed.set()):
+        while True:
+            task = runner.answer(turn, has_new_input=is_new) if is_pending else None
+            if task and (reply := await asyncio.shield(task)):
+                return reply
+            changed.clear()
+            reply, is_pending = await in_thread(_stored_reply, turn.pk)
+            if not is_pending:
+                return reply
+            is_new = False
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), LOOK_AGAIN_SECONDS)
+
+
+def _stored_reply(turn_id: int) -> tuple[Message | None, bool]:
+    is_pending = Turn.objects.filter(pk=turn_id, state=Turn.State.PENDING).exists()
+    return Message.objects.filter(turn=turn_id, role=Message.Role.ASSISTANT).first(), is_pending

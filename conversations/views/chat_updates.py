@@ -1,0 +1,50 @@
+"""What a customer's page is missing. Page load, push, catch-up and polling all come through here."""
+
+from typing import Any
+
+from django.db.models import prefetch_related_objects
+from django.template.loader import render_to_string
+
+from conversations.chat import transcript
+from conversations.chat.lifecycle import current_conversation
+from conversations.chat.source_cards import note_changes
+from conversations.models import Conversation, Message
+from conversations.realtime import broadcast
+
+
+def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: int | None = None) -> dict[str, Any]:
+    """The cursor counts only within the conversation that the page is showing."""
+    conversation = current_conversation(owner)
+    if conversation is None:
+        return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0}
+    after = after if str(conversation.id) == seen_conversation else 0
+    # No further than the row that was read, so that the state and the messages agree.
+    last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
+    messages = with_changes(transcript.messages_between(conversation, after, last)) if last > after else []
+    prefetch_related_objects([message for message in messages if message.author_id], "author")
+    is_answered = bool(messages) and messages[-1].role != Message.Role.CUSTOMER
+    return {
+        "conversation_id": str(conversation.id),
+        "state": conversation.state,
+        "panel": _panel(conversation),
+        "known_email": conversation.identity.get("email", ""),
+        "chat": messages,
+        "stage": broadcast.READING if not is_answered and transcript.pending_turn(conversation) else "",
+        "cursor": messages[-1].seq if messages else min(after, conversation.last_seq),
+    }
+
+
+def with_changes(messages: list[Message]) -> list[Message]:
+    note_changes([card for message in messages for card in message.sources])
+    return messages
+
+
+def render_update(update: dict[str, Any]) -> str:
+    return render_to_string("chat/update.html", update)
+
+
+def _panel(conversation: Conversation) -> str:
+    """The form that stands under the last message."""
+    if conversation.state == Conversation.State.CLOSED:
+        return "rating" if conversation.rating is None else "rated"
+    return "address" if conversation.asks_for_address and not conversation.contact_email else ""

@@ -1,0 +1,69 @@
+"""What a customer can take away: their notes, and a summary of their conversation."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views.decorators.csrf import csrf_exempt
+
+from conversations.chat import summary_docx
+from conversations.chat.lifecycle import current_conversation
+from conversations.customers import notes
+from conversations.exceptions import Refused
+from conversations.models import Conversation
+from conversations.views import throttling
+from conversations.views.api import own_conversation
+from conversations.views.auth import visitor_of
+from conversations.views.chat import csrf_or_bearer_post
+from conversations.views.errors import as_json, as_text, handle_errors
+from desk import audit
+from desk.db.threads import in_thread
+from desk.proxies import client_address
+
+
+@handle_errors(as_text, "GET")
+async def own_notes(request: HttpRequest) -> HttpResponse:
+    owner = visitor_of(request).owner
+    return await in_thread(_as_json if "download" in request.GET else _as_html, request, owner)
+
+
+@csrf_or_bearer_post
+async def erase_notes(request: HttpRequest) -> HttpResponse:
+    await in_thread(notes.erase, owner := visitor_of(request).owner, audit.CUSTOMER, request.POST.get("note"))
+    return await in_thread(_as_html, request, owner)
+
+
+@handle_errors(as_text, "GET")
+async def summary(request: HttpRequest) -> HttpResponse:
+    return await in_thread(lambda: _summary(request, current_conversation(visitor_of(request).owner)))
+
+
+@csrf_exempt
+@handle_errors(as_json, "GET", "DELETE")
+async def notes_by_api(request: HttpRequest, id_: str) -> HttpResponse:
+    owner = (await in_thread(own_conversation, request, id_)).owner
+    if request.method == "DELETE":
+        await in_thread(notes.erase, owner, audit.CUSTOMER)
+    return await in_thread(_as_json, request, owner)
+
+
+@csrf_exempt
+@handle_errors(as_json, "GET")
+async def summary_by_api(request: HttpRequest, id_: str) -> HttpResponse:
+    return await in_thread(lambda: _summary(request, own_conversation(request, id_)))
+
+
+def _as_html(request: HttpRequest, owner: str) -> HttpResponse:
+    throttling.count("reads from an address", client_address(request))
+    return HttpResponse(render_to_string("chat/notes.html", {"notes": notes.notes_of(owner)}))
+
+
+def _as_json(request: HttpRequest, owner: str) -> HttpResponse:
+    throttling.count("reads from an address", client_address(request))
+    return JsonResponse({"notes": list(map(notes.as_json, notes.notes_of(owner)))}, json_dumps_params={"indent": 2})
+
+
+def _summary(request: HttpRequest, conversation: Conversation | None) -> HttpResponse:
+    throttling.count("actions from an address", client_address(request))
+    if conversation is None or not summary_docx.has_something_to_say(conversation):
+        raise Refused("There is nothing to put in a summary yet.", 404)
+    disposition = {"Content-Disposition": f'attachment; filename="{summary_docx.FILE_NAME}"'}
+    return HttpResponse(summary_docx.document(conversation), summary_docx.MEDIA_TYPE, headers=disposition)

@@ -1,0 +1,50 @@
+"""The memory lab's page in the admin."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import redirect, render
+
+from conversations.analytics import lab_runs
+from conversations.analytics.memory_lab import BUDGETS, MIN_REFERENCES
+from conversations.views.charts import budget_chart
+from desk.models import DeskSettings
+from desk.settings_changes import save_settings
+
+LOST_SHOWN = 40
+
+
+# The page quotes customers' messages, so it needs the right to read them too.
+@permission_required(["desk.change_desksettings", "conversations.view_conversation"], raise_exception=True)
+def memory_lab(request: HttpRequest) -> HttpResponse:
+    desk = DeskSettings.load()
+    if request.method == "POST":
+        return _act(request, desk)
+    run = lab_runs.latest() or lab_runs.start()
+    context: dict[str, Any] = {"title": "Memory lab", "run": run, "desk": desk, "min_references": MIN_REFERENCES}
+    if result := run.result:
+        for row in result["budgets"]:
+            price = desk.prompt_token_price
+            row["cost"] = None if price is None else Decimal(row["tokens"]) * price / 1000
+            row["share"] = 100 * row["resolved"] / result["references"] if result["references"] else 0
+        context |= {"result": result, "chart": budget_chart(result), "lost": result["turns_by_need"][:LOST_SHOWN]}
+    return render(request, "admin/memory_lab.html", admin.site.each_context(request) | context)
+
+
+def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
+    if "budget" not in request.POST:
+        lab_runs.start()
+    elif request.POST["budget"] in map(str, BUDGETS):
+        budget = int(request.POST["budget"])
+        desk.memory_type = DeskSettings.MemoryType.BUFFER if budget else DeskSettings.MemoryType.NONE
+        desk.max_memory_messages = budget or desk.max_memory_messages
+        save_settings(desk, request.user.get_username())
+        messages.success(
+            request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}."
+        )
+    else:
+        return HttpResponseBadRequest("That is not one of the lab's budgets.")
+    return redirect("memory_lab")

@@ -1,0 +1,1 @@
+"""HTTP views for the staff pages."""

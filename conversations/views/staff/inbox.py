@@ -1,0 +1,104 @@
+"""The inbox: the list of conversations, with one of them open beside it."""
+
+import uuid
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from conversations.chat import handoff
+from conversations.customers import notes
+from conversations.exceptions import Refused
+from conversations.inbox import annotations
+from conversations.inbox.queues import QUEUES, Selection, counts
+from conversations.inbox.timeline import timeline
+from conversations.models import Conversation, CustomerNote, Tag
+from conversations.notifications.handoff_summary import brief_of
+from conversations.validators import checked_number, cursor
+from conversations.views.errors import as_text
+from conversations.views.staff import tasks
+from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required, staff_user
+
+PAGE_SIZE = 50
+MESSAGES_SHOWN, TASKS_SHOWN = 120, 4
+
+
+@staff_required(VIEW)
+def conversations(request: HttpRequest) -> HttpResponse:
+    return render_page(request, "inbox", _list(request))
+
+
+@staff_required(VIEW)
+def list_update(request: HttpRequest) -> HttpResponse:
+    return render_page(request, "list_update", _list(request))
+
+
+@staff_required(VIEW)
+def pulse(request: HttpRequest) -> JsonResponse:
+    """What every staff page needs in order to raise an alert."""
+    newest = handoff.waiting().exclude(waiting_since=None).order_by("-waiting_since").first()
+    alert = newest and {
+        "since": newest.waiting_since,
+        "name": newest.customer_name,
+        "url": reverse("staff:conversation", args=[newest.pk]),
+    }
+    return JsonResponse({**counts(staff_user(request)), "newest": alert, "tasks": tasks.count_for(staff_user(request))})
+
+
+@staff_required(VIEW)
+def conversation(request: HttpRequest, id_: uuid.UUID, draft: str = "", error: str = "") -> HttpResponse:
+    shown = _opened(request, id_, is_seen=True)
+    after = 0 if "whole" in request.GET else max(0, shown.last_seq - MESSAGES_SHOWN)
+    context = _details(shown, after, after_note=None) | _list(request) | {"earlier": after}
+    return render_page(request, "inbox", context | {"draft": draft, "error": error}, status=400 if error else 200)
+
+
+@staff_required(VIEW)
+def conversation_update(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    try:
+        after, note = cursor(request.GET.get("after", 0)), checked_number(request.GET.get("note", 0), "note", "an id")
+    except Refused as refusal:
+        return as_text(str(refusal), refusal.status)
+    return render_page(
+        request, "conversation_update", _details(_opened(request, id_, "seen" in request.GET), after, note)
+    )
+
+
+def _opened(request: HttpRequest, id_: uuid.UUID, is_seen: bool) -> Conversation:
+    shown = get_object_or_404(Conversation.objects.select_related("assignee"), pk=id_)
+    if is_seen and shown.unread and request.user.has_perm(CHANGE):
+        annotations.mark_as_read(shown, staff_user(request))
+    return shown
+
+
+def _details(shown: Conversation, after: int, after_note: int | None) -> dict[str, Any]:
+    others = Conversation.objects.filter(owner=shown.owner, last_seq__gt=0).exclude(pk=shown.pk)
+    return {
+        "conversation": shown,
+        "timeline": timeline(shown, after, after_note),
+        "brief": brief_of(shown),
+        "tasks": list(shown.tasks.select_related("payout").order_by("-id")[:TASKS_SHOWN]),
+        "notes": list(notes.notes_of(shown.owner)),
+        "categories": CustomerNote.Category.choices,
+        "is_superseded": Conversation.objects.filter(owner=shown.owner, created_at__gt=shown.created_at).exists(),
+        "own_tags": list(shown.tags.all()),
+        "others": list(others.order_by("-created_at")[:5]),
+    }
+
+
+def _list(request: HttpRequest) -> dict[str, Any]:
+    form = Selection(request.GET)
+    page = form.page
+    rows = form.conversations(staff_user(request)).select_related("assignee").prefetch_related("tags")
+    # One more than a page says whether there is another, without counting them all.
+    found = list(rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1])
+    return {
+        "selection": form,
+        "queues": QUEUES.items(),
+        "counts": counts(staff_user(request)),
+        "rows": found[:PAGE_SIZE],
+        "newer": page - 1,
+        "older": page + 1 if len(found) > PAGE_SIZE else 0,
+        "tags": list(Tag.objects.all()),
+    }

@@ -1,0 +1,62 @@
+"""Rate limits. A cluster counts in Redis, and each process by itself while Redis is away."""
+
+import time
+from functools import cache
+
+from django.conf import settings
+from limits import parse
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, storage_from_string
+from limits.strategies import FixedWindowRateLimiter
+
+from conversations import metrics
+from conversations.exceptions import Refused
+from desk.secrets import derived
+
+LIMITS = {
+    "messages of a conversation": parse("30/minute"),
+    "messages from an address": parse("120/minute"),
+    "conversations from an address": parse("30/minute"),
+    "actions from an address": parse("60/minute"),
+    "reads from an address": parse("1200/minute"),
+    "sign-ins from an address": parse("20/minute"),
+}
+REDIS_RETRY_SECONDS = 10
+
+_own = FixedWindowRateLimiter(MemoryStorage())
+_redis_failed_at = -float("inf")
+
+
+class Throttled(Refused):
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"That is too much in a short time. Try again in {seconds} seconds.", 429)
+        self.seconds = seconds
+
+
+def count(limit: str, key: object) -> None:
+    """It may wait for Redis, so call it in a thread."""
+    global _redis_failed_at
+    if not settings.RATE_LIMITS:
+        return
+    if settings.IS_CLUSTER and time.monotonic() > _redis_failed_at + REDIS_RETRY_SECONDS:
+        try:
+            _count(_shared(), limit, str(key))
+            return
+        except StorageError:
+            _redis_failed_at = time.monotonic()
+    _count(_own, limit, str(key))
+
+
+def _count(limiter: FixedWindowRateLimiter, limit: str, key: str) -> None:
+    if not limiter.hit(LIMITS[limit], limit, key):
+        metrics.REFUSED.labels(limit).inc()
+        raise Throttled(int(limiter.get_window_stats(LIMITS[limit], limit, key).reset_time - time.time()) + 1)
+
+
+@cache
+def _shared() -> FixedWindowRateLimiter:
+    prefix = f"factdesk:{derived('limits')[:16]}"
+    storage = storage_from_string(
+        settings.REDIS_URL, key_prefix=prefix, wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1
+    )
+    return FixedWindowRateLimiter(storage)

@@ -1,0 +1,70 @@
+"""The chat on another site: a script that adds a launcher, and the page that it frames. Neither uses a cookie."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+
+from conversations.chat import transcript
+from conversations.chat.lifecycle import transfer_on_sign_in
+from conversations.exceptions import Refused
+from conversations.views import auth, throttling
+from conversations.views.chat import page_context
+from conversations.views.errors import as_json, handle_errors
+from desk import security
+from desk.db.threads import in_thread
+from desk.lists import is_listed, read_origins
+from desk.models import DeskSettings
+from desk.proxies import client_address
+from desk.theme import text_colour_on
+
+
+@require_safe
+@cache_control(public=True, max_age=600)
+def script(request: HttpRequest) -> HttpResponse:
+    source = settings.STATICFILES_DIRS[0] / "desk" / "widget.js"
+    return HttpResponse(source.read_bytes(), "text/javascript; charset=utf-8")
+
+
+@handle_errors(as_json, "GET")
+async def appearance(request: HttpRequest) -> JsonResponse:
+    """What the launcher needs. Any site may read the refusal, so that its developer learns what to do."""
+    desk, origin = await in_thread(DeskSettings.load), request.headers.get("Origin", "")
+    headers = {"Access-Control-Allow-Origin": "*", "Vary": "Origin"}
+    if not is_listed(origin, read_origins(desk.widget_origins)):
+        reason = "This site may not show the widget. Add its origin to the desk's settings, under Widget."
+        return JsonResponse({"error": reason}, status=403, headers=headers)
+    colours = {"accent": desk.accent_colour, "onAccent": text_colour_on(desk.accent_colour)}
+    return JsonResponse({"name": desk.name, **colours}, headers=headers)
+
+
+@require_safe
+@never_cache
+@xframe_options_exempt
+def framed_page(request: HttpRequest) -> HttpResponse:
+    context = page_context()
+    response = render(request, "chat/page.html", context | {"is_framed": True})
+    response[security.HEADER] = security.policy(read_origins(context["desk"].widget_origins) or ["'none'"])
+    return response
+
+
+@csrf_exempt
+@handle_errors(as_json, "POST")
+async def session(request: HttpRequest) -> JsonResponse:
+    """Gives the framed page its token. `secret` is for the host page to keep: it is the visitor when signed out."""
+    await in_thread(throttling.count, "reads from an address", client_address(request))
+    secret = request.POST["secret"] if auth.is_a_secret(request.POST.get("secret")) else transcript.new_secret()
+    token, problem = secret, ""
+    if signed := request.POST.get("identity"):
+        try:
+            token = auth.token_for(signed)
+        except Refused as refusal:
+            problem = str(refusal)
+    visitor = auth.visitor_for_token(token)
+    assert visitor is not None
+    if visitor.identity:
+        await in_thread(transfer_on_sign_in, transcript.owner_of(secret), visitor.owner, visitor.identity)
+    return JsonResponse({"secret": secret, "token": token, "scope": visitor.owner[-12:], "problem": problem})

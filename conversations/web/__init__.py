@@ -1,1 +1,0 @@
-"""HTTP and WebSocket entry points. They hold no rules of their own."""

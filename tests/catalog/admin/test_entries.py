@@ -1,0 +1,102 @@
+import pytest
+from bs4 import BeautifulSoup
+
+from catalog import demo
+from catalog.models import Entry, Variant
+from conversations.models import Conversation, Scenario
+from conversations.runtime import startup
+from desk.models import DeskSettings
+from tests.support import import_files, keys, set_price
+
+
+def form_data(client, url):
+    """What a browser would send if the form were saved untouched."""
+    data = {}
+    for field in BeautifulSoup(client.get(url).text, "html.parser").select("#content form [name]:not([type=submit])"):
+        if field.name == "select":
+            data[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
+        elif field.name == "textarea":
+            data[field["name"]] = field.text.removeprefix("\n")
+        elif field.get("type") != "checkbox" or field.has_attr("checked"):
+            data[field["name"]] = field.get("value", "on" if field.get("type") == "checkbox" else "")
+    return data
+
+
+def page_of(key, action="change"):
+    entry = Entry.objects.get(key=key)
+    return f"/admin/catalog/{entry.kind}/{entry.id}/{action}/"
+
+
+def save(client, url, /, **changes):
+    return client.post(
+        url, form_data(client, url) | {name.replace("__", "-"): value for name, value in changes.items()}
+    )
+
+
+def test_a_price_edit_is_right_on_the_next_turn_and_in_the_history(admin_client, customer):
+    customer.say("How much is the Teak Bench?")
+    assert save(admin_client, page_of("FN-300"), variants__0__price="1,350").status_code == 302
+    assert "£1,350" in customer.say("how much is it?").text
+    assert "<del>320.00 GBP</del> → 1350.00 GBP" in admin_client.get(page_of("FN-300", "history")).text
+
+
+@pytest.mark.parametrize("key", ["MW-200", "MW-900", "potting-jacket", "FN-999", "shipping", "heron-battery"])
+def test_saving_without_a_change_makes_no_version(admin_client, garden, key):
+    assert save(admin_client, page_of(key)).status_code == 302
+    assert Entry.objects.get(key=key).version == 1
+
+
+def test_an_added_item_and_its_faq_are_answered_at_once(admin_client, customer):
+    item = {"variants__0__sku": "BX-1", "variants__0__price": "30", "variants__0__currency": "gbp"}
+    assert save(admin_client, "/admin/catalog/item/add/", title="Owl Box", **item).status_code == 302
+    faq = {"title": "Is it painted?", "body": "No, it is bare cedar.", "about": "BX-1"}
+    assert save(admin_client, "/admin/catalog/faq/add/", **faq).status_code == 302
+    assert keys(customer.say("how much is the owl box?")) == ["BX-1"]
+    assert "bare cedar" in customer.say("is it painted?").text
+
+
+@pytest.mark.parametrize(
+    ("changes", "error"),
+    [
+        ({"variants__0__price": "1.299"}, "could be 1299 or 1.299"),
+        ({"variants__0__price": "-4"}, "is not a price"),
+        ({"variants__0__currency": ""}, "A price needs a currency"),
+        ({"variants__0__DELETE": "on"}, "needs one row"),
+        ({"attributes__0__kind": "date"}, "Write it like 2028-03-13"),
+        ({"key": "TL-010"}, "Another entry has this key"),
+        ({"url": "ftp://shop.example/x"}, "valid URL"),
+    ],
+)
+def test_a_bad_edit_is_refused_with_its_cause(admin_client, garden, changes, error):
+    assert error in save(admin_client, page_of("FN-300"), **changes).text
+    assert Entry.objects.get(key="FN-300").version == 1
+
+
+def test_a_page_left_open_cannot_bring_back_an_old_price(admin_client, garden):
+    stale = form_data(admin_client, page_of("FN-300"))
+    set_price("FN-300", 350)
+    assert "changed while you had it open" in admin_client.post(page_of("FN-300"), stale).text
+    assert Variant.objects.get(sku="FN-300").price == 350
+
+
+def test_withdrawing_and_deleting_hold_on_the_next_turn(admin_client, customer):
+    customer.say("Tell me about the Teak Bench")
+    admin_client.post(
+        "/admin/catalog/item/", {"action": "withdraw", "_selected_action": Entry.objects.get(key="FN-300").id}
+    )
+    assert "no longer available" in customer.say("how much is it?").text
+    customer.say("Tell me about the Mole Robot Mower")
+    assert admin_client.post(page_of("MW-900", "delete"), {"post": "yes"}).status_code == 302
+    assert customer.say("how much is it?").outcome == "unknown"
+
+
+def test_one_action_removes_the_demo_and_keeps_ones_own(admin_client, signed_in, library, write):
+    startup.load_demo()
+    assert Variant.objects.filter(price=12000).count() == 2 and DeskSettings.load().max_memory_messages == 12
+    import_files(write("mine.csv", "name,price\nLamp,€5\n"))
+    assert "Remove the demo" in admin_client.get("/admin/catalog/item/").text
+    assert signed_in("view_item").post("/admin/catalog/item/remove-demo/").status_code == 403
+    admin_client.post("/admin/catalog/item/remove-demo/")
+    assert [entry.key for entry in Entry.objects.all()] == ["Lamp"]
+    assert not (demo.is_loaded() or Conversation.objects.exists() or Scenario.objects.exists())
+    assert DeskSettings.load().name == "Support"

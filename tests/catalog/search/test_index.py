@@ -1,0 +1,77 @@
+import shutil
+
+from django.db import connection
+
+from catalog.entries.versions import delete_entries
+from catalog.evidence import ITEMS
+from catalog.models import Entry, Passage
+from catalog.search.embeddings import WordOverlap, load_embedder
+from catalog.search.index import Index, backlog
+from catalog.search.lookup import Library
+from tests.support import Customer, embedded_only, import_files, keys
+
+
+def best(library, text, keywords=()):
+    lookup = library.open("2030-01-01 00:00:00")
+    return [record.key for record in lookup.read(hit.entry for hit in lookup.search(ITEMS, text, keywords)[:1])]
+
+
+def test_chroma_finds_by_meaning_alone(garden):
+    assert best(garden, "somewhere to sit") == ["FN-300"]
+
+
+def test_a_new_entry_is_found_before_it_is_embedded(garden, write):
+    import_files(write("new.csv", "sku,name,price,description\nBX-1,Owl Box,£30,A nest for barn owls.\n"))
+    assert backlog() == 1
+    assert best(garden, "nest", ["nest"]) == ["BX-1"]
+
+
+def test_a_deleted_entry_leaves_chroma_and_the_full_text_table(garden):
+    before = garden.index.shelves.count()
+    delete_entries(Entry.objects.filter(key="FN-300"))
+    assert best(garden, "teak bench", ["teak"]) != ["FN-300"]
+    garden.index.catch_up()
+    assert garden.index.shelves.count() == before - 1 == Passage.objects.count()
+
+
+@embedded_only
+def test_a_deleted_folder_heals(garden, settings):
+    shutil.rmtree(settings.DATA_DIR / "index")
+    garden.index.catch_up()
+    assert garden.index.shelves.count() == Passage.objects.count()
+    assert best(garden, "somewhere to sit") == ["FN-300"]
+
+
+@embedded_only
+def test_a_damaged_folder_heals_at_the_next_start(garden, settings):
+    garden.index.close()
+    next((settings.DATA_DIR / "index").glob("*/chroma.sqlite3")).write_bytes(b"not a database" * 999)
+    garden.index = Index(load_embedder())
+    garden.index.catch_up()
+    assert best(garden, "somewhere to sit") == ["FN-300"]
+
+
+def test_search_syntax_in_a_message_is_only_text(garden):
+    assert best(garden, "teak", ['"teak', "AND", "NEAR(", "*", "text:"]) == ["FN-300"]
+
+
+@embedded_only
+def test_the_migrations_leave_the_full_text_triggers_in_place(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'catalog_passage'")
+        assert cursor.fetchone() == (6,)
+
+
+def test_without_the_model_the_desk_says_so_and_answers_by_keyword(garden, settings, tmp_path, caplog, monkeypatch):
+    settings.EMBEDDING_DIR = str(tmp_path / "nothing")
+    embedder = load_embedder.__wrapped__()
+    assert isinstance(embedder, WordOverlap) and "keyword search" in caplog.text
+    keyword_only = Library(embedder)
+    monkeypatch.setattr("conversations.pipeline.turns.shared_library", lambda: keyword_only)
+    customer = Customer()
+    assert keys(customer.say("what lawn mowers do you have?"))[1] == "MW-200"
+    assert "£249" in customer.say("how much is the second one?").text
+    assert keys(customer.say("can I return it?")) == ["returns"]
+    assert keys(customer.say("something to cut branches")) == ["TL-040"]
+    assert customer.say("thanks").outcome == "chat"
+    assert customer.say("I want to talk to a human").outcome == "handoff"

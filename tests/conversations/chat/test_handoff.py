@@ -1,0 +1,115 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from conversations.chat import handoff, transcript
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Outgoing, Presence
+from tests.support import Customer, configure
+
+PRICE, PERSON = "How much is the Teak Bench?", "I want to talk to a human"
+
+
+def test_two_misses_in_a_row_bring_an_offer_and_yes_accepts_it(customer):
+    assert not customer.say("do you sell pianos?").buttons
+    assert customer.say("what about saddles?").buttons[0]["action"] == "person"
+    assert customer.say("yes please").outcome == "handoff" and customer.stored().state == "waiting"
+
+
+def test_an_answer_between_two_misses_brings_no_offer(customer):
+    assert not any(customer.say(text).buttons for text in ("do you sell pianos?", PRICE, "do you sell saddles?"))
+
+
+def test_an_old_request_in_the_buffer_calls_nobody_after_handing_back(customer, hire):
+    customer.say(PERSON)
+    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "Here I am.")
+    transcript.hand_back(customer.conversation, agent)
+    assert [customer.say(text).outcome for text in ("yes", PRICE)] == ["chat", "answered"]
+    assert customer.stored().state == "assistant" and Outgoing.objects.count() == 1
+
+
+def test_asking_twice_alerts_once(customer):
+    customer.say(PERSON)
+    customer.say(PERSON)
+    handoff.ask_for_a_person(customer.conversation)
+    assert Outgoing.objects.count() == 1
+
+
+def test_only_a_supervisor_takes_a_conversation_from_a_colleague(customer, hire):
+    first, second, supervisor = hire("Agent", "ash"), hire("Agent"), hire("Supervisor")
+    transcript.take_over(customer.conversation, first)
+    for attempt in (
+        lambda: transcript.take_over(customer.conversation, second, from_a_colleague=True),
+        lambda: transcript.reply_as_staff(customer.conversation, second, "Mine!"),
+        lambda: transcript.take_over(customer.conversation, supervisor),
+    ):
+        with pytest.raises(Refused, match="ash has this conversation"):
+            attempt()
+    transcript.take_over(customer.conversation, supervisor, from_a_colleague=True)
+    assert customer.stored().assignee == supervisor
+
+
+def test_the_customer_is_told_what_to_expect(garden, hire):
+    assert "Nobody is at the desk" in Customer().say(PERSON).text
+    Presence.objects.create(user=hire("Agent"), seen_at=timezone.now())
+    assert "1 customer is ahead of you" in Customer().say(PERSON).text
+    configure(business_hours=f"{timezone.now() + timedelta(days=3):%a} 09:00-17:00")
+    assert f"back on {timezone.now() + timedelta(days=3):%A} at 09:00" in Customer().say(PERSON).text
+
+
+def test_when_nobody_comes_an_address_is_asked_for_once_and_may_be_typed(customer, hire):
+    Presence.objects.create(user=hire("Agent"), seen_at=timezone.now())
+    customer.say(PERSON)
+    handoff.ask_overdue_for_email()
+    assert not customer.stored().asks_for_address
+    Conversation.objects.update(waiting_since=timezone.now() - timedelta(minutes=4))
+    handoff.ask_overdue_for_email()
+    handoff.ask_overdue_for_email()
+    assert customer.conversation.messages.filter(text__contains="nobody has been free").count() == 1
+    customer.say("sure, it's Fern@Example.com")
+    assert customer.stored().contact_email == "fern@example.com"
+
+
+@pytest.mark.parametrize("follow_up", ["how much is it?", "so it's £299, right?"])
+def test_a_wrong_staff_figure_is_sent_with_a_warning_and_never_repeated(customer, hire, follow_up):
+    customer.say(PRICE)
+    agent = hire("Agent")
+    agent.client.post(f"{customer.page}reply", {"text": "It is £299, and I'll call in 5 minutes."})
+    assert customer.last_message().warnings == [{"figure": "£299", "catalogue": "Teak Bench costs £320"}]
+    agent.client.post(f"{customer.page}hand-back")
+    reply = customer.say(follow_up, draft="As my colleague said, it is £299.")
+    assert "£320" in reply.text and "is £299" not in reply.text
+
+
+def test_a_staff_reply_sent_twice_is_stored_once(customer, hire):
+    agent = hire("Agent")
+    for _ in range(2):
+        agent.client.post(f"{customer.page}reply", {"text": "Hello", "client_id": "one"})
+    assert customer.conversation.messages.filter(role="staff").count() == 1
+
+
+@pytest.mark.parametrize("is_present", [True, False])
+def test_a_customer_whose_agent_has_left_returns_to_the_queue_in_their_place(customer, hire, is_present):
+    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "Hello")
+    customer.send("Are you there?")
+    Presence.objects.create(user=agent, seen_at=timezone.now() - timedelta(minutes=0 if is_present else 9))
+    Conversation.objects.update(waiting_since=(since := timezone.now() - timedelta(minutes=5)))
+    handoff.requeue_abandoned()
+    assert (customer.stored().state, customer.stored().waiting_since) == ("staff" if is_present else "waiting", since)
+
+
+def test_ending_the_chat_does_not_cancel_a_promised_letter(customer):
+    customer.say(PERSON)
+    handoff.leave_address(customer.conversation, "fern@example.com")
+    handoff.close(customer.conversation)
+    assert customer.stored().state == "waiting"
+
+
+def test_staff_are_warned_when_the_customer_has_moved_on_and_a_retried_note_is_stored_once(customer, hire):
+    customer.say(PRICE)
+    customer.returning()
+    agent = hire("Agent")
+    for _ in range(2):
+        page = agent.client.post(f"{customer.page}note", {"text": "Between us"}, follow=True).text
+    assert "no longer shows this one" in page and page.count("Between us") == 1

@@ -1,0 +1,128 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from conversations.customers import notes
+from conversations.exceptions import Refused
+from conversations.models import CustomerNote, Message
+from tests.support import Customer, configure, keys, set_price
+
+PRICE = "How much is the Teak Bench?"
+
+
+def kept(customer):
+    return [str(note) for note in notes.notes_of(customer.conversation.owner)]
+
+
+def prompt(customer, text=PRICE):
+    return str(customer.say(text, draft="It is £320.").turn.trace["prompt"])
+
+
+def test_a_returning_customer_need_not_repeat_themselves(customer):
+    assert customer.say("I speak Spanish. Please contact me by email.").outcome == "chat"
+    customer.say("My name is Fern and I'm interested in seeds")
+    assert kept(customer) == ["Contact preference: by e-mail", "Interest: seeds", "Language: Spanish", "Name: Fern"]
+    note = CustomerNote.objects.get(category="name")
+    assert (note.author_role, note.source.seq, note.confidence) == (
+        "customer",
+        3,
+        0.9,
+    ) and note.expires_at > timezone.now()
+    assert "Fern" in customer.returning().say("hello").text and "Spanish" in prompt(customer.returning())
+    assert keys(customer.returning().say("what do you recommend?")) == ["SD-001", "SD-002"]
+
+
+def test_one_customers_notes_and_history_never_reach_another(customer):
+    customer.say("My name is Fern. How much is the Border Fork?")
+    other = Customer()
+    assert "Fern" not in prompt(other) + other.returning().say("what's my name?").text
+    assert "Fork" not in str(Customer().say("the one I asked about last week").__dict__)
+    notes.erase(other.conversation.owner, "test", CustomerNote.objects.get().pk)
+    assert kept(customer) == ["Name: Fern"]
+
+
+@pytest.mark.parametrize("setting", [{"memory_type": "none"}, {"customer_notes": False}])
+def test_switched_off_nothing_is_written_or_read(customer, setting):
+    customer.say(f"My name is Fern. {PRICE}")
+    configure(**setting)
+    (later := customer.returning()).say("I speak Spanish")
+    assert kept(customer) == ["Name: Fern"] and "Fern" not in prompt(later)
+    assert not customer.returning().say("the one I asked about last week").sources
+
+
+def test_a_newer_note_replaces_the_one_it_contradicts(customer):
+    for text in ("Call me Fern", "I love roses", "Actually my name is Ivy", "I'm no longer interested in roses"):
+        customer.say(text)
+    assert kept(customer) == ["Name: Ivy"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The bench is £199 for her",
+        "Has a discount",
+        "We will call back",
+        "Her password is tulip",
+        "Card 4242 4242 4242 4242",
+        "x" * 121,
+    ],
+)
+def test_not_even_staff_can_note_a_fact_a_promise_or_a_secret(customer, admin_user, text):
+    with pytest.raises(Refused, match="A note may"):
+        notes.write_as_staff(customer.conversation.owner, admin_user, "other", text)
+    customer.say(f"I'm interested in {text}")
+    assert not any(word in str(kept(customer)) for word in ("199", "discount", "will", "tulip", "4242"))
+
+
+def test_staff_add_correct_and_pin_and_only_a_few_enter_the_prompt(customer, hire):
+    agent = hire("Agent")
+
+    def post(**fields):
+        assert agent.client.post(f"{customer.page}customer-note", fields).status_code == 302
+
+    for thing in ("teak benches", "garden benches", "wooden benches", "park benches", "old benches", "tomato soup"):
+        post(category="interest", text=thing)
+    post(category="other", text="Is hard of hearing")
+    post(note=CustomerNote.objects.latest("id").pk, pin="yes")
+    post(note=CustomerNote.objects.latest("id").pk, category="other", text="Reads with a screen reader")
+    seen = prompt(customer)
+    assert seen.count("> Interest:") == 3 and "screen reader" in seen and "soup" not in seen and "hearing" not in seen
+    CustomerNote.objects.exclude(expires_at=None).update(expires_at=timezone.now())
+    assert kept(customer) == ["Other: Reads with a screen reader"] and "Interest" not in prompt(customer.returning())
+
+
+def test_what_was_asked_about_last_week_is_found_and_read_fresh(customer):
+    customer.say(PRICE)
+    Message.objects.update(created_at=timezone.now() - timedelta(days=7))
+    customer.returning().say("How much is the Border Fork?")
+    set_price("FN-300", 350)
+    assert "£350" in customer.returning().say("How much is the one I asked about last week?").text
+    assert keys(customer.returning().say("the fork we talked about the other day")) == ["TL-030"]
+    assert customer.returning().say("the mower I asked about last week").outcome == "clarify"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "what did I look at last week?",
+        "what did we talk about last time?",
+        "last week I asked about a bench, how much is it?",
+    ],
+)
+def test_looking_back_in_other_words(customer, text):
+    customer.say(PRICE)
+    assert keys(customer.returning().say(text)) == ["FN-300"]
+
+
+def test_what_is_not_about_the_customer_is_not_noted(customer):
+    for text in (
+        "Call me ASAP",
+        "my name is spelled wrong on the parcel",
+        "I prefer French lavender",
+        "Do you answer in German?",
+        "I prefer post and rail fencing",
+        "Can you be contacted by phone?",
+    ):
+        customer.say(text)
+    assert kept(customer) == []

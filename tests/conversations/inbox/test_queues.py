@@ -1,0 +1,44 @@
+from bs4 import BeautifulSoup
+
+from conversations.chat import handoff, ratings, transcript
+from conversations.inbox import annotations
+from tests.support import Customer
+
+PRICE = "How much is the Teak Bench?"
+
+
+def listed(user, query):
+    page = BeautifulSoup(user.client.get(f"/staff/?{query}").text, "html.parser")
+    return [row["href"].partition("?")[0] for row in page.select(".rows a")]
+
+
+def test_queues_search_and_filters(garden, hire):
+    agent, (priced, missed, waiting, mine) = hire("Agent"), (Customer() for _ in range(4))
+    priced.say(PRICE, draft="It is £1.")
+    handoff.close(priced.conversation)
+    ratings.rate(priced.conversation, 5, "")
+    missed.say("do you sell pianos?")
+    annotations.add_tag(missed.conversation, " Music ")
+    waiting.say("get me a person")
+    transcript.reply_as_staff(mine.conversation, agent, "We are delivering tomorrow.")
+    expected = {
+        "state=waiting": [waiting],
+        "state=mine": [mine],
+        "state=assistant": [missed],
+        "state=closed": [priced],
+        "q=piano": [missed],
+        "q=delivered+tomorrow": [mine],
+        'q="piano+OR+*+NEAR(': [],
+        "q=%00": [],
+        "rating=good": [priced],
+        "rating=poor": [],
+        "rejected=on": [priced],
+        "unanswered=on": [missed],
+        "tag=music": [missed],
+        "until=2020-01-01": [],
+        "since=2020-01-01": [mine, waiting, missed, priced],
+        "since=soon": [],
+    }
+    assert {query: listed(agent, query) for query in expected} == {
+        query: [each.page for each in found] for query, found in expected.items()
+    }

@@ -1,0 +1,66 @@
+import hashlib
+import hmac
+import socket
+from email import message_from_bytes
+
+from aiosmtpd.controller import Controller
+from django.utils import timezone
+
+from conversations.models import Outgoing
+from conversations.runtime.jobs import send_mail, send_webhooks
+from tests.support import configure
+
+
+def deliver(job):
+    Outgoing.objects.update(due_at=timezone.now())
+    job()
+
+
+def test_a_webhook_is_signed_and_retried_with_the_same_key(customer, receiver, settings):
+    settings.WEBHOOK_URL, settings.WEBHOOK_SECRET = receiver.url, "a secret of some length"
+    customer.say("Is the Teak Bench any good, <!channel>?")
+    customer.say("get me a person")
+    receiver.answer = lambda: (503, "")
+    deliver(send_webhooks)
+    send_webhooks()
+    assert len(receiver.calls) == 1 and "503" in Outgoing.objects.get(kind="webhook").last_error
+    receiver.answer = lambda: (204, "")
+    deliver(send_webhooks)
+    (first, _), (second, body) = receiver.calls
+    moment, digest = (part.partition("=")[2] for part in second["Factdesk-Signature"].split(","))
+    assert digest == hmac.new(b"a secret of some length", f"{moment}.".encode() + body, hashlib.sha256).hexdigest()
+    assert first["Idempotency-Key"] == second["Idempotency-Key"] and not Outgoing.objects.filter(kind="webhook")
+    event = receiver.events[1]
+    assert event["brief"]["entries"][0]["key"] == "FN-300" and "<!channel>" not in event["text"]
+
+
+def test_mail_waits_for_a_server_that_is_down(customer, settings):
+    received = []
+
+    class Mailbox:
+        async def handle_DATA(self, server, session, envelope):
+            received.append(message_from_bytes(envelope.content))
+            return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        settings.EMAIL_HOST, settings.EMAIL_PORT = probe.getsockname()
+    settings.SENDS_MAIL, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
+    configure(alert_emails="desk@example.com", name="Yard\nBcc: x@example.com")
+    customer.say("get me a person")
+    deliver(send_mail)
+    assert Outgoing.objects.get().attempts == 1
+    (server := Controller(Mailbox(), settings.EMAIL_HOST, settings.EMAIL_PORT)).start()
+    try:
+        deliver(send_mail)
+    finally:
+        server.stop()
+    assert [(letter["To"], letter["Bcc"]) for letter in received] == [("desk@example.com", None)]
+    assert not Outgoing.objects.exists()
+
+
+def test_with_no_mail_server_the_admin_says_where_mail_is_written(customer, settings, admin_client):
+    customer.say("get me a person")
+    deliver(send_mail)
+    (letter,) = (settings.DATA_DIR / "mail").iterdir()
+    assert "get me a person" in letter.read_text()
+    assert str(letter.parent) in admin_client.get("/admin/desk/desksettings/1/change/").text
