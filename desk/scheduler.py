@@ -1,71 +1,82 @@
-"""Work is claimed in a process's name. What a dead process had claimed is free for the others."""
+"""Runs background work in threads: periodic jobs, and single tasks that a request starts."""
 
 import logging
 import threading
-import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import connection
-from django.db.models import Q
 from django.utils import timezone
 
-from desk.models import Job, Worker
+from desk.claims import claim
+from desk.models import Job
 
-ME = uuid.uuid4().hex
-HEARTBEAT_SECONDS = 2
-PRESUMED_DEAD = timedelta(seconds=10)
+RETRY_SECONDS = 3
 
 logger = logging.getLogger(__name__)
 
 
-def beat() -> None:
-    now = timezone.now()
-    Worker.objects.update_or_create(pk=ME, defaults={"seen_at": now})
-    Worker.objects.filter(seen_at__lt=now - 100 * PRESUMED_DEAD).delete()
+@dataclass(frozen=True)
+class PeriodicJob:
+    name: str
+    seconds: float  # The pause before each run.
+    work: Callable[[], object]
+    works_in_batches: bool = False  # If so, it runs again at once for as long as `work` returns True.
+    shutdown_seconds: float = 0  # How long shutdown waits for a run to end.
+    failure_message: str = ""  # Logged in place of a traceback, with %s for the error.
 
 
-def retire() -> None:
-    Worker.objects.filter(pk=ME).delete()
+@contextmanager
+def running(jobs: Iterable[PeriodicJob]) -> Iterator[None]:
+    """Repeats the jobs until the block ends. Each has its own thread, so a slow one delays no other."""
+    stop = threading.Event()
+    threads = {job: run_in_background(job.name, _repeat, job, stop) for job in jobs}
+    try:
+        yield
+    finally:
+        stop.set()
+        for job, thread in threads.items():
+            thread.join(job.shutdown_seconds)
 
 
-def is_mine(worker: str) -> bool:
-    """A server that has the data folder to itself inherits everything."""
-    return worker == ME or not settings.IS_CLUSTER
+def run_in_background(name: str, work: Callable[..., object], *args: object) -> threading.Thread:
+    """Calls `work` once in a new thread. A failure is logged, and the thread's database connection is closed."""
 
+    def run() -> None:
+        try:
+            work(*args)
+        except Exception:
+            logger.exception("The background task “%s” failed.", name)
+        finally:
+            connection.close()
 
-def claimable() -> Q:
-    """For rows with a `worker` column: those that no other living process has."""
-    if not settings.IS_CLUSTER:
-        return Q()
-    others = Worker.objects.filter(seen_at__gte=timezone.now() - PRESUMED_DEAD).exclude(pk=ME)
-    return ~Q(worker__in=list(others.values_list("pk", flat=True)))
+    thread = threading.Thread(target=run, name=name, daemon=True)
+    thread.start()
+    return thread
 
 
 def run_if_due(name: str, interval: timedelta, work: Callable[[], object]) -> None:
-    """One process does it. If that one dies first, it is still due."""
-    job = Job.objects.get_or_create(name=name)[0]
-    due = Job.objects.filter(name=name, due_at=job.due_at, worker=job.worker)
-    if job.due_at <= timezone.now() and due.filter(claimable()).update(worker=ME):
+    """Calls `work` once per `interval` across all processes and restarts. If the process dies first, it stays due."""
+    Job.objects.get_or_create(name=name)
+    for _ in claim(Job.objects.filter(name=name, due_at__lte=timezone.now())):
         try:
             work()
         finally:
             Job.objects.filter(name=name).update(worker="", due_at=timezone.now() + interval)
 
 
-def repeat(name: str, seconds: float, work: Callable[[], object], stop: threading.Event) -> threading.Thread:
-    def loop() -> None:
-        pause = seconds
-        while not stop.wait(pause):
-            try:
-                work()
-                pause = seconds
-            except Exception:  # Whatever failed, the next round may succeed.
-                logger.exception("The background job “%s” failed, and will be tried again.", name)
-                connection.close()
-                pause = max(seconds, 3)
-
-    thread = threading.Thread(target=loop, name=name, daemon=True)
-    thread.start()
-    return thread
+def _repeat(job: PeriodicJob, stop: threading.Event) -> None:
+    pause = job.seconds
+    while not stop.wait(pause):
+        try:
+            has_more = job.work() and job.works_in_batches
+            pause = 0 if has_more else job.seconds
+        except Exception as error:  # Whatever failed, the next run may succeed.
+            if job.failure_message:
+                logger.error(job.failure_message, error)
+            else:
+                logger.exception("The background job “%s” failed, and will be tried again.", job.name)
+            connection.close()
+            pause = max(job.seconds, RETRY_SECONDS)

@@ -1,6 +1,5 @@
 """Feeds and API tokens in the admin."""
 
-import threading
 from typing import Any
 
 from django.contrib import admin
@@ -12,6 +11,7 @@ from django.utils import timezone
 from catalog.admin.import_forms import FeedForm, ReadingOptionsForm
 from catalog.feeds.schedule import read_in_a_process
 from catalog.models import ApiToken, Feed
+from desk.scheduler import run_in_background
 
 
 @admin.register(Feed)
@@ -38,7 +38,7 @@ class FeedAdmin(admin.ModelAdmin):
     def read_now(self, request: HttpRequest, queryset: QuerySet[Feed], force: bool = False) -> None:
         queryset.update(validators={})
         for feed in queryset:
-            threading.Thread(target=read_in_a_process, args=[feed, force], daemon=True).start()
+            run_in_background("feed", read_in_a_process, feed, force)
         self.message_user(request, "Reading has begun. Reload this page for the result.")
 
     @admin.action(description="Read now, even so: it may withdraw most of the catalogue", permissions=["change"])

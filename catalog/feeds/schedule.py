@@ -1,28 +1,18 @@
-"""The server's thread that starts each feed when it is due."""
+"""Starts the sync of each feed that is due."""
 
-import logging
-import threading
 from datetime import timedelta
 
-from django.db import DatabaseError
 from django.utils import timezone
 
 from catalog.importing.runs import run_command
 from catalog.models import Feed
 
-LOOK_EVERY_SECONDS = 2
 LONGEST_SYNC_SECONDS = 1800
 
-logger = logging.getLogger(__name__)
 
-
-def keep_feeds_current(stop: threading.Event) -> None:
-    while not stop.wait(LOOK_EVERY_SECONDS):
-        try:
-            for feed in claim_due_feeds():
-                read_in_a_process(feed)
-        except DatabaseError:
-            logger.exception("The feeds' schedule could not be read.")
+def sync_due_feeds() -> None:
+    for feed in claim_due_feeds():
+        read_in_a_process(feed)
 
 
 def claim_due_feeds() -> list[Feed]:

@@ -3,13 +3,11 @@
 import os
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
 from django.utils import timezone
 
 from catalog.importing import uploads
@@ -22,6 +20,7 @@ from catalog.importing.undo import undo
 from catalog.models import ImportRun
 from desk.environment import PACKAGE
 from desk.models import DeskSettings
+from desk.scheduler import run_in_background
 
 PROBLEMS_SHOWN = 200
 KEEP_UPLOADS = timedelta(days=7)
@@ -135,9 +134,8 @@ def start_in_background(run: ImportRun) -> None:
     def watch() -> None:
         run_command("continue_import", str(run.pk))
         mark_as_stopped(ImportRun.objects.filter(pk=run.pk, state=run.state))
-        connection.close()
 
-    threading.Thread(target=watch, name="import", daemon=True).start()
+    run_in_background("import", watch)
 
 
 def mark_as_stopped(runs: Any) -> None:

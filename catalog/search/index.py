@@ -8,7 +8,6 @@ take turns at the backlog.
 import logging
 import os
 import shutil
-import threading
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +18,7 @@ from typing import Any
 import httpx
 import numpy as np
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from filelock import FileLock
 
 from catalog.entries.snapshots import batches
@@ -143,20 +142,9 @@ class Index:
             raise
 
     def note_failure(self) -> None:
-        """Customers should not each wait for a server that is down. `keep_current` finds out when it is back."""
+        """Stops using a Chroma server that failed, so that no customer waits for it. `work_once` reconnects."""
         if settings.IS_CLUSTER:
             self.close()
-
-    def keep_current(self, stop: threading.Event) -> None:
-        pause = 0.0
-        while not stop.wait(pause):
-            try:
-                pause = 0 if self.work_once(SERVING_BATCH) else 0.25
-            except Exception as error:
-                logger.error("The index could not be updated (%s). Keyword search carries on; run doctor.", error)
-                connection.close()
-                pause = 3
-        connection.close()
 
     def load_copy_in_memory(self) -> None:
         """For a process that needs to search while the server owns the folder."""

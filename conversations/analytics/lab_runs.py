@@ -1,18 +1,16 @@
 """Runs the memory lab in the background, keeping its progress in the database."""
 
-import logging
-import threading
 from datetime import timedelta
+from functools import partial
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from conversations.analytics.memory_lab import run_lab
 from conversations.models import LabRun
+from desk.scheduler import run_in_background
 
 SILENCE = timedelta(seconds=90)
-
-logger = logging.getLogger(__name__)
 
 
 def latest() -> LabRun | None:
@@ -30,7 +28,7 @@ def start() -> LabRun:
     if run is None or run.result is not None or run.has_failed:
         LabRun.objects.all().delete()
         run = LabRun.objects.create()
-        transaction.on_commit(threading.Thread(target=_work, args=[run.pk], name="memory-lab", daemon=True).start)
+        transaction.on_commit(partial(run_in_background, "memory lab", _work, run.pk))
     return run
 
 
@@ -41,7 +39,5 @@ def _work(run_id: int) -> None:
     try:
         save(result=run_lab(lambda done, total: save(done=done, total=total)))
     except Exception:  # The page must learn that it failed, whatever the cause.
-        logger.exception("The memory lab failed.")
         save(has_failed=True)
-    finally:
-        connection.close()
+        raise

@@ -25,9 +25,9 @@ from conversations.notifications import alerts
 from conversations.realtime import broadcast
 from conversations.validators import checked_client_id, checked_text
 from desk import audit
+from desk.claims import WORKER_ID
 from desk.db import sql
 from desk.models import DeskSettings
-from desk.scheduler import ME
 
 MAX_UNANSWERED = 20
 PREVIEW_LENGTH = 160
@@ -232,7 +232,7 @@ def _turn_to_join(conversation: Conversation) -> Turn:
     turn = pending_turn(conversation)
     if turn and turn.messages.count() >= MAX_UNANSWERED:
         raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
-    return turn or sql.insert(Turn(conversation=conversation, worker=ME))
+    return turn or sql.insert(Turn(conversation=conversation, worker=WORKER_ID))
 
 
 def _sent_as(conversation: Conversation, client_id: str) -> Message | None:

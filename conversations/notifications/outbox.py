@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from conversations.models import Outgoing
 from conversations.validators import storable
-from desk.scheduler import ME, claimable
+from desk.claims import claim
 
 FIRST_PAUSE, LONGEST_PAUSE = 2, 3600  # seconds
 BATCH = 20
@@ -23,10 +23,9 @@ def pause_after(attempts: int) -> timedelta:
 
 def deliver_due(kind: str, send: Sender) -> None:
     """One thread of a process runs this for each kind, so that a slow webhook does not hold up the mail."""
-    due = Outgoing.objects.filter(claimable(), kind=kind, due_at__lte=timezone.now())
-    for outgoing in due.order_by("attempts", "id")[:BATCH]:
-        if due.filter(pk=outgoing.pk, worker=outgoing.worker).update(worker=ME):
-            _attempt(outgoing, send)
+    due = Outgoing.objects.filter(kind=kind, due_at__lte=timezone.now())
+    for outgoing in claim(due.order_by("attempts", "id"), BATCH):
+        _attempt(outgoing, send)
 
 
 def _attempt(outgoing: Outgoing, send: Sender) -> None:

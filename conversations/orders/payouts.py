@@ -19,7 +19,7 @@ from conversations.orders.approvals import announce, editing_task
 from conversations.orders.task_state import Said, Step
 from conversations.realtime import broadcast
 from desk import audit
-from desk.scheduler import ME, claimable
+from desk.claims import claim
 
 BATCH = 20
 ATTEMPTS_BEFORE_AN_ALERT = 6
@@ -32,12 +32,11 @@ logger = logging.getLogger(__name__)
 
 
 def send_due() -> None:
-    due = Payout.objects.filter(claimable(), state=State.SENDING, due_at__lte=timezone.now())
-    for payout in due.select_related("task").order_by("attempts", "id")[:BATCH]:
-        if due.filter(pk=payout.pk, worker=payout.worker).update(worker=ME):
-            state, problem = _ask_the_shop(payout)
-            with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.
-                _record_the_answer(payout.pk, state, problem)
+    due = Payout.objects.filter(state=State.SENDING, due_at__lte=timezone.now())
+    for payout in claim(due.select_related("task").order_by("attempts", "id"), BATCH):
+        state, problem = _ask_the_shop(payout)
+        with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.
+            _record_the_answer(payout.pk, state, problem)
 
 
 def settle_by_hand(payout_id: int, actor: str, is_done: bool) -> None:

@@ -16,8 +16,8 @@ from conversations.models import Message, Turn
 from conversations.pipeline.trace import figures_of
 from conversations.pipeline.turns import take_turn
 from conversations.realtime import broadcast
+from desk.claims import claim, is_mine
 from desk.db.threads import in_thread
-from desk.scheduler import ME, claimable, is_mine
 
 SWEEP_SECONDS = 2
 APOLOGY = "Sorry, something went wrong on our side. Please ask again, or ask for a person."
@@ -67,12 +67,7 @@ async def drain(seconds: float) -> None:
 
 
 def _claim_pending() -> list[int]:
-    free = Turn.objects.filter(claimable(), state=Turn.State.PENDING)
-    return [
-        id_
-        for id_, worker in free.values_list("id", "worker")
-        if is_mine(worker) or free.filter(pk=id_, worker=worker).update(worker=ME)
-    ]
+    return [turn.pk for turn in claim(Turn.objects.filter(state=Turn.State.PENDING).only("worker"))]
 
 
 def _interrupt(hint: broadcast.Hint) -> None:

@@ -11,7 +11,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from conversations.realtime import broadcast
-from desk.scheduler import ME
+from desk.claims import WORKER_ID as ME
 from desk.secrets import derived
 
 RETRY_SECONDS = 2

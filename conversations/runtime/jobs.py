@@ -1,40 +1,48 @@
-"""What a server does in the background, each job in a thread of its own."""
+"""The list of periodic jobs that a server runs."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
 from django.core.management import call_command
 
+from catalog.feeds.schedule import sync_due_feeds
 from catalog.importing.runs import mark_stale_as_stopped
+from catalog.search.index import SERVING_BATCH
+from catalog.search.lookup import shared_library
 from conversations.chat import handoff, summary_docx
 from conversations.customers import erasure, notes, verification
 from conversations.learning.clusters import cluster_new_misses
 from conversations.models import Miss, Outgoing
 from conversations.notifications import mail, outbox, webhooks
 from conversations.orders import payouts
-from desk import scheduler
+from desk import claims
+from desk.scheduler import PeriodicJob, run_if_due
 
 HOURLY = timedelta(hours=1)
 
 
-def start_jobs(stop: threading.Event) -> None:
-    jobs: dict[str, tuple[float, Callable[[], object]]] = {
-        "mail": (0.5, send_mail),
-        "webhook": (0.5, send_webhooks),
-        "payouts": (0.5, payouts.send_due),
-        "clusters": (2, _cluster_misses),
-        "stranded": (10, handoff.requeue_abandoned),
-        "overdue": (2, handoff.ask_overdue_for_email),
-        "housekeeping": (5, partial(scheduler.run_if_due, "housekeeping", HOURLY, _housekeeping)),
-    }
+def periodic_jobs() -> Iterator[PeriodicJob]:
+    yield PeriodicJob("mail", 0.5, send_mail)
+    yield PeriodicJob("webhooks", 0.5, send_webhooks)
+    yield PeriodicJob("payouts", 0.5, payouts.send_due)
+    yield PeriodicJob("feeds", 2, sync_due_feeds)
+    yield PeriodicJob("clusters", 2, _cluster_misses)
+    yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
+    yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
+    yield PeriodicJob("housekeeping", 5, partial(run_if_due, "housekeeping", HOURLY, _housekeeping))
     if settings.IS_CLUSTER:
-        scheduler.beat()
-        jobs["heartbeat"] = (scheduler.HEARTBEAT_SECONDS, scheduler.beat)
-    for name, (seconds, work) in jobs.items():
-        scheduler.repeat(name, seconds, work, stop)
+        yield PeriodicJob("heartbeat", claims.HEARTBEAT_SECONDS, claims.record_heartbeat)
+    if (index := shared_library().index).embedder.is_semantic:
+        yield PeriodicJob(
+            "search index",
+            0.25,
+            partial(index.work_once, SERVING_BATCH),
+            works_in_batches=True,
+            shutdown_seconds=10,
+            failure_message="The index could not be updated (%s). Keyword search carries on; run doctor.",
+        )
 
 
 def send_mail() -> None:
@@ -47,7 +55,7 @@ def send_webhooks() -> None:
 
 def _cluster_misses() -> None:
     if Miss.objects.filter(cluster=None).exists():
-        scheduler.run_if_due("clusters", timedelta(), cluster_new_misses)
+        run_if_due("clusters", timedelta(), cluster_new_misses)
 
 
 def _housekeeping() -> None:

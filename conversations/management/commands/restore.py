@@ -11,9 +11,9 @@ from filelock import Timeout
 from catalog.search import index
 from desk.backups import BackupProblem
 from desk.backups.restore import holds_data, restore_backup
+from desk.claims import PRESUMED_DEAD
 from desk.commands import DeskCommand, database_name, migrate_if_needed
 from desk.models import Worker
-from desk.scheduler import PRESUMED_DEAD
 
 STILL_SERVING = "A server is using this data. Stop it first, or restore to another data folder or database."
 

@@ -1,7 +1,6 @@
 import gc
 import ipaddress
 import socket
-import threading
 from argparse import ArgumentParser
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -11,12 +10,11 @@ from django.core.management import CommandError
 from django.db import DatabaseError, InterfaceError
 from filelock import Timeout
 
-from catalog.feeds.schedule import keep_feeds_current
 from catalog.search import index
 from catalog.search.lookup import shared_library
 from conversations.runtime import startup
-from conversations.runtime.jobs import start_jobs
-from desk import scheduler
+from conversations.runtime.jobs import periodic_jobs
+from desk import claims, scheduler
 from desk.commands import MIGRATION_WAIT_SECONDS, DeskCommand
 from desk.db.locks import exclusive
 
@@ -87,26 +85,20 @@ def _serve(listener: socket.socket) -> None:
     from conversations.runtime.server import DeskServer  # isort: skip  (Twisted's reactor is chosen by the first import)
     from desk.asgi import application
 
-    chroma, stop = shared_library().index, threading.Event()
-    indexer = threading.Thread(target=chroma.keep_current, args=[stop], name="indexer", daemon=True)
     server = DeskServer(application, listener)
     # What is loaded by now stays for good. Left in view, it would make each full collection a visible pause.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)  # Thousands of open sockets make each collection dear.
     gc.enable()
     _allow_many_sockets()
-    start_jobs(stop)
-    threading.Thread(target=keep_feeds_current, args=[stop], name="feeds", daemon=True).start()
-    if chroma.embedder.is_semantic:
-        indexer.start()
+    if settings.IS_CLUSTER:
+        claims.record_heartbeat()
     try:
-        server.run()
+        with scheduler.running(periodic_jobs()):
+            server.run()
     finally:
-        stop.set()
-        if indexer.is_alive():
-            indexer.join(10)
         with suppress(DatabaseError, InterfaceError):
-            scheduler.retire()
+            claims.release_all()
 
 
 def _allow_many_sockets() -> None:
