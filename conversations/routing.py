@@ -5,8 +5,8 @@ from django.urls import path, re_path
 from conversations.consumers import base, customer, staff
 
 websocket_urlpatterns = [
-    path("ws/chat", customer.CustomerSocket.as_asgi()),
-    path("ws/embed", customer.FramedSocket.as_asgi()),
-    path("ws/staff", staff.StaffSocket.as_asgi()),
-    re_path("", base.NoSuchSocket.as_asgi()),
+    path("ws/chat", customer.CustomerConsumer.as_asgi()),
+    path("ws/embed", customer.WidgetConsumer.as_asgi()),
+    path("ws/staff", staff.StaffConsumer.as_asgi()),
+    re_path("", base.NotFoundConsumer.as_asgi()),
 ]

@@ -106,6 +106,8 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "desk.urls"
 ASGI_APPLICATION = "desk.asgi.application"
+_layer = "redis_layer.RedisLayer" if IS_CLUSTER else "memory_layer.MemoryLayer"
+CHANNEL_LAYERS = {"default": {"BACKEND": f"conversations.realtime.{_layer}"}}
 
 _patience = env.seconds("DESK_DATABASE_TIMEOUT", 30)
 DATABASES: dict[str, dict[str, Any]] = {

@@ -224,7 +224,7 @@ def _refuse_if_anothers(conversation: Conversation, user: User, may_override: bo
 def _drop_pending_turn(conversation: Conversation) -> None:
     pending = conversation.turns.filter(state=Turn.State.PENDING)
     for turn_id in pending.values_list("id", flat=True):
-        transaction.on_commit(partial(broadcast.announce, broadcast.RUNNERS, broadcast.CHANGED, turn=turn_id))
+        transaction.on_commit(partial(broadcast.announce, broadcast.RUNNERS, broadcast.INTERRUPT, turn=turn_id))
     pending.update(state=Turn.State.DROPPED)
 
 

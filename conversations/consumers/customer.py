@@ -1,12 +1,14 @@
-"""The customer's socket. The browser says what it has seen, and is sent the rest."""
+"""The customer's WebSocket. The browser sends the seq of its last message, and gets later messages as HTML."""
 
 import asyncio
+import logging
 from functools import cache
 from typing import Any
 
+from django.db import DatabaseError, InterfaceError
 from django.template.loader import render_to_string
 
-from conversations.consumers.base import NOT_ALLOWED, HintSocket
+from conversations.consumers.base import NOT_ALLOWED, DeskConsumer
 from conversations.realtime import broadcast
 from conversations.validators import cursor
 from conversations.views.auth import COOKIE, visitor_for_token
@@ -15,38 +17,52 @@ from desk.db.threads import in_thread
 
 MESSAGES_PER_FRAME = 10
 TOKEN_WAIT_SECONDS = 15
+RETRY_SECONDS = 2
+
+logger = logging.getLogger(__name__)
 
 
 @cache
-def _passing_frame(kind: str, stage: str | None) -> str:
-    return render_to_string("chat/stage.html", {"kind": kind, "stage": stage})
+def _status_frame(type_: str, stage: str = "") -> str:
+    return render_to_string("chat/stage.html", {"kind": type_, "stage": stage})
 
 
-class CustomerSocket(HintSocket):
+class CustomerConsumer(DeskConsumer):
     owner = ""
-    seen: tuple[str, int] | None = None
+    seen: tuple[str, int] | None = None  # The conversation on the page, and the seq of its last message.
     own_conversation = ""
 
     async def admits(self, cookies: dict[str, str]) -> bool:
-        return self.adopt(cookies.get(COOKIE, ""))
+        return await self.identify(cookies.get(COOKIE, ""))
 
-    def adopt(self, token: str) -> bool:
+    async def identify(self, token: str) -> bool:
         if visitor := visitor_for_token(token):
             self.owner = visitor.owner
-            self.listen_to(self.owner)
+            await self.join(self.owner)
         return visitor is not None
 
     async def on_frame(self, frame: dict[str, Any]) -> None:
         if not frame.get("typing"):
             self.seen = str(frame["conversation"]), cursor(frame["after"])
-            self.hear({"kind": broadcast.CHANGED})
+            await self.changed({"type": broadcast.CHANGED})
         elif self.own_conversation:
             broadcast.announce(broadcast.STAFF, broadcast.TYPING, conversation=self.own_conversation)
 
-    async def on_hint(self, hint: broadcast.Hint) -> None:
-        if hint["kind"] != broadcast.CHANGED:
-            await self.send(_passing_frame(hint["kind"], hint.get("stage")))
-            return
+    async def stage(self, event: broadcast.Event) -> None:
+        await self.send(_status_frame(event["type"], event["stage"]))
+
+    async def typing(self, event: broadcast.Event) -> None:
+        await self.send(_status_frame(event["type"]))
+
+    async def changed(self, event: broadcast.Event) -> None:
+        try:
+            await self._send_unseen()
+        except (DatabaseError, InterfaceError) as error:
+            logger.warning("A socket's update could not be read (%s).", error)
+            await asyncio.sleep(RETRY_SECONDS)
+            await self.channel_layer.send(self.channel_name, event)
+
+    async def _send_unseen(self) -> None:
         while self.seen is not None:
             update, frame = await in_thread(self._next_frame, *self.seen)
             self.seen, self.own_conversation = (update["conversation_id"], update["cursor"]), update["conversation_id"]
@@ -59,20 +75,20 @@ class CustomerSocket(HintSocket):
         return update, render_update(update)
 
 
-class FramedSocket(CustomerSocket):
+class WidgetConsumer(CustomerConsumer):
     """The widget has no cookie, so its first frame brings the token."""
 
     async def admits(self, cookies: dict[str, str]) -> bool:
-        self.alongside(self._close_if_nameless())
+        self.run_until_closed(self._close_if_unidentified())
         return True
 
     async def on_frame(self, frame: dict[str, Any]) -> None:
-        if self.owner or self.adopt(str(frame.get("token"))):
+        if self.owner or await self.identify(str(frame.get("token"))):
             await super().on_frame(frame)
         else:
             await self.close(NOT_ALLOWED)
 
-    async def _close_if_nameless(self) -> None:
+    async def _close_if_unidentified(self) -> None:
         await asyncio.sleep(TOKEN_WAIT_SECONDS)
         if not self.owner:
             await self.close(NOT_ALLOWED)

@@ -1,4 +1,4 @@
-"""The staff's socket. It carries only hints, and the pages fetch what changed through views that check permissions."""
+"""The staff WebSocket. It says what changed, and the page then fetches it from a view that checks permissions."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest
 from django.utils import timezone
 
-from conversations.consumers.base import NOT_ALLOWED, HintSocket
+from conversations.consumers.base import NOT_ALLOWED, DeskConsumer
 from conversations.models import Conversation, Presence
 from conversations.realtime import broadcast
 from conversations.views.staff.auth import CHANGE, VIEW
@@ -24,15 +24,15 @@ RECHECK_SECONDS = 2
 RECHECKS_PER_PRESENCE = 5
 
 
-class StaffSocket(HintSocket):
+class StaffConsumer(DeskConsumer):
     may_reply = False
 
     async def admits(self, cookies: dict[str, str]) -> bool:
         self.session_key = cookies.get(settings.SESSION_COOKIE_NAME, "")
         if not await in_thread(self._is_allowed, True):
             return False
-        self.listen_to(broadcast.STAFF)
-        self.alongside(self._close_when_no_longer_allowed())
+        await self.join(broadcast.STAFF)
+        self.run_until_closed(self._close_when_no_longer_allowed())
         return True
 
     async def on_frame(self, frame: dict[str, Any]) -> None:
@@ -40,8 +40,10 @@ class StaffSocket(HintSocket):
         if self.may_reply and (owner := await in_thread(typed_in.values_list("owner", flat=True).first)):
             broadcast.announce(owner, broadcast.TYPING)
 
-    async def on_hint(self, hint: broadcast.Hint) -> None:
-        await self.send(json.dumps(hint))
+    async def changed(self, event: broadcast.Event) -> None:
+        await self.send(json.dumps({"kind": event["type"], "conversation": event.get("conversation")}))
+
+    typing = changed
 
     async def _close_when_no_longer_allowed(self) -> None:
         for round_ in count(1):

@@ -38,23 +38,27 @@ def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task
     """None if another process has the turn. `pause` is how long to wait for the next message of a burst."""
     if not is_mine(turn.worker):
         if has_new_input:
-            broadcast.announce(broadcast.RUNNERS, broadcast.CHANGED, turn=turn.pk)
+            broadcast.announce(broadcast.RUNNERS, broadcast.INTERRUPT, turn=turn.pk)
         return None
     if has_new_input:
-        _interrupt({"turn": turn.pk})
+        _interrupt(turn.pk)
     return _start(turn.pk, pause)
 
 
 async def finish_abandoned_turns() -> None:
     """Picks up what a crash or a busy database left pending."""
-    with broadcast.listening(broadcast.RUNNERS, _interrupt):
-        while True:
-            try:
-                for turn_id in await in_thread(_claim_pending):
-                    _start(turn_id, 0)
-            except (DatabaseError, InterfaceError):
-                logger.exception("Pending turns could not be read.")
-            await asyncio.sleep(SWEEP_SECONDS)
+    while True:
+        try:
+            for turn_id in await in_thread(_claim_pending):
+                _start(turn_id, 0)
+        except (DatabaseError, InterfaceError):
+            logger.exception("Pending turns could not be read.")
+        await asyncio.sleep(SWEEP_SECONDS)
+
+
+async def listen_for_interruptions() -> None:
+    """A new message or a take-over, in any process, cancels the model call of the turn that it outdates."""
+    await broadcast.listen(broadcast.RUNNERS, lambda event: _interrupt(event.get("turn")))
 
 
 def tasks() -> list[asyncio.Task[Message | None]]:
@@ -70,8 +74,8 @@ def _claim_pending() -> list[int]:
     return [turn.pk for turn in claim(Turn.objects.filter(state=Turn.State.PENDING).only("worker"))]
 
 
-def _interrupt(hint: broadcast.Hint) -> None:
-    if running := _running.get(hint["turn"]):
+def _interrupt(turn_id: int | None) -> None:
+    if turn_id and (running := _running.get(turn_id)):
         running.interruption.set()
 
 

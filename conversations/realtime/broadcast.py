@@ -1,71 +1,58 @@
-"""Hints to look at the database again. A hint never carries a message, so a lost one loses nothing."""
+"""Sends events to Channels groups.
+
+An event says only that something changed, and the receiver reads the database. So a lost event loses no message.
+Each customer has a group, named by the `owner` of their conversations.
+"""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from channels.layers import get_channel_layer
 from django.db import transaction
 
 from conversations.models import Conversation
 
-READING, WRITING, CHECKING = "reading", "writing", "checking"
-CHANGED, STAGE, TYPING = "changed", "stage", "typing"
-# The topics, beside each customer's own, which is the owner of their conversations.
-STAFF, RUNNERS = "staff", "runners"
+STAFF, RUNNERS = "staff", "runners"  # The other groups: open staff pages, and each process's turn runner.
+CHANGED, STAGE, TYPING, INTERRUPT = "changed", "stage", "typing", "interrupt"  # Event types.
+READING, WRITING, CHECKING = "reading", "writing", "checking"  # The stages of a turn that a customer sees.
 
-Hint = dict[str, Any]
-Listener = Callable[[Hint], object]
+Event = dict[str, Any]
 
-_listeners: dict[str, set[Listener]] = {}
 _loop: asyncio.AbstractEventLoop | None = None
-_pass_on: Callable[[str, Hint], None] | None = None
 
 
-def run_on(loop: asyncio.AbstractEventLoop, pass_on: Callable[[str, Hint], None] | None) -> None:
-    """`pass_on` takes each hint to the other processes."""
-    global _loop, _pass_on
-    _loop, _pass_on = loop, pass_on
+def use_loop(loop: asyncio.AbstractEventLoop) -> None:
+    """Names the server's event loop. Until then, as in other commands, events are dropped."""
+    global _loop
+    _loop = loop
 
 
-@contextmanager
-def listening(topic: str, listener: Listener) -> Iterator[None]:
-    _listeners.setdefault(topic, set()).add(listener)
-    try:
-        yield
-    finally:
-        _listeners[topic].discard(listener)
-        if not _listeners[topic]:
-            del _listeners[topic]
-
-
-def announce(topic: str, kind: str, **details: Any) -> None:
-    """From any thread. Outside a server nobody is listening."""
-    if _loop and (_pass_on or topic in _listeners):
+def announce(group: str, type_: str, **fields: Any) -> None:
+    """Sends an event from any thread, without waiting. A layer may only be used on the server's loop."""
+    if _loop:
         with suppress(RuntimeError):  # The server has just stopped.
-            _loop.call_soon_threadsafe(_publish, topic, {"kind": kind, **details})
+            asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(group, {"type": type_, **fields}), _loop)
 
 
 def announce_change(conversation: Conversation, to_customer: bool = True) -> None:
-    def tell() -> None:
+    """Tells the pages that show this conversation, once the current transaction commits."""
+
+    def send() -> None:
         if to_customer:
             announce(conversation.owner, CHANGED)
         announce(STAFF, CHANGED, conversation=str(conversation.pk))
 
-    transaction.on_commit(tell)
+    transaction.on_commit(send)
 
 
-def tell_listeners(topic: str, hint: Hint) -> None:
-    for listener in list(_listeners.get(topic, ())):
-        listener(hint)
-
-
-def tell_everyone_to_look() -> None:
-    for topic in list(_listeners.keys() - {RUNNERS}):
-        tell_listeners(topic, {"kind": CHANGED})
-
-
-def _publish(topic: str, hint: Hint) -> None:
-    tell_listeners(topic, hint)
-    if _pass_on:
-        _pass_on(topic, hint)
+async def listen(group: str, handle: Callable[[Event], object]) -> None:
+    """Passes the group's events to `handle` until cancelled. For code that is not a consumer."""
+    layer = get_channel_layer()
+    await layer.group_add(group, channel := await layer.new_channel())
+    try:
+        while True:
+            handle(await layer.receive(channel))
+    finally:
+        await layer.group_discard(group, channel)

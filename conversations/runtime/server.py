@@ -9,6 +9,7 @@ import socket
 from typing import Any
 
 from daphne.server import Server, twisted_loop  # isort: skip  (it must choose the reactor)
+from channels.layers import get_channel_layer
 from daphne.http_protocol import WebRequest
 from django.conf import settings
 from twisted.internet import defer, reactor
@@ -74,13 +75,10 @@ class DeskServer(Server):
         self.listener.setblocking(False)
         self.port = reactor.adoptStreamPort(self.listener.fileno(), self.listener.family, self.http_factory)
         self.listener.close()  # Twisted has its own copy, and closing that one then refuses new connections.
-        relay = None
+        broadcast.use_loop(twisted_loop)
+        work = [runner.finish_abandoned_turns(), runner.listen_for_interruptions()]
         if settings.IS_CLUSTER:
-            from conversations.realtime.layers import Relay  # Redis's client is slow to import.
-
-            relay = Relay()
-        broadcast.run_on(twisted_loop, relay.pass_on if relay else None)
-        work = [runner.finish_abandoned_turns(), *([relay.run()] if relay else [])]
+            work.append(get_channel_layer().keep_connected())
         self.tasks = [twisted_loop.create_task(each) for each in work]
 
     def kill_all_applications(self) -> Any:

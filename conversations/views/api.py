@@ -14,7 +14,6 @@ from conversations.chat.lifecycle import owned_conversation
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Turn
 from conversations.pipeline import runner
-from conversations.realtime import broadcast
 from conversations.validators import checked_viewing, cursor
 from conversations.views import auth, chat_actions, throttling
 from conversations.views.errors import as_json as error
@@ -23,7 +22,7 @@ from desk.db.threads import in_thread
 from desk.proxies import client_address
 from desk.security import bearer_token
 
-LOOK_AGAIN_SECONDS = 0.5
+POLL_SECONDS = 0.2
 
 
 @csrf_exempt
@@ -53,7 +52,7 @@ async def messages(request: HttpRequest, id_: str) -> JsonResponse:
     if request.method == "GET":
         return await in_thread(_read, request, id_)
     message, is_new = await in_thread(_accept, request, id_)
-    reply = message.turn and await _reply_to(message.turn, message.conversation.owner, is_new)
+    reply = message.turn and await _reply_to(message.turn, is_new)
     return JsonResponse({"message": as_json(message), "reply": reply and as_json(reply)})
 
 
@@ -114,21 +113,18 @@ def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
     )
 
 
-async def _reply_to(turn: Turn, owner: str, is_new: bool) -> Message | None:
-    """The turn may be another process's, or have to wait for the database."""
-    changed, is_pending = asyncio.Event(), turn.state == Turn.State.PENDING
-    with broadcast.listening(owner, lambda hint: changed.set()):
-        while True:
-            task = runner.answer(turn, has_new_input=is_new) if is_pending else None
-            if task and (reply := await asyncio.shield(task)):
-                return reply
-            changed.clear()
-            reply, is_pending = await in_thread(_stored_reply, turn.pk)
-            if not is_pending:
-                return reply
-            is_new = False
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), LOOK_AGAIN_SECONDS)
+async def _reply_to(turn: Turn, is_new: bool) -> Message | None:
+    """Waits for the turn's reply. If another process has the turn, or it could not be stored yet, this polls."""
+    is_pending = turn.state == Turn.State.PENDING
+    while True:
+        task = runner.answer(turn, has_new_input=is_new) if is_pending else None
+        if task and (reply := await asyncio.shield(task)):
+            return reply
+        reply, is_pending = await in_thread(_stored_reply, turn.pk)
+        if not is_pending:
+            return reply
+        is_new = False
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def _stored_reply(turn_id: int) -> tuple[Message | None, bool]:

@@ -1,0 +1,106 @@
+"""The channel layer of a cluster: channels-redis's pub/sub layer, made to survive an outage of Redis.
+
+The library raises while Redis is down, and does not say when events may have been missed. Here, during an outage,
+events still reach this process's sockets, and every socket is told to read the database again every two seconds.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from channels_redis.pubsub import RedisPubSubChannelLayer, RedisPubSubLoopLayer, RedisSingleShardConnection
+from django.conf import settings
+from redis import RedisError
+
+from conversations.realtime.broadcast import CHANGED
+from desk.secrets import derived
+
+RETRY_SECONDS = 2
+TIMEOUT_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+class RedisLayer(RedisPubSubLoopLayer):
+    """Works on one event loop, on which `keep_connected` must be running."""
+
+    def __init__(self) -> None:
+        # The prefix keeps desks that share a Redis apart.
+        super().__init__(prefix=f"factdesk:{derived('relay')[:16]}:", channel_layer=RedisPubSubChannelLayer())
+        timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
+        self._connection = _Connection({"address": settings.REDIS_URL, "socket_keepalive": True, **timeouts}, self)
+        self._shards = [self._connection]
+
+    async def keep_connected(self) -> None:
+        while True:
+            try:
+                await self._connection.receive_until_failure()
+            except (RedisError, OSError) as error:
+                logger.warning("Redis does not answer (%s). Live updates come by polling.", error)
+            await asyncio.sleep(RETRY_SECONDS)
+            self.refresh_sockets()
+
+    def refresh_sockets(self) -> None:
+        """Tells every group of this process that anything may have changed."""
+        event = self.channel_layer.serialize({"type": CHANGED})
+        for group in self.groups:
+            self._connection.deliver(group, event)
+
+
+class _Connection(RedisSingleShardConnection):
+    def __init__(self, host: dict[str, Any], layer: RedisLayer) -> None:
+        super().__init__(host, layer)
+        self._is_up = False
+        self._one_call = asyncio.Lock()
+        self._reconnections = f"{layer.prefix}reconnections"
+
+    async def publish(self, channel: str, message: bytes) -> None:
+        if not await self._attempt(super().publish, channel, message):
+            self.deliver(channel, message)
+
+    async def subscribe(self, channel: str) -> None:
+        await self._attempt(super().subscribe, channel)
+
+    async def unsubscribe(self, channel: str) -> None:
+        await self._attempt(super().unsubscribe, channel)
+
+    def deliver(self, channel: str, message: bytes) -> None:
+        self._receive_message({"channel": channel, "data": message})
+
+    async def receive_until_failure(self) -> None:
+        try:
+            await self._connect()
+            while self._is_up:
+                if (message := await self._pubsub.get_message(timeout=RETRY_SECONDS)) is None:
+                    await self._redis.ping()
+                elif message["type"] != "message":
+                    continue
+                elif message["channel"].decode() == self._reconnections:
+                    self.channel_layer.refresh_sockets()
+                else:
+                    self._receive_message(message)
+        finally:
+            self._is_up = False
+
+    async def _connect(self) -> None:
+        await self.flush()
+        await super().subscribe(self._reconnections)
+        self._is_up = True
+        for name in [*self.channel_layer.channels, *self.channel_layer.groups]:
+            await self.subscribe(name)
+        # This process has missed the events of the others, and they have missed its events.
+        await self.publish(self._reconnections, b"")
+
+    async def _attempt(self, call: Callable[..., Awaitable[None]], *args: object) -> bool:
+        """Whether Redis took the call. After one failure, the calls behind it do not each wait for a timeout."""
+        async with self._one_call:
+            try:
+                if self._is_up:
+                    await call(*args)
+            except (RedisError, OSError):
+                self._is_up = False
+            return self._is_up
+
+    def _ensure_receiver(self) -> None:
+        """The library's receiver hides errors, so `receive_until_failure` takes its place."""
