@@ -4,11 +4,10 @@ from typing import Any
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 
-from desk.dispatch import dispatcher
 from desk.proxies import through_proxies
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
-http = dispatcher(get_asgi_application())
+http = get_asgi_application()
 
 from conversations.routing import websocket_urlpatterns  # noqa: E402  (needs Django to be set up)
 

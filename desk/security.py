@@ -1,8 +1,8 @@
 """Security headers, in and out. Pages have no inline script or style, and load nothing but photos from elsewhere."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest
 
 HEADER = "Content-Security-Policy"
 
@@ -17,14 +17,3 @@ def policy(framed_by: Sequence[str] = ("'none'",)) -> str:
 def bearer_token(request: HttpRequest) -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
-
-
-def content_security_policy(
-    get_response: Callable[[HttpRequest], HttpResponseBase],
-) -> Callable[[HttpRequest], HttpResponseBase]:
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        response = get_response(request)
-        response.headers.setdefault(HEADER, policy())
-        return response
-
-    return middleware

@@ -60,7 +60,7 @@ if env.choice("DESK_HTTPS_ONLY", "off", "on") == "on":
         )
     SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_REDIRECT_EXEMPT = ["^api/"]
+    SECURE_REDIRECT_EXEMPT = ["^api/", "^chat/"]
 
 RATE_LIMITS = env.choice("DESK_RATE_LIMITS", "on", "off") == "on"
 MAX_SOCKETS = env.count("DESK_MAX_SOCKETS", 10_000)
@@ -94,6 +94,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "desk.middleware.monitoring",
+    "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -101,8 +103,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "desk.security.content_security_policy",
+    "django_htmx.middleware.HtmxMiddleware",
     "axes.middleware.AxesMiddleware",
+    "desk.middleware.content_security_policy",
 ]
 ROOT_URLCONF = "desk.urls"
 ASGI_APPLICATION = "desk.asgi.application"
@@ -146,6 +149,7 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [env.ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True  # So that there is no collectstatic step.
 
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "staff:conversations"

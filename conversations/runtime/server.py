@@ -4,6 +4,7 @@ Importing this installs Twisted's asyncio reactor.
 """
 
 import asyncio
+import contextvars
 import json
 import socket
 from typing import Any
@@ -80,6 +81,10 @@ class DeskServer(Server):
         if settings.IS_CLUSTER:
             work.append(get_channel_layer().keep_connected())
         self.tasks = [twisted_loop.create_task(each) for each in work]
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        """On a kept-alive connection, a request would otherwise inherit the last one's context, and its dead thread."""
+        return contextvars.Context().run(super().create_application, protocol, scope)
 
     def kill_all_applications(self) -> Any:
         return defer.Deferred.fromFuture(twisted_loop.create_task(self._stop_gracefully()))

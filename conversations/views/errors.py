@@ -8,6 +8,7 @@ from typing import Any
 from django.core.exceptions import RequestDataTooBig
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.views.decorators.cache import cache_control
 
 from conversations.exceptions import Refused
 from conversations.validators import MAX_MESSAGE_LENGTH
@@ -31,6 +32,7 @@ def as_text(reason: str, status: int) -> HttpResponse:
 def handle_errors(respond: Callable[[str, int], HttpResponse], *methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
+        @cache_control(no_store=True)
         async def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if request.method not in methods:
                 return _with(respond(f"Use {', '.join(methods)}.", 405), "Allow", ", ".join(methods))
