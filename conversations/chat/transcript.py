@@ -163,10 +163,10 @@ def take_over(conversation: Conversation, user: User, from_a_colleague: bool = F
 
 
 def reply_as_staff(
-    conversation: Conversation, author: User, text: object, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
+    conversation: Conversation, author: User, text: str, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
 ) -> Message:
     """Replying takes the conversation over."""
-    text = mask_cards(checked_text(text))
+    text = mask_cards(text)
     with editing(conversation.pk) as conversation:
         if client_id and (stored := _sent_as(conversation, checked_client_id(client_id))):
             return stored

@@ -14,7 +14,7 @@ from conversations.assistant.plan import Noticed
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
 from conversations.models import Conversation, CustomerNote, Message
-from conversations.validators import checked_number, checked_text
+from conversations.validators import checked_number
 from desk import audit
 from desk.db.locks import one_at_a_time
 
@@ -47,10 +47,8 @@ def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:
 
 
 @transaction.atomic
-def write_as_staff(owner: str, user: User, category: object, text: object, corrects: object = None) -> None:
-    if category not in CustomerNote.Category.values:
-        raise Refused(f"category must be one of: {', '.join(CustomerNote.Category.values)}.")
-    noticed = Noticed(str(category), " ".join(mask_secrets(checked_text(text, "note")).split()), 1)
+def write_as_staff(owner: str, user: User, category: str, text: str, corrects: object = None) -> None:
+    noticed = Noticed(category, " ".join(mask_secrets(text).split()), 1)
     if reason := refusal_to_keep(noticed.category, noticed.text):
         raise Refused(reason)
     corrected = _own(owner, corrects) if corrects else CustomerNote.objects.none()

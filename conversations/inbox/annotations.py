@@ -8,21 +8,21 @@ from conversations.customers.redaction import mask_cards
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Tag
 from conversations.realtime import broadcast
-from conversations.validators import checked_text, storable
+from conversations.validators import storable
 
 MAX_TAGS = 12
 
 
-def add_note(conversation: Conversation, author: User, text: object) -> None:
-    text = mask_cards(checked_text(text, "note"))
+def add_note(conversation: Conversation, author: User, text: str) -> None:
+    text = mask_cards(text)
     with editing(conversation.pk) as conversation:
         # A retry after a lost answer finds the note there.
         conversation.private_notes.get_or_create(after_seq=conversation.last_seq, author=author, text=text)
         broadcast.announce_change(conversation, to_customer=False)
 
 
-def add_tag(conversation: Conversation, name: object) -> None:
-    name = " ".join(checked_text(name, "tag", 40).lower().split())[:40]
+def add_tag(conversation: Conversation, name: str) -> None:
+    name = " ".join(name.lower().split())[:40]
     with editing(conversation.pk) as conversation:
         if conversation.tags.count() >= MAX_TAGS:
             raise Refused(f"A conversation may have {MAX_TAGS} tags.")

@@ -13,7 +13,6 @@ from catalog.models import Faq
 from catalog.text.figures import Kind, find_figures
 from conversations.exceptions import Refused
 from conversations.models import Cluster, Conversation, Message, Miss
-from conversations.validators import checked_text
 from desk import audit
 from desk.models import DeskSettings
 from desk.settings_changes import save_settings
@@ -47,17 +46,17 @@ def results() -> list[Any]:
     return found
 
 
-def approve_as_faq(cluster_id: int, reviewer: str, question: object, answer: object) -> None:
-    title, body = " ".join(checked_text(question, "question", 500).split()), checked_text(answer, "answer")
+def approve_as_faq(cluster_id: int, reviewer: str, question: str, answer: str) -> None:
+    title = " ".join(question.split())
     with _reviewing(cluster_id, reviewer, Cluster.Verdict.FAQ) as cluster:
         cluster.faq = Faq.objects.create(
-            kind=Faq.Kind.FAQ, key=f"learned-{cluster.pk}-{timezone.now():%Y%m%d}", title=title, body=body
+            kind=Faq.Kind.FAQ, key=f"learned-{cluster.pk}-{timezone.now():%Y%m%d}", title=title, body=answer
         )
         record_changes([cluster.faq.pk], f"{reviewer}, from a suggestion")
 
 
-def approve_as_guidance(cluster_id: int, reviewer: str, text: object) -> None:
-    line = " ".join(checked_text(text, "guidance", 300).split())
+def approve_as_guidance(cluster_id: int, reviewer: str, text: str) -> None:
+    line = " ".join(text.split())
     if any(figure.kind is not Kind.NUMBER for figure in find_figures(line)):
         raise Refused("Guidance is not evidence, so a figure in it would fail the check. Make it an FAQ instead.")
     with _reviewing(cluster_id, reviewer, Cluster.Verdict.GUIDANCE) as cluster:

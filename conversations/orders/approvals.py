@@ -14,7 +14,6 @@ from conversations.notifications import alerts
 from conversations.orders import ledger, proposals, task_state
 from conversations.orders.rules import Decision, Verdict, decide
 from conversations.orders.task_state import Said, Step
-from conversations.validators import checked_text
 from desk import audit
 from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
@@ -80,8 +79,8 @@ def turn_down(task_id: int, user: User) -> None:
         )
 
 
-def annotate(task_id: int, user: User, text: object, is_next_action: bool) -> None:
-    line = " ".join(mask_secrets(checked_text(text, "line", task_state.LINE_LENGTH)).split())[: task_state.LINE_LENGTH]
+def annotate(task_id: int, user: User, text: str, is_next_action: bool) -> None:
+    line = " ".join(mask_secrets(text).split())[: task_state.LINE_LENGTH]
     with editing_task(task_id) as task:
         task.next_action = line if is_next_action else task.next_action
         task_state.write(task, task_state.NOTE, user.username, f"Next: {line}" if is_next_action else line)

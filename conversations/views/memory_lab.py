@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
@@ -15,6 +16,14 @@ from desk.models import DeskSettings
 from desk.settings_changes import save_settings
 
 LOST_SHOWN = 40
+
+
+class BudgetForm(forms.Form):
+    """The budget to adopt. With none, the lab runs again."""
+
+    budget = forms.TypedChoiceField(
+        choices=[(each, each) for each in BUDGETS], coerce=int, required=False, empty_value=None
+    )
 
 
 # The page quotes customers' messages, so it needs the right to read them too.
@@ -35,16 +44,16 @@ def memory_lab(request: HttpRequest) -> HttpResponse:
 
 
 def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
-    if "budget" not in request.POST:
+    form = BudgetForm(request.POST)
+    if not form.is_valid():
+        return HttpResponseBadRequest("That is not one of the lab's budgets.")
+    if (budget := form.cleaned_data["budget"]) is None:
         lab_runs.start()
-    elif request.POST["budget"] in map(str, BUDGETS):
-        budget = int(request.POST["budget"])
+    else:
         desk.memory_type = DeskSettings.MemoryType.BUFFER if budget else DeskSettings.MemoryType.NONE
         desk.max_memory_messages = budget or desk.max_memory_messages
         save_settings(desk, request.user.get_username())
         messages.success(
             request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}."
         )
-    else:
-        return HttpResponseBadRequest("That is not one of the lab's budgets.")
     return redirect("memory_lab")

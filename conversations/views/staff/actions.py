@@ -17,78 +17,82 @@ from conversations.inbox import annotations
 from conversations.inbox.fact_lookup import doubtful_figures
 from conversations.models import Conversation
 from conversations.realtime import broadcast
-from conversations.validators import checked_text
-from conversations.views.staff import inbox
+from conversations.views.staff import forms, inbox
 from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required, staff_user
-from conversations.views.staff.decorators import posted
+from conversations.views.staff.decorators import staff_action
+
+Data = dict[str, Any]
 
 
-def action(change: Callable[[HttpRequest, Conversation], object]) -> Any:
+def conversation_action(form: type[forms.StaffForm] = forms.StaffForm) -> Callable[[Callable[..., None]], Any]:
+    """A `staff_action` on one conversation. The function gets the conversation in place of its id."""
+
+    def decorate(change: Callable[[HttpRequest, Conversation, Data], None]) -> Any:
+        @staff_action(form, _show_again, VIEW, CHANGE)
+        def view(request: HttpRequest, id_: uuid.UUID, data: Data) -> None:
+            change(request, get_object_or_404(Conversation, pk=id_), data)
+
+        return view
+
+    return decorate
+
+
+def _show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpResponse:
     """A refused reply comes back on the page, with its text."""
-
-    def afterwards(request: HttpRequest, reason: str, id_: uuid.UUID) -> HttpResponse:
-        if reason:
-            return inbox.conversation(request, id_, request.POST.get("text", ""), reason)
-        return redirect("staff:conversation", id_)
-
-    @posted(afterwards, VIEW, CHANGE)
-    def view(request: HttpRequest, id_: uuid.UUID) -> None:
-        change(request, get_object_or_404(Conversation, pk=id_))
-
-    return view
+    if error:
+        return inbox.conversation(request, id_, forms.ReplyForm(request.POST)["text"].data or "", error)
+    return redirect("staff:conversation", id_)
 
 
-@action
-def reply(request: HttpRequest, conversation: Conversation) -> None:
-    text = mask_cards(checked_text(request.POST.get("text", "")))
+@conversation_action(forms.ReplyForm)
+def reply(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    text = mask_cards(data["text"])
     warnings = doubtful_figures(conversation, text)
-    transcript.reply_as_staff(conversation, staff_user(request), text, request.POST.get("client_id", ""), warnings)
+    transcript.reply_as_staff(conversation, staff_user(request), text, data["client_id"] or "", warnings)
 
 
-@action
-def add_note(request: HttpRequest, conversation: Conversation) -> None:
-    annotations.add_note(conversation, staff_user(request), request.POST.get("text", ""))
+@conversation_action(forms.PrivateNoteForm)
+def add_note(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    annotations.add_note(conversation, staff_user(request), data["text"])
 
 
-@action
-def take_over(request: HttpRequest, conversation: Conversation) -> None:
-    transcript.take_over(conversation, staff_user(request), from_a_colleague="from_a_colleague" in request.POST)
+@conversation_action(forms.TakeOverForm)
+def take_over(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    transcript.take_over(conversation, staff_user(request), data["from_a_colleague"])
 
 
-@action
-def hand_back(request: HttpRequest, conversation: Conversation) -> None:
+@conversation_action()
+def hand_back(request: HttpRequest, conversation: Conversation, data: Data) -> None:
     transcript.hand_back(conversation, staff_user(request))
 
 
-@action
-def release(request: HttpRequest, conversation: Conversation) -> None:
+@conversation_action()
+def release(request: HttpRequest, conversation: Conversation, data: Data) -> None:
     handoff.release(conversation, staff_user(request))
 
 
-@action
-def close(request: HttpRequest, conversation: Conversation) -> None:
+@conversation_action()
+def close(request: HttpRequest, conversation: Conversation, data: Data) -> None:
     handoff.close(conversation, staff_user(request))
 
 
-@action
-def tag(request: HttpRequest, conversation: Conversation) -> None:
-    if "remove" in request.POST:
-        annotations.remove_tag(conversation, request.POST["remove"])
+@conversation_action(forms.TagForm)
+def tag(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    if data["remove"] is not None:
+        annotations.remove_tag(conversation, data["remove"])
     else:
-        annotations.add_tag(conversation, request.POST.get("name", ""))
+        annotations.add_tag(conversation, data["name"])
 
 
-@action
-def customer_note(request: HttpRequest, conversation: Conversation) -> None:
-    fields, owner = request.POST, conversation.owner
-    if "pin" in fields:
-        notes.pin(owner, fields.get("note"), fields["pin"] == "yes")
-    elif "remove" in fields:
-        notes.erase(owner, staff_user(request).username, fields.get("note") or "none")
+@conversation_action(forms.CustomerNoteForm)
+def customer_note(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    owner, user = conversation.owner, staff_user(request)
+    if data["pin"] is not None:
+        notes.pin(owner, data["note"], data["pin"] == "yes")
+    elif data["remove"]:
+        notes.erase(owner, user.username, data["note"] or "none")  # With no id it would erase them all.
     else:
-        notes.write_as_staff(
-            owner, staff_user(request), fields.get("category"), fields.get("text", ""), fields.get("note")
-        )
+        notes.write_as_staff(owner, user, data["category"], data["text"], data["note"])
     broadcast.announce_change(conversation, to_customer=False)
 
 

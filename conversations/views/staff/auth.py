@@ -22,7 +22,23 @@ VIEW, CHANGE = "conversations.view_conversation", "conversations.change_conversa
 
 
 def staff_required(*permissions: str) -> Callable[[Any], Any]:
-    return lambda view: never_cache(login_required(permission_required(permissions, raise_exception=True)(view)))
+    """Sends a visitor to the sign-in page, and answers 403 to an account that lacks one of the permissions."""
+
+    def decorate(view: Any) -> Any:
+        permitted = permission_required(permissions, raise_exception=True)(view)
+
+        @wraps(view)
+        def check(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            # htmx would follow a redirect and take the sign-in page for the answer, so it gets 403.
+            return (permitted if is_htmx(request) else login_required(permitted))(request, *args, **kwargs)
+
+        return never_cache(check)
+
+    return decorate
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(request.htmx)  # type: ignore[attr-defined]  # Set by django-htmx's middleware.
 
 
 def staff_user(request: HttpRequest) -> User:

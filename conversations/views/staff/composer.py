@@ -9,27 +9,24 @@ from django.views.decorators.http import require_POST
 
 from conversations.inbox.fact_lookup import doubtful_figures, look_up
 from conversations.models import Conversation, SavedReply
-from conversations.validators import MAX_MESSAGE_LENGTH, storable
 from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required
+from conversations.views.staff.forms import DraftForm, SearchForm
 
-MAX_QUERY_LENGTH = 200
 REPLIES_SHOWN = 30
-
-
-def _query(request: HttpRequest) -> str:
-    return storable(request.GET.get("q", ""))[:MAX_QUERY_LENGTH].strip()
 
 
 @staff_required(VIEW, CHANGE)
 def catalogue(request: HttpRequest) -> HttpResponse:
-    empty = "Nothing in the catalogue matches." if _query(request) else "Type a name, a SKU or a question."
-    return render_page(request, "choices", {"choices": look_up(_query(request)), "empty": empty})
+    query = SearchForm.read(request.GET)["q"].strip()
+    empty = "Nothing in the catalogue matches." if query else "Type a name, a SKU or a question."
+    return render_page(request, "choices", {"choices": look_up(query), "empty": empty})
 
 
 @staff_required(VIEW, CHANGE)
 def saved_replies(request: HttpRequest) -> HttpResponse:
-    found = SavedReply.objects.filter(Q(title__icontains=_query(request)) | Q(text__icontains=_query(request)))
-    empty = "No saved reply matches." if _query(request) else "None yet. A supervisor adds them in the admin."
+    query = SearchForm.read(request.GET)["q"].strip()
+    found = SavedReply.objects.filter(Q(title__icontains=query) | Q(text__icontains=query))
+    empty = "No saved reply matches." if query else "None yet. A supervisor adds them in the admin."
     return render_page(
         request, "choices", {"choices": found.values_list("title", "text")[:REPLIES_SHOWN], "empty": empty}
     )
@@ -38,7 +35,7 @@ def saved_replies(request: HttpRequest) -> HttpResponse:
 @staff_required(VIEW, CHANGE)
 @require_POST
 def check_figures(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
-    text = storable(request.POST.get("text", ""))[:MAX_MESSAGE_LENGTH]
+    text = DraftForm.read(request.POST)["text"]
     return render_page(
         request, "warnings", {"warnings": doubtful_figures(get_object_or_404(Conversation, pk=id_), text)}
     )

@@ -1,4 +1,4 @@
-"""Staff's forms. A page's script gets a bare answer and refreshes itself, and a plain form gets a whole page."""
+"""Turns a function that makes a change into a staff view that takes a POST."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -12,38 +12,42 @@ from django.views.decorators.http import require_POST
 
 from conversations.exceptions import Refused
 from conversations.views.errors import NOT_STORED, as_text
-from conversations.views.staff.auth import staff_required
+from conversations.views.staff.auth import is_htmx, staff_required
+from conversations.views.staff.forms import StaffForm
 
-Afterwards = Callable[[HttpRequest, str, Any], HttpResponse]
+# Given the request, the error or "", and the id from the URL.
+NextPage = Callable[[HttpRequest, str, Any], HttpResponse]
 
 
-def posted(afterwards: Afterwards, *permissions: str) -> Callable[[Callable[..., None]], Any]:
-    """`afterwards` is given the reason for a refusal, or ""."""
+def staff_action(form: type[StaffForm], next_page: NextPage, *permissions: str) -> Callable[[Callable[..., None]], Any]:
+    """The function is called with the request, the id from the URL and the form's cleaned data.
+
+    A script gets 204, or the error as plain text. A form posted without JavaScript gets `next_page`.
+    """
 
     def decorate(change: Callable[..., None]) -> Any:
         @staff_required(*permissions)
         @require_POST
         @wraps(change)
         def view(request: HttpRequest, id_: Any) -> HttpResponse:
-            reason, status = "", 204
+            error, status = "", 204
             try:
-                change(request, id_)
+                change(request, id_, form.read(request.POST))
             except Refused as refusal:
-                reason, status = str(refusal), refusal.status
+                error, status = str(refusal), refusal.status
             except DatabaseError:
-                reason, status = NOT_STORED, 503
-            return (
-                as_text(reason, status) if "X-Requested-With" in request.headers else afterwards(request, reason, id_)
-            )
+                error, status = NOT_STORED, 503
+            is_from_script = is_htmx(request) or "X-Requested-With" in request.headers
+            return as_text(error, status) if is_from_script else next_page(request, error, id_)
 
         return view
 
     return decorate
 
 
-def back_to(page: str) -> Afterwards:
-    def afterwards(request: HttpRequest, reason: str, id_: Any) -> HttpResponse:
-        messages.error(request, reason)  # An empty one is dropped.
+def back_to(page: str) -> NextPage:
+    def next_page(request: HttpRequest, error: str, id_: Any) -> HttpResponse:
+        messages.error(request, error)  # An empty one is dropped.
         return redirect(page)
 
-    return afterwards
+    return next_page

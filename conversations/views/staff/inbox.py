@@ -18,7 +18,7 @@ from conversations.notifications.handoff_summary import brief_of
 from conversations.validators import checked_number, cursor
 from conversations.views.errors import as_text
 from conversations.views.staff import tasks
-from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required, staff_user
+from conversations.views.staff.auth import CHANGE, VIEW, is_htmx, render_page, staff_required, staff_user
 
 PAGE_SIZE = 50
 MESSAGES_SHOWN, TASKS_SHOWN = 120, 4
@@ -35,15 +35,17 @@ def list_update(request: HttpRequest) -> HttpResponse:
 
 
 @staff_required(VIEW)
-def pulse(request: HttpRequest) -> JsonResponse:
-    """What every staff page needs in order to raise an alert."""
+def pulse(request: HttpRequest) -> HttpResponse:
+    """The counts in the navigation bar, and the customer who last asked for a person. HTML for htmx, else JSON."""
     newest = handoff.waiting().exclude(waiting_since=None).order_by("-waiting_since").first()
     alert = newest and {
         "since": newest.waiting_since,
         "name": newest.customer_name,
         "url": reverse("staff:conversation", args=[newest.pk]),
     }
-    return JsonResponse({**counts(staff_user(request)), "newest": alert, "tasks": tasks.count_for(staff_user(request))})
+    user = staff_user(request)
+    context = {**counts(user), "newest": alert, "tasks": tasks.count_for(user)}
+    return render_page(request, "pulse", context) if is_htmx(request) else JsonResponse(context)
 
 
 @staff_required(VIEW)

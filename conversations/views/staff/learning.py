@@ -1,8 +1,11 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 
 from conversations.learning import suggestions
-from conversations.views.staff.auth import VIEW, render_page, staff_required, staff_user
-from conversations.views.staff.decorators import back_to, posted
+from conversations.views.staff.auth import VIEW, is_htmx, render_page, staff_required, staff_user
+from conversations.views.staff.decorators import back_to, staff_action
+from conversations.views.staff.forms import SuggestionForm
 
 REVIEW = "conversations.review_suggestions"
 
@@ -10,16 +13,18 @@ REVIEW = "conversations.review_suggestions"
 @staff_required(VIEW, REVIEW)
 def learning(request: HttpRequest) -> HttpResponse:
     return render_page(
-        request, "learning", {"suggestions": suggestions.open_suggestions(), "results": suggestions.results()}
+        request,
+        "learning_lists" if is_htmx(request) else "learning",
+        {"suggestions": suggestions.open_suggestions(), "results": suggestions.results()},
     )
 
 
-@posted(back_to("staff:learning"), VIEW, REVIEW)
-def review(request: HttpRequest, id_: int) -> None:
-    fields, reviewer = request.POST, staff_user(request).username
-    if "dismiss" in fields:
+@staff_action(SuggestionForm, back_to("staff:learning"), VIEW, REVIEW)
+def review(request: HttpRequest, id_: int, data: dict[str, Any]) -> None:
+    reviewer = staff_user(request).username
+    if data["dismiss"]:
         suggestions.dismiss(id_, reviewer)
-    elif "guidance" in fields:
-        suggestions.approve_as_guidance(id_, reviewer, fields["guidance"])
+    elif data["guidance"]:
+        suggestions.approve_as_guidance(id_, reviewer, data["guidance"])
     else:
-        suggestions.approve_as_faq(id_, reviewer, fields.get("question", ""), fields.get("answer", ""))
+        suggestions.approve_as_faq(id_, reviewer, data["question"], data["answer"])

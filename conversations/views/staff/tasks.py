@@ -9,8 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from conversations.models import Message, Payout, Task
 from conversations.orders import approvals, payouts
 from conversations.orders.policy_check import disagreements
-from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required, staff_user
-from conversations.views.staff.decorators import back_to, posted
+from conversations.views.staff.auth import CHANGE, VIEW, is_htmx, render_page, staff_required, staff_user
+from conversations.views.staff.decorators import back_to, staff_action
+from conversations.views.staff.forms import DecisionForm, SettlementForm, TaskLineForm
 from desk.models import DeskSettings
 
 APPROVE = "conversations.approve_task"
@@ -18,8 +19,8 @@ SHOWN = 100
 
 
 def count_for(user: User) -> int:
-    approvals = Task.objects.filter(step=Task.Step.APPROVAL).count() if user.has_perm(APPROVE) else 0
-    return approvals + Payout.objects.filter(state=Payout.State.TO_DO).count()
+    waiting = Task.objects.filter(step=Task.Step.APPROVAL).count() if user.has_perm(APPROVE) else 0
+    return waiting + Payout.objects.filter(state=Payout.State.TO_DO).count()
 
 
 @staff_required(VIEW)
@@ -27,30 +28,30 @@ def queue(request: HttpRequest) -> HttpResponse:
     request_text = Message.objects.filter(conversation=OuterRef("conversation"), seq=OuterRef("asked_in")).values(
         "text"
     )
-    approvals = Task.objects.filter(step=Task.Step.APPROVAL).annotate(request=Subquery(request_text))
+    waiting = Task.objects.filter(step=Task.Step.APPROVAL).annotate(request=Subquery(request_text))
     owed = Payout.objects.select_related("task")
     context: dict[str, Any] = {
-        "approvals": approvals.select_related("conversation").order_by("id")[:SHOWN],
+        "approvals": waiting.select_related("conversation").order_by("id")[:SHOWN],
         "owed": owed.filter(state__in=[Payout.State.TO_DO, Payout.State.SENDING]).order_by("-state", "id")[:SHOWN],
         "settled": owed.filter(state__in=[Payout.State.DONE, Payout.State.DROPPED]).order_by("-id")[:10],
         "disagreements": disagreements(DeskSettings.load()),
     }
-    return render_page(request, "tasks", context)
+    return render_page(request, "task_lists" if is_htmx(request) else "tasks", context)
 
 
-@posted(back_to("staff:tasks"), VIEW, APPROVE)
-def decide(request: HttpRequest, id_: int) -> None:
-    (approvals.approve if "approve" in request.POST else approvals.turn_down)(id_, staff_user(request))
+@staff_action(DecisionForm, back_to("staff:tasks"), VIEW, APPROVE)
+def decide(request: HttpRequest, id_: int, data: dict[str, Any]) -> None:
+    (approvals.approve if data["approve"] else approvals.turn_down)(id_, staff_user(request))
 
 
-@posted(back_to("staff:tasks"), VIEW, CHANGE)
-def write(request: HttpRequest, id_: int) -> None:
-    if "call_off" in request.POST:
+@staff_action(TaskLineForm, back_to("staff:tasks"), VIEW, CHANGE)
+def write(request: HttpRequest, id_: int, data: dict[str, Any]) -> None:
+    if data["call_off"]:
         approvals.call_off(id_, staff_user(request))
     else:
-        approvals.annotate(id_, staff_user(request), request.POST.get("text", ""), "is_next_action" in request.POST)
+        approvals.annotate(id_, staff_user(request), data["text"], data["is_next_action"])
 
 
-@posted(back_to("staff:tasks"), VIEW, CHANGE)
-def settle(request: HttpRequest, id_: int) -> None:
-    payouts.settle_by_hand(id_, staff_user(request).username, "done" in request.POST)
+@staff_action(SettlementForm, back_to("staff:tasks"), VIEW, CHANGE)
+def settle(request: HttpRequest, id_: int, data: dict[str, Any]) -> None:
+    payouts.settle_by_hand(id_, staff_user(request).username, data["done"])

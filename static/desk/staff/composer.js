@@ -2,8 +2,7 @@
 
 import { isSendKey, newId } from "../composing.js";
 import { load, save } from "../storage.js";
-import { paced, post, read } from "./refresh.js";
-import { tell } from "./socket.js";
+import { sendFrame } from "./events.js";
 
 const SAY_TYPING_EVERY = 2500; // ms
 const [thread, form, box, warnings, picker, choices] = ["thread", "reply", "text", "warnings", "picker", "choices"].map((id) =>
@@ -18,7 +17,8 @@ const WORDING = {
 let mode = "reply";
 let clientId = newId();
 let lastTyping = 0;
-let isSending = false;
+let sent;
+let picksFirst = false;
 
 function draftName(of = mode) {
   return `${of}.${thread.dataset.id}`;
@@ -35,29 +35,22 @@ function switchTo(wanted) {
   box.focus();
 }
 
-const checkFigures = paced(async () => {
-  const isWorthChecking = mode === "reply" && box.value.trim();
-  const found = isWorthChecking ? await read(warnings.dataset.check, { method: "POST", body: new FormData(form) }) : "";
-  if (found !== undefined && warnings.innerHTML !== found.trim()) warnings.innerHTML = found.trim();
-}, 600);
-
-async function findChoices() {
-  const query = search.value;
-  const found = await read(`${picker.dataset.source}?${new URLSearchParams({ q: query })}`);
-  const isCurrent = found !== undefined && query === search.value && picker.open;
-  if (isCurrent && choices.dataset.html !== found) choices.innerHTML = choices.dataset.html = found;
-  return isCurrent;
+function checkFigures() {
+  htmx.trigger(warnings, "check");
 }
 
-const fillChoices = paced(findChoices, 150);
+warnings.addEventListener("htmx:configRequest", (event) => {
+  if (mode === "reply" && box.value.trim()) return;
+  event.preventDefault();
+  warnings.replaceChildren();
+});
 
 box.addEventListener("input", () => {
   clientId = newId();
   save(draftName(), box.value);
-  checkFigures();
   if (mode !== "reply" || Date.now() - lastTyping < SAY_TYPING_EVERY) return;
   lastTyping = Date.now();
-  tell({ typing: thread.dataset.id });
+  sendFrame({ typing: thread.dataset.id });
 });
 
 box.addEventListener("keydown", (event) => {
@@ -66,23 +59,19 @@ box.addEventListener("keydown", (event) => {
   form.requestSubmit();
 });
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  if (isSending) return;
-  const [sent, sentAs, body] = [box.value, mode, new FormData(form)];
-  body.set("client_id", clientId);
-  isSending = true;
-  const reason = await post(mode === "note" ? form.dataset.note : form.action, body);
-  isSending = false;
-  document.getElementById("refusal").textContent = reason;
-  if (reason) return;
+form.addEventListener("htmx:configRequest", ({ detail }) => {
+  sent = { text: box.value, mode };
+  detail.parameters.client_id = clientId;
+  if (mode === "note") detail.path = form.dataset.note;
+});
+
+document.body.addEventListener("saved", ({ detail }) => {
+  if (detail.form !== form) return;
   // Whatever was typed while it was on its way stays.
-  const rest = mode === sentAs && box.value.startsWith(sent) ? box.value.slice(sent.length) : undefined;
-  if (rest !== undefined) box.value = rest;
-  save(draftName(sentAs), mode === sentAs ? box.value : "");
+  if (mode === sent.mode && box.value.startsWith(sent.text)) box.value = box.value.slice(sent.text.length);
+  save(draftName(sent.mode), mode === sent.mode ? box.value : "");
   clientId = newId();
   checkFigures();
-  thread.dispatchEvent(new Event("sent"));
 });
 
 form.addEventListener("click", ({ target }) => {
@@ -90,17 +79,26 @@ form.addEventListener("click", ({ target }) => {
   if (!target.dataset.picks) return;
   picker.dataset.source = target.dataset.picks;
   search.value = "";
-  choices.innerHTML = choices.dataset.html = "";
+  choices.replaceChildren();
   picker.showModal();
-  fillChoices();
+  findChoices();
 });
 
-search.addEventListener("input", fillChoices);
+function findChoices({ pickFirst = false } = {}) {
+  picksFirst = pickFirst;
+  htmx.trigger(search, "find");
+}
+
+search.addEventListener("input", () => (picksFirst = false));
+search.addEventListener("htmx:configRequest", ({ detail }) => (detail.path = picker.dataset.source));
+search.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful && picksFirst && picker.open) choices.querySelector("button")?.click();
+});
 picker.addEventListener("keydown", (event) => {
   const stops = [search, ...choices.querySelectorAll("button")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
-  else if (event.key === "Enter" && event.target === search) findChoices().then((ok) => ok && choices.querySelector("button")?.click());
+  else if (event.key === "Enter" && event.target === search) findChoices({ pickFirst: true });
   else return;
   event.preventDefault();
 });
@@ -116,4 +114,3 @@ picker.addEventListener("click", ({ target }) => {
 
 // Never what the browser restores after Back: that may be a private note.
 box.value = box.defaultValue || load(draftName(), "");
-checkFigures();

@@ -1,12 +1,9 @@
 // The list of conversations: kept current, with the open one marked.
 
 import { load, save } from "../storage.js";
-import { paced, readParts, swapLiveParts } from "./refresh.js";
-import { hints } from "./socket.js";
 
 const AGES = [[86400, "d"], [3600, "h"], [60, "min"]];
-const list = document.getElementById("list");
-const scroller = document.getElementById("list-scroller");
+const [list, scroller, updates] = ["list", "list-scroller", "list-updates"].map((id) => document.getElementById(id));
 
 function markRows() {
   const rows = [...list.querySelectorAll(".rows a")];
@@ -25,20 +22,8 @@ function showAges() {
   }
 }
 
-// A row that moved between the press and the release of a click would open nothing.
-let isPressed = false;
-list.addEventListener("pointerdown", () => (isPressed = true));
-for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (isPressed = false));
-
-const refresh = paced(async () => {
-  const parts = document.hidden ? undefined : await readParts(list.dataset.refresh);
-  if (parts && isPressed) refresh();
-  else if (parts) swapLiveParts(parts);
-  markRows();
-}, 1000);
-
-hints.addEventListener("changed", refresh);
-document.addEventListener("visibilitychange", refresh);
+updates.addEventListener("htmx:beforeRequest", (event) => document.hidden && event.preventDefault());
+updates.addEventListener("htmx:afterRequest", markRows);
 setInterval(showAges, 10000);
 markRows();
 scroller.scrollTop = load(`list${location.search}`, 0);

@@ -1,8 +1,7 @@
 // What every staff page has: the alert when a customer is waiting, shortcuts and menus.
 
 import { load, save } from "../storage.js";
-import { paced, read } from "./refresh.js";
-import { hints } from "./socket.js";
+import "./requests.js";
 
 const TOAST_FOR = 12000; // ms
 const title = document.title;
@@ -11,32 +10,23 @@ const [usesShortcuts, notifies] = ["uses-shortcuts", "notifies"].map((id) => doc
 let newestKnown;
 let toastTimer;
 
-function raiseAlert({ name, url }) {
-  const text = `${name} is waiting for a person`;
-  toast.replaceChildren(Object.assign(document.createElement("a"), { href: url, textContent: text }));
+function raiseAlert(link) {
+  toast.replaceChildren(link);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => toast.replaceChildren(), TOAST_FOR);
   if (notifies.checked && !document.hasFocus() && window.Notification?.permission === "granted") {
-    new Notification(text, { tag: url }).onclick = () => window.focus();
+    new Notification(link.textContent, { tag: link.pathname }).onclick = () => window.focus();
   }
 }
 
-async function takePulse() {
-  const answer = await read(document.querySelector("[data-pulse]").dataset.pulse);
-  if (!answer) return;
-  const { waiting, unread, newest, tasks } = JSON.parse(answer);
-  document.getElementById("needs-you").textContent = waiting + unread || "";
-  document.getElementById("open-tasks").textContent = tasks || "";
-  document.title = waiting + unread ? `(${waiting + unread}) ${title}` : title;
-  const since = newest ? Date.parse(newest.since) : 0;
-  if (since > newestKnown && newest.url !== location.pathname) raiseAlert(newest);
+document.getElementById("pulse").addEventListener("htmx:afterSettle", ({ target }) => {
+  const [count, newest] = [document.getElementById("needs-you").textContent, target.querySelector("a")];
+  document.title = count ? `(${count}) ${title}` : title;
+  const since = newest ? Date.parse(newest.dataset.since) : 0;
+  if (since > newestKnown && newest.pathname !== location.pathname) raiseAlert(newest.cloneNode(true));
   if (!newest) toast.replaceChildren();
   newestKnown = Math.max(since, newestKnown ?? 0);
-}
-
-const pulse = paced(takePulse, 1000);
-hints.addEventListener("changed", pulse);
-pulse();
+});
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input, textarea, select");

@@ -1,14 +1,11 @@
 // The open conversation: new lines as they come, its buttons, and which messages each reply could see.
 
-import { postQuietly } from "./forms.js";
-import { paced, readParts, swapLiveParts } from "./refresh.js";
-import { hints } from "./socket.js";
-
 const NEAR_BOTTOM = 120; // px
 const TYPING_FOR = 4000; // ms
 const [thread, scroller, lines, typing, newMessages] = ["thread", "scroller", "lines", "typing", "new-messages"].map((id) =>
   document.getElementById(id),
 );
+const updates = document.getElementById("thread-updates");
 let typingTimer;
 let wasAtEnd = !location.hash;
 
@@ -25,18 +22,15 @@ function isNearBottom() {
   return scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_BOTTOM;
 }
 
-const refresh = paced(async () => {
-  const query = new URLSearchParams({ after: last("line"), note: last("note"), ...(document.hidden ? {} : { seen: 1 }) });
-  const parts = await readParts(`${thread.dataset.refresh}?${query}`);
-  if (!parts) return;
-  const [follows, fresh] = [isNearBottom(), [...parts.getElementById("lines").children]];
-  lines.append(...fresh);
-  swapLiveParts(parts);
-  if (!fresh.length) return;
-  if (fresh.some((line) => line.querySelector(".customer"))) typing.textContent = "";
-  if (follows) scrollToEnd();
+updates.addEventListener("htmx:configRequest", ({ detail }) => {
+  Object.assign(detail.parameters, { after: last("line"), note: last("note") }, document.hidden ? {} : { seen: 1 });
+});
+
+lines.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  if (detail.fragment.querySelector(".customer")) typing.textContent = "";
+  if (isNearBottom()) queueMicrotask(scrollToEnd);
   else newMessages.hidden = false;
-}, 100);
+});
 
 function showWhatItSaw({ target }) {
   const trace = target.closest(".trace");
@@ -47,20 +41,17 @@ function showWhatItSaw({ target }) {
   }
 }
 
-hints.addEventListener("changed", ({ detail }) => (!detail || detail === thread.dataset.id) && refresh());
-hints.addEventListener("typing", ({ detail }) => {
-  if (detail !== thread.dataset.id) return;
+document.body.addEventListener("conversation-changed", ({ detail: { conversation } }) => {
+  if (!conversation || conversation === thread.dataset.id) htmx.trigger(updates, "refresh");
+});
+document.body.addEventListener("customer-typing", ({ detail }) => {
+  if (detail.conversation !== thread.dataset.id) return;
   typing.textContent = "The customer is typing…";
   clearTimeout(typingTimer);
   typingTimer = setTimeout(() => (typing.textContent = ""), TYPING_FOR);
 });
 
-postQuietly(refresh);
-thread.addEventListener("sent", () => {
-  scrollToEnd();
-  refresh();
-});
-document.addEventListener("visibilitychange", refresh);
+document.body.addEventListener("saved", ({ detail }) => detail.form.id === "reply" && scrollToEnd());
 for (const moved of ["pointerover", "focusin"]) thread.addEventListener(moved, showWhatItSaw);
 scroller.addEventListener("scroll", () => {
   wasAtEnd = isNearBottom();

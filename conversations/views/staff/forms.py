@@ -1,0 +1,124 @@
+"""The forms that read what the staff pages send."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from conversations.exceptions import Refused
+from conversations.models import CustomerNote
+from conversations.orders.task_state import LINE_LENGTH
+from conversations.validators import MAX_MESSAGE_LENGTH, checked_text, storable
+
+MAX_QUERY_LENGTH = 200
+
+
+class StaffForm(forms.Form):
+    # For a form with several buttons: the name of a button, and the fields that it does not need.
+    unused_with: dict[str, list[str]] = {}
+
+    @classmethod
+    def read(cls, data: QueryDict) -> dict[str, Any]:
+        """Returns the cleaned data, or raises Refused with the first error."""
+        form = cls(data)
+        unused = {name for button, names in cls.unused_with.items() if button in data for name in names}
+        form.fields = {name: field for name, field in form.fields.items() if name not in unused}
+        for errors in form.errors.values():
+            raise Refused(str(errors[0]))
+        return form.cleaned_data
+
+
+class TextField(forms.Field):
+    """Text with the same rules and error messages as a customer's message. If optional and absent, it is None."""
+
+    def __init__(self, what: str, limit: int = MAX_MESSAGE_LENGTH, required: bool = True) -> None:
+        super().__init__(required=required)
+        self.what, self.limit = what, limit
+
+    def clean(self, value: str | None) -> str | None:
+        try:
+            return checked_text(value or "", self.what, self.limit) if self.required or value is not None else None
+        except Refused as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+
+
+class UnfinishedTextField(forms.Field):
+    """Text that is still being typed. It is cut to the limit, and never refused."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(required=False)
+        self.limit = limit
+
+    def clean(self, value: str | None) -> str:
+        return storable(value or "")[: self.limit]
+
+
+class ButtonField(forms.Field):
+    """True if the form was submitted with this button."""
+
+    def clean(self, value: str | None) -> bool:
+        return value is not None
+
+
+class ReplyForm(StaffForm):
+    text = TextField("message")
+    client_id = forms.Field(required=False)
+
+
+class PrivateNoteForm(StaffForm):
+    text = TextField("note")
+
+
+class TakeOverForm(StaffForm):
+    from_a_colleague = ButtonField()
+
+
+class TagForm(StaffForm):
+    unused_with = {"remove": ["name"]}
+    name = TextField("tag", 40)
+    remove = forms.Field(required=False)
+
+
+class CustomerNoteForm(StaffForm):
+    unused_with = {"pin": ["category", "text"], "remove": ["category", "text"]}
+    category = forms.ChoiceField(
+        choices=CustomerNote.Category.choices,
+        error_messages=dict.fromkeys(
+            ("required", "invalid_choice"), f"category must be one of: {', '.join(CustomerNote.Category.values)}."
+        ),
+    )
+    text = TextField("note")
+    note = forms.Field(required=False)
+    pin = forms.Field(required=False)
+    remove = ButtonField()
+
+
+class DecisionForm(StaffForm):
+    approve = ButtonField()
+
+
+class TaskLineForm(StaffForm):
+    unused_with = {"call_off": ["text"]}
+    text = TextField("line", LINE_LENGTH)
+    is_next_action = ButtonField()
+    call_off = ButtonField()
+
+
+class SettlementForm(StaffForm):
+    done = ButtonField()
+
+
+class SuggestionForm(StaffForm):
+    unused_with = {"dismiss": ["question", "answer", "guidance"], "guidance": ["question", "answer"]}
+    question = TextField("question", 500)
+    answer = TextField("answer")
+    guidance = TextField("guidance", 300, required=False)
+    dismiss = ButtonField()
+
+
+class DraftForm(StaffForm):
+    text = UnfinishedTextField(MAX_MESSAGE_LENGTH)
+
+
+class SearchForm(StaffForm):
+    q = UnfinishedTextField(MAX_QUERY_LENGTH)
