@@ -19,6 +19,7 @@ from catalog.importing.schema import BadValue, ImportRefused, Reading
 from catalog.importing.validation import validate
 from catalog.models import Entry, Feed
 
+WARNINGS_SHOWN = 3
 TOO_MANY_WITHDRAWN = "It would withdraw most of the catalogue. If that is right, use the action “Read now, even so”."
 
 
@@ -67,7 +68,8 @@ def _sync(feed: Feed, force: bool) -> str:
 
     summary = runs.import_now(reading, f"the feed {feed.name}", replace=feed.replace, approve=approve)
     feed.validators = validators | {"digest": digest}
-    return f"{runs.describe(summary['counts'])}."
+    warnings = "".join(f" Warning: {warning}" for warning in reading.warnings[:WARNINGS_SHOWN])
+    return f"{runs.describe(summary['counts'])}.{warnings}"
 
 
 def _refuse_a_change_of_kind(feed: Feed, reading: Reading) -> None:

@@ -101,7 +101,10 @@ class _File:
         elif self.data.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
             raise BadValue("it is in an old Office format, or has a password. Save it as XLSX, CSV or DOCX.")
         else:
-            self._text(decode(self.data, self.options.encoding or _declared_encoding(self.data)))
+            text, warning = decode(self.data, self.options.encoding or _declared_encoding(self.data))
+            if warning:
+                self.reading.warnings.append(f"{self.name}: {warning}")
+            self._text(text)
 
     def _office_file(self) -> None:
         archive = open_archive(self.data)

@@ -31,13 +31,16 @@ class Command(DeskCommand):
     def handle(self, *args: Any, path: Path, totals: str, dry_run: bool, **given: Any) -> None:
         try:
             options = with_desk_zone(options_from(given))
-            orders = read_orders(tables_in(path, options.encoding), options, totals)
+            tables, warning = tables_in(path, options.encoding)
+            orders = read_orders(tables, options, totals)
         except OSError as error:
             raise CommandError(f"{path}: {error.strerror}.") from None
         except BadValue as error:
             raise CommandError(f"{path}: {error}") from None
         except ImportRefused as refusal:
             raise CommandError(f"Nothing was imported.\n{refusal}") from None
+        if warning:
+            self.stderr.write(f"Warning: {path}: {warning}")
         for order in orders if dry_run else ():
             lines = ", ".join(f"{line['quantity']} x {line['sku']}" for line in order.lines)
             facts = [

@@ -13,25 +13,32 @@ from catalog.importing.workbooks import read_sheets
 from conversations.orders.importing.parser import COLUMNS
 
 
-def tables_in(path: Path, encoding: str = "") -> list[Table]:
+def tables_in(path: Path, encoding: str = "") -> tuple[list[Table], str]:
+    """Returns the tables, and a warning if the file's encoding had to be assumed."""
     with path.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise BadValue(f"it is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadValue("it is in an old Office format, or has a password. Save it as XLSX or CSV.")
+    warning = ""
     if data.startswith(b"PK\x03\x04"):
         sheets = read_sheets(data, open_archive(data))
         found = [build_table(f"{path}, sheet {title}", rows, _is_header) for title, rows in sheets]
-    elif (text := decode(data, encoding)).lstrip().startswith(("{", "[")):
-        found = [table_of_records(str(path), list(map(json_files.flattened, json_files.read_records(text))), "record")]
     else:
-        found = [read_delimited(str(path), text, _is_header)]
+        text, warning = decode(data, encoding)
+        found = [_table_in_text(str(path), text)]
     if not (tables := [table for table in found if table and table.rows]):
         raise BadValue(
             "it has no rows under a header with order, email, placed_on, status, sku, quantity, total, currency."
         )
-    return tables
+    return tables, warning
+
+
+def _table_in_text(name: str, text: str) -> Table | None:
+    if text.lstrip().startswith(("{", "[")):
+        return table_of_records(name, list(map(json_files.flattened, json_files.read_records(text))), "record")
+    return read_delimited(name, text, _is_header)
 
 
 def _is_header(names: Sequence[str]) -> bool:

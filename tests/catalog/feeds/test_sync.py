@@ -134,3 +134,9 @@ def test_a_feed_added_in_the_admin_is_due_once(admin_client):
         ("EUR", ["Tag=price"])
     ]
     assert claim_due_feeds() == []
+
+
+def test_a_feeds_result_names_an_encoding_that_was_assumed(serve):
+    shop = serve()
+    shop.body = "name,price\nCafé table,£5\n".encode("cp1252")
+    assert "Windows-1252. Does “Café table” look right?" in synced(shop.url).last_result

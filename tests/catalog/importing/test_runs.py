@@ -20,7 +20,7 @@ def exported():
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-32"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -53,7 +53,7 @@ def test_a_file_as_people_save_it_gives_the_same_catalogue(write, content):
         ("name,price,currency,url\nLamp,5,EUR,javascript:alert(1)\n", "row 2: .*not a link"),
         ("name,price,currency,active\nLamp,5,EUR,maybe\n", "row 2: .*neither true nor false"),
         ("name,price,Price\nLamp,5,6\n", "appears twice"),
-        ("name,price,currency\nСтолик,5,EUR\n".encode("cp1251"), "--encoding"),
+        (CLEAN.encode("utf-16-le"), "no byte order mark.*--encoding"),
         ("question,answer,item\nWhy?,Because.,Z-9\n", "row 2: no item has the SKU “Z-9”"),
         ("colour,weight\nred,5\n", "Items need a name and a price"),
         ("name,price\n", "no rows"),

@@ -86,3 +86,9 @@ def test_the_refunded_figure_can_be_corrected_and_stands_when_a_report_leaves_it
     for figure in (100, 10):
         load(f"{HEADER.strip()},refunded\n{ROW},A,1,200,EUR,{figure}\n")
     assert load(f"{HEADER}{ROW},A,1,200,EUR\n").refunded == 10
+
+
+def test_an_assumed_encoding_is_named(db, write):
+    path, errors = write("orders.csv", f"{HEADER}{ROW},CAFÉ-1,1,5,EUR\n".encode("cp1252")), StringIO()
+    call_command("import_orders", path, stdout=StringIO(), stderr=errors)
+    assert "Windows-1252. Does “CAFÉ-1” look right?" in errors.getvalue()
