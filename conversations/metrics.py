@@ -1,4 +1,4 @@
-"""What Prometheus is told. The figures are those of this process."""
+"""The Prometheus metrics. They cover this process only."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

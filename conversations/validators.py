@@ -1,4 +1,4 @@
-"""Checks what customers and staff send."""
+"""Validates text, ids and addresses that customers and staff send."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Fetches a feed's address. Whoever can edit a feed must not reach the server's own network through it."""
+"""Downloads a feed. Private networks are refused, so that a feed's editor cannot reach the server's own network."""
 
 import base64
 import http.client
@@ -33,7 +33,7 @@ def is_allowed(address: str) -> bool:
 
 
 def fetch(url: str, validators: dict[str, str]) -> tuple[bytes | None, dict[str, str]]:
-    """The body, None if it has not changed, and the validators for next time."""
+    """Returns the body (None if it has not changed), and the cache validators for the next request."""
     deadline = time.monotonic() + settings.FEED_TIMEOUT
     headers = {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
     try:
@@ -86,7 +86,7 @@ def _get(url: SplitResult, headers: dict[str, str], deadline: float) -> Iterator
 
 
 def _connect(host: str, port: int, deadline: float) -> socket.socket:
-    """To an address that has been checked, so that a second look-up cannot give another."""
+    """Connects to an IP address that has been checked, so that a second DNS look-up cannot give another."""
     addresses = list(
         dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
     )

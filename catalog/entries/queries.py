@@ -1,4 +1,4 @@
-"""Reads entries from SQL, now, and applies the time of day. Nothing is cached: this is what makes a fact fresh."""
+"""Reads entries from SQL, and applies sales and validity periods. Nothing is cached, so every fact is current."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -55,7 +55,7 @@ def _is_between(start: str, now: str, end: str) -> bool:
 
 
 def _is_on_sale(variant: State, now: str) -> bool:
-    """A "sale" price that is no lower is not one. `catalog.search` has the same rule in SQL."""
+    """A sale price counts only if it is lower. `catalog.search.queries` has the same rule in SQL."""
     sale, regular = variant["sale_price"], variant["price"]
     is_lower = sale is not None and (regular is None or Decimal(sale) < Decimal(regular))
     return is_lower and _is_between(variant["sale_starts"], now, variant["sale_ends"])

@@ -94,7 +94,7 @@ def _states_of(ids: list[int]) -> dict[int, State]:
 
 
 def snapshot(state: State) -> State:
-    """What a version keeps."""
+    """The part of the state that a version stores."""
     return _facts(state) | {"variants": {key: _facts(variant) for key, variant in state["variants"].items()}}
 
 

@@ -1,4 +1,4 @@
-"""Finishes an edit to the catalogue: a new version of each entry that differs, and its searchable text."""
+"""After an edit, stores a new version of each changed entry and updates its searchable text."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +15,7 @@ from desk.db.locks import one_at_a_time
 
 @transaction.atomic
 def record_changes(ids: Iterable[int], author: str) -> list[int]:
-    """Call it in the transaction that changed the entries. Returns those that really differ."""
+    """Call it in the transaction that changed the entries. Returns those whose state differs."""
     one_at_a_time("catalogue")
     changed: list[int] = []
     for batch in batches(ids):
@@ -41,7 +41,7 @@ def record_changes(ids: Iterable[int], author: str) -> list[int]:
 
 
 def delete_entries(entries: QuerySet[Any]) -> None:
-    """In short transactions, so that a long list does not hold up the chat."""
+    """Deletes entries in short transactions, so that a long list does not block the chat."""
     for batch in batches(list(entries.values_list("id", flat=True))):
         with transaction.atomic():
             Entry.objects.filter(id__in=batch).delete()

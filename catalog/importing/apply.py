@@ -42,7 +42,7 @@ class Busy(ImportRefused):
 
 @contextmanager
 def only_import(wait_seconds: float = 3600) -> Iterator[None]:
-    """Imports take turns, from planning to applying."""
+    """Holds the import lock, so that one import at a time is planned and applied."""
     try:
         with locks.exclusive("import", wait_seconds):
             yield
@@ -68,7 +68,7 @@ def apply_plan(plan: Plan, author: str, run: ImportRun | None, progress: Progres
 
 
 def _discard_hidden() -> None:
-    """What a failed or killed import left behind."""
+    """Deletes the hidden entries that a failed or killed import left behind."""
     for ids in batches(list(Entry.objects.filter(kind__in=_HIDDEN_KINDS).values_list("id", flat=True)), BATCH):
         Entry.objects.filter(id__in=ids).delete()
 

@@ -62,14 +62,14 @@ class Plan:
         return counts
 
     def withdraws_most(self) -> bool:
-        """Of the items, or of all entries in a catalogue that has no items."""
+        """Whether the plan withdraws most items, or most entries if the catalogue has no items."""
         published = Entry.objects.filter(active=True).exclude(source="demo")
         kinds = [ITEM] if published.filter(kind=ITEM).exists() else [POLICY, FAQ]
         withdrawn = sum(change.group == "withdrawn" and change.after["kind"] in kinds for change in self.changes)
         return 2 * withdrawn > published.filter(kind__in=kinds).count()
 
     def digest(self) -> str:
-        """The same only for the same changes to the same versions."""
+        """A hash that is equal only for the same changes to the same versions."""
         digest = hashlib.sha256()
         for change in self.changes:
             digest.update(repr((change.before["version"], snapshot(change.after))).encode())
@@ -155,12 +155,12 @@ def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
 
 
 def _returned(before: State) -> State:
-    """A file that says nothing of being published leaves that alone, unless it brings back what it had dropped."""
+    """The fields that publish an entry again if `--replace` had withdrawn it. Other entries stay as they are."""
     return {"active": True, "is_dropped": False} if before["is_dropped"] else {}
 
 
 def _has_gone(variant: State, entry: IncomingEntry, replacing: list[str]) -> bool:
-    """A variant whose options were renamed has a new key, and its old price must not stay on beside it."""
+    """Whether to withdraw a variant. Renamed options give a new key, and the old price must not stay on sale."""
     is_renamed = bool(variant["sku"]) and any(variant["sku"] == given.get("sku") for given in entry.variants.values())
     return variant["active"] and (is_renamed or _is_from(variant["source"], replacing))
 

@@ -1,4 +1,4 @@
-"""What every reader produces, and how it complains."""
+"""The types that every file reader produces, and the errors that it raises."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +7,7 @@ MAX_PROBLEMS = 20
 
 
 class BadValue(ValueError):
-    """One value cannot be read. Whoever catches it knows where it stands."""
+    """One value cannot be read. The code that catches it adds the file and row."""
 
 
 class ImportRefused(Exception):
@@ -19,7 +19,7 @@ class ImportRefused(Exception):
 
 @dataclass(frozen=True)
 class Options:
-    """What the operator says to settle what a file leaves open."""
+    """The operator's choices for what a file leaves open, such as its currency."""
 
     currency: str = ""
     decimal_mark: str = ""

@@ -1,4 +1,4 @@
-"""Takes an import back. An entry that has been changed since is left as it is."""
+"""Undoes an import. An entry that has been changed since is left as it is."""
 
 from django.db.models import F
 

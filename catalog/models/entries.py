@@ -1,4 +1,4 @@
-"""The catalogue: the only source of facts. Changes go through `catalog.history` or `catalog.importing.writing`.
+"""The catalogue: the only source of facts. Changes go through `catalog.entries.versions` or `catalog.importing.apply`.
 
 Start and end times are wall-clock strings, "YYYY-MM-DD HH:MM:SS", so they hold in whatever time zone the desk has.
 """

@@ -1,4 +1,4 @@
-"""Turns text into unit vectors with MiniLM on ONNX Runtime, or by word overlap when the model is not to be had."""
+"""Turns text into unit vectors with MiniLM on ONNX Runtime, or by word overlap if the model cannot be loaded."""
 
 import logging
 import zlib

@@ -60,7 +60,10 @@ def ask_the_server() -> None:
 
 
 class Shelves:
-    """One Chroma collection for each shelf: in a folder, on the server under a name, or in memory."""
+    """The three Chroma collections ("shelves"): items, shop-wide texts and items' FAQs.
+
+    `place` is a folder, a name on the Chroma server, or None for memory.
+    """
 
     def __init__(self, place: Path | str | None) -> None:
         import chromadb  # Takes seconds, so commands that need no index never pay for it.
@@ -147,7 +150,7 @@ class Index:
             self.close()
 
     def load_copy_in_memory(self) -> None:
-        """For a process that needs to search while the server owns the folder."""
+        """Builds a temporary index, for a process that must search while the server owns the folder."""
         self.shelves = Shelves(None)
         for batch in batches(Passage.objects.exclude(entry=None).iterator(), OFFLINE_BATCH):
             self.shelves.add(batch, self.embedder)
@@ -179,7 +182,7 @@ class Index:
         return shelves
 
     def _whole_shelves(self) -> tuple[Shelves, uuid.UUID]:
-        """Starts afresh if what has just been opened turns out to be damaged."""
+        """Opens the index, and starts a new one if it is damaged or incomplete."""
         name, shelves = CatalogueState.load().index_name, None
         embedded = Passage.objects.filter(embedded=True, entry__isnull=False)
         try:
@@ -205,5 +208,5 @@ class Index:
 
 
 def _own_mark() -> str:
-    """Tells this desk's collections from others on the same server."""
+    """The part of a collection's name that tells this desk from others on the same server."""
     return f"factdesk-{derived('chroma')[:12]}"

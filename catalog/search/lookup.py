@@ -1,4 +1,4 @@
-"""The catalogue as one turn sees it."""
+"""Gives one turn its access to the catalogue: search, and reading entries."""
 
 import threading
 from collections import defaultdict
@@ -15,7 +15,7 @@ from catalog.text.lexicon import Lexicon, Name
 
 
 class Library:
-    """What a process keeps between turns: the ways from words to ids, and no facts."""
+    """What a process keeps between turns: the search index and the lexicon. It holds no facts."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.index = Index(embedder)

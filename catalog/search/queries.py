@@ -78,7 +78,7 @@ def count_items(conditions: Filter, now: str) -> int:
 
 
 def _todays_price(now: str) -> Any:
-    """The rule of `catalog.reading`, in SQL. A shop with no sales gets the bare column, which has an index."""
+    """The sale rule of `catalog.entries.queries`, in SQL. With no sales it is the bare, indexed column."""
     if not sql.values(Variant, ("entry_id",), "WHERE sale_price IS NOT NULL LIMIT 1"):
         return F("price")
     is_lower = Q(sale_price__lt=F("price")) | Q(price=None)

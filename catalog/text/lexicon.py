@@ -1,6 +1,6 @@
 """The names, codes and categories in the catalogue, held in memory to recognise them in a message.
 
-It holds no facts, only the way from words to ids. Pure: `catalog.lookup` keeps it current.
+It maps words to ids, and holds no facts. `catalog.search.lookup` keeps it current.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Replays recent conversations under a range of memory budgets, to find the smallest that loses nothing."""
+"""Replays recent conversations under several memory budgets, to find the smallest that still resolves references."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator

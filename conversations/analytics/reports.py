@@ -1,4 +1,4 @@
-"""The dashboard's figures. A conversation counts on the day it began, and a turn on the day it was asked."""
+"""Computes the reports' figures. A conversation counts on the day it began, a turn on the day it was asked."""
 
 import statistics
 from datetime import date, datetime, time, timedelta

@@ -51,7 +51,7 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
 
 
 def replay(scenario: Scenario, library: Library, desk: DeskSettings) -> Iterator[Result]:
-    """The scored turns. Nothing is stored, and no model is called."""
+    """Replays the scenario and returns its scored turns. Nothing is stored, and no model is called."""
     history = Memory()
     for turn in scenario.turns.all():
         catalogue, memory = library.open(desk.wall_clock()), history.last(desk.memory_budget)

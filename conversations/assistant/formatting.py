@@ -1,4 +1,4 @@
-"""How an item's facts are put into words, for the quoter, the prompt and the source cards alike."""
+"""Formats an item's facts as text, for the quoter, the prompt and the source cards."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _MARKDOWN = re.compile(r"[\\*`|~]|(?<=\])\(|(?<!\w)_|_(?!\w)")
 
 
 def escaped(text: str) -> str:
-    """Catalogue text made safe to set inside Markdown."""
+    """Escapes catalogue text so that it can be used inside Markdown."""
     return _MARKDOWN.sub(lambda match: "\\" + match[0], " ".join(text.split()))
 
 
@@ -54,7 +54,7 @@ def is_sold_out(item: Record) -> bool:
 
 
 def stock_text(item: Record) -> str:
-    """Empty if the catalogue does not count this item's stock."""
+    """Describes the item's stock. Empty if the catalogue does not track it."""
     offers = item.offers
     if is_sold_out(item):
         return "out of stock"
@@ -79,7 +79,7 @@ def detail_text(detail: Detail, today: date) -> str:
 
 
 def summary(text: str, length: int = SUMMARY_LENGTH) -> str:
-    """Whole sentences from the start, up to about this length, or to two empty lines."""
+    """The first whole sentences of the text, up to about `length` characters or to two empty lines."""
     kept = ""
     for sentence in sentences(text[: 4 * length].split("\n\n\n")[0]):
         if kept and len(kept) + len(sentence) > length:

@@ -1,4 +1,4 @@
-"""Recognises a request to do something, as against a question about the policy on it. It knows nothing of any order."""
+"""Recognises a request ("refund my order"), as opposed to a question about policy. It reads no order data."""
 
 import re
 
@@ -15,7 +15,7 @@ _BY_PRECEDENCE = (WITHDRAW, CANCEL, REFUND, DOCUMENT, OWN_NOTES, STATUS)
 
 
 def read_order_intent(text: str, awaits: str, masked_code: str) -> tuple[OrderIntent | None, str]:
-    """The intent, and any other questions in the message. `awaits` is the step of the task under way."""
+    """Returns the intent, and any other questions in the message. `awaits` is the step of the open task."""
     text = re.sub(r"(?i)(?<=order no)\.", " ", text[:LONGEST_READ].replace("’", "'"))  # That ends no sentence.
     goals, number = {sentence: _goal(sentence) for sentence in sentences(text)}, _number_in(text)
     goal = next((goal for goal in _BY_PRECEDENCE if goal in goals.values()), "")
@@ -61,7 +61,7 @@ def _goal(sentence: str) -> str:
 
 
 def _number_in(text: str) -> str:
-    """ "I want to order 200 chairs" names none."""
+    """The order number in the text, or "". A quantity, as in "I want to order 200 chairs", is not one."""
     for found in _pattern("number").finditer(text):
         number, is_marked = found[found.lastindex or 0], _says("number_mark", found[0])
         if is_marked or not (len(number) < 3 or _says("orders_goods", text[: found.end()])):

@@ -95,7 +95,7 @@ class Handoff:
 
 @dataclass(frozen=True)
 class OrderIntent:
-    """A request to do something. What is said about it is settled when the reply is stored."""
+    """A request to do something, such as a refund. Its reply is written when the turn is stored."""
 
     goal: str
     order: str = ""

@@ -1,4 +1,4 @@
-"""What the assistant may ask of the catalogue. `catalog.lookup.Lookup` is the real one."""
+"""The catalogue interface that the assistant uses. `catalog.search.lookup.Lookup` implements it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -30,6 +30,6 @@ class Catalogue(Protocol):
 
 
 def read_refs(catalogue: Catalogue, refs: Sequence[Ref]) -> list[Record]:
-    """What the references point at, as it stands now. Deleted entries are left out."""
+    """Reads the referenced entries as they are now. Deleted entries are left out."""
     records = {record.id: record for record in catalogue.read(ref.entry for ref in refs)}
     return [records[ref.entry].narrowed(ref.offers) for ref in dict.fromkeys(refs) if ref.entry in records]

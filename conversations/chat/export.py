@@ -1,4 +1,4 @@
-"""Transcripts as text, JSON or CSV. Private notes stay behind, so an export can be given to the customer."""
+"""Exports transcripts as text, JSON or CSV. Private notes are left out, so an export can be given to the customer."""
 
 import csv
 import io

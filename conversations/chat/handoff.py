@@ -1,4 +1,4 @@
-"""Calling a person, what the customer is told while waiting, and how a conversation ends."""
+"""Hand-over to staff: the queue, what the waiting customer is told, and closing a conversation."""
 
 import statistics
 from datetime import timedelta
@@ -24,7 +24,7 @@ BATCH = 200
 
 
 def call_a_person(conversation: Conversation) -> str:
-    """Call it while `editing`. Returns what the customer can expect."""
+    """Queues the conversation for staff, and returns what to tell the customer. Call it inside `editing`."""
     desk = DeskSettings.load()
     if conversation.state != State.WAITING:
         conversation.state, conversation.waiting_since = State.WAITING, timezone.now()
@@ -39,7 +39,7 @@ def call_a_person(conversation: Conversation) -> str:
 
 
 def ask_for_a_person(conversation: Conversation) -> None:
-    """The button."""
+    """Handles the "Talk to a person" button."""
     with editing(conversation.pk) as conversation:
         if conversation.state not in (State.WAITING, State.STAFF):
             append(conversation, Role.SYSTEM, f"You asked for a person. {call_a_person(conversation)}")
@@ -65,7 +65,7 @@ def release(conversation: Conversation, user: User) -> None:
 
 
 def requeue_abandoned() -> None:
-    """A customer is waiting for a reply from someone who has left the desk, or the shop."""
+    """Returns a conversation to the queue if the customer is waiting and its assignee has left."""
     now = timezone.now()
     present = Presence.objects.filter(seen_at__gte=now - GONE_AFTER, user__is_active=True).values("user")
     patience = max(GONE_AFTER, timedelta(minutes=DeskSettings.load().wait_minutes))
@@ -86,7 +86,7 @@ def _return_to_the_queue(conversation: Conversation, user: User | None) -> None:
 
 
 def close(conversation: Conversation, user: User | None = None) -> None:
-    """With no user, it is the customer who ends it."""
+    """Closes the conversation. `user` is None when the customer ends it."""
     with editing(conversation.pk) as conversation:
         if user is None and awaits_email_reply(conversation):
             append(

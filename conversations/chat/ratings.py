@@ -1,4 +1,4 @@
-"""Thumbs on a reply, and the rating at the close."""
+"""Stores thumbs up or down on a reply, and the rating of a closed conversation."""
 
 from conversations.chat.transcript import Role, State, editing
 from conversations.customers.redaction import mask_secrets

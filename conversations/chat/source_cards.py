@@ -46,7 +46,7 @@ def _card(record: Record, excerpt: str) -> Card:
 
 
 def _fingerprint(item: Record) -> int:
-    """A reply may quote figures from the description, which is too long to keep on every card."""
+    """A checksum of the description, which is too long to store on every card but may be quoted."""
     return zlib.crc32(item.body.encode())
 
 
@@ -61,7 +61,7 @@ def _facts(item: Record) -> dict[str, str]:
 
 
 def note_changes(cards: list[Card]) -> None:
-    """Gives each card a "change": what a customer who scrolls back to it should know, or ""."""
+    """Sets each card's "change" to a sentence on what has changed in its entry since the reply, or ""."""
     versions = current_versions({card["entry"] for card in cards}) if cards else {}
     doubtful = {
         card["entry"] for card in cards if versions.get(card["entry"]) != card["version"] or card["holds_until"]

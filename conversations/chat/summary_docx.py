@@ -1,4 +1,4 @@
-"""A Word document of a conversation's outcome. The entries are read when it is made, not copied from the replies."""
+"""Builds the Word summary of a conversation. Facts are read from the catalogue now, not copied from the replies."""
 
 import io
 import re
@@ -71,7 +71,7 @@ def document(conversation: Conversation) -> bytes:
 
 
 def _discussed(conversation: Conversation) -> dict[tuple[int, int], tuple[int, ...]]:
-    """(entry, section) to the variants meant, in the order in which they came up."""
+    """Maps each (entry, section) to the variants that were meant, in the order in which they came up."""
     replies = conversation.messages.filter(role=Message.Role.ASSISTANT).order_by("-seq")
     found: dict[tuple[int, int], tuple[int, ...]] = {}
     for stored in replies.values_list("pointers", flat=True)[:REPLIES_READ]:

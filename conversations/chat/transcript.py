@@ -1,4 +1,4 @@
-"""The only writer of messages, and of who has a conversation. Each public step is one transaction."""
+"""Writes messages and assigns conversations; no other module does. Each public function is one transaction."""
 
 import hashlib
 import secrets
@@ -48,13 +48,13 @@ def owner_of(secret: str) -> str:
 
 
 def owner_known_as(customer_id: str) -> str:
-    """It is not hexadecimal, so no secret's hash can equal it."""
+    """The owner of a signed-in customer. Its prefix is not hexadecimal, so no token's hash can equal it."""
     return f"id{owner_of(customer_id)[2:]}"
 
 
 @contextmanager
 def editing(id_: UUID) -> Iterator[Conversation]:
-    """A transaction with the conversation locked. What is changed on it is saved, then announced."""
+    """Locks the conversation in a transaction. Changed fields are saved, and open pages are told after the commit."""
     with transaction.atomic():
         conversation = sql.locked(Conversation, id_)
         if conversation is None:
@@ -67,7 +67,7 @@ def editing(id_: UUID) -> Iterator[Conversation]:
 
 
 def append(conversation: Conversation, role: str, text: str, **fields: Any) -> Message:
-    """Call it while `editing`."""
+    """Adds a message. Call it inside `editing`."""
     conversation.last_seq += 1
     conversation.updated_at = timezone.now()
     if role != Role.SYSTEM:
@@ -129,9 +129,9 @@ def deliver(
     cards: list[dict[str, Any]],
     act: Callable[[Conversation, Reply], Reply] = lambda conversation, reply: reply,
 ) -> bool:
-    """Stores the reply to the messages up to seq `covers`. False if the customer has written again since.
+    """Stores the reply to the messages up to seq `covers`. Returns False if the customer has written again since.
 
-    `act` does whatever the reply calls for and may reword it. It runs in this transaction, so once or not at all.
+    `act` applies the reply's side effects and may reword it. It runs in this transaction, so at most once.
     """
     with editing(turn.conversation_id) as conversation:
         if conversation.last_seq > covers and turn.messages.filter(role=Role.CUSTOMER, seq__gt=covers).exists():
@@ -165,7 +165,7 @@ def take_over(conversation: Conversation, user: User, from_a_colleague: bool = F
 def reply_as_staff(
     conversation: Conversation, author: User, text: str, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
 ) -> Message:
-    """Replying takes the conversation over."""
+    """Adds a staff reply, and assigns the conversation to its author."""
     text = mask_cards(text)
     with editing(conversation.pk) as conversation:
         if client_id and (stored := _sent_as(conversation, checked_client_id(client_id))):
@@ -192,7 +192,7 @@ def hand_back(conversation: Conversation, user: User | None = None) -> None:
 def end_hand_over(
     conversation: Conversation, state: str, user: User | None, outcome: str, actor: str = audit.SYSTEM
 ) -> None:
-    """Call it while `editing`."""
+    """Unassigns the conversation and moves it to `state`. Call it inside `editing`."""
     if user:
         _refuse_if_anothers(conversation, user, may_override=True)
     if state == State.CLOSED:

@@ -1,4 +1,4 @@
-"""Tries each part of the desk. A trial returns what it found, or raises."""
+"""The checks that `doctor` runs. Each returns a description of what it found, or raises."""
 
 import asyncio
 import shutil

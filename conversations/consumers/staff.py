@@ -54,7 +54,7 @@ class StaffConsumer(DeskConsumer):
                     return
 
     def _is_allowed(self, notes_presence: bool) -> bool:
-        """Read afresh, so that signing out, a new password, a lost role and deactivation all count."""
+        """Reads the session again, so that signing out, a new password, a lost role or deactivation takes effect."""
         request = HttpRequest()
         request.session = SessionStore(self.session_key)
         user = get_user(request)

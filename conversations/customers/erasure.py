@@ -1,4 +1,4 @@
-"""Deletes what customers wrote: for one who asks, and for all once the retention period is over."""
+"""Deletes customers' data, on request or when the retention period is over."""
 
 from datetime import timedelta
 from uuid import UUID

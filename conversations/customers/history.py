@@ -1,4 +1,4 @@
-"""What a turn may take from beyond its buffer: a few notes, and which entries earlier conversations were about."""
+"""Selects what a turn may use besides its buffer: a few notes, and the entries of earlier conversations."""
 
 import re
 from datetime import timedelta
@@ -49,7 +49,7 @@ def relevant_notes(conversation: Conversation, question: str, catalogue: Catalog
 
 
 def interest_behind(question: str, notes: list[CustomerNote]) -> str:
-    """For "what do you recommend?", with nothing else to go on."""
+    """The stored interest that answers an open question such as "what do you recommend?"."""
     is_open = _ASKS_FOR_IDEAS.search(question) and not content_roots(_ASKS_FOR_IDEAS.sub("", question))
     is_open = is_open and not re.search(r"\b(?:which|it|these|those|them|one)\b", question, re.I)
     return next((note.text for note in notes if note.category == INTEREST), "") if is_open else ""

@@ -1,4 +1,4 @@
-"""Long-term memory: a few things about a customer, each with its source and an expiry."""
+"""Stores notes about a customer, such as their name. Each has a source and an expiry date."""
 
 from datetime import timedelta
 from typing import Any
@@ -31,7 +31,7 @@ def notes_of(owner: str) -> QuerySet[CustomerNote]:
 
 
 def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:
-    """For what a turn noticed. What the policy refuses is dropped."""
+    """Stores or retracts a note that a turn extracted. A note that the policy refuses is dropped."""
     if noticed.is_retracted:
         about = content_roots(noticed.text)
         same = [
@@ -70,7 +70,7 @@ def pin(owner: str, note: object, is_pinned: bool) -> None:
 
 @transaction.atomic
 def erase(owner: str, actor: str, note: object = None) -> None:
-    """One note, or all of them."""
+    """Deletes one note, or all of the customer's notes if none is given."""
     count, _ = (_own(owner, note) if note else CustomerNote.objects.filter(owner=owner)).delete()
     if count:
         audit.record(actor, "erasure", "notes erased", notes=count)

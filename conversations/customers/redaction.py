@@ -37,7 +37,7 @@ def mask_secrets(text: str) -> str:
 
 
 def mask_cards(text: str) -> str:
-    """For staff too. They may well have to give the shop's own bank account."""
+    """Masks only card numbers. Staff text gets this, because staff may need to give the shop's bank account."""
     masked = _DIGIT_RUN.sub(_without_cards, text)
     ends = [card.end() for card in _MASKED_CARD.finditer(masked)] if masked != text else []
     return _OF_A_CARD.sub(
@@ -46,7 +46,7 @@ def mask_cards(text: str) -> str:
 
 
 def without_endings(text: str) -> str:
-    """A card's last digits are for staff. The assistant would take them for a price."""
+    """Removes the last digits of masked cards, which the assistant would take for a price."""
     return _MASKED_CARD.sub(MASK, text)
 
 
@@ -72,7 +72,7 @@ def _is_a_card(groups: list[str]) -> bool:
 
 
 def _without_iban(found: re.Match[str]) -> str:
-    """The pattern may run on into the next words."""
+    """Masks an IBAN. The match may run on into the next words, which are kept."""
     for end in (edge.end() for edge in re.finditer(r"\w\b", found[0])):
         plain = re.sub("[ -]", "", found[0][:end])
         if (

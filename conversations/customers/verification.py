@@ -1,4 +1,4 @@
-"""Proof that an address is the customer's: the shop's signature, or a code sent to it. Call these while `editing`."""
+"""Verifies a customer's e-mail address, by signed identity or by a mailed code. Call these inside `editing`."""
 
 import re
 import secrets
@@ -31,13 +31,13 @@ def proven_addresses(conversation: Conversation) -> list[str]:
 
 
 def own_orders(conversation: Conversation) -> QuerySet[Order]:
-    """The only way from a conversation to an order that it may be told about."""
+    """The orders that this conversation may be told about. Always look orders up through this."""
     signed = Q(customer_id=conversation.identity["id"]) if conversation.identity.get("id") else Q(pk=None)
     return Order.objects.filter(Q(email__in=proven_addresses(conversation)) | signed)
 
 
 def send_code(conversation: Conversation, address: str, purpose: str) -> bool:
-    """False if this conversation has had too many. With no address it behaves the same, and no code will ever fit."""
+    """Mails a code, or returns False at the conversation's limit. An empty address acts alike, but no code fits."""
     now = timezone.now()
     if conversation.challenges.filter(created_at__gte=now - timedelta(hours=1)).count() >= CODES_AN_HOUR:
         return False

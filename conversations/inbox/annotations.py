@@ -1,4 +1,4 @@
-"""What staff note about a conversation for each other. The customer is not told of any of it."""
+"""Private notes, tags and read marks. Only staff see them."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -37,7 +37,7 @@ def remove_tag(conversation: Conversation, name: str) -> None:
 
 
 def mark_as_read(conversation: Conversation, reader: User) -> None:
-    """A colleague who looks in does not hide new messages from the one who has the conversation."""
+    """Clears the unread count, unless the conversation is assigned to someone else."""
     as_seen = Conversation.objects.filter(pk=conversation.pk, last_seq=conversation.last_seq)
     if conversation.assignee_id in (None, reader.pk) and as_seen.update(unread=0):
         broadcast.announce_change(conversation, to_customer=False)

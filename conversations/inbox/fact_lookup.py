@@ -1,4 +1,4 @@
-"""Today's facts for a person who is writing a reply: to insert, and to compare their figures with."""
+"""Looks up current facts for staff who are writing a reply, and checks the figures that they type."""
 
 from catalog.evidence import ITEM, ITEMS, SHOP_TEXTS
 from catalog.search.lookup import shared_library
@@ -22,7 +22,7 @@ _NO_COUNTERPART = "Nothing of the kind."
 
 
 def look_up(query: str) -> list[tuple[str, str]]:
-    """Each entry found: its title, and its facts as plain text."""
+    """Searches the catalogue. Returns each entry's title, and its facts as plain text."""
     if not query:
         return []
     desk = DeskSettings.load()
@@ -40,7 +40,7 @@ def look_up(query: str) -> list[tuple[str, str]]:
 
 
 def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, str]]:
-    """The figures that the entries in play contradict, and any price that they do not hold."""
+    """The figures in `text` that contradict the entries under discussion, and prices that those lack."""
     desk = DeskSettings.load()
     catalogue, today = shared_library().open(desk.wall_clock()), desk.today()
     memory = transcript.recall(conversation, conversation.last_seq + 1, MESSAGES_IN_VIEW)

@@ -1,4 +1,4 @@
-"""Which conversations a list shows: a queue, a search and filters. Each is a query that an index serves."""
+"""Selects the conversations of the inbox list by queue, search and filters. Every query uses an index."""
 
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -101,7 +101,7 @@ def _period(given: dict[str, Any]) -> Q:
 
 
 def _search(text: str) -> Q:
-    """A message with all the words, or the customer's address."""
+    """Matches conversations that have a message with all the words, or this e-mail address."""
     terms = text.split()[:MAX_SEARCH_WORDS]
     if connection.vendor == "sqlite":  # In quotes, nothing is taken for FTS5's syntax.
         terms = ['"' + term.replace('"', '""') + '"' for term in terms if words(term)] or ['""']

@@ -1,4 +1,4 @@
-"""A transcript as staff read it: messages and private notes in order, each reply with why it was given."""
+"""Builds the staff view of a transcript: messages and private notes in order, with each reply's trace."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ class Line:
 
 
 def timeline(conversation: Conversation, after: int, after_note: int | None) -> list[Line]:
-    """What follows message `after`, with the notes that follow note `after_note`, or else that message."""
+    """The messages after seq `after`, with the private notes after id `after_note` (if None, after that seq)."""
     rows = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
     messages = list(rows.select_related("turn", "author"))
     note_changes([card for message in messages for card in message.sources])

@@ -1,4 +1,4 @@
-"""Groups the desk's misses by meaning, in the background."""
+"""Groups misses (unanswered questions, thumbs-down, rejected drafts) by meaning. It runs in the background."""
 
 import base64
 from collections import defaultdict
@@ -42,7 +42,7 @@ def cluster_new_misses() -> None:
 
 
 def _gist(question: str) -> str:
-    """Or "do you sell pianos?" would be much like "do you sell saddles?"."""
+    """The question's topic words. Whole, "do you sell pianos?" would be too similar to "do you sell saddles?"."""
     return (
         " ".join(word for word in words(question) if word not in FUNCTION_WORDS and word not in PRODUCT_NOUNS)
         or question

@@ -1,4 +1,4 @@
-"""Clusters that are worth a person's time, and what that person makes of them. Nothing is promoted unreviewed."""
+"""Offers large clusters of misses for review, and applies the reviewer's decision. Nothing is published unreviewed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ def open_suggestions() -> list[dict[str, Any]]:
 
 
 def results() -> list[Any]:
-    """For each approved one, how many conversations have missed on it since."""
+    """The approved clusters, each with the number of conversations that have missed on it since."""
     later = Q(misses__question__created_at__gt=F("reviewed_at"))
     approved = _counted().filter(verdict__in=[Cluster.Verdict.FAQ, Cluster.Verdict.GUIDANCE]).select_related("faq")
     found = list(

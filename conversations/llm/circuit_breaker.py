@@ -1,4 +1,4 @@
-"""After a few failures in a row the model is left alone for a while, so that customers do not each wait it out."""
+"""Stops calling the model for a while after several failures in a row, so that customers do not wait for timeouts."""
 
 import time
 from collections.abc import Callable
@@ -16,7 +16,7 @@ class Breaker:
         return self._failures >= FAILURES
 
     def allows(self, call_seconds: float) -> bool:
-        """Once the rest is over, one call finds out whether the model is back."""
+        """Whether to call the model. After the pause, one call is let through to test it."""
         if not self.is_open:
             return True
         if self._clock() < self._rests_until:

@@ -1,4 +1,4 @@
-"""The one call to the language model, through the openai SDK. A failure is a result, never an exception."""
+"""Calls the language model through the openai SDK. A failure is returned in the Draft, and never raised."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""The daily token budget. A call is paid for before it is made, so that parallel and interrupted ones count too."""
+"""Enforces the daily token budget. Tokens are reserved before a call, so parallel and cancelled calls count too."""
 
 from datetime import datetime, time
 

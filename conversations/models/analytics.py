@@ -1,4 +1,4 @@
-"""What staff keep to judge the desk by: scenarios, and runs of the memory lab."""
+"""Saved scenarios, memory lab runs and daily token use."""
 
 from django.db import models
 
@@ -47,7 +47,7 @@ class LabRun(models.Model):
 
 
 class TokenUse(models.Model):
-    """Counted only while there is a daily budget."""
+    """The tokens used on one day. Counted only while there is a daily budget."""
 
     day = models.DateField(primary_key=True)
     tokens = models.BigIntegerField(default=0)

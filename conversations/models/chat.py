@@ -1,4 +1,4 @@
-"""Conversations, their messages and their turns. Only `conversations.transcript` writes messages."""
+"""Conversations, their messages and their turns. Only `conversations.chat.transcript` writes messages."""
 
 import uuid
 

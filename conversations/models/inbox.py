@@ -1,4 +1,4 @@
-"""What staff keep for each other. None of it is read by a turn or shown to a customer."""
+"""Tags, saved replies, private notes and staff presence. No turn reads them, and no customer sees them."""
 
 from django.conf import settings
 from django.db import models
@@ -27,7 +27,7 @@ class SavedReply(models.Model):
 
 
 class PrivateNote(models.Model):
-    """Not a message, so that no query for messages can ever return one."""
+    """A note between staff. It has its own table, so that no query for messages can return one."""
 
     conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="private_notes")
     after_seq = models.PositiveIntegerField()

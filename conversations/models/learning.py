@@ -1,4 +1,4 @@
-"""What the desk got wrong, grouped by meaning. A cluster holds no customer's words: they stay in the transcript."""
+"""Misses and their clusters. They point at messages, and store none of a customer's words."""
 
 from django.db import models
 

@@ -3,7 +3,7 @@ from django.db import models
 
 
 class CustomerNote(models.Model):
-    """Long-term memory. Only `conversations.notes` writes it, through the write policy."""
+    """A note about a customer. Only `conversations.customers.notes` writes it."""
 
     class Category(models.TextChoices):
         NAME = "name"

@@ -1,4 +1,4 @@
-"""What the desk writes to the world outside the chat. Each function only queues; `outbox` delivers."""
+"""Composes alerts and e-mails, and queues them. `outbox` delivers them."""
 
 from html import escape
 from typing import Any

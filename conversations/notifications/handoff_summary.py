@@ -1,4 +1,4 @@
-"""What a person needs to know before stepping in. Code writes it from the transcript, so nothing in it is made up."""
+"""Summarises a conversation for the staff who take it over. Code builds it from the transcript, with no model."""
 
 from dataclasses import dataclass
 from typing import Any

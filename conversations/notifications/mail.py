@@ -1,4 +1,4 @@
-"""Sends one e-mail through Django's mail settings, or with none writes it to the data folder."""
+"""Sends one e-mail through Django's mail settings. With no mail server, it writes a file to the data folder."""
 
 from collections.abc import Callable, Iterable
 from email.utils import parseaddr

@@ -1,4 +1,4 @@
-"""Delivers what is queued, with back-off and for as long as it takes. A crash can repeat a delivery, never lose one."""
+"""Delivers queued e-mails and webhooks, retrying with back-off. A crash can repeat a delivery, but cannot lose one."""
 
 import logging
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def pause_after(attempts: int) -> timedelta:
 
 
 def deliver_due(kind: str, send: Sender) -> None:
-    """One thread of a process runs this for each kind, so that a slow webhook does not hold up the mail."""
+    """Sends the due messages of one kind. Each kind has its own job, so a slow webhook does not delay mail."""
     due = Outgoing.objects.filter(kind=kind, due_at__lte=timezone.now())
     for outgoing in claim(due.order_by("attempts", "id"), BATCH):
         _attempt(outgoing, send)

@@ -1,4 +1,4 @@
-"""From the customer's confirmation to a payout. The rules are evaluated afresh at each step, with the order locked."""
+"""Approves or declines a confirmed request. The rules are evaluated again at each step, with the order locked."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -94,7 +94,7 @@ def call_off(task_id: int, user: User) -> None:
 
 
 def announce(task: Task, said: Said) -> None:
-    """The customer may have left the chat long since."""
+    """Tells the customer in the chat and by e-mail, as they may have left the chat."""
     task_state.tell(task.conversation, said)
     if order := Order.objects.filter(key=task.offer["order"]).first():
         alerts.queue_mail(
@@ -112,7 +112,7 @@ def _require_undecided(task: Task) -> None:
 
 
 def _evaluate(task: Task) -> tuple[Order, Decision]:
-    """The window is counted to the day of the customer's confirmation, so that a slow queue costs them nothing."""
+    """Applies the rules. The refund window ends at the customer's confirmation, however slow the approval."""
     desk, order = DeskSettings.load(), Order.objects.filter(key=task.offer["order"]).first()
     if order is None:
         return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", "it is no longer on record")

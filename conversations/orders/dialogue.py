@@ -1,4 +1,4 @@
-"""The customer's side of a task: each message or button takes it as far as it can go. Call these while `editing`."""
+"""Moves an order task on with each message or button press of the customer. Call these inside `editing`."""
 
 import re
 
@@ -109,7 +109,7 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
 
 
 def _request(task: Task, latest: str) -> str:
-    """What the customer has said to this task, without their other questions meanwhile."""
+    """The customer's messages that belong to this task, without their other questions."""
     said = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
     to_the_task = said.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
     return "\n".join([*to_the_task[:MESSAGES_READ], latest])

@@ -1,4 +1,4 @@
-"""What is left to refund on an order. A refund counts from the moment it is approved."""
+"""Computes what is left to refund on an order. A refund counts from the moment it is approved."""
 
 from collections import Counter
 from datetime import date, timedelta
@@ -27,7 +27,7 @@ def payouts_of(order: Order) -> QuerySet[Payout]:
 
 
 def already_refunded(order: Order) -> Decimal:
-    """The shop's own figure may or may not include the desk's earlier refunds, and cannot include its later ones."""
+    """The total refunded. The shop's figure may include the desk's earlier refunds, but not its later ones."""
     payouts = list(payouts_of(order))
     own = Decimal(sum(each.amount for each in payouts))
     # A shop often reports a refund a moment before it confirms it.
@@ -38,7 +38,7 @@ def already_refunded(order: Order) -> Decimal:
 
 
 def status_of(order: Order) -> str:
-    """The shop's next report may lag behind a cancellation that it has confirmed."""
+    """The order's status, allowing for a confirmed cancellation that the shop has not reported yet."""
     cancellations = payouts_of(order).filter(goal=Task.Goal.CANCEL).values_list("state", flat=True)
     return next(
         ("cancelled" if state == Payout.State.DONE else "being cancelled" for state in cancellations), order.status
@@ -53,7 +53,7 @@ def lines_left(order: Order) -> Lines:
 
 
 def can_be_split(order: Order) -> bool:
-    """Not if the shop has refunded some of it by itself: nothing says which lines that was for."""
+    """Whether single lines can be refunded. Not after a refund by the shop itself, whose lines are unknown."""
     is_all_ours = already_refunded(order) == sum(payout.amount for payout in payouts_of(order))
     return is_all_ours and all(line["total"] is not None for line in order.lines)
 

@@ -1,4 +1,4 @@
-"""Which lines of an order a customer's words pick out."""
+"""Matches a customer's words to the lines of an order."""
 
 import re
 
@@ -14,7 +14,7 @@ _KEEPS = re.compile(r"\b(?:keep\w*|except|apart from|other than|but not|(?:is|ar
 
 
 def lines_meant(request: str, names: dict[str, str], left: Lines) -> Lines:
-    """Empty if the request names none. A line that is named and has nothing left has the count 0."""
+    """The quantity asked for of each named line: 0 if nothing of it is left. Empty if no line is named."""
     wanted: Lines = {}
     kept: Lines = {}
     for clause in _CLAUSE.split(request):

@@ -1,4 +1,4 @@
-"""Has the shop carry out what was approved. Every try has one key, so a crash can repeat a call, not a refund."""
+"""Asks the shop to carry out approved refunds and cancellations. Every retry sends the same idempotency key."""
 
 import json
 import logging
@@ -45,7 +45,7 @@ def settle_by_hand(payout_id: int, actor: str, is_done: bool) -> None:
 
 
 def _ask_the_shop(payout: Payout) -> tuple[str, str]:
-    """The state that follows from its answer, and why, unless it is done."""
+    """Calls the shop's webhook. Returns the payout's next state, and the reason unless it is done."""
     if not settings.SHOP_WEBHOOK_URL:
         return State.TO_DO, "DESK_SHOP_WEBHOOK_URL is no longer set. Check that no earlier try went through."
     request = (

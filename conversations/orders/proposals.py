@@ -1,4 +1,4 @@
-"""What the desk says about an order that is proven to be the customer's, and what it proposes to do."""
+"""Describes a verified order to its customer, and proposes a refund or cancellation."""
 
 import re
 import secrets
@@ -44,7 +44,7 @@ def describe(order: Order) -> Said:
 
 
 def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
-    """A request that the rules would decline is declined now, not after a button."""
+    """Offers the request for confirmation, or declines it at once if the rules would."""
     if _awaiting_approval(order):
         task_state.move(task, Step.ABANDONED, audit.ASSISTANT, "An earlier request about this order awaits approval.")
         return describe(order)
@@ -90,7 +90,7 @@ def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
 
 
 def repeat(task: Task) -> Said:
-    """A typed "yes" may answer some other question, so only the button confirms."""
+    """Shows the proposal again. Only its button confirms, because a typed "yes" may answer something else."""
     text = f"To go ahead with **{task.money}** on order **{escaped(task.order_number)}**, please press the button."
     return Said(text, (_confirming(task), task_state.button(task, "stop", "No, leave it")))
 

@@ -1,4 +1,4 @@
-"""The only writer of a task's record, which has a fixed greatest size. Call these while `editing` its conversation."""
+"""Writes a task's step and history; no other module does. Call these inside `editing` of its conversation."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def begin(conversation: Conversation, goal: str, asked_in: int, author: str) -> 
 
 
 def under_way(conversation: Conversation) -> Task | None:
-    """The one that is waiting for the customer."""
+    """The conversation's task that is waiting for the customer, if any."""
     return conversation.tasks.filter(step__in=Task.WITH_THE_CUSTOMER).first()
 
 
@@ -58,7 +58,7 @@ def move(task: Task, step: str, author: str, text: str = "", kind: str = STEP) -
 
 
 def write(task: Task, kind: str, author: str, text: str) -> None:
-    """The newest lines of each kind are kept. The audit log has every decision."""
+    """Adds a line to the task's history. Only the newest lines of each kind are kept; the audit log has the rest."""
     line = {"kind": kind, "author": author[:60], "text": text[:LINE_LENGTH], "at": f"{timezone.now():%FT%TZ}"}
     lines = [each for each in task.lines if (each["kind"], each["text"]) != (kind, line["text"])] + [line] * bool(text)
     seen: Counter[str] = Counter()
@@ -75,7 +75,7 @@ def button(task: Task, choice: str, label: str, **more: str) -> dict[str, str]:
 
 
 def tell(conversation: Conversation, said: Said) -> None:
-    """Outside a turn. While a person has the conversation the assistant is silent, so it is a notice."""
+    """Sends the customer a message outside a turn. While staff have the conversation, it is a system notice."""
     if conversation.state == State.STAFF and not said.buttons:
         append(conversation, Role.SYSTEM, said.without_markdown)
     else:

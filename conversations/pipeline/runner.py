@@ -1,4 +1,4 @@
-"""Runs each pending turn once, as a task of its own: it outlives the request that began it."""
+"""Runs each pending turn once, in an asyncio task that outlives the request that started it."""
 
 import asyncio
 import contextvars
@@ -35,7 +35,7 @@ _running: dict[int, _Running] = {}
 
 
 def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[Message | None] | None:
-    """None if another process has the turn. `pause` is how long to wait for the next message of a burst."""
+    """Starts or joins the turn's task; None if another process has it. `pause` is the wait for a further message."""
     if not is_mine(turn.worker):
         if has_new_input:
             broadcast.announce(broadcast.RUNNERS, broadcast.INTERRUPT, turn=turn.pk)
@@ -46,7 +46,7 @@ def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task
 
 
 async def finish_abandoned_turns() -> None:
-    """Picks up what a crash or a busy database left pending."""
+    """Keeps starting the turns that a crash or a busy database left pending."""
     while True:
         try:
             for turn_id in await in_thread(_claim_pending):

@@ -1,4 +1,4 @@
-"""What a reply sets in motion. It runs in the transaction that stores the reply."""
+"""Applies a reply's side effects: notes, order tasks, hand-over. It runs in the transaction that stores the reply."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ _OWN_NOTES = Said(
 
 
 def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) -> Plan:
-    """ "Yes" to the offer of a person asks for one."""
+    """Turns "yes" into a hand-over, if the last reply offered a person."""
     was_offered = conversation.misses >= MISSES_BEFORE_AN_OFFER or (
         conversation.misses > 0 and any(OFFER in message.text for message in memory.messages[-1:])
     )

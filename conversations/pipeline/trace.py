@@ -1,4 +1,4 @@
-"""The record of why a reply was given."""
+"""Builds a turn's trace, which tells staff why a reply was given, and its log line and metrics."""
 
 import logging
 import time
@@ -91,7 +91,7 @@ def trace_of(
 
 
 def tokens_of(prompt: list[dict[str, str]], draft: Draft) -> tuple[int, int]:
-    """In and out. They are estimated if the model wrote something and its server gave no count."""
+    """The prompt and reply tokens. They are estimated if the model's server gave no count."""
     return (
         draft.prompt_tokens or (estimate_tokens(prompt) if draft.text else 0),
         draft.reply_tokens or len(draft.text) // CHARACTERS_PER_TOKEN,

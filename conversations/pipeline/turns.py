@@ -1,4 +1,4 @@
-"""One turn: recall, understand, retrieve, draft, check, deliver. `transcript.accept` came before it."""
+"""The steps of a turn: recall, understand, retrieve, draft, check, deliver. `transcript.accept` comes first."""
 
 import asyncio
 import time
@@ -26,9 +26,9 @@ MAX_REREADS = 5
 
 
 async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0) -> Message | bool:
-    """The reply. True if there is to be none, and False if the customer wrote again, so that it must start over.
+    """Returns the reply; True if no reply is due; False if the customer wrote again, so the turn must restart.
 
-    Nothing is delivered for `pause` seconds, in case more is coming. The work goes on meanwhile.
+    The reply is held back for `pause` seconds, in case another message follows.
     """
     earliest = time.monotonic() + pause
     begun = await in_thread(_begin, turn_id, may_finish=not pause)
@@ -47,7 +47,7 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
 
 
 def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Draft] | Message | bool:
-    """A turn that needs no model can be finished here and now."""
+    """Prepares the turn. One that needs no model is also finished here, which saves a switch of threads."""
     work = prepare(turn_id, Stopwatch(), client.is_configured())
     if work is None:
         return True

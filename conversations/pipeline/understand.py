@@ -1,4 +1,4 @@
-"""The understand step: the assistant's reading of a message, with what only the database can add to it."""
+"""The understand step: the assistant's plan for a message, plus notes, order intents and earlier conversations."""
 
 from dataclasses import replace
 from datetime import date
@@ -37,7 +37,7 @@ def plan_for(
 
 
 def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
-    """If not, the shop's policy answers."""
+    """Whether the desk can act on the intent. If not, the shop's policy is quoted."""
     if intent.goal == WITHDRAW:
         return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
     return intent.goal not in ABOUT_ORDERS or Order.objects.exists()

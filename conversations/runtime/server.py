@@ -1,4 +1,4 @@
-"""Daphne, on a socket that is already bound, with a cap on bodies and a gentle stop.
+"""Daphne on a socket that is already bound, with a limit on request bodies and a graceful shutdown.
 
 Importing this installs Twisted's asyncio reactor.
 """
@@ -25,7 +25,7 @@ DRAIN_SECONDS = 8
 
 
 class CappedRequest(WebRequest):
-    """Twisted would put a body of any size on disk before Django could refuse it."""
+    """Refuses a body over the limit. Twisted would write it all to disk before Django could."""
 
     received = 0
 
@@ -90,7 +90,7 @@ class DeskServer(Server):
         return defer.Deferred.fromFuture(twisted_loop.create_task(self._stop_gracefully()))
 
     async def _stop_gracefully(self) -> None:
-        """Turns under way get time to finish. Those that do not are still pending, for the next server."""
+        """Gives running turns time to finish. The rest stay pending, and the next server runs them."""
         self.port.stopListening()
         self.tasks[0].cancel()
         await runner.drain(DRAIN_SECONDS)

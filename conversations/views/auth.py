@@ -1,4 +1,4 @@
-"""Who a customer is: the holder of a secret, or someone whom the shop has vouched for with a signature."""
+"""Identifies a customer, by a random token or by an identity that the shop has signed."""
 
 import re
 from dataclasses import dataclass, field

@@ -46,7 +46,7 @@ def shares(counts: list[tuple[str, int]]) -> list[tuple[str, int, int]]:
 
 
 def budget_chart(result: dict[str, Any]) -> dict[str, Any]:
-    """The memory lab's: references resolved against prompt tokens."""
+    """The memory lab's chart: references resolved against prompt tokens."""
     rows = result["budgets"]
     least, most = min(row["tokens"] for row in rows), max(row["tokens"] for row in rows)
     step = _round_step(max(most - least, TICKS) / TICKS)

@@ -34,7 +34,7 @@ REPLIES_RECHECKED = 100
 
 
 def csrf_or_bearer_post(view: View) -> View:
-    """No other site can make a browser send a bearer token, so only the cookie needs a CSRF token beside it."""
+    """A POST view that needs a CSRF token, or a bearer token, which no other site can make a browser send."""
     protected = csrf_protect(view)
 
     @wraps(view)

@@ -1,4 +1,4 @@
-"""What a customer can do besides writing. The page's buttons and the API both come through here."""
+"""Handles a customer's buttons, such as asking for a person or rating. The page and the API share it."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a customer's page is missing. Page load, push, catch-up and polling all come through here."""
+"""Renders the messages that a customer's page has not seen. Page load, the socket and polling all use it."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from conversations.realtime import broadcast
 
 
 def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: int | None = None) -> dict[str, Any]:
-    """The cursor counts only within the conversation that the page is showing."""
+    """The context for the messages after seq `after`, or for all if the page shows another conversation."""
     conversation = current_conversation(owner)
     if conversation is None:
         return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0}
@@ -44,7 +44,7 @@ def render_update(update: dict[str, Any]) -> str:
 
 
 def _panel(conversation: Conversation) -> str:
-    """The form that stands under the last message."""
+    """Names the form to show under the last message, or ""."""
     if conversation.state == Conversation.State.CLOSED:
         return "rating" if conversation.rating is None else "rated"
     return "address" if conversation.asks_for_address and not conversation.contact_email else ""

@@ -1,4 +1,4 @@
-"""What a customer can take away: their notes, and a summary of their conversation."""
+"""Lets a customer see, download and erase their notes, and download a summary of their conversation."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string

@@ -1,4 +1,4 @@
-"""Turns what can go wrong in a customer's request into an answer that names the cause."""
+"""Turns errors in a customer's request into responses that name the cause."""
 
 import logging
 from collections.abc import Callable, Coroutine

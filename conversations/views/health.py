@@ -1,4 +1,4 @@
-"""For load balancers and Prometheus."""
+"""The health check for load balancers, and the metrics for Prometheus."""
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError

@@ -1,4 +1,4 @@
-"""Light Markdown to HTML. Markup in the text stays text, and a checked figure becomes a button to its source."""
+"""Renders a reply's Markdown. HTML in the text is escaped, and a checked figure becomes a button to its source."""
 
 import re
 from collections.abc import Iterable, Sequence

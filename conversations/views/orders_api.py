@@ -1,4 +1,4 @@
-"""The shop reports one order, with the token that it has for the catalogue."""
+"""The API route by which a shop adds or updates one order."""
 
 from typing import Any
 

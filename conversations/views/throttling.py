@@ -1,4 +1,4 @@
-"""Rate limits. A cluster counts in Redis, and each process by itself while Redis is away."""
+"""Rate limits. A cluster counts in Redis; while Redis is down, each process counts by itself."""
 
 import time
 from functools import cache
@@ -34,7 +34,7 @@ class Throttled(Refused):
 
 
 def count(limit: str, key: object) -> None:
-    """It may wait for Redis, so call it in a thread."""
+    """Counts one request, and raises Throttled past the limit. It may wait for Redis, so call it in a thread."""
     global _redis_failed_at
     if not settings.RATE_LIMITS:
         return

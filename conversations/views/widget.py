@@ -31,7 +31,7 @@ def script(request: HttpRequest) -> HttpResponse:
 
 @handle_errors(as_json, "GET")
 async def appearance(request: HttpRequest) -> JsonResponse:
-    """What the launcher needs. Any site may read the refusal, so that its developer learns what to do."""
+    """The launcher's name and colours. Any site may read the refusal, so that its developer sees the cause."""
     desk, origin = await in_thread(DeskSettings.load), request.headers.get("Origin", "")
     headers = {"Access-Control-Allow-Origin": "*", "Vary": "Origin"}
     if not is_listed(origin, read_origins(desk.widget_origins)):
@@ -54,7 +54,7 @@ def framed_page(request: HttpRequest) -> HttpResponse:
 @csrf_exempt
 @handle_errors(as_json, "POST")
 async def session(request: HttpRequest) -> JsonResponse:
-    """Gives the framed page its token. `secret` is for the host page to keep: it is the visitor when signed out."""
+    """Gives the framed page its token. The shop's page stores `secret`, which identifies an anonymous visitor."""
     await in_thread(throttling.count, "reads from an address", client_address(request))
     secret = request.POST["secret"] if auth.is_a_secret(request.POST.get("secret")) else transcript.new_secret()
     token, problem = secret, ""

@@ -1,4 +1,4 @@
-"""Locks between processes: files on one machine, PostgreSQL's advisory locks in a cluster. Both die with a process."""
+"""Locks between processes: lock files with SQLite, advisory locks with PostgreSQL. A dead process releases both."""
 
 import time
 import zlib
@@ -44,7 +44,7 @@ def exclusive(name: str, wait_seconds: float) -> Iterator[None]:
 
 
 def one_at_a_time(name: str) -> None:
-    """Holds back other transactions that give the same name, until this one ends. On SQLite they all take turns."""
+    """Blocks other transactions that give the same name until this one ends. SQLite serialises them anyway."""
     if connection.vendor != "sqlite":
         _ask("pg_advisory_xact_lock", name)
 

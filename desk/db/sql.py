@@ -41,7 +41,7 @@ def first(model: type[M], clause: str, *params: object) -> M | None:
 
 
 def locked(model: type[M], pk: object) -> M | None:
-    """On SQLite the transaction has locked everything already."""
+    """Reads a row and locks it until the transaction ends. On SQLite the transaction already holds the write lock."""
     return first(model, "WHERE id = %s" + " FOR UPDATE" * (connections[DEFAULT_DB_ALIAS].vendor != "sqlite"), pk)
 
 

@@ -1,4 +1,7 @@
-"""The buffer: the last messages, and what each reply pointed at. It says what is meant, never what is true."""
+"""The buffer: the last messages of a conversation, and the entries that each reply showed.
+
+It is used to resolve references such as "the second one", and never as a source of facts.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -14,7 +17,7 @@ ON_SCREEN, EARLIER = -1, -2  # In place of a seq: the page around the widget, an
 
 @dataclass(frozen=True)
 class Pointers:
-    """What a reply was about."""
+    """The ids of the entries that a reply showed or offered."""
 
     items: tuple[Ref, ...] = ()  # In the order shown.
     offered: tuple[Ref, ...] = ()  # Candidates or alternatives, which are not yet the subject.
@@ -81,7 +84,7 @@ class Memory:
         return (message for message in reversed(self.messages) if message.shown)
 
     def latest_answer(self) -> Remembered | None:
-        """The newest reply that was about anything; small talk does not count."""
+        """The newest reply that was about an entry or a search. Small talk does not count."""
         return next((message for message in reversed(self.messages) if message.pointers != Pointers()), None)
 
     def subject(self) -> Remembered | None:

@@ -1,4 +1,4 @@
-"""What customers say about themselves that is worth keeping, and the one policy on what may be kept."""
+"""Extracts notes from what customers say about themselves, and decides which notes may be stored."""
 
 import re
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ _OF_CONTACT = {Kind.EMAIL, Kind.PHONE, Kind.TIME, Kind.WEEKDAY}
 
 
 def refusal_to_keep(category: str, text: str) -> str:
-    """Why this may not be a note, or "". It holds whoever the author is."""
+    """Returns why this text may not be stored as a note, or "". The rule is the same for every author."""
     if len(text) > MAX_NOTE_LENGTH:
         return f"A note may have {MAX_NOTE_LENGTH} characters."
     if _SECRET.search(text):

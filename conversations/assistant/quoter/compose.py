@@ -114,7 +114,7 @@ def _missing(part: Missing, is_partly_answered: bool) -> str:
 
 
 def choice_label(record: Record, others: tuple[Record, ...]) -> str:
-    """What to send to choose this one. Items that share a name are told apart by SKU."""
+    """The message that a button sends to choose this entry. Items that share a name also get their SKU."""
     name = formatting.full_name(record) if record.kind == ITEM else record.title
     is_shared = sum(formatting.full_name(other) == name for other in others) > 1
     sku = record.sku or next((offer.sku for offer in record.offers if offer.sku), "")

@@ -1,4 +1,4 @@
-"""The quoter's words for items: one fact, an overview, a numbered list or a comparison."""
+"""Writes the quoter's replies about items: one fact, an overview, a numbered list or a comparison."""
 
 from datetime import date
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""The product on the page around the widget. It says what "this" means, as a reply in the buffer would."""
+"""Resolves "this" to the product on the shop's page, which the widget reports."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _POINTS_AT_THE_PAGE = re.compile(
 
 
 def with_page_context(memory: Memory, question: str, viewing: str, refs: Sequence[Ref]) -> Memory:
-    """The page comes before the conversation's subject if the customer points at it, or has just moved to it."""
+    """Makes the page's product the subject, if the customer says "this" or has just opened that page."""
     if not refs:
         return memory
     page = Remembered(

@@ -42,7 +42,7 @@ class Sighting:
 
 
 def looks_back(question: str, memory: Memory) -> re.Match[str] | None:
-    """ "Earlier" is first of all in the buffer."""
+    """The phrase that refers to an earlier conversation, if any. "Earlier" means this one if it has named items."""
     found = next(filter(None, (pattern.search(question) for pattern in _LOOKING_BACK)), None)
     return None if found and found["when"].lower() in ("before", "earlier") and memory.discussed() else found
 
@@ -50,7 +50,7 @@ def looks_back(question: str, memory: Memory) -> re.Match[str] | None:
 def understand_with(
     sightings: Sequence[Sighting], phrase: re.Match[str], memory: Memory, catalogue: Catalogue, today: date
 ) -> Plan:
-    """`sightings` come newest first."""
+    """Builds the plan for such a phrase. `sightings` are the entries of earlier replies, newest first."""
     question = phrase.string
     records = read_refs(catalogue, _meant(sightings, phrase, catalogue, today))
     if not records:

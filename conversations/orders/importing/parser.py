@@ -1,4 +1,4 @@
-"""Turns a table with a row for each order line into orders. What is doubtful is refused, as it decides refunds."""
+"""Parses a table with a row for each order line. Ambiguous values are refused, because refunds depend on them."""
 
 import re
 from collections import defaultdict
@@ -142,7 +142,7 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
 
 
 def _agreed(name: str, values: list[Any]) -> Any:
-    """A later row of an order may leave these empty."""
+    """Returns a value that all rows of an order share. Later rows may leave it empty."""
     given = list(dict.fromkeys(value for value in values if value not in ("", None)))
     if name in _MAY_DIFFER:
         return ", ".join(given)

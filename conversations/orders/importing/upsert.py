@@ -10,7 +10,7 @@ _REPORTED = [field.name for field in Order._meta.concrete_fields if field.name n
 
 
 def store_orders(orders: list[Order], actor: str) -> int:
-    """Returns how many are new. Short transactions keep the chat going, and running it again does no harm."""
+    """Returns how many are new. It uses short transactions so that the chat goes on, and is safe to repeat."""
     added = 0
     for batch in batches(orders):
         with transaction.atomic():

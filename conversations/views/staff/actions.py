@@ -1,4 +1,4 @@
-"""What staff do to a conversation."""
+"""The views by which staff act on a conversation: reply, take over, tag, close and so on."""
 
 import uuid
 from collections.abc import Callable

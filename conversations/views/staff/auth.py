@@ -1,4 +1,4 @@
-"""Signing in, and who may see what."""
+"""Staff sign-in, permission checks and page rendering."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -42,7 +42,7 @@ def is_htmx(request: HttpRequest) -> bool:
 
 
 def staff_user(request: HttpRequest) -> User:
-    """Behind `staff_required`, nobody is anonymous."""
+    """The signed-in user of a view that has `staff_required`."""
     return cast(User, request.user)
 
 
@@ -53,7 +53,7 @@ def render_page(request: HttpRequest, template: str, context: dict[str, Any], st
 
 
 def throttled(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """The lock-out is for one name at a time. This stops one address from trying many names."""
+    """Limits sign-ins per IP address. django-axes locks out one username at a time, so it would not."""
 
     @wraps(view)
     def sign_in(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""The helpers of the reply box."""
+"""The views behind the reply box: catalogue search, saved replies and the figure check."""
 
 import uuid
 

@@ -9,7 +9,7 @@ from conversations.views.staff.auth import VIEW, render_page, staff_required, st
 
 @staff_required(VIEW, "conversations.export_conversation")
 def export(request: HttpRequest) -> HttpResponse:
-    """Whatever the inbox's filters select, or the one conversation that `id` names."""
+    """Exports the conversations that the inbox's filters select, or the one that `id` names."""
     selection, ending = Selection(request.GET), request.GET.get("format", "txt")
     try:
         if not selection.is_valid():

@@ -1,4 +1,4 @@
-"""The supervisors' queue, the to-dos, and what staff write on a task."""
+"""The Tasks page: approvals for supervisors, refunds to carry out by hand, and notes on a task."""
 
 from typing import Any
 
