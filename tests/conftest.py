@@ -1,17 +1,21 @@
+import shutil
 from importlib import import_module
 from io import StringIO
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import Group, Permission, User
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models.signals import post_migrate
 from django.dispatch import receiver as receiver_of
-from django.test import Client
+from django.test import Client, override_settings
 from hypothesis import settings as hypothesis_settings
 
 from catalog.search.embeddings import load_embedder
+from catalog.search.index import Index, discard_index
 from catalog.search.lookup import shared_library
+from desk.models import AuditEvent
 from tests.receiver import Receiver
 from tests.support import GARDEN, Customer, configure, import_files, orders_csv
 
@@ -20,10 +24,18 @@ hypothesis_settings.load_profile("seeded")
 _after_the_flush = []
 
 
+@pytest.fixture(scope="session")
+def embedder():
+    """The real model. It embeds each distinct text once for the whole run."""
+    embedder = load_embedder()
+    assert embedder.is_semantic, "the tests need the embedding model"
+    embedder.compute = embedder.embed
+    return embedder
+
+
 @pytest.fixture
-def library(db, settings, tmp_path):
+def library(db, embedder, settings, tmp_path):
     """Each test has a new database, so it needs a new index and lexicon too."""
-    assert load_embedder().is_semantic, "the tests need the embedding model"
     settings.DATA_DIR = tmp_path
     shared_library.cache_clear()
     yield shared_library()
@@ -31,9 +43,30 @@ def library(db, settings, tmp_path):
     shared_library.cache_clear()
 
 
+@pytest.fixture(scope="session")
+def garden_template(django_db_setup, django_db_blocker, embedder, tmp_path_factory):
+    """The garden shop, imported and indexed once: the rows of its tables, and its data folder."""
+    folder = tmp_path_factory.mktemp("garden")
+    with django_db_blocker.unblock(), override_settings(DATA_DIR=folder), transaction.atomic():
+        import_files(GARDEN, currency="GBP")
+        (index := Index(embedder)).catch_up()
+        index.close()
+        models = [model for model in apps.get_app_config("catalog").get_models() if not model._meta.proxy]
+        rows = {model: list(model._base_manager.values()) for model in (*models, AuditEvent)}
+        transaction.set_rollback(True)
+    return rows, folder
+
+
 @pytest.fixture
-def garden(library):
-    import_files(GARDEN, currency="GBP")
+def garden(garden_template, library, settings):
+    rows, folder = garden_template
+    with transaction.atomic():  # Foreign keys are checked at its end, so the order of the tables does not matter.
+        for model, values in rows.items():
+            model._base_manager.bulk_create(model(**each) for each in values)
+    if settings.IS_CLUSTER:
+        discard_index()  # Collections on a Chroma server cannot be copied.
+    else:
+        shutil.copytree(folder / "index", settings.DATA_DIR / "index")
     library.index.catch_up()
     return library
 

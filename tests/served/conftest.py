@@ -1,48 +1,98 @@
+"""Fixtures for tests of a whole desk: a server process, a model on loopback and a browser."""
+
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
+from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
-from tests.served.harness import Desk, Model
+from tests.served.harness import ForkedDesk
+from tests.served.model import Model
 from tests.support import GARDEN
 
 
-@pytest.fixture(scope="package")
-def shared_desk(tmp_path_factory):
-    model = Model()
-    desk = Desk(tmp_path_factory.mktemp("desk"), **model.env)
-    desk.model = model
+@pytest.fixture(scope="session")
+def template_desk(tmp_path_factory):
+    """The garden shop and an administrator, set up once. Tests serve copies of it."""
+    desk = ForkedDesk(tmp_path_factory.mktemp("template"))
     desk.manage("import_catalog", GARDEN, "--currency", "GBP")
-    desk.start()
-    yield desk
-    desk.kill()
-    model.shutdown()
+    desk.hire("admin", "administrator")
+    if settings.IS_CLUSTER:
+        desk.execute("SharedKey.objects.all().delete()")  # Copies with one key would share Chroma and Redis.
+    else:
+        desk.manage("rebuild_index")
+    return desk
+
+
+@pytest.fixture(scope="session")
+def serving(template_desk, tmp_path_factory):
+    """`with serving(**variables) as desk` runs a copy of the template."""
+
+    @contextmanager
+    def serving(**env):
+        desk = template_desk.copy(tmp_path_factory.mktemp("desk"), **env)
+        try:
+            desk.start()
+            yield desk
+        finally:
+            desk.kill()
+
+    return serving
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with Model() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.reset()
+    yield model_server
+    model_server.may_answer.set()
+    assert not model_server.unexpected, "The model was called, and the test had set no draft."
+
+
+@pytest.fixture(scope="module")
+def desk_without_model(serving):
+    with serving() as desk:
+        yield desk
+    assert "Traceback" not in desk.log
+
+
+@pytest.fixture(scope="module")
+def desk_with_model(serving, model_server):
+    with serving(**model_server.env) as desk:
+        yield desk
     assert "Traceback" not in desk.log
 
 
 @pytest.fixture
-def desk(shared_desk):
-    """One server for many tests, so a test that changes an entry uses one that no other does."""
-    shared_desk.model.reset()
-    return shared_desk
+def desk(request):
+    """A server that calls a model only if the test uses the `model` fixture.
 
-
-@pytest.fixture
-def model(desk):
-    return desk.model
+    The tests of one file share it, so a test that changes an entry uses one that no other does.
+    """
+    return request.getfixturevalue("desk_with_model" if "model" in request.fixturenames else "desk_without_model")
 
 
 @pytest.fixture
 def new_desk(tmp_path):
-    desk = Desk(tmp_path)
+    """A desk with an empty data folder, not yet started."""
+    desk = ForkedDesk(tmp_path)
     yield desk
     desk.kill()
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    # The headless shell needs about a quarter of the full browser's CPU time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Browser tests need chromium on PATH.")
     expect.set_options(timeout=20_000)

@@ -1,21 +1,23 @@
-"""A desk in a process of its own, and a model on loopback."""
+"""A desk in a process of its own, and a customer of its API."""
 
 import email.policy
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
-import threading
+import tempfile
 import time
 import urllib.error
 import urllib.request
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psycopg
+
+from tests.served.forked import ForkedProcess
 
 EMBEDDED = dict.fromkeys(("DATABASE_URL", "REDIS_URL", "CHROMA_URL"), "")
 MANAGE = Path(__file__).parents[2] / "manage.py"
@@ -30,10 +32,10 @@ def eventually(condition, seconds=60):
     return value
 
 
-def new_database():
+def new_database(template="template1"):
     address, name = os.environ["DATABASE_URL"], f"desk_{uuid.uuid4().hex}"
     with psycopg.connect(address, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return f"{address.rpartition('/')[0]}/{name}"
 
 
@@ -46,9 +48,10 @@ class Desk:
     def __init__(self, folder, **env):
         self.port = free_port()
         self.url, self.folder, self.process = f"http://127.0.0.1:{self.port}", folder, None
-        self.env = {**os.environ, "DESK_DATA_DIR": str(folder / "data"), **env}
+        self.env = {**os.environ, "DESK_DATA_DIR": str(folder / "data"), "PYTHONDONTWRITEBYTECODE": "", **env}
         if self.env.get("DATABASE_URL") and "DATABASE_URL" not in env:
             self.env["DATABASE_URL"] = new_database()
+        self.serve = ["serve", "--port", str(self.port)]
         self.passwords, self.program = {}, [sys.executable, MANAGE]
 
     def run(self, *args, seconds=300, **env):
@@ -69,22 +72,22 @@ class Desk:
         """Runs Python on the desk's data, in another process."""
         return self.manage("shell", "--verbosity", "0", "--command", code).strip()
 
-    def letters(self, to):
+    def mails(self, to):
         files = sorted((self.folder / "data" / "mail").glob("*.eml"))
-        letters = (email.message_from_bytes(file.read_bytes(), policy=email.policy.default) for file in files)
-        return [letter for letter in letters if letter["To"] == to]
+        mails = (email.message_from_bytes(file.read_bytes(), policy=email.policy.default) for file in files)
+        return [mail for mail in mails if mail["To"] == to]
 
     def import_text(self, text):
         (path := self.folder / "change.csv").write_text(text, encoding="utf-8")
         self.manage("import_catalog", path)
 
-    def start(self, *flags):
-        self.launch(*flags)
+    def start(self, command=None):
+        self.launch(command)
         eventually(self.is_ready, 300)
 
-    def launch(self, *flags):
+    def launch(self, command=None):
         with (self.folder / "log").open("a") as log:
-            command = [*self.program, "serve", "--port", str(self.port), *flags]
+            command = [*self.program, *(command or self.serve)]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
 
     def kill(self):
@@ -118,10 +121,40 @@ class Desk:
             return False
 
 
+class ForkedDesk(Desk):
+    """Starts commands several times faster: see `forked`."""
+
+    def run(self, *args, seconds=300, **env):
+        with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
+            process = ForkedProcess(list(map(str, args)), self.env | env, stdout.name, stderr.name)
+            try:
+                return subprocess.CompletedProcess(args, process.wait(seconds), stdout.read(), stderr.read())
+            finally:
+                process.kill()
+
+    def launch(self, command=None):
+        (log := self.folder / "log").touch()
+        self.process = ForkedProcess(command or self.serve, self.env, log, log)
+
+    def copy(self, folder, **env):
+        """Another desk with this one's data. This one must not be running."""
+        if address := self.env["DATABASE_URL"]:
+            env["DATABASE_URL"] = new_database(template=address.rpartition("/")[2])
+        else:
+            shutil.copytree(self.folder / "data", folder / "data")
+        other = ForkedDesk(folder, **env)
+        other.passwords = dict(self.passwords)
+        return other
+
+
 class Chat:
     def __init__(self, desk):
         opened = desk.request("/api/v1/conversations", {})[1]
         self.desk, self.token, self.path = desk, opened["token"], f"/api/v1/conversations/{opened['id']}/messages"
+
+    @property
+    def id(self):
+        return self.path.split("/")[-2]
 
     def post(self, text, client_id=None):
         return self.desk.request(self.path, {"client_id": client_id or str(uuid.uuid4()), "text": text}, self.token)
@@ -137,45 +170,3 @@ class Chat:
 
     def roles(self):
         return [message["role"] for message in self.messages()]
-
-
-class Model(ThreadingHTTPServer):
-    """Streams `draft` in the OpenAI format, once `may_answer` is set."""
-
-    daemon_threads = True
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _ModelHandler)
-        self.may_answer = threading.Event()
-        self.reset()
-        self.env = {"OPENAI_BASE_URL": f"http://127.0.0.1:{self.server_port}/v1", "DESK_MODEL": "stub"}
-        threading.Thread(target=self.serve_forever, daemon=True).start()
-
-    def reset(self):
-        self.draft, self.fault, self.prompts = "Here you are.", "", []
-        self.may_answer.set()
-
-    def handle_error(self, request, client_address):
-        """The desk hangs up on calls that it no longer needs."""
-
-
-class _ModelHandler(BaseHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-    def do_POST(self):
-        model = self.server
-        model.prompts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"])
-        model.may_answer.wait(120)
-        chunks = [
-            {"choices": [{"index": 0, "delta": {"content": piece}}]} for piece in re.findall("(?s).{1,4}", model.draft)
-        ]
-        if model.fault != "cut":
-            chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": model.fault or "stop"}]})
-        chunks.append({"choices": [], "usage": {"prompt_tokens": 321, "completion_tokens": 9, "total_tokens": 330}})
-        stream = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
-        body = {"html": "<h1>Proxy</h1>", "garbled": "data: {oops\n\n"}.get(model.fault, stream)
-        self.send_response(int(model.fault) if model.fault.isdecimal() else 200)
-        self.send_header("Content-Type", "text/html" if model.fault == "html" else "text/event-stream")
-        self.end_headers()
-        self.wfile.write(body.encode())

@@ -25,7 +25,7 @@ def signed_in(context, desk, path, name="admin"):
     page = context.new_page()
     page.goto(path)
     page.get_by_label("Username").fill(name)
-    page.get_by_label("Password").fill(desk.password if name == "admin" else desk.passwords[name])
+    page.get_by_label("Password").fill(desk.passwords[name])
     page.keyboard.press("Enter")
     page.wait_for_url(lambda url: "login" not in url)
     return page

@@ -1,5 +1,3 @@
-import re
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -26,27 +24,29 @@ def test_a_turn_makes_one_model_call_and_returns_its_sources(desk, model):
             },
         },
     )
-    assert len(model.prompts) == 1
+    assert len(model.prompts) == 1 and PRICE in model.question and "£320" in model.question
 
 
-def test_an_import_from_another_process_is_right_on_the_next_turn(desk):
-    chat = Chat(desk)
-    assert "£27" in chat.say("How much is the Galvanised Watering Can?")["text"]
+def test_an_import_from_another_process_reaches_the_model_on_the_next_turn(desk, model):
+    chat, model.draft = Chat(desk), "That one is £27."
+    assert chat.say("How much is the Galvanised Watering Can?")["text"] == model.draft
     desk.import_text("sku,name,price\nWT-015,Galvanised Watering Can,£29\nBX-1,Owl Box,£30\n")
-    assert "£29" in chat.say("how much is it?")["text"]
-    assert "£30" in chat.say("and the owl box?")["text"]
+    for question, price in (("how much is it?", "£29"), ("and the owl box?", "£30")):
+        model.draft = f"That one is {price}."
+        assert chat.say(question)["text"] == model.draft
+        assert question in model.question and price in model.question and "£27" not in model.question
 
 
-def test_a_resend_is_stored_and_answered_once(desk):
-    chat = Chat(desk)
+def test_a_resend_is_stored_and_answered_once(desk, model):
+    chat, model.draft = Chat(desk), "It is £320."
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: chat.post(PRICE, "same"), range(4)))
-    assert answers == [chat.post(PRICE, "same")] * 4
-    assert chat.roles() == ["customer", "assistant"]
+    assert answers == [chat.post(PRICE, "same")] * 4 and answers[0][1]["reply"]["text"] == model.draft
+    assert chat.roles() == ["customer", "assistant"] and len(model.prompts) == 1
 
 
 def test_every_message_of_a_burst_returns_the_one_reply(desk, model):
-    chat = Chat(desk)
+    chat, model.draft = Chat(desk), "It is £320. We accept Visa, Mastercard and PayPal."
     model.may_answer.clear()
     with ThreadPoolExecutor(2) as pool:
         first = pool.submit(chat.say, PRICE)
@@ -54,7 +54,8 @@ def test_every_message_of_a_burst_returns_the_one_reply(desk, model):
         second = pool.submit(chat.say, "and do you take PayPal?")
         eventually(lambda: len(model.prompts) == 2)
         model.may_answer.set()
-    assert first.result() == second.result()
+    assert first.result() == second.result() and first.result()["text"] == model.draft
+    assert PRICE in model.question and "do you take PayPal?" in model.question
     assert [source["key"] for source in first.result()["sources"]] == ["FN-300", "paying"]
 
 
@@ -89,21 +90,23 @@ def test_a_bad_message_is_refused_with_its_cause(desk, body, cause):
 
 @pytest.mark.parametrize("fault", ["500", "429", "html", "garbled", "cut", "length"])
 def test_when_the_model_fails_the_quoter_answers(desk, model, fault):
+    model.draft = "It is £320."
+    assert Chat(desk).say(PRICE)["text"] == model.draft  # A success also keeps the circuit breaker closed.
     model.fault, model.draft = fault, "It is £320, and"
     assert Chat(desk).say(PRICE)["text"] == "**Teak Bench** (FN-300) costs £320."
+    assert len(model.prompts) > 1
 
 
-def test_a_model_that_hangs_is_given_up_on(new_desk, model):
-    new_desk.env |= model.env | {"DESK_MODEL_TIMEOUT": "0.3"}
-    new_desk.import_text("name,price\nLamp,€5\n")
-    new_desk.start()
-    model.may_answer.clear()
-    assert Chat(new_desk).say("how much is the Lamp?")["text"] == "**Lamp** costs €5."
-    assert "No answer within 0.3 seconds" in new_desk.log
+def test_a_model_that_hangs_is_given_up_on(serving, model):
+    with serving(**model.env, DESK_MODEL_TIMEOUT="0.3") as desk:
+        model.draft = "It is £320."
+        model.may_answer.clear()
+        assert Chat(desk).say(PRICE)["text"] == "**Teak Bench** (FN-300) costs £320."
+    assert "No answer within 0.3 seconds" in desk.log
 
 
 def test_a_turn_cut_off_by_a_crash_is_finished_after_the_restart(desk, model):
-    chat = Chat(desk)
+    chat, model.draft = Chat(desk), "It is £320."
     model.may_answer.clear()
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(chat.say, PRICE)
@@ -114,20 +117,10 @@ def test_a_turn_cut_off_by_a_crash_is_finished_after_the_restart(desk, model):
     model.may_answer.set()
     desk.start()
     eventually(lambda: chat.roles() == ["customer", "assistant"])
+    assert chat.messages()[1]["text"] == model.draft
 
 
 def test_a_pushed_change_is_right_on_the_next_turn(desk):
     token = desk.manage("create_api_token", "Till").strip()
     assert desk.request("/api/v1/catalog/entries", {"kind": "item", "key": "WT-060", "price": "58"}, token)[0] == 200
     assert "£58" in Chat(desk).say("How much is the Holiday Drip Kit?")["text"]
-
-
-def test_static_files_and_pages_share_a_connection(desk):
-    paths = ["/static/desk/admin.css", "/static/desk/icon.svg", "/theme.css"] * 20
-    requests = "".join(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n" for path in paths)
-    last = "GET /static/none.css HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n"
-    # Sent at once, so each request is waiting while the one before it ends.
-    with socket.create_connection(("127.0.0.1", desk.port), timeout=30) as connection:
-        connection.sendall((requests + last).encode())
-        responses = connection.makefile("rb").read()
-    assert re.findall(rb"HTTP/1.1 (\d+)", responses) == [b"200"] * len(paths) + [b"404"]

@@ -20,6 +20,7 @@ def test_a_price_changed_in_the_admin_is_in_the_next_reply_and_on_the_old_card(p
 
 
 def test_the_status_shows_while_a_burst_gets_one_answer(page, model):
+    model.draft = "It is £320. We accept Visa, Mastercard and PayPal."
     model.may_answer.clear()
     send(page, PRICE)
     expect(page.locator("#status")).to_have_text("Writing…")
@@ -27,6 +28,7 @@ def test_the_status_shows_while_a_burst_gets_one_answer(page, model):
     eventually(lambda: page.wait_for_timeout(1) or len(model.prompts) == 2)
     model.may_answer.set()
     expect(page.locator("#log .assistant .card")).to_have_count(2)
+    expect(page.locator("#log .assistant .bubble")).to_have_text(model.draft)
     expect(page.locator("#status")).to_be_empty()
     assert seqs(page) == [1, 2, 3]
 
@@ -81,9 +83,11 @@ def test_shift_enter_and_enter_during_composition_do_not_send(page):
     box.press("Shift+Enter")
     box.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
     expect(box).to_have_value("one\n")
+    assert page.locator(".log .message").count() == 0
 
 
 def test_a_reader_who_has_scrolled_up_is_not_pulled_down(page, model):
+    model.draft = "It is £320."
     say(page, "show me everything")
     model.may_answer.clear()
     send(page, PRICE)
@@ -110,7 +114,8 @@ def test_markup_stays_text_and_nothing_overflows_a_phone(page, desk):
     assert page.evaluate("scroller.scrollWidth <= scroller.clientWidth && document.body.scrollWidth <= 360")
 
 
-def test_staff_see_the_trace_and_their_reply_arrives_live(page, browser, desk):
+def test_staff_see_the_trace_and_their_reply_arrives_live(page, browser, desk, model):
+    model.draft = "It is £320."
     say(page, PRICE)
     say(page, "I'd like to speak to a human")
     with browser.new_context(base_url=desk.url) as office:
@@ -132,6 +137,7 @@ def test_an_upload_is_previewed_applied_and_undone(page, context, desk):
     file = {"name": "list.csv", "mimeType": "text/csv", "buffer": "Title;Fee\nBat Roost;19,50 £\n".encode("cp1252")}
     admin.get_by_label("Files").set_input_files(file)
     admin.get_by_role("button", name="Upload and preview").click()
+    expect(admin.get_by_text("read as Windows-1252")).to_be_visible()
     expect(admin.get_by_label("Fee")).to_have_value("price")
     admin.get_by_role("button", name="Apply").click()
     undo = admin.get_by_role("button", name="Undo this import")

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,12 +12,13 @@ import pytest
 from django.conf import settings
 from playwright.sync_api import expect
 
-from tests.served.harness import EMBEDDED, Chat, Desk, Model, eventually, free_port, new_database
+from tests.served.harness import EMBEDDED, Chat, ForkedDesk, eventually, free_port, new_database
 from tests.served.pages import say, signed_in
 from tests.served.test_socket import frames_until, open_socket, say_seen
 from tests.support import GARDEN
 
 PRICE, NEED = "How much is the Teak Bench?", "I need something to dig with, like a shovel"
+pytestmark = pytest.mark.cluster
 
 
 class Service:
@@ -34,28 +36,32 @@ class Service:
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def cluster(tmp_path_factory, model_server):
     if not settings.IS_CLUSTER:
         pytest.skip("`make test-cluster` runs it.")
-    folder, model = tmp_path_factory.mktemp("cluster"), Model()
+    folder = tmp_path_factory.mktemp("cluster")
     redis = Service("redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", folder)
     chroma = Service(
         Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--path", folder / "chroma"
     )
     shared = {"REDIS_URL": f"redis://127.0.0.1:{redis.port}", "CHROMA_URL": f"http://127.0.0.1:{chroma.port}"}
-    shared |= {"DATABASE_URL": new_database(), **model.env}
-    one, two = (Desk(tmp_path_factory.mktemp(name), **shared) for name in ("one", "two"))
+    shared |= {"DATABASE_URL": new_database(), **model_server.env}
+    one, two = (ForkedDesk(tmp_path_factory.mktemp(name), **shared) for name in ("one", "two"))
     try:
         one.manage("import_catalog", GARDEN, "--currency", "GBP")
         with ThreadPoolExecutor() as pool:
-            list(pool.map(Desk.start, (one, two)))
+            list(pool.map(ForkedDesk.start, (one, two)))
         one.hire("ash", "administrator")
         two.passwords = one.passwords
-        yield SimpleNamespace(one=one, two=two, redis=redis, chroma=chroma, model=model, folder=folder)
+        yield SimpleNamespace(one=one, two=two, redis=redis, chroma=chroma, folder=folder)
     finally:
         for each in (one, two, redis, chroma):
             each.kill()
-        model.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def draft(model):
+    model.draft = "It is £320."
 
 
 def through(desk, chat):
@@ -81,42 +87,62 @@ def test_a_customer_on_one_process_and_staff_on_the_other_see_each_other_live(cl
         expect(staff.locator("#typing")).to_contain_text("typing")  # Only Redis can carry this.
 
 
-def test_one_message_sent_to_both_processes_has_one_turn_and_one_alert(cluster):
-    cluster.model.reset()
+def test_one_message_sent_to_both_processes_has_one_turn_and_one_alert(cluster, model):
     chats = [chat := Chat(cluster.one), through(cluster.two, chat)] * 3
     with ThreadPoolExecutor(len(chats)) as pool:
         answers = list(pool.map(lambda each: each.post(PRICE, "same"), chats))
         list(pool.map(lambda each: each.act("person"), chats))
-    assert all(answer == answers[0] for answer in answers) and len(cluster.model.prompts) == 1
+    assert all(answer == answers[0] for answer in answers) and len(model.prompts) == 1
     assert chat.roles() == ["customer", "assistant", "system"]
     eventually(lambda: cluster.one.execute("print(Outgoing.objects.count())") == "0")
-    assert sum(len(desk.letters("support@localhost")) for desk in (cluster.one, cluster.two)) == 1
+    assert sum(len(desk.mails("support@localhost")) for desk in (cluster.one, cluster.two)) == 1
 
 
-def test_a_killed_processs_turn_is_finished_by_the_other(cluster):
-    cluster.model.reset()
-    cluster.model.may_answer.clear()
+def test_a_killed_processs_turn_is_finished_by_the_other(cluster, model):
+    model.may_answer.clear()
     chat = Chat(cluster.one)
     with ThreadPoolExecutor() as pool:
         pool.submit(chat.post, PRICE)
-        eventually(lambda: cluster.model.prompts)
+        eventually(lambda: model.prompts)
         cluster.one.kill()
-    cluster.model.may_answer.set()
+    model.may_answer.set()
     eventually(lambda: through(cluster.two, chat).roles() == ["customer", "assistant"])
     cluster.one.start()
-    assert chat.roles() == ["customer", "assistant"]
+    assert [message["text"] for message in chat.messages()] == [PRICE, model.draft]
+
+
+def test_a_second_message_through_another_process_restarts_the_model_call(cluster, model):
+    chat = Chat(cluster.one)
+    model.may_answer.clear()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(chat.say, "I like the Teak Bench")
+        eventually(lambda: model.prompts)
+        second = pool.submit(through(cluster.two, chat).say, "how much is it?")
+        eventually(lambda: len(model.prompts) == 2, seconds=20)  # Before the model's timeout.
+        model.may_answer.set()
+    assert first.result() == second.result() and first.result()["text"] == model.draft
 
 
 def test_sockets_are_kept_current_while_redis_is_away_and_after(cluster):
     chat = Chat(cluster.one)
-    with open_socket(cluster.two, chat.token) as socket:
-        say_seen(socket, chat, 0)
+    with ExitStack() as stack:
+        say_seen(before := stack.enter_context(open_socket(cluster.two, chat.token)), chat, 0)
+        before.recv(30)
         cluster.redis.kill()
+        say_seen(during := stack.enter_context(open_socket(cluster.two, chat.token)), chat, 0)
+        during.recv(30)
         chat.say(PRICE)
-        frames_until(socket, "£320")
+        for socket in (before, during):
+            frames_until(socket, "£320")
         cluster.redis.start()
-        # A stage is a hint that is stored nowhere, so it arrives only once Redis carries them again.
-        eventually(lambda: chat.say("How much is the Border Fork?") and "writing" in frames_until(socket, "£32<"))
+
+        def stages_arrive():
+            """A stage is stored nowhere, so it arrives only once Redis carries events again."""
+            seq = chat.say(PRICE)["seq"]
+            return all(["writing" in frames_until(socket, f'data-seq="{seq}"') for socket in (before, during)])  # noqa: C419
+
+        eventually(stages_arrive)
+    assert "Traceback" not in cluster.one.log + cluster.two.log
 
 
 def test_keyword_search_carries_on_without_chroma_and_a_wiped_chroma_heals(cluster):
@@ -136,9 +162,9 @@ def test_a_backup_moves_a_desk_from_postgresql_to_sqlite_and_back(cluster, tmp_p
     (chat := Chat(cluster.one)).say(PRICE)
     cluster.two.manage("backup", there := tmp_path / "there.zip")
     assert "Stop it first" in cluster.two.run("restore", there, "--replace").stderr
-    (small := Desk(tmp_path, **EMBEDDED)).manage("restore", there)
+    (small := ForkedDesk(tmp_path, **EMBEDDED)).manage("restore", there)
     small.manage("backup", back := tmp_path / "back.zip")
-    (large := Desk(tmp_path)).manage("import_catalog", GARDEN / "policies")
+    (large := ForkedDesk(tmp_path)).manage("import_catalog", GARDEN / "policies")
     large.manage("restore", back, "--replace")
     try:
         large.start()

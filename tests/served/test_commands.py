@@ -4,12 +4,13 @@ import signal
 
 import pytest
 
-from tests.served.harness import Chat
+from tests.served.harness import Chat, Desk, eventually
 from tests.support import embedded_only
 
 
 def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_desk):
-    new_desk.start()
+    Desk.launch(new_desk)  # Through manage.py, as a user starts it.
+    eventually(new_desk.is_ready, 300)
     assert len(Chat(new_desk).say("Which courses cost ₹12,000?")["sources"]) == 2
     assert json.loads(new_desk.manage("configure"))["max_memory_messages"] == 12
     assert Chat(new_desk).say("I want a refund for order 1002")["outcome"] == "action"
@@ -49,5 +50,5 @@ def test_a_second_server_on_the_same_folder_or_port_is_refused(desk, new_desk):
     ],
 )
 def test_a_bad_variable_is_one_clear_line(new_desk, env, cause):
-    done = new_desk.run("configure", **env)
+    done = Desk.run(new_desk, "configure", **env)
     assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1

@@ -12,35 +12,29 @@ from http.client import HTTPException
 
 import pytest
 
-from tests.served.harness import Chat, Desk, Model, eventually
-from tests.support import GARDEN, embedded_only
+from tests.served.harness import Chat, eventually
+from tests.support import embedded_only
 
 PRICE, NEED = "How much is the Teak Bench?", "I need something to dig with, like a shovel"
 
 
 @pytest.fixture
-def own_desk(tmp_path):
-    model = Model()
-    desk = Desk(tmp_path, **model.env, DESK_MODEL_TIMEOUT="2", DESK_DATABASE_TIMEOUT="1")
-    desk.model = model
-    desk.manage("import_catalog", GARDEN, "--currency", "GBP")
-    desk.start()
-    yield desk
-    desk.kill()
-    model.shutdown()
+def own_desk(serving):
+    with serving(DESK_DATABASE_TIMEOUT="1") as desk:
+        yield desk
 
 
 @pytest.mark.parametrize("fault", ["slow", "429", "503"])
-def test_a_failing_model_is_left_alone_and_the_catalogue_answers(own_desk, fault):
-    model = own_desk.model
-    model.fault = "" if fault == "slow" else fault
+def test_a_failing_model_is_left_alone_and_the_catalogue_answers(serving, model, fault):
+    model.draft, model.fault = "It is £320.", "" if fault == "slow" else fault
     if fault == "slow":
         model.may_answer.clear()
-    with ThreadPoolExecutor(3) as pool:
-        replies = list(pool.map(lambda _: Chat(own_desk).say(PRICE), range(3)))
-    calls = len(model.prompts)
-    replies.append(Chat(own_desk).say(PRICE))
-    assert all("£320" in reply["text"] for reply in replies) and len(model.prompts) == calls >= 3
+    with serving(**model.env, DESK_MODEL_TIMEOUT="2") as desk, ThreadPoolExecutor(3) as pool:
+        replies = list(pool.map(lambda _: Chat(desk).say(PRICE), range(3)))
+        calls = len(model.prompts)
+        replies.append(Chat(desk).say(PRICE))
+    assert {reply["text"] for reply in replies} == {"**Teak Bench** (FN-300) costs £320."}
+    assert len(model.prompts) == calls >= 3
 
 
 @embedded_only
@@ -72,16 +66,18 @@ def test_while_no_file_can_be_written_the_customer_is_told_and_can_resend(own_de
     assert chat.post(PRICE, "once")[0] == 200 and chat.roles() == ["customer", "assistant"]
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
-def test_a_server_stopped_under_load_answers_each_message_once(own_desk, how):
-    chats, stopped = [Chat(own_desk) for _ in range(8)], threading.Event()
+def test_a_server_stopped_under_load_answers_each_message_once(desk, model, how):
+    model.draft = "It is £320."
+    chats, stopped = [Chat(desk) for _ in range(8)], threading.Event()
 
     def converse(chat):
         number = 0
         while not stopped.is_set():
             number += 1
             try:
-                while chat.post(f"{PRICE} ({number})", str(number))[0] != 200:
+                while chat.post(PRICE, str(number))[0] != 200:
                     time.sleep(0.1)
             except (OSError, HTTPException, ValueError):
                 return number - 1
@@ -89,12 +85,13 @@ def test_a_server_stopped_under_load_answers_each_message_once(own_desk, how):
 
     with ThreadPoolExecutor(len(chats)) as pool:
         running = pool.map(converse, chats)
-        eventually(lambda: len(own_desk.model.prompts) > 30)
-        own_desk.process.send_signal(how)
+        eventually(lambda: len(model.prompts) > 30)
+        desk.process.send_signal(how)
         stopped.set()
-        assert own_desk.process.wait(60) == (0 if how == signal.SIGTERM else -how)
+        assert desk.process.wait(60) == (0 if how == signal.SIGTERM else -how)
         acknowledged = list(running)
-    own_desk.start()
+    desk.start()
     for chat, count in zip(chats, acknowledged, strict=True):
         eventually(lambda chat=chat: len(chat.roles()) % 2 == 0)
         assert chat.roles() in (["customer", "assistant"] * count, ["customer", "assistant"] * (count + 1))
+        assert {message["text"] for message in chat.messages()[1::2]} <= {model.draft}

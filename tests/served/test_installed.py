@@ -4,13 +4,15 @@ import re
 import httpx
 import pytest
 
-from tests.served.harness import Chat
+from tests.served.harness import Chat, Desk
 
 
 @pytest.mark.skipif("TEST_INSTALLED" not in os.environ, reason="`make test-wheel` runs it.")
-def test_the_installed_command_serves_the_demo_with_its_pages_and_files(new_desk, monkeypatch):
-    monkeypatch.chdir(new_desk.folder)
+def test_the_installed_command_serves_the_demo_with_its_pages_and_files(tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    new_desk = Desk(tmp_path)
     new_desk.program = [os.environ["TEST_INSTALLED"]]
+    request.addfinalizer(new_desk.kill)
     new_desk.start()
     assert "site-packages" in new_desk.execute("import desk; print(desk.__file__)")
     assert len(Chat(new_desk).say("Which courses cost ₹12,000?")["sources"]) == 2

@@ -7,24 +7,17 @@ import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from tests.served.harness import Chat, Desk, Model
+from tests.served.harness import Chat
 from tests.served.test_socket import open_socket
-from tests.support import GARDEN
 
 PRICE = "How much is the Teak Bench?"
 
 
 @pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
-    model = Model()
+def guarded(serving, model_server):
     limits = {"DESK_RATE_LIMITS": "on", "DESK_TRUSTED_PROXIES": "127.0.0.1", "DESK_MAX_SOCKETS": "3"}
-    desk = Desk(tmp_path_factory.mktemp("guarded"), **model.env, **limits, DESK_METRICS_TOKEN="scrape")
-    desk.model = model
-    desk.manage("import_catalog", GARDEN, "--currency", "GBP")
-    desk.start()
-    yield desk
-    desk.kill()
-    model.shutdown()
+    with serving(**model_server.env, **limits, DESK_METRICS_TOKEN="scrape") as desk:
+        yield desk
 
 
 def coming_from(desk, address):
@@ -37,8 +30,9 @@ def test_an_address_is_limited_whatever_it_claims_to_be_forwarded_for(guarded):
     assert coming_from(guarded, "192.0.2.2").post("/api/v1/conversations").status_code == 201
 
 
-def test_a_conversation_is_limited_and_others_are_not(guarded):
-    chat = Chat(guarded)
+@pytest.mark.cluster
+def test_a_conversation_is_limited_and_others_are_not(guarded, model):
+    chat, model.draft = Chat(guarded), "Hello. How can I help?"
     assert [chat.post("are you a bot?")[0] for _ in range(31)] == [200] * 30 + [429]
     assert len(chat.roles()) == 60 and Chat(guarded).post("hello")[0] == 200
 
@@ -63,24 +57,26 @@ def test_five_wrong_passwords_lock_that_address_out(guarded, page, address):
         form = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
         return browser.post(page, data=form).status_code
 
-    assert [sign_in(address, "guess") for _ in range(5)][-1] == sign_in(address, guarded.password) == 429
-    assert sign_in("192.0.2.6", guarded.password) == 302
+    assert [sign_in(address, "guess") for _ in range(5)][-1] == sign_in(address, guarded.passwords["admin"]) == 429
+    assert sign_in("192.0.2.6", guarded.passwords["admin"]) == 302
 
 
-def test_past_the_daily_budget_the_quoter_answers(guarded):
-    guarded.model.reset()
+@pytest.mark.cluster
+def test_past_the_daily_budget_the_quoter_answers(guarded, model):
+    model.draft = "It is £320."
     guarded.manage("configure", "daily_token_budget=1000000")
-    Chat(guarded).say(PRICE)
+    assert Chat(guarded).say(PRICE)["text"] == model.draft
     guarded.manage("configure", "daily_token_budget=300")
-    assert "£320" in Chat(guarded).say(PRICE)["text"] and len(guarded.model.prompts) == 1
+    assert Chat(guarded).say(PRICE)["text"] == "**Teak Bench** (FN-300) costs £320." and len(model.prompts) == 1
     guarded.manage("configure", "daily_token_budget=")
 
 
-def test_metrics_need_the_token_and_logs_hold_no_message(guarded):
+def test_metrics_need_the_token_and_logs_hold_no_message(guarded, model):
+    model.draft = "It is £320."
     Chat(guarded).say(f"{PRICE} xylophone")
     visitor = coming_from(guarded, "192.0.2.7")
     assert visitor.get("/metrics").status_code == 401
-    assert 'factdesk_turns_total{author="' in visitor.get("/metrics", headers={"Authorization": "Bearer scrape"}).text
+    assert 'turns_total{author="model"' in visitor.get("/metrics", headers={"Authorization": "Bearer scrape"}).text
     lines = [json.loads(line) for line in guarded.log.splitlines() if line.startswith("{")]
     assert any(line["event"] == "turn" and line["conversation"] for line in lines) and "xylophone" not in guarded.log
     assert all(

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.served.harness import EMBEDDED, Chat, Desk, free_port
+from tests.served.harness import EMBEDDED, Chat, Desk, ForkedDesk, free_port
 
 PRICE = "How much is the Teak Bench?"
 RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("[0-9]*"))
 
 
+@pytest.mark.cluster
 def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
     (chat := Chat(desk)).say(PRICE)
     stop = threading.Event()
@@ -39,6 +40,7 @@ def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
     assert new_desk.manage("export_catalog") == desk.manage("export_catalog")
 
 
+@pytest.mark.cluster
 def test_a_damaged_backup_changes_nothing(new_desk):
     new_desk.import_text("name,price\nLamp,$5\n")
     new_desk.manage("backup", whole := new_desk.folder / "whole.zip")
@@ -54,7 +56,7 @@ def test_a_damaged_backup_changes_nothing(new_desk):
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_the_data_of_each_release_opens_whole(release, tmp_path):
-    desk, expected = Desk(tmp_path, **EMBEDDED), json.loads((release / "expected.json").read_text())
+    desk, expected = ForkedDesk(tmp_path, **EMBEDDED), json.loads((release / "expected.json").read_text())
     shutil.unpack_archive(release / "data.tar.xz", tmp_path)
     try:
         desk.start()
@@ -79,7 +81,9 @@ def test_the_data_of_each_release_opens_whole(release, tmp_path):
         assert json.loads(desk.execute(counts)) == expected["catalogue"]
 
 
-def test_the_doctor_tries_each_part_and_says_how_to_mend_it(desk, receiver):
+@pytest.mark.cluster
+def test_the_doctor_tries_each_part_and_says_how_to_mend_it(desk, model, receiver):
+    model.draft = "OK"
     assert desk.run("doctor", DESK_WEBHOOK_URL=receiver.url).returncode == 0 and receiver.events[0]["event"] == "ping"
     nobody = f"127.0.0.1:{free_port()}"
     done = desk.run("doctor", OPENAI_BASE_URL=f"http://{nobody}/v1", EMAIL_URL=f"smtp://{nobody}")
@@ -87,7 +91,7 @@ def test_the_doctor_tries_each_part_and_says_how_to_mend_it(desk, receiver):
 
 
 def test_a_half_configured_cluster_is_refused(new_desk):
-    done = new_desk.run("serve", **EMBEDDED | {"REDIS_URL": f"redis://127.0.0.1:{free_port()}"})
+    done = Desk.run(new_desk, "serve", **EMBEDDED | {"REDIS_URL": f"redis://127.0.0.1:{free_port()}"})
     assert done.returncode == 1 and "needs DATABASE_URL and CHROMA_URL" in done.stderr
 
 

@@ -5,28 +5,22 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.receiver import Receiver
-from tests.served.harness import Chat, Desk, eventually
+from tests.served.harness import Chat, eventually
 from tests.served.pages import say, serious_faults, signed_in
-from tests.support import GARDEN, orders_csv
+from tests.support import orders_csv
 
 
 @pytest.fixture
-def shop(tmp_path):
-    with Receiver() as receiver:
-        desk = Desk(tmp_path, DESK_SHOP_WEBHOOK_URL=receiver.url)
+def shop(serving, receiver):
+    with serving(DESK_SHOP_WEBHOOK_URL=receiver.url) as desk:
         desk.receiver = receiver
-        desk.manage("import_catalog", GARDEN, "--currency", "GBP")
-        (tmp_path / "orders.csv").write_text(orders_csv())
-        desk.manage("import_orders", tmp_path / "orders.csv")
-        desk.start()
+        (desk.folder / "orders.csv").write_text(orders_csv())
+        desk.manage("import_orders", desk.folder / "orders.csv")
         yield desk
-        desk.kill()
-        receiver.shutdown()
 
 
 def mailed_code(desk):
-    return re.search(r"\d{6}", eventually(lambda: desk.letters("fern@example.com"))[0].get_content())[0]
+    return re.search(r"\d{6}", eventually(lambda: desk.mails("fern@example.com"))[0].get_content())[0]
 
 
 def test_a_refund_from_the_request_to_the_shops_confirmation(shop, browser):

@@ -23,7 +23,7 @@ def frames_until(socket, text):
 
 
 def say_seen(socket, chat, after):
-    socket.send(json.dumps({"conversation": chat.path.split("/")[-2], "after": after}))
+    socket.send(json.dumps({"conversation": chat.id, "after": after}))
 
 
 def test_no_frame_ever_holds_a_rejected_figure(desk, model):

@@ -73,7 +73,7 @@ def test_a_signed_identity_has_its_own_conversation_and_a_forged_one_does_not(vi
     ask(opened(page := visit(f'data-identity="{signed}"')), "How much is the Teak Bench?", "£320")
     page.evaluate("localStorage.clear()")
     expect(opened(visit(f'data-identity="{signed}"')).locator("#log")).to_contain_text("Teak Bench")
-    ask(frame := opened(visit(f'data-identity="{forged}"')), "hello", "")
+    ask(frame := opened(visit(f'data-identity="{forged}"')), "are you a bot?", "automated")
     expect(frame.locator("#log")).not_to_contain_text("Teak Bench")
 
 

@@ -32,7 +32,8 @@ def reply(staff, text):
     expect(staff.locator("#lines .message.staff").last).to_contain_text(text)
 
 
-def test_a_hand_over_from_the_button_to_the_rating(page, office, desk):
+def test_a_hand_over_from_the_button_to_the_rating(page, office, desk, model):
+    model.draft = "It is £320."
     staff = signed_in(office, desk, "/staff/?state=waiting")
     staff.wait_for_load_state("networkidle")
     say(page, question := f"Do you sell pianos like {uuid.uuid4().hex[:8]}?")
@@ -58,8 +59,8 @@ def test_a_hand_over_from_the_button_to_the_rating(page, office, desk):
 
     staff.get_by_role("button", name="Hand back").click()
     expect(page.locator("#presence")).to_have_text("Automated assistant")
-    expect(say(page, PRICE)).to_contain_text("£320")
-    assert "wholesaler" not in page.content() + str(desk.model.prompts)
+    expect(say(page, PRICE).locator(".bubble")).to_have_text(model.draft)
+    assert "One moment" in str(model.prompts) and "wholesaler" not in page.content() + str(model.prompts)
     page.get_by_role("button", name="Helpful", exact=True).last.click()
     expect(page.locator("[data-thumb=up]").last).to_have_attribute("aria-pressed", "true")
     page.get_by_role("button", name="End chat").click()
@@ -69,6 +70,7 @@ def test_a_hand_over_from_the_button_to_the_rating(page, office, desk):
 
 
 def test_taking_over_during_a_slow_model_call_silences_the_assistant(page, office, desk, model):
+    model.draft = "It is £320."
     model.may_answer.clear()
     send(page, PRICE)
     expect(page.locator("#status")).to_have_text("Writing…")
@@ -136,7 +138,7 @@ def test_outside_hours_the_reply_is_mailed_to_the_address_left(page, office, des
     expect(page.locator("#log")).to_contain_text("will also go to fern@example.com")
     desk.manage("configure", "wait_minutes=3")
     reply(beside(page, office, desk), "We open at nine.")
-    assert "We open at nine." in eventually(lambda: desk.letters("fern@example.com"))[0].get_content()
+    assert "We open at nine." in eventually(lambda: desk.mails("fern@example.com"))[0].get_content()
 
 
 def test_a_deactivated_account_loses_its_socket_and_its_page(page, office, desk):

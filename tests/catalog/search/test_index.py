@@ -6,6 +6,7 @@ from catalog.entries.versions import delete_entries
 from catalog.evidence import ITEMS
 from catalog.models import Entry, Passage
 from catalog.search.embeddings import WordOverlap, load_embedder
+from catalog.search.full_text import full_text_matches
 from catalog.search.index import Index, backlog
 from catalog.search.lookup import Library
 from tests.support import Customer, embedded_only, import_files, keys
@@ -28,8 +29,9 @@ def test_a_new_entry_is_found_before_it_is_embedded(garden, write):
 
 def test_a_deleted_entry_leaves_chroma_and_the_full_text_table(garden):
     before = garden.index.shelves.count()
+    assert full_text_matches(ITEMS, ["teak"], 10) == [Passage.objects.get(entry__key="FN-300").pk]
     delete_entries(Entry.objects.filter(key="FN-300"))
-    assert best(garden, "teak bench", ["teak"]) != ["FN-300"]
+    assert full_text_matches(ITEMS, ["teak"], 10) == []
     garden.index.catch_up()
     assert garden.index.shelves.count() == before - 1 == Passage.objects.count()
 
