@@ -52,12 +52,21 @@ class _Connection(RedisSingleShardConnection):
     def __init__(self, host: dict[str, Any], layer: RedisLayer) -> None:
         super().__init__(host, layer)
         self._is_up = False
-        self._one_call = asyncio.Lock()
+        self._unsent: list[tuple[str, bytes]] = []
+        self._publishing, self._one_call = asyncio.Lock(), asyncio.Lock()
         self._reconnections = f"{layer.prefix}reconnections"
 
     async def publish(self, channel: str, message: bytes) -> None:
-        if not await self._attempt(super().publish, channel, message):
-            self.deliver(channel, message)
+        """Events that come during a round trip go out together in the next. One at a time, they queue under load."""
+        self._unsent.append((channel, message))
+        if self._publishing.locked():
+            return
+        async with self._publishing:
+            while self._unsent:
+                batch, self._unsent = self._unsent, []
+                if not await self._attempt(self._publish_all, batch):
+                    for event in batch:
+                        self.deliver(*event)
 
     async def subscribe(self, channel: str) -> None:
         await self._attempt(super().subscribe, channel)
@@ -91,6 +100,12 @@ class _Connection(RedisSingleShardConnection):
             await self.subscribe(name)
         # This process has missed the events of the others, and they have missed its events.
         await self.publish(self._reconnections, b"")
+
+    async def _publish_all(self, events: list[tuple[str, bytes]]) -> None:
+        async with self._redis.pipeline(transaction=False) as pipeline:
+            for event in events:
+                pipeline.publish(*event)
+            await pipeline.execute()
 
     async def _attempt(self, call: Callable[..., Awaitable[None]], *args: object) -> bool:
         """Whether Redis took the call. After one failure, the calls behind it do not each wait for a timeout."""
