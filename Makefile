@@ -1,17 +1,24 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 READY := .venv/.installed
+PYTEST := .venv/bin/python -m pytest --numprocesses 2
 
-.PHONY: run test test-cluster test-wheel lint bench install lock
+.PHONY: run test test-fast test-cluster test-cluster-all test-wheel lint bench install lock
 
 run: $(READY)
 	.venv/bin/python manage.py serve $(ARGS)
 
 test: $(READY)
-	.venv/bin/python -m pytest $(ARGS)
+	$(PYTEST) --durations 25 $(ARGS)
+
+test-fast: $(READY)
+	$(PYTEST) --quiet --ignore tests/served $(ARGS)
 
 test-cluster: $(READY)
-	.ci/with-servers .venv/bin/python -m pytest $(ARGS)
+	.ci/with-servers $(PYTEST) --durations 25 -m cluster $(ARGS)
+
+test-cluster-all: $(READY)
+	.ci/with-servers $(PYTEST) $(ARGS)
 
 test-wheel: $(READY)
 	.ci/try-wheel

@@ -4,7 +4,7 @@ from django.utils import timezone
 from desk.claims import PRESUMED_DEAD, WORKER_ID, claim
 from desk.models import Job, Worker
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.cluster]
 
 
 def claimed(**options):

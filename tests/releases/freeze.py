@@ -1,34 +1,85 @@
-"""Stores a data folder as this checkout writes it: `python -m tests.releases.freeze NAME`."""
+"""Stores a data folder with a little of everything in it: `python -m tests.releases.freeze NAME [CHECKOUT]`.
+
+The folder is written by this checkout, or by the other one if it is given.
+"""
 
 import json
+import re
 import shutil
 import sqlite3
 import sys
 import tempfile
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
-from tests.served.harness import Chat, Desk
+import httpx
+
+from tests.served.harness import Chat, Desk, eventually
 
 GARDEN = Path(__file__).parents[1] / "shops" / "garden"
 
 
-def freeze(release):
+def fill_the_catalogue(desk):
+    shop = shutil.copytree(GARDEN, desk.folder / "garden")  # An import stores the path of its files.
+    desk.manage("import_catalog", shop, "--currency", "GBP")
+    desk.manage("create_api_token", "till")
+    desk.execute("Feed.objects.create(name='Warehouse', location='stock.csv', enabled=False)")
+    desk.execute("SavedReply.objects.create(title='Hello', text='Hello, how can I help?')")
+    (orders := desk.folder / "orders.csv").write_text(
+        "order,email,placed_on,status,sku,quantity,total,currency\n"
+        f"1002,fern@example.com,{date.today()},delivered,FN-300,1,320,GBP\n"
+    )
+    desk.manage("import_orders", orders)
+
+
+def ask_for_a_refund(desk):
+    (chat := Chat(desk)).say("My name is Fern. I want a refund for order 1002, it wobbles")
+    code = re.search(r"\d{6}", eventually(lambda: desk.mails("fern@example.com"))[0].get_content())[0]
+    chat.act(**chat.say(code)["buttons"][0])
+
+
+def work_as_staff(desk, chat):
+    desk.hire("moss", "administrator")
+    with httpx.Client(base_url=f"{desk.url}/staff/", trust_env=False) as client:
+
+        def post(path, **fields):
+            assert client.post(path, data=fields, headers={"X-CSRFToken": client.cookies["csrftoken"]}).is_redirect
+
+        client.get("login/")
+        post("login/", username="moss", password=desk.passwords["moss"])
+        post("tasks/1/decide", approve="yes")
+        page = f"conversations/{chat.id}/"
+        post(f"{page}reply", text="Bonjour, ça va? 🌱")
+        post(f"{page}note", text="Looks like a wholesaler")
+        post(f"{page}tag", name="trade")
+        post(f"{page}scenario")
+
+
+def freeze(release, checkout=None):
     release.mkdir()
     with tempfile.TemporaryDirectory() as folder:
         desk = Desk(Path(folder))
-        desk.manage("import_catalog", GARDEN, "--currency", "GBP")
+        if checkout:
+            desk.program = [sys.executable, Path(checkout) / "manage.py"]
+        fill_the_catalogue(desk)
         settings = json.loads(desk.manage("configure", "max_memory_messages=14", "name=The Yard"))
         desk.start()
-        chat, waiting = Chat(desk), Chat(desk)
-        for text in ("what seeds do you sell?", "do you sell pianos?", "How much is the Teak Bench?"):
-            chat.say(text)
-        for text in ("Do you take PayPal?", "I want to talk to a human"):
-            waiting.say(text)
-        expected = {"token": chat.token, "path": chat.path, "messages": chat.messages(), "settings": settings}
-        desk.run("backup", release / "backup.zip")
-        desk.process.terminate()
-        desk.process.wait()
+        try:
+            chat, helped = Chat(desk), Chat(desk)
+            for text in ("what seeds do you sell?", "do you sell pianos?", "How much is the Teak Bench?"):
+                chat.say(text)
+            for text in ("Do you take PayPal?", "I want to talk to a human"):
+                helped.say(text)
+            ask_for_a_refund(desk)
+            work_as_staff(desk, helped)
+            helped.act("close")
+            helped.act("rating", rating=4, comment="Quick")
+            expected = {"token": chat.token, "path": chat.path, "messages": chat.messages(), "settings": settings}
+            desk.manage("backup", release / "backup.zip")
+        finally:
+            desk.process.terminate()
+            desk.process.wait()
         with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database:
             counts = (f"SELECT count(*) FROM catalog_{name}" for name in ("entry", "entryversion", "variant"))
             expected["catalogue"] = [database.execute(query).fetchone()[0] for query in counts]
@@ -37,4 +88,4 @@ def freeze(release):
 
 
 if __name__ == "__main__":
-    freeze(Path(__file__).parent / sys.argv[1])
+    freeze(Path(__file__).parent / sys.argv[1], *sys.argv[2:])

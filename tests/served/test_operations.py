@@ -1,5 +1,4 @@
 import json
-import shutil
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -7,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.served.harness import EMBEDDED, Chat, Desk, ForkedDesk, free_port
+from tests.served.harness import EMBEDDED, Chat, Desk, free_port
 
 PRICE = "How much is the Teak Bench?"
-RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("[0-9]*"))
 
 
 @pytest.mark.cluster
@@ -52,33 +50,6 @@ def test_a_damaged_backup_changes_nothing(new_desk):
     for file in (cut, gappy):
         assert "is damaged" in new_desk.run("restore", file, "--replace").stderr
     assert json.loads(new_desk.manage("export_catalog"))["price"] == "6.00"
-
-
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_the_data_of_each_release_opens_whole(release, tmp_path):
-    desk, expected = ForkedDesk(tmp_path, **EMBEDDED), json.loads((release / "expected.json").read_text())
-    shutil.unpack_archive(release / "data.tar.xz", tmp_path)
-    try:
-        desk.start()
-        (chat := Chat(desk)).token, chat.path = expected["token"], expected["path"]
-        assert chat.messages() == expected["messages"] and "28 kg" in chat.say("how heavy is it?")["text"]
-        assert json.loads(desk.manage("configure")).items() >= expected["settings"].items()
-        counts = "print([model.objects.count() for model in (Entry, EntryVersion, Variant)])"
-        assert json.loads(desk.execute(counts)) == expected["catalogue"]
-        assert (
-            "TL-020" in str(Chat(desk).say("I need something to dig with")["sources"])
-            and desk.run("doctor").returncode == 0
-        )
-        found = (
-            "from conversations.inbox.queues import Selection as S;"
-            "print(S({'q': 'paypal'}).conversations(None)[0].opening)"
-        )
-        assert desk.execute(found) == "Do you take PayPal?"
-    finally:
-        desk.kill()
-    if (release / "backup.zip").exists():
-        desk.manage("restore", release / "backup.zip", "--replace")
-        assert json.loads(desk.execute(counts)) == expected["catalogue"]
 
 
 @pytest.mark.cluster

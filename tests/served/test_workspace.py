@@ -1,5 +1,6 @@
 """A customer and a member of staff at once."""
 
+import re
 import uuid
 
 import pytest
@@ -176,3 +177,23 @@ def test_a_half_written_private_note_is_not_a_reply_after_going_back(page, offic
     expect(staff.get_by_label("Reply as yourself")).to_have_value("")
     staff.get_by_role("button", name="Private note").click()
     expect(staff.locator("#text")).to_have_value("Between us")
+
+
+def test_a_live_update_leaves_what_staff_are_typing_and_enter_picks_the_first_match(page, office, desk):
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    staff.get_by_label("Add a tag").fill("half-writ")
+    desk.execute(
+        "from conversations.inbox.annotations import add_tag;"
+        f"add_tag(Conversation.objects.get(pk='{page.locator('#chat').get_attribute('data-conversation')}'), 'other')"
+    )
+    say(page, "how heavy is it?")
+    expect(staff.locator("#brief")).to_contain_text("how heavy is it?")
+    expect(staff.get_by_label("Add a tag")).to_have_value("half-writ")
+    staff.get_by_label("Add a tag").press("Enter")
+    expect(staff.locator("#tags .tag")).to_have_text(["half-writ ×", "other ×"])
+
+    staff.get_by_role("button", name="Catalogue").click()
+    staff.keyboard.type("border fork")
+    staff.keyboard.press("Enter")
+    expect(staff.get_by_label("Reply as yourself")).to_have_value(re.compile("Border Fork.*£32", re.S))

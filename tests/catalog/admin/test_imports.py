@@ -7,6 +7,7 @@ from catalog.importing import runs
 from catalog.models import Entry, ImportRun, Variant
 from tests.support import GARDEN, import_files, set_price
 
+pytestmark = pytest.mark.cluster
 CHANGES = "sku,name,price\nFN-300,Teak Bench,£300\nTL-010,Bypass Secateurs,£21\nBX-1,Owl Box,£30\n"
 
 

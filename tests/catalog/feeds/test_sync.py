@@ -9,6 +9,7 @@ from catalog.feeds.schedule import claim_due_feeds
 from catalog.feeds.sync import sync
 from catalog.models import Entry, Feed, Variant
 
+pytestmark = pytest.mark.cluster
 THREE = b"name,price\nLamp,$5\nRug,$6\nMat,$7\n"
 
 

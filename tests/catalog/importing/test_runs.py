@@ -6,7 +6,7 @@ from catalog.importing.schema import ImportRefused, Options
 from catalog.models import Entry, EntryVersion, Passage
 from tests.support import GARDEN, import_files
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.cluster]
 
 CLEAN = "sku,name,price,currency,starts_on\nA-1,Café table,1299.50,EUR,2031-03-14\nA-2,Stool,40,EUR,2031-04-03\n"
 

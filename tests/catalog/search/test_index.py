@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from django.db import connection
 
 from catalog.entries.versions import delete_entries
@@ -10,6 +11,8 @@ from catalog.search.full_text import full_text_matches
 from catalog.search.index import Index, backlog
 from catalog.search.lookup import Library
 from tests.support import Customer, embedded_only, import_files, keys
+
+pytestmark = pytest.mark.cluster
 
 
 def best(library, text, keywords=()):

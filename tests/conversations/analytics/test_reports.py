@@ -1,10 +1,16 @@
-from datetime import date
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.db.models import F
 
 from conversations.analytics.reports import report_on
 from conversations.chat import ratings, transcript
+from conversations.models import Conversation
 from desk.models import DeskSettings
 from tests.support import Customer, configure
 
+pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
 
 
@@ -20,6 +26,20 @@ def test_a_customer_who_merely_leaves_is_not_counted_as_answered(garden, hire):
     report = report_on(7, DeskSettings.load())
     assert [report[name] for name in ("conversations", "solved", "left", "handed_over")] == [4, 2, 1, 1]
     assert (report["rejections"], report["most_asked"]) == ([("money", 3)], [("Teak Bench", 3)])
-    assert (
-        report["cost"] > 0 and report["first_reply"]["median"] < 60 and report["daily"][-1]["day"] >= date(2025, 1, 1)
-    )
+    assert report["reply_tokens"] == 6 and report["cost"] == Decimal(report["prompt_tokens"] + 6) * 2 / 1_000_000
+
+
+def test_each_conversation_counts_on_its_own_day_with_the_time_it_waited(garden, hire):
+    agent, today = hire("Agent"), DeskSettings.load().today()
+    for days_ago, waited in ((0, 120), (2, 600), (7, 6000)):
+        (customer := Customer()).say("get me a person")
+        Conversation.objects.filter(pk=customer.conversation.pk).update(
+            created_at=F("created_at") - timedelta(days=days_ago),
+            waiting_since=F("waiting_since") - timedelta(seconds=waited),
+        )
+        if days_ago < 7:
+            transcript.reply_as_staff(customer.conversation, agent, "Hello")
+    report = report_on(7, DeskSettings.load())
+    days = {(today - each["day"]).days: each["conversations"] for each in report["daily"]}
+    assert days == {6: 0, 5: 0, 4: 0, 3: 0, 2: 1, 1: 0, 0: 1}
+    assert 360 <= report["first_reply"]["median"] < 600 <= report["first_reply"]["p95"]

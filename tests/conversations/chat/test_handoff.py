@@ -8,6 +8,7 @@ from conversations.exceptions import Refused
 from conversations.models import Conversation, Outgoing, Presence
 from tests.support import Customer, configure
 
+pytestmark = pytest.mark.cluster
 PRICE, PERSON = "How much is the Teak Bench?", "I want to talk to a human"
 
 

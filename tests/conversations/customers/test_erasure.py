@@ -2,6 +2,7 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
+import pytest
 from django.db import connection
 from django.utils import timezone
 
@@ -14,6 +15,7 @@ from conversations.runtime.jobs import send_mail
 from desk.models import AuditEvent
 from tests.support import Customer, configure
 
+pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
 
 

@@ -8,6 +8,7 @@ from conversations.exceptions import Refused
 from conversations.models import CustomerNote, Message
 from tests.support import Customer, configure, keys, set_price
 
+pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
 
 

@@ -1,9 +1,11 @@
+import pytest
 from bs4 import BeautifulSoup
 
 from conversations.chat import handoff, ratings, transcript
 from conversations.inbox import annotations
 from tests.support import Customer
 
+pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
 
 

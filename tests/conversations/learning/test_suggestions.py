@@ -7,6 +7,7 @@ from conversations.learning.clusters import cluster_new_misses
 from conversations.models import Cluster, Miss
 from tests.support import Customer
 
+pytestmark = pytest.mark.cluster
 PARKING = [
     "Is there parking?",
     "where can I park my car?",

@@ -3,12 +3,15 @@ import hmac
 import socket
 from email import message_from_bytes
 
+import pytest
 from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from conversations.models import Outgoing
 from conversations.runtime.jobs import send_mail, send_webhooks
 from tests.support import configure
+
+pytestmark = pytest.mark.cluster
 
 
 def deliver(job):

@@ -63,6 +63,7 @@ def test_a_request_can_be_withdrawn_until_it_is_approved(fern):
     assert "can't take it back" in fern.say("cancel my refund for order 1001").text
 
 
+@pytest.mark.cluster
 def test_erasure_finds_a_conversation_by_any_address_that_it_proved(orders):
     customer = Customer()
     for number in ("1002", "2001"):
@@ -122,6 +123,7 @@ def test_an_address_cannot_be_flooded_with_codes(orders):
     assert "too many codes" in reply.text and Outgoing.objects.count() == 10
 
 
+@pytest.mark.cluster
 def test_only_the_button_confirms_and_refunded_is_said_only_when_done(fern, hire):
     offer = fern.say("I'd like a refund for the loppers in order 1001, they are blunt")
     assert "£44.50" in offer.text and "press the button" in fern.say("yes").text and not Payout.objects.exists()
@@ -152,6 +154,7 @@ def test_the_rules_decline_with_their_own_figures(fern, request_, rule, says):
     assert says in fern.say(request_).text and AuditEvent.objects.get(action="decision").detail["rule"] == rule
 
 
+@pytest.mark.cluster
 def test_an_order_is_never_refunded_twice_even_from_two_conversations(fern):
     (again := Customer(id="c1", email="fern@example.com")).say("cancel order 1001")
     requested(fern, "refund order 1001")
@@ -181,6 +184,7 @@ def test_approval_needs_a_supervisor_and_evaluates_the_rules_again(fern, hire):
     assert not Payout.objects.exists() and "£20 of it is refunded" in fern.last_message().text
 
 
+@pytest.mark.cluster
 def test_two_supervisors_approving_at_once_make_one_payout(really_committed, fern):
     requested(fern, "refund order 1002")
     task, together = Task.objects.get(), Barrier(2)
@@ -222,6 +226,7 @@ def test_only_a_clear_yes_from_the_shop_is_done(fern, receiver, settings, answer
     assert ("has been refunded" in fern.last_message().text) == (state == "done")
 
 
+@pytest.mark.cluster
 def test_an_approved_refund_is_still_paid_after_an_erasure(fern, receiver, settings):
     settings.SHOP_WEBHOOK_URL = receiver.url
     requested(fern, "refund order 1001 because of my bad back")
@@ -254,6 +259,7 @@ def test_the_admin_warns_when_the_written_policy_disagrees(orders, admin_client)
     assert "The refund rules allow 3 days, but “Returns” says 28 days." in page
 
 
+@pytest.mark.cluster
 def test_the_audit_log_is_append_only_and_can_be_filtered(fern, hire):
     requested(fern, "refund order 1002")
     approvals.approve(task := Task.objects.get().pk, supervisor := hire("Supervisor", "ash"))

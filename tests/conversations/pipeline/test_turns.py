@@ -7,6 +7,7 @@ from conversations.models import Turn
 from conversations.pipeline import turns
 from tests.support import configure, import_files, keys, set_price
 
+pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
 
 

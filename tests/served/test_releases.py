@@ -1,0 +1,65 @@
+"""Data that earlier releases wrote. 0.1 was written by commit b206188, and 0.2-795ef48 by commit 795ef48."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.served.harness import EMBEDDED, Chat, ForkedDesk
+
+RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("[0-9]*"))
+COUNTS = "print([model.objects.count() for model in (Entry, EntryVersion, Variant)])"
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = ForkedDesk(tmp_path, **EMBEDDED)
+    yield desk
+    desk.kill()
+
+
+def query(desk, sql):
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database:
+        return database.execute(sql).fetchall()
+
+
+def queries_for_all_rows(desk):
+    """One for each table, naming the columns that it has now. Full-text tables are left out: they can be rebuilt."""
+    columns = """
+        SELECT tables.name, group_concat('[' || columns.name || ']')
+        FROM pragma_table_list tables, pragma_table_info(tables.name) columns
+        WHERE tables.type = 'table' AND tables.name NOT LIKE 'sqlite%' GROUP BY tables.name
+    """
+    return [f"SELECT {names} FROM {table}" for table, names in query(desk, columns)]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_the_data_of_each_release_opens_whole(release, desk):
+    expected = json.loads((release / "expected.json").read_text())
+    shutil.unpack_archive(release / "data.tar.xz", desk.folder)
+    stored = {sql: set(query(desk, sql)) for sql in queries_for_all_rows(desk)}
+    assert json.loads(desk.manage("configure")).items() >= expected["settings"].items()  # Any command migrates first.
+    lost = {sql: rows - set(query(desk, sql)) for sql, rows in stored.items()}
+    assert stored and not any(lost.values()), lost
+
+    desk.start()
+    (chat := Chat(desk)).token, chat.path = expected["token"], expected["path"]
+    assert chat.messages() == expected["messages"] and "28 kg" in chat.say("how heavy is it?")["text"]
+    assert "TL-020" in str(Chat(desk).say("I need something to dig with")["sources"])
+    found = "print(Selection({'q': 'paypal'}).conversations(None)[0].opening)"
+    assert desk.execute(f"from conversations.inbox.queues import Selection; {found}") == "Do you take PayPal?"
+    assert json.loads(desk.execute(COUNTS)) == expected["catalogue"] and desk.run("doctor").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "release", [each for each in RELEASES if (each / "backup.zip").exists()], ids=lambda each: each.name
+)
+def test_the_backup_of_each_release_is_restored(release, desk):
+    expected = json.loads((release / "expected.json").read_text())
+    desk.manage("restore", release / "backup.zip")
+    assert json.loads(desk.execute(COUNTS)) == expected["catalogue"]
+    texts = {text for (text,) in query(desk, "SELECT text FROM conversations_message")}
+    assert texts > {message["text"] for message in expected["messages"]}
