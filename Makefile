@@ -12,7 +12,7 @@ test: $(READY)
 	$(PYTEST) --durations 25 $(ARGS)
 
 test-fast: $(READY)
-	$(PYTEST) --quiet --ignore tests/served $(ARGS)
+	$(PYTEST) --quiet --dist worksteal --ignore tests/served -m "not slow" $(ARGS)
 
 test-cluster: $(READY)
 	.ci/with-servers $(PYTEST) --durations 25 -m cluster $(ARGS)

@@ -1,3 +1,4 @@
+import gc
 import shutil
 from importlib import import_module
 from io import StringIO
@@ -13,7 +14,7 @@ from django.test import Client, override_settings
 from hypothesis import settings as hypothesis_settings
 
 from catalog.search.embeddings import load_embedder
-from catalog.search.index import Index, discard_index
+from catalog.search.index import Index, Shelves, discard_index
 from catalog.search.lookup import shared_library
 from desk.models import AuditEvent
 from tests.receiver import Receiver
@@ -22,6 +23,12 @@ from tests.support import GARDEN, Customer, configure, import_files, orders_csv
 hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 _after_the_flush = []
+
+
+def pytest_collection_finish():
+    # Otherwise the garbage collector walks every imported module again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -57,17 +64,27 @@ def garden_template(django_db_setup, django_db_blocker, embedder, tmp_path_facto
     return rows, folder
 
 
+@pytest.fixture(scope="session")
+def garden_vectors(garden_template, tmp_path_factory):
+    """The garden's Chroma index, kept open for reading. Opening it takes longer than most tests."""
+    (index,) = (garden_template[1] / "index").iterdir()
+    shelves = Shelves(shutil.copytree(index, tmp_path_factory.mktemp("vectors") / "index"))
+    shelves.close = lambda: None
+    return shelves
+
+
 @pytest.fixture
-def garden(garden_template, library, settings):
+def garden(garden_template, library, settings, request):
     rows, folder = garden_template
     with transaction.atomic():  # Foreign keys are checked at its end, so the order of the tables does not matter.
         for model, values in rows.items():
             model._base_manager.bulk_create(model(**each) for each in values)
     if settings.IS_CLUSTER:
         discard_index()  # Collections on a Chroma server cannot be copied.
+        library.index.catch_up()
     else:
-        shutil.copytree(folder / "index", settings.DATA_DIR / "index")
-    library.index.catch_up()
+        library.index.shelves = request.getfixturevalue("garden_vectors")
+        shutil.copytree(folder / "index", settings.DATA_DIR / "index")  # The first write moves the index to this copy.
     return library
 
 

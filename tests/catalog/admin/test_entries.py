@@ -8,6 +8,8 @@ from conversations.runtime import startup
 from desk.models import DeskSettings
 from tests.support import import_files, keys, set_price
 
+pytestmark = pytest.mark.slow
+
 
 def form_data(client, url):
     """What a browser would send if the form were saved untouched."""

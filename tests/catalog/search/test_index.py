@@ -41,6 +41,7 @@ def test_a_deleted_entry_leaves_chroma_and_the_full_text_table(garden):
 
 @embedded_only
 def test_a_deleted_folder_heals(garden, settings):
+    garden.index.catch_up()
     shutil.rmtree(settings.DATA_DIR / "index")
     garden.index.catch_up()
     assert garden.index.shelves.count() == Passage.objects.count()

@@ -1,5 +1,7 @@
 from decimal import Decimal
 
+import pytest
+
 from conversations.analytics.memory_lab import run_lab
 from conversations.models import LabRun
 from desk.models import DeskSettings
@@ -17,6 +19,7 @@ def hold(times, *messages):
             customer.say(message)
 
 
+@pytest.mark.slow
 def test_the_lab_finds_the_smallest_budget_that_loses_nothing(garden, admin_client):
     hold(15, "Teak Bench", "price?")
     hold(5, "Border Fork", "do you take PayPal?", "thanks", "how heavy is that tool?")

@@ -27,6 +27,7 @@ def test_evaluate_scores_scenarios_and_touches_no_conversation(customer):
     assert Message.objects.count() == 4
 
 
+@pytest.mark.slow
 def test_the_demo_has_enough_samples_for_the_lab_and_keeps_its_score(library):
     startup.load_demo()
     result = run_lab(lambda done, total: None)

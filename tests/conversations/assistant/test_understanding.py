@@ -268,6 +268,7 @@ def test_items_recalled_by_an_old_price_are_found_and_get_todays(customer):
     assert all(part in reply.text for part in ("TL-020", "TL-030", "£35", "£3 less"))
 
 
+@pytest.mark.slow
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(

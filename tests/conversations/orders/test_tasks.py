@@ -238,6 +238,7 @@ def test_an_approved_refund_is_still_paid_after_an_erasure(fern, receiver, setti
     )
 
 
+@pytest.mark.slow
 def test_the_record_stays_bounded_and_outlives_the_buffer_and_a_hand_over(fern, hire):
     configure(memory_type="none")
     fern.say("refund order 1002")
