@@ -53,11 +53,13 @@ def _sync(feed: Feed, force: bool) -> str:
     )
     if data is None or (digest := hashlib.sha256(data).hexdigest()) == known.get("digest"):
         feed.validators = known | validators
-        return "Unchanged since the last read."
+        return f"Unchanged since the last read.{known.get('warnings', '')}"
     options = runs.with_desk_zone(replace(options_from(feed.options), source=feed.source))
     reading = Reading(sources=[feed.source])
     name = PurePath(unquote(urlsplit(feed.location).path)).name or slugify(feed.name)
     read_bytes(data, PurePath(name), name, options, reading)
+    if reading.is_encoding_assumed:
+        _refuse_to_garble(feed, data)
     runs.checked(validate(reading))
     _refuse_a_change_of_kind(feed, reading)
 
@@ -67,8 +69,8 @@ def _sync(feed: Feed, force: bool) -> str:
         return True
 
     summary = runs.import_now(reading, f"the feed {feed.name}", replace=feed.replace, approve=approve)
-    feed.validators = validators | {"digest": digest}
     warnings = "".join(f" Warning: {warning}" for warning in reading.warnings[:WARNINGS_SHOWN])
+    feed.validators = validators | {"digest": digest, "warnings": warnings}
     return f"{runs.describe(summary['counts'])}.{warnings}"
 
 
@@ -78,6 +80,14 @@ def _refuse_a_change_of_kind(feed: Feed, reading: Reading) -> None:
         e.kind == ITEM for e in reading.entries
     ):
         raise BadValue("It used to hold items, and is now a page of text. Check the address.")
+
+
+def _refuse_to_garble(feed: Feed, data: bytes) -> None:
+    """One stray byte in a UTF-8 feed would turn every stored “é” into “Ã©”, and nobody previews a feed."""
+    texts = Entry.objects.filter(source=feed.source).values_list("title", "body")
+    letters = {letter for title, body in texts.iterator() for letter in title + body}
+    if any(not letter.isascii() and letter.encode() in data for letter in letters):
+        raise BadValue("It used to be UTF-8, and now has bytes that are not. Correct the file at its source.")
 
 
 def _read(path: Path) -> bytes:

@@ -104,6 +104,7 @@ class _File:
             text, warning = decode(self.data, self.options.encoding or _declared_encoding(self.data))
             if warning:
                 self.reading.warnings.append(f"{self.name}: {warning}")
+                self.reading.is_encoding_assumed = True
             self._text(text)
 
     def _office_file(self) -> None:

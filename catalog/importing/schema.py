@@ -64,6 +64,7 @@ class Reading:
     entries: list[IncomingEntry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_encoding_assumed: bool = False
     # The files and folders that were named: --replace looks for what came from these before.
     sources: list[str] = field(default_factory=list)
     # For the preview: what each file was taken for, and each column of a plain table.

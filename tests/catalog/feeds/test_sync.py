@@ -1,3 +1,4 @@
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_network
@@ -141,3 +142,20 @@ def test_a_feeds_result_names_an_encoding_that_was_assumed(serve):
     shop = serve()
     shop.body = "name,price\nCafé table,£5\n".encode("cp1252")
     assert "Windows-1252. Does “Café table” look right?" in synced(shop.url).last_result
+
+
+def test_a_stray_byte_in_a_utf8_feed_does_not_garble_the_catalogue(serve):
+    shop = serve()
+    shop.body = "name,price\nCafé table,$5\n".encode()
+    synced(shop.url)
+    shop.body += "Crème stool,$6\n".encode("cp1252")
+    assert "used to be UTF-8" in synced().last_result and on_offer() == {"Café table": 5}
+
+
+def test_a_windows_feed_keeps_working_and_keeps_its_warning(serve):
+    shop = serve()
+    shop.body = "name,price\nCafé table,$5\n".encode("cp1252")
+    synced(shop.url)
+    shop.body += "Crème stool,$6\n".encode("cp1252")
+    assert synced().last_result.startswith("1 added") and on_offer() == {"Café table": 5, "Crème stool": 6}
+    assert re.match("Unchanged.*Windows-1252", synced().last_result)
