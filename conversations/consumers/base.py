@@ -49,6 +49,7 @@ class DeskConsumer(AsyncWebsocketConsumer):
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         self._frame_times: deque[float] = deque(maxlen=FRAMES_A_MINUTE)
         async with AsyncExitStack() as self._until_closed:
+            self._until_closed.push_async_callback(lambda: self.channel_layer.discard_channel(self.channel_name))
             await super().__call__(scope, receive, send)
 
     async def dispatch(self, message: dict[str, Any]) -> None:

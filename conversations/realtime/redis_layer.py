@@ -1,11 +1,12 @@
 """The channel layer of a cluster: channels-redis's pub/sub layer, made to survive an outage of Redis.
 
-The library raises while Redis is down, and does not say when events may have been missed. Here, during an outage,
-events still reach this process's sockets, and every socket is told to read the database again every two seconds.
+The library raises while Redis is down, and does not say when events may have been missed. Here, an event reaches this
+process's own sockets without Redis. During an outage, every socket is told to read the database every two seconds.
 """
 
 import asyncio
 import logging
+import uuid
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -41,6 +42,11 @@ class RedisLayer(RedisPubSubLoopLayer):
             await asyncio.sleep(RETRY_SECONDS)
             self.refresh_sockets()
 
+    async def discard_channel(self, channel: str) -> None:
+        """The library does this only if the socket closes while it has no event to read."""
+        if self.channels.pop(channel, None) is not None:
+            await self._connection.unsubscribe(channel)
+
     def refresh_sockets(self) -> None:
         """Tells every group of this process that anything may have changed."""
         event = self.channel_layer.serialize({"type": CHANGED})
@@ -55,18 +61,18 @@ class _Connection(RedisSingleShardConnection):
         self._unsent: list[tuple[str, bytes]] = []
         self._publishing, self._one_call = asyncio.Lock(), asyncio.Lock()
         self._reconnections = f"{layer.prefix}reconnections"
+        self._sender = uuid.uuid4().bytes  # Put before each published event, so that this process can skip its own.
 
     async def publish(self, channel: str, message: bytes) -> None:
         """Events that come during a round trip go out together in the next. One at a time, they queue under load."""
-        self._unsent.append((channel, message))
+        self.deliver(channel, message)
+        self._unsent.append((channel, self._sender + message))
         if self._publishing.locked():
             return
         async with self._publishing:
             while self._unsent:
                 batch, self._unsent = self._unsent, []
-                if not await self._attempt(self._publish_all, batch):
-                    for event in batch:
-                        self.deliver(*event)
+                await self._attempt(self._publish_all, batch)
 
     async def subscribe(self, channel: str) -> None:
         await self._attempt(super().subscribe, channel)
@@ -87,8 +93,8 @@ class _Connection(RedisSingleShardConnection):
                     continue
                 elif message["channel"].decode() == self._reconnections:
                     self.channel_layer.refresh_sockets()
-                else:
-                    self._receive_message(message)
+                elif not message["data"].startswith(self._sender):
+                    self.deliver(message["channel"].decode(), message["data"][len(self._sender) :])
         finally:
             self._is_up = False
 
@@ -107,15 +113,14 @@ class _Connection(RedisSingleShardConnection):
                 pipeline.publish(*event)
             await pipeline.execute()
 
-    async def _attempt(self, call: Callable[..., Awaitable[None]], *args: object) -> bool:
-        """Whether Redis took the call. After one failure, the calls behind it do not each wait for a timeout."""
+    async def _attempt(self, call: Callable[..., Awaitable[None]], *args: object) -> None:
+        """Skips the call while Redis is down, so that the calls behind a failed one do not each wait for a timeout."""
         async with self._one_call:
             try:
                 if self._is_up:
                     await call(*args)
             except (RedisError, OSError):
                 self._is_up = False
-            return self._is_up
 
     def _ensure_receiver(self) -> None:
         """The library's receiver hides errors, so `receive_until_failure` takes its place."""
