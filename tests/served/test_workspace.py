@@ -1,6 +1,7 @@
 """A customer and a member of staff at once."""
 
 import re
+import time
 import uuid
 
 import pytest
@@ -197,3 +198,27 @@ def test_a_live_update_leaves_what_staff_are_typing_and_enter_picks_the_first_ma
     staff.keyboard.type("border fork")
     staff.keyboard.press("Enter")
     expect(staff.get_by_label("Reply as yourself")).to_have_value(re.compile("Border Fork.*£32", re.S))
+
+
+def test_a_double_click_on_remove_does_not_bring_the_note_back(page, office, desk):
+    say(page, "My name is Fern")
+    staff, held = beside(page, office, desk), []
+    staff.route("**/customer-note", lambda route: held.append(route) if not held else route.continue_())
+    staff.locator("#notes summary").click()
+    posts = []
+    staff.on("request", lambda request: request.url.endswith("customer-note") and posts.append(request))
+    staff.get_by_role("button", name="Remove", exact=True).dblclick()
+    staff.get_by_label("Reply as yourself").click()
+    held[0].continue_()
+    reply(staff, "Done.")
+    expect(staff.locator("#notes")).not_to_contain_text("Fern")
+    assert len(posts) == 1
+
+
+def test_a_wrong_figure_is_checked_before_the_typist_pauses(page, office, desk):
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    staff.clock.install()
+    staff.clock.pause_at(time.time() + 60)
+    staff.get_by_label("Reply as yourself").press_sequentially("It is £299 and")
+    expect(staff.locator("#warnings")).to_contain_text("£320")

@@ -45,8 +45,9 @@ warnings.addEventListener("htmx:configRequest", (event) => {
   warnings.replaceChildren();
 });
 
-box.addEventListener("input", () => {
+box.addEventListener("input", ({ data }) => {
   clientId = newId();
+  if (data === " ") checkFigures(); // Otherwise only a pause does it, and a fast typist makes none.
   save(draftName(), box.value);
   if (mode !== "reply" || Date.now() - lastTyping < SAY_TYPING_EVERY) return;
   lastTyping = Date.now();
