@@ -9,6 +9,8 @@ from django.core.management import execute_from_command_line
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "desk.settings"
+    # A terminal that cannot show a character must not stop the command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         # Django would hide a settings error behind "Unknown command".
         import desk.settings  # noqa: F401

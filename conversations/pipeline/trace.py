@@ -22,7 +22,7 @@ from conversations.llm.client import Draft
 from conversations.models import Turn
 from desk.models import DeskSettings
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("conversations.trace")  # Operators filter their logs by this name.
 
 
 @dataclass

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.cache import cache_control
 from django.views.decorators.csrf import csrf_exempt
 
 from conversations.chat import transcript
@@ -26,6 +27,7 @@ POLL_SECONDS = 0.2
 
 
 @csrf_exempt
+@cache_control(no_store=True)
 async def not_found(request: HttpRequest) -> HttpResponse:
     return error("There is no such route.", 404)
 

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.served.harness import Chat, Desk, eventually
-from tests.support import embedded_only
+from tests.support import embedded_only, orders_csv
 
 
 def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_desk):
@@ -22,6 +22,7 @@ def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_d
     new_desk.start()
     assert [json.loads(line)["name"] for line in new_desk.manage("export_catalog").splitlines()] == ["Lamp"]
     assert json.loads(new_desk.manage("configure"))["auto_approval_limit"] == "" and new_desk.log.count('"turn",') == 2
+    assert '"logger": "conversations.trace"' in new_desk.log
     assert new_desk.log.count("with the password") == 1 and "Traceback" not in new_desk.log
 
 
@@ -52,3 +53,9 @@ def test_a_second_server_on_the_same_folder_or_port_is_refused(desk, new_desk):
 def test_a_bad_variable_is_one_clear_line(new_desk, env, cause):
     done = Desk.run(new_desk, "configure", **env)
     assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_command_prints_to_a_terminal_that_has_only_ascii(desk):
+    (file := desk.folder / "orders.csv").write_text(orders_csv().replace("Example Post", "Café Post"), "utf-8")
+    done = Desk.run(desk, "import_orders", file, "--dry-run", PYTHONIOENCODING="ascii")
+    assert done.returncode == 0 and "Caf\\xe9 Post" in done.stdout, done.stderr

@@ -93,7 +93,7 @@ def test_only_monitoring_takes_any_host_and_only_pages_are_sent_to_https(behind_
     assert behind_a_proxy.get(path, headers={"Host": host}).status_code == status
 
 
-@pytest.mark.parametrize("path", ["/healthz", "/chat/poll", "/api/v1/conversations/x/messages"])
+@pytest.mark.parametrize("path", ["/healthz", "/chat/poll", "/api/v1/conversations/x/messages", "/api/none"])
 def test_the_api_and_the_chat_are_never_cached_or_sniffed(desk, path):
     headers = httpx.get(desk.url + path, trust_env=False).headers
     assert "no-store" in headers["Cache-Control"] and headers["X-Content-Type-Options"] == "nosniff"

@@ -127,3 +127,5 @@ def test_what_is_not_about_the_customer_is_not_noted(customer):
     ):
         customer.say(text)
     assert kept(customer) == []
+    customer.say("Call me Fern")
+    assert len(kept(customer)) == 1

@@ -58,4 +58,5 @@ def test_a_cards_last_digits_are_not_taken_for_a_price(customer):
 
 def test_a_card_number_reaches_neither_storage_nor_the_model(customer):
     trace = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", draft="It is £320.").turn.trace
+    assert "My card is" in str(trace["prompt"])
     assert "0566" not in str([trace, *Message.objects.values(), *Conversation.objects.values()])

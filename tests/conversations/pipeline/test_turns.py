@@ -87,12 +87,14 @@ def test_a_draft_that_dodges_is_completed(customer, question, draft, added):
     ],
 )
 def test_an_answer_that_rests_on_nothing_is_replaced_not_completed(customer, question, draft):
-    assert draft not in customer.say(question, draft=draft).text
+    reply = customer.say(question, draft=draft)
+    assert draft not in reply.text and reply.turn.trace["draft"] == draft
 
 
 def test_a_draft_about_the_wrong_item_is_not_sent(customer):
     customer.say("Tell me about the Border Fork")
-    assert "Fork" not in customer.say(PRICE, draft="The Border Fork costs £32.").text
+    reply = customer.say(PRICE, draft="The Border Fork costs £32.")
+    assert "Fork" not in reply.text and "£320" in reply.text and "Fork" in reply.turn.trace["draft"]
 
 
 def test_the_second_one_follows_the_order_that_the_model_showed(customer):
