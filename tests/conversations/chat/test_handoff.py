@@ -85,9 +85,13 @@ def test_a_wrong_staff_figure_is_sent_with_a_warning_and_never_repeated(customer
 
 def test_a_staff_reply_sent_twice_is_stored_once(customer, hire):
     agent = hire("Agent")
-    for _ in range(2):
-        agent.client.post(f"{customer.page}reply", {"text": "Hello", "client_id": "one"})
-    assert customer.conversation.messages.filter(role="staff").count() == 1
+    for client_id in ("one", "one", "two"):
+        sent = agent.client.post(f"{customer.page}reply", {"text": client_id, "client_id": client_id})
+        assert sent.status_code == 302
+    assert [(each.role, each.text) for each in customer.conversation.messages.all()[1:]] == [
+        ("staff", "one"),
+        ("staff", "two"),
+    ]
 
 
 @pytest.mark.parametrize("is_present", [True, False])

@@ -274,3 +274,38 @@ def test_the_audit_log_is_append_only_and_can_be_filtered(fern, hire):
     assert actions("") == ["decision", "approval", "decision", "order import", "catalogue import"]
     assert actions(f"task={task}") == actions(f"conversation={fern.conversation.pk}") == actions("")[:3]
     assert actions("actor=ash") == actions("outcome=approved") == actions("")[:2] and actions("task=x") == []
+
+
+@pytest.mark.parametrize("limit", ["", "100 USD"])
+def test_with_no_limit_in_the_orders_currency_a_supervisor_decides(fern, limit):
+    configure(auto_approval_limit=limit)
+    assert "supervisor" in requested(fern, "refund the loppers in order 1001").text and not Payout.objects.exists()
+
+
+@pytest.mark.parametrize("change", ["deleted", "repriced"])
+def test_an_order_that_changes_while_it_waits_for_approval_is_not_refunded(fern, admin_user, change):
+    requested(fern, "refund order 1002")
+    order = Order.objects.get(number="1002")
+    if change == "deleted":
+        order.delete()
+    else:
+        order.lines[0]["total"], order.total = "400", 400
+        order.save()
+    with pytest.raises(Refused, match="no longer allow"):
+        approvals.approve(Task.objects.get().pk, admin_user)
+    assert Task.objects.get().step == Task.Step.DECLINED and not Payout.objects.exists()
+
+
+def test_staff_can_call_off_a_request_only_until_it_is_confirmed(fern, admin_user):
+    fern.say("refund order 1002")
+    approvals.call_off(Task.objects.get().pk, admin_user)
+    requested(fern, "refund order 1002")
+    with pytest.raises(Refused, match="can only be decided"):
+        approvals.call_off(Task.objects.latest("id").pk, admin_user)
+    assert [task.step for task in Task.objects.order_by("id")] == [Task.Step.ABANDONED, Task.Step.APPROVAL]
+
+
+def test_a_refund_that_staff_cannot_make_is_never_called_refunded(fern, hire):
+    requested(fern, "refund the loppers in order 1001")
+    hire("Agent").client.post(f"/staff/payouts/{Payout.objects.get().pk}/settle", {"drop": "yes"})
+    assert "could not be carried out" in fern.last_message().text and Payout.objects.get().state == "dropped"

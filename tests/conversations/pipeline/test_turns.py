@@ -2,6 +2,7 @@ import pytest
 
 from conversations.chat import transcript
 from conversations.chat.source_cards import note_changes
+from conversations.exceptions import Refused
 from conversations.llm.client import Draft
 from conversations.models import Turn
 from conversations.pipeline import turns
@@ -170,3 +171,11 @@ def test_a_card_says_what_has_changed_since(customer, write):
         "No longer available.",
         "This has changed since. Ask again for today's wording.",
     ]
+
+
+def test_too_many_unanswered_messages_are_refused(customer):
+    for _ in range(20):
+        customer.send("hello?")
+    with pytest.raises(Refused) as refusal:
+        customer.send("hello?")
+    assert (refusal.value.status, customer.stored().last_seq) == (429, 20)
