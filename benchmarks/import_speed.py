@@ -63,7 +63,8 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10_000)
     size = parser.parse_args().items
     with tempfile.TemporaryDirectory() as folder:
-        desk, path = Desk(Path(folder), OPENAI_API_KEY="", OPENAI_BASE_URL=""), Path(folder) / "items.csv"
+        desk = Desk(Path(folder), OPENAI_API_KEY="", OPENAI_BASE_URL="", DESK_RATE_LIMITS="off")
+        path = Path(folder) / "items.csv"
         write_catalogue(path, size, random.Random(1))
         print(f"Importing {size:,} items:", flush=True)
         try:
