@@ -209,7 +209,7 @@ def test_a_double_click_on_remove_does_not_bring_the_note_back(page, office, des
     staff.on("request", lambda request: request.url.endswith("customer-note") and posts.append(request))
     staff.get_by_role("button", name="Remove", exact=True).dblclick()
     staff.get_by_label("Reply as yourself").click()
-    held[0].continue_()
+    eventually(lambda: staff.title() and held)[0].continue_()  # Playwright runs handlers only during its own calls.
     reply(staff, "Done.")
     expect(staff.locator("#notes")).not_to_contain_text("Fern")
     assert len(posts) == 1
