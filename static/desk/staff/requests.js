@@ -36,6 +36,11 @@ function markup(part) {
   return part.innerHTML.replace(/(name="csrfmiddlewaretoken") value="\w*"| open=""| aria-current="true"/g, "$1");
 }
 
+// A form is sent once at a time. htmx would queue a second click, and might then send it without its button's name.
+document.addEventListener("htmx:confirm", (event) => {
+  if (event.target.matches("form.htmx-request")) event.preventDefault();
+});
+
 document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, xhr } }) =>
   requestConfig.elt.matches("form") ? afterSubmit(requestConfig.elt, xhr) : afterRefresh(xhr),
 );
