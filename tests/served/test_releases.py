@@ -53,6 +53,11 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     assert desk.execute(f"from conversations.inbox.queues import Selection; {found}") == "Do you take PayPal?"
     assert json.loads(desk.execute(COUNTS)) == expected["catalogue"] and desk.run("doctor").returncode == 0
 
+    desk.kill()
+    if (release / "backup.zip").exists():
+        desk.manage("restore", release / "backup.zip", "--replace")
+        assert json.loads(desk.execute(COUNTS)) == expected["catalogue"]
+
 
 @pytest.mark.parametrize(
     "release", [each for each in RELEASES if (each / "backup.zip").exists()], ids=lambda each: each.name
