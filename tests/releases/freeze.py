@@ -4,7 +4,6 @@ The folder is written by this checkout, or by the other one if it is given.
 """
 
 import json
-import re
 import shutil
 import sqlite3
 import sys
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.served.harness import Chat, Desk, eventually
+from tests.served.harness import Chat, Desk
 
 GARDEN = Path(__file__).parents[1] / "shops" / "garden"
 
@@ -35,7 +34,7 @@ def fill_the_catalogue(desk):
 
 def ask_for_a_refund(desk):
     (chat := Chat(desk)).say("My name is Fern. I want a refund for order 1002, it wobbles")
-    code = re.search(r"\d{6}", eventually(lambda: desk.mails("fern@example.com"))[0].get_content())[0]
+    code = desk.mailed_code("fern@example.com")
     chat.act(**chat.say(code)["buttons"][0])
 
 

@@ -77,6 +77,9 @@ class Desk:
         mails = (email.message_from_bytes(file.read_bytes(), policy=email.policy.default) for file in files)
         return [mail for mail in mails if mail["To"] == to]
 
+    def mailed_code(self, to):
+        return re.search(r"\d{6}", eventually(lambda: self.mails(to))[0].get_content())[0]
+
     def import_text(self, text):
         (path := self.folder / "change.csv").write_text(text, encoding="utf-8")
         self.manage("import_catalog", path)

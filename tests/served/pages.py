@@ -17,6 +17,10 @@ def say(page, text):
     return replies.nth(count)
 
 
+def conversation_id(page):
+    return page.locator("#chat").get_attribute("data-conversation")
+
+
 def seqs(page):
     return page.locator("#log .message").evaluate_all("messages => messages.map(message => +message.dataset.seq)")
 

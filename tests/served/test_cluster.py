@@ -13,7 +13,7 @@ from django.conf import settings
 from playwright.sync_api import expect
 
 from tests.served.harness import EMBEDDED, Chat, ForkedDesk, eventually, free_port, new_database
-from tests.served.pages import say, signed_in
+from tests.served.pages import conversation_id, say, signed_in
 from tests.served.test_socket import frames_until, open_socket, say_seen
 from tests.support import GARDEN
 
@@ -78,7 +78,7 @@ def test_a_customer_on_one_process_and_staff_on_the_other_see_each_other_live(cl
     with browser.new_context(base_url=cluster.one.url) as home, browser.new_context(base_url=cluster.two.url) as office:
         (page := home.new_page()).goto("/")
         say(page, PRICE)
-        id_ = page.locator("#chat").get_attribute("data-conversation")
+        id_ = conversation_id(page)
         staff = signed_in(office, cluster.two, f"/staff/conversations/{id_}/", "ash")
         staff.get_by_label("Reply as yourself").fill("Hello from the other side.")
         staff.keyboard.press("Enter")

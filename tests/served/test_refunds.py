@@ -1,12 +1,11 @@
 import json
-import re
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.served.harness import Chat, eventually
-from tests.served.pages import say, serious_faults, signed_in
+from tests.served.pages import conversation_id, say, serious_faults, signed_in
 from tests.support import orders_csv
 
 
@@ -19,10 +18,6 @@ def shop(serving, receiver):
         yield desk
 
 
-def mailed_code(desk):
-    return re.search(r"\d{6}", eventually(lambda: desk.mails("fern@example.com"))[0].get_content())[0]
-
-
 def test_a_refund_from_the_request_to_the_shops_confirmation(shop, browser):
     may_answer = threading.Event()
     shop.receiver.answer = lambda: may_answer.wait(60) and (200, "{}")
@@ -30,7 +25,7 @@ def test_a_refund_from_the_request_to_the_shops_confirmation(shop, browser):
         (page := home.new_page()).goto("/")
         staff = signed_in(office, shop, "/staff/tasks/")
         say(page, "My name is Fern. I want a refund for order 1002, it wobbles")
-        expect(say(page, mailed_code(shop))).to_contain_text("£320")
+        expect(say(page, shop.mailed_code("fern@example.com"))).to_contain_text("£320")
         page.get_by_role("button", name="Confirm refund").click()
         expect(staff.locator("#approvals")).to_contain_text("it wobbles")
         assert not serious_faults(staff)
@@ -46,7 +41,7 @@ def test_a_refund_from_the_request_to_the_shops_confirmation(shop, browser):
             [{"sku": "FN-300", "quantity": 1}],
         )
 
-        staff.goto(f"/staff/conversations/{page.locator('#chat').get_attribute('data-conversation')}/")
+        staff.goto(f"/staff/conversations/{conversation_id(page)}/")
         expect(staff.locator("#tasks")).to_contain_text("Confirmed done.")
         for path in (staff.url, "/staff/audit/", "/staff/learning/"):
             staff.goto(path)
@@ -76,7 +71,7 @@ def test_a_server_killed_at_each_step_makes_exactly_one_refund(shop):
     shop.receiver.answer, chat = lambda: (503, ""), Chat(shop)
     chat.say("I want a refund for order 1002")
     crash()
-    confirm = chat.say(mailed_code(shop))["buttons"][0]
+    confirm = chat.say(shop.mailed_code("fern@example.com"))["buttons"][0]
     crash()
     assert chat.act(**confirm)[0] == 200
     crash()

@@ -6,7 +6,7 @@ import jwt
 import pytest
 from playwright.sync_api import expect
 
-from tests.served.pages import serious_faults, signed_in
+from tests.served.pages import conversation_id, serious_faults, signed_in
 
 NO_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
   Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
@@ -47,7 +47,7 @@ def test_it_knows_the_product_on_screen_and_counts_unread_replies(visit, context
     ask(frame := opened(page), "how much is this?", "£320")
     page.evaluate("Factdesk.setProduct('Border Fork')")
     ask(frame, "how much is this?", "Border Fork")
-    id_ = frame.locator("#chat").get_attribute("data-conversation")
+    id_ = conversation_id(frame)
     frame.get_by_role("button", name="Close the chat window").click()
     assert not serious_faults(page)
     page.reload()

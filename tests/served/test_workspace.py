@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.served.harness import eventually
-from tests.served.pages import say, send, seqs, serious_faults, signed_in
+from tests.served.pages import conversation_id, say, send, seqs, serious_faults, signed_in
 
 PRICE = "How much is the Teak Bench?"
 
@@ -24,7 +24,7 @@ def office(browser, desk):
 
 
 def beside(page, office, desk, name="admin"):
-    id_ = page.locator("#chat").get_attribute("data-conversation")
+    id_ = conversation_id(page)
     return signed_in(office, desk, f"/staff/conversations/{id_}/", name)
 
 
@@ -186,7 +186,7 @@ def test_a_live_update_leaves_what_staff_are_typing_and_enter_picks_the_first_ma
     staff.get_by_label("Add a tag").fill("half-writ")
     desk.execute(
         "from conversations.inbox.annotations import add_tag;"
-        f"add_tag(Conversation.objects.get(pk='{page.locator('#chat').get_attribute('data-conversation')}'), 'other')"
+        f"add_tag(Conversation.objects.get(pk='{conversation_id(page)}'), 'other')"
     )
     say(page, "how heavy is it?")
     expect(staff.locator("#brief")).to_contain_text("how heavy is it?")
