@@ -80,6 +80,7 @@ class Feed(models.Model):
     last_result = models.TextField(blank=True, editable=False)
     is_failing = models.BooleanField(default=False, editable=False)
     # What tells an unchanged feed: the server's ETag and Last-Modified, and a hash of the content.
+    # The warnings about that content are kept with them.
     validators = models.JSONField(default=dict, editable=False)
 
     def __str__(self) -> str:
