@@ -11,6 +11,7 @@ from babel.numbers import format_currency, get_currency_precision
 ITEM, POLICY, FAQ = "item", "policy", "faq"
 # Search keeps three shelves apart, so that Chroma needs no slow metadata filter.
 ITEMS, SHOP_TEXTS, ITEM_FAQS = "items", "shop-texts", "item-faqs"
+CATEGORY, ATTRIBUTE, OPTION = "category", "attribute", "option"
 SALE_ENDS = "sale_ends_on"  # The attribute that an item has while a sale with an end is running.
 
 
@@ -77,6 +78,10 @@ class Detail:
         return date.fromisoformat(self.value) if self.kind == "date" else None
 
     @property
+    def is_yes(self) -> bool:
+        return self.kind == "boolean" and self.value == "yes"
+
+    @property
     def shown(self) -> str:
         if self.kind == "money":
             amount, currency = self.value.split()
@@ -90,6 +95,7 @@ class Section:
 
     heading: str
     text: str
+    is_row: bool = False  # Of a table. Its cells are written with their headers.
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,11 +166,21 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A search result: where it is, and the cosine similarity of its text to the query."""
+    """A passage that a search found, and the cosine similarity of its text to the query."""
 
     entry: int
     section: int
     similarity: float
+    terms: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Facet:
+    """A value that items can be filtered by: a category, an attribute such as a brand, or a variant's option."""
+
+    kind: str
+    name: str
+    value: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,5 +200,12 @@ class Filter:
     longest: int = 0
     excluded: tuple[int, ...] = ()
     in_stock: bool = False
+    sold_out: bool = False
+    on_sale: bool | None = None
+    having: tuple[tuple[Facet, ...], ...] = ()  # One of each group.
+    lacking: tuple[Facet, ...] = ()
+    words: tuple[str, ...] = ()  # Each is in the item's name, category or attributes.
+    mentioning: tuple[str, ...] = ()  # Each is somewhere in the item's text.
+    without: tuple[str, ...] = ()  # Phrases that are nowhere in the item's text.
     order: str = ""  # "cheapest", "dearest", "soonest", or "" for the catalogue's own
     offset: int = 0

@@ -37,6 +37,7 @@ if MODEL_BASE_URL and not env.text("DESK_MODEL"):
 MODEL_NAME = env.text("DESK_MODEL", "gpt-5-mini") if MODEL_API_KEY or MODEL_BASE_URL else ""
 MODEL_TIMEOUT = env.seconds("DESK_MODEL_TIMEOUT", 30)
 MODEL_TEMPERATURE = env.temperature("DESK_MODEL_TEMPERATURE")
+EMBEDDING_MODEL = env.text("DESK_EMBEDDING_MODEL") or "Xenova/all-MiniLM-L6-v2"
 EMBEDDING_DIR = env.text("DESK_EMBEDDING_DIR")
 
 FEED_DIR = Path(env.text("DESK_FEED_DIR", str(DATA_DIR / "feeds"))).expanduser().resolve()

@@ -222,6 +222,10 @@ components:
             additionalProperties: false
             properties: { kind: &kind { enum: [item, policy, faq] }, key: { type: string }, title: { type: string } }
         suggestions: *sources
+        choices:
+          type: array
+          description: What the reply lists. Send one as the next message to pick it
+          items: { type: string }
         buttons:
           type: array
           description: Post one, as it is, to the actions. For `download` and `notes`, get the summary or the notes

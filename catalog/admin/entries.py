@@ -24,6 +24,7 @@ VERSIONS_SHOWN = 200
 class EntryAdmin(admin.ModelAdmin):
     kind: str
     labels: dict[str, str] = {}
+    help_texts: dict[str, str] = {}
     form = EntryForm
     actions = ["withdraw", "publish"]
     list_filter = ["active"]
@@ -33,7 +34,7 @@ class EntryAdmin(admin.ModelAdmin):
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form = super().get_form(request, obj, change, labels=self.labels, **kwargs)
+        form = super().get_form(request, obj, change, labels=self.labels, help_texts=self.help_texts, **kwargs)
         if "body" in form.base_fields:
             form.base_fields["body"].required = self.kind != ITEM
         return type(form.__name__, (form,), {"kind": self.kind})
@@ -167,8 +168,9 @@ class PolicyAdmin(EntryAdmin):
 class FaqAdmin(EntryAdmin):
     kind = FAQ
     form = TextForm
-    labels = {"title": "Question", "body": "Answer"}
-    fields = ["title", "body", "about", "key", "active", "starts", "ends", "seen_version"]
+    labels = {"title": "Question", "keywords": "Other ways to ask", "body": "Answer"}
+    help_texts = {"keywords": "One on each line. They help to find this answer, and are never quoted."}
+    fields = ["title", "keywords", "body", "about", "key", "active", "starts", "ends", "seen_version"]
     list_display = ["title", "about", "active", "version"]
     list_select_related = ["about"]
 

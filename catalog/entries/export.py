@@ -5,7 +5,7 @@ from typing import Any
 
 from catalog.entries.queries import record_of
 from catalog.entries.snapshots import State, batches, read_states
-from catalog.evidence import ITEM
+from catalog.evidence import FAQ, ITEM
 from catalog.models import Entry
 
 # The name in a line, and in the stored state.
@@ -16,6 +16,11 @@ VARIANT_FIELDS |= {
     n: n for n in ("sku", "currency", "former_price", "sale_price", "sale_starts", "sale_ends", "in_stock")
 }
 TEXT_FIELDS = {"text": "body", "item": "about"} | {name: name for name in ("title", "url", "active", "starts", "ends")}
+FAQ_FIELDS = TEXT_FIELDS | {"phrasings": "keywords"}
+
+
+def text_fields(kind: str) -> dict[str, str]:
+    return FAQ_FIELDS if kind == FAQ else TEXT_FIELDS
 
 
 def export_lines(now: str) -> Iterator[dict[str, Any]]:
@@ -30,7 +35,7 @@ def lines_of(state: State, now: str) -> Iterator[dict[str, Any]]:
         yield {
             "kind": state["kind"],
             "key": state["key"],
-            **{name: state[field] for name, field in TEXT_FIELDS.items()},
+            **{name: state[field] for name, field in text_fields(state["kind"]).items()},
         }
     for offer in record_of(state, now).all_offers:
         variant = state["variants"][offer.key]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from catalog.entries.snapshots import State, batches, read_states
 from catalog.evidence import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Record, Section
 from catalog.models import Entry
-from catalog.text.sections import split_sections
+from catalog.text.sections import split_answer, split_sections
 from desk.db import sql
 
 _COPIED = "id kind key title version body category keywords url image was_published".split()
@@ -47,7 +47,7 @@ def record_of(state: State, now: str) -> Record:
 def sections_of(state: State) -> tuple[Section, ...]:
     if state["kind"] == POLICY:
         return split_sections(state["body"])
-    return (Section("", state["body"]),) if state["kind"] == FAQ else ()
+    return split_answer(state["body"]) if state["kind"] == FAQ else ()
 
 
 def _is_between(start: str, now: str, end: str) -> bool:
@@ -55,7 +55,7 @@ def _is_between(start: str, now: str, end: str) -> bool:
 
 
 def _is_on_sale(variant: State, now: str) -> bool:
-    """A sale price counts only if it is lower. `catalog.search.queries` has the same rule in SQL."""
+    """A sale price counts only if it is lower. `catalog.search.filters` has the same rule in SQL."""
     sale, regular = variant["sale_price"], variant["price"]
     is_lower = sale is not None and (regular is None or Decimal(sale) < Decimal(regular))
     return is_lower and _is_between(variant["sale_starts"], now, variant["sale_ends"])

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from catalog.entries.snapshots import State, batches, read_states, snapshot
 from catalog.models import CatalogueState, Entry, EntryVersion, Passage
-from catalog.text.passages import passages_of
+from catalog.models.entries import PASSAGE_FORMAT
+from catalog.text.passages import PassageRow, passages_of
 from desk.db.locks import one_at_a_time
 
 
@@ -34,8 +35,7 @@ def record_changes(ids: Iterable[int], author: str) -> list[int]:
             updated_at=timezone.now(),
             was_published=Q(was_published=True) | Q(active=True),
         )
-        for id_, state in different.items():
-            _replace_passages(id_, state)
+        _replace_passages(different)
         changed += different
     return changed
 
@@ -55,8 +55,20 @@ def next_revision() -> int:
     return revision
 
 
-def _replace_passages(entry: int, state: State) -> None:
-    stored = {(p.shelf, p.section, p.text): p.id for p in Passage.objects.filter(entry_id=entry)}
-    new = [passage for passage in passages_of(state) if stored.pop(passage, None) is None]
-    Passage.objects.filter(id__in=stored.values()).update(entry=None)
-    Passage.objects.bulk_create(Passage(entry_id=entry, shelf=shelf, section=n, text=text) for shelf, n, text in new)
+def refresh_passages() -> None:
+    """Writes again the passages that an earlier release stored. If it is stopped, the next call does the rest."""
+    for batch in batches(list(Entry.objects.filter(kind__in=Entry.Kind.values).values_list("id", flat=True))):
+        with transaction.atomic():
+            one_at_a_time("catalogue")
+            _replace_passages(read_states(id__in=batch))
+    CatalogueState.objects.update(passage_format=PASSAGE_FORMAT)
+
+
+def _replace_passages(states: dict[int, State]) -> None:
+    rows = Passage.objects.filter(entry_id__in=states).values_list("id", "entry_id", *PassageRow._fields)
+    stored = {(entry, PassageRow(*row)): id_ for id_, entry, *row in rows}
+    wanted = [(entry, row) for entry, state in states.items() for row in passages_of(state)]
+    new = [Passage(entry_id=entry, **row._asdict()) for entry, row in wanted if stored.pop((entry, row), None) is None]
+    for batch in batches(stored.values()):
+        Passage.objects.filter(id__in=batch).update(entry=None)
+    Passage.objects.bulk_create(new)

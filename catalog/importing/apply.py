@@ -185,12 +185,10 @@ class _Writer:
             EntryVersion, {"entry_id": entry, "number": before["version"] + 1, "snapshot": facts, **self.version}
         )
         was, now = ([] if change.is_new else passages_of(before)), passages_of(after)
-        for shelf, section, _ in set(was) - set(now):
-            statements.update(Passage, {"entry_id": None}, entry_id=entry, shelf=shelf, section=section)
-        for shelf, section, text in sorted(set(now) - set(was)):
-            statements.insert(
-                Passage, {"entry_id": entry, "shelf": shelf, "section": section, "text": text, "embedded": False}
-            )
+        for gone in set(was) - set(now):
+            statements.update(Passage, {"entry_id": None}, entry_id=entry, section=gone.section, text=gone.text)
+        for added in sorted(set(now) - set(was)):
+            statements.insert(Passage, {"entry_id": entry, **added._asdict(), "embedded": False})
 
 
 def _variant_rows(state: State) -> dict[str, State]:

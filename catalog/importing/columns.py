@@ -41,6 +41,7 @@ _NAMES = {
 _FAQ_NAMES = {
     "question": "question questions q faq".split(),
     "answer": "answer answers a response reply".split(),
+    "phrasings": "phrasings other_questions alternative_questions other_ways_to_ask".split(),
     "id": "id key".split(),
     "item": "item sku product".split(),
     "active": _NAMES["active"],

@@ -4,9 +4,10 @@ import io
 import logging
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from catalog.importing.schema import BadValue
@@ -15,6 +16,8 @@ MAX_PAGES = 300
 LONGEST_HEADING = 90
 _FURNITURE = (
     "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, del, s, strike, "
+    "button, textarea, label, [role=button], [role=search], [hidden], [aria-hidden=true], "
+    "[style*='display:none'], [style*='display: none'], "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
 )
 _LIST_MARK = re.compile(r"[-*•●▪◦\x7f\uf0b7]\s+")
@@ -31,7 +34,10 @@ def from_html(html: str) -> str:
         for tag in content.select("head, header, footer")
         if not (tag.name == "header" and content.name in ("main", "article"))
     ]
+    _open_panels(content)
     for tag in [*content.select(_FURNITURE), *frame]:
+        tag.extract()
+    for tag in _menus_and_forms(content):
         tag.extract()
     for tag in content.select("summary, dt"):
         tag.name = "h3"
@@ -47,6 +53,31 @@ def from_html(html: str) -> str:
             paragraph.name = "h3"
     markdown = MarkdownConverter(heading_style="ATX", escape_misc=True, table_infer_header=True).convert_soup(content)
     return f"# {title}\n\n{markdown}" if title and not content.h1 else markdown
+
+
+def _open_panels(content: Tag) -> None:
+    """An accordion's button is a heading, and the panel that it opens is hidden only until then."""
+    panels = {str(panel["id"]): panel for panel in content.select("[id]")}
+    for button in content.select("[aria-controls]"):
+        if panel := panels.get(str(button["aria-controls"])):
+            panel.attrs = {}
+            button.attrs, button.name = {}, "span" if button.find_parent(re.compile(r"^h\d$")) else "h3"
+
+
+def _menus_and_forms(content: Tag) -> Iterator[Tag]:
+    whole = _letters(content)
+    for tag in content.select("div, ul, ol, p, form"):
+        links = [link for link in tag.select("a[href]") if not str(link["href"]).startswith(("mailto:", "tel:"))]
+        own = _letters(tag)
+        # A menu may have a word of its own, such as "Policies". Some sites put the whole page in a form.
+        is_menu = len(links) > 1 and sum(map(_letters, links)) > 0.6 * own and not re.search(r"[.?!\d]", tag.get_text())
+        if (is_menu or tag.name == "form") and 2 * own < whole + is_menu * own and not tag.find_parent(["td", "th"]):
+            yield tag
+    yield from (link for link in content.select("a[href^='#']") if link.parent is content)  # "Skip to content"
+
+
+def _letters(tag: Tag) -> int:
+    return sum(map(str.isalnum, tag.get_text()))
 
 
 def from_docx(data: bytes) -> str:

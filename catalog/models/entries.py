@@ -14,6 +14,8 @@ from desk.db import sql
 
 MAX_BODY_LENGTH = 200_000
 MAX_ATTRIBUTE_LENGTH = 2000
+MAX_KEYWORDS_LENGTH = 5000
+PASSAGE_FORMAT = 1  # Passages of another format are written again when the desk starts.
 web_address = URLValidator(schemes=["http", "https"])
 
 
@@ -28,7 +30,9 @@ class Entry(models.Model):
     title = models.CharField(max_length=500)
     body = models.TextField(max_length=MAX_BODY_LENGTH, blank=True)
     category = models.CharField(max_length=200, blank=True, db_index=True)
-    keywords = models.TextField(max_length=5000, blank=True, help_text="More words to find it by. Never quoted.")
+    keywords = models.TextField(
+        max_length=MAX_KEYWORDS_LENGTH, blank=True, help_text="More words to find it by. Never quoted."
+    )
     url = models.URLField("link", max_length=2000, blank=True, validators=[web_address])
     image = models.URLField("photo", max_length=2000, blank=True, validators=[web_address])
     about = models.ForeignKey(
@@ -188,6 +192,7 @@ class Passage(models.Model):
     shelf = models.CharField(max_length=16)
     section = models.PositiveIntegerField()
     text = models.TextField()
+    terms = models.TextField(default="")  # What full-text search indexes. See `catalog.text.terms`.
     embedded = models.BooleanField(default=False)
 
     class Meta:
@@ -204,10 +209,15 @@ class CatalogueState(models.Model):
     last_deletion = models.PositiveBigIntegerField(default=0)
     # Names the Chroma folder. A new name makes the server start the index afresh.
     index_name = models.UUIDField(default=uuid.uuid4)
+    embedding_model = models.CharField(max_length=300, blank=True, default="")  # The one that made the index.
+    passage_format = models.PositiveSmallIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"revision {self.revision}"
 
     @classmethod
     def load(cls) -> "CatalogueState":
-        return sql.first(cls, "WHERE id = 1") or cls.objects.get_or_create(pk=1)[0]
+        return (
+            sql.first(cls, "WHERE id = 1")
+            or cls.objects.get_or_create(pk=1, defaults={"passage_format": PASSAGE_FORMAT})[0]
+        )

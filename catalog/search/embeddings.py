@@ -1,5 +1,6 @@
-"""Turns text into unit vectors with MiniLM on ONNX Runtime, or by word overlap if the model cannot be loaded."""
+"""Turns text into unit vectors with a sentence model on ONNX Runtime, or by word overlap if that cannot load."""
 
+import hashlib
 import logging
 import zlib
 from collections.abc import Sequence
@@ -10,9 +11,8 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from catalog.text.words import stems
+from catalog.text.terms import text_terms
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 MAX_TOKENS = 256
 
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 class Embedder:
     is_semantic: bool
+    identity = ""  # Vectors can be compared only if this is the same.
 
     def __init__(self) -> None:
         self.embed = lru_cache(maxsize=8192)(self.compute)
@@ -30,14 +31,14 @@ class Embedder:
     def compute(self, text: str) -> Vector:
         raise NotImplementedError
 
-    def is_english(self, word: str) -> bool:
+    def is_word(self, word: str) -> bool:
         raise NotImplementedError
 
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
         return list((self._stack(tuple(others)) @ self.embed(text)).tolist()) if others else []
 
 
-class MiniLM(Embedder):
+class SentenceModel(Embedder):
     is_semantic = True
 
     def __init__(self, weights: Path, vocabulary: Path) -> None:
@@ -49,6 +50,9 @@ class MiniLM(Embedder):
         # Turns run side by side already, and idle worker threads would spin on the other cores.
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        with weights.open("rb") as file:
+            self.identity = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
         tokenizer = Tokenizer.from_file(vocabulary)
         tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -57,11 +61,11 @@ class MiniLM(Embedder):
         # One text at a time: the quantised model scales by the whole batch, so batching would shift the vectors.
         ids = np.array([self._tokenizer.encode(text[: MAX_TOKENS * 10]).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return _unit(self._session.run(None, inputs)[0][0].mean(axis=0))
+        return _unit(self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0))
 
-    def is_english(self, word: str) -> bool:
+    def is_word(self, word: str) -> bool:
         """The model's vocabulary of whole words doubles as a dictionary."""
-        return self._tokenizer.token_to_id(word) is not None
+        return len(self._tokenizer.encode(word).ids) <= 3  # With the marks for the start and the end.
 
 
 class WordOverlap(Embedder):
@@ -71,11 +75,11 @@ class WordOverlap(Embedder):
 
     def compute(self, text: str) -> Vector:
         vector = np.zeros(2048, dtype=np.float32)
-        for stem in stems(text):
+        for stem in set(text_terms(text)):
             vector[zlib.crc32(stem.encode()) % len(vector)] += min(len(stem), 6) ** 2
         return _unit(vector)
 
-    def is_english(self, word: str) -> bool:
+    def is_word(self, word: str) -> bool:
         # With no dictionary, treating a word as a typo would be a guess.
         return True
 
@@ -87,12 +91,12 @@ def _unit(vector: Vector) -> Vector:
 @cache
 def load_embedder() -> Embedder:
     try:
-        return MiniLM(*(_model_file(name) for name in FILES))
+        return SentenceModel(*(_model_file(name) for name in FILES))
     except Exception as error:  # The hub, the tokenizer and ONNX Runtime share no error type.
         logger.warning(
             "The embedding model %s could not be loaded (%s). Using keyword search, which understands fewer wordings. "
             "Restart with access to huggingface.co, or set DESK_EMBEDDING_DIR to a folder that holds %s.",
-            MODEL,
+            settings.EMBEDDING_DIR or settings.EMBEDDING_MODEL,
             str(error).strip().partition("\n")[0][:200],
             " and ".join(FILES),
         )
@@ -109,5 +113,5 @@ def _model_file(name: str) -> Path:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(MODEL, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(MODEL, name, token=False))
+    cached = try_to_load_from_cache(settings.EMBEDDING_MODEL, name)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(settings.EMBEDDING_MODEL, name, token=False))

@@ -1,38 +1,51 @@
-"""Keyword search over the passages, in the database's own full-text engine. It is current at every commit."""
+"""Keyword search over the passages' terms, in the database's own full-text engine. It is current at every commit."""
 
 from collections.abc import Sequence
 
 from django.db import connection, transaction
+from django.db.models.expressions import RawSQL
 
 from catalog.evidence import ITEMS, SHOP_TEXTS
-from catalog.text.words import words
 
-MAX_KEYWORDS = 16
+MAX_TERMS = 24
 _TABLES = {ITEMS: "catalog_item_search", SHOP_TEXTS: "catalog_text_search"}
-_ON_POSTGRESQL = """
-    SELECT id FROM catalog_passage, to_tsquery('english', %s) AS wanted
-    WHERE shelf = %s AND entry_id IS NOT NULL AND words @@ wanted ORDER BY ts_rank(words, wanted, 1) DESC, id LIMIT %s
-"""
+_ON_POSTGRESQL = "FROM catalog_passage WHERE shelf = %s AND entry_id IS NOT NULL AND words @@ %s::tsquery"
 
 
-def full_text_matches(shelf: str, keywords: Sequence[str], limit: int) -> list[int]:
-    # Quoted words of letters and digits cannot be taken for either engine's syntax.
-    terms = list(dict.fromkeys(words(" ".join(keywords))))[:MAX_KEYWORDS]
-    if not terms:
+def full_text_matches(shelf: str, terms: Sequence[str], limit: int) -> list[int]:
+    """The ids of the best passages that have any of the terms, which come from `catalog.text.terms`."""
+    if not (terms := terms[:MAX_TERMS]):
         return []
     # Ranking is the cost, so passages with any of the words are ranked only if too few have them all.
-    with_all = _best(shelf, terms, limit, needs_all=True) if len(terms) > 1 and shelf == ITEMS else []
-    return with_all if len(with_all) == limit else _best(shelf, terms, limit, needs_all=False)
+    with_all = _best(shelf, _query(terms, "AND"), limit) if len(terms) > 1 and shelf == ITEMS else []
+    return with_all if len(with_all) == limit else _best(shelf, _query(terms, "OR"), limit)
 
 
-def _best(shelf: str, terms: list[str], limit: int, needs_all: bool) -> list[int]:
+def items_with_all(terms: Sequence[str]) -> RawSQL:
+    """A subquery for the ids of the items whose passage has all the terms."""
+    query, table = _query(terms, "AND"), _TABLES[ITEMS]
+    if connection.vendor == "sqlite":
+        passages = f"SELECT rowid FROM {table} WHERE {table} MATCH %s"
+        return RawSQL(f"SELECT entry_id FROM catalog_passage WHERE id IN ({passages})", [query])
+    return RawSQL(f"SELECT entry_id {_ON_POSTGRESQL}", [ITEMS, query])
+
+
+def _query(terms: Sequence[str], operator: str) -> str:
+    """A term holds no quote or backslash, so once quoted it cannot be taken for either engine's syntax."""
+    if connection.vendor == "sqlite":
+        return f" {operator} ".join(f'"{term}"' for term in terms)
+    return {"AND": " & ", "OR": " | "}[operator].join(f"'{term}'" for term in terms)
+
+
+def _best(shelf: str, query: str, limit: int) -> list[int]:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            query = f"SELECT rowid FROM {_TABLES[shelf]} WHERE {_TABLES[shelf]} MATCH %s ORDER BY rank LIMIT %s"
-            cursor.execute(query, [(" AND " if needs_all else " OR ").join(f'"{term}"' for term in terms), limit])
+            table = _TABLES[shelf]
+            cursor.execute(f"SELECT rowid FROM {table} WHERE {table} MATCH %s ORDER BY rank LIMIT %s", [query, limit])
         else:
-            wanted = (" & " if needs_all else " | ").join("'" + term.replace("'", "''") + "'" for term in terms)
-            cursor.execute(_ON_POSTGRESQL, [wanted, shelf, limit])
+            # ts_rank needs positions for AND, and these vectors have none. Ranked as OR, it counts the terms found.
+            ranked = f"SELECT id {_ON_POSTGRESQL} ORDER BY ts_rank(words, %s::tsquery) DESC, length(words), id LIMIT %s"
+            cursor.execute(ranked, [shelf, query, query.replace(" & ", " | "), limit])
         return [row[0] for row in cursor.fetchall()]
 
 
@@ -43,5 +56,5 @@ def rebuild_full_text() -> None:
     with connection.cursor() as cursor:
         for shelf, table in _TABLES.items():
             cursor.execute(f"INSERT INTO {table}({table}) VALUES ('delete-all')")
-            live = "SELECT id, text FROM catalog_passage WHERE shelf = %s AND entry_id IS NOT NULL"
-            cursor.execute(f"INSERT INTO {table}(rowid, text) {live}", [shelf])
+            live = "SELECT id, terms FROM catalog_passage WHERE shelf = %s AND entry_id IS NOT NULL"
+            cursor.execute(f"INSERT INTO {table}(rowid, terms) {live}", [shelf])

@@ -19,18 +19,21 @@ import httpx
 import numpy as np
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 from filelock import FileLock
 
 from catalog.entries.snapshots import batches
 from catalog.evidence import ITEM_FAQS, ITEMS, SHOP_TEXTS
 from catalog.models import CatalogueState, Passage
 from catalog.search.embeddings import Embedder, Vector
+from catalog.text.frequencies import Frequencies
 from desk.db import locks
 from desk.secrets import derived
 
 # A Chroma write holds the GIL, so a large one would freeze every conversation.
 SERVING_BATCH, OFFLINE_BATCH = 16, 256
 READ_SECONDS = 3
+SAMPLE = 200  # Passages, for `Frequencies`.
 
 logger = logging.getLogger(__name__)
 
@@ -84,12 +87,13 @@ class Shelves:
             for shelf in (ITEMS, SHOP_TEXTS, ITEM_FAQS)
         }
 
-    def add(self, passages: Sequence[Passage], embedder: Embedder) -> None:
+    def add(self, passages: Sequence[Passage], embedder: Embedder, item_texts: Frequencies) -> None:
         for shelf, collection in self._collections.items():
             if mine := [passage for passage in passages if passage.shelf == shelf]:
+                texts = [item_texts.without_boilerplate(p.text) if shelf == ITEMS else p.text for p in mine]
                 # A serving batch leaves the other cores to the chat.
                 with ThreadPoolExecutor(os.cpu_count() if len(mine) > SERVING_BATCH else 1) as cores:
-                    vectors = np.stack(list(cores.map(embedder.compute, (passage.text for passage in mine))))
+                    vectors = np.stack(list(cores.map(embedder.compute, texts)))
                 collection.upsert(ids=[str(passage.id) for passage in mine], embeddings=vectors)
 
     def remove(self, passages: Sequence[Passage]) -> None:
@@ -125,6 +129,17 @@ class Index:
         self.shelves: Shelves | None = None
         self._place: Path | str | None = None
         self._is_checked = False
+        self._has_set_the_model = False
+        self._frequencies: dict[str, tuple[int, Frequencies]] = {}
+
+    def frequencies(self, shelf: str, revision: int) -> Frequencies:
+        """Counted again whenever the catalogue has changed."""
+        if (counted := self._frequencies.get(shelf)) is None or counted[0] != revision:
+            live = Passage.objects.filter(shelf=shelf, entry__isnull=False)
+            spread = live.alias(place=F("entry_id") % (live.count() // SAMPLE | 1)).filter(place=0)
+            sample = list(spread.values_list("text", "terms")[: 2 * SAMPLE])
+            self._frequencies[shelf] = counted = revision, Frequencies(sample)
+        return counted[1]
 
     def catch_up(self, batch_size: int = OFFLINE_BATCH) -> None:
         while self.work_once(batch_size):
@@ -132,6 +147,9 @@ class Index:
 
     def work_once(self, batch_size: int) -> bool:
         """Does one batch of the backlog, and says whether there was any."""
+        if not self._is_of_this_model():
+            self.close()
+            return False
         if not settings.IS_CLUSTER:
             return self._write(batch_size)
         try:
@@ -153,12 +171,25 @@ class Index:
         """Builds a temporary index, for a process that must search while the server owns the folder."""
         self.shelves = Shelves(None)
         for batch in batches(Passage.objects.exclude(entry=None).iterator(), OFFLINE_BATCH):
-            self.shelves.add(batch, self.embedder)
+            self.shelves.add(batch, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
 
     def close(self) -> None:
         shelves, self.shelves = self.shelves, None
         if shelves:
             shelves.close()
+
+    def _is_of_this_model(self) -> bool:
+        """The process that started last sets the model. Another one with an older model keeps to keyword search."""
+        is_same = CatalogueState.load().embedding_model == self.embedder.identity
+        if not (is_same or self._has_set_the_model):
+            with transaction.atomic():
+                if CatalogueState.objects.exclude(embedding_model=self.embedder.identity).update(
+                    embedding_model=self.embedder.identity
+                ):
+                    discard_index()
+            is_same = True
+        self._has_set_the_model = True
+        return is_same
 
     def _write(self, batch_size: int) -> bool:
         shelves, name = self._whole_shelves()
@@ -166,7 +197,7 @@ class Index:
             shelves.remove(retired)
             Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
         if waiting := list(Passage.objects.filter(embedded=False, entry__isnull=False)[:batch_size]):
-            shelves.add(waiting, self.embedder)
+            shelves.add(waiting, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
             with transaction.atomic():
                 if CatalogueState.objects.select_for_update().get().index_name == name:
                     Passage.objects.filter(id__in=[passage.id for passage in waiting]).update(embedded=True)

@@ -5,13 +5,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from django.db.models.functions import Length
+
 from catalog.entries.queries import read_records
-from catalog.evidence import ITEM, Filter, Hit, Record, Ref
-from catalog.models import CatalogueState, Entry, Variant
-from catalog.search import queries
+from catalog.entries.versions import refresh_passages
+from catalog.evidence import ATTRIBUTE, CATEGORY, ITEM, OPTION, Facet, Filter, Hit, Record, Ref
+from catalog.models import Attribute, CatalogueState, Entry, Variant
+from catalog.models.entries import PASSAGE_FORMAT
+from catalog.search import filters, queries
 from catalog.search.embeddings import Embedder, load_embedder
 from catalog.search.index import Index
+from catalog.text.frequencies import Frequencies
 from catalog.text.lexicon import Lexicon, Name
+from catalog.text.passages import LONGEST_LABEL
+
+DESCRIPTIONS_LEARNED, LEARNED_OF_EACH = 1000, 1500  # For mending typos. More would slow the start.
 
 
 class Library:
@@ -27,12 +35,14 @@ class Library:
         """`now` is the desk's wall clock, by which sales and policies start and end."""
         with self._updating:
             state = CatalogueState.load()
+            if state.passage_format != PASSAGE_FORMAT:
+                refresh_passages()
             if state.revision != self._revision:
                 if state.last_deletion > self._revision:
                     self._lexicon, self._revision = Lexicon(), -1
                 _learn_changes(self._lexicon, self._revision)
                 self._revision = state.revision
-            return Lookup(self.index, self._lexicon, now)
+            return Lookup(self.index, self._lexicon, now, state.revision)
 
 
 @cache
@@ -52,15 +62,32 @@ def _learn_changes(lexicon: Lexicon, since: int) -> None:
         lexicon.put(Name.of(id_, title, category, skus[id_], active and id_ in offered))
         if active:
             lexicon.learn(f"{title} {category}")
-    for title, body in entries.filter(active=True).exclude(kind=ITEM).values_list("title", "body").iterator():
-        lexicon.learn(f"{title} {body}")
+    for body in entries.filter(kind=ITEM, active=True).values_list("body", flat=True)[:DESCRIPTIONS_LEARNED]:
+        lexicon.learn(body[:LEARNED_OF_EACH])
+    for facet in _facets(since):
+        lexicon.add_facet(facet)
+        lexicon.learn(facet.value)
+    for texts in entries.filter(active=True).exclude(kind=ITEM).values_list("title", "body", "keywords").iterator():
+        lexicon.learn(" ".join(texts))
+
+
+def _facets(since: int) -> set[Facet]:
+    changed = {"entry__revision__gt": since, "entry__active": True}
+    offers = Variant.objects.filter(active=True, **changed).order_by().distinct()
+    attributes = Attribute.objects.filter(kind__in=("text", "number", "boolean"), **changed).order_by().distinct()
+    short = attributes.alias(length=Length("value")).filter(length__lte=LONGEST_LABEL)
+    return {
+        *(Facet(CATEGORY, "", name) for name in offers.values_list("entry__category", flat=True)),
+        *(Facet(OPTION, *option) for options in offers.values_list("options", flat=True) for option in options),
+        *(Facet(ATTRIBUTE, *pair) for pair in short.values_list("name", "value")),
+    }
 
 
 class Lookup:
     """Lives for one turn. Each entry is read from SQL when the turn first needs it."""
 
-    def __init__(self, index: Index, lexicon: Lexicon, now: str) -> None:
-        self._index, self._now = index, now
+    def __init__(self, index: Index, lexicon: Lexicon, now: str, revision: int) -> None:
+        self._index, self._now, self._revision = index, now, revision
         self._records: dict[int, Record] = {}
         self.lexicon = lexicon
 
@@ -73,20 +100,29 @@ class Lookup:
         """The items with this SKU, key or name."""
         return queries.offers_known_as(name) if name else []
 
-    def search(self, shelf: str, text: str, keywords: Sequence[str]) -> list[Hit]:
-        return queries.search_shelf(self._index, shelf, text, keywords)
+    def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = queries.CANDIDATES) -> list[Hit]:
+        return queries.search_shelf(self._index, shelf, text, terms, limit)
 
-    def search_faqs_of(self, item: int, text: str) -> list[Hit]:
-        return queries.search_faqs_of(self._index, item, text)
+    def search_entries(self, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
+        return queries.search_entries(self._index, shelf, text, terms, entries)
+
+    def faqs_of(self, item: int) -> list[int]:
+        return queries.faqs_of(item)
+
+    def frequencies(self, shelf: str) -> Frequencies:
+        return self._index.frequencies(shelf, self._revision)
 
     def filter(self, conditions: Filter, limit: int) -> list[int]:
-        return queries.filter_items(conditions, limit, self._now)
+        return filters.filter_items(conditions, limit, self._now)
 
     def count(self, conditions: Filter) -> int:
-        return queries.count_items(conditions, self._now)
+        return filters.count_items(conditions, self._now)
 
-    def date_attribute_names(self) -> list[str]:
-        return queries.date_attribute_names()
+    def matching_offers(self, conditions: Filter) -> list[Ref]:
+        return filters.matching_offers(conditions, self._now)
+
+    def attribute_names(self, kind: str) -> list[str]:
+        return filters.attribute_names(kind)
 
     def policy_ids(self, limit: int) -> list[int]:
         return queries.policy_ids(limit)
@@ -94,5 +130,5 @@ class Lookup:
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
         return self._index.embedder.similarities(text, others)
 
-    def is_english(self, word: str) -> bool:
-        return self._index.embedder.is_english(word)
+    def is_word(self, word: str) -> bool:
+        return self._index.embedder.is_word(word)

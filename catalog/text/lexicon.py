@@ -1,4 +1,4 @@
-"""The names, codes and categories in the catalogue, held in memory to recognise them in a message.
+"""The names, codes, categories and facets in the catalogue, held in memory to recognise them in a message.
 
 It maps words to ids, and holds no facts. `catalog.search.lookup` keeps it current.
 """
@@ -8,9 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from catalog.evidence import Ref
+from catalog.evidence import ATTRIBUTE, CATEGORY, Facet, Ref
 from catalog.text.words import code_of, name_words, singular, words
 
+LONGEST_FACET = 5  # words
 _HYPHENATED = re.compile(r"\b\w{1,20}-\w{1,20}\b")
 
 
@@ -38,6 +39,8 @@ class Lexicon:
         self._by_code: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
         self._title_lengths: defaultdict[str, set[int]] = defaultdict(set)
         self._category_sizes: Counter[str] = Counter()
+        self._facets: defaultdict[tuple[str, ...], set[Facet]] = defaultdict(set)
+        self._kinds: set[str] = set()
         self._hyphenated: dict[str, list[str]] = {}
         self._vocabulary: set[str] = set()
         self._by_length: defaultdict[int, list[str]] = defaultdict(list)
@@ -57,6 +60,36 @@ class Lexicon:
             self._category_sizes[name.category] += 1
             for word in name.words:
                 self._by_word[word].add(name.entry)
+
+    def add_facet(self, facet: Facet) -> None:
+        """A value is known by itself, and with its name: "leather", "size 10.5", "4 stars"."""
+        name, value = name_words(facet.name), name_words(facet.value)
+        if facet.kind == ATTRIBUTE and facet.value in ("yes", "no"):
+            ways = [name] if facet.value == "yes" else []
+        else:
+            is_plain = facet.kind == CATEGORY or (len(facet.value) > 2 and any(map(str.isalpha, facet.value)))
+            ways = [name + value, value + name, *[value] * is_plain] if value else []
+        self._kinds.update(value[-1:] if facet.kind == CATEGORY else ())
+        for way in ways:
+            if 0 < len(way) <= LONGEST_FACET:
+                self._facets[way].add(facet)
+
+    def facets_at(self, message: Sequence[str], start: int) -> tuple[int, list[Facet]]:
+        """The longest facet that begins at `start`: its length in words, and every facet so spelled."""
+        for length in range(min(LONGEST_FACET, len(message) - start), 0, -1):
+            if facets := self._facets.get(tuple(message[start : start + length])):
+                return length, sorted(set(facets))
+        return 0, []
+
+    def is_category(self, words: Sequence[str]) -> bool:
+        return any(facet.kind == CATEGORY for facet in list(self._facets.get(tuple(words), ())))
+
+    def is_kind(self, word: str) -> bool:
+        """Whether a category's name ends in this word, as "Lawn Mowers" does in "mower"."""
+        return word in self._kinds
+
+    def has_word(self, word: str) -> bool:
+        return bool(self._by_word.get(word))
 
     def learn(self, text: str) -> None:
         """Adds words that a typo may be corrected to."""
@@ -84,6 +117,12 @@ class Lexicon:
             if len(title) == length and (entries := sorted(self._by_title.get(title, ()))):
                 return length, [entry for entry in entries if self.names[entry].is_available] or entries
         return 0, []
+
+    def named(self, text: str) -> list[Ref]:
+        """The items whose code or title is this whole text."""
+        return self.with_code(code_of(text)) or [
+            Ref(entry) for entry in sorted(self._by_title.get(name_words(text), ()))
+        ]
 
     def with_code(self, code: str) -> list[Ref]:
         offers: defaultdict[int, list[int]] = defaultdict(list)

@@ -1,47 +1,68 @@
-"""The text by which an entry is found. An item's price, stock and dates are left out, so editing them
-needs no new embedding."""
+"""The texts by which an entry is found. They leave out an item's price, stock and dates, so editing those is cheap.
+
+After any change to the passages or their terms, raise `PASSAGE_FORMAT` in `catalog.models.entries`.
+"""
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from catalog.evidence import FAQ, ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Detail, Record, Section
-from catalog.text.sections import split_sections
+from catalog.evidence import FAQ, ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Detail, Section
+from catalog.text.sections import split_answer, split_sections
+from catalog.text.terms import label_terms, text_terms
+from catalog.text.words import words
 
+LONGEST_LABEL = 60
+LONGEST_ITEM_TEXT = 20_000
 _LINK_ADDRESS = re.compile(r"\]\(https?://[^)]*\)")
 
 
-def passages_of(state: dict[str, Any]) -> list[tuple[str, int, str]]:
-    """(shelf, section, text) for a published entry. One that is not yet in force is indexed ahead."""
+class PassageRow(NamedTuple):
+    shelf: str
+    section: int
+    text: str
+    terms: str
+
+
+def passages_of(state: dict[str, Any]) -> list[PassageRow]:
+    """The passages of a published entry. One that is not yet in force is indexed ahead."""
     variants = state["variants"].values()
     if not state["active"] or (state["kind"] == ITEM and not any(variant["active"] for variant in variants)):
         return []
     if state["kind"] == ITEM:
-        details = (Detail(name, *typed) for name, typed in state["attributes"].items())
-        options = (value for variant in variants for _, value in variant["options"])
-        return [
-            (
-                ITEMS,
-                0,
-                _item_text([state[name] for name in ("title", "category", "body", "keywords")], details, options),
-            )
-        ]
-    sections = [Section("", state["body"])] if state["kind"] == FAQ else split_sections(state["body"])
+        return [_item_passage(state)]
+    sections = split_answer(state["body"]) if state["kind"] == FAQ else split_sections(state["body"])
+    texts = [(number, section_text(state["title"], section)) for number, section in enumerate(sections)]
+    if state["kind"] == FAQ:
+        # A question is nearer to another question than to a question with its answer.
+        texts += [(0, question) for question in (state["title"], *phrasings(state["keywords"]))]
     shelf = ITEM_FAQS if state["about"] else SHOP_TEXTS
-    return [(shelf, number, section_text(state["title"], section)) for number, section in enumerate(sections)]
+    return [PassageRow(shelf, number, text, " ".join(text_terms(text))) for number, text in dict.fromkeys(texts)]
 
 
-def item_text(item: Record) -> str:
-    options = (value for offer in item.all_offers for _, value in offer.options)
-    return _item_text([item.title, item.category, item.body, item.keywords], item.details, options)
-
-
-def _item_text(texts: list[str], details: Iterable[Detail], options: Iterable[str]) -> str:
-    described = [f"{detail.label}: {detail.value}" for detail in details if detail.kind == "text"]
-    return ". ".join(part.rstrip(".") for part in [*texts, *described, ", ".join(dict.fromkeys(options))] if part)
+def phrasings(keywords: str) -> list[str]:
+    """An FAQ keeps the other ways to ask its question in `keywords`, one on each line."""
+    return [line.strip() for line in keywords.splitlines() if line.strip()]
 
 
 def section_text(title: str, section: Section) -> str:
     heading = section.heading.removeprefix(title).lstrip(" ›")
     text = _LINK_ADDRESS.sub("", section.text).replace("[", "")
     return "\n".join(part for part in (title, heading, text) if part)
+
+
+def _item_passage(state: dict[str, Any]) -> PassageRow:
+    details = [Detail(name, *typed) for name, typed in state["attributes"].items()]
+    described = [detail for detail in details if detail.kind == "text"]
+    features = [detail.label for detail in details if detail.is_yes]
+    options = dict.fromkeys(value for variant in state["variants"].values() for _, value in variant["options"])
+    # The model reads only the start of a long text, so the description comes after the short parts.
+    short = [state["title"], state["category"], *(f"{detail.label}: {detail.value}" for detail in described), *features]
+    text = _lines([*short, state["body"][:LONGEST_ITEM_TEXT], state["keywords"], ", ".join(options)])
+    values = [detail.value for detail in described if len(detail.value) <= LONGEST_LABEL]
+    labels = dict.fromkeys(label_terms(words(_lines([state["title"], state["category"], *values, *features]))))
+    return PassageRow(ITEMS, 0, text, " ".join([*labels, *text_terms(text)]))
+
+
+def _lines(parts: Iterable[str]) -> str:
+    return "\n".join(filter(None, parts))

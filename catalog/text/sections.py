@@ -1,4 +1,4 @@
-"""Cuts a Markdown policy into sections that can be quoted alone, so that a clause keeps its conditions."""
+"""Cuts a policy or a long answer into sections that can be quoted alone, so that a clause keeps its conditions."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from catalog.evidence import Section
-from catalog.text.words import sentences
+from catalog.text.words import sentence_spans
 
 SECTION_LENGTH = 700
 
@@ -29,29 +29,51 @@ def split_sections(markdown: str) -> tuple[Section, ...]:
             headings = {above: text for above, text in headings.items() if above < level} | {level: _inline(node)}
             is_open = False
             continue
+        if node.type == "table":
+            # A row is found and quoted alone, with the line that introduces its table.
+            lead = sections[-1].text.rpartition("\n")[2] if is_open and sections[-1].text.endswith(":") else ""
+            if lead and lead == sections[-1].text:
+                sections.pop()
+            sections += (
+                Section(_path(headings), f"{lead}\n\n{row}".lstrip(), True) for row in _lines(node) if row != "- "
+            )
+            is_open = False
+            continue
         for block in _blocks(node):
             # A list means little without the line that introduces it.
             belongs = is_open and (node.type.endswith("list") or sections[-1].text.endswith(":"))
             if belongs or (is_open and len(sections[-1].text) + len(block) <= SECTION_LENGTH):
                 sections[-1] = Section(sections[-1].heading, f"{sections[-1].text}\n\n{block}")
             else:
-                sections.append(Section(" › ".join(list(headings.values())[-2:]), block))
+                sections.append(Section(_path(headings), block))
             is_open = True
     return tuple(sections)
 
 
+@lru_cache(maxsize=256)
+def split_answer(text: str) -> tuple[Section, ...]:
+    """An FAQ's answer, which is plain text. Only a long one is cut."""
+    return tuple(Section("", piece) for piece in _pieces(text))
+
+
+def _path(headings: dict[int, str]) -> str:
+    return " › ".join(list(headings.values())[-2:])
+
+
 def _blocks(node: SyntaxTreeNode) -> Iterator[str]:
     text = "\n".join(_lines(node)).strip()
-    if node.type != "paragraph" or len(text) <= SECTION_LENGTH:
-        yield from filter(None, [text])
-        return
-    piece = ""
-    for sentence in sentences(text):
-        if piece and len(piece) + len(sentence) > SECTION_LENGTH:
-            yield piece
-            piece = ""
-        piece = f"{piece} {sentence}".strip()
-    yield piece
+    return filter(None, _pieces(text) if node.type == "paragraph" else [text])
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Runs of whole sentences, each about a section long at most."""
+    first = last = 0
+    for start, end in sentence_spans(text) if len(text) > SECTION_LENGTH else ():
+        if last and end - first > SECTION_LENGTH:
+            yield text[first:last]
+            first = start
+        last = end
+    yield text[first:]
 
 
 def _lines(node: SyntaxTreeNode) -> list[str]:

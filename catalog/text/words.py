@@ -1,4 +1,4 @@
-"""How text is cut into words. Search, understanding and the fact check share it, so that they agree."""
+"""How text is cut into words. Search, references and the fact check share it, so that they agree."""
 
 import re
 import threading
@@ -7,7 +7,17 @@ from functools import lru_cache
 
 import snowballstemmer
 
-WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Their spaces do not mark words, so each character counts as one.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9d"
+    "\U00020000-\U0003134f"
+)
+# To `re`, a vowel sign or a separate accent is no part of a word.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c) in ("Mn", "Mc")) + "\uff9e\uff9f"
+_LETTERS = rf"[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPACED}]*)*"
+WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*|(?=\w)[{UNSPACED}][{_MARKS}]*")
+# Latin, Greek and Cyrillic accents, and the Hebrew and Arabic vowels that writers may leave out.
+_OPTIONAL = re.compile("['’\u0300-\u036f\u0591-\u05c7\u064b-\u0655]")
 
 _stemmer = snowballstemmer.stemmer("english")
 _stemmer_in_use = threading.Lock()
@@ -16,8 +26,7 @@ _stemmer_in_use = threading.Lock()
 @lru_cache(maxsize=100_000)
 def fold(word: str) -> str:
     """Lower case, without accents or apostrophes."""
-    decomposed = unicodedata.normalize("NFKD", word.casefold())
-    return "".join(c for c in decomposed if not unicodedata.combining(c) and c not in "'’")
+    return unicodedata.normalize("NFC", _OPTIONAL.sub("", unicodedata.normalize("NFKD", word).casefold()))
 
 
 def words(text: str) -> list[str]:
@@ -47,18 +56,13 @@ def stem(word: str) -> str:
         return str(_stemmer.stemWord(word))
 
 
-@lru_cache(maxsize=4096)
-def stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words(text))
-
-
 def code_of(sku: str) -> str:
     """A SKU as it is compared: any case, any spacing."""
     return "".join(words(sku))
 
 
 _SENTENCE_END = re.compile(
-    r"\n+|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Rs|rs|Mr|Ms|Dr|St|vs|No)\.)(?<!\be\.g\.)(?<!\bi\.e\.) +"
+    r"\n+|(?<=[。！？])\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Rs|rs|Mr|Ms|Dr|St|vs|No)\.)(?<!\be\.g\.)(?<!\bi\.e\.) +"
 )
 
 

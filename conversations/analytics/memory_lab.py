@@ -9,9 +9,9 @@ from typing import Any
 from catalog.search.lookup import Lookup, shared_library
 from conversations.assistant.memory.buffer import Memory, Remembered
 from conversations.assistant.plan import Plan
+from conversations.assistant.planning.message import understand
 from conversations.assistant.prompt import build_prompt, estimate_tokens
-from conversations.assistant.retrieval import gather_evidence
-from conversations.assistant.understanding import understand
+from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.models import Conversation, Message
 from conversations.pipeline.turns import voice_of
 from desk.models import DeskSettings

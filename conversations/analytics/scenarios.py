@@ -8,9 +8,9 @@ from django.db import transaction
 from catalog.search.lookup import Library
 from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, Memory, Remembered
 from conversations.assistant.plan import Outcome
+from conversations.assistant.planning.message import understand
 from conversations.assistant.reply import Reply, choose_reply
-from conversations.assistant.retrieval import gather_evidence
-from conversations.assistant.understanding import understand
+from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.models import Conversation, Message, Scenario, ScenarioTurn, Turn
 from conversations.pipeline.turns import voice_of
 from desk.models import DeskSettings

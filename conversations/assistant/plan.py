@@ -21,7 +21,7 @@ class Remark(StrEnum):
     NONE = ""
     CORRECTION = auto()  # The customer stated a figure that the catalogue contradicts.
     CONFIRMATION = auto()
-    CLOSEST = auto()  # Found by meaning, not by name.
+    CLOSEST = auto()  # A weak match: nothing has all that was asked for.
     NO_SUCH_VARIANT = auto()
     CHEAPEST = auto()
     DEAREST = auto()
@@ -38,6 +38,7 @@ class Gap(StrEnum):
     OFF_TOPIC = auto()
     NO_MATCH = auto()
     NO_MORE = auto()
+    LEFT_OUT = auto()  # The message holds more than one reply answers.
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Quote:
     excerpt: str
     item: Record | None = None  # The item under discussion, if the question was about it.
     needs_code: bool = False
+    is_weak: bool = False
+    rows_left: int = 0  # Of a table that is too long to quote whole.
 
 
 @dataclass(frozen=True)
@@ -76,11 +79,14 @@ class Missing:
     item: Record | None = None
     alternatives: tuple[Record, ...] = ()
     asks: tuple[str, ...] = ()
+    searched: tuple[Record, ...] = ()  # The items that were asked about. Their cards show what is known of them.
+    left_out: str = ""  # The start of the first question that was not answered.
 
 
 @dataclass(frozen=True)
 class Categories:
     sizes: tuple[tuple[str, int], ...]
+    total: int  # How many categories there are.
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ class Chat:
 
 @dataclass(frozen=True)
 class Handoff:
-    pass
+    is_complaint: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,6 +156,7 @@ class Plan:
         found: dict[object, Record] = {}
         for part in self.parts:
             records = part.records if isinstance(part, Items) else (part.record,) if isinstance(part, Quote) else ()
+            records = part.searched if isinstance(part, Missing) else records
             found |= {record.ref: record for record in records}
         return list(found.values())
 

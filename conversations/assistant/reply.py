@@ -10,7 +10,7 @@ from conversations.assistant.attributes import PRICE, STOCK, details_for
 from conversations.assistant.factcheck import Grounds, Mark, Verdict, Violation, check
 from conversations.assistant.formatting import is_sold_out, stock_text
 from conversations.assistant.memory.buffer import Pointers
-from conversations.assistant.plan import Chat, Clarify, Gap, Items, Missing, Outcome, Plan, Quote, Remark
+from conversations.assistant.plan import Categories, Chat, Clarify, Gap, Items, Missing, Outcome, Plan, Quote, Remark
 from conversations.assistant.prompt import EVIDENCE, NOTES, Voice
 from conversations.assistant.quoter import compose
 from conversations.assistant.quoter.items import describe
@@ -166,6 +166,7 @@ def _pointers(plan: Plan, sources: list[Record]) -> Pointers:
         items=tuple(record.ref for record in items or ([] if has_alternatives else in_view[:1])),
         offered=tuple(record.ref for record in plan.suggestions),
         texts=tuple((part.record.id, part.section) for part in plan.quotes),
+        categories=tuple(name for part in plan.parts if isinstance(part, Categories) for name, _ in part.sizes),
         asks=tuple(
             dict.fromkeys(
                 ask for part in plan.parts if isinstance(part, Items | Clarify | Missing) for ask in part.asks

@@ -1,7 +1,7 @@
 """Source cards: an entry as it was read for a reply, and what has changed in it since."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -9,7 +9,7 @@ from catalog.entries.queries import current_versions, read_records
 from catalog.evidence import ITEM, Record
 from conversations.assistant import formatting
 from conversations.assistant.plan import Plan
-from conversations.assistant.quoter.compose import choice_label
+from conversations.assistant.quoter.labels import choice_label
 from desk.models import DeskSettings
 
 Card = dict[str, Any]
@@ -17,9 +17,11 @@ MAX_FACTS = 12
 MAX_VARIANT_PRICES = 8
 
 
-def cards_for(sources: Iterable[Record], plan: Plan) -> list[Card]:
+def cards_for(sources: Sequence[Record], plan: Plan) -> list[Card]:
     excerpts = {part.record.id: part.excerpt for part in plan.quotes}
-    return [_card(record, excerpts.get(record.id, "")) for record in sources]
+    items = [record for record in sources if record.kind == ITEM]
+    labels = {item.ref: {"say": choice_label(item, items)} for item in items if len(items) > 1}
+    return [_card(record, excerpts.get(record.id, "")) | labels.get(record.ref, {}) for record in sources]
 
 
 def suggestion_for(record: Record, others: tuple[Record, ...]) -> Card:

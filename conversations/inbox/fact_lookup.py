@@ -1,21 +1,20 @@
 """Looks up current facts for staff who are writing a reply, and checks the figures that they type."""
 
-from catalog.evidence import ITEM, ITEMS, SHOP_TEXTS
 from catalog.search.lookup import shared_library
 from catalog.text.figures import Kind
 from catalog.text.words import singular, words
 from conversations.assistant.factcheck import Grounds, check
 from conversations.assistant.formatting import facts_as_text
-from conversations.assistant.language import FUNCTION_WORDS
+from conversations.assistant.planning.message import understand
 from conversations.assistant.protocols import read_refs
-from conversations.assistant.understanding import understand
-from conversations.assistant.understanding.parsing import parse
+from conversations.assistant.references.questions import named_in
+from conversations.assistant.retrieval.scoring import NEAR, Query
+from conversations.assistant.retrieval.search import search
 from conversations.chat import transcript
 from conversations.models import Conversation
 from desk.models import DeskSettings
 
 RESULTS = 8
-SIMILAR_ENOUGH = 0.25
 MESSAGES_IN_VIEW = 12
 _FACTS = {kind.value for kind in (Kind.PERCENT, Kind.QUANTITY, Kind.DATE)}
 _NO_COUNTERPART = "Nothing of the kind."
@@ -26,17 +25,9 @@ def look_up(query: str) -> list[tuple[str, str]]:
     if not query:
         return []
     desk = DeskSettings.load()
-    catalogue, keywords = shared_library().open(desk.wall_clock()), [w for w in words(query) if w not in FUNCTION_WORDS]
-    hits = sorted(
-        (hit for shelf in (ITEMS, SHOP_TEXTS) for hit in catalogue.search(shelf, query, keywords)),
-        key=lambda hit: -hit.similarity,
-    )
-    found = {(record.id, 0): record for record in read_refs(catalogue, catalogue.known_as(query))}
-    for hit in (hit for hit in hits[: 2 * RESULTS] if hit.similarity >= SIMILAR_ENOUGH):
-        for record in catalogue.read([hit.entry]):
-            found.setdefault((record.id, 0 if record.kind == ITEM else hit.section), record)
-    available = [(record, section) for (_, section), record in found.items() if record.is_available]
-    return [(record.title, facts_as_text(record, section, desk.today())) for record, section in available[:RESULTS]]
+    matches = search(shared_library().open(desk.wall_clock()), Query(query), RESULTS).matches
+    near = (match for match in matches if match.score >= NEAR)
+    return [(match.record.title, facts_as_text(match.record, match.sections[0], desk.today())) for match in near]
 
 
 def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, str]]:
@@ -44,11 +35,13 @@ def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, st
     desk = DeskSettings.load()
     catalogue, today = shared_library().open(desk.wall_clock()), desk.today()
     memory = transcript.recall(conversation, conversation.last_seq + 1, MESSAGES_IN_VIEW)
-    named = [ref for clause in parse(text, catalogue) for mention in clause.mentions for ref in mention.refs]
+    named = named_in(text, catalogue)
     subject = memory.subject()
     items = read_refs(catalogue, named or (subject.shown if subject else ()))
     quoted = [entry for message in memory.messages for entry, _ in message.pointers.texts]
-    texts = catalogue.read([*(part.record.id for part in understand(text, memory, catalogue, today).quotes), *quoted])
+    texts = catalogue.read(
+        [*(part.record.id for part in understand(text, memory, catalogue, today).quotes if not part.is_weak), *quoted]
+    )
     grounds = Grounds((*items, *texts), tuple(record.id for record in (*items, *texts)), today)
     return [
         {"figure": text[violation.start : violation.end], "catalogue": violation.catalogue_says}

@@ -162,5 +162,11 @@ class Message(models.Model):
     def __str__(self) -> str:
         return f"{self.role} message {self.seq}"
 
+    @property
+    def choices(self) -> list[str]:
+        """What the reply lists, each as the message that picks it."""
+        cards = self.suggestions or self.sources
+        return [*self.pointers.get("categories", ()), *(card["say"] for card in cards if "say" in card)]
+
     def remembered(self) -> buffer.Remembered:
         return buffer.Remembered(self.seq, self.role, self.text, buffer.Pointers.from_json(self.pointers), self.viewing)

@@ -8,7 +8,7 @@ from catalog.search.lookup import shared_library
 from conversations.assistant.prompt import Voice, build_prompt, estimate_tokens
 from conversations.assistant.references.page_context import with_page_context
 from conversations.assistant.reply import choose_reply, wants_a_draft
-from conversations.assistant.retrieval import gather_evidence
+from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.chat import transcript
 from conversations.chat.source_cards import cards_for
 from conversations.llm import client, token_budget

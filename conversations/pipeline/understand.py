@@ -5,12 +5,12 @@ from datetime import date
 
 from catalog.search.lookup import Lookup
 from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.memory.note_extraction import NAME, notice
 from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
 from conversations.assistant.plan import Handoff, Items, OrderIntent, Outcome, Plan, Quote
+from conversations.assistant.planning.message import understand
 from conversations.assistant.references.past_conversations import looks_back, understand_with
-from conversations.assistant.understanding import understand
-from conversations.assistant.understanding.intents import given_name
 from conversations.customers import history
 from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE

@@ -15,8 +15,8 @@ from catalog.models import Entry, ImportRun
 from catalog.search.lookup import shared_library
 from conversations import demo
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.understanding import understand
-from conversations.assistant.understanding.intents import EXAMPLE_TEXTS
+from conversations.assistant.planning.message import understand
+from conversations.assistant.retrieval.examples import EXAMPLE_TEXTS
 from conversations.llm import client
 from desk.models import DeskSettings
 

@@ -75,6 +75,7 @@ def as_json(message: Message) -> dict[str, Any]:
         for name in ("sources", "suggestions"):
             data[name] = [{field: card[field] for field in ("kind", "key", "title")} for card in getattr(message, name)]
         data["outcome"] = message.outcome
+        data |= {"choices": message.choices} if message.choices else {}
     return data | ({"buttons": message.buttons} if message.buttons else {})
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from catalog.entries.export import ITEM_FIELDS, TEXT_FIELDS, VARIANT_FIELDS
+from catalog.entries.export import ITEM_FIELDS, VARIANT_FIELDS, text_fields
 from catalog.entries.snapshots import PRICES
 from catalog.evidence import ITEM
 from catalog.importing import cells
@@ -49,11 +49,13 @@ def _add_line(first: IncomingEntry, entry: IncomingEntry) -> None:
 def entry_of(line: Line, where: str, options: Options) -> IncomingEntry:
     if not is_own(line) or not isinstance(line["key"], str) or not line["key"].strip():
         raise BadValue('it needs a "key", and a "kind" of item, policy or faq.')
-    if unknown := sorted(line.keys() - {"kind", "key"} - (_OF_ITEMS if line["kind"] == ITEM else TEXT_FIELDS.keys())):
+    if unknown := sorted(
+        line.keys() - {"kind", "key"} - (_OF_ITEMS if line["kind"] == ITEM else text_fields(line["kind"]).keys())
+    ):
         raise BadValue(f"“{unknown[0]}” is not a field of this kind of entry.")
     key = str(line["key"])
     if line["kind"] != ITEM:
-        fields = _values(line, TEXT_FIELDS, options)
+        fields = _values(line, text_fields(line["kind"]), options)
         check_period(fields.get("starts", ""), fields.get("ends", ""))
         return IncomingEntry(line["kind"], key, where, fields)
     fields, variant = _values(line, ITEM_FIELDS, options), _values(line, VARIANT_FIELDS, options)

@@ -10,6 +10,7 @@ from catalog.importing.columns import ATTRIBUTE, IGNORE, assign_roles, without_n
 from catalog.importing.offers import OfferReader
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
+from catalog.text.passages import phrasings
 
 _TEXT_FIELDS = {"category": "category", "description": "body", "keywords": "keywords"}
 
@@ -73,6 +74,8 @@ def _faqs(table: Table, column: dict[str, str], reading: Reading) -> Iterator[In
             question, item = cells.one_line(value["question"]), value.get("item", "")
             fields: dict[str, Any] = {"title": question, "body": cells.description(value["answer"])}
             fields |= _published(value)
+            if "phrasings" in value:
+                fields["keywords"] = "\n".join(phrasings(value["phrasings"].replace("|", "\n")))
             fields |= {"about": item or None} if "item" in column else {}
             # Two items may well have the same question.
             yield IncomingEntry(

@@ -33,7 +33,6 @@ PRODUCT_NOUNS = _word_set(_words["product_nouns"])
 UNITS_OF_SALE = _word_set(_words["units_of_sale"])
 _UNIT_STEMS = frozenset(map(stem, UNITS_OF_SALE))
 COLOURS = _word_set(_words["colours"])
-SEEKING, NEEDING = phrases(_words["seeking"]), phrases(_words["needing"])
 SIZES = {spelling.replace(" ", ""): group[0] for group in _words["sizes"] for spelling in group}
 _SYNONYMS = {stem(word): stem(group[0]) for group in _words["synonyms"] for word in group}
 
@@ -42,6 +41,12 @@ _SYNONYMS = {stem(word): stem(group[0]) for group in _words["synonyms"] for word
 def root(word: str) -> str:
     """One form for a word, its inflections and its synonyms."""
     return _SYNONYMS.get(stem(word), stem(word))
+
+
+@lru_cache(maxsize=4096)
+def with_synonyms(term: str) -> frozenset[str]:
+    """A stem, and the stems of the words that mean the same."""
+    return frozenset({term, *(other for other, own in _SYNONYMS.items() if own == _SYNONYMS.get(term))})
 
 
 @lru_cache(maxsize=4096)
@@ -84,8 +89,17 @@ ATTRIBUTES = {
 ATTRIBUTE_WORDS = frozenset(
     word for each in ATTRIBUTES.values() for group in (each.columns, each.absorbs, *each.cues) for word in group
 )
-TOPICS = {name: roots(table["words"]) for name, table in _topics.items()}
-TOPIC_ROOTS = frozenset().union(*TOPICS.values())
+TOPICS = {name: frozenset().union(*map(with_synonyms, roots(table["words"]))) for name, table in _topics.items()}
+
+_phrases = _load("phrases")
+WORD_CLASSES = {name: _word_set(text) for name, text in _phrases["words"].items()}
+# Each phrase with its tag, and for some tags a value: the places in a list, or the attribute that is asked for.
+TAGS: dict[Phrase, tuple[str, str]] = {
+    **{cue: ("weak_cue", each.name) for each in ATTRIBUTES.values() for cue in each.weak_cues},
+    **{cue: ("cue", each.name) for each in ATTRIBUTES.values() for cue in each.cues},
+    **{way: ("place", at) for at, text in _phrases["places"].items() for way in phrases(text.split(","))},
+    **{way: (tag, "") for tag, text in _phrases["tags"].items() for way in phrases(text.split(","))},
+}
 
 # Every example with what it is an example of: an intent, a topic or an attribute.
 EXAMPLES: dict[str, str] = {
@@ -106,9 +120,9 @@ SPELLINGS = frozenset(
         *PRODUCT_NOUNS,
         *(f"{noun}s" for noun in PRODUCT_NOUNS),
         *(form for group in _words["synonyms"] for word in group for form in _inflections(word)),
-        *(word for attribute in ATTRIBUTES.values() for cue in attribute.cues for word in cue),
+        *(word for phrase in TAGS for word in phrase),
+        *WORD_CLASSES["person"],
         *(word for text, name in EXAMPLES.items() if name != "off_topic" for word in words(text)),
-        *_words["pointing"].split(),
     }
 )
 

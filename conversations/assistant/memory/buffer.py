@@ -9,7 +9,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from catalog.evidence import Filter, Ref
+from catalog.evidence import Facet, Filter, Ref
 
 CUSTOMER, ASSISTANT, STAFF, SYSTEM = "customer", "assistant", "staff", "system"
 ON_SCREEN, EARLIER = -1, -2  # In place of a seq: the page around the widget, and an earlier conversation.
@@ -22,6 +22,7 @@ class Pointers:
     items: tuple[Ref, ...] = ()  # In the order shown.
     offered: tuple[Ref, ...] = ()  # Candidates or alternatives, which are not yet the subject.
     texts: tuple[tuple[int, int], ...] = ()  # (entry, section)
+    categories: tuple[str, ...] = ()  # In the order listed.
     asks: tuple[str, ...] = ()
     next_page: Filter | None = None
     # Only so that "the ₹12,000 one" finds its item after the price has changed.
@@ -42,6 +43,7 @@ class Pointers:
             items=refs("items"),
             offered=refs("offered"),
             texts=tuple((entry, section) for entry, section in data.get("texts", ())),
+            categories=tuple(data.get("categories", ())),
             asks=tuple(data.get("asks", ())),
             next_page=_filter_from_json(data["next_page"]) if "next_page" in data else None,
             price_labels=tuple((entry, Decimal(amount)) for entry, amount in data.get("price_labels", ())),
@@ -53,6 +55,8 @@ def _filter_from_json(data: dict[str, Any]) -> Filter:
     fields: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
     fields |= {name: Decimal(data[name]) for name in ("lowest", "highest") if data[name] is not None}
     fields |= {name: date.fromisoformat(data[name]) for name in ("earliest", "latest") if data[name]}
+    fields["having"] = tuple(tuple(Facet(**facet) for facet in group) for group in data.get("having", ()))
+    fields["lacking"] = tuple(Facet(**facet) for facet in data.get("lacking", ()))
     return Filter(**fields)
 
 
@@ -97,10 +101,8 @@ class Memory:
         return None
 
     def latest_list(self) -> Remembered | None:
-        return next((message for message in self.showing_items() if len(message.shown) > 1), None)
-
-    def price_labels(self) -> set[Decimal]:
-        return {amount for message in self.messages for _, amount in message.pointers.price_labels}
+        """The newest reply with several entries or categories."""
+        return next((m for m in reversed(self.messages) if len(m.shown) > 1 or m.pointers.categories), None)
 
     def discussed(self) -> list[tuple[Ref, Remembered]]:
         """Each item that was a reply's only subject, newest first."""

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from catalog.evidence import FAQ, ITEM, Record
+from catalog.evidence import FAQ, Record
 from conversations.assistant import formatting
 from conversations.assistant.attributes import label_of
 from conversations.assistant.formatting import escaped
@@ -19,10 +19,14 @@ from conversations.assistant.plan import (
     Plan,
     Quote,
 )
-from conversations.assistant.quoter.items import describe
+from conversations.assistant.quoter.items import MAY_HELP, describe
+from conversations.assistant.quoter.labels import choice_label
 
-CATEGORIES_SHOWN = 15
 OFFER = "If you like, ask for a person and I'll pass this on."
+APOLOGY = "I'm sorry about that."
+LEFT_OUT = (
+    "That is more than I can answer at once. I left out “{start}” and what follows it, so please send that again."
+)
 _CHAT = {
     "greeting": "Hello{name}! What would you like to know?",
     "introduction": "Nice to meet you{name}. What would you like to know?",
@@ -33,18 +37,19 @@ _CHAT = {
     "complaint": "I'm sorry I missed that. Try other words or the product's name, or ask for a person.",
 }
 _GAPS = {
-    Gap.PRODUCT: "Sorry, we don't have that in our catalogue.",
+    Gap.PRODUCT: "I couldn't find that in our catalogue.",
     Gap.QUESTION: f"I couldn't find that in our catalogue or policies. {OFFER}",
     Gap.OFF_TOPIC: "Sorry, I can't help with that. I can answer questions about our products, prices and policies.",
-    Gap.NO_MATCH: "Nothing in our catalogue matches that.",
+    Gap.NO_MATCH: "I found nothing in our catalogue that meets all of that.",
     Gap.NO_MORE: "That's all we have for that search.",
     Gap.WITHDRAWN: "Sorry, that is no longer available.",
 }
 
 
 def compose(plan: Plan, today: date) -> str:
-    is_partly_answered = bool(plan.sources)
-    return "\n\n".join(_part(part, plan, today, is_partly_answered) for part in plan.parts)
+    is_partly_answered = bool(plan.item_parts or plan.quotes)
+    apology = [APOLOGY] if Handoff(is_complaint=True) in plan.parts else []
+    return "\n\n".join([*apology, *(_part(part, plan, today, is_partly_answered) for part in plan.parts)])
 
 
 def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
@@ -62,8 +67,8 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
         case Missing():
             return _missing(part, is_partly_answered)
         case Categories():
-            lines = [f"- {escaped(name)} ({size:,})" for name, size in part.sizes[:CATEGORIES_SHOWN]]
-            ending = "There are more, too. " if len(part.sizes) > CATEGORIES_SHOWN else ""
+            lines = [f"{number}. {escaped(name)} ({size:,})" for number, (name, size) in enumerate(part.sizes, 1)]
+            ending = f"These are the largest of {part.total:,} categories. " if part.total > len(part.sizes) else ""
             return "Here is what we have:\n\n" + "\n".join(lines) + f"\n\n{ending}Which would you like to see?"
         case OrderIntent():
             return ""
@@ -81,6 +86,11 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
 
 
 def quoted(part: Quote) -> str:
+    text = f"{MAY_HELP} {_quotation(part)}" if part.is_weak else _quotation(part)
+    return f"{text}\n\nThe table is longer. Tell me which row you need." if part.rows_left else text
+
+
+def _quotation(part: Quote) -> str:
     record = part.record
     block = "\n".join(f"> {line}".rstrip() for line in part.excerpt.split("\n"))
     # An FAQ's "Yes" answers its own question, which may not be quite the customer's.
@@ -97,12 +107,14 @@ def quoted(part: Quote) -> str:
 
 def _missing(part: Missing, is_partly_answered: bool) -> str:
     name = f"**{escaped(formatting.full_name(part.item))}**" if part.item else ""
+    if part.gap is Gap.LEFT_OUT:
+        return LEFT_OUT.format(start=escaped(part.left_out))
     if part.gap is Gap.DETAIL and part.asks:
         return f"Our catalogue doesn't give the {formatting.joined(map(label_of, part.asks), 'or')} of {name}. {OFFER}"
     if is_partly_answered and part.gap in (Gap.DETAIL, Gap.QUESTION, Gap.OFF_TOPIC):
-        return "Our catalogue doesn't answer the rest of your message."
+        return "I couldn't find an answer to the rest of your message."
     if part.gap is Gap.DETAIL:
-        text = f"Our catalogue doesn't say that{f' about {name}' if name else ''}."
+        text = f"I couldn't find that in what our catalogue says{f' about {name}' if name else ''}."
         text += "" if part.alternatives else f" {OFFER}"
     else:
         text = f"Sorry, {name} is no longer available." if part.gap is Gap.WITHDRAWN and name else _GAPS[part.gap]
@@ -111,14 +123,6 @@ def _missing(part: Missing, is_partly_answered: bool) -> str:
     if len(part.alternatives) == 1:
         return f"{text} You might look at {_label(part.alternatives[0], ())}."
     return f"{text} You might look at these:\n\n{_choices(part.alternatives)}" if part.alternatives else text
-
-
-def choice_label(record: Record, others: tuple[Record, ...]) -> str:
-    """The message that a button sends to choose this entry. Items that share a name also get their SKU."""
-    name = formatting.full_name(record) if record.kind == ITEM else record.title
-    is_shared = sum(formatting.full_name(other) == name for other in others) > 1
-    sku = record.sku or next((offer.sku for offer in record.offers if offer.sku), "")
-    return f"{name} ({sku})" if is_shared and sku else name
 
 
 def _label(record: Record, others: tuple[Record, ...]) -> str:

@@ -20,6 +20,7 @@ from conversations.assistant.attributes import (
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import Items, Remark
 
+MAY_HELP = "I'm not sure that it answers your question, but this may help."
 MAX_COLUMNS = 3
 MAX_VARIANT_LINES = 12
 MAX_DETAILS = 8
@@ -27,7 +28,7 @@ DESCRIPTION_LENGTH = 600
 _LEADS = {
     Remark.CORRECTION: "That doesn't match what our catalogue says today.",
     Remark.CONFIRMATION: "That matches our catalogue.",
-    Remark.CLOSEST: "The closest match I found:",
+    Remark.CLOSEST: "This may help. The closest match I found:",
     Remark.NO_SUCH_VARIANT: "That option isn't on offer.",
 }
 _SUPERLATIVES = {
@@ -42,6 +43,8 @@ _SUPERLATIVES = {
 def describe(answer: Items, today: date) -> str:
     items = answer.records
     if len(items) == 1:
+        if answer.excerpt and answer.remark is Remark.CLOSEST:
+            return f"{MAY_HELP} {_one(answer, today)}"
         lead = f"{_SUPERLATIVES[answer.remark]}:" if answer.remark in _SUPERLATIVES else _LEADS.get(answer.remark, "")
         return f"{lead} {_one(answer, today)}".strip()
     is_table = answer.compare and len(items) <= MAX_COLUMNS
@@ -124,7 +127,7 @@ def _list_lead(answer: Items) -> str:
     if answer.remark in _SUPERLATIVES:
         return f"{_SUPERLATIVES[answer.remark]} is shared by these:"
     if answer.remark is Remark.CLOSEST:
-        return "These are the closest matches I found:"
+        return "These may help. They are the closest matches I found:"
     if answer.search and not answer.compare:
         if answer.search.offset:
             return "Here are more:"

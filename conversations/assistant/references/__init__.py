@@ -1,1 +1,1 @@
-"""Resolves references to the page in view and to earlier conversations."""
+"""Reads what a message points at and asks for: names, places in a list, pronouns, conditions and attributes."""

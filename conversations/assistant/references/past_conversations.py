@@ -9,8 +9,8 @@ from catalog.evidence import Ref
 from conversations.assistant.language import PRODUCT_NOUNS, content_roots, roots
 from conversations.assistant.memory.buffer import ASSISTANT, EARLIER, Memory, Pointers, Remembered
 from conversations.assistant.plan import Clarify, Plan, Reference
+from conversations.assistant.planning.message import understand
 from conversations.assistant.protocols import Catalogue, read_refs
-from conversations.assistant.understanding import understand
 
 CANDIDATES = 5
 _ASKED = (

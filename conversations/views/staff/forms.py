@@ -109,7 +109,10 @@ class SettlementForm(StaffForm):
 
 
 class SuggestionForm(StaffForm):
-    unused_with = {"dismiss": ["question", "answer", "guidance"], "guidance": ["question", "answer"]}
+    unused_with = {"dismiss": ["question", "answer", "guidance"], "guidance": ["question", "answer"], "faq": ["answer"]}
+    faq = forms.IntegerField(
+        required=False, min_value=1, max_value=2**63 - 1, error_messages={"invalid": "Choose an FAQ."}
+    )
     question = TextField("question", 500)
     answer = TextField("answer")
     guidance = TextField("guidance", 300, required=False)

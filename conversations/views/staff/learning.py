@@ -26,5 +26,7 @@ def review(request: HttpRequest, id_: int, data: dict[str, Any]) -> None:
         suggestions.dismiss(id_, reviewer)
     elif data["guidance"]:
         suggestions.approve_as_guidance(id_, reviewer, data["guidance"])
+    elif "answer" not in data:
+        suggestions.approve_as_phrasing(id_, reviewer, data["faq"] or 0, data["question"])
     else:
         suggestions.approve_as_faq(id_, reviewer, data["question"], data["answer"])

@@ -10,6 +10,7 @@ from catalog.search.embeddings import WordOverlap, load_embedder
 from catalog.search.full_text import full_text_matches
 from catalog.search.index import Index, backlog
 from catalog.search.lookup import Library
+from catalog.text.terms import query_terms
 from tests.support import Customer, embedded_only, import_files, keys
 
 pytestmark = pytest.mark.cluster
@@ -17,7 +18,10 @@ pytestmark = pytest.mark.cluster
 
 def best(library, text, keywords=()):
     lookup = library.open("2030-01-01 00:00:00")
-    return [record.key for record in lookup.read(hit.entry for hit in lookup.search(ITEMS, text, keywords)[:1])]
+    return [
+        record.key
+        for record in lookup.read(hit.entry for hit in lookup.search(ITEMS, text, query_terms(" ".join(keywords)))[:1])
+    ]
 
 
 def test_chroma_finds_by_meaning_alone(garden):

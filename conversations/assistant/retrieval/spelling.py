@@ -17,7 +17,7 @@ def corrected(word: str, catalogue: Catalogue) -> list[str]:
         return [word]
     if parts := catalogue.lexicon.parts_of(word):
         return parts
-    slips = 1 if len(word) < 8 else 2
+    slips = 1 if len(word) < 7 else 2
     near_in_length = catalogue.lexicon.words_of_length(range(len(word) - slips, len(word) + slips + 1))
     choices = _OWN_WORDS + (near_in_length if len(word) > 3 else [])
     near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=slips, limit=8)
@@ -28,6 +28,7 @@ def corrected(word: str, catalogue: Catalogue) -> list[str]:
         if sorted(choice) == sorted(word)
         or (
             choice[0] == word[0]
+            and (distance == 1 or len(word) > 8 or catalogue.lexicon.knows(choice))
             and (len(word) > 4 or len(choice) > len(word) or bool(catalogue.lexicon.with_word(singular(choice))))
         )
     ]
@@ -54,4 +55,4 @@ def _is_known(word: str, catalogue: Catalogue) -> bool:
 
 def _is_word(word: str, catalogue: Catalogue) -> bool:
     bases = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending) and len(word) > len(ending) + 3]
-    return _is_known(word, catalogue) or any(map(catalogue.is_english, [word, singular(word), *bases]))
+    return _is_known(word, catalogue) or any(map(catalogue.is_word, [word, singular(word), *bases]))

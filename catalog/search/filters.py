@@ -1,0 +1,110 @@
+"""Applies a `Filter` in SQL, on today's values. Its conditions on price, stock and options hold for one variant."""
+
+import json
+import operator
+from functools import reduce
+from typing import Any
+
+from django.db import connection
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextField, When
+from django.db.models.functions import Cast
+
+from catalog.evidence import ATTRIBUTE, CATEGORY, Facet, Filter, Ref
+from catalog.models import Attribute, Variant
+from catalog.search.full_text import items_with_all
+from catalog.text.terms import label_terms, query_terms
+from desk.db import sql
+
+_ORDERS = {"cheapest": ["today"], "dearest": ["-today"], "soonest": ["day"]}
+
+
+def filter_items(conditions: Filter, limit: int, now: str) -> list[int]:
+    """One page of the available items that meet the conditions."""
+    offers = _offers(conditions, now)
+    if conditions.order == "soonest":
+        offers = offers.annotate(day=Subquery(_dates(conditions).order_by("value").values("value")[:1]))
+    # Not grouped by item, so that the database can walk the price index and stop early.
+    ordered = offers.order_by(*_ORDERS.get(conditions.order, ()), "entry_id").values_list("entry_id", flat=True)
+    end = conditions.offset + limit
+    fetched = 4 * end
+    while len(items := list(dict.fromkeys(found := list(ordered[:fetched])))) < end and len(found) == fetched:
+        fetched *= 4
+    return items[conditions.offset : end]
+
+
+def count_items(conditions: Filter, now: str) -> int:
+    return _offers(conditions, now).aggregate(items=Count("entry_id", distinct=True))["items"]
+
+
+def matching_offers(conditions: Filter, now: str) -> list[Ref]:
+    """Those of `conditions.entries` that match, each with its variants that do."""
+    offers: dict[int, tuple[int, ...]] = {}
+    for entry, variant in _offers(conditions, now).values_list("entry_id", "id"):
+        offers[entry] = (*offers.get(entry, ()), variant)
+    return [Ref(*each) for each in offers.items()]
+
+
+def attribute_names(kind: str) -> list[str]:
+    return list(Attribute.objects.filter(kind=kind).order_by().values_list("name", flat=True).distinct())
+
+
+def _offers(conditions: Filter, now: str) -> QuerySet[Any]:
+    bounds = _given({"today__gte": conditions.lowest, "today__lte": conditions.highest})
+    choices = {
+        "entry__category__in": conditions.categories,
+        "entry_id__in": conditions.entries,
+        "currency__in": conditions.currencies,
+    }
+    wanted = [Q(active=True, entry__active=True, **bounds, **{k: v for k, v in choices.items() if v})]
+    wanted += [reduce(operator.or_, map(_has, group)) for group in conditions.having]
+    wanted += [~_has(facet) for facet in conditions.lacking]
+    wanted += [~Q(entry_id__in=items_with_all(terms)) for terms in map(query_terms, conditions.without) if terms]
+    if conditions.words:
+        wanted.append(Q(entry_id__in=items_with_all(label_terms(conditions.words))))
+    if terms := query_terms(" ".join(conditions.mentioning)):
+        wanted.append(Q(entry_id__in=items_with_all(terms)))
+    if conditions.excluded:
+        wanted.append(~Q(entry_id__in=conditions.excluded))
+    if conditions.in_stock or conditions.sold_out:
+        wanted.append(Q(in_stock=False) if conditions.sold_out else ~Q(in_stock=False))
+    if conditions.order in ("cheapest", "dearest"):
+        wanted.append(Q(today__isnull=False))
+    if conditions.earliest or conditions.latest:
+        wanted.append(Q(Exists(_dates(conditions))))
+    offers = Variant.objects.alias(today=_todays_price(now), options_text=Cast("options", TextField()))
+    if conditions.on_sale is not None:
+        # In a CASE, so that a missing price counts as "not on sale" and not as unknown.
+        is_reduced = When(Q(today__lt=F("price")) | Q(today__lt=F("former_price")), then=True)
+        offers = offers.alias(is_reduced=Case(is_reduced, default=False)).filter(is_reduced=conditions.on_sale)
+    return offers.filter(*wanted)
+
+
+def _has(facet: Facet) -> Q:
+    if facet.kind == CATEGORY:
+        return Q(entry__category=facet.value)
+    if facet.kind == ATTRIBUTE:
+        return Q(Exists(Attribute.objects.filter(entry_id=OuterRef("entry_id"), name=facet.name, value=facet.value)))
+    if connection.features.supports_json_field_contains:
+        return Q(options__contains=[[facet.name, facet.value]])
+    return Q(options_text__contains=json.dumps([facet.name, facet.value]))  # SQLite holds the text of `json.dumps`.
+
+
+def _todays_price(now: str) -> Any:
+    """The sale rule of `catalog.entries.queries`, in SQL. With no sales it is the bare, indexed column."""
+    if not sql.values(Variant, ("entry_id",), "WHERE sale_price IS NOT NULL LIMIT 1"):
+        return F("price")
+    is_lower = Q(sale_price__lt=F("price")) | Q(price=None)
+    is_running = Q(sale_starts__lte=now) & (Q(sale_ends="") | Q(sale_ends__gte=now))
+    return Case(When(is_lower & is_running, then="sale_price"), default="price")
+
+
+def _dates(conditions: Filter) -> QuerySet[Attribute]:
+    days = _given({"value__gte": conditions.earliest, "value__lte": conditions.latest})
+    dates = Attribute.objects.filter(entry_id=OuterRef("entry_id"), kind="date", **days)
+    if conditions.month:
+        dates = dates.filter(value__contains=f"-{conditions.month:02}-")
+    return dates.filter(name__in=conditions.date_names) if conditions.date_names else dates
+
+
+def _given(conditions: dict[str, Any]) -> dict[str, Any]:
+    return {lookup: str(value) for lookup, value in conditions.items() if value is not None}

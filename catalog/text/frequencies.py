@@ -1,0 +1,44 @@
+"""How common each term and sentence is in the catalogue. What most entries say tells none of them apart."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from catalog.text.words import sentences
+
+FEWEST_REPEATS, REPEATED_SHARE = 5, 0.4
+SHORTEST_BOILERPLATE = 5  # words: a category or an attribute repeats too, and does tell items apart
+READ_OF_A_TEXT = 4000
+
+
+class Frequencies:
+    """Counted on a sample of one shelf's passages, each given as (text, terms)."""
+
+    def __init__(self, sample: Sequence[Sequence[str]]) -> None:
+        self._texts = [text[:READ_OF_A_TEXT] for text, _ in sample]
+        self._passages_with = Counter(term for _, terms in sample for term in set(terms.split()))
+
+    def weight(self, term: str) -> float:
+        """From 1 for a term that is rare or absent, to 0 for one that is in every passage of a large shop."""
+        size = len(self._texts) + 2
+        return math.log(size / max(self._passages_with[term], 1)) / math.log(size)
+
+    @property
+    def sparseness(self) -> float:
+        """From 1 for a few passages to 0 for some hundreds."""
+        return max(0, 1 - len(self._texts) / 200)
+
+    def is_boilerplate(self, sentence: str) -> bool:
+        return sentence in self._boilerplate
+
+    def without_boilerplate(self, text: str) -> str:
+        if not self._boilerplate:
+            return text
+        return "\n".join(each for each in sentences(text) if each not in self._boilerplate) or text
+
+    @cached_property
+    def _boilerplate(self) -> frozenset[str]:
+        counts = Counter(sentence for text in self._texts for sentence in set(sentences(text)))
+        enough = max(FEWEST_REPEATS, REPEATED_SHARE * len(self._texts))
+        return frozenset(s for s, count in counts.items() if count >= enough and len(s.split()) >= SHORTEST_BOILERPLATE)

@@ -1,0 +1,1 @@
+"""Turns a message and its search results into a plan: what the quoter says, and what a model is shown."""

@@ -1,0 +1,180 @@
+"""Answers with a list from SQL, where every word of the question is a filter or an order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from catalog.evidence import CATEGORY, OPTION, Filter, Record
+from catalog.text.figures import Kind
+from conversations.assistant.attributes import DURATION, PRICE, START
+from conversations.assistant.memory.buffer import Remembered
+from conversations.assistant.plan import Categories, Gap, Items, Missing, Part, Remark
+from conversations.assistant.planning.reading import CERTAIN, EXACT, Candidate, Reading
+from conversations.assistant.references.conditions import PRICE_STEP, facets_in
+from conversations.assistant.references.subjects import latest_group
+from conversations.assistant.retrieval import listing
+from conversations.assistant.retrieval.scoring import SURE, Query
+from conversations.assistant.retrieval.search import search_items
+
+CATEGORIES_SHOWN, SMALL_SHOP, ALTERNATIVES = 12, 40, 3
+_ASK_BEHIND = {"soonest": START, "shortest": DURATION, "longest": DURATION}
+
+
+def by_last_list(reading: Reading) -> Candidate | None:
+    """ "Show more", a category by its number, "the cheaper of the two", "anything cheaper?"."""
+    question, subject, latest = reading.question, reading.subject, reading.memory.latest_answer()
+    if subject.category:
+        return Candidate(CERTAIN, [_page(Filter((subject.category,)), reading)], subject.origin)
+    if (
+        question.tagged("more")
+        and not (question.topic or reading.cues or reading.has_pronoun)
+        and latest
+        and latest.pointers.next_page
+    ):
+        return Candidate(CERTAIN, [_page(latest.pointers.next_page, reading, latest.pointers.asks)], latest)
+    if subject.is_pointed_at and reading.order and len(reading.items) > 1:
+        return Candidate(CERTAIN, [extreme_among(reading.items, reading)], subject.origin)
+    wants_another = question.tagged("any", "seek", "wish") or (
+        len(question.tokens) < 4 and not latest_group(reading.memory).refs
+    )
+    amounts = [price.amount for item in reading.items for price in item.prices]
+    if not (question.tagged("cheaper", "dearer") and wants_another and amounts):
+        return None
+    found = _as_filters(reading)
+    found = found if _names_items(found, reading) else replace(found, words=(), mentioning=())
+    if not (found.categories or found.words):
+        found = replace(found, categories=tuple({item.category for item in reading.items} - {""}))
+    if reading.order == "cheapest":
+        return Candidate(CERTAIN, [_page(replace(found, highest=min(amounts) - PRICE_STEP), reading)], subject.origin)
+    return Candidate(CERTAIN, [_page(replace(found, lowest=max(amounts) + PRICE_STEP), reading)], subject.origin)
+
+
+def by_filters(reading: Reading) -> Candidate | None:
+    if reading.subject.is_pointed_at or not reading.catalogue.lexicon.names:
+        return None
+    if (found := _as_filters(reading)) == Filter() and not reading.order:
+        return _whole_shop(reading)
+    selects = _selects(found, reading)
+    is_a_statement = reading.rest and not (reading.question.is_asked or reading.has_pronoun)
+    # With a subject, "in black?" and "is breakfast included?" are about that.
+    if (reading.items and not (selects or is_a_statement)) or not _names_items(found, reading):
+        return None
+    scope, origin = _in_view(found, reading) or (found, None)
+    if isinstance(part := _ordered(scope, reading) if reading.order else _page(scope, reading), Missing):
+        return Candidate(SURE if reading.rest else EXACT, [part], origin)
+    return Candidate(CERTAIN if selects and not reading.rest else EXACT, [part], origin)
+
+
+def _as_filters(reading: Reading) -> Filter:
+    found, used = reading.conditions, []
+    for tokens, facets in facets_in(reading.question, reading.catalogue.lexicon):
+        if tokens[-1] in reading.subject_words:
+            continue
+        if facets[0].kind == CATEGORY and not found.categories:
+            found = replace(found, categories=tuple(facet.value for facet in facets))
+        elif any(facet.kind == OPTION for facet in facets) or any(token.word.isdecimal() for token in tokens):
+            found = replace(found, having=(*found.having, facets))
+        else:
+            continue
+        used += tokens
+    for figure in reading.stated:
+        if figure.kind is Kind.MONEY and not reading.has_pronoun and (not reading.item or reading.names_products):
+            found = replace(found, lowest=figure.numbers[-1], highest=figure.numbers[-1])
+    left = (token for token in (*reading.rest, *reading.variant_words) if token.is_topic and not token.is_negated)
+    words = tuple(dict.fromkeys(token.word for token in left if token not in used))
+    # Within a category a word may be anywhere. Without one it must say what the item is.
+    return replace(found, mentioning=words) if found.categories else replace(found, words=words)
+
+
+def _names_items(found: Filter, reading: Reading) -> bool:
+    """Whether any item has all the words. If none has, they are left to the ranked search."""
+    worded = Filter(found.categories, words=found.words, mentioning=found.mentioning)
+    return not (found.words or found.mentioning) or bool(reading.catalogue.filter(worded, 1))
+
+
+def _in_view(found: Filter, reading: Reading) -> tuple[Filter, Remembered | None] | None:
+    """The filter, confined to what was listed last, unless the question starts afresh."""
+    latest, group, points = (
+        reading.memory.latest_answer(),
+        latest_group(reading.memory),
+        reading.question.tagged("them"),
+    )
+    if not points and (found.categories or (found.words and reading.is_seeking) or reading.names_products):
+        return None
+    if latest and (before := latest.pointers.next_page) and not (reading.order and len(latest.shown) > 1):
+        narrower = replace(found, categories=before.categories, mentioning=before.mentioning)
+        narrower = replace(narrower, words=before.words + found.words, having=found.having or before.having)
+        return (narrower, latest) if reading.catalogue.filter(listing.for_sql(narrower, reading.catalogue), 1) else None
+    if group.refs and (reading.order or points):
+        return replace(found, entries=tuple(ref.entry for ref in group.refs)), group.origin
+    return None
+
+
+def _whole_shop(reading: Reading) -> Candidate | None:
+    sizes = reading.catalogue.lexicon.categories()
+    wants_items = bool(reading.question.tagged("everything")) or reading.names_products
+    if (
+        reading.has_pronoun
+        or reading.asks
+        or not (reading.resembles("browse", 0.5) or reading.question.tagged("everything"))
+    ):
+        return None
+    if len(sizes) > 1 and not (wants_items and sum(sizes.values()) <= SMALL_SHOP):
+        largest = sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0]))
+        return Candidate(EXACT, [Categories(tuple(largest[:CATEGORIES_SHOWN]), len(sizes))])
+    return Candidate(EXACT, [_page(Filter(), reading)])
+
+
+def _page(conditions: Filter, reading: Reading, asks: tuple[str, ...] = ()) -> Items | Missing:
+    asks = asks or reading.cues
+    if conditions.earliest or conditions.shortest or conditions.longest:
+        asks = tuple(dict.fromkeys([*asks, START if conditions.earliest else DURATION]))
+    is_priced = conditions.lowest is not None or conditions.highest is not None
+    conditions = replace(conditions, order="soonest" if conditions.earliest else "cheapest" if is_priced else "")
+    found = search_items(reading.catalogue, Query("", conditions=conditions))
+    if records := tuple(match.record for match in found.matches):
+        return Items(
+            records, asks, compare=bool(reading.question.tagged("compare")), search=conditions, matches=found.total
+        )
+    if conditions.offset:
+        return Missing(Gap.NO_MORE)
+    wider = Filter(conditions.categories, conditions.entries, words=conditions.words, order="cheapest")
+    wider = replace(
+        wider, without=conditions.without, excluded=conditions.excluded + tuple(item.id for item in reading.items[:1])
+    )
+    others = reading.catalogue.filter(wider, ALTERNATIVES) if wider.categories or wider.entries or wider.words else []
+    return Missing(Gap.NO_MATCH, alternatives=tuple(reading.catalogue.read(others)))
+
+
+def _ordered(conditions: Filter, reading: Reading) -> Part:
+    catalogue, order = reading.catalogue, reading.order
+    if order in ("shortest", "longest"):
+        items = listing.read_all(listing.for_sql(conditions, catalogue), catalogue)
+    else:
+        upcoming = conditions.earliest or (reading.today if order == "soonest" else None)
+        found = search_items(catalogue, Query("", conditions=replace(conditions, order=order, earliest=upcoming)))
+        items = [match.record for match in found.matches]
+    best = extreme_among(items, reading)
+    # With its search, so that "and the cheapest?" stays among the same items.
+    return replace(best, search=conditions) if isinstance(best, Items) else best
+
+
+def extreme_among(items: Sequence[Record], reading: Reading) -> Part:
+    """By today's values. Items that tie are all shown."""
+    ranks = [(listing.rank(item, reading.order, reading.today), item) for item in items if item.is_available]
+    ranked = [(rank, item) for rank, item in ranks if rank is not None]
+    asks = tuple(dict.fromkeys([_ASK_BEHIND.get(reading.order, PRICE), *reading.asks]))
+    if not ranked:
+        return Missing(Gap.QUESTION if items else Gap.NO_MATCH)
+    if PRICE in asks and len({price.currency for _, item in ranked for price in item.prices}) > 1:
+        return Items(tuple(item for _, item in ranked[: listing.PAGE]), asks, needs_code=True)  # No exchange rate.
+    best = min(rank for rank, _ in ranked)
+    return Items(tuple(item for rank, item in ranked if rank == best)[: listing.PAGE], asks, Remark(reading.order))
+
+
+def _selects(found: Filter, reading: Reading) -> bool:
+    """Whether the question picks among items, as opposed to asking about those in view."""
+    question = reading.question
+    if reading.item and reading.variant_words and not reading.rest:  # "Do you have it in black?"
+        return reading.names_products or question.says("one") or bool(question.tagged("any"))
+    asks_which = question.says("selecting") or (question.says("question_word") and not reading.rest)
+    return bool(reading.is_seeking or reading.order or asks_which or (found.categories and not question.is_asked))

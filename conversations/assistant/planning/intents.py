@@ -1,0 +1,47 @@
+"""Recognises a wish for a person, a complaint, small talk and off-topic questions, by the nearest example."""
+
+from conversations.assistant.plan import Chat, Gap, Missing
+from conversations.assistant.planning.reading import CERTAIN, Candidate, Reading
+from conversations.assistant.retrieval.examples import CLEAR, FAINT, LIKELY, resemblances
+from conversations.assistant.retrieval.scoring import FOUND
+
+SMALL_TALK = "greeting how_are_you thanks goodbye acknowledgement agreement identity own_name complaint".split()
+PHRASES_READ = 6
+
+
+def wants_a_person(reading: Reading) -> bool:
+    tokens = reading.question.tokens
+    people = [place for place, token in enumerate(tokens) if token.is_in("person") and token.tag != "name"]
+    if not people or reading.resembles("identity", CLEAR):
+        return reading.resembles("person", CLEAR - 0.05)
+    lead = tokens[max(0, people[-1] - 6) : people[-1] + 1]
+    if any(token.tag == "except" and token.phrase == lead[-1].phrase for token in lead):
+        return False  # "I don't want to talk to an agent."
+    # The words round the person are compared too, as "I don't know how I can reach an agent" is mostly padding.
+    around = resemblances(reading.question.text_of(lead[-4:] if lead[1:] else tokens[:4]), reading.catalogue)
+    return any(each["person"] >= max(LIKELY, *each.values()) - 0.05 for each in (reading.likeness, around))
+
+
+def complaint_in(reading: Reading) -> str:
+    """The words that report something gone wrong: the question, or one phrase of a question that leans that way."""
+    question = reading.question
+    if question.says("condition") or reading.likeness["problem"] < FAINT:
+        return ""
+    for text in map(question.text_of, [question.tokens, *question.phrases()[:PHRASES_READ]]):
+        intent, similarity = next(iter(resemblances(text, reading.catalogue).items()))
+        if intent == "problem" and similarity >= LIKELY:
+            return text
+    return ""
+
+
+def by_example(reading: Reading) -> Candidate | None:
+    question = reading.question
+    if reading.intent == "off_topic" and not reading.is_about_the_subject:
+        is_off_topic = reading.rest and not reading.is_seeking
+        return Candidate(reading.resemblance + 0.2, [Missing(Gap.OFF_TOPIC)]) if is_off_topic else None
+    intent = max(SMALL_TALK, key=reading.likeness.__getitem__)
+    similarity = reading.likeness[intent]
+    if question.topic or question.is_asked or reading.cues or reading.stated or reading.subject.is_pointed_at:
+        return Candidate(similarity + 0.25, [Chat(intent)]) if similarity >= CLEAR and not question.tagged("seek") else None
+    score = CERTAIN if similarity > 0.9 else max(FOUND, similarity + 0.2)
+    return Candidate(score, [Chat(intent if similarity >= FAINT else "acknowledgement")])
