@@ -95,3 +95,14 @@ class Customer:
     @property
     def page(self):
         return f"/staff/conversations/{self.conversation.pk}/"
+
+
+def play(messages):
+    customer = Customer()
+    return [customer.say(message) for message in messages][-1]
+
+
+def misses(cases):
+    """Each case is (messages..., keys expected, text expected)."""
+    replies = [(case, play(case[:-2])) for case in cases]
+    return [(case, reply.text) for case, reply in replies if keys(reply) != case[-2] or case[-1] not in reply.text]

@@ -65,10 +65,15 @@ def refresh_passages() -> None:
 
 
 def _replace_passages(states: dict[int, State]) -> None:
-    rows = Passage.objects.filter(entry_id__in=states).values_list("id", "entry_id", *PassageRow._fields)
-    stored = {(entry, PassageRow(*row)): id_ for id_, entry, *row in rows}
-    wanted = [(entry, row) for entry, state in states.items() for row in passages_of(state)]
-    new = [Passage(entry_id=entry, **row._asdict()) for entry, row in wanted if stored.pop((entry, row), None) is None]
-    for batch in batches(stored.values()):
+    wanted: dict[tuple[Any, ...], None] = dict.fromkeys(
+        (entry, *row) for entry, state in states.items() for row in passages_of(state)
+    )
+    stale = []
+    for id_, *row in Passage.objects.filter(entry_id__in=states).values_list("id", "entry_id", *PassageRow._fields):
+        if tuple(row) in wanted:
+            del wanted[tuple(row)]
+        else:
+            stale.append(id_)
+    for batch in batches(stale):
         Passage.objects.filter(id__in=batch).update(entry=None)
-    Passage.objects.bulk_create(new)
+    Passage.objects.bulk_create(Passage(entry_id=entry, **PassageRow(*row)._asdict()) for entry, *row in wanted)

@@ -9,7 +9,7 @@ from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.memory.note_extraction import NAME, notice
 from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
 from conversations.assistant.plan import Handoff, Items, OrderIntent, Outcome, Plan, Quote
-from conversations.assistant.planning.message import understand
+from conversations.assistant.planning.message import MAX_CHARACTERS, understand
 from conversations.assistant.references.past_conversations import looks_back, understand_with
 from conversations.customers import history
 from conversations.customers.redaction import without_endings
@@ -23,7 +23,7 @@ def plan_for(
     question: str, conversation: Conversation, memory: Memory, catalogue: Lookup, desk: DeskSettings, today: date
 ) -> Plan:
     question = without_endings(question)
-    if desk.keeps_notes and (phrase := looks_back(question, memory)):
+    if desk.keeps_notes and len(question) <= MAX_CHARACTERS and (phrase := looks_back(question, memory)):
         plan = understand_with(history.sightings(conversation, desk), phrase, memory, catalogue, today)
     else:
         plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)

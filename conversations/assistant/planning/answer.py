@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from catalog.text.figures import Kind
 from conversations.assistant.plan import Gap, Handoff, Items, Missing, Part, Quote
 from conversations.assistant.planning import filtering, intents, items, subject, texts
 from conversations.assistant.planning.reading import CERTAIN, Candidate, Reading
@@ -42,7 +43,7 @@ def answer(reading: Reading) -> Candidate:
     if best.score < FOUND:
         return _unanswered(reading, [part for each in candidates if each.score >= NEAR for part in each.parts])
     is_a_passage = any(isinstance(part, Quote) or (isinstance(part, Items) and part.excerpt) for part in best.parts)
-    if is_a_passage and reading.rest and (reading.asks or reading.stated):  # "The price, and the parking?"
+    if is_a_passage and reading.rest and reading.asks:  # "The price, and the parking?"
         return Candidate(best.score, [*subject.known_facts(reading, reading.asks), *best.parts], reading.subject.origin)
     return best
 
@@ -54,7 +55,8 @@ def _unanswered(reading: Reading, near: list[Part]) -> Candidate:
     is_understood = any(not token.is_topic and token.tag != "name" for token in question.tokens)
     only_mentions = reading.subject.is_pointed_at and not ((question.is_asked or reading.cues) and is_understood)
     compares = question.tagged("compare") and len(reading.items) > 1
-    has_facts = reading.rest and (asks or only_mentions or compares or reading.stated or reading.variant_words)
+    states_a_price = any(figure.kind is Kind.MONEY for figure in reading.stated)
+    has_facts = reading.rest and (asks or only_mentions or compares or states_a_price or reading.variant_words)
     facts = subject.known_facts(reading, asks) if has_facts else []
     return Candidate(
         0, facts if facts and (only_mentions or not reading.is_open) else [*facts, gap], reading.subject.origin

@@ -27,9 +27,10 @@ def complaint_in(reading: Reading) -> str:
     question = reading.question
     if question.says("condition") or reading.likeness["problem"] < FAINT:
         return ""
-    for text in map(question.text_of, [question.tokens, *question.phrases()[:PHRASES_READ]]):
-        intent, similarity = next(iter(resemblances(text, reading.catalogue).items()))
-        if intent == "problem" and similarity >= LIKELY:
+    texts = [question.text_of(tokens) for tokens in (question.tokens, *question.phrases()[:PHRASES_READ])]
+    for text in dict.fromkeys(texts):
+        likeness = reading.likeness if text == texts[0] else resemblances(text, reading.catalogue)
+        if likeness["problem"] >= max(LIKELY - 0.08 * (not question.is_asked), *likeness.values()):
             return text
     return ""
 
@@ -42,6 +43,10 @@ def by_example(reading: Reading) -> Candidate | None:
     intent = max(SMALL_TALK, key=reading.likeness.__getitem__)
     similarity = reading.likeness[intent]
     if question.topic or question.is_asked or reading.cues or reading.stated or reading.subject.is_pointed_at:
-        return Candidate(similarity + 0.25, [Chat(intent)]) if similarity >= CLEAR and not question.tagged("seek") else None
+        return (
+            Candidate(similarity + 0.25, [Chat(intent)])
+            if similarity >= CLEAR and not question.tagged("seek")
+            else None
+        )
     score = CERTAIN if similarity > 0.9 else max(FOUND, similarity + 0.2)
     return Candidate(score, [Chat(intent if similarity >= FAINT else "acknowledgement")])

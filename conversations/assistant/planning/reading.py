@@ -1,7 +1,7 @@
 """One question with all that was read from it, and the memory and catalogue in which it is answered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from catalog.evidence import ITEM, Filter
@@ -43,6 +43,7 @@ class Reading:
         self.subject = find_subject(question, memory, catalogue)
         refs = [ref for ref in self.subject.refs if ref.entry not in self.conditions.excluded]
         self.records, self.left_out = read_refs(catalogue, refs[:MAX_ITEMS]), refs[MAX_ITEMS:]
+        self.is_deleted = bool(refs) and not self.records
 
         sure = [record for record in self.records if record.kind == ITEM and self.subject.is_sure]
         chosen = [asks.choose_variants(question, item) for item in sure]
@@ -58,12 +59,23 @@ class Reading:
         self.cues = tuple(dict.fromkeys(token.value for token in asks.cues(question)))
         self.asks = asks.read_asks(question, self.rest)
 
-        self.likeness = resemblances(question.text_of(question.tokens), catalogue)
+        # The examples name no item, so "it" stands for one here too.
+        unnamed = [
+            replace(each, word="it") if each.tag == "name" else each
+            for each in question.tokens
+            if each.tag != "name" or each.opens
+        ]
+        self.likeness = resemblances(question.text_of(unnamed), catalogue)
         self.intent, self.resemblance = next(iter(self.likeness.items()))
         is_of_the_subject = self.subject.is_pointed_at or (self.item and not question.says("speaker", "possessive"))
         if self.resemblance >= CLEAR and self.intent in TOPICS and not is_of_the_subject:
             self.asks = ()  # "How long do I have to get my money back?"
-        elif self.resemblance >= CLEAR and self.intent in ATTRIBUTES and not self.cues:
+        elif (
+            self.resemblance >= CLEAR
+            and self.intent in ATTRIBUTES
+            and not self.cues
+            and (self.rest or question.is_asked)
+        ):
             self.asks, self.rest = (self.intent,), []
 
     def _words_for_the_subject(self) -> list[Token]:

@@ -38,6 +38,8 @@ def by_attribute(reading: Reading) -> Candidate | None:
     question, subject = reading.question, reading.subject
     if not (subject.is_sure or reading.rest) and PRICE in reading.asks and reading.catalogue.lexicon.names:
         return Candidate(EXACT, [reading.which_one()], subject.origin)
+    if subject.is_sure and reading.is_deleted and reading.asks and not reading.is_open:
+        return Candidate(CERTAIN, [Missing(Gap.WITHDRAWN)], subject.origin)
     compares = question.tagged("compare", "total") and len(reading.items) > 1
     wants_an_overview = reading.is_about_the_subject and (question.tagged("about") or reading.intent == ABOUT)
     is_named = subject.is_pointed_at and (reading.goes_on or not question.is_asked)

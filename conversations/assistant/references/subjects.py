@@ -66,7 +66,10 @@ def _by_place(question: Question, memory: Memory, catalogue: Catalogue) -> Subje
 
 def _places(token: Token, question: Question, has_list: bool, catalogue: Catalogue) -> list[int]:
     before, after = question.beside(token, -1), question.beside(token, 1)
-    if has_list and token.is_topic and token.word.isdecimal() and len(token.word) < 3:
+    is_a_number = any(
+        each.kind is Kind.NUMBER and (each.start, each.end) == (token.start, token.end) for each in question.figures
+    )
+    if has_list and is_a_number and token.is_topic and token.word.isdecimal() and len(token.word) < 3:
         is_numbered = before.tag == "numbered" or question.message[token.start - 1 : token.start] == "#"
         is_bare = all(each.word.isdecimal() for each in question.topic) and not before.is_in("preposition", "locative")
         if is_numbered or (is_bare and not (after.is_in("preposition") or question.tagged("them"))):

@@ -32,7 +32,7 @@ def search_item(catalogue: Catalogue, query: Query, item: Record, hints: frozens
     shares = {text: 1 if hints & own else query.share_in(own, counts) for text, own in terms.items()}
     texts = sorted(passages, key=lambda text: -shares[text])[:SENTENCES_EMBEDDED]
     scores = {
-        text: 0.17 + catalogue.similarities(query.text, [text])[0] + (0.4 if passages[text] else 0.25) * shares[text]
+        text: 0.16 + catalogue.similarities(query.text, [text])[0] + (0.4 if passages[text] else 0.25) * shares[text]
         for text in texts
     }
     if not scores:

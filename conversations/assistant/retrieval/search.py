@@ -84,8 +84,10 @@ def search_texts(catalogue: Catalogue, query: Query, within: Sequence[int] = ())
 
 
 def search_faqs_of(catalogue: Catalogue, query: Query, item: Record) -> list[Match]:
-    hits = catalogue.search_entries(ITEM_FAQS, query.text, query.terms, catalogue.faqs_of(item.id))
-    return [replace(match, score=match.score + 0.35) for match in _ranked(catalogue, query, hits)]
+    hits = catalogue.search_entries(ITEM_FAQS, query.text, query.terms, faqs := catalogue.faqs_of(item.id))
+    # The item is known, so less is asked of the words. The more FAQs it has, the likelier that one is meant.
+    bonus = 0.22 + 0.2 * min(1, len(faqs) / 15)
+    return [replace(match, score=match.score + bonus) for match in _ranked(catalogue, query, hits)]
 
 
 def _ranked(catalogue: Catalogue, query: Query, hits: list[Hit]) -> list[Match]:
@@ -104,7 +106,7 @@ def _ranked(catalogue: Catalogue, query: Query, hits: list[Hit]) -> list[Match]:
             if record.kind == POLICY:  # Prose is never as near to a question as another question is.
                 score += 0.17 + 0.2 * coverage + 0.12 * on_topic
             else:  # Among many questions, some are near by chance.
-                score += (0.16 + 0.1 * on_topic) * counts.sparseness - 0.085
+                score += (0.17 + 0.1 * on_topic) * counts.sparseness - 0.095
             score += name_words(record.title) == name_words(query.text)  # An exact name wins.
             answers[record.body].append((score, coverage, hit))  # Equal answers are one answer.
     matches = [_merged(found, records) for found in answers.values()]

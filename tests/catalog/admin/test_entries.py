@@ -51,10 +51,15 @@ def test_saving_without_a_change_makes_no_version(admin_client, garden, key):
 def test_an_added_item_and_its_faq_are_answered_at_once(admin_client, customer):
     item = {"variants__0__sku": "BX-1", "variants__0__price": "30", "variants__0__currency": "gbp"}
     assert save(admin_client, "/admin/catalog/item/add/", title="Owl Box", **item).status_code == 302
-    faq = {"title": "Is it painted?", "body": "No, it is bare cedar.", "about": "BX-1"}
+    faq = {
+        "title": "Is it painted?",
+        "body": "No, it is bare cedar.",
+        "about": "BX-1",
+        "keywords": "What finish?\r\nStained?",
+    }
     assert save(admin_client, "/admin/catalog/faq/add/", **faq).status_code == 302
     assert keys(customer.say("how much is the owl box?")) == ["BX-1"]
-    assert "bare cedar" in customer.say("is it painted?").text
+    assert "bare cedar" in customer.say("is it painted?").text and "bare cedar" in customer.say("what finish").text
 
 
 @pytest.mark.parametrize(

@@ -290,7 +290,9 @@ def test_an_export_imports_back_unchanged_and_into_an_empty_desk(write):
     import_files(
         GARDEN, write("sale.csv", sale), write("xmas.md", "---\nends: 2031-01-06\n---\nLonger."), currency="GBP"
     )
+    import_files(write("faq.csv", "question,answer,Other questions\nOpen?,Yes.,Hours? | When?\n"))
     lines = list(export_lines("2031-03-10 12:00:00"))
+    assert "Hours?\nWhen?" in [line.get("phrasings") for line in lines]
     path = write("export.jsonl", "\n".join(map(json.dumps, lines)))
     assert +import_files(path) == {"unchanged": Entry.objects.count()}
     Entry.objects.all().delete()

@@ -5,7 +5,7 @@ from django.db import connection
 
 from catalog.entries.versions import delete_entries
 from catalog.evidence import ITEMS
-from catalog.models import Entry, Passage
+from catalog.models import CatalogueState, Entry, Passage
 from catalog.search.embeddings import WordOverlap, load_embedder
 from catalog.search.full_text import full_text_matches
 from catalog.search.index import Index, backlog
@@ -85,3 +85,39 @@ def test_without_the_model_the_desk_says_so_and_answers_by_keyword(garden, setti
     assert keys(customer.say("something to cut branches")) == ["TL-040"]
     assert customer.say("thanks").outcome == "chat"
     assert customer.say("I want to talk to a human").outcome == "handoff"
+
+
+def test_the_index_is_rebuilt_for_another_model_and_a_process_with_the_old_one_leaves_it(garden, embedder):
+    garden.index.catch_up()
+    before = CatalogueState.load()
+    garden.index.close()
+    restarted = Index(embedder)
+    assert not restarted.work_once(16) and before.embedding_model == embedder.identity
+    restarted.close()
+    (other := WordOverlap()).identity = "another model"
+    (rebuilt := Index(other)).catch_up()
+    assert not garden.index.work_once(16) and garden.index.shelves is None
+    assert (
+        CatalogueState.load().embedding_model == "another model"
+        and CatalogueState.load().index_name != before.index_name
+    )
+    assert rebuilt.shelves.count() == Passage.objects.count()
+    assert len(rebuilt.shelves.nearest(ITEMS, other.embed("teak bench"), 1)) == 1  # Its vectors have another length.
+    rebuilt.close()
+
+
+def test_the_model_is_chosen_by_name(settings, caplog, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    settings.EMBEDDING_MODEL, settings.EMBEDDING_DIR = "example/another-model", ""
+    assert not load_embedder.__wrapped__().is_semantic and "example/another-model" in caplog.text
+
+
+def test_passages_of_an_earlier_format_are_written_again(garden):
+    expected = set(Passage.objects.values_list("entry_id", "section", "text", "terms"))
+    old = [Passage(entry_id=entry, shelf=ITEMS, section=0, text="old") for entry, *_ in expected]
+    Passage.objects.all().delete()
+    Passage.objects.bulk_create(old)
+    CatalogueState.objects.update(passage_format=0)
+    garden.open("")
+    assert set(Passage.objects.exclude(entry=None).values_list("entry_id", "section", "text", "terms")) == expected
+    assert CatalogueState.load().passage_format > 0 and full_text_matches(ITEMS, ["teak"], 10)

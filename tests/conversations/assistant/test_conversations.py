@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from conversations.chat import transcript
-from tests.support import Customer, configure, import_files, keys, set_price
+from tests.support import configure, import_files, keys, misses, play, set_price
 
 MOWERS = "What lawn mowers do you have?"
 ALL_MOWERS = ["MW-100", "MW-200", "MW-210", "MW-900"]
@@ -14,19 +14,6 @@ HERON, BENCH, JACKET = (
 )
 PAIR = "Compare the Border Spade and the Bypass Secateurs"
 RETURNS = "What is your returns policy?"
-
-
-def play(messages):
-    customer = Customer()
-    return [customer.say(message) for message in messages][-1]
-
-
-def misses(cases):
-    """Each case is (messages..., keys expected, text expected)."""
-    replies = [(case, play(case[:-2])) for case in cases]
-    r = [(case, reply.text) for case, reply in replies if keys(reply) != case[-2] or case[-1] not in reply.text]
-    [print("MISS", str(x)[:300]) for x in r]
-    return r
 
 
 def outcomes(messages, after=()):
@@ -68,6 +55,8 @@ def test_pronouns_fragments_and_descriptions(garden):
             ("how much is the Teak Bench?", "what about the Border Fork?", ["TL-030"], "£32"),
             (BENCH, "how much for 3 of them", ["FN-300"], "£960"),
             (HERON, "anything cheaper?", ["MW-100"], "£89"),
+            (PAIR, "and the £18.95 one?", ["TL-010"], "Secateurs"),
+            (HERON, "how long does it take to charge?", ["MW-200"], "45 minutes"),
         ]
     )
 
@@ -79,6 +68,7 @@ def test_variants(garden):
             (JACKET, "in small?", ["potting-jacket/S/Olive"], "£65"),
             (JACKET, "in large?", "navy", ["potting-jacket/L/Navy"], "£72"),
             (JACKET, "what about medium?", ["potting-jacket/M/Olive"], "out of stock"),
+            (JACKET, "in large, but not olive", ["potting-jacket/L/Navy"], "£72"),
             (JACKET, "in purple?", ["potting-jacket"], "isn't on offer"),
             (JACKET, "how much for 2 in small", ["potting-jacket/S/Olive"], "£130"),
             (JACKET, "is it waterproof?", ["potting-jacket"], "fully waterproof"),
@@ -101,6 +91,8 @@ def test_search(garden):
             ("which products cost £32?", ["TL-020", "TL-030"], "£32"),
             ("which is the priciest mower?", ["MW-900"], "£1,149.50"),
             ("what's your cheapest item", ["SD-001"], "£2.49"),
+            ("which mowers are sold out?", ["MW-210"], "out of stock"),
+            ("what's on sale?", ["rose-gloves"], "reduced from £24"),
             ("which mowers are in stock?", ["MW-100", "MW-200", "MW-900"], "Sparrow"),
             ("how much is the pergola", ["FN-999"], "no price"),
             ("how much is the Teak Bench and do you deliver to France?", ["FN-300", "shipping"], "£19"),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,4 +61,5 @@ def test_a_cards_last_digits_are_not_taken_for_a_price(customer):
 def test_a_card_number_reaches_neither_storage_nor_the_model(customer):
     trace = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", draft="It is £320.").turn.trace
     assert "My card is" in str(trace["prompt"])
-    assert "0566" not in str([trace, *Message.objects.values(), *Conversation.objects.values()])
+    stored = str([trace, *Message.objects.values(), *Conversation.objects.values()])
+    assert not re.search(r"4000 ?0566|0566 ?5566", stored)  # Four digits alone could be part of a time or an id.

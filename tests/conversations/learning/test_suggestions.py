@@ -63,3 +63,15 @@ def test_a_rejected_draft_is_a_miss_and_a_thumb_taken_back_is_not(customer):
     for thumb in ("down", "none"):
         ratings.give_thumb(customer.conversation, 2, thumb)
     assert [miss.kind for miss in Miss.objects.all()] == ["rejected"]
+
+
+def test_the_question_is_added_to_an_faq_that_has_the_answer(suggestion, hire):
+    supervisor, path = hire("Supervisor"), f"/staff/learning/{suggestion['cluster'].pk}"
+    faq = Faq.objects.get(key="collection")
+    assert f'<option value="{faq.pk}">Can I collect my order?' in supervisor.client.get("/staff/learning/").text
+    assert (
+        "has been deleted" in supervisor.client.post(path, {"question": PARKING[0], "faq": 999_999}, follow=True).text
+    )
+    supervisor.client.post(path, {"question": PARKING[0], "faq": faq.pk})
+    assert Faq.objects.get(pk=faq.pk).keywords == PARKING[0] and not suggestions.open_suggestions()
+    assert "Ludlow" in Customer().say("is there any parking").text

@@ -1,0 +1,89 @@
+"""What the quoter says when it is unsure, cannot tell items apart, meets a complaint, or is asked too much."""
+
+import pytest
+
+from conversations.assistant.planning.message import MAX_CHARACTERS
+from conversations.assistant.quoter.items import MAY_HELP
+from conversations.models import Conversation
+from tests.support import Customer, configure, import_files, keys, play
+
+SKUS = "MW-100 MW-200 MW-210 MW-900 TL-010 TL-020 TL-030 TL-040 WT-015 WT-025 WT-060 SD-001 SD-002 FN-300".split()
+
+
+def test_a_weak_match_is_offered_and_a_strong_one_is_stated(garden):
+    weak, strong = play(["can I fetch it myself from your place?"]), play(["Can I collect my order?"])
+    assert keys(weak) == keys(strong) == ["collection"]
+    assert weak.text.startswith(MAY_HELP) and MAY_HELP not in strong.text
+
+
+def test_what_was_not_understood_is_not_said_to_be_unsold(garden):
+    reply = play(["do you have a flurbish wug?"])
+    assert reply.outcome == "unknown" and "couldn't find" in reply.text and "don't have" not in reply.text
+
+
+def test_an_unanswered_question_about_an_item_shows_the_item_that_was_searched(garden):
+    reply = play(["Tell me about the Teak Bench", "is it certified by a forestry body?"])
+    assert (reply.outcome, keys(reply)) == ("unknown", ["FN-300"]) and "couldn't find" in reply.text
+
+
+@pytest.mark.parametrize("memory_type", ["buffer", "none"])
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        ("A,Rioja,€12,2019\nB,Rioja,€18,2019", ["Rioja (€12)", "Rioja (€18)"]),
+        ("A,Rioja,€12,2019\nB,Rioja,€12,2021", ["Rioja (2019)", "Rioja (2021)"]),
+        ("R-1,Rioja,€12,2019\nR-2,Rioja,€12,2019", ["Rioja (R-1)", "Rioja (R-2)"]),
+    ],
+)
+def test_the_buttons_tell_namesakes_apart_and_each_picks_its_own(library, write, rows, labels, memory_type):
+    import_files(write("wine.csv", f"sku,name,price,year\n{rows}\n"))
+    configure(memory_type=memory_type)
+    assert play(["how much is the Rioja?"]).choices == labels
+    picked = [keys(play(["how much is the Rioja?", label])) for label in labels]
+    assert picked == [[row.split(",")[0]] for row in rows.splitlines()]
+
+
+def test_each_listed_item_and_policy_is_picked_by_its_button(garden):
+    for question in ("What lawn mowers do you have?", "gloves", "what are your policies?"):
+        listed = play([question])
+        expected = [[card["key"]] for card in listed.sources or listed.suggestions]
+        assert len(expected) > 1 and [keys(play([question, choice])) for choice in listed.choices] == expected
+    assert keys(play(["what are your policies?", "the second one"])) == expected[1]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "the bench turned up with a cracked leg",
+        "still no sign of my parcel after three weeks",
+        "you shipped it to the wrong house",
+        "this is a disgrace, I am so angry",
+    ],
+)
+def test_a_complaint_gets_an_apology_and_a_person(customer, complaint):
+    reply = customer.say(complaint)
+    assert reply.outcome == "handoff" and reply.text.startswith("I'm sorry")
+    assert customer.stored().state == Conversation.State.WAITING
+
+
+def test_a_complaint_gets_the_policy_and_a_what_if_gets_no_person(garden, write):
+    import_files(write("damage.md", "# Damaged goods\n\nIf your order arrives damaged, send us a photo within 7 days."))
+    complaint, question = play(["my order arrived damaged"]), play(["what if my order arrives damaged?"])
+    assert keys(complaint) == keys(question) == ["damage"] and "7 days" in complaint.text
+    assert (complaint.outcome, question.outcome) == ("handoff", "answered")
+
+
+def test_questions_and_items_past_the_limit_are_said_to_be_left_out(garden):
+    lines = [f"How much is {sku}?" for sku in SKUS]
+    assert keys(ten := play(["\n".join(lines[:10])])) == SKUS[:10] and "left out" not in ten.text
+    for message, first_left_out in (("\n".join(lines), "How much is SD-002"), (" ".join(SKUS), "Wildflower Seed Mix")):
+        reply = play([message])
+        assert keys(reply) == SKUS[:12] and f"I left out “{first_left_out}”" in reply.text
+
+
+def test_only_the_start_of_a_long_burst_is_read(garden):
+    customer = Customer()
+    customer.send("How much is MW-100? " + "ok " * (MAX_CHARACTERS // 6))
+    customer.send("ok " * (MAX_CHARACTERS // 6))
+    reply = customer.say("How much is FN-300?")
+    assert keys(reply) == ["MW-100"] and "I left out" in reply.text

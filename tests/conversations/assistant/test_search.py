@@ -1,0 +1,131 @@
+"""The ranked search and its filters, on real Chroma and the database's own full-text search."""
+
+from decimal import Decimal
+
+import pytest
+
+from catalog.evidence import ATTRIBUTE, CATEGORY, OPTION, Facet, Filter
+from catalog.models import Variant
+from conversations.assistant.retrieval.scoring import Query
+from conversations.assistant.retrieval.search import search
+from tests.support import import_files, keys, misses, play
+
+pytestmark = pytest.mark.cluster
+SHOES = """Handle,Title,Body (HTML),Vendor,Type,Option1 Name,Option1 Value,Variant SKU,Variant Inventory Tracker,\
+Variant Inventory Qty,Variant Inventory Policy,Variant Price,Variant Compare At Price
+max,Air Max 90,A leather upper.,Swoop,Shoes,Size,10,M10,shopify,3,deny,120,
+max,,,,,,10.5,M105,shopify,0,deny,125,
+dune,Dune Runner,A mesh upper.,Fjäll,Shoes,Size,10.5,D105,shopify,2,deny,60,80
+dune,,,,,,5,D5,shopify,2,deny,55,
+sock,Wool Sock,Warm.,Fjäll,Socks,Färg,Grön,S1,shopify,9,deny,9,
+"""
+SIZE, BRAND = Facet(OPTION, "Size", "10.5"), Facet(ATTRIBUTE, "brand", "Fjäll")
+
+
+@pytest.fixture
+def shoes(library, write):
+    import_files(write("shoes.csv", SHOES), currency="USD")
+    library.index.catch_up()
+    return library
+
+
+def found(library, text="", limit=8, now="2030-01-01 00:00:00", **conditions):
+    results = search(library.open(now), Query(text, conditions=Filter(**conditions)), limit)
+    return [match.record.source_key for match in results.matches], results.total
+
+
+def test_each_filter_and_its_negation(shoes):
+    cases = [
+        ({"having": ((SIZE,),)}, ["max/10.5", "dune/10.5"]),
+        ({"having": ((SIZE,),), "in_stock": True}, ["dune/10.5"]),
+        ({"having": ((Facet(OPTION, "Färg", "Grön"),),)}, ["sock/Grön"]),
+        ({"lacking": (SIZE,)}, ["max/10", "dune/5", "sock/Grön"]),
+        ({"having": ((BRAND,),)}, ["dune", "sock/Grön"]),
+        ({"lacking": (BRAND,)}, ["max"]),
+        ({"lacking": (Facet(CATEGORY, "", "Shoes"),)}, ["sock/Grön"]),
+        ({"sold_out": True}, ["max/10.5"]),
+        ({"on_sale": True}, ["dune/10.5"]),
+        ({"on_sale": False, "highest": Decimal(100)}, ["dune/5", "sock/Grön"]),
+        ({"without": ("leather",)}, ["dune", "sock/Grön"]),
+        ({"words": ("fjall", "shoes")}, ["dune"]),
+        ({"mentioning": ("mesh",)}, ["dune"]),
+    ]
+    assert [found(shoes, **conditions)[0] for conditions, _ in cases] == [expected for _, expected in cases]
+
+
+def test_the_total_counts_past_the_page_and_a_sale_counts_only_while_it_runs(shoes):
+    assert found(shoes, limit=1, lowest=Decimal(5)) == (["max"], 3)
+    Variant.objects.filter(sku="S1").update(sale_price=5, sale_ends="2030-06-30 23:59:59")
+    assert "sock/Grön" in found(shoes, on_sale=True)[0]
+    assert "sock/Grön" not in found(shoes, now="2030-07-01 00:00:00", on_sale=True)[0]
+
+
+def test_a_text_is_ranked_within_the_filters_and_an_exact_code_wins(shoes):
+    assert found(shoes, "trainers for jogging", highest=Decimal(100))[0][0] == "dune"
+    assert found(shoes, "m105")[0][0] == "max"
+
+
+def test_customers_reach_the_filters_in_their_own_words(shoes):
+    assert not misses(
+        [
+            ("shoes in size 10.5", ["max/10.5", "dune/10.5"], "2 matches"),
+            ("shoes, not leather", ["dune"], "$55"),
+            ("I can't spend more than 58 on shoes", ["dune/5"], "$55"),
+            ("anything by fjall?", ["dune", "sock/Grön"], "2 matches"),
+            ("do you have the max 90", ["max"], "$120"),
+        ]
+    )
+
+
+def test_items_policies_and_faqs_share_one_ranking(garden):
+    asked = {"somewhere to sit": "FN-300", "can I pay by card": "paying", "wrapped as a present": "gift-wrap"}
+    assert {text: found(garden, text)[0][0] for text in asked} == asked
+
+
+def test_equal_answers_are_one_result_and_a_phrasing_finds_its_faq(library, write):
+    rows = "a,Can I pay monthly?,Yes: in 3 parts.,\nb,Do you do instalments?,Yes: in 3 parts.,\n"
+    rows += "c,Do you sell to trade?,From 10 units.,Is there a B2B scheme? | wholesale enquiry\n"
+    import_files(write("faqs.csv", f"id,question,answer,phrasings\n{rows}"))
+    assert sorted(found(library, "can I pay monthly")[0]) == ["a", "c"]
+    reply = play(["b2b scheme"])
+    assert keys(reply) == ["c"] and "B2B" not in reply.text
+
+
+def test_a_row_of_a_long_table_is_quoted_with_its_header(library, write):
+    countries = (
+        "Austria Belgium Chile Denmark Egypt France Ghana India Japan Kenya Mexico Norway Peru Qatar Spain".split()
+    )
+    rows = "\n".join(f"| {name} | ${n + 5} | ${n + 60} |" for n, name in enumerate(countries))
+    table = f"Before tax:\n\n| Country | Standard | Express |\n|---|---|---|\n{rows}"
+    import_files(write("rates.md", f"# Shipping rates\n\n{table}"))
+    text = play(["How much is express shipping to Peru?"]).text
+    assert "Before tax:" in text and "Country: Peru, Standard: $17, Express: $72" in text and "Austria" not in text
+    assert "The table is longer" in play(["what are your shipping rates?"]).text
+
+
+def test_the_part_of_a_long_answer_that_was_asked_about_is_quoted(library, write):
+    filler = "We look at each request with care and reply as soon as we can. " * 12
+    import_files(write("faq.csv", f"question,answer\nHow do repairs work?,{filler}Zips are mended for €9."))
+    text = play(["how much is a zip repair?"]).text
+    assert "€9" in text and len(text) < len(filler)
+
+
+def test_text_on_every_product_counts_for_nothing(library, write):
+    boilerplate = "Every parcel is sealed in a waterproof bag against the rain. " * 2
+    rows = [f"{name},€5,{boilerplate}" for name in "Mug Plate Spoon Teapot Candle Pencil".split()]
+    import_files(write("a.csv", "\n".join(["name,price,description", *rows, f"Umbrella,€9,{boilerplate}Folds flat."])))
+    library.index.catch_up()
+    assert keys(play(["I need something waterproof for the rain"])) == ["Umbrella"]
+    assert play(["Mug", "is it waterproof?"]).outcome == "unknown"
+
+
+def test_an_faq_that_names_an_item_answers_for_that_item_alone(library, write):
+    import_files(write("a.csv", "name,price\nElm Jacket,$5\nOak Jacket,$6\n"))
+    import_files(write("faq.csv", "id,question,answer\nelm,How do I clean my Elm Jacket?,By hand.\n"))
+    assert keys(play(["How do I clean my Elm Jacket?"])) == ["elm"]
+    assert "By hand" not in play(["How do I clean my Oak Jacket?"]).text
+
+
+def test_an_item_is_found_by_a_word_inside_a_japanese_name(library, write):
+    import_files(write("tea.csv", "sku,name,price\nT1,静岡県産の緑茶,¥800\nT2,台湾高山乌龙茶叶,¥900\n"))
+    assert not misses([("Do you have 緑茶?", ["T1"], "800"), ("高山", ["T2"], "900")])
