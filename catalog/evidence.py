@@ -1,6 +1,6 @@
 """Catalogue entries as frozen values: what SQL said at one moment, with no way back to the database."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -196,8 +196,10 @@ class Filter:
     latest: date | None = None
     month: int = 0
     date_names: tuple[str, ...] = ()
-    shortest: int = 0  # Durations, in seconds. These two are applied to the entries as read, not by SQL.
+    # Bounds on a measure, applied to the entries as read and not by SQL: in seconds, or in `unit`, such as "g".
+    shortest: int = 0
     longest: int = 0
+    unit: str = ""
     excluded: tuple[int, ...] = ()
     in_stock: bool = False
     sold_out: bool = False
@@ -207,5 +209,13 @@ class Filter:
     words: tuple[str, ...] = ()  # Each is in the item's name, category or attributes.
     mentioning: tuple[str, ...] = ()  # Each is somewhere in the item's text.
     without: tuple[str, ...] = ()  # Phrases that are nowhere in the item's text.
+    without_words: tuple[str, ...] = ()  # Phrases that are not in its name, category or attributes.
     order: str = ""  # "cheapest", "dearest", "soonest", or "" for the catalogue's own
     offset: int = 0
+
+    def narrowed_by(self, other: "Filter") -> "Filter":
+        """Both filters, from the first page. Where both set a bound or an option, the other's stands."""
+        given = {each.name: value for each in fields(self) if (value := getattr(other, each.name)) != each.default}
+        for name in ("excluded", "lacking", "words", "mentioning", "without"):
+            given[name] = tuple(dict.fromkeys(getattr(self, name) + getattr(other, name)))
+        return replace(self, **{"offset": 0, "order": "", **given})

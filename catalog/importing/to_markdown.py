@@ -14,10 +14,10 @@ from catalog.importing.schema import BadValue
 
 MAX_PAGES = 300
 LONGEST_HEADING = 90
+_HIDDEN = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
 _FURNITURE = (
     "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, del, s, strike, "
-    "button, textarea, label, [role=button], [role=search], [hidden], [aria-hidden=true], "
-    "[style*='display:none'], [style*='display: none'], "
+    f"button, textarea, form label, [role=search], {_HIDDEN}, "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
 )
 _LIST_MARK = re.compile(r"[-*•●▪◦\x7f\uf0b7]\s+")
@@ -37,7 +37,7 @@ def from_html(html: str) -> str:
     _open_panels(content)
     for tag in [*content.select(_FURNITURE), *frame]:
         tag.extract()
-    for tag in _menus_and_forms(content):
+    for tag in list(_menus_and_forms(content)):
         tag.extract()
     for tag in content.select("summary, dt"):
         tag.name = "h3"
@@ -56,24 +56,29 @@ def from_html(html: str) -> str:
 
 
 def _open_panels(content: Tag) -> None:
-    """An accordion's button is a heading, and the panel that it opens is hidden only until then."""
-    panels = {str(panel["id"]): panel for panel in content.select("[id]")}
-    for button in content.select("[aria-controls]"):
-        if panel := panels.get(str(button["aria-controls"])):
+    """The button of an accordion or a tab is a heading, and its panel is hidden only until it is pressed."""
+    by_id = {str(panel["id"]): panel for panel in content.select("[id]:not([role=dialog])")}
+    for button in content.select("button, [aria-controls]"):
+        heading, following = button.find_parent(re.compile(r"^h\d$")), button.find_next_sibling()
+        is_closed = isinstance(following, Tag) and following.css.match(_HIDDEN) and not following.has_attr("role")
+        if panel := by_id.get(str(button.get("aria-controls"))) or (following if is_closed else None):
             panel.attrs = {}
-            button.attrs, button.name = {}, "span" if button.find_parent(re.compile(r"^h\d$")) else "h3"
+        if heading or panel:
+            button.attrs, button.name = {}, "span" if heading else "h3"
+        if panel and not heading and not any(parent is button for parent in panel.parents):
+            panel.insert_before(button.extract())  # A row of tabs stands apart from its panels.
 
 
 def _menus_and_forms(content: Tag) -> Iterator[Tag]:
-    whole = _letters(content)
-    for tag in content.select("div, ul, ol, p, form"):
-        links = [link for link in tag.select("a[href]") if not str(link["href"]).startswith(("mailto:", "tel:"))]
-        own = _letters(tag)
-        # A menu may have a word of its own, such as "Policies". Some sites put the whole page in a form.
-        is_menu = len(links) > 1 and sum(map(_letters, links)) > 0.6 * own and not re.search(r"[.?!\d]", tag.get_text())
-        if (is_menu or tag.name == "form") and 2 * own < whole + is_menu * own and not tag.find_parent(["td", "th"]):
+    """Only what can hold no terms: links before the first heading, and a form without a sentence."""
+    heading = content.select_one("h1, h2")
+    for tag in heading.find_all_previous(["div", "ul", "ol", "a"]) if heading else ():
+        links = [tag] if tag.name == "a" else tag.select("a[href]")
+        is_inside = any(parent is content for parent in tag.parents) and not tag.select_one("h1, h2")
+        is_a_link = tag.name == "a" and tag.find_parent(["p", "td"]) is None
+        if is_inside and (is_a_link or len(links) > 1) and sum(map(_letters, links)) > 0.6 * _letters(tag):
             yield tag
-    yield from (link for link in content.select("a[href^='#']") if link.parent is content)  # "Skip to content"
+    yield from (form for form in content.select("form") if not re.search(r"[.。\d]", form.get_text()))
 
 
 def _letters(tag: Tag) -> int:

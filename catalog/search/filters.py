@@ -13,6 +13,7 @@ from catalog.evidence import ATTRIBUTE, CATEGORY, Facet, Filter, Ref
 from catalog.models import Attribute, Variant
 from catalog.search.full_text import items_with_all
 from catalog.text.terms import label_terms, query_terms
+from catalog.text.words import words
 from desk.db import sql
 
 _ORDERS = {"cheapest": ["today"], "dearest": ["-today"], "soonest": ["day"]}
@@ -59,6 +60,7 @@ def _offers(conditions: Filter, now: str) -> QuerySet[Any]:
     wanted += [reduce(operator.or_, map(_has, group)) for group in conditions.having]
     wanted += [~_has(facet) for facet in conditions.lacking]
     wanted += [~Q(entry_id__in=items_with_all(terms)) for terms in map(query_terms, conditions.without) if terms]
+    wanted += [~Q(entry_id__in=items_with_all(label_terms(words(phrase)))) for phrase in conditions.without_words]
     if conditions.words:
         wanted.append(Q(entry_id__in=items_with_all(label_terms(conditions.words))))
     if terms := query_terms(" ".join(conditions.mentioning)):

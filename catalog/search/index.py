@@ -148,6 +148,10 @@ class Index:
     def work_once(self, batch_size: int) -> bool:
         """Does one batch of the backlog, and says whether there was any."""
         if not self._is_of_this_model():
+            if self.shelves:
+                logger.warning(
+                    "Another process rebuilt the index with another embedding model. Restart this one with that model."
+                )
             self.close()
             return False
         if not settings.IS_CLUSTER:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from catalog.text.terms import text_terms
 from catalog.text.words import sentences
 
-FEWEST_REPEATS, REPEATED_SHARE = 5, 0.4
+FEWEST_REPEATS, REPEATED_SHARE = 5, 0.8
 SHORTEST_BOILERPLATE = 5  # words: a category or an attribute repeats too, and does tell items apart
 READ_OF_A_TEXT = 4000
 
@@ -17,6 +18,7 @@ class Frequencies:
 
     def __init__(self, sample: Sequence[Sequence[str]]) -> None:
         self._texts = [text[:READ_OF_A_TEXT] for text, _ in sample]
+        self._questions = sum("\n" not in text for text in self._texts)
         self._passages_with = Counter(term for _, terms in sample for term in set(terms.split()))
 
     def weight(self, term: str) -> float:
@@ -26,8 +28,16 @@ class Frequencies:
 
     @property
     def sparseness(self) -> float:
-        """From 1 for a few passages to 0 for some hundreds."""
+        """From 1 for a few FAQ questions, which are the passages of one line, to 0 for a hundred."""
+        return max(0, 1 - self._questions / 100)
+
+    @property
+    def smallness(self) -> float:
+        """From 1 for a few passages to 0 for two hundred."""
         return max(0, 1 - len(self._texts) / 200)
+
+    def is_in_boilerplate(self, terms: Sequence[str]) -> bool:
+        return any(set(terms) <= set(text_terms(sentence)) for sentence in self._boilerplate)
 
     def is_boilerplate(self, sentence: str) -> bool:
         return sentence in self._boilerplate

@@ -40,6 +40,7 @@ class Lexicon:
         self._title_lengths: defaultdict[str, set[int]] = defaultdict(set)
         self._category_sizes: Counter[str] = Counter()
         self._facets: defaultdict[tuple[str, ...], set[Facet]] = defaultdict(set)
+        self._attributes: defaultdict[str, set[str]] = defaultdict(set)
         self._kinds: set[str] = set()
         self._hyphenated: dict[str, list[str]] = {}
         self._vocabulary: set[str] = set()
@@ -70,6 +71,9 @@ class Lexicon:
             is_plain = facet.kind == CATEGORY or (len(facet.value) > 2 and any(map(str.isalpha, facet.value)))
             ways = [name + value, value + name, *[value] * is_plain] if value else []
         self._kinds.update(value[-1:] if facet.kind == CATEGORY else ())
+        said = name if facet.value in ("yes", "no") else value
+        for word in said if facet.kind == ATTRIBUTE and len(said) <= 2 else ():
+            self._attributes[word].update([facet.name] * word.isalpha())
         for way in ways:
             if 0 < len(way) <= LONGEST_FACET:
                 self._facets[way].add(facet)
@@ -87,6 +91,10 @@ class Lexicon:
     def is_kind(self, word: str) -> bool:
         """Whether a category's name ends in this word, as "Lawn Mowers" does in "mower"."""
         return word in self._kinds
+
+    def attributes_with(self, word: str) -> set[str]:
+        """The names of the attributes that have this word in a short value, or in their name if they are yes or no."""
+        return set(self._attributes.get(word, ()))
 
     def has_word(self, word: str) -> bool:
         return bool(self._by_word.get(word))

@@ -5,7 +5,9 @@ from catalog.text.words import words
 from conversations.assistant.language import ATTRIBUTES
 
 PRICE, STOCK, OPTIONS, ABOUT, START, DURATION = "price", "stock", "options", "about", "start", "duration"
+WEIGHT = "weight"
 OWN = "detail:"
+OF_VARIANTS = (OPTIONS, "size", "colour")
 
 
 def meaning_of(detail: Detail) -> str:
@@ -30,12 +32,21 @@ def details_for(item: Record, ask: str) -> list[Detail]:
     return named or [detail for detail in item.details if detail.kind == kind and not meaning_of(detail)]
 
 
+def is_asked_option(name: str, asks: tuple[str, ...]) -> bool:
+    """Whether a variant's option, such as "Frame size", is among those asked for."""
+    return any(
+        ask == OPTIONS or not ATTRIBUTES[ask].columns.isdisjoint(words(name)) for ask in asks if ask in OF_VARIANTS
+    )
+
+
 def can_answer(item: Record, ask: str) -> bool:
     built_in = {
         PRICE: bool(item.prices),
         STOCK: True,
         ABOUT: True,
-        OPTIONS: any(offer.options for offer in item.offers),
+        **dict.fromkeys(
+            OF_VARIANTS, any(is_asked_option(name, (ask,)) for each in item.offers for name, _ in each.options)
+        ),
         "code": any(offer.sku for offer in item.offers),
         "link": bool(item.url),
     }

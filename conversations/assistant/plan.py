@@ -28,6 +28,8 @@ class Remark(StrEnum):
     SOONEST = auto()
     SHORTEST = auto()
     LONGEST = auto()
+    LIGHTEST = auto()
+    HEAVIEST = auto()
 
 
 class Gap(StrEnum):
@@ -64,7 +66,7 @@ class Quote:
     item: Record | None = None  # The item under discussion, if the question was about it.
     needs_code: bool = False
     is_weak: bool = False
-    rows_left: int = 0  # Of a table that is too long to quote whole.
+    is_partial: bool = False  # A table or an FAQ's answer was too long to quote whole.
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def _change(card: Card, record: Record | None) -> str:
         return "No longer available." if card["kind"] == ITEM else "This has been withdrawn since."
     if record.kind != ITEM:
         text = "\n".join(f"{section.heading.rpartition('› ')[2]}: {section.text}" for section in record.sections)
-        is_intact = all(line in text for line in card["excerpt"].split("\n"))
+        is_intact = all(line in text or line in record.body for line in card["excerpt"].split("\n"))
         return "" if is_intact else "This has changed since. Ask again for today's wording."
     now = _facts(record)
     changes = [

@@ -9,7 +9,7 @@ from conversations.assistant.planning import filtering, intents, items, subject,
 from conversations.assistant.planning.reading import CERTAIN, Candidate, Reading
 from conversations.assistant.references.asks import read_asks
 from conversations.assistant.retrieval.examples import FAINT
-from conversations.assistant.retrieval.listing import TooManyItems
+from conversations.assistant.retrieval.listing import CannotCompare
 from conversations.assistant.retrieval.scoring import FOUND, NEAR
 
 # The cheap sources come first, so that a certain answer saves the searches.
@@ -35,7 +35,7 @@ def answer(reading: Reading) -> Candidate:
         return Candidate(CERTAIN, [*texts.policy_for(complaint, reading), Handoff(is_complaint=True)])
     candidates = [Candidate(0, ())]
     for source in _SOURCES:
-        with suppress(TooManyItems):
+        with suppress(CannotCompare):
             candidates += filter(None, [source(reading)])
         if candidates[-1].score >= CERTAIN:
             break
@@ -54,12 +54,13 @@ def _unanswered(reading: Reading, near: list[Part]) -> Candidate:
     asks = read_asks(question, reading.rest, is_strict=False)
     is_understood = any(not token.is_topic and token.tag != "name" for token in question.tokens)
     only_mentions = reading.subject.is_pointed_at and not ((question.is_asked or reading.cues) and is_understood)
-    compares = question.tagged("compare") and len(reading.items) > 1
     states_a_price = any(figure.kind is Kind.MONEY for figure in reading.stated)
-    has_facts = reading.rest and (asks or only_mentions or compares or states_a_price or reading.variant_words)
+    has_facts = reading.rest and (asks or only_mentions or reading.compares or states_a_price or reading.variant_words)
     facts = subject.known_facts(reading, asks) if has_facts else []
     return Candidate(
-        0, facts if facts and (only_mentions or not reading.is_open) else [*facts, gap], reading.subject.origin
+        0,
+        facts if facts and (only_mentions or gap in facts or not reading.is_open) else [*facts, gap],
+        reading.subject.origin,
     )
 
 
@@ -72,8 +73,12 @@ def _gap(reading: Reading, near: list[Part]) -> Part:
         found = tuple(each for part in near if isinstance(part, Items) and not part.excerpt for each in part.records)
         others = available if reading.subject.is_pointed_at else found
         return Missing(Gap.PRODUCT, alternatives=others[: filtering.ALTERNATIVES], asks=reading.cues)
+    if reading.is_about_the_subject and not available:
+        return subject.known_facts(reading, ())[0]
     if reading.is_about_the_subject:
         return Missing(Gap.DETAIL, reading.item, searched=available[: subject.ITEMS_SEARCHED])
     if reading.resembles("off_topic", FAINT):
         return Missing(Gap.OFF_TOPIC)
-    return Missing(Gap.QUESTION, alternatives=tuple(part.record for part in near if isinstance(part, Quote)))
+    return Missing(
+        Gap.QUESTION, alternatives=tuple({p.record.id: p.record for p in near if isinstance(p, Quote)}.values())
+    )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from catalog.evidence import CATEGORY, OPTION, Filter, Record
 from catalog.text.figures import Kind
-from conversations.assistant.attributes import DURATION, PRICE, START
+from conversations.assistant.attributes import DURATION, PRICE, START, WEIGHT
 from conversations.assistant.memory.buffer import Remembered
 from conversations.assistant.plan import Categories, Gap, Items, Missing, Part, Remark
 from conversations.assistant.planning.reading import CERTAIN, EXACT, Candidate, Reading
@@ -16,7 +16,7 @@ from conversations.assistant.retrieval.scoring import SURE, Query
 from conversations.assistant.retrieval.search import search_items
 
 CATEGORIES_SHOWN, SMALL_SHOP, ALTERNATIVES = 12, 40, 3
-_ASK_BEHIND = {"soonest": START, "shortest": DURATION, "longest": DURATION}
+_ASK_BEHIND = {"soonest": START, "shortest": DURATION, "longest": DURATION, "lightest": WEIGHT, "heaviest": WEIGHT}
 
 
 def by_last_list(reading: Reading) -> Candidate | None:
@@ -44,8 +44,16 @@ def by_last_list(reading: Reading) -> Candidate | None:
     if not (found.categories or found.words):
         found = replace(found, categories=tuple({item.category for item in reading.items} - {""}))
     if reading.order == "cheapest":
-        return Candidate(CERTAIN, [_page(replace(found, highest=min(amounts) - PRICE_STEP), reading)], subject.origin)
-    return Candidate(CERTAIN, [_page(replace(found, lowest=max(amounts) + PRICE_STEP), reading)], subject.origin)
+        return Candidate(
+            CERTAIN,
+            [_page(replace(found, highest=min(min(amounts) - PRICE_STEP, found.highest or max(amounts))), reading)],
+            subject.origin,
+        )
+    return Candidate(
+        CERTAIN,
+        [_page(replace(found, lowest=max(max(amounts) + PRICE_STEP, found.lowest or PRICE_STEP)), reading)],
+        subject.origin,
+    )
 
 
 def by_filters(reading: Reading) -> Candidate | None:
@@ -67,7 +75,7 @@ def by_filters(reading: Reading) -> Candidate | None:
 def _as_filters(reading: Reading) -> Filter:
     found, used = reading.conditions, []
     for tokens, facets in facets_in(reading.question, reading.catalogue.lexicon):
-        if tokens[-1] in reading.subject_words:
+        if tokens[-1] in reading.subject_words or tokens[0].is_negated:
             continue
         if facets[0].kind == CATEGORY and not found.categories:
             found = replace(found, categories=tuple(facet.value for facet in facets))
@@ -87,26 +95,33 @@ def _as_filters(reading: Reading) -> Filter:
 
 def _names_items(found: Filter, reading: Reading) -> bool:
     """Whether any item has all the words. If none has, they are left to the ranked search."""
-    worded = Filter(found.categories, words=found.words, mentioning=found.mentioning)
+    worded = listing.for_sql(
+        Filter(found.categories, words=found.words, mentioning=found.mentioning), reading.catalogue
+    )
     return not (found.words or found.mentioning) or bool(reading.catalogue.filter(worded, 1))
 
 
 def _in_view(found: Filter, reading: Reading) -> tuple[Filter, Remembered | None] | None:
-    """The filter, confined to what was listed last, unless the question starts afresh."""
+    """The filter, confined to what was listed last, unless the question starts afresh or nothing would be left."""
     latest, group, points = (
         reading.memory.latest_answer(),
         latest_group(reading.memory),
         reading.question.tagged("them"),
     )
-    if not points and (found.categories or (found.words and reading.is_seeking) or reading.names_products):
+    is_afresh = found.categories or (found.words and reading.is_seeking) or reading.names_products
+    if not latest or (is_afresh and not points):
         return None
-    if latest and (before := latest.pointers.next_page) and not (reading.order and len(latest.shown) > 1):
-        narrower = replace(found, categories=before.categories, mentioning=before.mentioning)
-        narrower = replace(narrower, words=before.words + found.words, having=found.having or before.having)
-        return (narrower, latest) if reading.catalogue.filter(listing.for_sql(narrower, reading.catalogue), 1) else None
-    if group.refs and (reading.order or points):
-        return replace(found, entries=tuple(ref.entry for ref in group.refs)), group.origin
-    return None
+    if (before := latest.pointers.next_page) and not (reading.order and points):
+        narrower, origin = before.narrowed_by(found), latest
+    elif group.refs and (reading.order or points or group.origin is latest):
+        narrower, origin = replace(found, entries=tuple(ref.entry for ref in group.refs)), group.origin or latest
+    else:
+        return None
+    return (
+        (narrower, origin)
+        if points or reading.catalogue.filter(listing.for_sql(narrower, reading.catalogue), 1)
+        else None
+    )
 
 
 def _whole_shop(reading: Reading) -> Candidate | None:
@@ -126,8 +141,8 @@ def _whole_shop(reading: Reading) -> Candidate | None:
 
 def _page(conditions: Filter, reading: Reading, asks: tuple[str, ...] = ()) -> Items | Missing:
     asks = asks or reading.cues
-    if conditions.earliest or conditions.shortest or conditions.longest:
-        asks = tuple(dict.fromkeys([*asks, START if conditions.earliest else DURATION]))
+    if conditions.earliest or ((conditions.shortest or conditions.longest) and conditions.unit in ("", "g")):
+        asks = tuple(dict.fromkeys([*asks, START if conditions.earliest else WEIGHT if conditions.unit else DURATION]))
     is_priced = conditions.lowest is not None or conditions.highest is not None
     conditions = replace(conditions, order="soonest" if conditions.earliest else "cheapest" if is_priced else "")
     found = search_items(reading.catalogue, Query("", conditions=conditions))
@@ -141,13 +156,17 @@ def _page(conditions: Filter, reading: Reading, asks: tuple[str, ...] = ()) -> I
     wider = replace(
         wider, without=conditions.without, excluded=conditions.excluded + tuple(item.id for item in reading.items[:1])
     )
-    others = reading.catalogue.filter(wider, ALTERNATIVES) if wider.categories or wider.entries or wider.words else []
+    others = (
+        reading.catalogue.filter(listing.for_sql(wider, reading.catalogue), ALTERNATIVES)
+        if wider.categories or wider.entries or wider.words
+        else []
+    )
     return Missing(Gap.NO_MATCH, alternatives=tuple(reading.catalogue.read(others)))
 
 
 def _ordered(conditions: Filter, reading: Reading) -> Part:
     catalogue, order = reading.catalogue, reading.order
-    if order in ("shortest", "longest"):
+    if order in listing.BY_MEASURE:
         items = listing.read_all(listing.for_sql(conditions, catalogue), catalogue)
     else:
         upcoming = conditions.earliest or (reading.today if order == "soonest" else None)
@@ -176,5 +195,7 @@ def _selects(found: Filter, reading: Reading) -> bool:
     question = reading.question
     if reading.item and reading.variant_words and not reading.rest:  # "Do you have it in black?"
         return reading.names_products or question.says("one") or bool(question.tagged("any"))
+    if reading.item and question.tagged("it") and question.is_asked and not reading.is_seeking:
+        return False  # "What is the shortest that it goes?"
     asks_which = question.says("selecting") or (question.says("question_word") and not reading.rest)
     return bool(reading.is_seeking or reading.order or asks_which or (found.categories and not question.is_asked))

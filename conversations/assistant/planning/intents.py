@@ -1,7 +1,11 @@
 """Recognises a wish for a person, a complaint, small talk and off-topic questions, by the nearest example."""
 
+from dataclasses import replace
+
+from catalog.text.words import singular
 from conversations.assistant.plan import Chat, Gap, Missing
 from conversations.assistant.planning.reading import CERTAIN, Candidate, Reading
+from conversations.assistant.references.tokens import Token
 from conversations.assistant.retrieval.examples import CLEAR, FAINT, LIKELY, resemblances
 from conversations.assistant.retrieval.scoring import FOUND
 
@@ -15,7 +19,7 @@ def wants_a_person(reading: Reading) -> bool:
     if not people or reading.resembles("identity", CLEAR):
         return reading.resembles("person", CLEAR - 0.05)
     lead = tokens[max(0, people[-1] - 6) : people[-1] + 1]
-    if any(token.tag == "except" and token.phrase == lead[-1].phrase for token in lead):
+    if any(token.tag == "unwanted" and token.phrase == lead[-1].phrase for token in lead):
         return False  # "I don't want to talk to an agent."
     # The words round the person are compared too, as "I don't know how I can reach an agent" is mostly padding.
     around = resemblances(reading.question.text_of(lead[-4:] if lead[1:] else tokens[:4]), reading.catalogue)
@@ -23,14 +27,16 @@ def wants_a_person(reading: Reading) -> bool:
 
 
 def complaint_in(reading: Reading) -> str:
-    """The words that report something gone wrong: the question, or one phrase of a question that leans that way."""
+    """The words that report something gone wrong: the whole question, or one of its phrases."""
     question = reading.question
-    if question.says("condition") or reading.likeness["problem"] < FAINT:
+    leeway = 0 if question.is_asked else 0.08
+    if reading.likeness["problem"] < FAINT - leeway or not question.topic:
         return ""
-    texts = [question.text_of(tokens) for tokens in (question.tokens, *question.phrases()[:PHRASES_READ])]
+    ways = (question.tokens, *question.phrases()[:PHRASES_READ])
+    texts = (_without_goods(each, reading) for each in ways if not any(token.is_in("condition") for token in each))
     for text in dict.fromkeys(texts):
-        likeness = reading.likeness if text == texts[0] else resemblances(text, reading.catalogue)
-        if likeness["problem"] >= max(LIKELY - 0.08 * (not question.is_asked), *likeness.values()):
+        likeness = resemblances(text, reading.catalogue)
+        if likeness["problem"] >= max(LIKELY - leeway, *likeness.values()):
             return text
     return ""
 
@@ -50,3 +56,16 @@ def by_example(reading: Reading) -> Candidate | None:
         )
     score = CERTAIN if similarity > 0.9 else max(FOUND, similarity + 0.2)
     return Candidate(score, [Chat(intent if similarity >= FAINT else "acknowledgement")])
+
+
+def _without_goods(tokens: list[Token], reading: Reading) -> str:
+    """The examples name no product, and "my spade arrived broken" would be mostly about spades."""
+    kept: list[Token] = []
+    for token in tokens:
+        has_article = bool(kept) and kept[-1].is_in("definite", "possessive")
+        is_a_kind = has_article and token.is_topic and reading.catalogue.lexicon.has_word(singular(token.word))
+        if is_a_kind or (token.tag == "name" and token.opens):
+            kept[len(kept) - has_article :] = [replace(token, word="it")]
+        elif token.tag != "name":
+            kept.append(token)
+    return reading.question.text_of(kept)

@@ -8,7 +8,7 @@ from conversations.assistant.plan import Gap, Items, Missing, Part, Remark
 from conversations.assistant.planning.filtering import ALTERNATIVES, extreme_among
 from conversations.assistant.planning.reading import EXACT, Candidate, Reading
 from conversations.assistant.references.subjects import latest_group
-from conversations.assistant.retrieval.scoring import FOUND, SURE, Query
+from conversations.assistant.retrieval.scoring import FOUND, Query
 from conversations.assistant.retrieval.search import Match, search_items
 
 CLOSEST_SHOWN = 5
@@ -19,7 +19,7 @@ def by_search(reading: Reading) -> Candidate | None:
     question, is_named = reading.question, reading.subject.is_pointed_at
     is_wanted = reading.is_seeking or reading.prices_another_thing
     is_doubtful = question.is_asked and not is_wanted  # Such a question is more often about something else.
-    stays_with_the_subject = is_named or (reading.items and not question.says("question_word"))
+    stays_with_the_subject = is_named or (reading.items and (reading.asks or not question.says("question_word")))
     if not (reading.rest and reading.catalogue.lexicon.names) or (is_doubtful and stays_with_the_subject):
         return None
     found = (search_items(reading.catalogue, query).matches for query in _queries(reading))
@@ -58,11 +58,12 @@ def _found(matches: Sequence[Match], reading: Reading) -> Part:
     name = name_words(f"{best.record.title} {best.record.category}")
     is_that = best.coverage == 1 and any(singular(token.word) in name for token in reading.rest)
     # The price of something that was not found is not the price of its neighbour.
-    if (reading.prices_another_thing and not is_that) or (asks_if_sold and best.coverage < 0.3 and best.score < SURE):
+    if (reading.prices_another_thing and not is_that) or (asks_if_sold and best.coverage < 0.3):
         return Missing(Gap.PRODUCT, alternatives=near[:ALTERNATIVES], asks=reading.cues)
+    is_sure = best.coverage == 1 and best.is_sure and not (reading.conditions.shortest or reading.conditions.longest)
     if reading.order:
         return extreme_among(near, reading)
-    return Items(near, reading.cues, Remark.CLOSEST if best.coverage < 1 or best.score < SURE else Remark.NONE)
+    return Items(near, reading.cues, Remark.NONE if is_sure else Remark.CLOSEST)
 
 
 def _queries(reading: Reading) -> list[Query]:
@@ -72,10 +73,11 @@ def _queries(reading: Reading) -> list[Query]:
     part = tokens[start:] if start else [token for token in tokens if not token.is_aside]
     ways = [tokens, part] if 0 < sum(token.is_topic for token in part) < len(question.topic) else [tokens]
     named = tuple(item.id for item in reading.items if reading.subject.is_pointed_at)
-    queries = [
-        reading.item_query(way, replace(reading.conditions, excluded=reading.conditions.excluded + named))
-        for way in ways
-    ]
+    # Measures are not compared here, so such results are offered as the closest.
+    conditions = replace(
+        reading.conditions, excluded=reading.conditions.excluded + named, shortest=0, longest=0, unit=""
+    )
+    queries = [reading.item_query(way, conditions) for way in ways]
     if reading.item and reading.has_pronoun and question.says("purpose"):  # "A case for it".
         return [replace(query, text=f"{query.text} {reading.item.title}") for query in queries]
     return queries

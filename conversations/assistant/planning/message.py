@@ -41,7 +41,10 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
         )
         found = Candidate(1, [Chat("introduction")]) if introduces else answer(reading)
         parts += found.parts
-        left_out += (record.title for record in catalogue.read(ref.entry for ref in reading.left_out[:1]))
+        left_out += (
+            record.title if record.was_published else "…"
+            for record in catalogue.read(ref.entry for ref in reading.left_out[:1])
+        )
         shown = [record for part in found.parts if isinstance(part, Items) for record in part.records]
         if (
             found.origin
@@ -77,7 +80,8 @@ def _worth_saying(parts: list[Part]) -> list[Part]:
     """Beside a real question, small talk needs no reply of its own."""
     if handoff := next((part for part in parts if isinstance(part, Handoff)), None):
         return [*(part for part in parts if isinstance(part, Items | Quote)), handoff]
-    return [part for part in parts if not isinstance(part, Chat)] or parts[-1:]
+    sure_first = sorted(parts, key=lambda part: isinstance(part, Quote) and part.is_weak)
+    return [part for part in sure_first if not isinstance(part, Chat)] or parts[-1:]
 
 
 def _merged(parts: list[Part]) -> list[Part]:

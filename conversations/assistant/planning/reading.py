@@ -17,12 +17,13 @@ from conversations.assistant.references.questions import Question
 from conversations.assistant.references.subjects import find_subject
 from conversations.assistant.references.tokens import Token
 from conversations.assistant.retrieval.examples import CLEAR, resemblances
+from conversations.assistant.retrieval.listing import BY_MEASURE
 from conversations.assistant.retrieval.scoring import Query
 
 MAX_ITEMS = 12
 # The scores of answers that come from no ranking. An FAQ that all but repeats the question scores more than EXACT.
 EXACT, CERTAIN = 1.15, 2.0
-_ORDERS = {name: name for name in ("cheapest", "dearest", "soonest", "shortest", "longest")}
+_ORDERS = {name: name for name in ("cheapest", "dearest", "soonest", *BY_MEASURE)}
 _ORDERS |= {"cheaper": "cheapest", "dearer": "dearest"}
 
 
@@ -39,7 +40,7 @@ class Reading:
     def __init__(self, question: Question, memory: Memory, catalogue: Catalogue, today: date) -> None:
         self.question, self.memory, self.catalogue, self.today = question, memory, catalogue, today
         self.conditions = read_conditions(question, catalogue, today)
-        self.order = next((_ORDERS[token.tag] for token in question.tagged(*_ORDERS)), "")
+        self.order = next((_ORDERS[token.tag] for token in question.tagged(*_ORDERS) if not token.is_negated), "")
         self.subject = find_subject(question, memory, catalogue)
         refs = [ref for ref in self.subject.refs if ref.entry not in self.conditions.excluded]
         self.records, self.left_out = read_refs(catalogue, refs[:MAX_ITEMS]), refs[MAX_ITEMS:]
@@ -57,7 +58,7 @@ class Reading:
         self.rest = asks.unexplained(question, [*self.variant_words, *figure_words, *self.subject_words])
         # The attributes that are named, and those of them that are asked of the subject.
         self.cues = tuple(dict.fromkeys(token.value for token in asks.cues(question)))
-        self.asks = asks.read_asks(question, self.rest)
+        self.asks = asks.read_asks(question, self.rest) or (PRICE,) * self._checks_the_price
 
         # The examples name no item, so "it" stands for one here too.
         unnamed = [
@@ -65,7 +66,7 @@ class Reading:
             for each in question.tokens
             if each.tag != "name" or each.opens
         ]
-        self.likeness = resemblances(question.text_of(unnamed), catalogue)
+        self.likeness = resemblances(self.query(unnamed).text, catalogue)
         self.intent, self.resemblance = next(iter(self.likeness.items()))
         is_of_the_subject = self.subject.is_pointed_at or (self.item and not question.says("speaker", "possessive"))
         if self.resemblance >= CLEAR and self.intent in TOPICS and not is_of_the_subject:
@@ -96,11 +97,25 @@ class Reading:
         return bool(self.items) and (self.subject.is_pointed_at or self.has_pronoun)
 
     @property
+    def _checks_the_price(self) -> bool:
+        """As in "is it under 20?" and "is it on sale?"."""
+        wanted, question = self.conditions, self.question
+        has_terms = wanted.lowest or wanted.highest or wanted.on_sale is not None
+        return bool(
+            has_terms
+            and self.item
+            and question.is_asked
+            and not self.rest
+            and (question.tagged("it") or self.subject.is_pointed_at)
+            and not question.tagged("seek", "any")
+        )
+
+    @property
     def is_seeking(self) -> bool:
         question, wanted = self.question, self.conditions
         # In "do I need a licence?" and "is there any parking?", the words may well be about the subject.
         is_plain = not (question.is_asked and self.items) or question.says("vague")
-        has_terms = wanted.lowest or wanted.highest or wanted.on_sale
+        has_terms = (wanted.lowest or wanted.highest or wanted.on_sale is not None) and not self._checks_the_price
         return bool(has_terms or question.tagged("seek") or (is_plain and question.tagged("wish", "any")))
 
     @property
@@ -110,7 +125,15 @@ class Reading:
 
     @property
     def prices_another_thing(self) -> bool:
-        return PRICE in self.cues and PRICE not in self.asks and not self.is_seeking
+        return (
+            PRICE in self.cues and PRICE not in self.asks and not (self.is_seeking or self.question.tagged("compare"))
+        )
+
+    @property
+    def compares(self) -> bool:
+        return len(self.items) > 1 and bool(
+            self.question.tagged("compare") or (self.question.says("selecting") and self.rest)
+        )
 
     @property
     def goes_on(self) -> bool:
@@ -126,13 +149,20 @@ class Reading:
         return self.intent == intent and self.resemblance >= similarity
 
     def which_one(self) -> Clarify:
-        return Clarify(tuple(record for record in self.records if record.is_available), self.asks)
+        return Clarify(
+            tuple(
+                record
+                for record in self.records
+                if record.is_available and (record.kind == ITEM or self.subject.is_pointed_at)
+            ),
+            self.asks,
+        )
 
     def query(self, tokens: Sequence[Token]) -> Query:
-        return Query(self.question.text_of(tokens))
+        return Query(self.question.text_of(tokens) + "?" * (self.question.is_asked and bool(tokens)))
 
     def item_query(self, tokens: Sequence[Token], conditions: Filter) -> Query:
         """Leaves out the words that are conditions, or that ask for an attribute."""
         kept = [token for token in tokens if not token.is_negated and token.tag != "figure"]
         keywords = (token for token in kept if token.is_topic or token.tag in ("name", "kind"))
-        return Query(self.question.text_of(kept), self.question.text_of(keywords), conditions)
+        return Query(self.query(kept).text, self.question.text_of(keywords), conditions)

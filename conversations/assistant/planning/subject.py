@@ -36,8 +36,13 @@ def by_choice(reading: Reading) -> Candidate | None:
 
 def by_attribute(reading: Reading) -> Candidate | None:
     question, subject = reading.question, reading.subject
-    if not (subject.is_sure or reading.rest) and PRICE in reading.asks and reading.catalogue.lexicon.names:
-        return Candidate(EXACT, [reading.which_one()], subject.origin)
+    if not (subject.is_sure or reading.rest) and reading.asks and reading.catalogue.lexicon.names:
+        # "What is your address?" may be about the shop, but a price is an item's.
+        return Candidate(
+            EXACT if PRICE in reading.asks else SURE * (reading.intent in reading.asks),
+            [reading.which_one()],
+            subject.origin,
+        )
     if subject.is_sure and reading.is_deleted and reading.asks and not reading.is_open:
         return Candidate(CERTAIN, [Missing(Gap.WITHDRAWN)], subject.origin)
     compares = question.tagged("compare", "total") and len(reading.items) > 1
@@ -71,12 +76,17 @@ def _facts(reading: Reading, asks: tuple[str, ...]) -> list[Part]:
     ]
     if not items:
         return gone
-    adds_up = bool(question.tagged("total")) and len(items) > 1
-    asks = asks or ((PRICE,) if adds_up else _asked_before(reading))
+    # A count may belong to any one of the items, so then no total is given.
+    adds_up = (
+        len(items) > 1
+        and reading.count == 1
+        and bool(question.tagged("total") or (question.tagged("both") and question.says("purpose")))
+    )
+    asks = asks or ((PRICE,) if adds_up or question.tagged("total") else _asked_before(reading))
     if asks and PRICE not in asks and not any(can_answer(item, ask) for item in items for ask in asks):
         return [Missing(Gap.DETAIL, reading.item, asks=asks), *gone]
     remark = Remark.NONE if reading.has_variant else Remark.NO_SUCH_VARIANT
-    answer = Items(items, asks, remark, compare=bool(question.tagged("compare")), add_up=adds_up, count=reading.count)
+    answer = Items(items, asks, remark, compare=reading.compares, add_up=adds_up, count=reading.count)
     return [with_statements(answer, reading.stated), *gone]
 
 

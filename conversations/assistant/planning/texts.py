@@ -12,7 +12,7 @@ from conversations.assistant.references.questions import named_in
 from conversations.assistant.retrieval.examples import CLEAR
 from conversations.assistant.retrieval.excerpts import text_of
 from conversations.assistant.retrieval.listing import PAGE
-from conversations.assistant.retrieval.scoring import NEAR, SURE, Query
+from conversations.assistant.retrieval.scoring import SURE, Query
 from conversations.assistant.retrieval.search import Match, search_texts
 
 FEW_WORDS, PHRASES_SEARCHED, SECTIONS_READ = 3, 3, 40
@@ -24,8 +24,8 @@ def quote(match: Match, reading: Reading) -> Quote:
     question = reading.question
     figures = (figure for figure in question.figures if not all(t.is_in("one") for t in question.tokens_of(figure)))
     needs_code = any(figure.kind in _CHECKABLE for figure in figures)
-    text, rows_left = text_of(match)
-    return Quote(match.record, match.sections[0], text, None, needs_code, match.score < SURE, rows_left)
+    text, is_partial = text_of(match)
+    return Quote(match.record, match.sections[0], text, None, needs_code, not match.is_sure, is_partial)
 
 
 def by_search(reading: Reading) -> Candidate | None:
@@ -97,5 +97,6 @@ def _with_the_figure(text: Record, start: int, reading: Reading) -> Match | None
 def policy_for(complaint: str, reading: Reading) -> list[Quote]:
     """The text that is nearest to the whole message, or to the words that complain."""
     queries = {reading.query(reading.question.tokens), Query(complaint)}
-    matches = [match for query in queries for match in search_texts(reading.catalogue, query) if match.score >= NEAR]
+    found = (match for query in queries for match in search_texts(reading.catalogue, query))
+    matches = [match for match in found if match.score >= SURE - 0.05]
     return [quote(max(matches, key=lambda match: match.score), reading)] if matches else []

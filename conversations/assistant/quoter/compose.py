@@ -87,7 +87,7 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
 
 def quoted(part: Quote) -> str:
     text = f"{MAY_HELP} {_quotation(part)}" if part.is_weak else _quotation(part)
-    return f"{text}\n\nThe table is longer. Tell me which row you need." if part.rows_left else text
+    return f"{text}\n\nThat is only part of it. Ask me if you need another part." if part.is_partial else text
 
 
 def _quotation(part: Quote) -> str:

@@ -8,17 +8,20 @@ from conversations.assistant import formatting
 from conversations.assistant.attributes import (
     ABOUT,
     DURATION,
+    OF_VARIANTS,
     OPTIONS,
     PRICE,
     START,
     STOCK,
     can_answer,
     details_for,
+    is_asked_option,
     label_of,
     meaning_of,
 )
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import Items, Remark
+from conversations.assistant.quoter.labels import choice_label
 
 MAY_HELP = "I'm not sure that it answers your question, but this may help."
 MAX_COLUMNS = 3
@@ -37,6 +40,8 @@ _SUPERLATIVES = {
     Remark.SOONEST: "The earliest start",
     Remark.SHORTEST: "The shortest",
     Remark.LONGEST: "The longest",
+    Remark.LIGHTEST: "The lightest",
+    Remark.HEAVIEST: "The heaviest",
 }
 
 
@@ -69,7 +74,7 @@ def _one(answer: Items, today: date) -> str:
     if (STOCK in asks or formatting.is_sold_out(item)) and (stock := formatting.stock_text(item)):
         said.append(f"is {escaped(stock)}")
     elif STOCK in asks and not details_for(item, STOCK):
-        said.append("is on offer, though our catalogue gives no stock level")
+        said.append("is in our catalogue, which gives no stock level for it")
     details = list(item.details[:MAX_DETAILS]) if is_overview else []
     for detail in (detail for ask in asks for detail in details_for(item, ask) if detail not in details):
         if phrase := _as_phrase(detail, today):
@@ -79,7 +84,7 @@ def _one(answer: Items, today: date) -> str:
     lines = [(detail.label, formatting.detail_text(detail, today)) for detail in details]
     lines += _built_in_lines(item, asks, is_overview)
     bullets = [f"- {escaped(label)}: {value if label == 'Link' else escaped(value)}" for label, value in lines]
-    if (PRICE in asks or OPTIONS in asks) and len({offer.price for offer in item.offers}) > 1:
+    if not {PRICE, *OF_VARIANTS}.isdisjoint(asks) and len({offer.price for offer in item.offers}) > 1:
         bullets += _variant_prices(item)
     text = f"{_name(item)} {formatting.joined(said)}." if said else _name(item) + (":" if bullets else "")
     if answer.count > 1 and len(item.prices) == 1 and PRICE in asks:
@@ -110,7 +115,8 @@ def _as_phrase(detail: Detail, today: date) -> str:
 
 
 def _built_in_lines(item: Record, asks: tuple[str, ...], is_overview: bool) -> list[tuple[str, str]]:
-    lines = formatting.option_lists(item) if OPTIONS in asks or (is_overview and not item.chosen) else []
+    is_whole = is_overview and not item.chosen
+    lines = [line for line in formatting.option_lists(item) if is_whole or is_asked_option(line[0], asks)]
     if "code" in asks:
         lines += [(f"SKU {offer.label}".strip(), offer.sku) for offer in item.offers[:MAX_VARIANT_LINES] if offer.sku]
     return [*lines, ("Link", item.url)] if "link" in asks and item.url else lines
@@ -154,7 +160,13 @@ def _numbered(answer: Items, today: date) -> str:
         said += [f"{label.lower()}: {value}" for label, value in facts.items()]
         about = formatting.summary(item.body, 120) if ABOUT in answer.asks or answer.remark is Remark.CLOSEST else ""
         line = ". ".join(filter(None, [", ".join(filter(None, said)), about]))
-        lines.append(f"{number}. {_name(item)}{': ' * bool(line)}{escaped(line)}")
+        label = choice_label(item, answer.records)
+        is_told_apart = label in (
+            formatting.full_name(item),
+            f"{formatting.full_name(item)} ({formatting.price_text(item)})",
+        )
+        name = _name(item) if is_told_apart else f"**{escaped(label)}**"
+        lines.append(f"{number}. {name}{': ' * bool(line)}{escaped(line)}")
     return "\n".join(lines)
 
 

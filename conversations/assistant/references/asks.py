@@ -98,9 +98,9 @@ def read_figures(question: Question, explained: Collection[Token]) -> tuple[list
         before, after = question.beside(tokens[0], -1), question.beside(tokens[-1], 1)
         is_number, number = figure.kind is Kind.NUMBER, figure.numbers[0] if figure.numbers else 0
         # In "free parking" and "4 stars" the figure belongs to the next word, and in "model 400" to the one before.
-        if (after.is_topic and not is_unit_of_sale(after.word) and figure.kind is not Kind.MONEY) or (
-            is_number and before.is_topic
-        ):
+        if (
+            after.is_topic and not (is_unit_of_sale(after.word) and cues(question)) and figure.kind is not Kind.MONEY
+        ) or (is_number and before.is_topic):
             continue
         if is_number and number < MAX_COUNT and not before.is_in("copula"):
             count = int(number) if number % 1 == 0 and not before.is_in("definite") else count

@@ -4,6 +4,7 @@ from calendar import monthrange
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import dropwhile, groupby, takewhile
 
 from catalog.evidence import CATEGORY, OPTION, Facet, Filter
 from catalog.text.figures import Figure, Kind
@@ -13,20 +14,24 @@ from conversations.assistant.language import FUNCTION_WORDS, SIZES, WORD_CLASSES
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.references.questions import Question
 from conversations.assistant.references.tokens import Token, tag
-from conversations.assistant.retrieval.listing import seconds_of
+from conversations.assistant.retrieval.listing import size_of
 
 PRICE_STEP = Decimal("0.0001")  # Prices have four decimal places, so this turns "under" into an inclusive bound.
 NEAR = Decimal("0.15")
 _OPPOSITES = {"above": "at_most", "below": "at_least"}
 _TRAILING = {"or_less": "at_most", "budget": "at_most", "or_more": "at_least"}
 _BOUNDS = ("below", "at_most", "above", "at_least", "near", "between")
+_CONDITIONS = (*_BOUNDS[:4], "on_sale", "in_stock", "sold_out")
+_NEGATABLE = ("name", "place", "cheapest", "dearest")
 
 
 def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Filter:
     """Tags the figures and words that are conditions."""
-    found = _negations(question, catalogue.lexicon)
+    for token in question.tagged("except", "never", "unwanted"):
+        _mark_negated(question, token)
+    found = _excluded(question, catalogue.lexicon)
     for token in question.tagged("on_sale", "in_stock", "sold_out"):
-        holds = question.beside(token, -1).tag not in ("not", "except")
+        holds = not token.is_negated
         in_stock = holds == (token.tag == "in_stock")
         found = (
             replace(found, on_sale=holds)
@@ -40,13 +45,12 @@ def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Fi
         upper = following if following and _is_a_range(question, figure, following, bound) else None
         if figure.kind in (Kind.MONEY, Kind.NUMBER) and (upper or bound not in ("", "between")):
             found = _with_price(found, figure, upper, bound)
-        elif figure.kind is Kind.DURATION and bound in _BOUNDS[:4] and catalogue.attribute_names("duration"):
-            step, length = bound in _OPPOSITES, seconds_of(figure)
+        elif figure.kind in (Kind.DURATION, Kind.QUANTITY) and bound in _BOUNDS[:4]:
+            step, (unit, size) = bound in _OPPOSITES, size_of(figure)
             found = (
-                replace(found, longest=length - step)
-                if bound in _BOUNDS[:2]
-                else replace(found, shortest=length + step)
+                replace(found, longest=size - step) if bound in _BOUNDS[:2] else replace(found, shortest=size + step)
             )
+            found = replace(found, unit=unit)
         elif (
             (days := _days(figure, today))
             and (bound or upper or days[0] != days[1])
@@ -66,7 +70,7 @@ def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Fi
 def facets_in(question: Question, lexicon: Lexicon) -> list[tuple[list[Token], tuple[Facet, ...]]]:
     """The categories, attribute values and options that the question spells out, each with its words."""
     tokens = [token for token in question.tokens if name_words(token.word)]
-    words = ["" if token.tag in ("name", "figure") or token.is_negated else singular(token.word) for token in tokens]
+    words = ["" if token.tag in ("name", "figure") else singular(token.word) for token in tokens]
     found, start = [], 0
     while start < len(tokens):
         length, facets = lexicon.facets_at(words, start)
@@ -80,29 +84,6 @@ def facets_in(question: Question, lexicon: Lexicon) -> list[tuple[list[Token], t
     return found
 
 
-def _negations(question: Question, lexicon: Lexicon) -> Filter:
-    found, last, is_open = Filter(), Token(), False
-    for start, token in enumerate(question.tokens):
-        if is_open and token.refs:
-            found = replace(found, excluded=(*found.excluded, *(ref.entry for ref in token.refs)))
-            token.refs, token.opens, token.is_negated = (), False, True
-        elif is_open and token.is_topic:
-            length, facets = lexicon.facets_at([singular(each.word) for each in question.tokens[start:]], 0)
-            for each in (span := question.tokens[start : start + max(length, 1)]):
-                each.is_negated = True
-            if facets and all(facet.kind == OPTION for facet in facets):
-                found = replace(found, lacking=(*found.lacking, *facets))
-            else:
-                found = replace(found, without=(*found.without, question.text_of(span)))
-        goes_on = (
-            token.is_in("alternative")
-            if last.is_negated
-            else is_open and token.is_in("definite", "indefinite", "locative")
-        )
-        last, is_open = token, goes_on or token.tag == "except" or token.is_in("negation")
-    return found
-
-
 def _bound(question: Question, figure: Figure, tokens: list[Token], lexicon: Lexicon) -> str:
     """The tag that makes the figure a bound, or ""."""
     before, after = question.beside(tokens[0], -1), question.beside(tokens[-1], 1)
@@ -113,9 +94,13 @@ def _bound(question: Question, figure: Figure, tokens: list[Token], lexicon: Lex
     is_a_name = lexicon.with_word(before.word) & lexicon.with_word(tokens[0].word)  # "The Air Max 90".
     if is_a_name or before.tag not in ("budget", *_BOUNDS) or (figure.kind is Kind.NUMBER and after.is_topic):
         return ""  # "Over 4 stars" counts something else.
-    earlier = (question.beside(before, -step) for step in range(1, 7))
-    is_negated = any(token.tag in ("not", "except") or token.is_in("negation") for token in earlier)
-    return _OPPOSITES[before.tag] if is_negated and before.tag in _OPPOSITES else _TRAILING.get(before.tag, before.tag)
+    while before.word and not before.opens:
+        before = question.beside(before, -1)
+    return (
+        _OPPOSITES[before.tag]
+        if before.is_negated and before.tag in _OPPOSITES
+        else _TRAILING.get(before.tag, before.tag)
+    )
 
 
 def _with_price(found: Filter, figure: Figure, upper: Figure | None, bound: str) -> Filter:
@@ -168,3 +153,40 @@ def _is_a_range(question: Question, low: Figure, high: Figure, bound: str) -> bo
     link = question.message[low.end : high.start].strip()
     is_linked = link.lower() in WORD_CLASSES["range"] and low.kind in (Kind.MONEY, Kind.DATE)
     return is_linked or (bound == "between" and 0 < len(link) <= 3)
+
+
+def _mark_negated(question: Question, negation: Token) -> None:
+    following = [token for token in question.tokens if token.phrase == negation.phrase and token.place > negation.place]
+    following = list(dropwhile(lambda token: token.tag == negation.tag and not token.opens, following))
+    if negation.is_in("interjection") and following and following[0].is_in("definite", "subject"):
+        return  # "No the other one."
+    before_a_figure = takewhile(lambda token: not token.word[0].isdigit(), following)
+    conditions = [token for token in before_a_figure if token.tag in _CONDITIONS]
+    meaningful = [token for token in following[:5] if token.is_topic or token.tag in (*_CONDITIONS, *_NEGATABLE)]
+    for token in conditions if conditions and negation.tag != "except" else meaningful[: negation.tag != "never"]:
+        token.is_negated = True
+        rest = question.tokens[question.tokens.index(token) + 1 :]
+        if rest[1:] and rest[0].is_in("alternative") and token.is_topic:  # "Not leather or suede".
+            rest[1].is_negated = True
+
+
+def _excluded(question: Question, lexicon: Lexicon) -> Filter:
+    """What the negated names, options and words rule out."""
+    found, options = Filter(), list[Token]()
+    for tokens, facets in facets_in(question, lexicon):
+        for token in tokens if any(token.is_negated for token in tokens) else ():
+            token.is_negated = True
+        if tokens[0].is_negated and all(facet.kind == OPTION for facet in facets):
+            found, options = replace(found, lacking=(*found.lacking, *facets)), options + tokens
+    runs = (
+        list(run)
+        for is_in, run in groupby(question.tokens, lambda t: t.is_negated and t.is_topic and t not in options)
+        if is_in
+    )
+    names = [token for token in question.tagged("name") if token.is_negated]
+    found = replace(
+        found, without=tuple(map(question.text_of, runs)), excluded=tuple(r.entry for t in names for r in t.refs)
+    )
+    for token in names:
+        token.refs, token.opens = (), False
+    return found

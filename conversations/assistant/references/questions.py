@@ -110,9 +110,11 @@ def _clauses(unnamed: str, text: str, tokens: list[Token]) -> list[Question]:
         is_new = not clauses or "?" in gap or len(clauses[-1].tokens) >= LONGEST_QUESTION
         while starts and starts[0] <= token.start:
             is_new = starts.popleft() >= 0
-        is_set_off = (last.is_in("joiner") and not last.tag and (last.word, token.word) not in TAGS) or bool(
-            _PAUSE.search(gap + token.word[0])
+        # The joiner in "anything but" or "or less" is part of a fixed phrase.
+        is_fixed = (
+            (last.word, token.word) in TAGS or (tokens[last.place - 1].word, last.word) in TAGS if clauses else False
         )
+        is_set_off = (last.is_in("joiner") and not (last.tag or is_fixed)) or bool(_PAUSE.search(gap + token.word[0]))
         may_ask = token.is_in("question_word", "auxiliary") and not token.tag
         if is_new or (may_ask and is_set_off and clauses[-1].is_asked):
             clauses.append(Question(text, []))

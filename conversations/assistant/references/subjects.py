@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from catalog.evidence import Record, Ref
+from catalog.evidence import Ref
 from catalog.text.figures import Kind
 from catalog.text.words import name_words, singular, words
-from conversations.assistant.attributes import OPTIONS
+from conversations.assistant.attributes import OF_VARIANTS
 from conversations.assistant.language import ATTRIBUTE_WORDS, is_unit_of_sale
 from conversations.assistant.memory.buffer import Memory, Remembered
 from conversations.assistant.protocols import Catalogue, read_refs
+from conversations.assistant.quoter.labels import marks_of
 from conversations.assistant.references.questions import Question
 from conversations.assistant.references.tokens import Token, tag
 
@@ -25,6 +26,11 @@ class Subject:
 
 
 def find_subject(question: Question, memory: Memory, catalogue: Catalogue) -> Subject:
+    is_listed = any(
+        ref in reply.shown for reply in memory.showing_items() for ref in catalogue.lexicon.named(question.message)
+    )
+    if question.message.strip() in catalogue.lexicon.categories() and not is_listed:
+        return Subject(category=question.message.strip())  # A category's button, whatever its words mean.
     pointed = _by_place(question, memory, catalogue) or _by_price(question, memory) or _other(question, memory)
     for token in question.tokens:
         _tag_part_of_a_title(token, question, memory, catalogue)
@@ -61,6 +67,8 @@ def _by_place(question: Question, memory: Memory, catalogue: Catalogue) -> Subje
     if len(picked) < len(places):
         return Subject(listed.shown if listed else (), origin, is_sure=False)
     refs = tuple(each for each in picked if isinstance(each, Ref))
+    if listed and refs and any(token.is_negated for token in question.tagged("place")):  # "Not the first one."
+        return Subject(others := tuple(ref for ref in listed.shown if ref not in refs), origin, len(others) == 1)
     return Subject(refs, origin, category="" if refs else str(picked[0])) if picked else None
 
 
@@ -70,7 +78,7 @@ def _places(token: Token, question: Question, has_list: bool, catalogue: Catalog
         each.kind is Kind.NUMBER and (each.start, each.end) == (token.start, token.end) for each in question.figures
     )
     if has_list and is_a_number and token.is_topic and token.word.isdecimal() and len(token.word) < 3:
-        is_numbered = before.tag == "numbered" or question.message[token.start - 1 : token.start] == "#"
+        is_numbered = before.tag in ("numbered", "unwanted") or question.message[token.start - 1 : token.start] == "#"
         is_bare = all(each.word.isdecimal() for each in question.topic) and not before.is_in("preposition", "locative")
         if is_numbered or (is_bare and not (after.is_in("preposition") or question.tagged("them"))):
             tag([token], "place", token.word)
@@ -106,7 +114,7 @@ def _by_price(question: Question, memory: Memory) -> Subject | None:
 def _other(question: Question, memory: Memory) -> Subject | None:
     for token in question.tagged("other", "others", "previous"):
         noun, discussed = question.beside(token, 2), memory.discussed()
-        if noun.is_topic or noun.value == OPTIONS or (question.topic and not memory.latest_answer()):
+        if noun.is_topic or noun.value in OF_VARIANTS or (question.topic and not memory.latest_answer()):
             continue  # "The other day", "the other colour".
         if token.tag == "previous":
             return Subject((discussed[1][0],), discussed[1][1]) if discussed[1:] else Subject(is_sure=False)
@@ -141,6 +149,7 @@ def _tag_part_of_a_title(first: Token, question: Question, memory: Memory, catal
         # A small part of a long title is as likely to be an ordinary word.
         shares = {id_: len(run) / len(lexicon.names[id_].words) for id_ in ids}
         is_rare = any(word.isalpha() and not catalogue.is_word(word) for word in said)
+        is_rare &= is_definite or not (own and question.tagged("it"))  # "Is it dishwasher safe?"
         least = 0 if picks else 0.2 if is_rare else 0.3 if is_definite and not after.is_topic else 1
         meant = {id_ for id_ in ids if shares[id_] == 1} or (ids if max(shares.values()) >= least else set())
     # In a long message, a doubtful name is left to the search.
@@ -153,8 +162,10 @@ def _one_of(refs: tuple[Ref, ...], question: Question, memory: Memory, catalogue
     if len(refs) == 1:
         return Subject(refs)
     said = {token.word for token in question.tokens if token.is_topic or len(token.word) == 1}
-    marks = {item.ref: _marks(item) & said for item in read_refs(catalogue, refs[: 4 * MAX_CANDIDATES])}
-    best = tuple(ref for ref, own in marks.items() if len(own) == max(map(len, marks.values())))
+    values = {item.ref: marks_of(item).values() for item in read_refs(catalogue, refs[: 4 * MAX_CANDIDATES])}
+    marks = {ref: said.intersection(words(" ".join(own))) for ref, own in values.items()}
+    labelled = tuple(ref for ref, own in values.items() if any(f"({mark})" in question.message for mark in own))
+    best = labelled or tuple(ref for ref, own in marks.items() if len(own) == max(map(len, marks.values())))
     if len(best) == 1:
         tag([token for token in question.topic if token.word in marks[best[0]]], "figure")
         return Subject(best)
@@ -162,8 +173,3 @@ def _one_of(refs: tuple[Ref, ...], question: Question, memory: Memory, catalogue
         if shown := [ref for ref in reply.shown if ref.entry in {each.entry for each in best}]:
             return Subject(tuple(shown), reply, is_sure=len(shown) == 1)
     return Subject(best[:MAX_CANDIDATES], is_sure=False)
-
-
-def _marks(item: Record) -> set[str]:
-    values = [*map(str, item.prices), item.key, item.sku, item.category, *(detail.shown for detail in item.details)]
-    return set(words(" ".join([*values, *(offer.label for offer in item.offers)])))

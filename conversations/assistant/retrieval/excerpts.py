@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from catalog.evidence import ITEMS, Record
+from catalog.evidence import FAQ, ITEMS, Record
 from catalog.text.terms import text_terms
-from catalog.text.words import sentences
+from catalog.text.words import sentences, singular, words
 from conversations.assistant.attributes import OWN
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.retrieval.scoring import FOUND, Query
@@ -12,7 +12,7 @@ from conversations.assistant.retrieval.search import Match
 
 DESCRIPTION_READ = 20_000  # characters
 SENTENCES_EMBEDDED, SENTENCES_QUOTED, LONGEST_SENTENCE = 24, 3, 600
-QUOTE_LENGTH = 700
+QUOTE_LENGTH, ANSWER_LENGTH = 700, 2500  # An FAQ's answer is meant to be read whole.
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,14 @@ def search_item(catalogue: Catalogue, query: Query, item: Record, hints: frozens
     passages |= {sentence: "" for sentence in own if not (_is_heading(sentence) or counts.is_boilerplate(sentence))}
     terms = {text: frozenset(text_terms(text)) for text in passages}
     shares = {text: 1 if hints & own else query.share_in(own, counts) for text, own in terms.items()}
+    # "Is it red?" asks for the attribute that is "red" for some other item.
+    names = {
+        name
+        for word in words(query.text)
+        for name in catalogue.lexicon.attributes_with(singular(word))
+        if text_terms(word)[0] in query.terms
+    }
+    shares |= {text: 1 for text, ask in passages.items() if ask.removeprefix(OWN) in names and len(query.terms) < 3}
     texts = sorted(passages, key=lambda text: -shares[text])[:SENTENCES_EMBEDDED]
     scores = {
         text: 0.16 + catalogue.similarities(query.text, [text])[0] + (0.4 if passages[text] else 0.25) * shares[text]
@@ -48,20 +56,32 @@ def _is_heading(line: str) -> bool:
     return (line.endswith(":") or line.isupper()) and len(line.split()) <= 4 and not any(map(str.isdigit, line))
 
 
-def text_of(match: Match) -> tuple[str, int]:
-    """The best section, with others under its heading that are about as good. Also the rows of a table left unsaid."""
-    sections, first = match.record.sections, match.sections[0]
-    beside = [
+def text_of(match: Match) -> tuple[str, bool]:
+    """The best section, with those about as good that fit. Also whether that is only part of a table or answer."""
+    sections, first = match.record.sections, match.record.sections[match.sections[0]]
+    rows = [
+        number for number, each in enumerate(sections) if first.is_row and each.is_row and each.heading == first.heading
+    ]
+    is_whole_table = len({*rows} & {*match.sections}) > 1  # No one row was asked for.
+    # The notes round a table hold for each of its rows.
+    notes = [
         n
         for n, each in enumerate(sections)
-        if (each.heading, each.is_row) == (sections[first].heading, sections[first].is_row)
+        if rows and each.heading == first.heading and n in (rows[0] - 1, rows[-1] + 1)
     ]
-    near = [number for number in match.sections if number in beside]
-    is_whole_table = sections[first].is_row and len(near) > 1  # No one row was asked for.
-    kept, length = list[int](), 0
-    for number in dict.fromkeys([first, *near, *(beside if is_whole_table else ())]):
-        if not kept or length + len(sections[number].text) < QUOTE_LENGTH:
+    is_an_answer = match.record.kind == FAQ
+    kept, room = [match.sections[0]], (ANSWER_LENGTH if is_an_answer else QUOTE_LENGTH) - len(first.text)
+    for number in dict.fromkeys([*notes, *match.sections[1:], *(rows if is_whole_table else ())]):
+        # Some rows of another table would pass for all of it.
+        if number not in kept and (number in rows or not sections[number].is_row):
+            if (room := room - len(sections[number].text)) < 0 and number not in notes:
+                break
             kept.append(number)
-            length += len(sections[number].text)
-    blocks = dict.fromkeys(block for number in sorted(kept) for block in sections[number].text.split("\n\n"))
-    return ("\n" if sections[first].is_row else "\n\n").join(blocks), (len(beside) - len(kept)) * is_whole_table
+    blocks: dict[str, None] = {}
+    for section in (sections[number] for number in sorted(kept)):
+        heading = section.heading.rpartition("› ")[2]
+        has_others = section.heading != first.heading and heading not in ("", match.record.title)
+        blocks |= dict.fromkeys((f"{heading}: {section.text}" if has_others else section.text).split("\n\n"))
+    return ("\n" if set(kept) <= set(rows) else "\n\n").join(blocks), len(kept) < len(
+        sections
+    ) if is_an_answer else is_whole_table and not set(rows) <= set(kept)

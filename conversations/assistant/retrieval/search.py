@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from catalog.evidence import ITEM_FAQS, ITEMS, POLICY, SHOP_TEXTS, Filter, Hit, Record
 from catalog.text.terms import LABEL, label_terms, text_terms
 from catalog.text.words import name_words, words
-from conversations.assistant.language import TOPICS
+from conversations.assistant.language import TOPICS, with_synonyms
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.retrieval import listing
 from conversations.assistant.retrieval.examples import resemblances
-from conversations.assistant.retrieval.scoring import FOUND, Query
+from conversations.assistant.retrieval.scoring import FOUND, SURE, Query
 
 RANKED_WHOLE = 120  # If no more items than this meet the filters, all of them are ranked.
 
@@ -21,8 +21,13 @@ RANKED_WHOLE = 120  # If no more items than this meet the filters, all of them a
 class Match:
     record: Record
     score: float
-    coverage: float = 0  # How much of the query's words the entry has, from 0 to 1.
+    coverage: float = 1  # How much of the query's words the entry has, from 0 to 1.
     sections: tuple[int, ...] = (0,)  # Of a policy or FAQ: the best section, then those about as good.
+
+    @property
+    def is_sure(self) -> bool:
+        """ "Gift wrapping" is near to "gift cards" in meaning, so a sure match also needs most of the words."""
+        return self.score >= (SURE if self.coverage >= 0.6 else SURE + 0.3)
 
 
 @dataclass(frozen=True)
@@ -45,14 +50,14 @@ def search_items(catalogue: Catalogue, query: Query, limit: int = listing.PAGE) 
         records, total = listing.page(conditions, limit, catalogue)
         return Results(tuple(Match(record, 1, 1) for record in records), total)
     counts, scored = catalogue.frequencies(ITEMS), {}
-    exact = {ref.entry for ref in catalogue.lexicon.named(query.text)}
-    for hit in _item_hits(catalogue, query, conditions, exact):
+    exact = {ref.entry: ref.offers for ref in catalogue.lexicon.named(query.text)}
+    for hit in _item_hits(catalogue, query, conditions, set(exact)):
         if (name := catalogue.lexicon.names.get(hit.entry)) and name.is_available:
             labels = frozenset(text_terms(" ".join(term[1:] for term in hit.terms if term.startswith(LABEL))))
             coverage, title = query.share_in(hit.terms, counts), frozenset(text_terms(" ".join(name.words)))
             shared = 0.15 * coverage + 0.15 * query.share_in(labels, counts) + 0.15 * query.share_of(title, counts)
             scored[hit.entry] = (
-                0.22 + 0.1 * counts.sparseness + hit.similarity + shared + (hit.entry in exact),
+                0.22 + 0.1 * counts.smallness + hit.similarity + shared + (hit.entry in exact),
                 coverage,
             )
     ids = sorted(scored, key=lambda id_: (-scored[id_][0], id_))
@@ -60,6 +65,7 @@ def search_items(catalogue: Catalogue, query: Query, limit: int = listing.PAGE) 
         allowed = {ref.entry for ref in catalogue.matching_offers(replace(conditions, entries=tuple(ids)))}
         ids = [id_ for id_ in ids if id_ in allowed]
     records = listing.read_matching(ids[:limit], conditions, catalogue)
+    records = [each.narrowed(exact[each.id]) if exact.get(each.id) else each for each in records]
     matches = tuple(Match(record, *scored[record.id]) for record in records if record.is_available)
     return Results(matches, sum(scored[id_][0] >= FOUND for id_ in ids))
 
@@ -109,15 +115,19 @@ def _ranked(catalogue: Catalogue, query: Query, hits: list[Hit]) -> list[Match]:
                 score += (0.17 + 0.1 * on_topic) * counts.sparseness - 0.095
             score += name_words(record.title) == name_words(query.text)  # An exact name wins.
             answers[record.body].append((score, coverage, hit))  # Equal answers are one answer.
-    matches = [_merged(found, records) for found in answers.values()]
+    matches = [_merged(found, records, query) for found in answers.values()]
     return sorted(matches, key=lambda match: (-match.score, match.record.id))
 
 
-def _merged(found: list[tuple[float, float, Hit]], records: dict[int, Record]) -> Match:
+def _merged(found: list[tuple[float, float, Hit]], records: dict[int, Record], query: Query) -> Match:
     found.sort(key=lambda each: -each[0])
     score, coverage, best = found[0]
     record = records[best.entry]
-    near = dict.fromkeys(hit.section for own, _, hit in found if score - own < 0.06 and hit.entry == best.entry)
+    near = dict.fromkeys(hit.section for own, _, hit in found if score - own < 0.07 and hit.entry == best.entry)
+    title = text_terms(record.title)
+    is_the_title = query.terms and all(not with_synonyms(term).isdisjoint(title) for term in query.terms)
+    if is_the_title or (record.kind != POLICY and best.section == 0):
+        near = dict.fromkeys(range(len(record.sections)))  # It asks for the whole, so the start comes first.
     # An answer that was found through many phrasings is likelier.
     return Match(record, score + 0.03 * math.log(len(found)) * (record.kind != POLICY), coverage, tuple(near))
 

@@ -1,3 +1,5 @@
+import pytest
+
 from catalog.importing.to_markdown import from_html
 
 PAGE = """<body><a href="#main">Skip to content</a>
@@ -20,3 +22,22 @@ def test_menus_forms_and_hidden_text_are_left_out_but_a_closed_panel_is_kept():
 
 def test_a_page_that_is_one_form_keeps_its_text():
     assert "30 days" in from_html("<body><form><h1>Returns</h1><p>Within 30 days.</p></form></body>")
+
+
+@pytest.mark.parametrize(
+    ("html", "lines"),
+    [
+        ("<p>No returns of:</p><ul><li><a href='/a'>Hats</a></li><li><a href='/b'>Socks</a></li></ul>", ["Socks"]),
+        ("<button>Sale</button><div style='display:none'>Final.</div>", ["### Sale", "Final."]),
+        ("<h2><button>Sale</button></h2><p hidden='until-found'>Final.</p>", ["## Sale", "Final."]),
+        ("<form><p>Ask within 14 days.</p><label>Name</label></form>", ["14 days"]),
+        (
+            "<button aria-controls='a'>UK</button><button aria-controls='b'>USA</button>"
+            "<p id='a'>£4</p><p id='b' hidden>£25</p>",
+            ["### UK", "£4", "### USA", "£25"],
+        ),
+    ],
+)
+def test_terms_in_links_panels_and_forms_are_kept_under_their_headings(html, lines):
+    found = [line for line in from_html(f"<h1>Terms</h1>{html}").splitlines() if line][-len(lines) :]
+    assert all(expected in line for expected, line in zip(lines, found, strict=True))

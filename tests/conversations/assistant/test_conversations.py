@@ -277,3 +277,44 @@ def test_items_recalled_by_an_old_price_are_found_and_get_todays(customer):
 )
 def test_any_jumble_of_words_gets_a_reply(customer, pieces):
     assert customer.say(" ".join(pieces)).text
+
+
+def test_a_negation_bears_on_the_right_thing(garden):
+    cheap, dear, in_stock = ["MW-100", "MW-200"], ["MW-210", "MW-900"], ["MW-100", "MW-200", "MW-900"]
+    assert not misses(
+        [
+            ("mowers that aren't sold out", in_stock, ""),
+            ("mowers that are not currently in stock", ["MW-210"], ""),
+            ("gloves that aren't leather", ["grip-gloves", "kids-gloves"], ""),
+            ("gloves, but I don't want anything on sale", ["grip-gloves", "kids-gloves"], ""),
+            ("a mower that isn't more than 300", cheap, ""),
+            ("I don't want mowers over 300", cheap, ""),
+            ("mowers, no more than 300", cheap, ""),
+            ("No I want mowers over 300", dear, ""),
+            ("no, mowers over 300", dear, ""),
+            ("I don't mind mowers over 300", dear, ""),
+            (MOWERS, "no the Heron Cordless Mower", ["MW-200"], ""),
+            (PAIR, "not the first one", ["TL-010"], ""),
+            ("jackets not in size L", ["potting-jacket"], "S, M"),
+        ]
+    )
+
+
+def test_conditions_add_up_and_a_superlative_covers_all_that_matched(garden):
+    assert not misses(
+        [
+            ("show me everything under 50", "which is the most expensive?", ["TL-040"], "£44.50"),
+            ("mowers over 100", "any in stock?", ["MW-200", "MW-900"], "2 matches"),
+            ("Mole Robot Mower", "anything cheaper under 100?", ["MW-100"], "£89"),
+            ("Border Spade", "is it under 20?", ["TL-020"], "£32"),
+            ("mowers under 10 kg", ["MW-100", "MW-900"], "7.5 kg"),
+            ("what is your lightest mower?", ["MW-100"], "7.5 kg"),
+            (PAIR, "which is cheaper?", "how much for both?", ["TL-020", "TL-010"], "£50.95"),
+        ]
+    )
+    assert "£64" not in play(["how much are 2 Border Spades and 3 Border Forks together?"]).text
+
+
+def test_a_question_about_a_draft_item_does_not_name_it(garden):
+    for message in ("is BT-1 waterproof?", "how much is BT-1 and is it waterproof?", "BT-1 in green, or with laces?"):
+        assert "Wellies" not in play([message]).text

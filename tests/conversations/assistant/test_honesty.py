@@ -31,6 +31,7 @@ def test_an_unanswered_question_about_an_item_shows_the_item_that_was_searched(g
     ("rows", "labels"),
     [
         ("A,Rioja,€12,2019\nB,Rioja,€18,2019", ["Rioja (€12)", "Rioja (€18)"]),
+        ("A,Rioja,€12,2019\nB,Rioja,€12.50,2019", ["Rioja (€12)", "Rioja (€12.50)"]),
         ("A,Rioja,€12,2019\nB,Rioja,€12,2021", ["Rioja (2019)", "Rioja (2021)"]),
         ("R-1,Rioja,€12,2019\nR-2,Rioja,€12,2019", ["Rioja (R-1)", "Rioja (R-2)"]),
     ],
@@ -55,6 +56,8 @@ def test_each_listed_item_and_policy_is_picked_by_its_button(garden):
     "complaint",
     [
         "the bench turned up with a cracked leg",
+        "the Border Spade arrived damaged",
+        "my mower arrived broken, let me know if you can help",
         "still no sign of my parcel after three weeks",
         "you shipped it to the wrong house",
         "this is a disgrace, I am so angry",
@@ -87,3 +90,29 @@ def test_only_the_start_of_a_long_burst_is_read(garden):
     customer.send("ok " * (MAX_CHARACTERS // 6))
     reply = customer.say("How much is FN-300?")
     assert keys(reply) == ["MW-100"] and "I left out" in reply.text
+
+
+def test_a_categorys_button_lists_it_whatever_its_name_means(library, write):
+    import_files(write("a.csv", "name,price,category\nAtlas,$60,Non-Fiction\nSaga,$9,Fiction\nDiary,$70,Under 50\n"))
+    choices = play(["what do you sell?"]).choices
+    assert {name: keys(play([name])) for name in choices} == {
+        "Fiction": ["Saga"],
+        "Non-Fiction": ["Atlas"],
+        "Under 50": ["Diary"],
+    }
+
+
+def test_a_question_that_is_only_near_an_faq_is_not_answered_as_that(library, write):
+    import_files(write("faq.csv", "question,answer\nDo you sell gift cards?,Yes.\n"))
+    assert play(["do you do gift wrapping?"]).text.startswith((MAY_HELP, "I couldn't"))
+
+
+def test_a_remark_that_is_no_complaint_calls_nobody(garden):
+    remarks = [
+        "the Teak Bench looks nice",
+        "my lawn is small",
+        "I love my new spade",
+        "it arrived today, thanks",
+        "the spade please",
+    ]
+    assert [remark for remark in remarks if play([remark]).outcome == "handoff"] == []

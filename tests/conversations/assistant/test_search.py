@@ -62,7 +62,7 @@ def test_the_total_counts_past_the_page_and_a_sale_counts_only_while_it_runs(sho
 
 def test_a_text_is_ranked_within_the_filters_and_an_exact_code_wins(shoes):
     assert found(shoes, "trainers for jogging", highest=Decimal(100))[0][0] == "dune"
-    assert found(shoes, "m105")[0][0] == "max"
+    assert found(shoes, "m105")[0][0] == "max/10.5"
 
 
 def test_customers_reach_the_filters_in_their_own_words(shoes):
@@ -96,18 +96,25 @@ def test_a_row_of_a_long_table_is_quoted_with_its_header(library, write):
         "Austria Belgium Chile Denmark Egypt France Ghana India Japan Kenya Mexico Norway Peru Qatar Spain".split()
     )
     rows = "\n".join(f"| {name} | ${n + 5} | ${n + 60} |" for n, name in enumerate(countries))
-    table = f"Before tax:\n\n| Country | Standard | Express |\n|---|---|---|\n{rows}"
+    table = f"Before tax:\n\n| Country | Standard | Express |\n|---|---|---|\n{rows}\n\nIslands cost more."
     import_files(write("rates.md", f"# Shipping rates\n\n{table}"))
     text = play(["How much is express shipping to Peru?"]).text
-    assert "Before tax:" in text and "Country: Peru, Standard: $17, Express: $72" in text and "Austria" not in text
-    assert "The table is longer" in play(["what are your shipping rates?"]).text
+    assert (
+        "Islands cost more" in text
+        and "Before tax:" in text
+        and "Country: Peru, Standard: $17, Express: $72" in text
+        and "Austria" not in text
+    )
+    assert "only part of it" in play(["what are your shipping rates?"]).text
 
 
 def test_the_part_of_a_long_answer_that_was_asked_about_is_quoted(library, write):
     filler = "We look at each request with care and reply as soon as we can. " * 12
     import_files(write("faq.csv", f"question,answer\nHow do repairs work?,{filler}Zips are mended for €9."))
     text = play(["how much is a zip repair?"]).text
-    assert "€9" in text and len(text) < len(filler)
+    assert "€9" in text and len(text) < len(filler) and "only part of it" in text
+    whole = play(["How do repairs work?"]).text
+    assert "€9" in whole and len(whole) > len(filler) and "only part of it" not in whole
 
 
 def test_text_on_every_product_counts_for_nothing(library, write):
@@ -129,3 +136,23 @@ def test_an_faq_that_names_an_item_answers_for_that_item_alone(library, write):
 def test_an_item_is_found_by_a_word_inside_a_japanese_name(library, write):
     import_files(write("tea.csv", "sku,name,price\nT1,静岡県産の緑茶,¥800\nT2,台湾高山乌龙茶叶,¥900\n"))
     assert not misses([("Do you have 緑茶?", ["T1"], "800"), ("高山", ["T2"], "900")])
+
+
+def test_an_attribute_decides_and_a_mention_in_the_description_does_not(library, write):
+    rows = "Alpha,Boots,$90,Nike,yes,Tough.\nGamma,Boots,$40,Puma,no,Not waterproof. Cheaper than Nike.\n"
+    import_files(write("a.csv", f"name,category,price,brand,waterproof,description\n{rows}"))
+    assert not misses(
+        [
+            ("cheapest Nike boots", ["Alpha"], ""),
+            ("show me waterproof boots", ["Alpha"], ""),
+            ("boots but not Nike", ["Gamma"], ""),
+            ("Alpha", "is it puma?", ["Alpha"], "Nike"),
+        ]
+    )
+
+
+def test_a_question_about_a_whole_policy_gets_its_start(library, write):
+    import_files(
+        write("warranty.md", "# Warranty\n\n## Cover\n\nTents: 3 years.\n\n## Repairs\n\nA repair takes two weeks.")
+    )
+    assert "3 years" in play(["how long is the warranty?"]).text
