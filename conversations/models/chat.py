@@ -26,6 +26,7 @@ class Conversation(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
     identity = models.JSONField(default=dict)  # The id, name and e-mail address that the shop signed.
+    language = models.CharField(max_length=16, blank=True)  # Of the desk's own words. Empty means the desk's setting.
 
     assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     misses = models.PositiveSmallIntegerField(default=0)  # In a row.
@@ -103,13 +104,24 @@ class Turn(models.Model):
     milliseconds = models.PositiveIntegerField(null=True)
     rejected_for = models.CharField(max_length=24, blank=True)
     subject = models.PositiveBigIntegerField(null=True)  # The one item that the reply was about.
+    model_calls = models.PositiveSmallIntegerField(default=0)
+    draft_was_sent = models.BooleanField(null=True)  # Null if the model wrote no draft.
 
     reply: "Message | None" = None  # Set on the instance that delivered it.
 
     class Meta:
         indexes = [
             models.Index(
-                fields=["created_at", "prompt_tokens", "reply_tokens", "milliseconds", "rejected_for", "subject"],
+                fields=[
+                    "created_at",
+                    "prompt_tokens",
+                    "reply_tokens",
+                    "milliseconds",
+                    "rejected_for",
+                    "subject",
+                    "model_calls",
+                    "draft_was_sent",
+                ],
                 name="turn_report",
             )
         ]

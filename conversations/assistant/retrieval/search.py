@@ -112,7 +112,7 @@ def _ranked(catalogue: Catalogue, query: Query, hits: list[Hit]) -> list[Match]:
             if record.kind == POLICY:  # Prose is never as near to a question as another question is.
                 score += 0.17 + 0.2 * coverage + 0.12 * on_topic
             else:  # Among many questions, some are near by chance.
-                score += (0.17 + 0.1 * on_topic) * counts.sparseness - 0.095
+                score += (0.17 + 0.1 * on_topic) * counts.sparseness - 0.1
             score += name_words(record.title) == name_words(query.text)  # An exact name wins.
             answers[record.body].append((score, coverage, hit))  # Equal answers are one answer.
     matches = [_merged(found, records, query) for found in answers.values()]
