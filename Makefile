@@ -3,7 +3,7 @@ UV := .tools/bin/uv
 READY := .venv/.installed
 PYTEST := .venv/bin/python -m pytest --numprocesses 2
 
-.PHONY: run test test-fast test-cluster test-cluster-all test-wheel lint bench install lock
+.PHONY: run test test-fast test-cluster test-cluster-all test-wheel lint bench install lock messages
 
 run: $(READY)
 	.venv/bin/python manage.py serve $(ARGS)
@@ -37,6 +37,9 @@ bench: $(READY) .bench/.installed
 	.venv/bin/python -m benchmarks.import_speed
 
 install: $(READY)
+
+messages: $(READY)
+	.venv/bin/python -m tools.messages
 
 # Pins versions and hashes but no download address, so the lock works through any mirror.
 lock: $(UV)

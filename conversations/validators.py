@@ -4,6 +4,7 @@ import re
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.utils.translation import gettext_lazy
 
 from conversations.exceptions import Refused
 
@@ -46,7 +47,7 @@ def checked_address(address: object) -> str:
     try:
         validate_email(address)
     except ValidationError:
-        raise Refused("That is not an e-mail address. Write it as name@example.com.") from None
+        raise Refused(gettext_lazy("That is not an e-mail address. Write it as name@example.com.")) from None
     return address.lower()
 
 

@@ -50,7 +50,7 @@ class DeskSettingsAdmin(admin.ModelAdmin):
     form = DeskSettingsForm
     sections = {
         "Memory": "memory_type max_memory_messages memory_lab customer_notes",
-        "The chat page": "name greeting suggested_questions accent_colour privacy_url",
+        "The chat page": "name language greeting suggested_questions accent_colour privacy_url",
         "Replies": "tone time_zone policy_wording extra_instructions",
         "Hand-over": "business_hours wait_minutes alert_emails mail webhook webhook_secret",
         "Refund rules": "refund_window_days refundable_statuses cancellable_statuses auto_approval_limit "

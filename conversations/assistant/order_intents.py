@@ -3,6 +3,7 @@
 import re
 
 from catalog.text.words import sentences
+from conversations.assistant import keywords
 from conversations.assistant.language import intent_pattern as _pattern
 from conversations.assistant.plan import OrderIntent
 
@@ -16,6 +17,7 @@ _BY_PRECEDENCE = (WITHDRAW, CANCEL, REFUND, DOCUMENT, OWN_NOTES, STATUS)
 
 def read_order_intent(text: str, awaits: str, masked_code: str) -> tuple[OrderIntent | None, str]:
     """Returns the intent, and any other questions in the message. `awaits` is the step of the open task."""
+    text = keywords.in_english(text) if awaits else text
     text = re.sub(r"(?i)(?<=order no)\.", " ", text[:LONGEST_READ].replace("’", "'"))  # That ends no sentence.
     goals, number = {sentence: _goal(sentence) for sentence in sentences(text)}, _number_in(text)
     goal = next((goal for goal in _BY_PRECEDENCE if goal in goals.values()), "")

@@ -6,7 +6,11 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 
+from conversations.assistant import localised
+from conversations.chat.language import speaking
 from conversations.chat.transcript import Role, State, append, editing, end_hand_over
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Presence
@@ -24,7 +28,7 @@ BATCH = 200
 
 
 def call_a_person(conversation: Conversation) -> str:
-    """Queues the conversation for staff, and returns what to tell the customer. Call it inside `editing`."""
+    """Queues the conversation for staff, and returns what to tell the customer. Needs `editing` and `speaking`."""
     desk = DeskSettings.load()
     if conversation.state != State.WAITING:
         conversation.state, conversation.waiting_since = State.WAITING, timezone.now()
@@ -40,22 +44,24 @@ def call_a_person(conversation: Conversation) -> str:
 
 def ask_for_a_person(conversation: Conversation) -> None:
     """Handles the "Talk to a person" button."""
-    with editing(conversation.pk) as conversation:
+    with editing(conversation.pk) as conversation, speaking(conversation):
         if conversation.state not in (State.WAITING, State.STAFF):
-            append(conversation, Role.SYSTEM, f"You asked for a person. {call_a_person(conversation)}")
+            append(conversation, Role.SYSTEM, " ".join([_("You asked for a person."), call_a_person(conversation)]))
 
 
 def leave_address(conversation: Conversation, address: object) -> None:
-    with editing(conversation.pk) as conversation:
+    with editing(conversation.pk) as conversation, speaking(conversation):
         if conversation.state not in (State.WAITING, State.STAFF):
-            raise Refused("Ask for a person first. The address is only used for their reply.", 409)
+            raise Refused(gettext_lazy("Ask for a person first. The address is only used for their reply."), 409)
         append(conversation, Role.SYSTEM, note_address(conversation, address))
 
 
 def note_address(conversation: Conversation, address: object) -> str:
     conversation.contact_email = checked_address(address)
     conversation.remember_address(conversation.contact_email)
-    return f"Thank you. Our reply will also go to {conversation.contact_email}, so you can close this page."
+    return _("Thank you. Our reply will also go to {address}, so you can close this page.").format(
+        address=conversation.contact_email
+    )
 
 
 def release(conversation: Conversation, user: User) -> None:
@@ -82,19 +88,19 @@ def _return_to_the_queue(conversation: Conversation, user: User | None) -> None:
     end_hand_over(conversation, State.WAITING, user, "released")
     conversation.waiting_since, conversation.unread = since, 1
     alerts.alert_staff(conversation, DeskSettings.load())
-    append(conversation, Role.SYSTEM, "We are passing you to a colleague.")
+    with speaking(conversation):
+        append(conversation, Role.SYSTEM, _("We are passing you to a colleague."))
 
 
 def close(conversation: Conversation, user: User | None = None) -> None:
     """Closes the conversation. `user` is None when the customer ends it."""
-    with editing(conversation.pk) as conversation:
+    with editing(conversation.pk) as conversation, speaking(conversation):
         if user is None and awaits_email_reply(conversation):
-            append(
-                conversation, Role.SYSTEM, f"You can leave. Our reply will still go to {conversation.contact_email}."
-            )
+            text = _("You can leave. Our reply will still go to {address}.").format(address=conversation.contact_email)
+            append(conversation, Role.SYSTEM, text)
         elif conversation.state != State.CLOSED:
             end_hand_over(conversation, State.CLOSED, user, "closed", audit.CUSTOMER)
-            append(conversation, Role.SYSTEM, "This chat has been closed." if user else "You ended the chat.")
+            append(conversation, Role.SYSTEM, _("This chat has been closed.") if user else _("You ended the chat."))
 
 
 def ask_overdue_for_email() -> None:
@@ -105,10 +111,11 @@ def ask_overdue_for_email() -> None:
         asks_for_address=False,
     )
     for id_ in overdue.values_list("pk", flat=True)[:BATCH]:
-        with editing(id_) as conversation:
+        with editing(id_) as conversation, speaking(conversation):
             if overdue.filter(pk=id_).exists():
                 conversation.asks_for_address = True
-                append(conversation, Role.SYSTEM, f"Sorry, nobody has been free yet. {_way_to_hear_back(conversation)}")
+                apology = _("Sorry, nobody has been free yet.")
+                append(conversation, Role.SYSTEM, f"{apology} {_way_to_hear_back(conversation)}")
 
 
 def close_idle() -> None:
@@ -130,24 +137,31 @@ def waiting() -> QuerySet[Conversation]:
 def _absence(desk: DeskSettings) -> str:
     now = timezone.localtime(timezone=desk.zone)
     if opening := next_opening(read_hours(desk.business_hours), now):
-        days = (opening.date() - now.date()).days
-        day = {0: "today", 1: "tomorrow", 7: f"next {opening:%A}"}.get(days, f"on {opening:%A}")
-        return f"Our team is away, and is back {day} at {opening:%H:%M} ({desk.time_zone} time)."
+        text = {
+            0: _("Our team is away, and is back today at {time} ({zone} time)."),
+            1: _("Our team is away, and is back tomorrow at {time} ({zone} time)."),
+            7: _("Our team is away, and is back next {weekday} at {time} ({zone} time)."),
+        }.get(
+            (opening.date() - now.date()).days, _("Our team is away, and is back on {weekday} at {time} ({zone} time).")
+        )
+        return text.format(weekday=localised.weekday(opening.date()), time=f"{opening:%H:%M}", zone=desk.time_zone)
     if not Presence.objects.filter(seen_at__gte=now - PRESENT_FOR, user__is_active=True).exists():
-        return "Nobody is at the desk right now, so I can't say how long it will take."
+        return _("Nobody is at the desk right now, so I can't say how long it will take.")
     return ""
 
 
 def _way_to_hear_back(conversation: Conversation) -> str:
     if conversation.contact_email:
-        return f"The reply will come here, and to {conversation.contact_email}."
-    return "You can wait here, or leave your e-mail address and get the reply there."
+        return _("The reply will come here, and to {address}.").format(address=conversation.contact_email)
+    return _("You can wait here, or leave your e-mail address and get the reply there.")
 
 
 def _place_in_line(conversation: Conversation) -> str:
     ahead = waiting().filter(waiting_since__lt=conversation.waiting_since, is_sample=False).count()
-    return (
-        f"{ahead} {'customers are' if ahead > 1 else 'customer is'} ahead of you." if ahead else "You are next in line."
+    if not ahead:
+        return _("You are next in line.")
+    return ngettext("{count} customer is ahead of you.", "{count} customers are ahead of you.", ahead).format(
+        count=ahead
     )
 
 
@@ -159,5 +173,12 @@ def _usual_wait() -> str:
     if len(waits) < ENOUGH_REPLIES:
         return ""
     minutes = round(statistics.median(wait or 0 for wait in waits) / 60)
-    usual = "a minute or so" if minutes < 2 else f"about {minutes} minutes" if minutes < 90 else "over an hour"
-    return f"Lately a first reply has taken {usual}."
+    if minutes >= 90:
+        return _("Lately a first reply has taken over an hour.")
+    if minutes < 2:
+        return _("Lately a first reply has taken a minute or so.")
+    return ngettext(
+        "Lately a first reply has taken about {count} minute.",
+        "Lately a first reply has taken about {count} minutes.",
+        minutes,
+    ).format(count=minutes)

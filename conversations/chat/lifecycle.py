@@ -38,6 +38,13 @@ def current_or_new(owner: str, create: Create, client_id: str = "") -> Iterator[
         yield earlier or current_conversation(owner) or create()
 
 
+def switch_language(conversation: Conversation, language: str) -> None:
+    """A conversation outlasts a page, and the customer may come back to it in another language."""
+    if language and language != conversation.language:
+        with transcript.editing(conversation.pk) as conversation:
+            conversation.language = language
+
+
 @transaction.atomic
 def start_over(owner: str, create: Create) -> None:
     one_at_a_time(owner)

@@ -1,5 +1,7 @@
 """Stores thumbs up or down on a reply, and the rating of a closed conversation."""
 
+from django.utils.translation import gettext_lazy
+
 from conversations.chat.transcript import Role, State, editing
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
@@ -35,6 +37,6 @@ def rate(conversation: Conversation, rating: object, comment: object) -> None:
     words = checked_text(comment, "comment", MAX_COMMENT_LENGTH) if str(comment or "").strip() else ""
     with editing(conversation.pk) as conversation:
         if conversation.state != State.CLOSED:
-            raise Refused("A chat is rated once it has ended.", 409)
+            raise Refused(gettext_lazy("A chat is rated once it has ended."), 409)
         conversation.rating, conversation.rating_comment = stars, mask_secrets(words)
         conversation.is_satisfied = stars >= GOOD or (stars > POOR and conversation.is_satisfied)

@@ -1,15 +1,22 @@
-"""Source cards: an entry as it was read for a reply, and what has changed in it since."""
+"""Source cards: an entry as it was read for a reply, and what has changed in it since.
+
+A card's facts are stored and compared in English, so no language or translation can make them seem changed.
+"""
 
 import zlib
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from django.utils import translation
+from django.utils.translation import gettext as _
+
 from catalog.entries.queries import current_versions, read_records
 from catalog.evidence import ITEM, Record
-from conversations.assistant import formatting
+from conversations.assistant import formatting, localised
 from conversations.assistant.plan import Plan
-from conversations.assistant.quoter.labels import choice_label
+from conversations.assistant.quoter.labels import choice_label, choice_message
+from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
 Card = dict[str, Any]
@@ -20,12 +27,23 @@ MAX_VARIANT_PRICES = 8
 def cards_for(sources: Sequence[Record], plan: Plan) -> list[Card]:
     excerpts = {part.record.id: part.excerpt for part in plan.quotes}
     items = [record for record in sources if record.kind == ITEM]
-    labels = {item.ref: {"say": choice_label(item, items)} for item in items if len(items) > 1}
+    labels = {item.ref: _choice(item, items) for item in items if len(items) > 1}
     return [_card(record, excerpts.get(record.id, "")) | labels.get(record.ref, {}) for record in sources]
 
 
 def suggestion_for(record: Record, others: tuple[Record, ...]) -> Card:
-    return {"kind": record.kind, "key": record.source_key, "title": record.title, "say": choice_label(record, others)}
+    return {"kind": record.kind, "key": record.source_key, "title": record.title} | _choice(record, others)
+
+
+def as_shown(card: Card) -> Card:
+    """The card in the language of its reply. An English page, such as the inbox, shows it in English."""
+    return card if localised.is_english() else card | card.get("translated", {})
+
+
+def _choice(record: Record, others: Sequence[Record]) -> Card:
+    say = choice_message(record, others)
+    label = say if localised.is_english() else choice_label(record, others)
+    return {"say": say} if label == say else {"say": say, "label": label}
 
 
 def _card(record: Record, excerpt: str) -> Card:
@@ -34,17 +52,15 @@ def _card(record: Record, excerpt: str) -> Card:
     if record.kind != ITEM:
         return card | {"excerpt": excerpt}
     image = next((offer.image for offer in record.offers if offer.image and record.chosen), record.image)
-    shown = {
-        "name": formatting.full_name(record),
-        "sku": record.sku,
-        "image": image,
-        "price": formatting.price_text(record),
-    }
-    return (
-        card
-        | shown
-        | {"offers": list(record.chosen), "facts": list(_facts(record).items()), "about": _fingerprint(record)}
-    )
+    card |= {"sku": record.sku, "image": image, "offers": list(record.chosen), "about": _fingerprint(record)}
+    with translation.override(ENGLISH):
+        card |= _wording(record)
+    return card if localised.is_english() else card | {"translated": _wording(record)}
+
+
+def _wording(item: Record) -> Card:
+    facts = [(formatting.label_text(label), value) for label, value in _facts(item).items()]
+    return {"name": formatting.full_name(item), "price": formatting.price_text(item), "facts": facts}
 
 
 def _fingerprint(item: Record) -> int:
@@ -53,6 +69,7 @@ def _fingerprint(item: Record) -> int:
 
 
 def _facts(item: Record) -> dict[str, str]:
+    """The values are in the active language. The labels are not translated."""
     facts = {"Price": formatting.price_text(item), "Stock": formatting.stock_text(item)}
     if len(item.prices) > 1:
         facts |= {
@@ -76,16 +93,18 @@ def note_changes(cards: list[Card]) -> None:
 def _change(card: Card, record: Record | None) -> str:
     record = record and record.narrowed(tuple(card.get("offers", ())))
     if record is None or not record.is_available:
-        return "No longer available." if card["kind"] == ITEM else "This has been withdrawn since."
+        return _("No longer available.") if card["kind"] == ITEM else _("This has been withdrawn since.")
     if record.kind != ITEM:
         text = "\n".join(f"{section.heading.rpartition('› ')[2]}: {section.text}" for section in record.sections)
         is_intact = all(line in text or line in record.body for line in card["excerpt"].split("\n"))
-        return "" if is_intact else "This has changed since. Ask again for today's wording."
-    now = _facts(record)
-    changes = [
-        f"{label.lower()} is now {now.get(label, 'not listed')}"
-        for label, was in card["facts"]
-        if now.get(label) != was
-    ]
-    changes += ["its description is not the same"] * (card["about"] != _fingerprint(record))
-    return f"Changed since: {'; '.join(changes)}." if changes else ""
+        return "" if is_intact else _("This has changed since. Ask again for today's wording.")
+    with translation.override(ENGLISH):
+        now = _facts(record)
+    changes = [_now(label, _facts(record).get(label, "")) for label, was in card["facts"] if now.get(label) != was]
+    changes += [_("its description is not the same")] * (card["about"] != _fingerprint(record))
+    return _("Changed since: {changes}.").format(changes="; ".join(changes)) if changes else ""
+
+
+def _now(label: str, value: str) -> str:
+    change = _("{label} is now {value}") if value else _("{label} is now not listed")
+    return change.format(label=formatting.label_in_a_sentence(label), value=value)

@@ -4,11 +4,15 @@ import io
 import re
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext_lazy
 
 from catalog.entries.queries import read_records
-from catalog.evidence import ITEM, Record, spoken_date
+from catalog.evidence import ITEM, Record
+from conversations.assistant import localised
 from conversations.assistant.formatting import facts_as_text
 from conversations.assistant.memory.buffer import Pointers
+from conversations.chat.language import speaking
 from conversations.models import Conversation, Message, Task
 from conversations.notifications import alerts
 from desk.models import DeskSettings
@@ -17,7 +21,13 @@ MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.doc
 FILE_NAME = "summary.docx"
 MAX_ENTRIES, REPLIES_READ = 30, 200
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_OUTCOMES = {"approval": "waiting for approval", "execution": "approved, not yet confirmed by the shop"}
+_OUTCOMES = {
+    "approval": pgettext_lazy("state of a request", "waiting for approval"),
+    "execution": pgettext_lazy("state of a request", "approved, not yet confirmed by the shop"),
+    "done": pgettext_lazy("state of a request", "done"),
+    "declined": pgettext_lazy("state of a request", "declined"),
+    "abandoned": pgettext_lazy("state of a request", "abandoned"),
+}
 
 
 def has_something_to_say(conversation: Conversation) -> bool:
@@ -26,8 +36,9 @@ def has_something_to_say(conversation: Conversation) -> bool:
 
 def mail(conversation: Conversation, address: str) -> None:
     shop = DeskSettings.load().name
-    body = f"Attached is the summary that you asked for in our chat.\n\n{shop}"
-    alerts.queue_mail(conversation, "summary", address, f"Your summary from {shop}", body, has_summary=True)
+    subject = _("Your summary from {shop}").format(shop=shop)
+    body = "\n\n".join([_("Attached is the summary that you asked for in our chat."), shop])
+    alerts.queue_mail(conversation, "summary", address, subject, body, has_summary=True)
 
 
 def attachment(conversation: Conversation) -> tuple[str, bytes, str]:
@@ -35,39 +46,49 @@ def attachment(conversation: Conversation) -> tuple[str, bytes, str]:
 
 
 def document(conversation: Conversation) -> bytes:
+    with speaking(conversation):
+        return _document(conversation)
+
+
+def _document(conversation: Conversation) -> bytes:
     import docx  # Slow to import, and seldom needed.
 
     desk, discussed, page = DeskSettings.load(), _discussed(conversation), docx.Document()
     records, now = (
-        read_records((entry for entry, _ in discussed), desk.wall_clock()),
+        read_records((entry for entry, _section in discussed), desk.wall_clock()),
         timezone.localtime(timezone=desk.zone),
     )
 
     def add(text: str, style: str | None = None) -> None:
         page.add_paragraph(_NOT_XML.sub("", text), style)
 
-    add(f"Your chat with {desk.name}", "Title")
-    add(
-        f"Read from our catalogue on {spoken_date(now.date())} at {now:%H:%M} ({desk.time_zone}). Prices and "
-        "terms may change after that."
-    )
+    add(_("Your chat with {shop}").format(shop=desk.name), "Title")
+    read = _("Read from our catalogue on {date} at {time} ({zone}). Prices and terms may change after that.")
+    add(read.format(date=localised.day(now.date()), time=f"{now:%H:%M}", zone=desk.time_zone))
     for (entry, section), offers in discussed.items():
         if record := records.get(entry):
             add(record.title, "Heading 1")
             for line in _lines(record.narrowed(offers), section, desk):
                 add(line, "List Bullet" if record.kind == ITEM else None)
     if tasks := list(conversation.tasks.exclude(confirmed_on=None).order_by("id")):
-        add("Your requests", "Heading 1")
+        add(_("Your requests"), "Heading 1")
     for task in tasks:
-        add(
-            f"{Task.Goal(task.goal).label} of {task.money} on order {task.order_number}: "
-            f"{_OUTCOMES.get(task.step, task.step)}.",
-            "List Bullet",
-        )
+        add(_request(task), "List Bullet")
     page.core_properties.author, page.core_properties.comments = _NOT_XML.sub("", desk.name), ""
     page.core_properties.created = page.core_properties.modified = timezone.now()
     page.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def _request(task: Task) -> str:
+    assert task.money is not None
+    line = (
+        _("Refund of {amount} on order {number}: {state}.")
+        if task.goal == Task.Goal.REFUND
+        else _("Cancellation of {amount} on order {number}: {state}.")
+    )
+    state = _OUTCOMES.get(task.step, task.step)
+    return line.format(amount=localised.money(task.money), number=task.order_number, state=state)
 
 
 def _discussed(conversation: Conversation) -> dict[tuple[int, int], tuple[int, ...]]:
@@ -85,7 +106,7 @@ def _discussed(conversation: Conversation) -> dict[tuple[int, int], tuple[int, .
 
 def _lines(record: Record, section: int, desk: DeskSettings) -> list[str]:
     if not record.is_available:
-        return ["No longer available." if record.kind == ITEM else "This has been withdrawn."]
+        return [_("No longer available.") if record.kind == ITEM else _("This has been withdrawn.")]
     return [
         line.replace("**", "") for line in facts_as_text(record, section, desk.today()).splitlines() if line.strip()
     ]

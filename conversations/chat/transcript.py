@@ -11,11 +11,14 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from catalog.entries.queries import current_versions
 from catalog.evidence import Record
 from conversations.assistant.memory.buffer import Memory, Pointers, Remembered
 from conversations.assistant.reply import Reply
+from conversations.chat.language import speaking
 from conversations.chat.source_cards import suggestion_for
 from conversations.customers.redaction import mask_cards, mask_secrets
 from conversations.customers.verification import take_code
@@ -58,7 +61,7 @@ def editing(id_: UUID) -> Iterator[Conversation]:
     with transaction.atomic():
         conversation = sql.locked(Conversation, id_)
         if conversation is None:
-            raise Refused("This conversation has been deleted.", 404)
+            raise Refused(gettext_lazy("This conversation has been deleted."), 404)
         before = {name: getattr(conversation, name) for name in _COLUMNS}
         yield conversation
         if changes := {name: value for name in _COLUMNS if (value := getattr(conversation, name)) != before[name]}:
@@ -175,18 +178,20 @@ def reply_as_staff(
             conversation.first_reply_seconds = round((timezone.now() - conversation.waiting_since).total_seconds())
         conversation.waiting_since, conversation.unread, conversation.asks_for_address = None, 0, False
         message = append(conversation, Role.STAFF, text, author=author, client_id=client_id, warnings=list(warnings))
-        alerts.forward_reply(conversation, message)
+        with speaking(conversation):
+            alerts.forward_reply(conversation, message)
         return message
 
 
 def hand_back(conversation: Conversation, user: User | None = None) -> None:
-    with editing(conversation.pk) as conversation:
+    with editing(conversation.pk) as conversation, speaking(conversation):
         if conversation.state != State.ASSISTANT:
             # The assistant does not answer what was said to a person: it may be the request for one.
             is_owed = conversation.state == State.STAFF and conversation.waiting_since
             end_hand_over(conversation, State.ASSISTANT, user, "handed back")
-            reminder = " If a question of yours is still open, please ask it again." if is_owed else ""
-            append(conversation, Role.SYSTEM, f"You are chatting with the automated assistant again.{reminder}")
+            said = [_("You are chatting with the automated assistant again.")]
+            said += [_("If a question of yours is still open, please ask it again.")] if is_owed else []
+            append(conversation, Role.SYSTEM, " ".join(said))
 
 
 def end_hand_over(
@@ -210,7 +215,9 @@ def _claim(conversation: Conversation, user: User, from_a_colleague: bool) -> No
     _drop_pending_turn(conversation)
     conversation.state, conversation.assignee = State.STAFF, user
     conversation.handed_over_at = conversation.handed_over_at or timezone.now()
-    append(conversation, Role.SYSTEM, f"{user.first_name or 'A member of staff'} has joined the chat.")
+    with speaking(conversation):
+        text = _("{name} has joined the chat.") if user.first_name else _("A member of staff has joined the chat.")
+    append(conversation, Role.SYSTEM, text.format(name=user.first_name))
     audit.record(user.username, "hand-over", "taken", conversation.pk)
 
 
@@ -231,7 +238,7 @@ def _drop_pending_turn(conversation: Conversation) -> None:
 def _turn_to_join(conversation: Conversation) -> Turn:
     turn = pending_turn(conversation)
     if turn and turn.messages.count() >= MAX_UNANSWERED:
-        raise Refused("Too many messages are waiting for an answer. Send this one after the reply.", 429)
+        raise Refused(gettext_lazy("Too many messages are waiting for an answer. Send this one after the reply."), 429)
     return turn or sql.insert(Turn(conversation=conversation, worker=WORKER_ID))
 
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.translation import gettext as _
 
 from conversations.models import Challenge, Conversation, Order, Task
 from conversations.notifications import alerts
@@ -36,7 +37,7 @@ def own_orders(conversation: Conversation) -> QuerySet[Order]:
     return Order.objects.filter(Q(email__in=proven_addresses(conversation)) | signed)
 
 
-def send_code(conversation: Conversation, address: str, purpose: str) -> bool:
+def send_code(conversation: Conversation, address: str, is_for_summary: bool) -> bool:
     """Mails a code, or returns False at the conversation's limit. An empty address acts alike, but no code fits."""
     now = timezone.now()
     if conversation.challenges.filter(created_at__gte=now - timedelta(hours=1)).count() >= CODES_AN_HOUR:
@@ -51,13 +52,22 @@ def send_code(conversation: Conversation, address: str, purpose: str) -> bool:
     conversation.challenges.create(email=address, digest=_digest(conversation, code) if address else "")
     if address:
         shop = DeskSettings.load().name
-        body = (
-            f"Your code is {code}\n\nType it into the chat with {shop} {purpose}. It works for "
-            f"{CODE_MINUTES} minutes.\n"
-            "If you did not ask for it, do nothing, and give it to nobody."
-        )
-        alerts.queue_mail(conversation, "code", address, f"Your code for {shop}", body)
+        subject = _("Your code for {shop}").format(shop=shop)
+        alerts.queue_mail(conversation, "code", address, subject, _code_mail(code, shop, is_for_summary))
     return True
+
+
+def _code_mail(code: str, shop: str, is_for_summary: bool) -> str:
+    use = (
+        _("Type it into the chat with {shop} to get your summary. It works for {minutes} minutes.")
+        if is_for_summary
+        else _(
+            "Type it into the chat with {shop} to go on with a request about your order. "
+            "It works for {minutes} minutes."
+        )
+    )
+    lines = [_("Your code is {code}"), "", use, _("If you did not ask for it, do nothing, and give it to nobody.")]
+    return "\n".join(lines).format(code=code, shop=shop, minutes=CODE_MINUTES)
 
 
 def tries_left(conversation: Conversation) -> int:

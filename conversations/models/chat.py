@@ -180,5 +180,11 @@ class Message(models.Model):
         cards = self.suggestions or self.sources
         return [*self.pointers.get("categories", ()), *(card["say"] for card in cards if "say" in card)]
 
+    @property
+    def labelled_choices(self) -> list[tuple[str, str]]:
+        """Each choice with its label, which is in the language of the reply."""
+        labels = {card["say"]: card["label"] for card in self.suggestions or self.sources if "label" in card}
+        return [(choice, labels.get(choice, choice)) for choice in self.choices]
+
     def remembered(self) -> buffer.Remembered:
         return buffer.Remembered(self.seq, self.role, self.text, buffer.Pointers.from_json(self.pointers), self.viewing)

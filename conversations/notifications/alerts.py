@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from conversations.models import Conversation, Message, Outgoing
 from conversations.notifications.handoff_summary import brief_of
@@ -58,8 +59,9 @@ def forward_reply(conversation: Conversation, reply: Message) -> None:
     if conversation.contact_email:
         shop = DeskSettings.load().name
         name = f"{reply.author.first_name}, " if reply.author and reply.author.first_name else ""
-        body = f"{reply.text}\n\n{name}{shop}\n\nYou left this address in our chat, where you can also answer."
-        queue_mail(conversation, "staff reply", conversation.contact_email, f"Your question to {shop}", body)
+        reason = _("You left this address in our chat, where you can also answer.")
+        subject, body = _("Your question to {shop}").format(shop=shop), f"{reply.text}\n\n{name}{shop}\n\n{reason}"
+        queue_mail(conversation, "staff reply", conversation.contact_email, subject, body)
 
 
 def staff_addresses(permission: str) -> list[str]:

@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext_lazy
 
+from conversations.chat.language import speaking
 from conversations.chat.transcript import editing
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
@@ -21,10 +24,11 @@ from desk.models import DeskSettings
 
 @contextmanager
 def editing_task(task_id: int) -> Iterator[Task]:
+    """Locks the task's conversation, and activates its language."""
     conversation_id = Task.objects.filter(pk=task_id).values_list("conversation_id", flat=True).first()
     if conversation_id is None:
         raise Refused("There is no such task.", 404)
-    with editing(conversation_id) as conversation:
+    with editing(conversation_id) as conversation, speaking(conversation):
         yield conversation.tasks.get(pk=task_id)
 
 
@@ -40,7 +44,7 @@ def confirm(task: Task) -> Said:
     alerts.alert_about_task(
         task.conversation, "needs_approval", f"{_title(task)} needs approval.", "conversations.approve_task"
     )
-    return Said("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide.")
+    return Said(_("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide."))
 
 
 def approve(task_id: int, user: User) -> None:
@@ -62,7 +66,7 @@ def approve(task_id: int, user: User) -> None:
         else:
             announce(task, proposals.decline(task, order, decision, audit.SYSTEM))
     if not is_allowed:
-        raise Refused(f"The rules no longer allow it, so it was declined: {decision.reason}.", 409)
+        raise Refused(f"The rules no longer allow it, so it was declined: {decision.english_reason}.", 409)
 
 
 def turn_down(task_id: int, user: User) -> None:
@@ -70,13 +74,8 @@ def turn_down(task_id: int, user: User) -> None:
         _require_undecided(task)
         task_state.move(task, Step.DECLINED, user.username, "Declined by a supervisor.", task_state.DECISION)
         audit.record(user.username, "approval", "declined", task.conversation_id, task.pk)
-        announce(
-            task,
-            Said(
-                f"Sorry, a supervisor has declined your request about order {task.order_number}.",
-                (proposals.ASK_A_PERSON,),
-            ),
-        )
+        text = _("Sorry, a supervisor has declined your request about order {number}.").format(number=task.order_number)
+        announce(task, Said(text, (proposals.person_button(),)))
 
 
 def annotate(task_id: int, user: User, text: str, is_next_action: bool) -> None:
@@ -101,7 +100,7 @@ def announce(task: Task, said: Said) -> None:
             task.conversation,
             "task outcome",
             order.email,
-            f"Your order {order.number}",
+            _("Your order {number}").format(number=order.number),
             f"{said.without_markdown}\n\n{DeskSettings.load().name}",
         )
 
@@ -115,7 +114,8 @@ def _evaluate(task: Task) -> tuple[Order, Decision]:
     """Applies the rules. The refund window ends at the customer's confirmation, however slow the approval."""
     desk, order = DeskSettings.load(), Order.objects.filter(key=task.offer["order"]).first()
     if order is None:
-        return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", "it is no longer on record")
+        reason = pgettext_lazy("reason for declining", "it is no longer on record")
+        return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", reason)
     one_at_a_time(order.email)  # Goodwill is counted over all the orders of an address.
     order = Order.objects.select_for_update().get(pk=order.pk)
     assert task.money is not None and task.confirmed_on is not None
@@ -124,9 +124,8 @@ def _evaluate(task: Task) -> tuple[Order, Decision]:
         decision.verdict is not Verdict.DECLINED
         and ledger.amount_for(order, task.goal, task.offer["lines"], desk) != task.money
     ):
-        return order, Decision(
-            Verdict.DECLINED, "amount already refunded", "the order has changed since you asked. Please ask again"
-        )
+        reason = pgettext_lazy("reason for declining", "the order has changed since you asked. Please ask again")
+        return order, Decision(Verdict.DECLINED, "amount already refunded", reason)
     return order, decision
 
 
@@ -148,7 +147,7 @@ def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Sai
             task.conversation, "to_do", f"{_title(task)} is approved, and must be carried out by hand."
         )
     return Said(
-        "Your request is approved, and has gone to the shop. I'll tell you here, and by e-mail, once it is done."
+        _("Your request is approved, and has gone to the shop. I'll tell you here, and by e-mail, once it is done.")
     )
 
 

@@ -1,10 +1,13 @@
-"""Moves an order task on with each message or button press of the customer. Call these inside `editing`."""
+"""Moves an order task on with each message or button press of the customer. Call these in `editing` and `speaking`."""
 
 import re
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
 from catalog.text.figures import Kind, find_figures
 from catalog.text.words import code_of
-from conversations.assistant import order_intents
+from conversations.assistant import keywords, order_intents
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import OrderIntent, Outcome
 from conversations.chat import summary_docx
@@ -18,7 +21,6 @@ from desk import audit
 from desk.audit import ASSISTANT, CUSTOMER
 
 ORDERS_OFFERED, MESSAGES_READ = 4, 6
-DOWNLOAD = {"action": "download", "label": "Download it"}
 Goal = Task.Goal
 _ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
 
@@ -34,7 +36,7 @@ def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int
         if latest and intent.goal != Goal.DOCUMENT and not _ANOTHER.search(text):
             task.order_number = latest.order_number
     if task is None:
-        return Said("That request is no longer open. Ask again if you still need it.")
+        return Said(_("That request is no longer open. Ask again if you still need it."))
     if intent.goal == order_intents.STOP:
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
@@ -57,7 +59,7 @@ def press(conversation: Conversation, fields: dict[str, str]) -> None:
         choice == "confirm" and task and (task.step != Step.CONFIRMATION or fields.get("offer") != task.offer["id"])
     )
     if task is None or task.step not in Task.WITH_THE_CUSTOMER or is_stale:
-        raise Refused("That button is out of date. Ask again if you still need it.", 409)
+        raise Refused(gettext_lazy("That button is out of date. Ask again if you still need it."), 409)
     if choice == "stop":
         said = _stop(task)
     elif choice not in ("confirm", "only", "order") or task.goal == Goal.DOCUMENT:
@@ -74,14 +76,14 @@ def press(conversation: Conversation, fields: dict[str, str]) -> None:
 
 def _stop(task: Task) -> Said:
     task_state.move(task, Step.ABANDONED, CUSTOMER, "Called it off.")
-    return Said("All right, I've dropped that. Nothing has been changed.")
+    return Said(_("All right, I've dropped that. Nothing has been changed."))
 
 
 def _withdraw(conversation: Conversation) -> Said:
     if task := conversation.tasks.filter(step=Step.APPROVAL).order_by("id").last():
         audit.record(CUSTOMER, "decision", "withdrawn", conversation.pk, task.pk)
         return _stop(task)
-    return Said("That has gone to the shop already, so I can't take it back.", (proposals.ASK_A_PERSON,))
+    return Said(_("That has gone to the shop already, so I can't take it back."), (proposals.person_button(),))
 
 
 def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Said:
@@ -90,14 +92,17 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
     if not task.order_number and len(recent) != 1:
         task_state.move(task, Step.ORDER, ASSISTANT)
         choices = tuple(
-            task_state.button(task, "order", f"Order {order.number}", order=order.number) for order in recent
+            task_state.button(task, "order", _("Order {number}").format(number=order.number), order=order.number)
+            for order in recent
         )
-        return Said("I can help with that. Which order is it? Its number is in your confirmation e-mail.", choices)
+        return Said(_("I can help with that. Which order is it? Its number is in your confirmation e-mail."), choices)
     order = recent[0] if recent else own.filter(key=code_of(task.order_number)).first()
     if order is None:
         unproven = ledger.find_order(task.order_number)
         # The same words whether or not there is such an order.
-        sent = f"If order {escaped(task.order_number)} is one of ours, I've e-mailed a code to its address."
+        sent = _("If order {number} is one of ours, I've e-mailed a code to its address.").format(
+            number=escaped(task.order_number)
+        )
         return _ask_for_proof(task, unproven.email if unproven else "", sent, text, needs_new_code)
     task.order_number = order.number
     if task.offer.get("order") != order.key:
@@ -112,7 +117,7 @@ def _request(task: Task, latest: str) -> str:
     """The customer's messages that belong to this task, without their other questions."""
     said = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
     to_the_task = said.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
-    return "\n".join([*to_the_task[:MESSAGES_READ], latest])
+    return "\n".join(map(keywords.in_english, [*to_the_task[:MESSAGES_READ], latest]))
 
 
 def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_code: bool) -> Said:
@@ -121,28 +126,28 @@ def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_cod
         if verification.MASKED_CODE in text:
             task_state.write(task, task_state.FAILURE, CUSTOMER, "Typed a wrong or expired code.")
         if not left:
-            return Said("That code can't be used any more. Say “send a new code”, or ask for a person.")
+            # Translators: The quoted words must be among the typed words for "send a new code".
+            return Said(_("That code can't be used any more. Say “send a new code”, or ask for a person."))
         problem = (
-            "That code isn't right."
+            _("That code isn't right.")
             if verification.MASKED_CODE in text
-            else "I need the six-digit code from the e-mail."
+            else _("I need the six-digit code from the e-mail.")
         )
-        return Said(f"{problem} You have {left} more {'tries' if left > 1 else 'try'}.")
-    purpose = "to get your summary" if task.goal == Goal.DOCUMENT else "to go on with a request about your order"
-    if not verification.send_code(task.conversation, address, purpose):
+        tries = ngettext("You have {count} more try.", "You have {count} more tries.", left).format(count=left)
+        return Said(f"{problem} {tries}")
+    if not verification.send_code(task.conversation, address, is_for_summary=task.goal == Goal.DOCUMENT):
         task_state.move(task, Step.ABANDONED, ASSISTANT, "Too many codes were asked for.", task_state.FAILURE)
-        return Said("That is too many codes for now. Try again in an hour.", (proposals.ASK_A_PERSON,))
+        return Said(_("That is too many codes for now. Try again in an hour."), (proposals.person_button(),))
     task_state.move(task, Step.PROOF, ASSISTANT, "Asked for a code.")
-    return Said(
-        f"{sent} Type the six digits here within {verification.CODE_MINUTES} minutes, so that I know it is yours."
-    )
+    request = _("Type the six digits here within {minutes} minutes, so that I know it is yours.")
+    return Said(f"{sent} {request.format(minutes=verification.CODE_MINUTES)}")
 
 
 def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> Said:
     conversation, typed = task.conversation, _address_in(text)
     if not summary_docx.has_something_to_say(conversation):
         task_state.move(task, Step.ABANDONED, ASSISTANT, "There was nothing to put in it.")
-        return Said("There is nothing to put in a summary yet. Ask me about a product or a policy first.")
+        return Said(_("There is nothing to put in a summary yet. Ask me about a product or a policy first."))
     proven = verification.proven_addresses(conversation)
     asked = conversation.challenges.order_by("id").last() if task.step == Step.PROOF else None
     address = typed or (
@@ -151,17 +156,22 @@ def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> Said:
     if address in proven:
         summary_docx.mail(conversation, address)
         task_state.move(task, Step.DONE, ASSISTANT, "Queued the e-mail.")
-        return Said(f"It is on its way to {escaped(address)}.", (DOWNLOAD,))
+        return Said(_("It is on its way to {address}.").format(address=escaped(address)), (_download_button(),))
     if address or asked:
-        return _ask_for_proof(
-            task, address, f"I've e-mailed a code to {escaped(address)}.", text, needs_new_code or bool(typed)
-        )
+        sent = _("I've e-mailed a code to {address}.").format(address=escaped(address))
+        return _ask_for_proof(task, address, sent, text, needs_new_code or bool(typed))
     task_state.move(task, Step.ADDRESS, ASSISTANT, "Offered the download.")
     return Said(
-        "I can give you a Word document of what we discussed, with today's facts. Download it, or type an "
-        "e-mail address to have it sent there.",
-        (DOWNLOAD,),
+        _(
+            "I can give you a Word document of what we discussed, with today's facts. Download it, or type an "
+            "e-mail address to have it sent there."
+        ),
+        (_download_button(),),
     )
+
+
+def _download_button() -> dict[str, str]:
+    return {"action": "download", "label": _("Download it")}
 
 
 def _address_in(text: str) -> str:

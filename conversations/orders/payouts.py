@@ -8,7 +8,9 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from conversations.assistant import localised
 from conversations.assistant.formatting import escaped
 from conversations.exceptions import Refused
 from conversations.models import Message, Payout, Task
@@ -127,22 +129,17 @@ def _finish(payout: Payout, actor: str, is_done: bool) -> None:
     )
     if task is None:
         return
-    number = f"**{escaped(payout.order_number)}**"
+    number = escaped(payout.order_number)
     if not is_done:
         task_state.move(task, Step.DECLINED, actor, "Could not be carried out.", task_state.FAILURE)
-        announce(
-            task, Said(f"Sorry, your request about order {number} could not be carried out.", (proposals.ASK_A_PERSON,))
-        )
+        text = _("Sorry, your request about order **{number}** could not be carried out.").format(number=number)
+        announce(task, Said(text, (proposals.person_button(),)))
         return
     task_state.move(task, Step.DONE, actor, "Confirmed done.")
     if payout.goal == Task.Goal.REFUND:
-        announce(task, Said(f"**{payout.money}** has been refunded on order {number}."))
+        text = _("**{amount}** has been refunded on order **{number}**.")
+    elif payout.amount:
+        text = _("Order **{number}** is cancelled, and **{amount}** has been refunded.")
     else:
-        announce(
-            task,
-            Said(
-                f"Order {number} is cancelled"
-                + f", and **{payout.money}** has been refunded" * bool(payout.amount)
-                + "."
-            ),
-        )
+        text = _("Order **{number}** is cancelled.")
+    announce(task, Said(text.format(amount=localised.money(payout.money), number=number)))

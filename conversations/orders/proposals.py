@@ -3,43 +3,57 @@
 import re
 import secrets
 
-from catalog.evidence import Money, spoken_date
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from catalog.evidence import Money
 from catalog.models import Variant
+from conversations.assistant import localised
 from conversations.assistant.formatting import escaped
 from conversations.models import Order, Payout, Task
 from conversations.orders import ledger, task_state
 from conversations.orders.line_matching import lines_meant
 from conversations.orders.rules import Decision, Verdict, decide
+from conversations.orders.statuses import status_text
 from conversations.orders.task_state import Said, Step
 from desk import audit
 from desk.models import DeskSettings
 
 LINES_SHOWN, LINES_OFFERED = 12, 4
-ASK_A_PERSON = {"action": "person", "label": "Ask a person"}
+
+
+def person_button() -> dict[str, str]:
+    return {"action": "person", "label": _("Ask a person")}
 
 
 def describe(order: Order) -> Said:
     facts = [
-        f"Order **{escaped(order.number)}**, placed on {spoken_date(order.placed_on)}, has the status "
-        f"**{escaped(ledger.status_of(order))}**."
+        _("Order **{number}**, placed on {date}, has the status **{status}**.").format(
+            number=escaped(order.number),
+            date=localised.day(order.placed_on),
+            status=escaped(status_text(ledger.status_of(order))),
+        )
     ]
     if order.tracking:
         tracking = order.tracking if re.fullmatch(r"https?://\S+", order.tracking) else escaped(order.tracking)
-        facts.append(f"Tracking{f' with {escaped(order.carrier)}' * bool(order.carrier)}: {tracking}")
+        line = _("Tracking with {carrier}: {tracking}") if order.carrier else _("Tracking: {tracking}")
+        facts.append(line.format(carrier=escaped(order.carrier), tracking=tracking))
     elif order.carrier:
-        facts.append(f"The carrier is {escaped(order.carrier)}. There is no tracking number yet.")
+        line = _("The carrier is {carrier}. There is no tracking number yet.")
+        facts.append(line.format(carrier=escaped(order.carrier)))
     refunds = list(ledger.payouts_of(order).filter(amount__gt=0))
     for payout in refunds:
-        is_done = payout.state == Payout.State.DONE
-        facts.append(
-            f"{payout.money} has been refunded."
-            if is_done
-            else f"A refund of {payout.money} is approved, and not yet confirmed by the shop."
+        line = (
+            _("{amount} has been refunded.")
+            if payout.state == Payout.State.DONE
+            else _("A refund of {amount} is approved, and not yet confirmed by the shop.")
         )
+        facts.append(line.format(amount=localised.money(payout.money)))
     if order.refunded > sum(each.amount for each in refunds):
-        facts.append(f"The shop reports {Money(order.refunded, order.currency)} as refunded in all.")
+        reported = localised.money(Money(order.refunded, order.currency))
+        facts.append(_("The shop reports {amount} as refunded in all.").format(amount=reported))
     if _awaiting_approval(order):
-        facts.append("Your request about it is waiting for a supervisor.")
+        facts.append(_("Your request about it is waiting for a supervisor."))
     return Said("\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]]))
 
 
@@ -68,43 +82,54 @@ def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
         "currency": amount.currency,
     }
     task_state.move(task, Step.CONFIRMATION, audit.ASSISTANT, f"Proposed {amount} for order {order.number}.")
-    number, is_refund = f"**{escaped(order.number)}**", task.goal == Task.Goal.REFUND
-    wish = (
-        f"a refund of **{amount}** on order {number}"
-        if is_refund
-        else f"order {number} to be cancelled" + f", with **{amount}** back" * bool(amount.amount)
-    )
     choices = [_confirming(task)]
     if may_split and 1 < len(lines) <= LINES_OFFERED:
         choices += (
-            task_state.button(task, "only", f"Only {name}", sku=sku) for sku, name in _names(list(lines)).items()
+            task_state.button(task, "only", _("Only {item}").format(item=name), sku=sku)
+            for sku, name in _names(list(lines)).items()
         )
     if lines != left:
         scope = ""
     elif may_split and sum(left.values()) > 1:
-        scope = "That is everything left on the order. For only a part, say “just” and the item. "
+        # Translators: The quoted word must be among the typed words for "just".
+        scope = _("That is everything left on the order. For only a part, say “just” and the item.")
     else:
-        scope = "I can only do this for the whole order. For anything else, ask for a person. "
-    text = f"I can ask for {wish}:\n\n{_listed(lines)}\n\n{scope}Nothing happens until you press the button."
-    return Said(text, (*choices, task_state.button(task, "stop", "No, leave it")))
+        scope = _("I can only do this for the whole order. For anything else, ask for a person.")
+    ending = " ".join(filter(None, [scope, _("Nothing happens until you press the button.")]))
+    return Said("\n\n".join([_offer(task, order, amount), _listed(lines), ending]), (*choices, _leaving(task)))
+
+
+def _offer(task: Task, order: Order, amount: Money) -> str:
+    if task.goal == Task.Goal.REFUND:
+        text = _("I can ask for a refund of **{amount}** on order **{number}**:")
+    elif amount.amount:
+        text = _("I can ask for order **{number}** to be cancelled, with **{amount}** back:")
+    else:
+        text = _("I can ask for order **{number}** to be cancelled:")
+    return text.format(amount=localised.money(amount), number=escaped(order.number))
 
 
 def repeat(task: Task) -> Said:
     """Shows the proposal again. Only its button confirms, because a typed "yes" may answer something else."""
-    text = f"To go ahead with **{task.money}** on order **{escaped(task.order_number)}**, please press the button."
-    return Said(text, (_confirming(task), task_state.button(task, "stop", "No, leave it")))
+    assert task.money is not None
+    text = _("To go ahead with **{amount}** on order **{number}**, please press the button.").format(
+        amount=localised.money(task.money), number=escaped(task.order_number)
+    )
+    return Said(text, (_confirming(task), _leaving(task)))
 
 
 def decline(task: Task, order: Order, decision: Decision, author: str) -> Said:
     note_decision(task, decision, author, Step.DECLINED)
-    verb = "refund" if task.goal == Task.Goal.REFUND else "cancel"
-    return Said(
-        f"Sorry, I can't {verb} order **{escaped(order.number)}**: {escaped(decision.reason)}.", (ASK_A_PERSON,)
+    text = (
+        _("Sorry, I can't refund order **{number}**: {reason}.")
+        if task.goal == Task.Goal.REFUND
+        else _("Sorry, I can't cancel order **{number}**: {reason}.")
     )
+    return Said(text.format(number=escaped(order.number), reason=escaped(str(decision.reason))), (person_button(),))
 
 
 def note_decision(task: Task, decision: Decision, author: str, step: str) -> None:
-    line = f"{decision.verdict.capitalize()} by the rule “{decision.rule}”: {decision.reason}."
+    line = f"{decision.verdict.capitalize()} by the rule “{decision.rule}”: {decision.english_reason}."
     task_state.move(task, step, author, line, task_state.DECISION)
     audit.record(
         author,
@@ -114,12 +139,17 @@ def note_decision(task: Task, decision: Decision, author: str, step: str) -> Non
         task.pk,
         goal=task.goal,
         rule=decision.rule,
-        reason=decision.reason,
+        reason=decision.english_reason,
     )
 
 
 def _confirming(task: Task) -> dict[str, str]:
-    return task_state.button(task, "confirm", f"Confirm {task.get_goal_display().lower()}", offer=task.offer["id"])
+    label = _("Confirm refund") if task.goal == Task.Goal.REFUND else _("Confirm cancellation")
+    return task_state.button(task, "confirm", label, offer=task.offer["id"])
+
+
+def _leaving(task: Task) -> dict[str, str]:
+    return task_state.button(task, "stop", _("No, leave it"))
 
 
 def _awaiting_approval(order: Order) -> bool:
@@ -133,4 +163,6 @@ def _names(skus: list[str]) -> dict[str, str]:
 
 def _listed(lines: ledger.Lines) -> str:
     shown = [f"- {lines[sku]} × {escaped(name)}" for sku, name in _names(list(lines)[:LINES_SHOWN]).items()]
-    return "\n".join(shown + [f"- and {len(lines) - LINES_SHOWN} more"] * (len(lines) > LINES_SHOWN))
+    if (rest := len(lines) - LINES_SHOWN) > 0:
+        shown.append("- " + ngettext("and {count} more", "and {count} more", rest).format(count=rest))
+    return "\n".join(shown)

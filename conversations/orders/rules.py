@@ -5,7 +5,14 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum, auto
 
-from catalog.evidence import Money, spoken_date
+from django.utils import translation
+from django.utils.functional import Promise, lazy
+from django.utils.translation import npgettext, pgettext
+
+from catalog.evidence import Money
+from conversations.assistant import localised
+from conversations.orders.statuses import status_text
+from desk.languages import ENGLISH
 from desk.lists import read_amounts, read_statuses
 from desk.models import DeskSettings
 
@@ -32,29 +39,50 @@ class Case:
 class Decision:
     verdict: Verdict
     rule: str
-    reason: str  # Fit for the customer if it is declined. The others name limits, and are for staff.
+    # For the customer, and so a lazy translation, if it is declined. The others name limits, and are for staff.
+    reason: str | Promise
     is_goodwill: bool = False
+
+    @property
+    def english_reason(self) -> str:
+        with translation.override(ENGLISH):
+            return str(self.reason)
 
 
 def decide(case: Case, desk: DeskSettings) -> Decision:
     allowed = read_statuses(desk.cancellable_statuses if case.is_cancellation else desk.refundable_statuses)
     if case.status not in allowed:
-        return Decision(Verdict.DECLINED, "order status", f"its status is “{case.status}”")
+        return Decision(Verdict.DECLINED, "order status", lazy(_wrong_status, str)(case.status))
     left = case.total - case.already_refunded
     if case.amount.amount > left or not (case.amount.amount > 0 or case.is_cancellation):
         already = Money(case.already_refunded, case.amount.currency)
-        reason = (
-            f"{already} of it is refunded or being refunded already" if already.amount else "nothing was paid for that"
-        )
-        return Decision(Verdict.DECLINED, "amount already refunded", reason)
+        return Decision(Verdict.DECLINED, "amount already refunded", lazy(_nothing_left, str)(already))
     window = desk.refund_window_days
     is_late = not case.is_cancellation and window is not None and (case.asked_on - case.placed_on).days > window
     if is_late and case.goodwill_used >= desk.goodwill_refunds:
-        reason = (
-            f"it was placed on {spoken_date(case.placed_on)}, and refunds here are open for {window} days from then"
-        )
+        reason = lazy(_too_late, str)(case.placed_on, window or 0)
         return Decision(Verdict.DECLINED, "goodwill per period" if desk.goodwill_refunds else "refund window", reason)
     return _by_amount(case, desk, is_goodwill=is_late)
+
+
+def _wrong_status(status: str) -> str:
+    return pgettext("reason for declining", "its status is “{status}”").format(status=status_text(status))
+
+
+def _nothing_left(refunded: Money) -> str:
+    if not refunded.amount:
+        return pgettext("reason for declining", "nothing was paid for that")
+    reason = pgettext("reason for declining", "{amount} of it is refunded or being refunded already")
+    return reason.format(amount=localised.money(refunded))
+
+
+def _too_late(placed_on: date, window: int) -> str:
+    return npgettext(
+        "reason for declining",
+        "it was placed on {date}, and refunds here are open for {count} days from then",
+        "it was placed on {date}, and refunds here are open for {count} days from then",
+        window,
+    ).format(date=localised.day(placed_on), count=window)
 
 
 def _by_amount(case: Case, desk: DeskSettings, is_goodwill: bool) -> Decision:

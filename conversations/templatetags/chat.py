@@ -6,11 +6,23 @@ from typing import Any
 
 from django import template
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
+from conversations.chat.source_cards import as_shown
 from conversations.views.markdown import render_markdown
+
+_NOTE_CATEGORIES = {
+    "name": pgettext_lazy("kind of note", "Name"),
+    "language": pgettext_lazy("kind of note", "Language"),
+    "contact": pgettext_lazy("kind of note", "Contact preference"),
+    "interest": pgettext_lazy("kind of note", "Interest"),
+    "other": pgettext_lazy("kind of note", "Other"),
+}
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("as_shown", as_shown)
+register.filter("note_category", lambda category: _NOTE_CATEGORIES[category])
 # In a template, `lines.items` would find a SKU called "items" first.
 register.filter("pairs", lambda mapping: list(mapping.items()))
 register.filter("as_json", lambda value: json.dumps(value))

@@ -19,6 +19,7 @@ from conversations.validators import checked_viewing, cursor
 from conversations.views import auth, chat_actions, throttling
 from conversations.views.errors import as_json as error
 from conversations.views.errors import handle_errors
+from conversations.views.language import browser_language, checked_language
 from desk.db.threads import in_thread
 from desk.proxies import client_address
 from desk.security import bearer_token
@@ -37,12 +38,13 @@ async def not_found(request: HttpRequest) -> HttpResponse:
 async def conversations(request: HttpRequest) -> JsonResponse:
     def start() -> JsonResponse:
         throttling.count("conversations from an address", client_address(request))
-        # The body was once ignored, so only an identity in it is read.
-        signed = _body(request).get("identity") if b'"identity"' in request.body else None
+        # The body was once ignored, so it is read only if it has one of these fields.
+        body = _body(request) if b'"identity"' in request.body or b'"language"' in request.body else {}
+        signed, language = body.get("identity"), checked_language(body.get("language")) or browser_language(request)
         token = auth.token_for(signed) if signed else transcript.new_secret()
         visitor = auth.visitor_for_token(token)
         assert visitor is not None
-        conversation = Conversation.objects.create(owner=visitor.owner, identity=visitor.identity)
+        conversation = Conversation.objects.create(owner=visitor.owner, identity=visitor.identity, language=language)
         return JsonResponse({"id": conversation.id, "token": token}, status=201)
 
     return await in_thread(start)
@@ -76,6 +78,8 @@ def as_json(message: Message) -> dict[str, Any]:
             data[name] = [{field: card[field] for field in ("kind", "key", "title")} for card in getattr(message, name)]
         data["outcome"] = message.outcome
         data |= {"choices": message.choices} if message.choices else {}
+        if (labels := [label for _, label in message.labelled_choices]) != message.choices:
+            data["choice_labels"] = labels
     return data | ({"buttons": message.buttons} if message.buttons else {})
 
 

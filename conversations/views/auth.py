@@ -7,6 +7,7 @@ from datetime import timedelta
 import jwt
 from django.core import signing
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy
 
 from conversations.chat import transcript
 from conversations.exceptions import Refused
@@ -45,8 +46,8 @@ def visitor_of(request: HttpRequest) -> Visitor:
     if visitor := visitor_for_token(token or request.COOKIES.get(COOKIE, "")):
         return visitor
     if token:
-        raise Refused("This chat has been open for too long. Reload the page.", 403)
-    raise Refused("This chat needs its cookie. Allow cookies for this site and reload the page.", 403)
+        raise Refused(gettext_lazy("This chat has been open for too long. Reload the page."), 403)
+    raise Refused(gettext_lazy("This chat needs its cookie. Allow cookies for this site and reload the page."), 403)
 
 
 def token_for(signed_identity: object) -> str:

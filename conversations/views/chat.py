@@ -7,12 +7,16 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect, ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from catalog.models import Faq, Item, Policy
 from conversations.chat import lifecycle, transcript
+from conversations.chat.language import speaking
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message
 from conversations.pipeline import runner
@@ -21,6 +25,7 @@ from conversations.views import chat_actions, throttling
 from conversations.views.auth import COOKIE, Visitor, is_a_secret, visitor_of
 from conversations.views.chat_updates import render_update, update_for, with_changes
 from conversations.views.errors import View, as_text, handle_errors
+from conversations.views.language import browser_language, page_language
 from desk.db.threads import in_thread
 from desk.models import DeskSettings
 from desk.proxies import client_address
@@ -44,9 +49,10 @@ def csrf_or_bearer_post(view: View) -> View:
     return csrf_exempt(handle_errors(as_text, "POST")(choose))
 
 
-def page_context() -> dict[str, Any]:
-    desk = DeskSettings.load()
-    return {"desk": desk, "questions": _first_questions(desk), "max_length": MAX_MESSAGE_LENGTH}
+def render_page(request: HttpRequest, desk: DeskSettings, context: dict[str, Any]) -> HttpResponse:
+    with translation.override(page_language(request, desk)):
+        own = {"desk": desk, "questions": _first_questions(desk), "max_length": MAX_MESSAGE_LENGTH}
+        return render(request, "chat/page.html", own | context)
 
 
 @require_safe
@@ -54,7 +60,7 @@ def page_context() -> dict[str, Any]:
 @ensure_csrf_cookie
 def page(request: HttpRequest) -> HttpResponse:
     secret = request.COOKIES[COOKIE] if is_a_secret(request.COOKIES.get(COOKIE)) else transcript.new_secret()
-    response = render(request, "chat/page.html", page_context() | update_for(transcript.owner_of(secret)))
+    response = render_page(request, DeskSettings.load(), update_for(transcript.owner_of(secret)))
     response.set_cookie(
         COOKIE, secret, COOKIE_SECONDS, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE
     )
@@ -97,8 +103,11 @@ async def changes(request: HttpRequest) -> HttpResponse:
     def recheck() -> str:
         throttling.count("reads from an address", client_address(request))
         conversation = lifecycle.current_conversation(visitor_of(request).owner)
-        replies = Message.objects.filter(conversation=conversation, role=Message.Role.ASSISTANT).order_by("-seq")
-        return render_to_string("chat/changes.html", {"chat": with_changes(list(replies[:REPLIES_RECHECKED]))})
+        if conversation is None:
+            return ""
+        replies = conversation.messages.filter(role=Message.Role.ASSISTANT).order_by("-seq")
+        with speaking(conversation):
+            return render_to_string("chat/changes.html", {"chat": with_changes(list(replies[:REPLIES_RECHECKED]))})
 
     return HttpResponse(await in_thread(recheck))
 
@@ -116,6 +125,7 @@ def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
     throttling.count("messages of a conversation", visitor.owner)
     client_id, viewing = checked_client_id(request.POST.get("client_id")), checked_viewing(request.POST.get("product"))
     with lifecycle.current_or_new(visitor.owner, partial(_begin, request, visitor), client_id) as conversation:
+        lifecycle.switch_language(conversation, browser_language(request))
         return transcript.accept(conversation, client_id, request.POST.get("text", ""), viewing, visitor.identity)
 
 
@@ -123,19 +133,23 @@ def _act(request: HttpRequest, visitor: Visitor) -> None:
     throttling.count("actions from an address", client_address(request))
     with lifecycle.current_or_new(visitor.owner, partial(_begin, request, visitor)) as conversation:
         if conversation.last_seq and request.POST.get("conversation", "") not in ("", str(conversation.pk)):
-            raise Refused("A new conversation has begun in another tab. Reload the page.", 409)
+            raise Refused(gettext_lazy("A new conversation has begun in another tab. Reload the page."), 409)
+        lifecycle.switch_language(conversation, browser_language(request))
         chat_actions.perform(conversation, request.POST)
 
 
 def _begin(request: HttpRequest, visitor: Visitor) -> Conversation:
     throttling.count("conversations from an address", client_address(request))
-    return Conversation.objects.create(owner=visitor.owner, identity=visitor.identity)
+    return Conversation.objects.create(
+        owner=visitor.owner, identity=visitor.identity, language=browser_language(request)
+    )
 
 
-def _first_questions(desk: DeskSettings) -> list[str]:
+def _first_questions(desk: DeskSettings) -> list[tuple[str, str]]:
+    """Each as the message that its button sends, and its label."""
     if written := [line.strip() for line in desk.suggested_questions.splitlines() if line.strip()]:
-        return written[:SUGGESTIONS]
-    questions = ["What do you sell?"] if Item.objects.filter(active=True).exists() else []
-    questions += Faq.objects.filter(active=True, about=None).order_by("id").values_list("title", flat=True)[:2]
-    questions += Policy.objects.filter(active=True).order_by("id").values_list("title", flat=True)[:2]
-    return questions[:SUGGESTIONS]
+        return [(line, line) for line in written[:SUGGESTIONS]]
+    own = [("What do you sell?", _("What do you sell?"))] if Item.objects.filter(active=True).exists() else []
+    titles = list(Faq.objects.filter(active=True, about=None).order_by("id").values_list("title", flat=True)[:2])
+    titles += Policy.objects.filter(active=True).order_by("id").values_list("title", flat=True)[:2]
+    return [*own, *((title, title) for title in titles)][:SUGGESTIONS]

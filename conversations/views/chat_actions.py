@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from conversations.chat import handoff, ratings, transcript
+from conversations.chat.language import speaking
 from conversations.exceptions import Refused
 from conversations.models import Conversation
 from conversations.orders import dialogue
@@ -13,7 +14,7 @@ Fields = Mapping[str, Any]
 
 
 def _press(conversation: Conversation, fields: Fields) -> None:
-    with transcript.editing(conversation.pk) as conversation:
+    with transcript.editing(conversation.pk) as conversation, speaking(conversation):
         dialogue.press(conversation, {name: storable(str(value)) for name, value in fields.items()})
 
 

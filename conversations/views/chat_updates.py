@@ -4,28 +4,33 @@ from typing import Any
 
 from django.db.models import prefetch_related_objects
 from django.template.loader import render_to_string
+from django.utils import translation
 
 from conversations.chat import transcript
+from conversations.chat.language import language_of
 from conversations.chat.lifecycle import current_conversation
 from conversations.chat.source_cards import note_changes
 from conversations.models import Conversation, Message
 from conversations.realtime import broadcast
+from desk.languages import ENGLISH
 
 
 def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: int | None = None) -> dict[str, Any]:
     """The context for the messages after seq `after`, or for all if the page shows another conversation."""
     conversation = current_conversation(owner)
     if conversation is None:
-        return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0}
+        return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0, "language": ENGLISH}
     after = after if str(conversation.id) == seen_conversation else 0
     # No further than the row that was read, so that the state and the messages agree.
     last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
-    messages = with_changes(transcript.messages_between(conversation, after, last)) if last > after else []
+    with translation.override(language := language_of(conversation)):
+        messages = with_changes(transcript.messages_between(conversation, after, last)) if last > after else []
     prefetch_related_objects([message for message in messages if message.author_id], "author")
     is_answered = bool(messages) and messages[-1].role != Message.Role.CUSTOMER
     return {
         "conversation_id": str(conversation.id),
         "state": conversation.state,
+        "language": language,
         "panel": _panel(conversation),
         "known_email": conversation.identity.get("email", ""),
         "chat": messages,
@@ -40,7 +45,8 @@ def with_changes(messages: list[Message]) -> list[Message]:
 
 
 def render_update(update: dict[str, Any]) -> str:
-    return render_to_string("chat/update.html", update)
+    with translation.override(update["language"]):
+        return render_to_string("chat/update.html", update)
 
 
 def _panel(conversation: Conversation) -> str:

@@ -2,6 +2,8 @@
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.translation import gettext_lazy
 from django.views.decorators.csrf import csrf_exempt
 
 from conversations.chat import summary_docx
@@ -14,8 +16,10 @@ from conversations.views.api import own_conversation
 from conversations.views.auth import visitor_of
 from conversations.views.chat import csrf_or_bearer_post
 from conversations.views.errors import as_json, as_text, handle_errors
+from conversations.views.language import page_language
 from desk import audit
 from desk.db.threads import in_thread
+from desk.models import DeskSettings
 from desk.proxies import client_address
 
 
@@ -53,7 +57,8 @@ async def summary_by_api(request: HttpRequest, id_: str) -> HttpResponse:
 
 def _as_html(request: HttpRequest, owner: str) -> HttpResponse:
     throttling.count("reads from an address", client_address(request))
-    return HttpResponse(render_to_string("chat/notes.html", {"notes": notes.notes_of(owner)}))
+    with translation.override(page_language(request, DeskSettings.load())):
+        return HttpResponse(render_to_string("chat/notes.html", {"notes": notes.notes_of(owner)}))
 
 
 def _as_json(request: HttpRequest, owner: str) -> HttpResponse:
@@ -64,6 +69,6 @@ def _as_json(request: HttpRequest, owner: str) -> HttpResponse:
 def _summary(request: HttpRequest, conversation: Conversation | None) -> HttpResponse:
     throttling.count("actions from an address", client_address(request))
     if conversation is None or not summary_docx.has_something_to_say(conversation):
-        raise Refused("There is nothing to put in a summary yet.", 404)
+        raise Refused(gettext_lazy("There is nothing to put in a summary yet."), 404)
     disposition = {"Content-Disposition": f'attachment; filename="{summary_docx.FILE_NAME}"'}
     return HttpResponse(summary_docx.document(conversation), summary_docx.MEDIA_TYPE, headers=disposition)

@@ -8,14 +8,19 @@ from typing import Any
 from django.core.exceptions import RequestDataTooBig
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.utils import translation
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy, gettext_noop
 from django.views.decorators.cache import cache_control
 
 from conversations.exceptions import Refused
 from conversations.validators import MAX_MESSAGE_LENGTH
+from conversations.views.language import browser_language
 from conversations.views.throttling import Throttled
+from desk.languages import ENGLISH
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
-NOT_STORED = "This was not sent, because the desk cannot store anything just now. Try again shortly."
+NOT_STORED = gettext_noop("This was not sent, because the desk cannot store anything just now. Try again shortly.")
 TOO_LARGE = f"The request is too large. A message may have {MAX_MESSAGE_LENGTH:,} characters."
 
 logger = logging.getLogger(__name__)
@@ -39,18 +44,24 @@ def handle_errors(respond: Callable[[str, int], HttpResponse], *methods: str) ->
             try:
                 return await view(request, *args, **kwargs)
             except Throttled as refusal:
-                return _with(respond(str(refusal), refusal.status), "Retry-After", refusal.seconds)
+                return _with(respond(_translated(refusal, request), refusal.status), "Retry-After", refusal.seconds)
             except Refused as refusal:
-                return respond(str(refusal), refusal.status)
+                return respond(_translated(refusal, request), refusal.status)
             except RequestDataTooBig:
                 return respond(TOO_LARGE, 413)
             except (DatabaseError, InterfaceError) as error:
                 logger.error("The database refused a customer's request (%s).", error)
-                return _with(respond(NOT_STORED, 503), "Retry-After", 5)
+                return _with(respond(_translated(gettext_lazy(NOT_STORED), request), 503), "Retry-After", 5)
 
         return guarded
 
     return decorate
+
+
+def _translated(reason: Refused | Promise, request: HttpRequest) -> str:
+    """It goes by the request alone, because the database may be what failed."""
+    with translation.override(browser_language(request) or ENGLISH):
+        return str(reason)
 
 
 def _with(response: HttpResponse, header: str, value: str | int) -> HttpResponse:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 
 # Private-use characters carry the marks through the parser.
@@ -19,6 +21,10 @@ def _link_open(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -
     return str(renderer.renderToken(tokens, index, options, env))
 
 
+def _table_open(*arguments: Any) -> str:
+    return format_html('<div class="table" tabindex="0" role="group" aria-label="{}"><table>', gettext("Table"))
+
+
 def _parser() -> MarkdownIt:
     # Entities stay off, or "&#49;00" would show as a figure that the check never saw.
     parser = MarkdownIt("zero", {"breaks": True})
@@ -29,9 +35,7 @@ def _parser() -> MarkdownIt:
     parser.add_render_rule("link_open", _link_open)
     parser.add_render_rule("heading_open", lambda *_: "<p><strong>")
     parser.add_render_rule("heading_close", lambda *_: "</strong></p>")
-    parser.add_render_rule(
-        "table_open", lambda *_: '<div class="table" tabindex="0" role="group" aria-label="Table"><table>'
-    )
+    parser.add_render_rule("table_open", _table_open)
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
     parser.add_render_rule("th_open", lambda *_: "<th>")  # Without the inline style that aligns a column.
     parser.add_render_rule("td_open", lambda *_: "<td>")
@@ -54,5 +58,6 @@ def render_markdown(text: str, marks: Iterable[Sequence[int]] = ()) -> SafeStrin
             pieces += [text[place:start], before, text[start:end], after]
             place = end
     html = _markdown.render("".join([*pieces, text[place:]]))
-    button = r'<button type="button" class="fact" data-entry="\1" title="Checked. Show the source.">\2</button>'
+    title = escape(gettext("Checked. Show the source."))
+    button = rf'<button type="button" class="fact" data-entry="\1" title="{title}">\2</button>'
     return mark_safe(_LEFT_OVER.sub("", _MARKED.sub(button, html)))

@@ -4,6 +4,8 @@ import time
 from functools import cache
 
 from django.conf import settings
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
 from limits import parse
 from limits.errors import StorageError
 from limits.storage import MemoryStorage, storage_from_string
@@ -29,7 +31,8 @@ _redis_failed_at = -float("inf")
 
 class Throttled(Refused):
     def __init__(self, seconds: int) -> None:
-        super().__init__(f"That is too much in a short time. Try again in {seconds} seconds.", 429)
+        reason = gettext_lazy("That is too much in a short time. Try again in {seconds} seconds.")
+        super().__init__(format_lazy(reason, seconds=seconds), 429)
         self.seconds = seconds
 
 

@@ -2,7 +2,8 @@
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.utils import translation
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control, never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
@@ -12,8 +13,9 @@ from conversations.chat import transcript
 from conversations.chat.lifecycle import transfer_on_sign_in
 from conversations.exceptions import Refused
 from conversations.views import auth, throttling
-from conversations.views.chat import page_context
+from conversations.views.chat import render_page
 from conversations.views.errors import as_json, handle_errors
+from conversations.views.language import page_language
 from desk import security
 from desk.db.threads import in_thread
 from desk.lists import is_listed, read_origins
@@ -31,23 +33,25 @@ def script(request: HttpRequest) -> HttpResponse:
 
 @handle_errors(as_json, "GET")
 async def appearance(request: HttpRequest) -> JsonResponse:
-    """The launcher's name and colours. Any site may read the refusal, so that its developer sees the cause."""
+    """The launcher's words and colours. Any site may read the refusal, so that its developer sees the cause."""
     desk, origin = await in_thread(DeskSettings.load), request.headers.get("Origin", "")
     headers = {"Access-Control-Allow-Origin": "*", "Vary": "Origin"}
     if not is_listed(origin, read_origins(desk.widget_origins)):
         reason = "This site may not show the widget. Add its origin to the desk's settings, under Widget."
         return JsonResponse({"error": reason}, status=403, headers=headers)
     colours = {"accent": desk.accent_colour, "onAccent": text_colour_on(desk.accent_colour)}
-    return JsonResponse({"name": desk.name, **colours}, headers=headers)
+    with translation.override(language := page_language(request, desk)):
+        labels = {"label": _("Chat with {name}"), "unreadLabel": _("Chat with {name}, {count} unread")}
+    return JsonResponse({"name": desk.name, "language": language, **labels, **colours}, headers=headers)
 
 
 @require_safe
 @never_cache
 @xframe_options_exempt
 def framed_page(request: HttpRequest) -> HttpResponse:
-    context = page_context()
-    response = render(request, "chat/page.html", context | {"is_framed": True})
-    response[security.HEADER] = security.policy(read_origins(context["desk"].widget_origins) or ["'none'"])
+    desk = DeskSettings.load()
+    response = render_page(request, desk, {"is_framed": True})
+    response[security.HEADER] = security.policy(read_origins(desk.widget_origins) or ["'none'"])
     return response
 
 

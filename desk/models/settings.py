@@ -7,12 +7,15 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_noop
 
 from desk.db import sql
 from desk.hours import read_hours
+from desk.languages import ENGLISH, language_choices
 from desk.lists import read_addresses, read_amounts, read_origins
 
 MAX_MEMORY_MESSAGES = 500
+DEFAULT_GREETING = gettext_noop("Hello! Ask me about our products, prices or policies.")
 
 
 def validate_time_zone(name: str) -> None:
@@ -36,9 +39,16 @@ class DeskSettings(models.Model):
         QUOTED = "quoted", "quoted: policies and FAQs are always quoted word for word"
 
     name = models.CharField(max_length=80, default="Support")
-    greeting = models.TextField(max_length=500, default="Hello! Ask me about our products, prices or policies.")
+    greeting = models.TextField(max_length=500, default=DEFAULT_GREETING)
     suggested_questions = models.TextField(
         max_length=600, blank=True, help_text="One a line, up to four. Left empty, they come from the catalogue."
+    )
+    language = models.CharField(
+        max_length=16,
+        choices=language_choices,
+        default=ENGLISH,
+        help_text="Of the desk's own words to a customer, if neither the widget, the API nor the browser names one of "
+        "these. The translations are model-translated.",
     )
     tone = models.CharField(
         max_length=16, choices=Tone, default=Tone.FRIENDLY, help_text="How the model writes. Quoted answers are plain."
@@ -181,6 +191,11 @@ class DeskSettings(models.Model):
     @property
     def keeps_notes(self) -> bool:
         return self.customer_notes and self.memory_type != self.MemoryType.NONE
+
+    @property
+    def translated_greeting(self) -> str:
+        """A greeting that the shop wrote is shown as written."""
+        return gettext(DEFAULT_GREETING) if self.greeting == DEFAULT_GREETING else self.greeting
 
     @property
     def zone(self) -> ZoneInfo:

@@ -2,10 +2,10 @@
 
 import { chat, cursor } from "./log.js";
 import { ON_THE_PAGE } from "./own-data.js";
+import { PHRASES } from "./phrases.js";
 import { identified } from "./visitor.js";
 
 const refusal = document.getElementById("refusal");
-const NO_CONNECTION = "That did not go through. Check your connection and try again.";
 
 // Resolves to the request once it is over. Not sent from the element concerned: an update may remove that first.
 export async function postTo(address, values) {
@@ -24,7 +24,7 @@ async function act(control, values) {
   control.ariaBusy = "true";
   const { status, reason } = await postTo(chat.dataset.actAt, values);
   control.ariaBusy = "false";
-  refusal.textContent = status === 200 ? "" : reason || NO_CONNECTION;
+  refusal.textContent = status === 200 ? "" : reason || PHRASES.notSent;
   return status === 200;
 }
 

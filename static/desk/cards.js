@@ -1,6 +1,9 @@
 // A checked figure opens its source card, and times are shown in the reader's own zone.
 
-const timeFormat = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+const { lang } = document.documentElement;
+// The page's language, in the reader's regional form of it if they have one.
+const locale = navigator.language.split("-")[0] === lang ? undefined : lang;
+const timeFormat = new Intl.DateTimeFormat(locale, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 
 export function localiseTimes(root) {
   for (const time of root.querySelectorAll("time")) time.textContent = timeFormat.format(new Date(time.dateTime));

@@ -4,6 +4,7 @@ import { isSendKey } from "./composing.js";
 import { connect, poll, sayTyping } from "./connection.js";
 import { chat, cursor, seqsOf } from "./log.js";
 import { resendUnconfirmed, send } from "./outbox.js";
+import { PHRASES, withNumbers } from "./phrases.js";
 import { load, save } from "./storage.js";
 import { identified, tellHost, visitor } from "./visitor.js";
 
@@ -20,11 +21,7 @@ composer.addEventListener("submit", (event) => {
   event.preventDefault();
   const text = input.value.trim();
   const [length, limit] = [[...text].length, Number(composer.dataset.limit)];
-  refusal.textContent = !length
-    ? "Type a message first."
-    : length > limit
-      ? `Your message has ${length.toLocaleString("en")} characters, and the limit is ${limit.toLocaleString("en")}. Shorten it and send it again.`
-      : "";
+  refusal.textContent = !length ? PHRASES.empty : length > limit ? withNumbers(PHRASES.tooLong, { length, limit }) : "";
   if (refusal.textContent) return;
   setDraft("");
   send(text);

@@ -1,7 +1,8 @@
 // Keeps the transcript current: by socket, and by polling while there is none.
 
 import { chat, cursor, takeUpdates } from "./log.js";
-import { credentials, visitor } from "./visitor.js";
+import { PHRASES } from "./phrases.js";
+import { requestHeaders, visitor } from "./visitor.js";
 
 const POLL_EVERY = 2000; // ms
 const SAY_RECONNECTING_AFTER = 4000; // ms
@@ -37,7 +38,7 @@ export function connect() {
   }, POLL_EVERY);
 }
 
-document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, credentials()));
+document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, requestHeaders()));
 chat.addEventListener("htmx:wsOpen", ({ detail }) => {
   socket = detail.socketWrapper;
   notice.hidden = true;
@@ -55,7 +56,7 @@ chat.addEventListener("htmx:afterRequest", ({ detail }) => {
     notice.hidden = true;
     takeUpdates();
   } else if (detail.elt.id === "start-over") {
-    refusal.textContent = "A new conversation could not be started. Check your connection and try again.";
+    refusal.textContent = PHRASES.notStarted;
   } else if (detail.xhr?.status === 403 && detail.elt === notice) {
     refusal.textContent = detail.xhr.responseText;
   }

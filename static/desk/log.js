@@ -1,10 +1,9 @@
 // The transcript on the page. Updates come by socket, by polling and in answer to a send: in any order, and twice.
 
 import { localiseTimes } from "./cards.js";
-import { credentials } from "./visitor.js";
+import { PHRASES } from "./phrases.js";
+import { requestHeaders } from "./visitor.js";
 
-const STAGES = { reading: "Reading the catalogue…", writing: "Writing…", checking: "Checking the facts…" };
-const PRESENCE = { waiting: "Waiting for a person", staff: "You are chatting with a person", closed: "This chat has ended" };
 const NEAR_BOTTOM = 80; // px
 const TYPING_FOR = 4000; // ms
 const RECHECK_EVERY = 3000; // ms
@@ -86,10 +85,10 @@ function apply(update) {
 function show(stage, state) {
   // A turn's last hint may come after the take-over that ended it.
   Object.assign(chat.dataset, { stage: ["staff", "closed"].includes(state) ? "" : stage, state });
-  const status = STAGES[chat.dataset.stage] ?? (Date.now() < typingUntil ? "A person is typing…" : "");
+  const status = PHRASES[chat.dataset.stage] ?? (Date.now() < typingUntil ? PHRASES.typing : "");
   document.getElementById("status").textContent = status;
   document.getElementById("person").ariaDisabled = String(["waiting", "staff"].includes(state));
-  document.getElementById("presence").textContent = PRESENCE[state] ?? "Automated assistant";
+  document.getElementById("presence").textContent = PHRASES[state] ?? PHRASES.assistant;
 }
 
 function distanceFromEnd() {
@@ -103,7 +102,7 @@ async function recheckCards() {
   if (!log.querySelector(".card")) return;
   lastRecheck = Date.now();
   const { conversation } = cursor();
-  const response = await fetch(chat.dataset.changes, { headers: credentials() }).catch(() => undefined);
+  const response = await fetch(chat.dataset.changes, { headers: requestHeaders() }).catch(() => undefined);
   if (!response?.ok) return;
   const notes = new DOMParser().parseFromString(await response.text(), "text/html").querySelectorAll("[data-for]");
   const wasAtEnd = distanceFromEnd() < 2;

@@ -1,16 +1,17 @@
 // What a customer can take away: a summary of the chat, and the notes that the desk keeps about them.
 
 import { chat } from "./log.js";
-import { credentials } from "./visitor.js";
+import { PHRASES } from "./phrases.js";
+import { requestHeaders } from "./visitor.js";
 
 const dialog = document.getElementById("notes");
 const list = document.getElementById("note-list");
 
 async function ask(address, options, problemShownIn) {
-  const response = await fetch(address, { headers: credentials(), ...options }).catch(() => undefined);
+  const response = await fetch(address, { headers: requestHeaders(), ...options }).catch(() => undefined);
   if (response?.ok) return response;
   const hasReason = response?.headers.get("Content-Type")?.startsWith("text/plain");
-  problemShownIn.textContent = hasReason ? await response.text() : "That did not work. Check your connection and try again.";
+  problemShownIn.textContent = hasReason ? await response.text() : PHRASES.notLoaded;
   return undefined;
 }
 
@@ -28,7 +29,7 @@ async function fillList(address, options) {
 export const ON_THE_PAGE = {
   download: () => download(dialog.dataset.summary, "summary.docx", document.getElementById("refusal")),
   notes() {
-    list.textContent = "Loading…";
+    list.textContent = PHRASES.loading;
     dialog.showModal();
     fillList(dialog.dataset.list);
   },

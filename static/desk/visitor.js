@@ -1,5 +1,6 @@
 // Who is chatting. On the desk's own page a cookie says so. In the widget's frame the host page does, by message.
 
+import { language } from "./phrases.js";
 import { useScope } from "./storage.js";
 
 const sessionAddress = document.getElementById("chat").dataset.session;
@@ -8,7 +9,12 @@ const RETRY_AFTER = 3000; // ms
 export const visitor = { token: "", product: "" };
 let hostOrigin;
 
-export function credentials() {
+export function requestHeaders() {
+  // The widget's language may not be the browser's.
+  return { ...credentials(), "Accept-Language": language };
+}
+
+function credentials() {
   if (visitor.token) return { Authorization: `Bearer ${visitor.token}` };
   // Read each time, because signing in to the admin in another tab changes the token.
   return { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "" };

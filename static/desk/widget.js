@@ -22,7 +22,8 @@
   const ICONS = { closed: "M4 3.5h12a1.5 1.5 0 0 1 1.5 1.5v8a1.5 1.5 0 0 1-1.5 1.5H9l-4 3v-3H4A1.5 1.5 0 0 1 2.5 13V5A1.5 1.5 0 0 1 4 3.5z", open: "m5 8 5 5 5-5" };
 
   let { product = "", identity = "" } = tag.dataset;
-  let name, root, launcher, badge, icon, frame, latest;
+  const query = tag.dataset.language ? `?${new URLSearchParams({ language: tag.dataset.language })}` : "";
+  let look, root, launcher, badge, icon, frame, latest;
   let isOpen = false;
   const kept = {};
 
@@ -47,10 +48,15 @@
     if (frame?.dataset.ready) frame.contentWindow.postMessage({ product, ...message }, desk);
   }
 
+  function label(unread) {
+    const values = { name: look.name, count: unread };
+    return (unread ? look.unreadLabel : look.label).replace(/{(\w+)}/g, (_, key) => values[key]);
+  }
+
   function loadFrame() {
     frame?.remove();
     latest = undefined;
-    frame = Object.assign(document.createElement("iframe"), { src: `${desk}/embed`, title: `Chat with ${name}`, hidden: !isOpen });
+    frame = Object.assign(document.createElement("iframe"), { src: `${desk}/embed${query}`, title: label(0), hidden: !isOpen });
     root.append(frame);
   }
 
@@ -61,7 +67,7 @@
     const unread = latest?.replies.filter((seq) => seq > after).length ?? 0;
     badge.textContent = unread > 9 ? "9+" : unread || "";
     icon.setAttribute("d", isOpen ? ICONS.open : ICONS.closed);
-    launcher.setAttribute("aria-label", `Chat with ${name}${unread ? `, ${unread} unread` : ""}`);
+    launcher.setAttribute("aria-label", label(unread));
     launcher.setAttribute("aria-expanded", isOpen);
   }
 
@@ -90,14 +96,14 @@
     draw();
   }
 
-  function build(look) {
-    name = look.name;
+  function build() {
     root = document.body.appendChild(document.createElement("factdesk-widget")).attachShadow({ mode: "open" });
     // A constructed sheet needs no exception for inline styles in the site's content security policy.
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(`${STYLE} button { --accent: ${look.accent}; --on-accent: ${look.onAccent}; }`);
     root.adoptedStyleSheets = [sheet];
     launcher = root.appendChild(document.createElement("button"));
+    root.host.lang = look.language;
     const picture = launcher.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
     picture.setAttribute("viewBox", "0 0 20 20");
     picture.setAttribute("aria-hidden", "true");
@@ -130,12 +136,13 @@
   };
   dispatchEvent(new Event("factdesk:ready"));
 
-  fetch(`${desk}/chat/widget`)
+  fetch(`${desk}/chat/widget${query}`)
     .then((response) => response.json())
-    .then((look) => {
+    .then((answer) => {
+      look = answer;
       if (look.error) throw new Error(look.error);
-      if (document.body) build(look);
-      else addEventListener("DOMContentLoaded", () => build(look));
+      if (document.body) build();
+      else addEventListener("DOMContentLoaded", build);
     })
     .catch((error) => console.error(`Factdesk: ${error.message}`));
 })();

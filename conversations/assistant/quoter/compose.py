@@ -2,9 +2,11 @@
 
 from datetime import date
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop
+
 from catalog.evidence import FAQ, Record
-from conversations.assistant import formatting
-from conversations.assistant.attributes import label_of
+from conversations.assistant import formatting, localised
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import (
     Categories,
@@ -20,35 +22,55 @@ from conversations.assistant.plan import (
     Quote,
 )
 from conversations.assistant.quoter.items import MAY_HELP, describe
-from conversations.assistant.quoter.labels import choice_label
+from conversations.assistant.quoter.labels import attribute_label, choice_label
 
-OFFER = "If you like, ask for a person and I'll pass this on."
-APOLOGY = "I'm sorry about that."
-LEFT_OUT = (
-    "That is more than I can answer at once. I left out “{start}” and what follows it, so please send that again."
-)
+OFFER = gettext_noop("If you like, ask for a person and I'll pass this on.")
+# Each without and with the customer's name.
 _CHAT = {
-    "greeting": "Hello{name}! What would you like to know?",
-    "introduction": "Nice to meet you{name}. What would you like to know?",
-    "how_are_you": "Ready to help, thank you{name}. What would you like to know?",
-    "thanks": "You're welcome{name}! Is there anything else you'd like to know?",
-    "goodbye": "Thanks for stopping by{name}. Goodbye!",
-    "identity": "I'm an automated assistant. I answer from our catalogue, and you can always ask for a person.",
-    "complaint": "I'm sorry I missed that. Try other words or the product's name, or ask for a person.",
+    "greeting": (
+        gettext_lazy("Hello! What would you like to know?"),
+        gettext_lazy("Hello, {name}! What would you like to know?"),
+    ),
+    "introduction": (
+        gettext_lazy("Nice to meet you. What would you like to know?"),
+        gettext_lazy("Nice to meet you, {name}. What would you like to know?"),
+    ),
+    "how_are_you": (
+        gettext_lazy("Ready to help, thank you. What would you like to know?"),
+        gettext_lazy("Ready to help, thank you, {name}. What would you like to know?"),
+    ),
+    "thanks": (
+        gettext_lazy("You're welcome! Is there anything else you'd like to know?"),
+        gettext_lazy("You're welcome, {name}! Is there anything else you'd like to know?"),
+    ),
+    "goodbye": (
+        gettext_lazy("Thanks for stopping by. Goodbye!"),
+        gettext_lazy("Thanks for stopping by, {name}. Goodbye!"),
+    ),
+    "own_name": (
+        gettext_lazy("I don't have your name in what I can see of our chat."),
+        gettext_lazy("You told me that your name is {name}."),
+    ),
+    "acknowledgement": (
+        gettext_lazy("All right. Ask me anything else whenever you like."),
+        gettext_lazy("All right, {name}. Ask me anything else whenever you like."),
+    ),
 }
 _GAPS = {
-    Gap.PRODUCT: "I couldn't find that in our catalogue.",
-    Gap.QUESTION: f"I couldn't find that in our catalogue or policies. {OFFER}",
-    Gap.OFF_TOPIC: "Sorry, I can't help with that. I can answer questions about our products, prices and policies.",
-    Gap.NO_MATCH: "I found nothing in our catalogue that meets all of that.",
-    Gap.NO_MORE: "That's all we have for that search.",
-    Gap.WITHDRAWN: "Sorry, that is no longer available.",
+    Gap.PRODUCT: gettext_lazy("I couldn't find that in our catalogue."),
+    Gap.QUESTION: gettext_lazy("I couldn't find that in our catalogue or policies."),
+    Gap.OFF_TOPIC: gettext_lazy(
+        "Sorry, I can't help with that. I can answer questions about our products, prices and policies."
+    ),
+    Gap.NO_MATCH: gettext_lazy("I found nothing in our catalogue that meets all of that."),
+    Gap.NO_MORE: gettext_lazy("That's all we have for that search."),
+    Gap.WITHDRAWN: gettext_lazy("Sorry, that is no longer available."),
 }
 
 
 def compose(plan: Plan, today: date) -> str:
     is_partly_answered = bool(plan.item_parts or plan.quotes)
-    apology = [APOLOGY] if Handoff(is_complaint=True) in plan.parts else []
+    apology = [_("I'm sorry about that.")] if Handoff(is_complaint=True) in plan.parts else []
     return "\n\n".join([*apology, *(_part(part, plan, today, is_partly_answered) for part in plan.parts)])
 
 
@@ -59,70 +81,91 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
         case Quote():
             return quoted(part)
         case Clarify(candidates=()):
-            return "Which one do you mean? Tell me its name or code and I'll look it up."
+            return _("Which one do you mean? Tell me its name or code and I'll look it up.")
         case Clarify(candidates=(only,)):
-            return f"Do you mean {_label(only, ())}? If not, tell me the name or code."
+            return _("Do you mean {name}? If not, tell me the name or code.").format(name=_label(only, ()))
         case Clarify():
-            return f"Which one do you mean?\n\n{_choices(part.candidates)}"
+            return "\n\n".join([_("Which one do you mean?"), _choices(part.candidates)])
         case Missing():
             return _missing(part, is_partly_answered)
         case Categories():
-            lines = [f"{number}. {escaped(name)} ({size:,})" for number, (name, size) in enumerate(part.sizes, 1)]
-            ending = f"These are the largest of {part.total:,} categories. " if part.total > len(part.sizes) else ""
-            return "Here is what we have:\n\n" + "\n".join(lines) + f"\n\n{ending}Which would you like to see?"
+            return _categories(part)
         case OrderIntent():
             return ""
         case Handoff():
-            return "I've asked for a person."
-        case Chat(intent="own_name"):
-            return (
-                f"You told me that your name is {escaped(plan.customer_name)}."
-                if plan.customer_name
-                else "I don't have your name in what I can see of our chat."
-            )
+            return _("I've asked for a person.")
+        case Chat(intent="identity"):
+            return _("I'm an automated assistant. I answer from our catalogue, and you can always ask for a person.")
+        case Chat(intent="complaint"):
+            return _("I'm sorry I missed that. Try other words or the product's name, or ask for a person.")
         case Chat():
-            name = f", {escaped(plan.customer_name)}" if plan.customer_name else ""
-            return _CHAT.get(part.intent, "All right{name}. Ask me anything else whenever you like.").format(name=name)
+            plain, with_name = _CHAT.get(part.intent, _CHAT["acknowledgement"])
+            return with_name.format(name=escaped(plan.customer_name)) if plan.customer_name else str(plain)
+
+
+def _categories(part: Categories) -> str:
+    lines = [f"{place}. {escaped(name)} ({localised.number(size)})" for place, (name, size) in enumerate(part.sizes, 1)]
+    ending = [_("Which would you like to see?")]
+    if part.total > len(part.sizes):
+        ending.insert(0, _("These are the largest of {total} categories.").format(total=localised.number(part.total)))
+    return "\n\n".join([_("Here is what we have:"), "\n".join(lines), " ".join(ending)])
 
 
 def quoted(part: Quote) -> str:
-    text = f"{MAY_HELP} {_quotation(part)}" if part.is_weak else _quotation(part)
-    return f"{text}\n\nThat is only part of it. Ask me if you need another part." if part.is_partial else text
+    text = f"{_(MAY_HELP)} {_quotation(part)}" if part.is_weak else _quotation(part)
+    rest = _("That is only part of it. Ask me if you need another part.")
+    return f"{text}\n\n{rest}" if part.is_partial else text
 
 
 def _quotation(part: Quote) -> str:
-    record = part.record
     block = "\n".join(f"> {line}".rstrip() for line in part.excerpt.split("\n"))
+    return f"{_source(part)}\n\n{block}"
+
+
+def _source(part: Quote) -> str:
+    record, title = part.record, escaped(part.record.title)
     # An FAQ's "Yes" answers its own question, which may not be quite the customer's.
     if record.kind == FAQ:
-        return f"From our FAQ, “{escaped(record.title)}”\n\n{block}"
+        return _("From our FAQ, “{question}”").format(question=title)
     heading = record.sections[part.section].heading.rpartition("› ")[2]
-    where = (
-        f", under “{escaped(heading)}”"
-        if part.section and heading != record.title and heading not in part.excerpt
-        else ""
-    )
-    return f"From **{escaped(record.title)}**{where}:\n\n{block}"
+    if part.section and heading != record.title and heading not in part.excerpt:
+        return _("From **{title}**, under “{heading}”:").format(title=title, heading=escaped(heading))
+    return _("From **{title}**:").format(title=title)
 
 
 def _missing(part: Missing, is_partly_answered: bool) -> str:
     name = f"**{escaped(formatting.full_name(part.item))}**" if part.item else ""
     if part.gap is Gap.LEFT_OUT:
-        return LEFT_OUT.format(start=escaped(part.left_out))
+        return _(
+            "That is more than I can answer at once. I left out “{start}” and what follows it, "
+            "so please send that again."
+        ).format(start=escaped(part.left_out))
     if part.gap is Gap.DETAIL and part.asks:
-        return f"Our catalogue doesn't give the {formatting.joined(map(label_of, part.asks), 'or')} of {name}. {OFFER}"
+        attributes = formatting.joined(map(attribute_label, part.asks), "or")
+        text = _("Our catalogue doesn't give the {attributes} of {name}.").format(attributes=attributes, name=name)
+        return f"{text} {_(OFFER)}"
     if is_partly_answered and part.gap in (Gap.DETAIL, Gap.QUESTION, Gap.OFF_TOPIC):
-        return "I couldn't find an answer to the rest of your message."
-    if part.gap is Gap.DETAIL:
-        text = f"I couldn't find that in what our catalogue says{f' about {name}' if name else ''}."
-        text += "" if part.alternatives else f" {OFFER}"
-    else:
-        text = f"Sorry, {name} is no longer available." if part.gap is Gap.WITHDRAWN and name else _GAPS[part.gap]
-    if is_partly_answered and part.gap is Gap.PRODUCT:
-        text = "I couldn't find the other thing you asked about in our catalogue."
+        return _("I couldn't find an answer to the rest of your message.")
+    said = [_not_found(part.gap, name, is_partly_answered)]
+    if part.gap is Gap.QUESTION or (part.gap is Gap.DETAIL and not part.alternatives):
+        said.append(_(OFFER))
     if len(part.alternatives) == 1:
-        return f"{text} You might look at {_label(part.alternatives[0], ())}."
-    return f"{text} You might look at these:\n\n{_choices(part.alternatives)}" if part.alternatives else text
+        said.append(_("You might look at {name}.").format(name=_label(part.alternatives[0], ())))
+    elif part.alternatives:
+        said.append("\n\n".join([_("You might look at these:"), _choices(part.alternatives)]))
+    return " ".join(said)
+
+
+def _not_found(gap: Gap, name: str, is_partly_answered: bool) -> str:
+    if gap is Gap.DETAIL and name:
+        return _("I couldn't find that in what our catalogue says about {name}.").format(name=name)
+    if gap is Gap.DETAIL:
+        return _("I couldn't find that in what our catalogue says.")
+    if gap is Gap.WITHDRAWN and name:
+        return _("Sorry, {name} is no longer available.").format(name=name)
+    if gap is Gap.PRODUCT and is_partly_answered:
+        return _("I couldn't find the other thing you asked about in our catalogue.")
+    return str(_GAPS[gap])
 
 
 def _label(record: Record, others: tuple[Record, ...]) -> str:

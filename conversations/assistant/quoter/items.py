@@ -3,8 +3,11 @@
 from datetime import date
 from decimal import Decimal
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop, ngettext, pgettext
+
 from catalog.evidence import Detail, Money, Record
-from conversations.assistant import formatting
+from conversations.assistant import formatting, localised
 from conversations.assistant.attributes import (
     ABOUT,
     DURATION,
@@ -16,32 +19,39 @@ from conversations.assistant.attributes import (
     can_answer,
     details_for,
     is_asked_option,
-    label_of,
     meaning_of,
 )
-from conversations.assistant.formatting import escaped
+from conversations.assistant.formatting import escaped, label_text
 from conversations.assistant.plan import Items, Remark
-from conversations.assistant.quoter.labels import choice_label
+from conversations.assistant.quoter.labels import attribute_label, choice_label
 
-MAY_HELP = "I'm not sure that it answers your question, but this may help."
+MAY_HELP = gettext_noop("I'm not sure that it answers your question, but this may help.")
 MAX_COLUMNS = 3
 MAX_VARIANT_LINES = 12
 MAX_DETAILS = 8
 DESCRIPTION_LENGTH = 600
 _LEADS = {
-    Remark.CORRECTION: "That doesn't match what our catalogue says today.",
-    Remark.CONFIRMATION: "That matches our catalogue.",
-    Remark.CLOSEST: "This may help. The closest match I found:",
-    Remark.NO_SUCH_VARIANT: "That option isn't on offer.",
+    Remark.CORRECTION: gettext_lazy("That doesn't match what our catalogue says today."),
+    Remark.CONFIRMATION: gettext_lazy("That matches our catalogue."),
+    Remark.CLOSEST: gettext_lazy("This may help. The closest match I found:"),
+    Remark.NO_SUCH_VARIANT: gettext_lazy("That option isn't on offer."),
+    Remark.CHEAPEST: gettext_lazy("The lowest price:"),
+    Remark.DEAREST: gettext_lazy("The highest price:"),
+    Remark.SOONEST: gettext_lazy("The earliest start:"),
+    Remark.SHORTEST: gettext_lazy("The shortest:"),
+    Remark.LONGEST: gettext_lazy("The longest:"),
+    Remark.LIGHTEST: gettext_lazy("The lightest:"),
+    Remark.HEAVIEST: gettext_lazy("The heaviest:"),
 }
-_SUPERLATIVES = {
-    Remark.CHEAPEST: "The lowest price",
-    Remark.DEAREST: "The highest price",
-    Remark.SOONEST: "The earliest start",
-    Remark.SHORTEST: "The shortest",
-    Remark.LONGEST: "The longest",
-    Remark.LIGHTEST: "The lightest",
-    Remark.HEAVIEST: "The heaviest",
+_LIST_LEADS = {
+    Remark.CLOSEST: gettext_lazy("These may help. They are the closest matches I found:"),
+    Remark.CHEAPEST: gettext_lazy("The lowest price is shared by these:"),
+    Remark.DEAREST: gettext_lazy("The highest price is shared by these:"),
+    Remark.SOONEST: gettext_lazy("The earliest start is shared by these:"),
+    Remark.SHORTEST: gettext_lazy("The shortest is shared by these:"),
+    Remark.LONGEST: gettext_lazy("The longest is shared by these:"),
+    Remark.LIGHTEST: gettext_lazy("The lightest is shared by these:"),
+    Remark.HEAVIEST: gettext_lazy("The heaviest is shared by these:"),
 }
 
 
@@ -49,13 +59,14 @@ def describe(answer: Items, today: date) -> str:
     items = answer.records
     if len(items) == 1:
         if answer.excerpt and answer.remark is Remark.CLOSEST:
-            return f"{MAY_HELP} {_one(answer, today)}"
-        lead = f"{_SUPERLATIVES[answer.remark]}:" if answer.remark in _SUPERLATIVES else _LEADS.get(answer.remark, "")
+            return f"{_(MAY_HELP)} {_one(answer, today)}"
+        lead = _LEADS.get(answer.remark, "")
         return f"{lead} {_one(answer, today)}".strip()
     is_table = answer.compare and len(items) <= MAX_COLUMNS
     blocks = [_list_lead(answer), _table(answer, today) if is_table else _numbered(answer, today), _arithmetic(answer)]
     if answer.search and answer.matches > answer.search.offset + len(items):
-        blocks.append("Say “show more” for the rest.")
+        # Translators: Keep “show more” in English. The desk reads it only so.
+        blocks.append(_("Say “show more” for the rest."))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -68,13 +79,15 @@ def _name(item: Record, always_with_sku: bool = False) -> str:
 def _one(answer: Items, today: date) -> str:
     item, asks = answer.records[0], answer.asks
     if answer.excerpt and not asks:
-        return f"Our catalogue says this of {_name(item)}: “{escaped(answer.excerpt)}”"
+        return _("Our catalogue says this of {name}: “{excerpt}”").format(
+            name=_name(item), excerpt=escaped(answer.excerpt)
+        )
     is_overview = not asks or ABOUT in asks
     said = [_price(item)] if PRICE in asks or (is_overview and item.prices) else []
     if (STOCK in asks or formatting.is_sold_out(item)) and (stock := formatting.stock_text(item)):
-        said.append(f"is {escaped(stock)}")
+        said.append(pgettext("said of an item", "is {in_stock}").format(in_stock=escaped(stock)))
     elif STOCK in asks and not details_for(item, STOCK):
-        said.append("is in our catalogue, which gives no stock level for it")
+        said.append(pgettext("said of an item", "is in our catalogue, which gives no stock level for it"))
     details = list(item.details[:MAX_DETAILS]) if is_overview else []
     for detail in (detail for ask in asks for detail in details_for(item, ask) if detail not in details):
         if phrase := _as_phrase(detail, today):
@@ -83,35 +96,64 @@ def _one(answer: Items, today: date) -> str:
             details.append(detail)
     lines = [(detail.label, formatting.detail_text(detail, today)) for detail in details]
     lines += _built_in_lines(item, asks, is_overview)
-    bullets = [f"- {escaped(label)}: {value if label == 'Link' else escaped(value)}" for label, value in lines]
+    bullets = [
+        f"- {escaped(label_text(label))}: {value if label == 'Link' else escaped(value)}" for label, value in lines
+    ]
     if not {PRICE, *OF_VARIANTS}.isdisjoint(asks) and len({offer.price for offer in item.offers}) > 1:
         bullets += _variant_prices(item)
-    text = f"{_name(item)} {formatting.joined(said)}." if said else _name(item) + (":" if bullets else "")
+    # Translators: {predicates} is a list of the messages whose context is "said of an item".
+    sentence = _("{name} {predicates}.").format(name=_name(item), predicates=formatting.joined(said))
+    text = sentence if said else _name(item) + (":" if bullets else "")
     if answer.count > 1 and len(item.prices) == 1 and PRICE in asks:
-        text += (
-            f" {answer.count} of them come to {Money(item.prices[0].amount * answer.count, item.prices[0].currency)}."
-        )
+        text += f" {_multiple(item.prices[0], answer.count)}"
     if is_overview and (
         about := formatting.summary(item.body, DESCRIPTION_LENGTH if asks else formatting.SUMMARY_LENGTH)
     ):
         text = f"{text.removesuffix(':')}{'' if said else ':'} {escaped(about)}"
     elif not said and not bullets:
-        text += f" is in our catalogue, under {escaped(item.category)}." if item.category else " is in our catalogue."
-    absent = [label_of(ask) for ask in asks if ask != PRICE and not can_answer(item, ask)]
-    after = [f"Our catalogue also says: “{escaped(answer.excerpt)}”" if answer.excerpt else ""]
-    after += [f"Our catalogue doesn't give its {formatting.joined(absent, 'or')}." if absent else ""]
-    return "\n\n".join(filter(None, [text, "\n".join(bullets), *after]))
+        text = _is_listed(item)
+    return "\n\n".join(filter(None, [text, "\n".join(bullets), *_closing_remarks(answer)]))
+
+
+def _multiple(price: Money, count: int) -> str:
+    total = localised.money(Money(price.amount * count, price.currency))
+    return ngettext("{count} of them comes to {total}.", "{count} of them come to {total}.", count).format(
+        count=count, total=total
+    )
+
+
+def _is_listed(item: Record) -> str:
+    if not item.category:
+        return _("{name} is in our catalogue.").format(name=_name(item))
+    return _("{name} is in our catalogue, under {category}.").format(name=_name(item), category=escaped(item.category))
+
+
+def _closing_remarks(answer: Items) -> list[str]:
+    said = [_("Our catalogue also says: “{excerpt}”").format(excerpt=escaped(answer.excerpt))] if answer.excerpt else []
+    if absent := [
+        attribute_label(ask) for ask in answer.asks if ask != PRICE and not can_answer(answer.records[0], ask)
+    ]:
+        said.append(
+            _("Our catalogue doesn't give its {attributes}.").format(attributes=formatting.joined(absent, "or"))
+        )
+    return said
 
 
 def _price(item: Record) -> str:
-    return f"costs {formatting.price_text(item)}" if item.prices else "has no price in our catalogue"
+    if not item.prices:
+        return pgettext("said of an item", "has no price in our catalogue")
+    return pgettext("said of an item", "costs {price}").format(price=formatting.price_text(item))
 
 
 def _as_phrase(detail: Detail, today: date) -> str:
     """The two commonest facts read better as a sentence."""
     if detail.day and meaning_of(detail) == START and detail.name != "date":
-        return f"{'starts' if detail.day >= today else 'has already started,'} on {detail.shown}"
-    return f"runs for {escaped(detail.shown)}" if detail.kind == "duration" and detail.name.lower() == DURATION else ""
+        if detail.day >= today:
+            return pgettext("said of an item", "starts on {date}").format(date=localised.day(detail.day))
+        return pgettext("said of an item", "has already started, on {date}").format(date=localised.day(detail.day))
+    if detail.kind == "duration" and detail.name.lower() == DURATION:
+        return pgettext("said of an item", "runs for {duration}").format(duration=escaped(detail.shown))
+    return ""
 
 
 def _built_in_lines(item: Record, asks: tuple[str, ...], is_overview: bool) -> list[tuple[str, str]]:
@@ -130,17 +172,19 @@ def _variant_prices(item: Record) -> list[str]:
 
 
 def _list_lead(answer: Items) -> str:
-    if answer.remark in _SUPERLATIVES:
-        return f"{_SUPERLATIVES[answer.remark]} is shared by these:"
-    if answer.remark is Remark.CLOSEST:
-        return "These may help. They are the closest matches I found:"
-    if answer.search and not answer.compare:
-        if answer.search.offset:
-            return "Here are more:"
-        return f"I found {answer.matches:,} matches" + (
-            ". Here are the first:" if answer.matches > len(answer.records) else ":"
+    if answer.remark in _LIST_LEADS:
+        return str(_LIST_LEADS[answer.remark])
+    if not answer.search or answer.compare:
+        return str(_LEADS.get(answer.remark, ""))
+    if answer.search.offset:
+        return _("Here are more:")
+    if answer.matches > len(answer.records):
+        lead = ngettext(
+            "I found {count} match. Here is the first:", "I found {count} matches. Here are the first:", answer.matches
         )
-    return _LEADS.get(answer.remark, "")
+    else:
+        lead = ngettext("I found {count} match:", "I found {count} matches:", answer.matches)
+    return lead.format(count=localised.number(answer.matches))
 
 
 def _facts(item: Record, asks: tuple[str, ...], today: date) -> dict[str, str]:
@@ -156,8 +200,8 @@ def _numbered(answer: Items, today: date) -> str:
     lines = []
     for number, item in enumerate(answer.records, 1):
         facts = _facts(item, answer.asks, today)
-        said = [facts.pop("Price") or ("no listed price" if PRICE in answer.asks else ""), facts.pop("Stock", "")]
-        said += [f"{label.lower()}: {value}" for label, value in facts.items()]
+        said = [facts.pop("Price") or (_("no listed price") if PRICE in answer.asks else ""), facts.pop("Stock", "")]
+        said += [f"{formatting.label_in_a_sentence(label)}: {value}" for label, value in facts.items()]
         about = formatting.summary(item.body, 120) if ABOUT in answer.asks or answer.remark is Remark.CLOSEST else ""
         line = ". ".join(filter(None, [", ".join(filter(None, said)), about]))
         label = choice_label(item, answer.records)
@@ -180,7 +224,7 @@ def _table(answer: Items, today: date) -> str:
         columns.append(facts)
     labels = dict.fromkeys(label for facts in columns for label, value in facts.items() if value)
     rows = [["", *(_name(item, always_with_sku=True) for item in answer.records)], ["---"] * (len(columns) + 1)]
-    rows += [[escaped(label), *(escaped(facts.get(label) or "–") for facts in columns)] for label in labels]
+    rows += [[escaped(label_text(label)), *(escaped(facts.get(label) or "–") for facts in columns)] for label in labels]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -189,10 +233,15 @@ def _arithmetic(answer: Items) -> str:
     if len(prices) < len(answer.records) or len({price.currency for price in prices}) > 1:
         return ""
     if answer.add_up:
-        return f"Together they cost {Money(sum((price.amount for price in prices), Decimal(0)), prices[0].currency)}."
+        total = Money(sum((price.amount for price in prices), Decimal(0)), prices[0].currency)
+        return _("Together they cost {total}.").format(total=localised.money(total))
     if not answer.compare or len(prices) != 2:
         return ""
     cheaper, dearer = sorted(answer.records, key=lambda item: item.prices[0].amount)
     gap = Money(dearer.prices[0].amount - cheaper.prices[0].amount, prices[0].currency)
     names = [escaped(formatting.full_name(item)) for item in (cheaper, dearer)]
-    return f"{names[0]} costs {gap} less than {names[1]}." if gap.amount else "They cost the same."
+    if not gap.amount:
+        return _("They cost the same.")
+    return _("{cheaper} costs {amount} less than {dearer}.").format(
+        cheaper=names[0], amount=localised.money(gap), dearer=names[1]
+    )

@@ -1,0 +1,21 @@
+"""Translates the order statuses that most shops use."""
+
+from django.utils.translation import pgettext_lazy
+
+_COMMON = {
+    "pending": pgettext_lazy("order status", "pending"),
+    "paid": pgettext_lazy("order status", "paid"),
+    "processing": pgettext_lazy("order status", "processing"),
+    "shipped": pgettext_lazy("order status", "shipped"),
+    "delivered": pgettext_lazy("order status", "delivered"),
+    "fulfilled": pgettext_lazy("order status", "fulfilled"),
+    "completed": pgettext_lazy("order status", "completed"),
+    "refunded": pgettext_lazy("order status", "refunded"),
+    "cancelled": pgettext_lazy("order status", "cancelled"),
+    "being cancelled": pgettext_lazy("order status", "being cancelled"),
+}
+
+
+def status_text(status: str) -> str:
+    """Any other status is shown as the shop wrote it."""
+    return str(_COMMON.get(status, status))

@@ -1,0 +1,1 @@
+"""Programs for working on Factdesk. They are not in the wheel."""
