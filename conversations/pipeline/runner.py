@@ -6,11 +6,14 @@ import logging
 from dataclasses import dataclass
 
 from django.db import DatabaseError, InterfaceError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from conversations.assistant.memory.buffer import Pointers
 from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply
 from conversations.chat import transcript
+from conversations.chat.language import speaking
 from conversations.exceptions import Refused
 from conversations.models import Message, Turn
 from conversations.pipeline.trace import figures_of
@@ -20,7 +23,7 @@ from desk.claims import claim, is_mine
 from desk.db.threads import in_thread
 
 SWEEP_SECONDS = 2
-APOLOGY = "Sorry, something went wrong on our side. Please ask again, or ask for a person."
+APOLOGY = gettext_noop("Sorry, something went wrong on our side. Please ask again, or ask for a person.")
 
 logger = logging.getLogger(__name__)
 
@@ -109,6 +112,7 @@ async def _run(turn_id: int, interruption: asyncio.Event, pause: float) -> Messa
 def _apologise(turn_id: int) -> None:
     turn = Turn.objects.get(pk=turn_id)
     last = turn.messages.filter(role=Message.Role.CUSTOMER).latest("seq")
-    reply = Reply(APOLOGY, Outcome.UNKNOWN, (), (), Pointers(), ())
+    with speaking(turn.conversation):
+        reply = Reply(_(APOLOGY), Outcome.UNKNOWN, (), (), Pointers(), ())
     trace = {"has_failed": True}
     transcript.deliver(turn, last.seq, reply, [], {"trace": trace, **figures_of(turn, trace, reply)}, [])

@@ -2,7 +2,11 @@
 
 from dataclasses import replace
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from catalog.text.figures import Kind, find_figures
+from conversations.assistant import keywords
 from conversations.assistant.memory.buffer import Memory, Pointers
 from conversations.assistant.memory.note_extraction import INTEREST, refusal_to_keep
 from conversations.assistant.order_intents import OWN_NOTES
@@ -21,20 +25,26 @@ from conversations.orders.task_state import Said
 from conversations.pipeline.trace import Prepared
 
 MISSES_BEFORE_AN_OFFER = 2
-PERSON_BUTTON = {"action": "person", "label": "Yes, get me a person"}
-_HID_A_SECRET = "I have hidden what looked like a card number or a secret. Please don't send those in a chat."
-_OWN_NOTES = Said(
-    "You can see, download and erase any notes that I keep about you. To have your chats erased too, ask for a person.",
-    ({"action": "notes", "label": "Show my notes"},),
+_HID_A_SECRET = gettext_lazy(
+    "I have hidden what looked like a card number or a secret. Please don't send those in a chat."
 )
+
+
+def _own_notes() -> Said:
+    text = _(
+        "You can see, download and erase any notes that I keep about you. "
+        "To have your chats erased too, ask for a person."
+    )
+    return Said(text, ({"action": "notes", "label": _("Show my notes")},))
 
 
 def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) -> Plan:
     """Turns "yes" into a hand-over, if the last reply offered a person."""
     was_offered = conversation.misses >= MISSES_BEFORE_AN_OFFER or (
-        conversation.misses > 0 and any(OFFER in message.text for message in memory.messages[-1:])
+        conversation.misses > 0 and any(_(OFFER) in message.text for message in memory.messages[-1:])
     )
-    return replace(plan, parts=(Handoff(),)) if was_offered and plan.parts == (Chat("agreement"),) else plan
+    agrees = plan.parts == (Chat("agreement"),) or keywords.in_english(plan.question) == "yes"
+    return replace(plan, parts=(Handoff(),)) if was_offered and agrees else plan
 
 
 def apply_side_effects(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
@@ -49,7 +59,7 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
     if plan.order_intent:
         conversation.misses = 0
         said = (
-            _OWN_NOTES
+            _own_notes()
             if plan.order_intent.goal == OWN_NOTES
             else dialogue.respond(conversation, plan.order_intent, plan.question, work.covers)
         )
@@ -57,17 +67,18 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
     if thanks := _note_a_typed_address(plan, conversation):
         return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())
     if reply.outcome is Outcome.UNKNOWN and not plan.sources and _only_tells_of_themselves(plan):
-        return Reply("Thank you, I've noted that. What would you like to know?", Outcome.CHAT, (), (), Pointers(), ())
+        return Reply(
+            _("Thank you, I've noted that. What would you like to know?"), Outcome.CHAT, (), (), Pointers(), ()
+        )
     _count_misses(plan, conversation, reply)
     if reply.outcome is Outcome.UNKNOWN or reply.violations:
         note_miss(conversation, work.turn.pk, Miss.Kind.REJECTED if reply.violations else Miss.Kind.UNANSWERED)
     if reply.outcome is Outcome.HANDOFF:
-        return replace(
-            reply, text=f"{reply.text} {handoff.call_a_person(conversation)} Until then I can go on helping."
-        )
+        meanwhile = _("Until then I can go on helping.")
+        return replace(reply, text=f"{reply.text} {handoff.call_a_person(conversation)} {meanwhile}")
     if conversation.misses >= MISSES_BEFORE_AN_OFFER and conversation.state == State.ASSISTANT:
-        text = f"{reply.text.replace(OFFER, '').strip()}\n\nWould you like a person to help with this?"
-        return replace(reply, text=text, buttons=(PERSON_BUTTON,))
+        text = "\n\n".join([reply.text.replace(_(OFFER), "").strip(), _("Would you like a person to help with this?")])
+        return replace(reply, text=text, buttons=({"action": "person", "label": _("Yes, get me a person")},))
     return reply
 
 

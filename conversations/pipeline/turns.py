@@ -10,6 +10,7 @@ from conversations.assistant.references.page_context import with_page_context
 from conversations.assistant.reply import choose_reply, wants_a_draft
 from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.chat import transcript
+from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
 from conversations.llm import client, token_budget
 from conversations.llm.client import Draft
@@ -67,7 +68,7 @@ def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | N
         memory = transcript.recall(turn.conversation, burst[0][0], desk.memory_budget)
     voice, today = voice_of(desk), desk.today()
     question, (covers, _, viewing) = "\n".join(text for _, text, _ in burst), burst[-1]
-    with stopwatch.step("understand"):
+    with stopwatch.step("understand"), speaking(conversation, desk):
         catalogue = shared_library().open(desk.wall_clock())
         in_view = with_page_context(memory, question, viewing, catalogue.known_as(viewing))
         plan = plan_for(question, turn.conversation, in_view, catalogue, desk, today)
@@ -81,28 +82,29 @@ def conclude(work: Prepared, draft: Draft) -> Message | bool:
     """Checks and delivers. If an entry changed while the model wrote, the new rows are quoted instead."""
     prompt = work.prompt
     token_budget.settle(work.desk, sum(tokens_of(prompt, draft)) - estimate_tokens(prompt))
-    for rereads in range(MAX_REREADS):
-        with work.stopwatch.step("check"):
-            reply = choose_reply(work.plan, work.evidence, work.voice, work.today, "" if rereads else draft.text)
-        trace = trace_of(work, prompt, draft, reply, was_outdated=rereads > 0)
-        figures, cards = figures_of(work.turn, trace, reply), cards_for(reply.sources, work.plan)
-        try:
-            is_over = transcript.deliver(
-                work.turn,
-                work.covers,
-                reply,
-                work.evidence,
-                {"trace": trace, **figures},
-                cards,
-                partial(apply_side_effects, work),
-            )
-        except transcript.Outdated:
-            if (fresh := prepare(work.turn.pk, work.stopwatch, has_model=False)) is None:
-                return True
-            work = fresh
-        else:
-            report(work.turn, figures, reply)
-            return work.turn.reply or is_over
+    with speaking(work.turn.conversation, work.desk):
+        for rereads in range(MAX_REREADS):
+            with work.stopwatch.step("check"):
+                reply = choose_reply(work.plan, work.evidence, work.voice, work.today, "" if rereads else draft.text)
+            trace = trace_of(work, prompt, draft, reply, was_outdated=rereads > 0)
+            figures, cards = figures_of(work.turn, trace, reply), cards_for(reply.sources, work.plan)
+            try:
+                is_over = transcript.deliver(
+                    work.turn,
+                    work.covers,
+                    reply,
+                    work.evidence,
+                    {"trace": trace, **figures},
+                    cards,
+                    partial(apply_side_effects, work),
+                )
+            except transcript.Outdated:
+                if (fresh := prepare(work.turn.pk, work.stopwatch, has_model=False)) is None:
+                    return True
+                work = fresh
+            else:
+                report(work.turn, figures, reply)
+                return work.turn.reply or is_over
     return False
 
 
