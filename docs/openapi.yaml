@@ -14,6 +14,12 @@ paths:
               type: object
               properties:
                 identity: { type: string, description: A JSON Web Token that the shop signed }
+                language:
+                  type: [string, "null"]
+                  description: >-
+                    The language of the desk's own words: en, es, fr, de or pt, with or without a region. Any other
+                    gets 400. Without it, Accept-Language decides, else the desk's setting
+                  examples: [de, pt-BR]
       responses:
         "201":
           description: Its id and its token
@@ -225,6 +231,10 @@ components:
         choices:
           type: array
           description: What the reply lists. Send one as the next message to pick it
+          items: { type: string }
+        choice_labels:
+          type: array
+          description: The label to show for each choice. Present only if one differs from its choice
           items: { type: string }
         buttons:
           type: array

@@ -58,11 +58,12 @@ def decide(case: Case, desk: DeskSettings) -> Decision:
         already = Money(case.already_refunded, case.amount.currency)
         return Decision(Verdict.DECLINED, "amount already refunded", lazy(_nothing_left, str)(already))
     window = desk.refund_window_days
-    is_late = not case.is_cancellation and window is not None and (case.asked_on - case.placed_on).days > window
-    if is_late and case.goodwill_used >= desk.goodwill_refunds:
-        reason = lazy(_too_late, str)(case.placed_on, window or 0)
+    if case.is_cancellation or window is None or (case.asked_on - case.placed_on).days <= window:
+        return _by_amount(case, desk, is_goodwill=False)
+    if case.goodwill_used >= desk.goodwill_refunds:
+        reason = lazy(_too_late, str)(case.placed_on, window)
         return Decision(Verdict.DECLINED, "goodwill per period" if desk.goodwill_refunds else "refund window", reason)
-    return _by_amount(case, desk, is_goodwill=is_late)
+    return _by_amount(case, desk, is_goodwill=True)
 
 
 def _wrong_status(status: str) -> str:

@@ -23,4 +23,5 @@ def test_the_installed_command_serves_the_demo_with_its_pages_and_files(tmp_path
     files = {file for page in pages for file in re.findall(r'"(/static/[^"]+)"', page.text)} | {"/widget.js"}
     assert "Search transcripts" in pages[0].text and len(files) > 8
     assert {answer.status_code for answer in (*pages, *map(browser.get, files))} == {200}
+    assert "Stellen Sie eine Frage" in browser.get("/", headers={"Accept-Language": "de"}).text
     assert "FAIL" not in new_desk.manage("doctor")
