@@ -34,7 +34,10 @@ MODEL_API_KEY = env.text("OPENAI_API_KEY")
 MODEL_BASE_URL = env.url("OPENAI_BASE_URL")
 if MODEL_BASE_URL and not env.text("DESK_MODEL"):
     raise ImproperlyConfigured("OPENAI_BASE_URL is set, so DESK_MODEL must name a model on that server.")
-MODEL_NAME = env.text("DESK_MODEL", "gpt-5-mini") if MODEL_API_KEY or MODEL_BASE_URL else ""
+MODEL_NAME = env.text("DESK_MODEL", "gpt-6.1-terra") if MODEL_API_KEY or MODEL_BASE_URL else ""
+CHECK_MODEL_NAME = env.text("DESK_CHECK_MODEL", MODEL_NAME)
+MODEL_MAX_TOKENS = env.count("DESK_MODEL_MAX_TOKENS", 4000)
+MODEL_REASONING_EFFORT = env.text("DESK_MODEL_REASONING_EFFORT", "" if env.text("DESK_MODEL") else "none")
 MODEL_TIMEOUT = env.seconds("DESK_MODEL_TIMEOUT", 30)
 MODEL_TEMPERATURE = env.temperature("DESK_MODEL_TEMPERATURE")
 EMBEDDING_MODEL = env.text("DESK_EMBEDDING_MODEL") or "Xenova/all-MiniLM-L6-v2"

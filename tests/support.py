@@ -1,5 +1,6 @@
 """What the in-process tests share."""
 
+import json
 import re
 import uuid
 from datetime import date, timedelta
@@ -14,10 +15,11 @@ from catalog.importing.files import read_paths
 from catalog.importing.runs import checked, import_now, with_desk_zone
 from catalog.importing.schema import Options
 from catalog.models import Variant
+from conversations.assistant.drafting.requests import Completion, ToolCall
 from conversations.chat import transcript
-from conversations.llm.client import Draft
 from conversations.models import Conversation
 from conversations.pipeline import turns
+from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.trace import Stopwatch
 from conversations.views.chat_actions import perform
 from desk.models import DeskSettings
@@ -57,8 +59,28 @@ def keys(reply):
     return [card["key"] for card in reply.sources]
 
 
+def call(name, **arguments):
+    return ToolCall("call_1", name, json.dumps(arguments))
+
+
+def write(work, *answers, approves=False):
+    """Answers the writer's requests, and returns them. An answer is a text or a tool call. The last is repeated."""
+    answers, requests = list(answers), []
+    if work.writer:
+        (calls := Calls(work.writer, work.desk)).advance()
+        while request := calls.request:
+            requests.append(request)
+            if request.is_second_opinion:
+                answer = call("verdict", supported=approves, reason="" if approves else "No entry says so.")
+            else:
+                answer = answers.pop(0) if len(answers) > 1 else answers[0]
+            said = {"text": answer} if isinstance(answer, str) else {"calls": (answer,)}
+            calls.advance(Completion(**said, tokens=(request.tokens, 10)))
+    return requests
+
+
 class Customer:
-    """Holds a conversation through the real steps of a turn. `draft` stands for what a model wrote."""
+    """Holds a conversation through the real steps of a turn. `draft` and `later` stand for what a model answers."""
 
     def __init__(self, owner=None, **identity):
         owner = owner or transcript.owner_of(transcript.new_secret())
@@ -81,9 +103,10 @@ class Customer:
     def prepare(self, text, has_model=True):
         return turns.prepare(self.send(text).turn_id, Stopwatch(), has_model)
 
-    def say(self, text, draft=None):
+    def say(self, text, draft=None, *later, approves=False):
         work = self.prepare(text, has_model=draft is not None)
-        assert turns.conclude(work, Draft(draft if work.prompt else ""))
+        self.requests = write(work, draft, *later, approves=approves)
+        assert turns.conclude(work)
         return self.last_message()
 
     def last_message(self):

@@ -13,7 +13,12 @@ from numpy.typing import NDArray
 
 from catalog.text.terms import text_terms
 
-FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+PINNED_MODEL, PINNED_REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
+DIGESTS = {
+    "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+}
+FILES = tuple(DIGESTS)
 MAX_TOKENS = 256
 
 Vector = NDArray[np.float32]
@@ -51,8 +56,7 @@ class SentenceModel(Embedder):
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
-        with weights.open("rb") as file:
-            self.identity = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+        self.identity = f"sha256:{_digest(weights)}"
         tokenizer = Tokenizer.from_file(vocabulary)
         tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -113,5 +117,16 @@ def _model_file(name: str) -> Path:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(settings.EMBEDDING_MODEL, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(settings.EMBEDDING_MODEL, name, token=False))
+    is_pinned = settings.EMBEDDING_MODEL == PINNED_MODEL
+    revision = PINNED_REVISION if is_pinned else None
+    cached = try_to_load_from_cache(settings.EMBEDDING_MODEL, name, revision=revision)
+    if not isinstance(cached, str):
+        cached = hf_hub_download(settings.EMBEDDING_MODEL, name, revision=revision, token=False)
+    if is_pinned and _digest(Path(cached)) != DIGESTS[name]:
+        raise ValueError(f"{cached} is not the file that this release was tested with. Delete it")
+    return Path(cached)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

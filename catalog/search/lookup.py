@@ -127,6 +127,9 @@ class Lookup:
     def policy_ids(self, limit: int) -> list[int]:
         return queries.policy_ids(limit)
 
+    def titles(self) -> dict[str, list[str]]:
+        return queries.titles_by_category()
+
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
         return self._index.embedder.similarities(text, others)
 

@@ -86,3 +86,12 @@ def offers_known_as(name: str) -> list[Ref]:
 
 def policy_ids(limit: int) -> list[int]:
     return list(Entry.objects.filter(kind="policy", active=True).order_by("id").values_list("id", flat=True)[:limit])
+
+
+def titles_by_category() -> dict[str, list[str]]:
+    """The names of all available items."""
+    titles: dict[str, list[str]] = {}
+    items = Entry.objects.filter(active=True, variants__active=True).order_by("category", "title").distinct()
+    for category, title in items.values_list("category", "title"):
+        titles.setdefault(category, []).append(title)
+    return titles

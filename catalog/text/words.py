@@ -62,7 +62,8 @@ def code_of(sku: str) -> str:
 
 
 _SENTENCE_END = re.compile(
-    r"\n+|(?<=[。！？])\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Rs|rs|Mr|Ms|Dr|St|vs|No)\.)(?<!\be\.g\.)(?<!\bi\.e\.) +"
+    r"\n+|(?<=[。！？])\s*|(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Rs|rs|Mr|Ms|Dr|St|vs)\.)(?<!\be\.g\.)(?<!\bi\.e\.)"
+    r"(?!(?<=\bNo\.) [A-Z#-]{0,4}\d) +"
 )
 
 

@@ -7,11 +7,12 @@ from itertools import groupby
 from typing import Any
 
 from catalog.search.lookup import Lookup, shared_library
+from conversations.assistant.drafting.prompt import build_prompt
+from conversations.assistant.drafting.requests import Request
+from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.memory.buffer import Memory, Remembered
 from conversations.assistant.plan import Plan
 from conversations.assistant.planning.message import understand
-from conversations.assistant.prompt import build_prompt, estimate_tokens
-from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.models import Conversation, Message
 from conversations.pipeline.turns import voice_of
 from desk.models import DeskSettings
@@ -77,8 +78,9 @@ def _turns_of(conversation: Conversation) -> Iterator[PastTurn]:
 def _replay(turn: PastTurn, desk: DeskSettings, catalogue: Lookup) -> Replayed:
     today, history = desk.today(), turn.history
     meant = understand(turn.question, history, catalogue, today)
-    evidence = gather_evidence(meant, history, catalogue)
-    tokens = [estimate_tokens(build_prompt(meant, history.last(n), evidence, voice_of(desk), today)) for n in BUDGETS]
+    writer = Writer(meant, history, catalogue, voice_of(desk), today, Situation())
+    prompts = (build_prompt(writer.voice, history.last(budget), writer.question) for budget in BUDGETS)
+    tokens = [Request(tuple(prompt), writer.request().tools).tokens for prompt in prompts]
 
     def is_resolved(budget: int) -> bool:
         if not meant.references or budget >= len(history.messages):

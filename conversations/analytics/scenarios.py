@@ -9,10 +9,8 @@ from catalog.search.lookup import Library
 from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, Memory, Remembered
 from conversations.assistant.plan import Outcome
 from conversations.assistant.planning.message import understand
-from conversations.assistant.reply import Reply, choose_reply
-from conversations.assistant.retrieval.evidence import gather_evidence
+from conversations.assistant.reply import Reply, quoted_reply
 from conversations.models import Conversation, Message, Scenario, ScenarioTurn, Turn
-from conversations.pipeline.turns import voice_of
 from desk.models import DeskSettings
 
 
@@ -56,7 +54,7 @@ def replay(scenario: Scenario, library: Library, desk: DeskSettings) -> Iterator
     for turn in scenario.turns.all():
         catalogue, memory = library.open(desk.wall_clock()), history.last(desk.memory_budget)
         plan = understand(turn.message, memory, catalogue, desk.today())
-        reply = choose_reply(plan, gather_evidence(plan, memory, catalogue), voice_of(desk), desk.today())
+        reply = quoted_reply(plan, desk.today())
         seq = len(history.messages)
         history = history.including(Remembered(seq + 1, CUSTOMER, turn.message))
         history = history.including(Remembered(seq + 2, ASSISTANT, reply.text, reply.pointers))

@@ -55,7 +55,6 @@ class Items:
     count: int = 1
     search: Filter | None = None
     matches: int = 0  # How many the search found in all.
-    needs_code: bool = False  # A bare "yes" from a model could confirm a figure of the customer's.
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,6 @@ class Quote:
     section: int
     excerpt: str
     item: Record | None = None  # The item under discussion, if the question was about it.
-    needs_code: bool = False
     is_weak: bool = False
     is_partial: bool = False  # A table or an FAQ's answer was too long to quote whole.
 
@@ -99,6 +97,7 @@ class Chat:
 @dataclass(frozen=True)
 class Handoff:
     is_complaint: bool = False
+    note: str = ""  # From the model, for staff.
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from catalog.entries.queries import current_versions, read_records
 from catalog.evidence import ITEM, Record
 from conversations.assistant import formatting, localised
-from conversations.assistant.plan import Plan
+from conversations.assistant.plan import Quote
 from conversations.assistant.quoter.labels import choice_label, choice_message
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
@@ -24,8 +24,8 @@ MAX_FACTS = 12
 MAX_VARIANT_PRICES = 8
 
 
-def cards_for(sources: Sequence[Record], plan: Plan) -> list[Card]:
-    excerpts = {part.record.id: part.excerpt for part in plan.quotes}
+def cards_for(sources: Sequence[Record], quotes: Sequence[Quote]) -> list[Card]:
+    excerpts = {part.record.id: part.excerpt for part in quotes}
     items = [record for record in sources if record.kind == ITEM]
     labels = {item.ref: _choice(item, items) for item in items if len(items) > 1}
     return [_card(record, excerpts.get(record.id, "")) | labels.get(record.ref, {}) for record in sources]

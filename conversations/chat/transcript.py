@@ -105,11 +105,12 @@ def accept(
 def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     """The buffer: the last `budget` messages before this seq."""
     latest = "WHERE conversation_id = %s AND seq < %s AND role <> 'system' ORDER BY seq DESC LIMIT %s"
-    found = sql.values(Message, ("seq", "role", "text", "pointers", "viewing"), latest, conversation.pk, before, budget)
+    columns = ("seq", "role", "text", "pointers", "viewing", "outcome")
+    found = sql.values(Message, columns, latest, conversation.pk, before, budget)
     return Memory(
         tuple(
-            Remembered(seq, role, text, Pointers.from_json(pointers), viewing)
-            for seq, role, text, pointers, viewing in found[::-1]
+            Remembered(seq, role, text, Pointers.from_json(pointers), viewing, outcome)
+            for seq, role, text, pointers, viewing, outcome in found[::-1]
         )
     )
 

@@ -5,7 +5,7 @@ import shutil
 import socket
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -16,6 +16,8 @@ from redis import Redis
 from catalog.models import Entry, Feed
 from catalog.search import index
 from catalog.search.embeddings import load_embedder
+from conversations.assistant.drafting.requests import Request
+from conversations.assistant.drafting.search_tool import SEARCH
 from conversations.llm import client
 from conversations.models import Outgoing
 from conversations.notifications import webhooks
@@ -112,9 +114,24 @@ def _catalogue() -> str:
 def _model() -> str:
     if not client.is_configured():
         return "None is configured, so the catalogue is quoted."
-    if error := asyncio.run(client.write([{"role": "user", "content": "Say OK."}])).error:
-        raise Fault(error)
-    return f"{settings.MODEL_NAME} answers."
+    return asyncio.run(_try_the_models())
+
+
+async def _try_the_models() -> str:
+    roles = [("system", "Be brief."), ("user", "Hello."), ("assistant", "Hello."), ("user", "Say OK.")]
+    request = Request(tuple({"role": role, "content": text} for role, text in roles), (SEARCH,))
+    found = []
+    try:
+        for model, is_second in {settings.CHECK_MODEL_NAME: True, settings.MODEL_NAME: False}.items():
+            completion = await client.complete(replace(request, is_second_opinion=is_second), settings.MODEL_TIMEOUT)
+            if completion.error:
+                raise Fault(f"{model}: {completion.error}")
+            found.append(f"{model} answers{'' if completion.had_tools else ', but takes no tools'}.")
+            if day := await client.shutdown_date(model):
+                found.append(f"WARNING: its provider will shut it down on {day}. Name another model before then.")
+    finally:
+        await client.close()
+    return " ".join(found)
 
 
 def _mail() -> str:

@@ -37,7 +37,7 @@ def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:
         same = [
             note.pk
             for note in notes_of(conversation.owner).filter(category=noticed.category)
-            if content_roots(note.text) & about
+            if not note.topic or content_roots(note.text) & about
         ]
         CustomerNote.objects.filter(pk__in=same).delete()
     elif not refusal_to_keep(noticed.category, noticed.text):

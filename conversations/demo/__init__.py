@@ -11,7 +11,6 @@ from django.db import transaction
 from catalog.importing.schema import Options
 from catalog.importing.tables import table_of_records
 from conversations.chat import transcript
-from conversations.llm.client import Draft
 from conversations.models import Conversation, LabRun, Order, Payout, Scenario, ScenarioTurn
 from conversations.orders.importing.parser import read_orders
 from conversations.pipeline import turns
@@ -63,4 +62,4 @@ def _play(messages: list[str]) -> None:
     for number, text in enumerate(messages):
         message, _ = transcript.accept(conversation, str(number), text)
         if message.turn_id and (work := turns.prepare(message.turn_id, Stopwatch(), has_model=False)):
-            turns.conclude(work, Draft())
+            turns.conclude(work)

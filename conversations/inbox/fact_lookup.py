@@ -1,12 +1,17 @@
 """Looks up current facts for staff who are writing a reply, and checks the figures that they type."""
 
+from collections.abc import Sequence
+
+from catalog.evidence import Ref
 from catalog.search.lookup import shared_library
 from catalog.text.figures import Kind
 from catalog.text.words import singular, words
 from conversations.assistant.factcheck import Grounds, check
+from conversations.assistant.factcheck.claims import NOTHING
 from conversations.assistant.formatting import facts_as_text
+from conversations.assistant.memory.buffer import ASSISTANT, Memory
 from conversations.assistant.planning.message import understand
-from conversations.assistant.protocols import read_refs
+from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.references.questions import named_in
 from conversations.assistant.retrieval.scoring import NEAR, Query
 from conversations.assistant.retrieval.search import search
@@ -17,7 +22,6 @@ from desk.models import DeskSettings
 RESULTS = 8
 MESSAGES_IN_VIEW = 12
 _FACTS = {kind.value for kind in (Kind.PERCENT, Kind.QUANTITY, Kind.DATE)}
-_NO_COUNTERPART = "Nothing of the kind."
 
 
 def look_up(query: str) -> list[tuple[str, str]]:
@@ -35,22 +39,31 @@ def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, st
     desk = DeskSettings.load()
     catalogue, today = shared_library().open(desk.wall_clock()), desk.today()
     memory = transcript.recall(conversation, conversation.last_seq + 1, MESSAGES_IN_VIEW)
-    named = named_in(text, catalogue)
-    subject = memory.subject()
-    items = read_refs(catalogue, named or (subject.shown if subject else ()))
+    items = read_refs(catalogue, named_in(text, catalogue) or _last_named(memory, catalogue))
     quoted = [entry for message in memory.messages for entry, _ in message.pointers.texts]
     texts = catalogue.read(
         [*(part.record.id for part in understand(text, memory, catalogue, today).quotes if not part.is_weak), *quoted]
     )
-    grounds = Grounds((*items, *texts), tuple(record.id for record in (*items, *texts)), today)
+    records = (*items, *texts)
+    grounds = Grounds(records, tuple(record.id for record in records), today)
     return [
         {"figure": text[violation.start : violation.end], "catalogue": violation.catalogue_says}
-        for violation in check(text, grounds, figures_only=True).violations
+        for violation in check(text, grounds).violations
         if _contradicts(violation.kind, text[violation.start : violation.end], violation.catalogue_says)
     ]
+
+
+def _last_named(memory: Memory, catalogue: Catalogue) -> Sequence[Ref]:
+    """The items of the latest message that has any, whoever wrote it."""
+    for message in reversed(memory.messages):
+        if refs := message.pointers.items if message.role == ASSISTANT else named_in(message.text, catalogue):
+            return refs
+        if message.pointers.drops_subject or message.pointers.offered:
+            break
+    return ()
 
 
 def _contradicts(kind: str, figure: str, catalogue_says: str) -> bool:
     if kind == Kind.DURATION.value:  # "I'll call in 5 minutes" says nothing about a warranty of 5 years.
         return singular(words(figure)[-1]) in map(singular, words(catalogue_says))
-    return kind == Kind.MONEY.value or (kind in _FACTS and catalogue_says != _NO_COUNTERPART)
+    return kind == Kind.MONEY.value or (kind in _FACTS and catalogue_says != NOTHING)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 FAILURES = 3
-REST_SECONDS = 15
+REST_SECONDS, LONGEST_REST = 15, 300
 
 
 class Breaker:
@@ -24,6 +24,8 @@ class Breaker:
         self._rests_until = self._clock() + call_seconds
         return True
 
-    def record(self, has_failed: bool) -> None:
-        self._failures = self._failures + 1 if has_failed else 0
-        self._rests_until = self._clock() + REST_SECONDS
+    def record(self, has_failed: bool, asked_to_rest: float = 0) -> None:
+        """A server that asks for a rest gets it at once."""
+        is_asked = has_failed and asked_to_rest > 0
+        self._failures = max(self._failures + 1, FAILURES * is_asked) if has_failed else 0
+        self._rests_until = self._clock() + (min(asked_to_rest, LONGEST_REST) if is_asked else REST_SECONDS)

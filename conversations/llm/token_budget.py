@@ -14,7 +14,7 @@ def reserve(desk: DeskSettings, tokens: int) -> bool:
     today = TokenUse.objects.filter(day=desk.today())
     if not today.exists():
         TokenUse.objects.get_or_create(day=desk.today(), defaults={"tokens": _spent_before_counting(desk)})
-    return bool(today.filter(tokens__lt=desk.daily_token_budget).update(tokens=F("tokens") + tokens))
+    return bool(today.filter(tokens__lte=desk.daily_token_budget - tokens).update(tokens=F("tokens") + tokens))
 
 
 def settle(desk: DeskSettings, difference: int) -> None:

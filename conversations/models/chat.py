@@ -187,4 +187,6 @@ class Message(models.Model):
         return [(choice, labels.get(choice, choice)) for choice in self.choices]
 
     def remembered(self) -> buffer.Remembered:
-        return buffer.Remembered(self.seq, self.role, self.text, buffer.Pointers.from_json(self.pointers), self.viewing)
+        return buffer.Remembered(
+            self.seq, self.role, self.text, buffer.Pointers.from_json(self.pointers), self.viewing, self.outcome
+        )

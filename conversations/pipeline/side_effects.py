@@ -12,7 +12,7 @@ from conversations.assistant.memory.note_extraction import INTEREST, refusal_to_
 from conversations.assistant.order_intents import OWN_NOTES
 from conversations.assistant.plan import Chat, Clarify, Handoff, Outcome, Plan
 from conversations.assistant.quoter.compose import OFFER
-from conversations.assistant.reply import Reply
+from conversations.assistant.reply import Author, Reply
 from conversations.chat import handoff
 from conversations.chat.transcript import Role, State
 from conversations.customers import notes
@@ -25,6 +25,7 @@ from conversations.orders.task_state import Said
 from conversations.pipeline.trace import Prepared
 
 MISSES_BEFORE_AN_OFFER = 2
+_FROM_THE_MODEL = "Written by the assistant, and not checked:"
 _HID_A_SECRET = gettext_lazy(
     "I have hidden what looked like a card number or a secret. Please don't send those in a chat."
 )
@@ -66,7 +67,8 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
         return replace(reply, text=f"{reply.text.rstrip()}\n\n{said.text}".lstrip(), buttons=said.buttons)
     if thanks := _note_a_typed_address(plan, conversation):
         return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())
-    if reply.outcome is Outcome.UNKNOWN and not plan.sources and _only_tells_of_themselves(plan):
+    is_lost = reply.outcome is Outcome.UNKNOWN and reply.author is Author.QUOTER and not plan.sources
+    if is_lost and _only_tells_of_themselves(plan):
         return Reply(
             _("Thank you, I've noted that. What would you like to know?"), Outcome.CHAT, (), (), Pointers(), ()
         )
@@ -74,6 +76,8 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
     if reply.outcome is Outcome.UNKNOWN or reply.violations:
         note_miss(conversation, work.turn.pk, Miss.Kind.REJECTED if reply.violations else Miss.Kind.UNANSWERED)
     if reply.outcome is Outcome.HANDOFF:
+        for note in (part.note for part in plan.parts if isinstance(part, Handoff) and part.note):
+            conversation.private_notes.create(after_seq=conversation.last_seq, text=f"{_FROM_THE_MODEL} {note}")
         meanwhile = _("Until then I can go on helping.")
         return replace(reply, text=f"{reply.text} {handoff.call_a_person(conversation)} {meanwhile}")
     if conversation.misses >= MISSES_BEFORE_AN_OFFER and conversation.state == State.ASSISTANT:

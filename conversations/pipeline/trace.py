@@ -14,15 +14,24 @@ from django.utils import timezone
 from catalog.evidence import ITEM, Record
 from conversations import metrics
 from conversations.assistant import formatting
+from conversations.assistant.drafting.writer import Attempt, Writer
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.plan import Plan
-from conversations.assistant.prompt import CHARACTERS_PER_TOKEN, Voice, estimate_tokens
-from conversations.assistant.reply import Reply
-from conversations.llm.client import Draft
+from conversations.assistant.reply import Author, Reply
 from conversations.models import Turn
 from desk.models import DeskSettings
 
 logger = logging.getLogger("conversations.trace")  # Operators filter their logs by this name.
+
+LONGEST_PASSAGE = 300
+_NO_MODEL = {
+    "model": "",
+    "prompt": [],
+    "draft": "",
+    "model_error": "",
+    "tokens": {"prompt": None, "reply": None, "estimate": 0},
+    "charged": (0, 0),
+}
 
 
 @dataclass
@@ -46,17 +55,20 @@ class Prepared:
     desk: DeskSettings
     memory: Memory
     plan: Plan
-    evidence: list[Record]
-    voice: Voice
+    evidence: list[Record]  # The quoter's.
     today: date
-    prompt: list[dict[str, str]]  # Empty if no model is to be called.
+    writer: Writer | None  # None if no model is to be called.
     stopwatch: Stopwatch
 
+    @property
+    def read(self) -> list[Record]:
+        """Every entry that the reply may rest on."""
+        shown = self.writer.evidence.records if self.writer else {}
+        return list(({record.id: record for record in self.evidence} | shown).values())
 
-def trace_of(
-    work: Prepared, prompt: list[dict[str, str]], draft: Draft, reply: Reply, was_outdated: bool
-) -> dict[str, Any]:
-    titles = {record.id: record.title for record in work.evidence}
+
+def trace_of(work: Prepared, writer: Writer | None, reply: Reply, was_outdated: bool) -> dict[str, Any]:
+    titles = {record.id: record.title for record in work.read}
     return {
         "budget": work.desk.memory_budget,
         "asked_at": work.asked_at,
@@ -74,28 +86,63 @@ def trace_of(
                 "version": record.version,
                 "price": formatting.price_text(record) if record.is_available else "withdrawn",
             }
-            for record in work.evidence
+            for record in work.read
         ],
         "notes": len(work.plan.notes),
         "author": reply.author,
-        "model": settings.MODEL_NAME if prompt else "",
-        "prompt": prompt,
-        "draft": draft.text,
-        "model_error": draft.error,
         "was_outdated": was_outdated,
         "violations": [asdict(violation) for violation in reply.violations],
-        "tokens": {"prompt": draft.prompt_tokens, "reply": draft.reply_tokens, "estimate": estimate_tokens(prompt)},
-        "charged": tokens_of(prompt, draft),
         "milliseconds": work.stopwatch.milliseconds,
+        **(_of_the_model(writer) if writer else _NO_MODEL),
     }
 
 
-def tokens_of(prompt: list[dict[str, str]], draft: Draft) -> tuple[int, int]:
-    """The prompt and reply tokens. They are estimated if the model's server gave no count."""
-    return (
-        draft.prompt_tokens or (estimate_tokens(prompt) if draft.text else 0),
-        draft.reply_tokens or len(draft.text) // CHARACTERS_PER_TOKEN,
-    )
+def _of_the_model(writer: Writer) -> dict[str, Any]:
+    sent = [each for each in writer.completions if each.was_sent]
+    charged = [sum(each.tokens[side] for each in sent) for side in (0, 1)]
+    counted = charged if sent and all(each.is_counted for each in sent) else [None, None]
+    records = writer.evidence.records
+    return {
+        "model": settings.MODEL_NAME if sent else "",
+        "prompt": [{"role": each["role"], "content": each["content"]} for each in writer.prompt] if sent else [],
+        "draft": writer.attempts[0].draft.text if writer.attempts else "",
+        "model_error": writer.error,
+        "calls": len(sent),
+        "searches": [
+            {"asked": each.asked, "summary": each.summary, "titles": [records[id_].title for id_ in each.entries]}
+            for each in writer.searches
+        ],
+        "tools": writer.tool_log,
+        "drafts": [_of_a_draft(attempt, records) for attempt in writer.attempts],
+        "tokens": {"prompt": counted[0], "reply": counted[1], "estimate": charged[0]},
+        "charged": charged,
+    }
+
+
+def _of_a_draft(attempt: Attempt, records: dict[int, Record]) -> dict[str, Any]:
+    text, sentences = attempt.draft.text, []
+    for start, end in attempt.verdict.sentences:
+        findings = [
+            {
+                "level": each.level,
+                "kind": each.kind,
+                "words": text[each.start : each.end].strip(),
+                "says": each.catalogue_says[:LONGEST_PASSAGE],
+                "title": records[each.entry].title if each.entry in records else "",
+            }
+            for each in attempt.verdict.findings
+            if start <= each.start < end
+        ]
+        sentences.append({"text": text[start:end].strip(), "findings": findings})
+    opinion = attempt.opinion and asdict(attempt.opinion)
+    violations = [asdict(each) for each in attempt.verdict.violations]
+    return {
+        "text": text,
+        "sentences": sentences,
+        "violations": violations,
+        "opinion": opinion,
+        "has_passed": attempt.has_passed,
+    }
 
 
 def figures_of(turn: Turn, trace: dict[str, Any], reply: Reply) -> dict[str, Any]:
@@ -107,6 +154,8 @@ def figures_of(turn: Turn, trace: dict[str, Any], reply: Reply) -> dict[str, Any
         "milliseconds": max(0, min(round(1000 * (timezone.now() - turn.created_at).total_seconds()), 2**31 - 1)),
         "rejected_for": reply.violations[0].kind[:24] if reply.violations else "",
         "subject": items[0] if len(items) == 1 else None,
+        "model_calls": trace.get("calls", 0),
+        "draft_was_sent": reply.author is not Author.QUOTER if trace.get("drafts") else None,
     }
 
 

@@ -1,28 +1,40 @@
 """The steps of a turn: recall, understand, retrieve, draft, check, deliver. `transcript.accept` comes first."""
 
 import asyncio
+import logging
 import time
+from dataclasses import replace
 from functools import partial
 
+from django.db import DatabaseError, InterfaceError
+from django.utils import translation
+
 from catalog.search.lookup import shared_library
-from conversations.assistant.prompt import Voice, build_prompt, estimate_tokens
+from conversations.assistant.drafting.outcome import needs_the_model, reply_of
+from conversations.assistant.drafting.prompt import Voice
+from conversations.assistant.drafting.requests import Request
+from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.references.page_context import with_page_context
-from conversations.assistant.reply import choose_reply, wants_a_draft
+from conversations.assistant.reply import quoted_reply
 from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.chat import transcript
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
-from conversations.llm import client, token_budget
-from conversations.llm.client import Draft
-from conversations.models import Conversation, Message, Turn
+from conversations.llm import client
+from conversations.models import Conversation, Message, Order, Turn
+from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import apply_side_effects
-from conversations.pipeline.trace import Prepared, Stopwatch, figures_of, report, tokens_of, trace_of
+from conversations.pipeline.trace import Prepared, Stopwatch, figures_of, report, trace_of
 from conversations.pipeline.understand import plan_for
 from conversations.realtime import broadcast
 from desk.db import sql
 from desk.db.threads import in_thread
+from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
+logger = logging.getLogger(__name__)
+
+FIRST_WAIT, LONGEST_WAIT = 0.25, 8  # seconds
 MAX_REREADS = 5
 
 
@@ -35,27 +47,34 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
     begun = await in_thread(_begin, turn_id, may_finish=not pause)
     if not isinstance(begun, tuple):
         return begun
-    work, draft = begun
-    if work.prompt:
-        broadcast.announce(work.turn.conversation.owner, broadcast.STAGE, stage=broadcast.WRITING)
+    work, calls = begun
+    if calls:
         with work.stopwatch.step("draft"):
-            if (written := await _draft_unless(interruption, work.prompt)) is None:
+            if not await _draft_unless(interruption, calls, work.turn.conversation.owner):
                 return False
-        broadcast.announce(work.turn.conversation.owner, broadcast.STAGE, stage=broadcast.CHECKING)
-        draft = written
     await asyncio.sleep(max(0, earliest - time.monotonic()))
-    return await in_thread(conclude, work, draft)
+    wait = FIRST_WAIT
+    while True:
+        try:
+            return await in_thread(conclude, work)
+        except (DatabaseError, InterfaceError):
+            if not calls:
+                raise
+            logger.exception("Turn %s could not be stored. Its draft is kept, and will be tried again.", turn_id)
+        await asyncio.sleep(wait)
+        wait = min(2 * wait, LONGEST_WAIT)
 
 
-def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Draft] | Message | bool:
+def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool:
     """Prepares the turn. One that needs no model is also finished here, which saves a switch of threads."""
     work = prepare(turn_id, Stopwatch(), client.is_configured())
     if work is None:
         return True
-    if work.prompt and token_budget.reserve(work.desk, estimate_tokens(work.prompt)):
-        return work, Draft()
-    excuse, work.prompt = Draft(error="Today's token budget is used up." if work.prompt else ""), []
-    return conclude(work, excuse) if may_finish else (work, excuse)
+    if work.writer:
+        (calls := Calls(work.writer, work.desk)).advance()
+        if calls.request:
+            return work, calls
+    return conclude(work) if may_finish else (work, None)
 
 
 def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | None:
@@ -72,35 +91,39 @@ def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | N
         catalogue = shared_library().open(desk.wall_clock())
         in_view = with_page_context(memory, question, viewing, catalogue.known_as(viewing))
         plan = plan_for(question, turn.conversation, in_view, catalogue, desk, today)
-    with stopwatch.step("retrieve"):
-        evidence = gather_evidence(plan, memory, catalogue)
-    prompt = build_prompt(plan, memory, evidence, voice, today) if has_model and wants_a_draft(plan, voice) else []
-    return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, voice, today, prompt, stopwatch)
+    with stopwatch.step("retrieve"), translation.override(ENGLISH):
+        evidence, writer = gather_evidence(plan, memory, catalogue), None
+        if has_model and needs_the_model(plan, voice):
+            is_waiting = conversation.state == Conversation.State.WAITING
+            situation = Situation(Order.objects.exists(), desk.keeps_notes, is_waiting)
+            writer = Writer(plan, in_view, catalogue, voice, today, situation)
+    return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, today, writer, stopwatch)
 
 
-def conclude(work: Prepared, draft: Draft) -> Message | bool:
-    """Checks and delivers. If an entry changed while the model wrote, the new rows are quoted instead."""
-    prompt = work.prompt
-    token_budget.settle(work.desk, sum(tokens_of(prompt, draft)) - estimate_tokens(prompt))
+def conclude(work: Prepared) -> Message | bool:
+    """Delivers. If an entry changed while the model wrote, the new rows are quoted instead."""
+    writer = work.writer
     with speaking(work.turn.conversation, work.desk):
         for rereads in range(MAX_REREADS):
             with work.stopwatch.step("check"):
-                reply = choose_reply(work.plan, work.evidence, work.voice, work.today, "" if rereads else draft.text)
-            trace = trace_of(work, prompt, draft, reply, was_outdated=rereads > 0)
-            figures, cards = figures_of(work.turn, trace, reply), cards_for(reply.sources, work.plan)
+                plan, reply = reply_of(work.writer) if work.writer else (work.plan, quoted_reply(work.plan, work.today))
+            trace = trace_of(work, writer, reply, was_outdated=rereads > 0)
+            figures = figures_of(work.turn, trace, reply)
             try:
                 is_over = transcript.deliver(
                     work.turn,
                     work.covers,
                     reply,
-                    work.evidence,
+                    work.read,
                     {"trace": trace, **figures},
-                    cards,
-                    partial(apply_side_effects, work),
+                    cards_for(reply.sources, reply.quotes),
+                    partial(apply_side_effects, replace(work, plan=plan)),
                 )
             except transcript.Outdated:
                 if (fresh := prepare(work.turn.pk, work.stopwatch, has_model=False)) is None:
                     return True
+                if writer and writer.action and fresh.covers == work.covers:  # It rests on no entry.
+                    fresh.plan = replace(fresh.plan, parts=(writer.action,))
                 work = fresh
             else:
                 report(work.turn, figures, reply)
@@ -113,11 +136,17 @@ def voice_of(desk: DeskSettings) -> Voice:
     return Voice(desk.name, desk.tone, desk.extra_instructions, desk.time_zone, quotes_policies)
 
 
-async def _draft_unless(interruption: asyncio.Event, prompt: list[dict[str, str]]) -> Draft | None:
-    writing, interrupted = asyncio.create_task(client.write(prompt)), asyncio.create_task(interruption.wait())
+async def _draft_unless(interruption: asyncio.Event, calls: Calls, owner: str) -> bool:
+    def announce(request: Request) -> None:
+        stage = broadcast.CHECKING if request.is_second_opinion else broadcast.WRITING
+        broadcast.announce(owner, broadcast.STAGE, stage=stage)
+
+    writing, interrupted = asyncio.create_task(calls.run(announce)), asyncio.create_task(interruption.wait())
     try:
         await asyncio.wait([writing, interrupted], return_when=asyncio.FIRST_COMPLETED)
-        return writing.result() if writing.done() else None
+        if writing.done():
+            writing.result()
+        return writing.done()
     finally:
         writing.cancel()
         interrupted.cancel()

@@ -6,7 +6,7 @@ from datetime import date
 from catalog.search.lookup import Lookup
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.memory.given_name import given_name
-from conversations.assistant.memory.note_extraction import NAME, notice
+from conversations.assistant.memory.note_extraction import NAME, is_sensitive, notice
 from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
 from conversations.assistant.plan import Handoff, Items, OrderIntent, Outcome, Plan, Quote
 from conversations.assistant.planning.message import MAX_CHARACTERS, understand
@@ -45,7 +45,8 @@ def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
 
 def _with_notes(plan: Plan, conversation: Conversation, memory: Memory, catalogue: Lookup, today: date) -> Plan:
     notes = history.relevant_notes(conversation, plan.question, catalogue)
-    noticed = tuple(notice(plan, given_name(plan.question, catalogue)))
+    said = notice(plan, given_name(plan.question, catalogue))
+    noticed = tuple(each for each in said if not is_sensitive(each, catalogue))
     if (interest := history.interest_behind(plan.question, notes)) and plan.outcome is not Outcome.HANDOFF:
         ideas = (
             understand(f"{lead} {interest}", memory, catalogue, today) for lead in ("show me", "I need something for")

@@ -53,7 +53,7 @@ def warm_up() -> None:
     embedding = threading.Thread(target=library.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])
     embedding.start()
     if client.is_configured():
-        client.openai_client().chat.completions  # noqa: B018  (the SDK imports on first use)
+        client.new_client().chat.completions  # noqa: B018  (the SDK imports on first use)
     if library.index.embedder.is_semantic:
         with _even_if_chroma_is_down():
             library.index.work_once(1)

@@ -1,27 +1,47 @@
-"""Checks a draft against this turn's evidence, and nothing else. Pure, and linear in the draft's length."""
+"""The two steps of the fact check that code takes: figures, then words. Pure, and linear in the length of its texts."""
 
-from conversations.assistant.factcheck import actions, figures, names, relations, terms
-from conversations.assistant.factcheck.draft import read_draft
-from conversations.assistant.factcheck.verdict import Grounds, Mark, Verdict, Violation
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
 
-__all__ = ["Grounds", "Mark", "Verdict", "Violation", "check"]
+from conversations.assistant.factcheck.arithmetic import check_comparisons
+from conversations.assistant.factcheck.draft import read_sentences
+from conversations.assistant.factcheck.figures import FigureCheck
+from conversations.assistant.factcheck.plain import plain
+from conversations.assistant.factcheck.variants import check_stock
+from conversations.assistant.factcheck.verdict import Finding, Grounds, Level, Similarities, Verdict
+from conversations.assistant.factcheck.wording import WordingCheck
+
+__all__ = ["Finding", "Grounds", "Level", "Verdict", "check"]
 
 
-def check(text: str, grounds: Grounds, *, figures_only: bool = False) -> Verdict:
-    draft = read_draft(text, grounds)
-    findings: list[Mark | Violation | terms.Support] = [*figures.check_figures(draft, grounds)]
-    # The other checks know English only. Figures in digits are checked in any language.
-    if draft.is_english and not figures_only:
-        findings += relations.check_relations(draft, grounds)
-        findings += terms.check_terms(draft, grounds)
-        copied = {found.copied_at for found in findings if isinstance(found, terms.Support)}
-        findings += actions.check_actions(draft, copied)
-        findings += names.check_names(draft, grounds)
+def check(
+    draft: str, grounds: Grounds, similarities: Similarities | None = None, citations: Sequence[tuple[int, int]] = ()
+) -> Verdict:
+    """Without `similarities` only the figures are checked. `citations` are places in the draft, with entries' ids."""
+    reading = plain(draft)
+    cited = [(bisect_left(reading.origins, place), entry) for place, entry in citations]
+    sentences = read_sentences(reading.text, grounds, cited)
+    figures = FigureCheck(sentences, grounds)
+    found = list(figures.findings())
+    for sentence in sentences:
+        found += [*check_stock(sentence), *check_comparisons(sentence, grounds.today)]
+    if similarities and sentences:
+        found += WordingCheck(sentences, grounds, list(found), similarities).findings()
+        if current := figures.left_uncorrected():
+            found.append(Finding(Level.FALSE, "omission", sentences[0].start, sentences[0].end, current))
+
+    def span(start: int, end: int) -> tuple[int, int]:
+        return reading.origins[start], reading.origins[end - 1] + 1
+
+    located = ((each, span(each.start, each.end)) for each in sorted(found, key=lambda each: each.start))
     return Verdict(
-        violations=tuple(draft.located(found) for found in findings if isinstance(found, Violation)),
-        marks=tuple(draft.located(found) for found in findings if isinstance(found, Mark)),
-        named=tuple(dict.fromkeys(mention.item.id for mention in draft.mentions)),
-        supported_by=frozenset(found.entry for found in findings if isinstance(found, terms.Support)),
-        drops_figures=any(found.has_figure for found in findings if isinstance(found, terms.Support)),
-        plain=draft.text,
+        tuple(replace(each, start=start, end=end) for each, (start, end) in located),
+        tuple(span(each.start, each.end) for each in sentences),
+        tuple(
+            (reading.origins[mention.start], mention.items[0].id)
+            for each in sentences
+            for mention in each.mentions
+            if mention.is_sure and len(mention.items) == 1
+        ),
     )

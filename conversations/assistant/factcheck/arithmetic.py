@@ -1,106 +1,67 @@
-"""Recomputes the sums, differences and multiples that a draft states."""
+"""Recomputes what a draft works out: sums, differences, multiples and shares of money, and comparisons of items."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from decimal import Decimal
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import combinations, pairwise
 
-from catalog.evidence import Money, Record
 from catalog.text.figures import Figure, Kind
-from conversations.assistant.factcheck.claims import Claim
-from conversations.assistant.factcheck.facts import TEXT, as_figure, facts_of
-from conversations.assistant.factcheck.verdict import Mark, Violation
+from conversations.assistant.factcheck.draft import Sentence
+from conversations.assistant.factcheck.passages import is_negated
+from conversations.assistant.factcheck.verdict import Finding, Level
+from conversations.assistant.retrieval.listing import rank
 
-_COMPUTABLE = (Kind.MONEY, Kind.DURATION, Kind.PERCENT, Kind.QUANTITY)
-_TOTAL = re.compile(
-    r"\b(?:together|total|combined|altogether|in all|sum|comes? to|adds? up|for (?:both|the two))\b", re.I
-)
-_GAP_AFTER = re.compile(
-    r" ?(?:more|less|cheaper|dearer|higher|lower|extra|longer|shorter|off|apart|saving|diff\w+)\b", re.I
-)
-_GAP_BEFORE = re.compile(
-    r"\b(?:(?:difference|gap|sav(?:e|es|ing|ings))\b[^.;]{0,60}|(?:by|an extra|an additional) )$", re.I
-)
-_EACH = re.compile(r" ?(?:each|per|apiece)\b", re.I)
+MAX_OPERANDS, MAX_FACTORS, MAX_TERMS = 10, 4, 5
+_ORDERS = {"cheaper": "cheapest", "less expensive": "cheapest", "dearer": "dearest", "more expensive": "dearest"}
+_ORDERS |= {"lighter": "lightest", "heavier": "heaviest", "shorter": "shortest", "longer": "longest"}
+_COMPARISON = re.compile(rf" (?:is|are) (?:[\w\x00]+ ){{0,2}}?({'|'.join(_ORDERS)}) than (?:the )?")
+_BOUND = re.compile(r"\b(?:(?P<upper>under|below|less than)|over|above|more than) (?:your )?$", re.I)
 
 
-def recomputed(claim: Claim, figure: Figure) -> Mark | Violation | None:
-    """A figure that is worded as a difference or a total must be one, even if it is also somebody's price."""
-    if figure.kind not in _COMPUTABLE or not (items := _items_weighed(claim)):
-        return None
-    is_difference = bool(_GAP_AFTER.match(claim.after) or _GAP_BEFORE.search(claim.before))
-    is_total = (
-        bool(_TOTAL.search(f"{claim.before} {claim.after} {claim.statement.cell_titles}")) or "=" in claim.before[-3:]
+def results(amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents: Iterable[Decimal]) -> set[Decimal]:
+    """Every amount that one step of arithmetic gives, where one term of a sum may be a multiple."""
+    operands, factors = _first(amounts, MAX_OPERANDS), _first(quantities, MAX_FACTORS)
+    found = {abs(one - other) for one, other in combinations(operands, 2)}
+    for terms in (terms for size in range(1, MAX_TERMS + 1) for terms in combinations(operands, size)):
+        total = sum(terms, Decimal(0))
+        found |= {total} if len(terms) > 1 else set()
+        found |= {total + (factor - 1) * term for factor in factors for term in (*terms, total)}
+    for share in (amount * percent / 100 for amount in operands for percent in _first(percents, MAX_FACTORS)):
+        found |= {share, *(amount + sign * share for amount in operands for sign in (1, -1))}
+    return {amount.quantize(Decimal("0.01"), ROUND_HALF_UP) for amount in found if 0 < amount < 10**15}
+
+
+def _first(values: Iterable[Decimal], count: int) -> list[Decimal]:
+    return list(dict.fromkeys(values))[:count]
+
+
+def check_comparisons(sentence: Sentence, today: date) -> Iterator[Finding]:
+    """Stops "A is cheaper than B" where it is not. Other wordings are left to the second opinion."""
+    for one, other in pairwise(sentence.mentions):
+        gap = sentence.masked[one.end : other.start]
+        if not (one.is_sure and other.is_sure and len(one.items) == len(other.items) == 1):
+            continue
+        first, second = one.items[0], other.items[0]
+        if other.is_code and not one.is_code and first.id != second.id and re.fullmatch(r" ?\((?:SKU:? )?", gap):
+            yield Finding(Level.FALSE, Kind.CODE, other.start, other.end, f"That is the SKU of {second.title}.")
+        if (match := _COMPARISON.fullmatch(gap)) and not is_negated(gap) and len(first.prices + second.prices) <= 2:
+            mine, theirs = (rank(item, _ORDERS[match[1]], today) for item in (first, second))
+            if mine is not None and theirs is not None and mine >= theirs:
+                span = (one.end + match.start(1), one.end + match.end(1))
+                yield Finding(Level.FALSE, "comparison", *span, f"{first.title} is not {match[1]} than {second.title}.")
+
+
+def breaks_its_bound(sentence: Sentence, bound: Figure) -> bool:
+    """Whether the sentence says that an item is under an amount, or over one, and no price of the item is."""
+    match = _BOUND.search(sentence.text, max(sentence.start, bound.start - 20), bound.start)
+    if not match or is_negated(sentence.masked[sentence.start : bound.start]):
+        return False
+    lead = sentence.masked[sentence.clause_at(bound.start)[0] : match.start()]
+    is_of_the_item = re.fullmatch(r"\W*?(?:the )?(?:\x01+|it|they|both)(?:'s| is| are| costs?) (?:\w+ )?", lead, re.I)
+    sign = 1 if match["upper"] else -1
+    return bool(is_of_the_item) and any(
+        item.prices and all(sign * (n - price.amount) < 0 for price in item.prices for n in bound.numbers)
+        for item in sentence.owners(bound.start)
+        if sign == 1 or "\x01" in lead  # "It is over your $70" may be said of a total.
     )
-    results = list(_differences(items, figure.kind) if is_difference else _totals(claim, items, figure.kind, is_total))
-    name = "difference" if is_difference else "total"
-    if any(map(figure.is_stated_by, results)):
-        return Mark(figure.start, figure.end, items[0].id, name)
-    if not (is_difference or (results and is_total)):
-        return None
-    # "20% off" may be a policy's own figure.
-    stated = claim.best_facts(figure.kind, claim.owners[0] if claim.owners else None)
-    if any(fact.attribute == TEXT and figure.is_stated_by(fact.figure) for fact in stated):
-        return None
-    amounts = [str(Money(result.numbers[0], min(result.units))) for result in results if result.kind is Kind.MONEY]
-    says = f"The {name} is {' or '.join(amounts[:4])}." if amounts else f"It has no such {name}."
-    return Violation("arithmetic", figure.start, figure.end, says)
-
-
-def _items_weighed(claim: Claim) -> list[Record]:
-    """Those that the sentence names, else the question's."""
-    named = {item.id: item for item in (*claim.owners, *(mention.item for mention in claim.statement.mentions))}
-    subjects = {item.id: item for item in claim.grounds.items if item.id in claim.grounds.subjects}
-    return [item for item in (named if len(named) > 1 else subjects | named).values() if item.is_available]
-
-
-def _differences(items: list[Record], kind: Kind) -> Iterator[Figure]:
-    """Between two items, between an item's two prices, and of a reduction."""
-    values = [_values(item, kind) for item in items]
-    pairs = [
-        pair
-        for mine, theirs in combinations(values, 2)
-        if len(mine) == len(theirs)
-        for pair in zip(mine, theirs, strict=True)
-    ]
-    pairs += [(each[0], each[1]) for each in values if len(each) == 2 and kind is Kind.MONEY]
-    for first, second in pairs:
-        if first.units == second.units:
-            yield replace(first, numbers=(abs(first.numbers[0] - second.numbers[0]),))
-    for offer in (offer for item in items for offer in item.offers):
-        if offer.price and offer.former_price:
-            saved = offer.former_price.amount - offer.price.amount
-            yield as_figure(Money(saved, offer.price.currency))
-            yield Figure(Kind.PERCENT, 0, 0, (round(100 * saved / offer.former_price.amount, 0),))
-
-
-def _totals(claim: Claim, items: list[Record], kind: Kind, is_total: bool) -> Iterator[Figure]:
-    counts, is_of_one = _multipliers(claim), len(claim.owners) == 1
-    if is_of_one and not _EACH.match(claim.after) and "=" not in claim.after:
-        yield from _sums(claim.owners, kind, counts)
-    if len(items) > 1 and (is_total or (not is_of_one and re.search(r"\bboth\b", claim.sentence, re.I))):
-        yield from _sums(claim.owners if len(claim.owners) > 1 else items, kind, counts | {Decimal(1)})
-
-
-def _multipliers(claim: Claim) -> set[Decimal]:
-    """The small whole numbers of the sentence, and how many the customer asked for."""
-    written = {n for figure in claim.statement.figures if figure.kind is Kind.NUMBER for n in figure.numbers}
-    counts = {Decimal(count) for count in claim.grounds.counts}
-    # With several items, "the two together" counts them and multiplies nothing.
-    numbers = written | counts if len(claim.grounds.subjects) == 1 else written - counts
-    return {number for number in numbers if 1 < number < 1000 and number % 1 == 0}
-
-
-def _sums(items: list[Record], kind: Kind, counts: set[Decimal]) -> Iterator[Figure]:
-    values = [_values(item, kind) for item in items]
-    if all(len(each) == 1 and each[0].units == values[0][0].units for each in values):
-        once = sum(each[0].numbers[0] for each in values)
-        yield from (replace(values[0][0], numbers=(once * count,)) for count in sorted(counts))
-
-
-def _values(item: Record, kind: Kind) -> list[Figure]:
-    if kind is Kind.MONEY:
-        return [as_figure(price) for price in item.prices]
-    details = {detail.name for detail in item.details}
-    return [f.figure for f in facts_of(item) if f.attribute in details and f.figure.kind is kind and f.figure.numbers]

@@ -1,143 +1,121 @@
-"""One figure of a draft in its setting, and the facts that it could be a statement of."""
+"""A figure of a draft, with the facts that have its value and the words that say what it is the figure of."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from catalog.evidence import Record
+from catalog.evidence import ITEM, Record
 from catalog.text.figures import Figure, Kind
-from catalog.text.words import words
-from conversations.assistant.attributes import PRICE, START
-from conversations.assistant.factcheck.draft import CLAUSE_BREAK, Draft, Statement
-from conversations.assistant.factcheck.facts import FORMER_PRICE, TEXT, Fact, facts_of, telling_words
-from conversations.assistant.factcheck.verdict import Grounds, Mark
-from conversations.assistant.language import CHARGES, SIZES, root, roots
+from catalog.text.words import code_of
+from conversations.assistant.attributes import PRICE
+from conversations.assistant.factcheck.draft import Sentence, items_of
+from conversations.assistant.factcheck.mentions import Mention
+from conversations.assistant.factcheck.passages import PRICE_WORDS, Fact, Passage, content_words, passages_of
+from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
+from conversations.assistant.language import LIGHT_ROOTS
 
-ADDRESSES = (Kind.LINK, Kind.EMAIL, Kind.PHONE, Kind.CODE)
-NEARLY_AS_GOOD = 0.3
-_WAS = re.compile(
-    r"\b(?:(?:reduced|down|discounted) from|instead of|was|originally|previously|regular\w*|normally)\b.{0,20}$", re.I
-)
-_INCLUSION = re.compile(r" ?(?:including|incl|with|before|after|excluding)")
-_ENDING, _STARTING = roots("end finish deadline close"), roots("start begin")
-_OPENS_WITH_VERB = re.compile(
-    r"\s*(?:it |they )?(?:takes?|is|are|costs?|arrives?|carr(?:y|ies)|has|have|comes?)\b", re.I
-)
-_ALIKE = (roots("refund return"), roots("discount save saving off"))
-_LOWEST = re.compile(r"\b(?:start\w* (?:at|from)|from|as low as)(?: just| only)? $", re.I)
-_HIGHEST = re.compile(r"\b(?:up to|at most) $", re.I)
-_EVERY_VARIANT = re.compile(r"\b(?:any|all|every|regardless|whichever|whatever)\b", re.I)
+Source = tuple[Passage, Fact]
+# "La X cuesta 45 $": a name, one word and a figure give the item's price in any language.
+_NAME_WORD_FIGURE = re.compile(r"\W*?(?:\w{1,3} )?\x01+[\s:–-]*\w*[\s:–-]*\x00+[^\w\x01]*")
 
 
-@dataclass
+class Facts:
+    """Every figure of the evidence."""
+
+    def __init__(self, grounds: Grounds) -> None:
+        self.grounds, self.records = grounds, {record.id: record for record in grounds.records}
+        self.all = [(each, fact) for record in grounds.records for each in passages_of(record) for fact in each.facts]
+        self._stating: dict[tuple[object, ...], list[Source]] = {}
+
+    def stating(self, figure: Figure) -> list[Source]:
+        key = (figure.kind, figure.numbers, figure.units, figure.dates, figure.word)
+        if key not in self._stating:
+            self._stating[key] = [source for source in self.all if _states(source[1], figure)] or self._spelled(figure)
+        return self._stating[key]
+
+    def is_of_an_item(self, source: Source) -> bool:
+        return self.records[source[0].entry].kind == ITEM
+
+    def _spelled(self, code: Figure) -> list[Source]:
+        """The evidence may write the code "Cortex-A7" with a space."""
+        passages = (each for record in self.grounds.records for each in passages_of(record) if code.kind is Kind.CODE)
+        spelling = re.compile(r"(?<![^\W_])" + r"\W?".join(map(re.escape, code_of(code.word))) + r"(?!\d)", re.I)
+        return [(each, Fact(code, frozenset(), each.words)) for each in passages if spelling.search(each.text)]
+
+
+def _states(fact: Fact, figure: Figure) -> bool:
+    theirs = fact.figure
+    if figure.kind is Kind.NUMBER:  # Its unit may be in a language that is not read.
+        hours = {minutes / 60 for minutes in theirs.numbers} if theirs.kind is Kind.TIME else set()
+        return not (fact.written | hours).isdisjoint(figure.numbers)
+    if figure.kind is theirs.kind is Kind.PHONE:
+        return theirs.word.endswith(figure.word.lstrip("0"))
+    if figure.word == "h" and theirs.kind is Kind.TIME:  # "17 h" is a time of day in French.
+        return any(seconds / 60 in theirs.numbers for seconds in figure.numbers)
+    return figure.is_stated_by(theirs)
+
+
+@dataclass(frozen=True)
 class Claim:
     figure: Figure
-    statement: Statement
-    draft: Draft
-    grounds: Grounds
+    sentence: Sentence
+    facts: Facts
 
-    def __post_init__(self) -> None:
-        text, figure, statement = self.draft.unnamed, self.figure, self.statement
-        start, end = self.draft.clause_around(statement, figure.start, figure.end)
-        # The words of its own clause, on either side.
-        self.before, self.after = text[start : figure.start], text[figure.end : end]
-        self.sentence = text[statement.start : statement.end]
-        # In "Standard – $5" the words that belong to the figure stand before the dash.
-        self.label = "" if self.before.strip() else re.split(r"[,;]|\d", text[statement.start : start])[-1]
+    @property
+    def text(self) -> str:
+        return self.sentence.text[self.figure.start : self.figure.end]
+
+    @cached_property
+    def clause(self) -> str:
+        return f"{self.sentence.heading} {self.sentence.masked[slice(*self.sentence.clause_at(self.figure.start))]}"
 
     @cached_property
     def near(self) -> frozenset[str]:
-        return telling_words(f"{self.label} {self.before} {self.after} {self.statement.cell_titles}")
+        return content_words(self.clause)
 
     @cached_property
-    def around(self) -> frozenset[str]:
-        """The rest of the sentence, but for clauses that belong to other figures."""
-        rest = (clause for clause in CLAUSE_BREAK.split(self.sentence) if not any(map(str.isdigit, clause)))
-        # "…and takes 2 days" has the subject that the sentence began with.
-        subject = re.split(r"\d", self.sentence)[0] if _OPENS_WITH_VERB.match(self.before) else ""
-        return self.near | telling_words(" ".join([self.statement.heading, subject, *rest]))
+    def names(self) -> list[Mention]:
+        """In "A and B cost 1 and 2", each figure has the name in its own place."""
+        names = self.sentence.names_for(self.figure.start)
+        alike = [each for each in self.sentence.figures if each.kind is self.figure.kind]
+        figures = next(each for each in self.sentence.lists_of(alike) if self.figure in each)
+        is_in_order = len(names) == len(figures) == len(items_of(names)) and names[-1].end <= figures[0].start
+        return [names[figures.index(self.figure)]] if is_in_order else names
 
     @cached_property
     def owners(self) -> list[Record]:
-        owners = self.draft.owners(self.statement, self.figure.start, self.figure.end)
-        if "respectively" in self.sentence or (" vs" in self.sentence and not self.statement.mentions):
-            alike = [figure for figure in self.statement.figures if figure.kind is self.figure.kind]
-            return [owners[alike.index(self.figure)]] if len(owners) == len(alike) else owners
-        return owners
+        return items_of(self.names) or self.sentence.carried
 
-    @property
-    def all_facts(self) -> list[Fact]:
-        return [fact for record in (*self.owners, *self.grounds.texts) for fact in facts_of(record)]
+    @cached_property
+    def is_named_beside(self) -> bool:
+        """Whether its own clause surely names its owner."""
+        start, end = self.sentence.clause_at(self.figure.start)
+        listed = self.sentence.names_for(self.figure.start)
+        is_beside = any(start <= each.start < end for each in listed) or len(self.names) < len(listed)
+        return is_beside and all(each.is_sure for each in self.names)
 
-    def marked(self, fact: Fact) -> Mark:
-        return Mark(self.figure.start, self.figure.end, fact.entry, fact.name)
+    @cached_property
+    def says_no_more(self) -> bool:
+        """Whether the sentence says no more than that the owner has this price."""
+        whole = f"{self.sentence.heading} {self.sentence.masked[self.sentence.start : self.sentence.end]}"
+        if self.figure.kind not in (Kind.MONEY, Kind.FREE) or not self.owners or len(self.sentence.figures) > 1:
+            return False
+        is_bare = not content_words(whole) - PRICE_WORDS - LIGHT_ROOTS
+        return is_bare or (self.is_named_beside and bool(_NAME_WORD_FIGURE.fullmatch(whole)))
 
-    def best_facts(self, kind: Kind, owner: Record | None) -> list[Fact]:
-        """Of the owner's facts and the policies', those whose words fit this clause best. It must state one."""
-        offers = {None, *(self._offers_meant(owner) if owner else ())}
-        records = [*([owner] if owner else []), *self.grounds.texts]
-        facts = [f for record in records for f in facts_of(record) if f.figure.kind is kind and f.offer in offers]
-        if kind in ADDRESSES:
-            return facts
-        fits = [(self._fit(fact), fact) for fact in facts]
-        best = max((fit for fit, _ in fits), default=0)
-        return [fact for fit, fact in fits if fit > 0 and fit >= best - NEARLY_AS_GOOD]
+    def finding(self, level: Level, source: Source | None = None, says: str = "") -> Finding:
+        span = (self.figure.kind.value, self.figure.start, self.figure.end)
+        if level is Level.FALSE or source is None:
+            return Finding(level, *span, says or self._known())
+        return Finding(level, *span, source[0].text, source[0].entry, source[0].attribute)
 
-    def _fit(self, fact: Fact) -> float:
-        """A point for each word in common, on top of what is likeliest with none: a price, then an attribute."""
-        if fact.attribute == FORMER_PRICE:
-            return 1 if _WAS.search(self.before) else 0
-        if self._is_about_something_else(fact):
-            return 0
-        close = self.near & fact.near
-        overlap = len(close) + 0.35 * len(self.around & (fact.near | fact.around) - close)
-        if fact.attribute == PRICE:
-            return 0.9
-        if fact.attribute != TEXT:
-            return overlap + 0.5 + 0.35 * any(ask in self.grounds.asks for ask in fact.asked_as)
-        # With no word in common, a policy's figure counts only if that policy was asked about.
-        is_policy = any(record.id == fact.entry for record in self.grounds.texts)
-        is_of_an_item = bool(self.statement.mentions) and self.figure.kind in (Kind.MONEY, Kind.FREE)
-        return overlap + (0 if is_policy and (is_of_an_item or fact.entry not in self.grounds.subjects) else 0.25)
-
-    def _is_about_something_else(self, fact: Fact) -> bool:
-        """ "Delivery is ₹500" is not the item's price, and "it ends on 3 May" is not its start."""
-        if fact.attribute == TEXT:
-            known = fact.near.union(fact.around, *(group for group in _ALIKE if group & fact.around))
-            return bool(self.near & CHARGES - known)
-        following = "" if _INCLUSION.match(self.after) else " ".join(self.after.split()[:5])
-        said = telling_words(f"{self.before.replace('kicks off', '')} {following} {self.statement.cell_titles}")
-        if said & CHARGES - fact.near:
-            return True
-        verbs = [root(word) for word in words(self.before) if root(word) in _ENDING | _STARTING]
-        wrong = _ENDING - fact.near if START in fact.asked_as else _STARTING if "end" in fact.asked_as else frozenset()
-        return bool(verbs) and verbs[-1] in wrong
-
-    def _offers_meant(self, item: Record) -> set[int]:
-        """The variants that the clause names, else those that the question was about."""
-        offers = [offer for offer in item.all_offers if offer.active]
-        if len({offer.price for offer in offers}) < 2:
-            return {offer.id for offer in offers}
-        amounts = [f.end for f in self.statement.figures if f.end <= self.figure.start and f.kind is Kind.MONEY]
-        since_last_amount = self.draft.text[max([self.statement.start, *amounts]) : self.figure.start]
-        bracket = re.compile(r" ?\([^()]*\)").match(self.draft.text, self.figure.end)
-        has_label_after = bracket and any(_spaced(v) in _spaced(bracket[0]) for o in offers for _, v in o.options)
-        text = bracket[0] if bracket and has_label_after else since_last_amount
-        text = self.after if re.match(r" ?(?:for|in)\b", self.after) else text
-        said = _spaced(f"{text} {self.statement.cell_titles}")
-        scores = {o.id: sum(len(key) for _, value in o.options if (key := _spaced(value)) in said) for o in offers}
-        # "Large navy" names one variant; "small, medium and large" names several.
-        needed = 1 if "," in text.strip(", ") else max(scores.values())
-        if named := {id_ for id_, score in scores.items() if score >= max(needed, 1)}:
-            return named
-        prices = item.prices
-        if len(prices) > 1 and _EVERY_VARIANT.search(self.after):
-            return set()
-        prices = prices[:1] if _LOWEST.search(self.before) else prices[-1:] if _HIGHEST.search(self.before) else prices
-        return {offer.id for offer in item.offers if offer.price in prices}
+    def _known(self) -> str:
+        """What the evidence has of this kind, for the owner or the subject."""
+        entries = {*(item.id for item in self.owners), *self.sentence.cited, *self.facts.grounds.subjects}
+        kind = Kind.MONEY if self.figure.kind is Kind.FREE else self.figure.kind
+        known = [each for each, fact in self.facts.all if each.entry in entries and fact.figure.kind is kind]
+        known.sort(key=lambda each: (all(each.entry != item.id for item in self.owners), each.attribute != PRICE))
+        return " · ".join(list(dict.fromkeys(each.text[:300] for each in known))[:4]) or NOTHING
 
 
-def _spaced(text: str) -> str:
-    said = re.sub(r"(\d)([a-z])", r"\1 \2", " ".join(words(text)))
-    said = said.replace("extra large", "xl").replace("extra small", "xs")
-    return f" {' '.join(SIZES.get(word, word) for word in said.split())} "
+NOTHING = "Nothing of the kind."

@@ -1,188 +1,143 @@
-"""Cuts a draft into statements, and works out which item each figure is said of."""
+"""Cuts a draft into sentences and clauses, and works out which items each is about."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 from catalog.evidence import Record
-from catalog.text.figures import Figure, find_figures
+from catalog.text.figures import Figure
+from catalog.text.figures.languages import find_figures_in_any_language
 from catalog.text.figures.scanner import blank
-from catalog.text.words import sentence_spans, words
+from catalog.text.words import sentence_spans
 from conversations.assistant.factcheck.mentions import Mention, find_mentions
-from conversations.assistant.factcheck.plain import plain
-from conversations.assistant.factcheck.verdict import Grounds, Mark, Violation
-from conversations.assistant.language import FUNCTION_WORDS, GRAMMAR
+from conversations.assistant.factcheck.passages import clause_spans, content_words, passages_of
+from conversations.assistant.factcheck.verdict import Grounds
 
-Located = TypeVar("Located", Mark, Violation)
 Spanned = TypeVar("Spanned", Figure, Mention)
 
-# Longer runs without a full stop are cut, which keeps the work on each statement bounded.
-LONGEST_STATEMENT = 600
-CLAUSE_BREAK = re.compile(r"[;()]|, (?=\D)| [-–—] |—| (?:and|but|while|whereas|although|though|however|so|plus) ", re.I)
-_ADDRESS = re.compile(r"://|www\.|@")
+LONGEST_SENTENCE = 600  # A longer one is cut, which bounds the work on each.
+NAME = "\x01"  # Stands for each character of an item's name, as the scanner's BLANK does for a figure's.
+_ABBREVIATION = re.compile(r"(?:(?<= [a-z]{2})|(?<= [a-z]{3}))\.(?= [a-z\x00])")  # "ca." and "bzw." end no sentence.
 _CELL = re.compile(r"[^|]+")
-_LIST_OF_NAMES = re.compile(r"[\s,()]*(?:(?:and|or|plus|with|&|\+) )?(?:the )?", re.I)
-_IS_FOR = re.compile(r"(?: each| only)? (?:for|buys|gets you|is (?:the|for)(?: \w+ (?:of|for))?)(?: the| an?)? ", re.I)
-_PRONOUN = re.compile(r"\b(?:it|its|it's|this|that)\b", re.I)
-_FOREIGN = frozenset(
-    "der das und ist für kostet nicht sie wir ein eine le les est une pour vous nous coûte el los las es una para por "
-    "cuesta que il di che costa het een van kost voor hai ka ki ke custa não".split()
-)
+_JOINS_A_LIST = re.compile(r"[\s,()&+]*(?:[^\W\d]{1,4}\.? ){0,2}")  # "A, B and the C", in most languages.
+_NOT_A_JOIN = re.compile(r"\b(?:is|are|than|like|for|in|at|to|on|has|not|but|fits?|from)\b")
 
 
-@dataclass
-class Statement:
-    """A sentence, or a cell of a table."""
+@dataclass(frozen=True)
+class Sentence:
+    """A sentence, or a cell of a table. Offsets are those of the whole draft."""
 
     start: int
     end: int
+    text: str  # The whole draft,
+    masked: str  # and the same with names and figures masked.
     mentions: list[Mention]
     figures: list[Figure]
     carried: list[Record]  # What it is about if it names nothing.
-    heading: str = ""  # A cell's row and column titles, or the line that introduces a list.
-    is_cell: bool = False
-
-    @property
-    def cell_titles(self) -> str:
-        return self.heading if self.is_cell else ""
-
-
-@dataclass
-class Draft:
-    text: str
-    origins: list[int]
-    mentions: list[Mention]
-    figures: list[Figure]
-    unnamed: str  # The text with the items' names blanked.
-    statements: list[Statement] = field(default_factory=list)
+    cited: frozenset[int] = frozenset()
+    heading: str = ""  # A cell's row and column titles.
 
     @cached_property
-    def is_english(self) -> bool:
-        said = words(self.unnamed)
-        foreign = sum(word in _FOREIGN or not word.isascii() for word in said)
-        return foreign <= sum(word in GRAMMAR or word in FUNCTION_WORDS for word in said)
+    def clauses(self) -> list[tuple[int, int]]:
+        return list(clause_spans(self.masked, self.start, self.end))
 
-    def located(self, found: Located) -> Located:
-        """With its span in the draft as the model wrote it."""
-        return replace(found, start=self.origins[found.start], end=self.origins[found.end - 1] + 1)
+    def clause_at(self, place: int) -> tuple[int, int]:
+        return next(((start, end) for start, end in self.clauses if start <= place < end), (self.start, self.end))
 
-    def clause_around(self, statement: Statement, start: int, end: int) -> tuple[int, int]:
-        breaks = list(CLAUSE_BREAK.finditer(self.unnamed, statement.start, statement.end))
-        return (
-            max((gap.end() for gap in breaks if gap.end() <= start), default=statement.start),
-            min((gap.start() for gap in breaks if gap.start() >= end), default=statement.end),
-        )
+    @cached_property
+    def items(self) -> list[Record]:
+        return items_of(self.mentions) + [item for item in self.carried if item not in items_of(self.mentions)]
 
-    def owners(self, statement: Statement, start: int, end: int) -> list[Record]:
-        """The items that the words at this span are said of."""
-        before = [mention for mention in statement.mentions if mention.end <= start]
-        after = [mention for mention in statement.mentions if mention.start >= end]
-        if not before and not after:
-            return statement.carried
-        if after and _IS_FOR.fullmatch(self.text, end, after[0].start):
-            return _distinct(self._run_of_names(after))
-        clause_start, clause_end = self.clause_around(statement, start, end)
-        if not before and _PRONOUN.search(self.text, statement.start, start):
-            named = {mention.item.id for mention in after}
-            return [item for item in statement.carried if item.id not in named] or statement.carried
-        opens_clause = (
-            bool(after)
-            and after[0].start < clause_end
-            and self.text[clause_start:start].strip().lower() in ("at", "for")
-        )
-        if not before or opens_clause:
-            return _distinct(self._run_of_names(after))
-        return _distinct(self._run_of_names(before[::-1])[::-1])
+    def names_for(self, place: int) -> list[Mention]:
+        """The name, or list of names, that the words at this place are said of. Those of its own clause come first."""
+        start, end = self.clause_at(place)
+        lists = self.lists_of(self.mentions)
+        before, after = ([each for each in lists if (each[0].start < place) is side] for side in (True, False))
+        if after and after[0][0].start < end and not (before and before[-1][-1].end > start):
+            return after[0]
+        return before[-1] if before else after[0] if after else []
 
-    def _run_of_names(self, mentions: list[Mention]) -> list[Mention]:
-        """The first mention, with those joined to it as in "A, B and C"."""
-        run = mentions[:1]
-        for mention in mentions[1:]:
-            left, right = sorted((run[-1], mention), key=lambda each: each.start)
-            if left.item.id != right.item.id and not _LIST_OF_NAMES.fullmatch(self.text, left.end, right.start):
-                break
-            run.append(mention)
-        return run
+    def owners(self, place: int) -> list[Record]:
+        names = self.names_for(place)
+        return items_of(names) or self.carried
+
+    def lists_of(self, found: Sequence[Spanned]) -> list[list[Spanned]]:
+        lists: list[list[Spanned]] = []
+        for each in found:
+            gap = self.text[lists[-1][-1].end : each.start] if lists else "."
+            if _JOINS_A_LIST.fullmatch(gap) and not _NOT_A_JOIN.search(gap):
+                lists[-1].append(each)
+            else:
+                lists.append([each])
+        return lists
 
 
-def read_draft(written: str, grounds: Grounds) -> Draft:
-    reading = plain(written)
-    text = reading.text
-    subjects = [item for item in grounds.items if item.id in grounds.subjects]
-    mentions = _outside_links(text, find_mentions(text, grounds.items, subjects))
-    unnamed = blank(text, ((mention.start, mention.end) for mention in mentions if not mention.is_partial))
-    draft = Draft(text, reading.origins, mentions, find_figures(unnamed), unnamed)
-    draft.statements = list(_statements(draft, subjects or (grounds.items[:1] if grounds.subjects else [])))
-    return draft
-
-
-def _outside_links(text: str, mentions: list[Mention]) -> list[Mention]:
-    masked = re.sub(r"\S+", lambda word: _hide_address(word[0]) if _ADDRESS.search(word[0]) else word[0], text)
-    return [mention for mention in mentions if masked[mention.start] != "\0"]
-
-
-def _hide_address(word: str) -> str:
-    label = word.find("](") + 1
-    return word[:label] + "\0" * (len(word) - label)
-
-
-def _statements(draft: Draft, carried: list[Record]) -> Iterator[Statement]:
-    header: list[Statement] = []
-    lead_in = ""
-    for line in re.finditer(r"[^\n]+", draft.unnamed):
+def read_sentences(text: str, grounds: Grounds, citations: Sequence[tuple[int, int]]) -> list[Sentence]:
+    """`citations` are places in the text, each with the id of the entry that is cited there."""
+    subjects = grounds.subject_items
+    mentions = [each for each in find_mentions(text, grounds.items, subjects) if _is_a_name(each, text, subjects)]
+    figures = find_figures_in_any_language(blank(text, ((each.start, each.end) for each in mentions)))
+    masked = blank(text, ((each.start, each.end) for each in mentions)).replace("\0", NAME)
+    whole = Sentence(0, len(text), text, blank(masked, ((f.start, f.end) for f in figures)), mentions, figures, [])
+    sentences: list[Sentence] = []
+    carried, header = subjects, list[Sentence]()
+    for line in re.finditer(r"[^\n]+", whole.masked):
         if "|" in line[0]:
-            cells = [_statement(draft, *cell.span(), carried) for cell in _CELL.finditer(draft.unnamed, *line.span())]
+            cells = [_part(whole, *cell.span(), carried) for cell in _CELL.finditer(whole.masked, *line.span())]
             if re.search(r"[^\s|:-]", line[0]):
-                yield from _row(draft, cells, header)
+                sentences += _row(cells, header)
                 header = header or cells
             continue
         header = []
-        for start, end in _pieces(draft.unnamed, *line.span()):
-            statement = replace(_statement(draft, start, end, carried), heading=lead_in)
-            yield statement
-            carried = _distinct(statement.mentions) or carried
-        if line[0].rstrip().endswith(":"):
-            lead_in = line[0][-LONGEST_STATEMENT:]
+        for sentence in _cut(_part(whole, *line.span(), carried)):
+            cited = frozenset(entry for place, entry in citations if sentence.start < place <= sentence.end + 1)
+            about = [item for item in grounds.items if item.id in cited] or carried
+            sentences.append(replace(sentence, carried=about, cited=cited))
+            sure = [mention for mention in sentence.mentions if mention.is_sure]
+            carried = items_of(sure) or list({i.id: i for i in (*items_of(sentence.mentions), *about)}.values())
+    return sentences
 
 
-def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for low, high in sentence_spans(text[start:end]):
-        for cut in range(low, high, LONGEST_STATEMENT):
-            yield start + cut, start + min(cut + LONGEST_STATEMENT, high)
+def _is_a_name(mention: Mention, text: str, subjects: list[Record]) -> bool:
+    """Words that may be part of another item's title are not, if the subject's own description uses them."""
+    if mention.is_sure or len(subjects) != 1 or any(item.id == subjects[0].id for item in mention.items):
+        return True
+    said = content_words(text[mention.start : mention.end])
+    return not any(said <= passage.affirmed for passage in passages_of(subjects[0]))
 
 
-def _row(draft: Draft, cells: list[Statement], header: list[Statement]) -> Iterator[Statement]:
-    in_row = _distinct([mention for cell in cells[:2] for mention in cell.mentions]) if header or len(cells) < 4 else []
+def items_of(mentions: Iterable[Mention]) -> list[Record]:
+    """A SKU says more than a title, since it picks the variant."""
+    items: dict[int, Record] = {}
+    for mention in mentions:
+        items |= {item.id: item for item in mention.items if mention.is_code or item.id not in items}
+    return list(items.values())
+
+
+def _row(cells: list[Sentence], header: list[Sentence]) -> Iterator[Sentence]:
+    in_row = items_of(mention for cell in cells[:2] for mention in cell.mentions)
     for column, cell in enumerate(cells):
         above = header[column : column + 1]
-        in_column = _distinct([mention for title in above for mention in title.mentions])
-        titles = " ".join(
-            draft.unnamed[title.start : title.end][:100] for title in (*above, cells[0]) if title is not cell
-        )
-        nearest = _distinct(
-            next((left.mentions for left in reversed(cells[max(0, column - 8) : column]) if left.mentions), [])
-        )
-        for start, end in _pieces(draft.unnamed, cell.start, cell.end):
-            owners = in_column or nearest or in_row or cell.carried
-            yield replace(_statement(draft, start, end, owners), heading=titles, is_cell=True)
+        in_column = items_of(mention for title in above for mention in title.mentions)
+        titles = " ".join(each.masked[each.start : each.end][:100] for each in (*above, cells[0]) if each is not cell)
+        yield from _cut(replace(cell, carried=in_column or in_row or cell.carried, heading=titles))
 
 
-def _statement(draft: Draft, start: int, end: int, carried: list[Record]) -> Statement:
-    return Statement(start, end, _between(draft.mentions, start, end), _between(draft.figures, start, end), carried)
+def _cut(whole: Sentence) -> Iterator[Sentence]:
+    masked = _ABBREVIATION.sub("_", whole.masked[whole.start : whole.end])
+    for low, high in sentence_spans(masked):
+        for start in range(whole.start + low, whole.start + high, LONGEST_SENTENCE):
+            yield _part(whole, start, min(start + LONGEST_SENTENCE, whole.start + high), whole.carried)
+
+
+def _part(whole: Sentence, start: int, end: int, carried: list[Record]) -> Sentence:
+    mentions, figures = _between(whole.mentions, start, end), _between(whole.figures, start, end)
+    return replace(whole, start=start, end=end, mentions=mentions, figures=figures, carried=carried)
 
 
 def _between(found: Sequence[Spanned], start: int, end: int) -> list[Spanned]:
     first, last = (bisect_left(found, place, key=lambda each: each.start) for place in (start, end))
     return list(found[first:last])
-
-
-def _distinct(mentions: list[Mention]) -> list[Record]:
-    """A SKU says more than a title, since it picks the variant."""
-    items: dict[int, Record] = {}
-    for mention in mentions:
-        if mention.is_code or mention.item.id not in items:
-            items[mention.item.id] = mention.item
-    return list(items.values())

@@ -1,159 +1,188 @@
-"""Checks each figure of a draft: its value, its unit, and the item and attribute that it is said of."""
+"""Step one: every figure of a draft must be in the evidence, or follow from it, or be the customer's own."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cached_property
 
-from catalog.evidence import Record
-from catalog.text.figures import Figure, Kind
-from conversations.assistant.attributes import PRICE
-from conversations.assistant.factcheck import arithmetic, bare_numbers, days
-from conversations.assistant.factcheck.claims import ADDRESSES, Claim
-from conversations.assistant.factcheck.draft import Draft
-from conversations.assistant.factcheck.facts import Fact
-from conversations.assistant.factcheck.verdict import Grounds, Mark, Violation
-from conversations.assistant.language import CHARGES
+from catalog.text.figures import DateParts, Figure, Kind
+from catalog.text.figures.languages import find_figures_in_any_language
+from conversations.assistant.factcheck import arithmetic
+from conversations.assistant.factcheck.binding import bind
+from conversations.assistant.factcheck.claims import Claim, Facts
+from conversations.assistant.factcheck.draft import Sentence, items_of
+from conversations.assistant.factcheck.passages import TEXT, is_negated, numbers_in
+from conversations.assistant.factcheck.plain import plain
+from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
 
-MAX_VIOLATIONS = 50  # One rejects a draft, and more than this tell staff nothing new.
-_ADVERBS = "hour|dai|week|month|year|annual"
-_PERIOD = re.compile(
-    rf" ?(?:/ ?|per |an? |each |every )(hour|day|week|month|year|annum|mo|yr)\b| ({_ADVERBS})ly\b", re.I
-)
-_PERIOD_BEFORE = re.compile(rf"\b({_ADVERBS})(?:ly)? (?:fee|price|cost|rate|payment|charge)\b", re.I)
-_THRESHOLD = re.compile(r"\b(?:over|above|more than|at least|exceeding) \D{0,4}\d|\d or more", re.I)
-_BOUND = re.compile(r"\b(?:(?P<upper>under|below|less than)|over|above|more than) $", re.I)
-_COUNTED_FROM = re.compile(
-    r" (?:of|from|after) (?:\w+ ){0,3}?"
-    r"(?:(purchas|order|buy|bought)|(deliver|receiv|arriv|reach)|(enrol|regist|sign)|(start))",
-    re.I,
-)
-_RANGE = re.compile(r"\b(?:from|between|rang\w+|starts? at|starting at|up to|as low as)\b", re.I)
-_NEGATED = re.compile(r"(?:\bnot|n't|\bnever)(?: \w+){0,2} $", re.I)
-_SHOWN_AS_EVIDENCE = {Kind.FREE: Kind.MONEY, Kind.RELATIVE_DAY: Kind.DATE}
+MAX_FIGURES, MAX_RESULTS = 200, 12
+LARGEST_QUANTITY = 1000
+TOTAL = "total"
+_MUST_BE_CURRENT = (Kind.MONEY, Kind.DATE, Kind.DURATION, Kind.PERCENT)
+_DAYS_AWAY = {"yesterday": -1, "tomorrow": 1, "day after tomorrow": 2}
+_IS_A_PLACE = re.compile(r"(?:st|nd|rd|th)\b")
 
 
-def check_figures(draft: Draft, grounds: Grounds) -> Iterator[Mark | Violation]:
-    claims = (Claim(figure, each, draft, grounds) for each in draft.statements for figure in each.figures)
-    violations = 0
-    for finding in filter(None, map(_judge, claims)):
-        yield finding
-        violations += isinstance(finding, Violation)
-        if violations == MAX_VIOLATIONS:
-            return
+class FigureCheck:
+    def __init__(self, sentences: list[Sentence], grounds: Grounds) -> None:
+        self.sentences, self.grounds, self.facts = sentences, grounds, Facts(grounds)
+        self.claims = [Claim(figure, each, self.facts) for each in sentences for figure in each.figures]
+        self.named = items_of(mention for each in sentences for mention in each.mentions if len(mention.items) == 1)
+        self.found: dict[Figure, Finding] = {}
 
+    def findings(self) -> Iterator[Finding]:
+        for claim in self.claims[MAX_FIGURES : MAX_FIGURES + 1]:
+            yield claim.finding(Level.FALSE, says=f"Only {MAX_FIGURES} figures of one reply are checked.")
+        claims = [claim for claim in self.claims[:MAX_FIGURES] if not _is_a_pronoun(claim)]
+        for claim in claims:
+            self.found[claim.figure] = _of_its_date(claim) or bind(claim) or claim.finding(Level.FALSE)
+        self._add_results([claim for claim in claims if claim.figure.kind is Kind.MONEY])
+        for claim in claims:
+            if self.found[claim.figure].level is Level.FALSE and (excuse := self._excuse(claim)):
+                self.found[claim.figure] = claim.finding(Level.DOUBTED, says=excuse)
+            if claim.figure.kind is Kind.MONEY and arithmetic.breaks_its_bound(claim.sentence, claim.figure):
+                self.found[claim.figure] = claim.finding(Level.FALSE)
+        yield from self.found.values()
 
-def _judge(claim: Claim) -> Mark | Violation | None:
-    figure = claim.figure
-    match figure.kind:
-        case Kind.NUMBER:
-            return None if bare_numbers.claims_nothing(claim) else _number(claim)
-        case Kind.RELATIVE_DAY | Kind.DATE | Kind.WEEKDAY if days.only_says_today(claim):
-            return None
-        case Kind.RELATIVE_DAY:
-            return days.relative_day(claim) or _stated(claim, figure)
-        case Kind.WEEKDAY:
-            return days.weekday_of_date(claim) or _stated(claim, figure)
-        case Kind.FREE | Kind.UNLIMITED if _NEGATED.search(claim.before):
-            # Only a price of zero contradicts "not free". A policy's polarity is for the check of terms.
-            is_zero = any(fact.offer and fact.figure.kind is figure.kind for fact in claim.all_facts)
-            return _violation(claim, figure.kind) if is_zero else None
-        case Kind.DURATION if _is_billing_period(claim):
-            return None  # Judged with the amount before it.
-        case Kind.MONEY if bound := _BOUND.search(claim.before):
-            return _bound(claim, is_upper=bool(bound["upper"]))
-    return arithmetic.recomputed(claim, figure) or _stated(claim, figure)
+    def left_uncorrected(self) -> str:
+        """The subject's figure, if the customer gave another of that kind and the draft does not give this one."""
+        for figure in (each for each in self._asked if not self._is_the_subjects(each)):
+            is_a_price = self.grounds.is_corrected and figure.kind in (Kind.NUMBER, Kind.FREE)
+            kind = Kind.MONEY if is_a_price else figure.kind
+            if kind in _MUST_BE_CURRENT and (current := self._left_out(kind)):
+                return current
+        return ""
 
+    def _is_the_subjects(self, figure: Figure) -> bool:
+        return any(passage.entry in self.grounds.subjects for passage, _ in self.facts.stating(figure))
 
-def _bound(claim: Claim, is_upper: bool) -> Mark | Violation | None:
-    """ "Under ₹4,000" is a policy's own threshold, or must be true of every price meant."""
-    figure = claim.figure
-    if isinstance(stated := _stated(claim, figure), Mark) and not stated.attribute.startswith(PRICE):
-        return stated
-    prices = [price for item in claim.owners for price in item.prices]
-    sign = 1 if is_upper else -1
-    holds = (
-        prices
-        and not claim.near & CHARGES
-        and all(
-            any(sign * (number - price.amount) > 0 for number in figure.numbers)
-            and price.currency in (figure.units or [price.currency])
-            for price in prices
+    def _left_out(self, kind: Kind) -> str:
+        """The subject's current figure of this kind, if it has one and the draft gives none from the evidence."""
+        if any(figure.kind is kind and found.attribute for figure, found in self.found.items()):
+            return ""
+        current = (
+            passage.text
+            for passage, fact in self.facts.all
+            if passage.entry in self.grounds.subjects and fact.figure.kind is kind
+            if passage.attribute != TEXT or not self.facts.is_of_an_item((passage, fact))
         )
-    )
-    return None if holds else _violation(claim, Kind.MONEY)
+        return next(current, "")
 
+    @cached_property
+    def _asked(self) -> list[Figure]:
+        return find_figures_in_any_language(plain(self.grounds.question).text)[:MAX_FIGURES]
 
-def _number(claim: Claim) -> Mark | Violation:
-    as_money = replace(claim.figure, kind=Kind.MONEY)
-    is_price = bare_numbers.is_worded_as_price(claim)
-    may_be_computed = is_price or any(number >= 1000 for number in as_money.numbers)
-    finding = (arithmetic.recomputed(claim, as_money) if may_be_computed else None) or _stated(claim, as_money)
-    if isinstance(finding, Mark) or is_price:
-        return finding
-    finding = _stated(claim, claim.figure)
-    return finding if isinstance(finding, Mark) else bare_numbers.part_of_a_fact(claim) or finding
+    @cached_property
+    def _customers(self) -> list[Figure]:
+        return self._asked + find_figures_in_any_language(plain(self.grounds.earlier_questions).text)[-MAX_FIGURES:]
 
+    def _is_the_customers(self, claim: Claim) -> bool:
+        bare = (n for each in self._customers if each.kind is Kind.NUMBER for n in each.numbers)
+        return any(map(claim.figure.is_stated_by, self._customers)) or not numbers_in(claim.text).isdisjoint(bare)
 
-def _stated(claim: Claim, figure: Figure) -> Mark | Violation:
-    """Said of several items, a figure must hold for each, unless it is one end of their range."""
-    owners: list[Record | None] = [*claim.owners] or [None]
-    found = [next((f for f in claim.best_facts(figure.kind, one) if _states(claim, figure, f)), None) for one in owners]
-    facts = [fact for fact in found if fact]
-    may_be_any = figure.kind in ADDRESSES or _RANGE.search(claim.sentence) or not claim.draft.is_english
-    holds = bool(facts) and (len(facts) == len(found) or may_be_any)
-    return claim.marked(facts[0]) if holds else _violation(claim, figure.kind)
+    def _excuse(self, claim: Claim) -> str:
+        """Why a figure that the evidence does not bear out may still be no false claim."""
+        figure, today = claim.figure, self.grounds.today
+        if claim.says_no_more and not is_negated(claim.clause):
+            return ""
+        if self._is_the_customers(claim) and not (figure.kind in _MUST_BE_CURRENT and self._left_out(figure.kind)):
+            return "This is the customer's own figure."
+        if figure.kind is Kind.RELATIVE_DAY:
+            day = today + timedelta(_DAYS_AWAY.get(figure.word, 0))
+            return f"Today is {today}." if day == today or self.facts.stating(_as_figure(day)) else ""
+        if figure.is_stated_by(_as_figure(today)) or (
+            figure.kind is Kind.WEEKDAY and today.weekday() in figure.numbers
+        ):
+            return f"Today is {today}."
+        if figure.kind in (Kind.FREE, Kind.UNLIMITED) or (figure.kind is Kind.DURATION and not numbers_in(claim.text)):
+            is_vague = not figure.numbers or not re.match(r"an?\b|half", claim.text, re.I)
+            is_harmless = is_negated(claim.clause) or (figure.kind is Kind.DURATION and is_vague)
+            return "It gives no figure." if is_harmless else ""
+        if figure.kind is Kind.NUMBER and self._counts.intersection(figure.numbers):
+            return "It may be a count of what was found."
+        # The entry may leave the unit to a label, as in "Size: 54".
+        bare = [replace(figure, kind=Kind.NUMBER, numbers=tuple(numbers_in(claim.text)), units=frozenset(), word="")]
+        sources = (source for each in bare if figure.kind is Kind.QUANTITY for source in self.facts.stating(each))
+        owners = {item.id for item in claim.sentence.items}
+        has_it = any(each.entry in owners and fact.figure.kind is Kind.NUMBER for each, fact in sources)
+        return "The entry has this number, but not the unit." if has_it else ""
 
-
-def _states(claim: Claim, figure: Figure, fact: Fact) -> bool:
-    if figure.kind is Kind.PHONE:
-        return fact.figure.word.endswith(figure.word.lstrip("0"))
-    if figure.kind is Kind.FREE and _THRESHOLD.search(fact.sentence):  # "Free over £75" is not "free".
-        return any(other.kind is Kind.MONEY for other in claim.statement.figures)
-    bounds = [bound["upper"] is None for text in (claim.before, fact.preceding) if (bound := _BOUND.search(text))]
-    if len(set(bounds)) > 1:  # "Under $100" for "over $100".
-        return False
-    if figure.kind is Kind.DURATION and not _is_counted_rightly(claim, fact):
-        return False
-    return figure.is_stated_by(fact.figure) and (figure.kind is not Kind.MONEY or _has_the_right_period(claim, fact))
-
-
-def _is_counted_rightly(claim: Claim, fact: Fact) -> bool:
-    """ "3 days" is not "3 to 5 days", and "30 days of purchase" is not "30 days of delivery"."""
-    if re.match(r" ?(?:[-–]|to |or )\s?\d", fact.following) and not re.match(
-        r" ?(?:[-–]|to |or |and )", claim.draft.text[claim.figure.end :][:5]
-    ):
-        return False
-    said, stated = _COUNTED_FROM.match(claim.after), _COUNTED_FROM.match(fact.following)
-    return not (said and stated) or said.lastindex == stated.lastindex
-
-
-def _has_the_right_period(claim: Claim, fact: Fact) -> bool:
-    """A price is not a monthly price unless the evidence says so."""
-    said = _PERIOD.match(claim.after) or _PERIOD_BEFORE.search(claim.before)
-    if not said:
-        return True
-    context = [fact.sentence, fact.attribute.replace("_", " ")]
-    for item in claim.owners if fact.offer else ():
-        context += [
-            item.title,
-            item.body,
-            *(f"{d.label} {d.value}" for d in item.details),
-            *(o.label for o in item.offers),
+    @cached_property
+    def _counts(self) -> set[int]:
+        options = [
+            len({value for offer in item.all_offers for own, value in offer.options if own == name and offer.active})
+            for item in items_of(m for each in self.sentences for m in each.mentions) + self.grounds.subject_items
+            for name, _ in (item.all_offers[0].options if item.all_offers else ())
         ]
-    return _period(said.groups("")) in map(_period, _PERIOD.findall(" " + " ".join(context)))
+        shown = [
+            len(self.named),
+            len(self.grounds.subject_items),
+            *(len(items_of(each.mentions)) for each in self.sentences),
+        ]
+        return {*self.grounds.counts, *options, *shown, self.grounds.today.year} - {0}
+
+    def _add_results(self, money: list[Claim]) -> None:
+        """Accepts each amount that follows from those known. It is then an operand too."""
+        unknown = [claim for claim in money if self.found[claim.figure].level is Level.FALSE][:MAX_RESULTS]
+        stated = [claim for claim in money if self.found[claim.figure].level is not Level.FALSE]
+        while unknown and (result := next((each for each in unknown if self._follows(each, stated)), None)):
+            entry = next((self.found[each.figure].entry for each in stated), 0) or next(iter(self.grounds.subjects), 0)
+            says = "It follows from the amounts given."
+            self.found[result.figure] = replace(result.finding(Level.DOUBTED, says=says), entry=entry, attribute=TOTAL)
+            unknown.remove(result)
+            stated.append(result)
+
+    def _follows(self, claim: Claim, stated: list[Claim]) -> bool:
+        figure, units = claim.figure, claim.figure.units
+        near = sorted(stated, key=lambda each: abs(each.figure.start - figure.start))
+        amounts = [
+            self._amount(each) for each in near if not units or not each.figure.units or units & each.figure.units
+        ]
+        given = {self.found[each.figure].entry for each in stated}
+        for item in (item for item in (*self.named, *self.grounds.subject_items) if item.id not in given):
+            amounts += (
+                each.amount
+                for each in item.prices[:1] + item.prices[-1:]
+                if each.currency in (units or [each.currency])
+            )
+        amounts += (each.figure.numbers[0] for each in self.claims if self._is_a_budget(each, claim))
+        said = [each.figure for each in self.claims if each.figure.kind is not Kind.MONEY] + self._asked
+        counted = (n for each in said if each.kind is Kind.NUMBER for n in each.numbers)
+        quantities = [n for n in counted if 1 < n < LARGEST_QUANTITY and n % 1 == 0]
+        if claim.says_no_more and claim.is_named_beside and len(claim.owners) == 1:
+            amounts = [price.amount for price in claim.owners[0].prices[:1]]
+        shares = (f for f, found in self.found.items() if f.kind is Kind.PERCENT and found.level is not Level.FALSE)
+        possible = arithmetic.results(amounts, quantities, [n for each in shares for n in each.numbers])
+        return not possible.isdisjoint(figure.numbers)
+
+    def _amount(self, claim: Claim) -> Decimal:
+        """Of the two readings of "14.500", the one that the evidence has."""
+        known = {n for _, fact in self.facts.stating(claim.figure) for n in fact.figure.numbers}
+        return next((n for n in claim.figure.numbers if n in known), claim.figure.numbers[-1])
+
+    def _is_a_budget(self, other: Claim, claim: Claim) -> bool:
+        is_another = other.figure.kind is Kind.MONEY and other.figure.numbers not in ((), claim.figure.numbers)
+        return is_another and other.sentence is claim.sentence and self._is_the_customers(other)
 
 
-def _period(spellings: tuple[str, ...]) -> str:
-    """One of h, d, w, m and y."""
-    return "".join(spellings)[0].lower().replace("a", "y")
+def _is_a_pronoun(claim: Claim) -> bool:
+    """ "One" is, unless it is a price or has a unit."""
+    return claim.text.lower() == "one"
 
 
-def _is_billing_period(claim: Claim) -> bool:
-    amounts = (f for f in claim.statement.figures if f.kind is Kind.MONEY and f.end == claim.figure.start - 1)
-    return any(_PERIOD.match(claim.draft.text, amount.end) for amount in amounts)
+def _of_its_date(claim: Claim) -> Finding | None:
+    """A weekday beside a date must be that date's."""
+    figures = claim.sentence.figures
+    following = figures[figures.index(claim.figure) + 1 :][:1] if claim.figure.kind is Kind.WEEKDAY else []
+    for figure in (each for each in following if each.kind is Kind.DATE and each.start - claim.figure.end < 7):
+        for source in claim.facts.stating(figure):
+            if day := source[1].figure.dates[0].as_date():
+                is_right = day.weekday() in claim.figure.numbers
+                return claim.finding(Level.SUPPORTED if is_right else Level.FALSE, source, f"{day} is a {day:%A}.")
+    return None
 
 
-def _violation(claim: Claim, kind: Kind) -> Violation:
-    kinds = (kind, _SHOWN_AS_EVIDENCE.get(kind))
-    known = list(dict.fromkeys(fact.says for fact in claim.all_facts if fact.figure.kind in kinds))
-    return Violation(kind.value, claim.figure.start, claim.figure.end, " · ".join(known[:4]) or "Nothing of the kind.")
+def _as_figure(day: date) -> Figure:
+    return Figure(Kind.DATE, 0, 0, dates=(DateParts(day.year, day.month, day.day),))

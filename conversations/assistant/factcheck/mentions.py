@@ -1,85 +1,101 @@
-"""Finds where a draft names the items of the evidence: by title, by SKU, or by words only one title has."""
+"""Finds where a draft names the items of the evidence: by title, by SKU, by part of a title, or by place."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import takewhile
 
 from catalog.evidence import Record
 from catalog.text.figures.numbers import ORDINALS
 from catalog.text.words import WORD, fold, name_words, singular
-from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, TERMS, root
+from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
 
-_AFTER_A_PLACE = re.compile(r" (?:one|option|course|item|is|costs|has|starts|runs)\b|[,.]")
+_ADDRESS = re.compile(r"(?:://|www\.)[^\s)]+|(?<![\w.+-])[\w.+-]{1,64}@\S+")
 
 
 @dataclass(frozen=True)
 class Mention:
     start: int
     end: int
-    item: Record
+    items: tuple[Record, ...]  # Several if the words fit each of them.
+    is_sure: bool = True  # Otherwise the words may be no name at all.
+    is_whole: bool = True
     is_code: bool = False
-    is_partial: bool = False
 
 
-def find_mentions(text: str, items: list[Record], in_order: list[Record]) -> list[Mention]:
-    tokens = [match for match in WORD.finditer(text) if fold(match[0]) not in ("and", "the")]
+def find_mentions(text: str, items: list[Record], listed: list[Record]) -> list[Mention]:
+    """`listed` are the items that "the second" would count."""
+    text = _ADDRESS.sub(lambda address: " " * len(address[0]), text)
+    tokens = [match for match in WORD.finditer(text) if name_words(match[0])]
     said = [singular(fold(match[0])) for match in tokens]
-    names = _names(items)
-    longest = max(map(len, names), default=0)
-    openers = {name[0] for name in names}
-    own_words = _words_of_one_title(items)
+    names, with_word = _names(items), _items_by_word(items)
+    lengths = sorted({len(name) for name in names}, reverse=True)
     mentions: list[Mention] = []
     i = 0
     while i < len(tokens):
-        lengths = range(min(longest, len(tokens) - i), 0, -1) if said[i] in openers else ()
-        if length := next((n for n in lengths if tuple(said[i : i + n]) in names), 0):
-            item, is_code = names[tuple(said[i : i + length])]
-            mentions.append(Mention(tokens[i].start(), tokens[i + length - 1].end(), item, is_code))
-        elif said[i] in own_words and _is_used_as_name(text, tokens[i].start(), tokens[i].end()):
-            # "The Aster 13" is the Aster 13 Laptop, number and all.
-            title = name_words(own_words[said[i]].title)
-            rest = title[title.index(said[i]) :]
-            length = len(
-                list(takewhile(lambda pair: pair[0] == pair[1], zip(rest, said[i : i + len(rest)], strict=False)))
-            )
-            mentions.append(
-                Mention(tokens[i].start(), tokens[i + length - 1].end(), own_words[said[i]], is_partial=length == 1)
-            )
-        elif place := _place(text, tokens[i], len(in_order)):
-            mentions.append(Mention(*tokens[i].span(), in_order[place - 1], is_partial=True))
+        start, before = tokens[i].start(), text[max(0, tokens[i].start() - 4) : tokens[i].start()].lower()
+        length = next((n for n in lengths if i + n <= len(said) and tuple(said[i : i + n]) in names), 0)
+        part, fitting = _part_of_a_title(text, tokens, said, i, with_word)
+        is_capital = text[start].isupper()
+        if length and length >= part:
+            named, is_code = names[tuple(said[i : i + length])]
+            is_sure = is_capital or length > 1 or not text[start].islower()
+            mentions.append(Mention(start, tokens[i + length - 1].end(), named, is_sure, is_code=is_code))
+        elif part and (is_capital or before == "the "):
+            opens = not before.strip()[-1:].isalnum()
+            is_sure = is_capital and len(fitting) == 1 and (part > 1 or not opens or text[tokens[i].end() :][:1] == ":")
+            mentions.append(Mention(start, tokens[i + part - 1].end(), fitting, is_sure, is_whole=False))
+            length = part
+        elif before == "the " and len(listed) > 1 and (place := ORDINALS.get(said[i], 0)) in range(1, len(listed) + 1):
+            mentions.append(Mention(*tokens[i].span(), (listed[place - 1],), is_sure=False, is_whole=False))
         i += length or 1
-    return mentions
+    return _without_brands(text, mentions)
 
 
-def _place(text: str, token: re.Match[str], count: int) -> int:
-    """Which of the items "the second" or "the latter" is; 0 if the word is no such thing."""
-    place = (ORDINALS | {"former": 1, "latter": count}).get(token[0].lower(), 0) if count > 1 else 0
-    is_pointing = place and text[max(0, token.start() - 4) : token.start()].lower() == "the "
-    return place if is_pointing and place <= count and _AFTER_A_PLACE.match(text, token.end()) else 0
+def _part_of_a_title(
+    text: str, tokens: list[re.Match[str]], said: list[str], start: int, with_word: dict[str, dict[int, Record]]
+) -> tuple[int, tuple[Record, ...]]:
+    """How many words from `start` on are all in one title, and the items that have such a title."""
+    fitting = with_word.get(said[start], {})
+    if not fitting or said[start] in FUNCTION_WORDS or said[start] in PRODUCT_NOUNS or not said[start][0].isalpha():
+        return 0, ()
+    end = start + 1
+    while end < len(said) and text[tokens[end - 1].end() : tokens[end].start()] in (" ", "-", " + "):
+        fewer = {id_: item for id_, item in fitting.items() if id_ in with_word.get(said[end], ())}
+        if not fewer or said[end] in FUNCTION_WORDS or said[end] in said[start:end]:
+            break
+        fitting, end = fewer, end + 1
+    return end - start, tuple(fitting.values())
 
 
-def _names(items: list[Record]) -> dict[tuple[str, ...], tuple[Record, bool]]:
-    names: dict[tuple[str, ...], tuple[Record, bool]] = {}
-    # Backwards, so that of two items with one name the question's own wins.
-    for item in reversed(items):
-        for sku in dict.fromkeys(offer.sku for offer in item.all_offers if not offer.sku.isdecimal()):
-            names[name_words(sku)] = item.narrowed(tuple(o.id for o in item.all_offers if o.sku == sku)), True
-    names |= {name_words(item.title): (item, False) for item in reversed(items)}
+def _without_brands(text: str, mentions: list[Mention]) -> list[Mention]:
+    """In "the Acme Rocket", "Acme" does not name Acme Bar Tape."""
+    kept: list[Mention] = []
+    for mention in mentions:
+        if not kept or text[kept[-1].end : mention.start] != " " or (kept[-1].is_whole and mention.is_whole):
+            kept.append(mention)
+        elif not kept[-1].is_whole:
+            kept[-1] = mention
+    return kept
+
+
+def _names(items: list[Record]) -> dict[tuple[str, ...], tuple[tuple[Record, ...], bool]]:
+    names: dict[tuple[str, ...], tuple[tuple[Record, ...], bool]] = {}
+    for item in items:
+        offers: defaultdict[str, list[int]] = defaultdict(list)
+        for offer in item.all_offers:
+            offers[offer.sku].append(offer.id)
+        for sku, ids in offers.items():
+            if not (sku.isdecimal() or sku.isalpha()):
+                names.setdefault(name_words(sku), ((item.narrowed(tuple(ids)),), True))
+    for title in {name_words(item.title) for item in items}:
+        names[title] = tuple(item for item in items if name_words(item.title) == title), False
     names.pop((), None)
     return names
 
 
-def _words_of_one_title(items: list[Record]) -> dict[str, Record]:
-    uses = Counter(word for item in items for word in set(name_words(item.title)))
-    return {
-        word: item
-        for item in items
-        for word in name_words(item.title)
-        if uses[word] == 1 and len(word) > 1 and word.isalpha()
-        if word not in FUNCTION_WORDS and word not in PRODUCT_NOUNS and root(word) not in TERMS
-    }
-
-
-def _is_used_as_name(text: str, start: int, end: int) -> bool:
-    return text[start].isupper() or text[max(0, start - 4) : start].lower() == "the "
+def _items_by_word(items: list[Record]) -> dict[str, dict[int, Record]]:
+    found: defaultdict[str, dict[int, Record]] = defaultdict(dict)
+    for item in items:
+        for word in name_words(item.title):
+            found[word][item.id] = item
+    return found

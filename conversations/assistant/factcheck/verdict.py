@@ -1,70 +1,72 @@
 """What goes into the check and what comes out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum, auto
+from functools import cached_property
 
 from catalog.evidence import ITEM, Record
-from conversations.assistant.language import content_roots, roots
+
+Similarities = Callable[[str, Sequence[str]], list[float]]
 
 
 @dataclass(frozen=True)
 class Grounds:
-    records: tuple[Record, ...]
-    subjects: tuple[int, ...]  # The entries that the question was resolved to.
+    records: tuple[Record, ...]  # The evidence.
+    subjects: tuple[int, ...]  # The entries that the message was resolved to.
     today: date
-    # The question says what a bare "yes" or "it" refers to. It is never evidence.
-    question: str = ""
-    asks: tuple[str, ...] = ()
-    counts: frozenset[int] = frozenset()  # How many items were found, shown or asked for.
+    discussed: frozenset[int] = frozenset()  # The entries of the latest replies, and those that the model searched for.
+    counts: frozenset[int] = frozenset()  # How many items each search found.
     names: str = ""  # The desk's and the customer's.
-    asks_of_description: bool = False  # As in "is it waterproof?".
-    may_reword_terms: bool = True
+    # The customer's words are never evidence. They tell a figure of theirs from one that the model made up.
+    question: str = ""
+    earlier_questions: str = ""
+    is_corrected: bool = False  # The question states a figure that the catalogue contradicts.
 
-    @property
+    @cached_property
     def items(self) -> list[Record]:
         return [record for record in self.records if record.kind == ITEM]
 
-    @property
-    def is_policy_question(self) -> bool:
-        return any(record.id in self.subjects for record in self.texts)
+    @cached_property
+    def subject_items(self) -> list[Record]:
+        """In the order in which they were shown."""
+        items = {item.id: item for item in self.items}
+        return [items[entry] for entry in self.subjects if entry in items]
 
-    @property
-    def texts(self) -> list[Record]:
-        return [record for record in self.records if record.kind != ITEM and record.active]
+
+class Level(StrEnum):
+    SUPPORTED = auto()
+    DOUBTED = auto()  # The second opinion decides.
+    FALSE = auto()  # Nothing can overrule this.
 
 
 @dataclass(frozen=True)
-class Violation:
+class Finding:
+    level: Level
     kind: str
     start: int
     end: int
-    catalogue_says: str
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A figure that passed, and where it comes from."""
-
-    start: int
-    end: int
-    entry: int
-    attribute: str
+    catalogue_says: str = ""
+    entry: int = 0  # The entry that bears it out.
+    attribute: str = ""  # For a figure: what it is of that entry.
 
 
 @dataclass(frozen=True)
 class Verdict:
-    violations: tuple[Violation, ...] = ()
-    marks: tuple[Mark, ...] = ()
-    named: tuple[int, ...] = ()  # The items that the draft names, in its order.
-    supported_by: frozenset[int] = frozenset()
-    drops_figures: bool = False  # A sentence that it relies on has a figure.
-    plain: str = ""
+    findings: tuple[Finding, ...] = ()
+    sentences: tuple[tuple[int, int], ...] = ()
+    named: tuple[tuple[int, int], ...] = ()  # Where the draft names an item, and the item's id.
 
-    def repeats(self, value: str) -> bool:
-        return roots(value) - {"yes", "no"} <= roots(self.plain)
+    @property
+    def violations(self) -> list[Finding]:
+        return [each for each in self.findings if each.level is Level.FALSE]
 
-    def says_something_of(self, items: Iterable[Record]) -> bool:
-        described = " ".join(f"{item.title} {item.body} {item.category}" for item in items)
-        telling = content_roots(described)
-        return bool(self.marks or telling & roots(self.plain))
+    @property
+    def doubts(self) -> list[Finding]:
+        return [each for each in self.findings if each.level is Level.DOUBTED]
+
+    @property
+    def marks(self) -> list[Finding]:
+        """The figures that were found in an entry."""
+        return [each for each in self.findings if each.attribute and each.level is not Level.FALSE]

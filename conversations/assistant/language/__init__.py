@@ -8,7 +8,6 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-from catalog.text.figures.numbers import any_of
 from catalog.text.words import stem, words
 
 Phrase = tuple[str, ...]
@@ -126,15 +125,12 @@ SPELLINGS = frozenset(
     }
 )
 
-_terms = _load("terms")
-TERMS, SCOPE, NEUTRAL, CHARGES = (roots(_terms[name]) for name in ("terms", "scope", "neutral", "charges"))
-HARMLESS_ACTS = roots(_terms["harmless_acts"])
-
-
-def any_phrase(name: str) -> str:
-    """A pattern for any wording in one of the fact check's lists."""
-    return any_of(phrase.strip() for phrase in _terms["phrases"][name].split(","))
-
+_check = _load("check")
+NEGATIONS, QUALIFIERS = _word_set(_check["negations"]), _word_set(_check["qualifiers"])
+# Words that a rewording may add or drop freely.
+LIGHT_ROOTS = frozenset(map(root, FUNCTION_WORDS | PRODUCT_NOUNS)) - frozenset(map(root, QUALIFIERS))
+REPLY_EXAMPLES: dict[str, str] = {text: kind for kind, texts in _check["examples"].items() for text in texts}
+SENSITIVE_EXAMPLES = tuple(_check["sensitive"])
 
 _order_intents = _load("order_intents")
 

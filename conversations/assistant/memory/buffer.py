@@ -67,6 +67,7 @@ class Remembered:
     text: str
     pointers: Pointers = field(default_factory=Pointers)
     viewing: str = ""
+    outcome: str = ""
 
     @property
     def shown(self) -> tuple[Ref, ...]:

@@ -7,11 +7,13 @@ from babel import Locale
 
 from catalog.text.figures import Kind, find_figures
 from catalog.text.words import sentences
-from conversations.assistant.language import content_roots, roots
+from conversations.assistant.language import SENSITIVE_EXAMPLES, content_roots, roots
 from conversations.assistant.plan import Noticed, Plan
+from conversations.assistant.protocols import Catalogue
 
 NAME, LANGUAGE, CONTACT, INTEREST = "name", "language", "contact", "interest"
 MAX_NOTE_LENGTH = 120
+NEAR_A_SENSITIVE_TRAIT = 0.55
 INFERRED = 0.5  # The confidence of an interest that was shown and not stated.
 
 _LANGUAGES = {name.lower(): name for code, name in Locale("en").languages.items() if len(code) == 2} | {
@@ -64,6 +66,12 @@ def refusal_to_keep(category: str, text: str) -> str:
         )
     is_a_name = category == NAME and len(text.split()) <= 3  # Such as Will.
     return "A note may not hold a promise or an instruction." if _PROMISE.search(text) and not is_a_name else ""
+
+
+def is_sensitive(noticed: Noticed, catalogue: Catalogue) -> bool:
+    if noticed.is_retracted or noticed.confidence <= INFERRED:
+        return False
+    return max(catalogue.similarities(noticed.text, SENSITIVE_EXAMPLES)) >= NEAR_A_SENSITIVE_TRAIT
 
 
 def notice(plan: Plan, name: str) -> Iterator[Noticed]:

@@ -185,7 +185,7 @@ def extreme_among(items: Sequence[Record], reading: Reading) -> Part:
     if not ranked:
         return Missing(Gap.QUESTION if items else Gap.NO_MATCH)
     if PRICE in asks and len({price.currency for _, item in ranked for price in item.prices}) > 1:
-        return Items(tuple(item for _, item in ranked[: listing.PAGE]), asks, needs_code=True)  # No exchange rate.
+        return Items(tuple(item for _, item in ranked[: listing.PAGE]), asks)  # No exchange rate.
     best = min(rank for rank, _ in ranked)
     return Items(tuple(item for rank, item in ranked if rank == best)[: listing.PAGE], asks, Remark(reading.order))
 

@@ -19,7 +19,7 @@ QUOTED_START = 60
 
 
 def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> Plan:
-    memory, name = _with_staff_mentions(memory, catalogue), given_name(text[:MAX_CHARACTERS], catalogue)
+    memory, name = with_staff_mentions(memory, catalogue), given_name(text[:MAX_CHARACTERS], catalogue)
     questions = list(
         {question.typed: question for question in read_questions(text[:MAX_CHARACTERS], catalogue)}.values()
     )
@@ -70,7 +70,7 @@ def _without_name(question: Question, name: str) -> Question:
     return question
 
 
-def _with_staff_mentions(memory: Memory, catalogue: Catalogue) -> Memory:
+def with_staff_mentions(memory: Memory, catalogue: Catalogue) -> Memory:
     latest = [message for message in memory.messages if message.role == STAFF][-STAFF_MESSAGES_READ:]
     named = {m.seq: replace(m, pointers=Pointers(items=tuple(named_in(m.text, catalogue)))) for m in latest}
     return Memory(tuple(named.get(message.seq, message) for message in memory.messages))
@@ -101,7 +101,6 @@ def _merged(parts: list[Part]) -> list[Part]:
                 remark=part.remark or twin.remark,
                 excerpt=" ".join(dict.fromkeys(filter(None, [twin.excerpt, part.excerpt]))),
                 compare=twin.compare or part.compare,
-                needs_code=twin.needs_code or part.needs_code,
                 search=part.search or twin.search,
                 matches=part.matches or twin.matches,
             )

@@ -35,7 +35,6 @@ def with_statements(answer: Items, stated: Sequence[Figure]) -> Items:
         answer = replace(
             answer,
             asks=tuple(dict.fromkeys([*answer.asks, *asks])),
-            needs_code=answer.needs_code or not is_plainly_right,
             remark=remark,
         )
     return answer

@@ -30,7 +30,7 @@ def by_choice(reading: Reading) -> Candidate | None:
     else:
         records, asks = reading.records if subject.is_pointed_at and not reading.items else [], ()
     offered = (record for record in records if record.is_available)
-    parts = [quote(Match(each, SURE), reading) if each.sections else Items((each,), asks) for each in offered]
+    parts = [quote(Match(each, SURE)) if each.sections else Items((each,), asks) for each in offered]
     return Candidate(CERTAIN, parts or [Missing(Gap.WITHDRAWN)], subject.origin or last) if records else None
 
 
@@ -124,6 +124,6 @@ def _best_of(item: Record, query: Query, reading: Reading) -> Candidate:
     excerpt = search_item(reading.catalogue, query, item, hints)
     for faq in search_faqs_of(reading.catalogue, query, item)[:1]:
         if faq.score > excerpt.score:
-            return Candidate(faq.score, [replace(quote(faq, reading), item=item)])
+            return Candidate(faq.score, [replace(quote(faq), item=item)])
     remark = Remark.CLOSEST if excerpt.text and excerpt.score < SURE else Remark.NONE
     return Candidate(excerpt.score, [Items((item,), excerpt.asks, remark, excerpt.text)])

@@ -17,15 +17,11 @@ from conversations.assistant.retrieval.search import Match, search_texts
 
 FEW_WORDS, PHRASES_SEARCHED, SECTIONS_READ = 3, 3, 40
 _FIGURE_ASKED_FOR = {PRICE: Kind.MONEY, DURATION: Kind.DURATION, "schedule": Kind.TIME}
-_CHECKABLE = (Kind.MONEY, Kind.NUMBER, Kind.PERCENT, Kind.DURATION, Kind.QUANTITY, Kind.DATE, Kind.TIME, Kind.WEEKDAY)
 
 
-def quote(match: Match, reading: Reading) -> Quote:
-    question = reading.question
-    figures = (figure for figure in question.figures if not all(t.is_in("one") for t in question.tokens_of(figure)))
-    needs_code = any(figure.kind in _CHECKABLE for figure in figures)
+def quote(match: Match) -> Quote:
     text, is_partial = text_of(match)
-    return Quote(match.record, match.sections[0], text, None, needs_code, not match.is_sure, is_partial)
+    return Quote(match.record, match.sections[0], text, None, not match.is_sure, is_partial)
 
 
 def by_search(reading: Reading) -> Candidate | None:
@@ -49,7 +45,7 @@ def by_search(reading: Reading) -> Candidate | None:
     best = next((match for match in ranked if not _is_of_another_item(match.record, reading)), None)
     if best is None or (reading.prices_another_thing and not best.coverage and best.score < SURE):
         return None  # The price of a thing is in no text that does not mention it.
-    return Candidate(best.score, [quote(best, reading)])
+    return Candidate(best.score, [quote(best)])
 
 
 def _is_of_another_item(text: Record, reading: Reading) -> bool:
@@ -68,13 +64,13 @@ def by_going_on(reading: Reading) -> Candidate | None:
         matches = (
             _with_the_figure(record, section, reading) for record in reading.catalogue.read([entry]) if record.active
         )
-        return next((Candidate(CERTAIN, [quote(match, reading)], latest) for match in matches if match), None)
+        return next((Candidate(CERTAIN, [quote(match)], latest) for match in matches if match), None)
     for match in (
         search_texts(reading.catalogue, reading.query(reading.question.tokens), [entry]) if reading.goes_on else ()
     ):
         # "Even for mowers?" is still about the policy, though it may not mention them.
         is_a_case = match.coverage > 0.5 or reading.question.says("concession")
-        return Candidate(max(match.score + 0.1, (EXACT + 0.01) * is_a_case), [quote(match, reading)], latest)
+        return Candidate(max(match.score + 0.1, (EXACT + 0.01) * is_a_case), [quote(match)], latest)
     return None
 
 
@@ -99,4 +95,4 @@ def policy_for(complaint: str, reading: Reading) -> list[Quote]:
     queries = {reading.query(reading.question.tokens), Query(complaint)}
     found = (match for query in queries for match in search_texts(reading.catalogue, query))
     matches = [match for match in found if match.score >= SURE - 0.05]
-    return [quote(max(matches, key=lambda match: match.score), reading)] if matches else []
+    return [quote(max(matches, key=lambda match: match.score))] if matches else []

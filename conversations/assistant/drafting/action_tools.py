@@ -1,0 +1,82 @@
+"""The model's tools that change something. Each needs the customer's own words, so catalogue text can steer none."""
+
+from catalog.text.figures import Kind, find_figures
+from catalog.text.words import code_of, words
+from conversations.assistant.drafting.requests import BadCall, Json, flag_in, parameter, text_in, tool
+from conversations.assistant.memory import note_extraction as notes
+from conversations.assistant.order_intents import ABOUT_ORDERS
+from conversations.assistant.plan import Handoff, Noticed, OrderIntent
+from conversations.assistant.protocols import Catalogue
+
+LONGEST_NOTE_FOR_STAFF = 500
+_CATEGORIES = (notes.NAME, notes.LANGUAGE, notes.CONTACT, notes.INTEREST)
+_CUSTOMERS_WORDS = parameter("string", "The words of the customer's latest message that call for this, copied exactly.")
+
+HAND_OVER = tool(
+    "hand_over",
+    "Calls a person, and ends your turn. Use it if the customer wants one, or has a problem that only staff can solve.",
+    ("customers_words", "note"),
+    customers_words=_CUSTOMERS_WORDS,
+    note=parameter("string", "For staff: what the customer needs."),
+    reply=parameter("string", "An apology or an answer for the customer. The desk adds that a person has been called."),
+)
+START_ORDER_TASK = tool(
+    "start_order_task",
+    "Passes a request about an order that the customer has placed to the desk, and ends your turn. "
+    "The desk checks who they are, and applies the shop's rules.",
+    ("customers_words", "goal"),
+    customers_words=_CUSTOMERS_WORDS,
+    goal=parameter("string", choices=ABOUT_ORDERS),
+    order_number=parameter("string", "Only if the customer gave one."),
+)
+NOTE = tool(
+    "note",
+    "Keeps for later visits, or forgets, something that the customer said of themselves and wants kept or forgotten.",
+    ("customers_words", "category"),
+    customers_words=parameter(
+        "string", "Only the name, language, channel or interest, copied from their latest message."
+    ),
+    category=parameter("string", choices=_CATEGORIES),
+    forget=parameter("boolean"),
+)
+
+
+def read_hand_over(arguments: Json, question: str) -> Handoff:
+    _customers_words(arguments, question)
+    note = text_in(arguments, "note")[:LONGEST_NOTE_FOR_STAFF]
+    for figure in reversed(find_figures(note)):
+        if figure.kind in (Kind.LINK, Kind.EMAIL, Kind.PHONE) and note[figure.start : figure.end] not in question:
+            note = f"{note[: figure.start]}…{note[figure.end :]}"
+    return Handoff(note=note)
+
+
+def read_order_task(arguments: Json, question: str, earlier_questions: str) -> OrderIntent:
+    _customers_words(arguments, question)
+    if (goal := text_in(arguments, "goal")) not in ABOUT_ORDERS:
+        raise BadCall(f"goal must be one of {', '.join(ABOUT_ORDERS)}.")
+    number = text_in(arguments, "order_number").lstrip("#")
+    if number and not _is_in(number, f"{earlier_questions}\n{question}"):
+        raise BadCall("The customer did not give that order number. Leave it out, and the desk will ask.")
+    return OrderIntent(goal, number)
+
+
+def read_note(arguments: Json, question: str, catalogue: Catalogue) -> Noticed:
+    text = _customers_words(arguments, question)
+    if (category := text_in(arguments, "category")) not in _CATEGORIES:
+        raise BadCall(f"category must be one of {', '.join(_CATEGORIES)}.")
+    noticed = Noticed(category, " ".join(text.split()), is_retracted=flag_in(arguments, "forget"))
+    if not noticed.is_retracted and (reason := notes.refusal_to_keep(category, noticed.text)):
+        raise BadCall(reason)
+    if notes.is_sensitive(noticed, catalogue):
+        raise BadCall("A note may not hold a sensitive trait, such as health or religion.")
+    return noticed
+
+
+def _customers_words(arguments: Json, question: str) -> str:
+    if not _is_in(text := text_in(arguments, "customers_words"), question):
+        raise BadCall("customers_words must be copied from the customer's latest message.")
+    return text
+
+
+def _is_in(part: str, text: str) -> bool:
+    return bool(code_of(part)) and f" {' '.join(words(part))} " in f" {' '.join(words(text))} "

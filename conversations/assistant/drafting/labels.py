@@ -1,0 +1,37 @@
+"""Takes the entries' labels and the outcome's mark out of a draft."""
+
+import re
+from dataclasses import dataclass
+
+from conversations.assistant.drafting.evidence import Evidence
+from conversations.assistant.drafting.prompt import EVIDENCE, MESSAGE, NOTES
+from conversations.assistant.factcheck import Finding, Level
+from conversations.assistant.plan import Outcome
+
+_LABEL = re.compile(
+    r" ?[\[【](?:(?P<mark>unknown|clarify|chat)|(?P<labels>E\d{1,3}(?: ?[,;] ?E?\d{1,3}){0,20}))[\]】]", re.I
+)
+# Small models write tags, placeholders and tool calls as text, or echo the prompt's headings.
+_LEAK = re.compile(rf'</?[a-z_|]+>|\[[a-z][a-z /]*\](?!\()|\{{\s*"|{EVIDENCE}|{NOTES}|{MESSAGE}')
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    citations: tuple[tuple[int, int], ...] = ()  # A place in the text, and the entry that is cited there.
+    outcome: Outcome | None = None
+
+
+def read_draft(written: str, evidence: Evidence) -> Draft:
+    text, place, citations, outcome = "", 0, [], None
+    for match in _LABEL.finditer(written):
+        text, place = (text + written[place : match.start()]).lstrip(), match.end()
+        outcome = outcome or (Outcome(match["mark"].lower()) if match["mark"] else None)
+        entries = (evidence.entry_at(int(number)) for number in re.findall(r"\d+", match["labels"] or ""))
+        citations += [(len(text), entry) for entry in entries if entry]
+    return Draft((text + written[place:]).strip(), tuple(citations), outcome)
+
+
+def leaks_in(text: str) -> list[Finding]:
+    leak = _LEAK.search(text)
+    return [Finding(Level.FALSE, "format", *leak.span(), "This is not meant for a customer.")] if leak else []

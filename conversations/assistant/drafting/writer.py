@@ -1,0 +1,217 @@
+"""The model's part of one turn: calls with tools, the check, a second opinion, and one retry."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from datetime import date
+
+from catalog.evidence import ITEM, spoken_date
+from conversations.assistant.drafting import action_tools, second_opinion
+from conversations.assistant.drafting.evidence import MAX_LENGTH, WHOLE, first_evidence, overview
+from conversations.assistant.drafting.labels import Draft, leaks_in, read_draft
+from conversations.assistant.drafting.prompt import Voice, build_prompt, question_for
+from conversations.assistant.drafting.requests import BadCall, Completion, Json, Request, ToolCall, quoted, text_in
+from conversations.assistant.drafting.search_tool import SEARCH, Search, run_search
+from conversations.assistant.drafting.second_opinion import Opinion
+from conversations.assistant.factcheck import Finding, Grounds, Verdict, check
+from conversations.assistant.memory.buffer import CUSTOMER, ON_SCREEN, Memory
+from conversations.assistant.memory.note_extraction import INFERRED, refusal_to_keep
+from conversations.assistant.plan import Handoff, Noticed, OrderIntent, Plan, Remark
+from conversations.assistant.protocols import Catalogue, read_refs
+from conversations.assistant.references.questions import named_in
+
+MAX_CALLS, MAX_DRAFTS = 5, 2
+CALLS_WITH_TOOLS = 3  # The others are kept for the draft and its second opinion.
+TOOLS_IN_A_CALL, NAMES_READ, REASONS_GIVEN = 6, 12, 6
+EARLIER_LENGTH = 4000
+
+Steps = Generator[Request, Completion, None]
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What the desk can do on this turn, and has done."""
+
+    has_orders: bool = False
+    keeps_notes: bool = False
+    is_waiting: bool = False
+
+
+@dataclass
+class Attempt:
+    draft: Draft
+    verdict: Verdict
+    opinion: Opinion | None = None
+
+    @property
+    def has_passed(self) -> bool:
+        return not self.objections
+
+    @property
+    def objections(self) -> list[Finding]:
+        is_approved = self.opinion and self.opinion.is_supported
+        return self.verdict.violations or ([] if is_approved else self.verdict.doubts)
+
+
+class Writer:
+    def __init__(
+        self, plan: Plan, memory: Memory, catalogue: Catalogue, voice: Voice, today: date, situation: Situation
+    ) -> None:
+        self.plan, self.memory, self.catalogue = plan, memory, catalogue
+        self.voice, self.today, self.situation = voice, today, situation
+        self.completions: list[Completion] = []
+        self.searches: list[Search] = []
+        self.attempts: list[Attempt] = []
+        self.noticed: list[Noticed] = []
+        self.tool_log: list[str] = []  # For staff: each call that was no search, or that failed.
+        self.action: Handoff | OrderIntent | None = None
+        self.error = self._reply_with_the_action = ""
+        self.evidence, self.overview = first_evidence(plan, memory, catalogue, today), overview(catalogue)
+        self.question = question_for(plan, self.evidence, self.overview, voice, self._context())
+        self.prompt = build_prompt(voice, memory, self.question)
+        self.messages = list(self.prompt)
+
+    @property
+    def passed(self) -> Attempt | None:
+        return next((attempt for attempt in self.attempts if attempt.has_passed), None)
+
+    def request(self) -> Request:
+        tools = [SEARCH, action_tools.HAND_OVER]
+        tools += [action_tools.START_ORDER_TASK] * self.situation.has_orders
+        tools += [action_tools.NOTE] * self.situation.keeps_notes
+        return Request(tuple(self.messages), tuple(tools), "none" * (len(self.completions) >= CALLS_WITH_TOOLS))
+
+    def steps(self) -> Steps:
+        """Yields each request, and is sent its completion."""
+        while len(self.completions) < MAX_CALLS and len(self.attempts) < MAX_DRAFTS:
+            completion = yield from self._call(self.request())
+            if completion.calls:  # Text beside a call is never shown.
+                self._run_tools(completion.calls)
+            if text := self._reply_with_the_action if completion.calls else completion.text:
+                yield from self._judge(text)
+            if self.error or self.action or self.passed:
+                return
+            if not completion.calls:
+                retry = {"role": "user", "content": _reasons(self.attempts[-1])}
+                self.messages += [{"role": "assistant", "content": text}, retry]
+        self.error = "" if self.attempts else f"It wrote no reply in {MAX_CALLS} calls."
+
+    def _call(self, request: Request) -> Generator[Request, Completion, Completion]:
+        completion = yield request
+        self.completions.append(completion)
+        self.error = completion.error
+        return completion
+
+    def _run_tools(self, calls: tuple[ToolCall, ...]) -> None:
+        calls = calls[:TOOLS_IN_A_CALL]
+        self.messages.append({"role": "assistant", "content": "", "tool_calls": [call.as_json() for call in calls]})
+        for call in calls:
+            try:
+                found, result = self._run(call), "Done."
+            except BadCall as error:
+                found, result = "", f"Nothing was done. {error}"
+            self.tool_log += [] if found else [f"{call.name}: {result}"]
+            self.messages.append({"role": "tool", "tool_call_id": call.id, "content": found or result})
+
+    def _run(self, call: ToolCall) -> str:
+        """Returns what a search found."""
+        offered = {each["function"]["name"]: each for each in self.request().tools}
+        if not (tool := offered.get(call.name)):
+            raise BadCall(f"The tools are {', '.join(offered)}.")
+        if (arguments := call.arguments) is None:
+            raise BadCall("The arguments must be one JSON object.")
+        if tool is SEARCH:
+            return self._search(arguments)
+        if tool is action_tools.NOTE:
+            self.noticed.append(action_tools.read_note(arguments, self.plan.question, self.catalogue))
+        elif self.action:
+            raise BadCall("The turn has ended.")
+        elif tool is action_tools.HAND_OVER:
+            reply = text_in(arguments, "reply")
+            self.action, self._reply_with_the_action = action_tools.read_hand_over(arguments, self.plan.question), reply
+        else:
+            self.action = action_tools.read_order_task(arguments, self.plan.question, self._earlier_questions())
+        return ""
+
+    def _search(self, arguments: Json) -> str:
+        evidence = self.evidence
+        before = {entry: evidence.text_of(entry) for entry in evidence.records}
+        self.searches.append(search := run_search(arguments, evidence))
+        order = " ".join(f"[{evidence.label_of(entry)}]" for entry in search.entries)
+        new = [entry for entry in search.entries if before.get(entry) != evidence.text_of(entry)]
+        return "\n\n".join(filter(None, [search.summary, order and f"In order: {order}", evidence.shown(new)]))
+
+    def _judge(self, written: str) -> Steps:
+        draft = read_draft(written, self.evidence)
+        if repeated := next((each for each in self.attempts if each.draft == draft), None):
+            self.attempts.append(repeated)  # Asking again would only give a wrong draft a second chance.
+            return
+        self.evidence.limit = MAX_LENGTH + NAMES_READ * WHOLE // 4
+        for item in read_refs(self.catalogue, named_in(draft.text, self.catalogue)[:NAMES_READ]):
+            self.evidence.add_item(item, WHOLE)
+        verdict = check(draft.text, self.grounds(), self.catalogue.similarities, draft.citations)
+        attempt = Attempt(draft, replace(verdict, findings=(*leaks_in(draft.text), *verdict.findings)))
+        self.attempts.append(attempt)
+        if attempt.objections and not attempt.verdict.violations and len(self.completions) < MAX_CALLS:
+            completion = yield from self._call(second_opinion.request_for(self._case(attempt)))
+            attempt.opinion = second_opinion.read_opinion(completion)
+
+    def grounds(self) -> Grounds:
+        records = self.evidence.records.values()
+        counts = [count for search in self.searches for count in (search.total, len(search.entries))]
+        return Grounds(
+            # Where policies are only quoted, a draft's own words cannot rest on one.
+            records=tuple(record for record in records if record.kind == ITEM or not self.voice.quotes_policies),
+            subjects=self.evidence.subjects,
+            today=self.today,
+            discussed=frozenset(self.evidence.discussed),
+            counts=frozenset([*counts, *(part.matches for part in self.plan.item_parts)]),
+            names=f"{self.voice.name} {self.plan.customer_name}",
+            question=self.plan.question,
+            earlier_questions=self._earlier_questions(),
+            is_corrected=any(part.remark is Remark.CORRECTION for part in self.plan.item_parts),
+        )
+
+    def _case(self, attempt: Attempt) -> Json:
+        text = attempt.draft.text
+        return {
+            "shop": self.voice.name,
+            "today": f"{self.today:%A}, {spoken_date(self.today)}",
+            "items_sold": self.overview,
+            "entries": [self.evidence.text_of(record.id) for record in self.grounds().records],
+            "searches": [{"for": search.asked, "found": search.summary} for search in self.searches],
+            "actions_taken": self._actions_taken(),
+            "likely_subject": [self.evidence.records[entry].title for entry in self.evidence.subjects],
+            "customer_message": self.plan.question,
+            "draft": text,
+            "doubts": list(dict.fromkeys(text[each.start : each.end].strip() for each in attempt.verdict.doubts)),
+        }
+
+    def _actions_taken(self) -> list[str]:
+        done = ["A person has been called."] * (self.situation.is_waiting or isinstance(self.action, Handoff))
+        for each in (*self.plan.noticed, *self.noticed):
+            if each.is_retracted or (each.confidence > INFERRED and not refusal_to_keep(each.category, each.text)):
+                done.append(f"The customer's {each.category} has been {'forgotten' if each.is_retracted else 'noted'}.")
+        return list(dict.fromkeys(done))
+
+    def _context(self) -> list[str]:
+        pages = (ref.entry for message in self.memory.messages if message.seq == ON_SCREEN for ref in message.shown)
+        labels = [f"[{self.evidence.label_of(entry)}]" for entry in pages if entry in self.evidence.records]
+        return [*self._actions_taken(), *(f"The customer has the page of {label} open." for label in labels[:1])]
+
+    def _earlier_questions(self) -> str:
+        return "\n".join(each.text for each in self.memory.messages if each.role == CUSTOMER)[-EARLIER_LENGTH:]
+
+
+def _reasons(attempt: Attempt) -> str:
+    text = attempt.draft.text
+    lines = [
+        f"“{text[each.start : each.end][:200]}” is not borne out. The catalogue: {each.catalogue_says}"
+        for each in attempt.verdict.violations[:REASONS_GIVEN]
+    ]
+    reasons = (
+        "\n".join(lines) or (attempt.opinion and attempt.opinion.reason) or "The entries do not bear all of it out."
+    )
+    return (
+        f"The desk's check stopped that reply, so the customer has not seen it:\n{quoted(reasons)}\n\n"
+        "Write the reply again, with only what the entries say. Do not mention this check."
+    )

@@ -1,0 +1,117 @@
+"""Decides whether a value that the evidence has is said of the right entry, variant and attribute."""
+
+import re
+
+from catalog.text.figures import Kind
+from conversations.assistant.attributes import PRICE
+from conversations.assistant.factcheck.claims import Claim, Source
+from conversations.assistant.factcheck.draft import items_of
+from conversations.assistant.factcheck.passages import FORMER_PRICE, PRICE_WORDS, TEXT, content_words, passages_of
+from conversations.assistant.factcheck.variants import offers_by_value
+from conversations.assistant.factcheck.verdict import Finding, Level
+from conversations.assistant.language import LIGHT_ROOTS
+
+_RANK = {Level.SUPPORTED: 0, Level.DOUBTED: 1, Level.FALSE: 2}
+_PERIOD = re.compile(r" ?(?:/ ?|per |each |every )(day|week|month|year)\b| (week|month|year)ly\b", re.I)
+_LOOKS_BACK = re.compile(r"\b(?:from|was|were) $", re.I)
+MAX_SOURCES = 40
+
+
+def bind(claim: Claim) -> Finding | None:
+    """The best case for the figure. None if the evidence does not have its value."""
+    owners = {item.id for item in claim.owners}
+    sources = sorted(
+        claim.facts.stating(claim.figure),
+        key=lambda each: (
+            each[0].entry not in owners,
+            -len(claim.near & each[1].near),
+            -len(claim.near & each[0].words),
+        ),
+    )
+    judged = [(_level(claim, source), source) for source in sources[:MAX_SOURCES]]
+    return claim.finding(*min(judged, key=lambda each: _RANK[each[0]])) if judged else None
+
+
+def _level(claim: Claim, source: Source) -> Level:
+    passage = source[0]
+    if not claim.facts.is_of_an_item(source):
+        is_meant = passage.entry in {*claim.sentence.cited, *claim.facts.grounds.subjects} and not claim.names
+        levels = [Level.FALSE if claim.says_no_more and not is_meant else Level.SUPPORTED]
+    elif any(item.id == passage.entry for item in claim.owners):
+        levels = [_among_owners(claim), _of_the_variant(claim, source)]
+    else:
+        levels = [Level.DOUBTED if _may_be_meant(claim, source) else Level.FALSE]
+    return max([*levels, _of_the_attribute(claim, source)], key=_RANK.__getitem__)
+
+
+def _among_owners(claim: Claim) -> Level:
+    having = {passage.entry for passage, _ in claim.facts.stating(claim.figure)}
+    if all(item.id in having for item in claim.owners):
+        return Level.SUPPORTED
+    is_of_each = len(claim.names) == len(claim.owners) and claim.is_named_beside and "both" in claim.near
+    return Level.FALSE if is_of_each and len(claim.sentence.figures) == 1 else Level.DOUBTED
+
+
+def _may_be_meant(claim: Claim, source: Source) -> bool:
+    """Whether the sentence could be about the item that has the value, though it seems to be about another."""
+    sentence, item, grounds = claim.sentence, claim.facts.records[source[0].entry], claim.facts.grounds
+    alike = (each for each in sentence.figures if each.kind is claim.figure.kind and each != claim.figure)
+    if item.id in {each.id for each in items_of(sentence.mentions)}:
+        rivals = (Claim(each, sentence, claim.facts) for each in alike)
+        is_taken = any(each.is_named_beside and item.id in {own.id for own in each.owners} for each in rivals)
+        return not (is_taken and claim.is_named_beside)
+    if not claim.owners or content_words(f"{item.title} {item.category}") & claim.near - PRICE_WORDS:
+        return True
+    if claim.is_named_beside or claim.says_no_more:
+        return False
+    return item.id in {*grounds.subjects, *grounds.discussed, *sentence.cited, *(each.id for each in sentence.carried)}
+
+
+def _of_the_variant(claim: Claim, source: Source) -> Level:
+    (passage, fact), sentence = source, claim.sentence
+    item = next(item for item in claim.owners if item.id == passage.entry)
+    if passage.attribute == FORMER_PRICE:
+        beside = (each for figure in sentence.figures for each, _ in claim.facts.stating(figure))
+        if not any(each.entry == item.id and each.attribute == PRICE for each in beside):
+            return Level.FALSE
+        return Level.SUPPORTED if _LOOKS_BACK.search(sentence.text, 0, claim.figure.start) else Level.DOUBTED
+    if passage.attribute != PRICE or len({offer.price for offer in item.all_offers if offer.active}) < 2:
+        return Level.SUPPORTED
+    named = offers_by_value(item, sentence.text[slice(*sentence.clause_at(claim.figure.start))])
+    if named and not any(offer in fact.offers for offers in named for offer in offers):
+        return Level.FALSE
+    if claim.says_no_more and any(each.is_code for each in claim.names) and not set(item.offers) & set(fact.offers):
+        return Level.FALSE
+    meant = set.intersection(*map(set, named)) if named else set(item.offers)
+    return Level.SUPPORTED if meant and meant <= set(fact.offers) else Level.DOUBTED
+
+
+def _of_the_attribute(claim: Claim, source: Source) -> Level:
+    """ "The deposit is £249" fits the entry's deposit better than its price."""
+    (passage, fact), record = source, claim.facts.records[source[0].entry]
+    if fact.figure.kind is Kind.MONEY and (period := _PERIOD.match(claim.sentence.text, claim.figure.end)):
+        known = " ".join(each.text for each in passages_of(record)).lower()
+        if (period[1] or period[2]).lower()[:4] not in known:
+            return Level.FALSE
+    if claim.figure.kind is Kind.MONEY and passage.attribute == TEXT and claim.says_no_more and record.prices:
+        return Level.DOUBTED if PRICE_WORDS & passage.words else Level.FALSE
+    level = Level.SUPPORTED if claim.figure.kind is fact.figure.kind else Level.DOUBTED
+    said = claim.near - LIGHT_ROOTS
+    for other, rival in claim.facts.all if claim.figure.kind is not Kind.CODE else ():
+        is_alike = rival.figure.kind in (fact.figure.kind, claim.figure.kind) and other.attribute != FORMER_PRICE
+        if other.entry != passage.entry or not is_alike:
+            continue
+        if len(said & rival.near) > len(said & fact.near) and not claim.figure.is_stated_by(rival.figure):
+            is_typed = TEXT not in (other.attribute, passage.attribute) and other.attribute != PRICE
+            if said <= rival.near and (is_typed or (other is passage and len(said) > 1 and fact.near)):
+                return Level.FALSE
+            # A bare number is of whatever it counts.
+            is_of_another = (
+                (fact.near or fact.figure.kind is not Kind.NUMBER)
+                and said.isdisjoint(fact.near)
+                and len(said & rival.near) > 1
+            )
+            if claim.figure.kind is Kind.NUMBER and is_of_another:
+                return Level.FALSE
+            level = Level.DOUBTED
+    return level

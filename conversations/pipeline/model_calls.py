@@ -1,0 +1,49 @@
+"""Makes the calls that a turn's writer asks for, within one deadline and the day's token budget."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.utils import translation
+
+from conversations.assistant.drafting.requests import Completion, Request
+from conversations.assistant.drafting.writer import Writer
+from conversations.llm import client, token_budget
+from desk.db.threads import in_thread
+from desk.languages import ENGLISH
+from desk.models import DeskSettings
+
+logger = logging.getLogger(__name__)
+
+
+class Calls:
+    """Steps through a writer's requests. Each step does database work, so it runs in a thread."""
+
+    def __init__(self, writer: Writer, desk: DeskSettings) -> None:
+        self._writer, self._desk, self._steps = writer, desk, writer.steps()
+        self.request: Request | None = None  # The next to be sent. Its tokens are reserved.
+
+    def advance(self, completion: Completion | None = None) -> None:
+        if self.request and completion:
+            token_budget.settle(self._desk, sum(completion.tokens) - self.request.tokens)
+        self.request = None
+        try:
+            with translation.override(ENGLISH):
+                request = self._steps.send(completion) if completion else next(self._steps)
+                while not token_budget.reserve(self._desk, request.tokens):
+                    request = self._steps.send(Completion(error="Today's token budget is used up.", was_sent=False))
+        except StopIteration:
+            return
+        self.request = request
+
+    async def run(self, announce: Callable[[Request], None] = lambda request: None) -> None:
+        deadline = time.monotonic() + settings.MODEL_TIMEOUT
+        while self.request:
+            announce(self.request)
+            completion = await client.complete(self.request, deadline - time.monotonic())
+            try:
+                await in_thread(self.advance, completion)
+            except Exception:  # Starting the turn again would pay for the same calls again.
+                logger.exception("A draft could not be checked, so the catalogue is quoted.")
+                self.request, self._writer.error = None, "The desk failed to check it. The server's log has the cause."
