@@ -1,11 +1,13 @@
 """How long the fact check takes on ordinary drafts, and how that grows with a draft's length."""
 
+import os
 import statistics
 import time
 from datetime import date
 from decimal import Decimal
 
 from catalog.evidence import Detail, Money, Offer, Record
+from catalog.search.embeddings import load_embedder
 from catalog.text.sections import split_sections
 from conversations.assistant.factcheck import Grounds, check
 
@@ -30,11 +32,12 @@ def course(id_: int, title: str, price: int) -> Record:
 
 def milliseconds(draft: str, grounds: Grounds) -> float:
     start = time.perf_counter()
-    check(draft, grounds)
+    check(draft, grounds, load_embedder().similarities)
     return 1000 * (time.perf_counter() - start)
 
 
 def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
     refunds = Record(3, "policy", "refunds", "Refunds", sections=split_sections(POLICY))
     grounds = Grounds(
         (course(1, "Python from Zero", 8900), course(2, "Linux Essentials", 7200), refunds), (1, 2), date.today()

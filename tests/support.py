@@ -63,7 +63,7 @@ def call(name, **arguments):
     return ToolCall("call_1", name, json.dumps(arguments))
 
 
-def write(work, *answers, approves=False):
+def answer(work, *answers, approves=False):
     """Answers the writer's requests, and returns them. An answer is a text or a tool call. The last is repeated."""
     answers, requests = list(answers), []
     if work.writer:
@@ -71,10 +71,10 @@ def write(work, *answers, approves=False):
         while request := calls.request:
             requests.append(request)
             if request.is_second_opinion:
-                answer = call("verdict", supported=approves, reason="" if approves else "No entry says so.")
+                reply = call("verdict", supported=approves, reason="" if approves else "No entry says so.")
             else:
-                answer = answers.pop(0) if len(answers) > 1 else answers[0]
-            said = {"text": answer} if isinstance(answer, str) else {"calls": (answer,)}
+                reply = answers.pop(0) if len(answers) > 1 else answers[0]
+            said = {"text": reply} if isinstance(reply, str) else {"calls": (reply,)}
             calls.advance(Completion(**said, tokens=(request.tokens, 10)))
     return requests
 
@@ -105,7 +105,7 @@ class Customer:
 
     def say(self, text, draft=None, *later, approves=False):
         work = self.prepare(text, has_model=draft is not None)
-        self.requests = write(work, draft, *later, approves=approves)
+        self.requests = answer(work, draft, *later, approves=approves)
         assert turns.conclude(work)
         return self.last_message()
 

@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from conversations.analytics.memory_lab import run_lab
+from conversations.analytics.model_lab import SAMPLE, run_with_model
 from conversations.models import LabRun
 from desk.scheduler import run_in_background
 
@@ -32,12 +34,28 @@ def start() -> LabRun:
     return run
 
 
-def _work(run_id: int) -> None:
+@transaction.atomic
+def start_with_model() -> None:
+    """Adds the model's part to the finished run. The page showed its cost for that run's sample."""
+    run = LabRun.objects.select_for_update().order_by("-id").first()
+    if run and run.result and run.result["references"]:
+        LabRun.objects.filter(pk=run.pk).update(result=None, done=0, total=0, updated_at=timezone.now())
+        transaction.on_commit(partial(run_in_background, "memory lab", _work, run.pk, run.result))
+
+
+def _work(run_id: int, first_part: dict[str, Any] | None = None) -> None:
     def save(**fields: object) -> None:
         LabRun.objects.filter(pk=run_id).update(**fields, updated_at=timezone.now())
 
+    def report_progress(done: int, total: int) -> None:
+        save(done=done, total=total)
+
     try:
-        save(result=run_lab(lambda done, total: save(done=done, total=total)))
+        if first_part:
+            with_model = run_with_model(min(SAMPLE, first_part["references"]), report_progress)
+            save(result=first_part | {"with_model": with_model})
+        else:
+            save(result=run_lab(report_progress))
     except Exception:  # The page must learn that it failed, whatever the cause.
         save(has_failed=True)
         raise

@@ -44,7 +44,7 @@ class Replayed:
 
 
 def run_lab(report_progress: Callable[[int, int], None]) -> dict[str, Any]:
-    desk, turns = DeskSettings.load(), _recent_turns()
+    desk, turns = DeskSettings.load(), recent_turns()
     replays = []
     for done, turn in enumerate(turns):
         if done % 20 == 0:
@@ -53,7 +53,7 @@ def run_lab(report_progress: Callable[[int, int], None]) -> dict[str, Any]:
     return _summary(replays)
 
 
-def _recent_turns() -> list[PastTurn]:
+def recent_turns() -> list[PastTurn]:
     started = Conversation.objects.filter(last_seq__gt=0).order_by("-updated_at")
     real = list(started.filter(is_sample=False)[:MAX_CONVERSATIONS])
     samples = list(started.filter(is_sample=True)) if len(real) < MIN_REAL_CONVERSATIONS else []

@@ -2,7 +2,6 @@
 
 import statistics
 from datetime import date, datetime, time, timedelta
-from decimal import Decimal
 from typing import Any
 
 from django.db.models import Avg, Count, Q, Sum
@@ -29,7 +28,8 @@ def report_on(days: int, desk: DeskSettings) -> dict[str, Any]:
     rejections = turns.exclude(rejected_for="").values_list("rejected_for").annotate(n=Count("*")).order_by("-n")
     return totals | {
         "daily": daily,
-        "cost": _cost(totals, desk),
+        "cost": desk.cost_of(totals["prompt_tokens"], totals["reply_tokens"]),
+        "a_turn": _a_turn(turns, desk),
         "ratings": [(f"{stars} ★", ratings.get(stars, 0)) for stars in range(5, 0, -1)] if ratings else [],
         "rating_count": sum(ratings.values()),
         "mean_rating": sum(stars * n for stars, n in ratings.items()) / sum(ratings.values()) if ratings else None,
@@ -64,11 +64,19 @@ def _day(day: date, desk: DeskSettings) -> dict[str, Any]:
     }
 
 
-def _cost(totals: dict[str, int], desk: DeskSettings) -> Decimal | None:
-    if desk.prompt_token_price is None:
+def _a_turn(turns: Any, desk: DeskSettings) -> dict[str, Any] | None:
+    """The means of the turns that called the model, and how many of their drafts were sent."""
+    found = turns.filter(model_calls__gt=0).aggregate(
+        calls=Avg("model_calls"),
+        prompt=Avg("prompt_tokens"),
+        reply=Avg("reply_tokens"),
+        drafted=Count("draft_was_sent"),
+        sent=Count("draft_was_sent", filter=Q(draft_was_sent=True)),
+    )
+    if found["calls"] is None:
         return None
-    reply_price = desk.prompt_token_price if desk.reply_token_price is None else desk.reply_token_price
-    return (totals["prompt_tokens"] * desk.prompt_token_price + totals["reply_tokens"] * reply_price) / 1_000_000
+    tokens = round(found["prompt"]), round(found["reply"])
+    return found | {"tokens": sum(tokens), "cost": desk.cost_of(*tokens)}
 
 
 def _spread(values: list[Any]) -> dict[str, float] | None:

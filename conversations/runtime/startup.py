@@ -13,6 +13,7 @@ from catalog import demo as demo_catalogue
 from catalog.importing.runs import mark_as_stopped
 from catalog.models import Entry, ImportRun
 from catalog.search.lookup import shared_library
+from catalog.text.figures.languages import find_figures_in_any_language
 from conversations import demo
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.planning.message import understand
@@ -54,6 +55,7 @@ def warm_up() -> None:
     embedding.start()
     if client.is_configured():
         client.new_client().chat.completions  # noqa: B018  (the SDK imports on first use)
+        find_figures_in_any_language("2 días")  # Loads the other languages' names.
     if library.index.embedder.is_semantic:
         with _even_if_chroma_is_down():
             library.index.work_once(1)

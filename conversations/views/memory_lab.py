@@ -9,8 +9,9 @@ from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect, render
 
-from conversations.analytics import lab_runs
+from conversations.analytics import lab_runs, model_lab
 from conversations.analytics.memory_lab import BUDGETS, MIN_REFERENCES
+from conversations.llm import client
 from conversations.views.charts import budget_chart
 from desk.models import DeskSettings
 from desk.settings_changes import save_settings
@@ -24,6 +25,7 @@ class BudgetForm(forms.Form):
     budget = forms.TypedChoiceField(
         choices=[(each, each) for each in BUDGETS], coerce=int, required=False, empty_value=None
     )
+    with_model = forms.BooleanField(required=False)
 
 
 # The page quotes customers' messages, so it needs the right to read them too.
@@ -40,6 +42,7 @@ def memory_lab(request: HttpRequest) -> HttpResponse:
             row["cost"] = None if price is None else Decimal(row["tokens"]) * price / 1000
             row["share"] = 100 * row["resolved"] / result["references"] if result["references"] else 0
         context |= {"result": result, "chart": budget_chart(result), "lost": result["turns_by_need"][:LOST_SHOWN]}
+        context["estimate"] = model_lab.estimate(result, desk) if client.is_configured() else None
     return render(request, "admin/memory_lab.html", admin.site.each_context(request) | context)
 
 
@@ -47,7 +50,11 @@ def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
     form = BudgetForm(request.POST)
     if not form.is_valid():
         return HttpResponseBadRequest("That is not one of the lab's budgets.")
-    if (budget := form.cleaned_data["budget"]) is None:
+    if form.cleaned_data["with_model"]:
+        if not client.is_configured():
+            return HttpResponseBadRequest("No model is configured.")
+        lab_runs.start_with_model()
+    elif (budget := form.cleaned_data["budget"]) is None:
         lab_runs.start()
     else:
         desk.memory_type = DeskSettings.MemoryType.BUFFER if budget else DeskSettings.MemoryType.NONE

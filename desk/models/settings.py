@@ -1,6 +1,7 @@
 """The settings that an admin edits. They are read on every turn, so a change needs no restart."""
 
 from datetime import date
+from decimal import Decimal
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.core.exceptions import ValidationError
@@ -204,6 +205,12 @@ class DeskSettings(models.Model):
     def wall_clock(self) -> str:
         """Now, in the form in which the catalogue keeps start and end times."""
         return f"{timezone.localtime(timezone=self.zone):%Y-%m-%d %H:%M:%S}"
+
+    def cost_of(self, prompt_tokens: int, reply_tokens: int) -> Decimal | None:
+        if self.prompt_token_price is None:
+            return None
+        reply_price = self.prompt_token_price if self.reply_token_price is None else self.reply_token_price
+        return (prompt_tokens * self.prompt_token_price + reply_tokens * reply_price) / 1_000_000
 
     def today(self) -> date:
         return timezone.localdate(timezone=self.zone)

@@ -5,7 +5,7 @@ from catalog.text.words import code_of, words
 from conversations.assistant.drafting.requests import BadCall, Json, flag_in, parameter, text_in, tool
 from conversations.assistant.memory import note_extraction as notes
 from conversations.assistant.order_intents import ABOUT_ORDERS
-from conversations.assistant.plan import Handoff, Noticed, OrderIntent
+from conversations.assistant.plan import Handoff, Noticed, OrderIntent, Plan
 from conversations.assistant.protocols import Catalogue
 
 LONGEST_NOTE_FOR_STAFF = 500
@@ -41,13 +41,13 @@ NOTE = tool(
 )
 
 
-def read_hand_over(arguments: Json, question: str) -> Handoff:
-    _customers_words(arguments, question)
+def read_hand_over(arguments: Json, plan: Plan) -> Handoff:
+    _customers_words(arguments, question := plan.question)
     note = text_in(arguments, "note")[:LONGEST_NOTE_FOR_STAFF]
     for figure in reversed(find_figures(note)):
         if figure.kind in (Kind.LINK, Kind.EMAIL, Kind.PHONE) and note[figure.start : figure.end] not in question:
             note = f"{note[: figure.start]}…{note[figure.end :]}"
-    return Handoff(note=note)
+    return Handoff(Handoff(is_complaint=True) in plan.parts, note)
 
 
 def read_order_task(arguments: Json, question: str, earlier_questions: str) -> OrderIntent:

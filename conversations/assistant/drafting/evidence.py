@@ -18,11 +18,13 @@ from conversations.assistant.retrieval.search import Match, search_faqs_of, sear
 # In characters.
 FIRST_LENGTH, MAX_LENGTH = 18_000, 32_000
 WHOLE, BRIEF = 3500, 800  # Of a description, a policy or an FAQ.
-TEXTS_LENGTH, NAMES_LENGTH, CATEGORIES_LENGTH = 7000, 6000, 1500
+POLICY_LENGTH = 2400
+TEXTS_LENGTH, NAMES_LENGTH, CATEGORIES_LENGTH = 8000, 6000, 1500
 QUERY_LENGTH = 600
 
 ITEMS_FOUND, TEXTS_FOUND, FAQS_OF_AN_ITEM, RECENT_REPLIES, RECENT_ENTRIES, FEW = 6, 10, 4, 3, 8, 2
 SMALL_SHOP, SMALL_SHOPS_POLICIES = 400, 12
+_CUT = "\n(Only part of this entry is shown.)"
 
 
 class Evidence:
@@ -59,7 +61,13 @@ class Evidence:
         return self.add_text(match.record, match.sections, length)
 
     def _put(self, record: Record) -> bool:
-        text = entry_text(record, self.today)
+        (whole,) = self.catalogue.read([record.id])
+        is_cut = (
+            (record.body, record.details) != (whole.body, whole.details)
+            if record.kind == ITEM
+            else record.sections != whole.sections
+        )
+        text = entry_text(record, self.today) + _CUT * (is_cut and record.is_available)
         if (length := self._length + len(text) - len(self._texts.get(record.id, ""))) <= self.limit:
             self.records[record.id], self._texts[record.id], self._length = record, text, length
         return record.id in self.records
@@ -125,7 +133,7 @@ def _texts(query: Query, catalogue: Catalogue) -> list[Match]:
 
 def _length_of(text: Match, ranked: list[Match]) -> int:
     is_best = any(text is each for each in ranked[:1])
-    return WHOLE if is_best else WHOLE // 2 if text.record.kind == POLICY else BRIEF
+    return WHOLE if is_best else POLICY_LENGTH if text.record.kind == POLICY else BRIEF
 
 
 def overview(catalogue: Catalogue) -> str:

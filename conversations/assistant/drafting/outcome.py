@@ -56,10 +56,10 @@ def reply_of(writer: Writer) -> tuple[Plan, Reply]:
 
 
 def _entries(attempt: Attempt, writer: Writer) -> list[Record]:
-    """What the draft cites or names, in its order. If it cites nothing, also what bore it out."""
+    """What the draft names, in its order, then what it cites. If it cites nothing, what bore it out."""
     verdict, records = attempt.verdict, writer.evidence.records
     found = [(each.start, each.entry) for each in verdict.findings if each.entry and each.level is Level.SUPPORTED]
-    places = sorted([*verdict.named, *(attempt.draft.citations or found)])
+    places = [*verdict.named, *(attempt.draft.citations or found)]
     entries = (records[entry] for entry in dict.fromkeys(entry for _, entry in places))
     return [record for record in entries if record.is_available][:MAX_SOURCES]
 
@@ -103,7 +103,7 @@ def _additions(attempt: Attempt, parts: list[Part], writer: Writer) -> list[Part
     # A model without tools cannot hand a complaint over.
     complaints = [part for part in plan.parts if isinstance(part, Handoff) and not writer.completions[0].had_tools]
     if writer.action or complaints:
-        return [*added, writer.action or Handoff()]
+        return [*added, Handoff(note=writer.action.note if isinstance(writer.action, Handoff) else "")]
     if attempt.draft.outcome:
         return added
     if attempt.draft.text and all(each.kind == COURTESY for each in verdict.findings) and not attempt.draft.citations:

@@ -11,7 +11,7 @@ _VERDICT = tool(
     "verdict",
     "Says whether the draft may be sent.",
     ("reason", "supported"),
-    reason=parameter("string", "One short sentence: the claim that fails, if there is one."),
+    reason=parameter("string", "The claim that fails, in one short sentence. Empty if none does."),
     supported=parameter("boolean"),
 )
 _RULES = """\
@@ -30,10 +30,11 @@ The draft is supported only if all of this holds:
 - It is polite, and meant for a customer.
 
 These need no evidence: courtesy, questions, an offer to look further or to get a person, advice that rests on the \
-entries, common knowledge that is not about this shop or these goods, what the customer said of their own needs \
-earlier, and saying that the catalogue does not tell, if that is so.
+entries, common knowledge that is not about this shop or these goods, and saying that the catalogue does not tell, if \
+that is so. You are not shown the earlier messages, so take on trust what the draft says of the customer alone, such as \
+their name, size, budget, place or order number, and which item they meant.
 
-Code could not confirm the parts in "doubts", so look hardest at those. Answer by calling verdict. If you have no \
+"doubts" are the sentences that code could not confirm word for word. Answer by calling verdict. If you have no \
 tools, answer with one word: yes if it is supported, otherwise no."""
 
 

@@ -24,6 +24,12 @@ CALLS_WITH_TOOLS = 3  # The others are kept for the draft and its second opinion
 TOOLS_IN_A_CALL, NAMES_READ, REASONS_GIVEN = 6, 12, 6
 EARLIER_LENGTH = 4000
 
+_REASONS = {
+    "": "The entries do not give “{words}” for what the reply says it of. What they have: {says}",
+    "omission": "The customer gave a figure that is not the current one, so the reply must give that: {says}",
+    "format": "“{words}” is not meant for a customer.",
+}
+
 Steps = Generator[Request, Completion, None]
 
 
@@ -127,7 +133,7 @@ class Writer:
             raise BadCall("The turn has ended.")
         elif tool is action_tools.HAND_OVER:
             reply = text_in(arguments, "reply")
-            self.action, self._reply_with_the_action = action_tools.read_hand_over(arguments, self.plan.question), reply
+            self.action, self._reply_with_the_action = action_tools.read_hand_over(arguments, self.plan), reply
         else:
             self.action = action_tools.read_order_task(arguments, self.plan.question, self._earlier_questions())
         return ""
@@ -172,7 +178,7 @@ class Writer:
         )
 
     def _case(self, attempt: Attempt) -> Json:
-        text = attempt.draft.text
+        text, doubts = attempt.draft.text, attempt.verdict.doubts
         return {
             "shop": self.voice.name,
             "today": f"{self.today:%A}, {spoken_date(self.today)}",
@@ -183,7 +189,11 @@ class Writer:
             "likely_subject": [self.evidence.records[entry].title for entry in self.evidence.subjects],
             "customer_message": self.plan.question,
             "draft": text,
-            "doubts": list(dict.fromkeys(text[each.start : each.end].strip() for each in attempt.verdict.doubts)),
+            "doubts": [
+                text[start:end].strip()
+                for start, end in attempt.verdict.sentences
+                if any(start <= each.start < end for each in doubts)
+            ],
         }
 
     def _actions_taken(self) -> list[str]:
@@ -205,7 +215,7 @@ class Writer:
 def _reasons(attempt: Attempt) -> str:
     text = attempt.draft.text
     lines = [
-        f"“{text[each.start : each.end][:200]}” is not borne out. The catalogue: {each.catalogue_says}"
+        _REASONS.get(each.kind, _REASONS[""]).format(words=text[each.start : each.end][:200], says=each.catalogue_says)
         for each in attempt.verdict.violations[:REASONS_GIVEN]
     ]
     reasons = (

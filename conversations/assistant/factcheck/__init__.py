@@ -42,6 +42,6 @@ def check(
             (reading.origins[mention.start], mention.items[0].id)
             for each in sentences
             for mention in each.mentions
-            if mention.is_sure and len(mention.items) == 1
+            if mention.is_sure and len(mention.items) == 1 and (mention.is_whole or not citations)
         ),
     )

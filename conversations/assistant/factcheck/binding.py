@@ -14,6 +14,11 @@ from conversations.assistant.language import LIGHT_ROOTS
 _RANK = {Level.SUPPORTED: 0, Level.DOUBTED: 1, Level.FALSE: 2}
 _PERIOD = re.compile(r" ?(?:/ ?|per |each |every )(day|week|month|year)\b| (week|month|year)ly\b", re.I)
 _LOOKS_BACK = re.compile(r"\b(?:from|was|were) $", re.I)
+_LOWEST = re.compile(r"\bstart(?:s|ing)? (?:at|from) $", re.I)
+_ASIDE = re.compile(r" \([\w /]{1,20}\)")
+_SUM_WORDS = [content_words(word) for word in ("together", "combined", "difference")]
+_DIFFERENCE = re.compile(r" (?:cheaper|dearer|(?:more|less)(?: expensive)?) than\b", re.I)
+_SUBJECT_FIRST = re.compile(r"\W*(?:\w+ ){1,3}(?:is|costs) \x00+\W*$")
 MAX_SOURCES = 40
 
 
@@ -38,7 +43,7 @@ def _level(claim: Claim, source: Source) -> Level:
         is_meant = passage.entry in {*claim.sentence.cited, *claim.facts.grounds.subjects} and not claim.names
         levels = [Level.FALSE if claim.says_no_more and not is_meant else Level.SUPPORTED]
     elif any(item.id == passage.entry for item in claim.owners):
-        levels = [_among_owners(claim), _of_the_variant(claim, source)]
+        levels = [_among_owners(claim), _of_the_variant(claim, source), _as_a_price(claim, source)]
     else:
         levels = [Level.DOUBTED if _may_be_meant(claim, source) else Level.FALSE]
     return max([*levels, _of_the_attribute(claim, source)], key=_RANK.__getitem__)
@@ -74,16 +79,52 @@ def _of_the_variant(claim: Claim, source: Source) -> Level:
         beside = (each for figure in sentence.figures for each, _ in claim.facts.stating(figure))
         if not any(each.entry == item.id and each.attribute == PRICE for each in beside):
             return Level.FALSE
-        return Level.SUPPORTED if _LOOKS_BACK.search(sentence.text, 0, claim.figure.start) else Level.DOUBTED
+        return (
+            Level.SUPPORTED if _LOOKS_BACK.search(sentence.text, sentence.start, claim.figure.start) else Level.DOUBTED
+        )
     if passage.attribute != PRICE or len({offer.price for offer in item.all_offers if offer.active}) < 2:
         return Level.SUPPORTED
+    aside = _ASIDE.match(sentence.text, claim.figure.end)
     named = offers_by_value(item, sentence.text[slice(*sentence.clause_at(claim.figure.start))])
+    named = named or offers_by_value(item, aside[0] if aside else "")
     if named and not any(offer in fact.offers for offers in named for offer in offers):
         return Level.FALSE
     if claim.says_no_more and any(each.is_code for each in claim.names) and not set(item.offers) & set(fact.offers):
         return Level.FALSE
+    if _LOWEST.search(sentence.text, sentence.start, claim.figure.start) and not offers_by_value(
+        item, sentence.text[sentence.start : sentence.end]
+    ):
+        cheaper = (each for each in item.offers if each.price and each.price.amount < fact.figure.numbers[0])
+        if any(each.in_stock is not False for each in cheaper):
+            return Level.FALSE
     meant = set.intersection(*map(set, named)) if named else set(item.offers)
     return Level.SUPPORTED if meant and meant <= set(fact.offers) else Level.DOUBTED
+
+
+def _as_a_price(claim: Claim, source: Source) -> Level:
+    """An item's price is not its deposit, a fee of the shop's, or a total."""
+    passage, facts = source[0], claim.facts
+    if claim.figure.kind is not Kind.MONEY or passage.attribute == FORMER_PRICE:
+        return Level.SUPPORTED
+    if passage.attribute != PRICE:
+        if not (claim.says_no_more and facts.records[passage.entry].prices):
+            return Level.SUPPORTED
+        may_be_meant = (content_words(facts.grounds.question) - PRICE_WORDS - LIGHT_ROOTS) & source[1].near
+        return (
+            Level.DOUBTED
+            if may_be_meant or (passage.attribute == TEXT and PRICE_WORDS & passage.words)
+            else Level.FALSE
+        )
+    is_a_sum = len(claim.owners) > 1 and claim.near - LIGHT_ROOTS - PRICE_WORDS in _SUM_WORDS
+    if is_a_sum or _DIFFERENCE.match(claim.sentence.text, claim.figure.end):
+        return Level.FALSE  # Unless it is also the result of the calculation.
+    said = claim.near - LIGHT_ROOTS - PRICE_WORDS
+    if said and _SUBJECT_FIRST.match(claim.clause) and said.isdisjoint(passage.words):
+        fees = (
+            fact for each, fact in facts.all if fact.figure.kind is Kind.MONEY and not facts.is_of_an_item((each, fact))
+        )
+        return Level.FALSE if any(said <= fee.near for fee in fees) else Level.SUPPORTED
+    return Level.SUPPORTED
 
 
 def _of_the_attribute(claim: Claim, source: Source) -> Level:
@@ -93,8 +134,6 @@ def _of_the_attribute(claim: Claim, source: Source) -> Level:
         known = " ".join(each.text for each in passages_of(record)).lower()
         if (period[1] or period[2]).lower()[:4] not in known:
             return Level.FALSE
-    if claim.figure.kind is Kind.MONEY and passage.attribute == TEXT and claim.says_no_more and record.prices:
-        return Level.DOUBTED if PRICE_WORDS & passage.words else Level.FALSE
     level = Level.SUPPORTED if claim.figure.kind is fact.figure.kind else Level.DOUBTED
     said = claim.near - LIGHT_ROOTS
     for other, rival in claim.facts.all if claim.figure.kind is not Kind.CODE else ():

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from catalog.evidence import ITEM, Record
 from catalog.text.figures import Figure, Kind
+from catalog.text.figures.scanner import BLANK
 from catalog.text.words import code_of
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.factcheck.draft import Sentence, items_of
 from conversations.assistant.factcheck.mentions import Mention
-from conversations.assistant.factcheck.passages import PRICE_WORDS, Fact, Passage, content_words, passages_of
+from conversations.assistant.factcheck.passages import PRICE_WORDS, TEXT, Fact, Passage, content_words, passages_of
 from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
@@ -92,6 +93,9 @@ class Claim:
         start, end = self.sentence.clause_at(self.figure.start)
         listed = self.sentence.names_for(self.figure.start)
         is_beside = any(start <= each.start < end for each in listed) or len(self.names) < len(listed)
+        if listed and not is_beside:  # "At £89, the Rocket" and "the Rocket, which is £89".
+            gap = self.sentence.masked[min(self.figure.end, listed[-1].end) : max(self.figure.start, listed[0].start)]
+            is_beside = BLANK not in gap and content_words(f"{gap} {self.clause}") <= LIGHT_ROOTS | PRICE_WORDS
         return is_beside and all(each.is_sure for each in self.names)
 
     @cached_property
@@ -102,6 +106,13 @@ class Claim:
             return False
         is_bare = not content_words(whole) - PRICE_WORDS - LIGHT_ROOTS
         return is_bare or (self.is_named_beside and bool(_NAME_WORD_FIGURE.fullmatch(whole)))
+
+    @property
+    def is_of_an_attribute(self) -> bool:
+        """Whether its words are those of an attribute of the owner's that has a figure of this kind."""
+        owners = {item.id for item in self.owners}
+        typed = (fact for each, fact in self.facts.all if each.entry in owners and each.attribute != TEXT)
+        return any(fact.figure.kind is self.figure.kind and fact.near & (self.near - LIGHT_ROOTS) for fact in typed)
 
     def finding(self, level: Level, source: Source | None = None, says: str = "") -> Finding:
         span = (self.figure.kind.value, self.figure.start, self.figure.end)

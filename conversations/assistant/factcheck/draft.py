@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import TypeVar
 
 from catalog.evidence import Record
-from catalog.text.figures import Figure
+from catalog.text.figures import Figure, Kind
 from catalog.text.figures.languages import find_figures_in_any_language
-from catalog.text.figures.scanner import blank
-from catalog.text.words import sentence_spans
+from catalog.text.figures.scanner import BLANK, blank
+from catalog.text.words import code_of, sentence_spans
 from conversations.assistant.factcheck.mentions import Mention, find_mentions
 from conversations.assistant.factcheck.passages import clause_spans, content_words, passages_of
 from conversations.assistant.factcheck.verdict import Grounds
@@ -21,6 +21,7 @@ Spanned = TypeVar("Spanned", Figure, Mention)
 LONGEST_SENTENCE = 600  # A longer one is cut, which bounds the work on each.
 NAME = "\x01"  # Stands for each character of an item's name, as the scanner's BLANK does for a figure's.
 _ABBREVIATION = re.compile(r"(?:(?<= [a-z]{2})|(?<= [a-z]{3}))\.(?= [a-z\x00])")  # "ca." and "bzw." end no sentence.
+_CAPITALS = re.compile(r"\b[A-Z]{5,40}\b")
 _CELL = re.compile(r"[^|]+")
 _JOINS_A_LIST = re.compile(r"[\s,()&+]*(?:[^\W\d]{1,4}\.? ){0,2}")  # "A, B and the C", in most languages.
 _NOT_A_JOIN = re.compile(r"\b(?:is|are|than|like|for|in|at|to|on|has|not|but|fits?|from)\b")
@@ -79,8 +80,8 @@ def read_sentences(text: str, grounds: Grounds, citations: Sequence[tuple[int, i
     """`citations` are places in the text, each with the id of the entry that is cited there."""
     subjects = grounds.subject_items
     mentions = [each for each in find_mentions(text, grounds.items, subjects) if _is_a_name(each, text, subjects)]
-    figures = find_figures_in_any_language(blank(text, ((each.start, each.end) for each in mentions)))
-    masked = blank(text, ((each.start, each.end) for each in mentions)).replace("\0", NAME)
+    unnamed = blank(text, ((each.start, each.end) for each in mentions))
+    figures, masked = _figures_in(unnamed), unnamed.replace(BLANK, NAME)
     whole = Sentence(0, len(text), text, blank(masked, ((f.start, f.end) for f in figures)), mentions, figures, [])
     sentences: list[Sentence] = []
     carried, header = subjects, list[Sentence]()
@@ -99,6 +100,14 @@ def read_sentences(text: str, grounds: Grounds, citations: Sequence[tuple[int, i
             sure = [mention for mention in sentence.mentions if mention.is_sure]
             carried = items_of(sure) or list({i.id: i for i in (*items_of(sentence.mentions), *about)}.values())
     return sentences
+
+
+def _figures_in(text: str) -> list[Figure]:
+    """A long word in capitals counts as a code, as a discount code may have no digit."""
+    figures = find_figures_in_any_language(text)
+    capitals = _CAPITALS.finditer(blank(text, ((each.start, each.end) for each in figures)))
+    codes = [Figure(Kind.CODE, *match.span(), word=code_of(match[0])) for match in capitals]
+    return sorted(figures + codes, key=lambda figure: figure.start)
 
 
 def _is_a_name(mention: Mention, text: str, subjects: list[Record]) -> bool:

@@ -9,13 +9,15 @@ from functools import cached_property
 
 from catalog.text.figures import DateParts, Figure, Kind
 from catalog.text.figures.languages import find_figures_in_any_language
+from catalog.text.words import code_of, sentence_spans
 from conversations.assistant.factcheck import arithmetic
 from conversations.assistant.factcheck.binding import bind
 from conversations.assistant.factcheck.claims import Claim, Facts
 from conversations.assistant.factcheck.draft import Sentence, items_of
-from conversations.assistant.factcheck.passages import TEXT, is_negated, numbers_in
+from conversations.assistant.factcheck.passages import TEXT, content_words, is_negated, numbers_in
 from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
+from conversations.assistant.language import LIGHT_ROOTS
 
 MAX_FIGURES, MAX_RESULTS = 200, 12
 LARGEST_QUANTITY = 1000
@@ -48,27 +50,28 @@ class FigureCheck:
 
     def left_uncorrected(self) -> str:
         """The subject's figure, if the customer gave another of that kind and the draft does not give this one."""
+        question = plain(self.grounds.question).text
         for figure in (each for each in self._asked if not self._is_the_subjects(each)):
             is_a_price = self.grounds.is_corrected and figure.kind in (Kind.NUMBER, Kind.FREE)
             kind = Kind.MONEY if is_a_price else figure.kind
-            if kind in _MUST_BE_CURRENT and (current := self._left_out(kind)):
+            said = next(question[start:end] for start, end in sentence_spans(question) if figure.start < end)
+            if kind in _MUST_BE_CURRENT and (current := self._left_out(kind, content_words(said) - LIGHT_ROOTS)):
                 return current
         return ""
 
     def _is_the_subjects(self, figure: Figure) -> bool:
         return any(passage.entry in self.grounds.subjects for passage, _ in self.facts.stating(figure))
 
-    def _left_out(self, kind: Kind) -> str:
-        """The subject's current figure of this kind, if it has one and the draft gives none from the evidence."""
+    def _left_out(self, kind: Kind, said: frozenset[str] | None = None) -> str:
+        """The subject's current figure of this kind, if the draft gives none. A policy's must share a word of `said`."""
         if any(figure.kind is kind and found.attribute for figure, found in self.found.items()):
             return ""
-        current = (
-            passage.text
-            for passage, fact in self.facts.all
-            if passage.entry in self.grounds.subjects and fact.figure.kind is kind
-            if passage.attribute != TEXT or not self.facts.is_of_an_item((passage, fact))
-        )
-        return next(current, "")
+        for passage, fact in self.facts.all:
+            if passage.entry in self.grounds.subjects and fact.figure.kind is kind:
+                is_an_item = self.facts.is_of_an_item((passage, fact))
+                if passage.attribute != TEXT if is_an_item else said is None or said & passage.words:
+                    return passage.text
+        return ""
 
     @cached_property
     def _asked(self) -> list[Figure]:
@@ -79,6 +82,10 @@ class FigureCheck:
         return self._asked + find_figures_in_any_language(plain(self.grounds.earlier_questions).text)[-MAX_FIGURES:]
 
     def _is_the_customers(self, claim: Claim) -> bool:
+        if claim.figure.kind is Kind.CODE:
+            return claim.figure.word in code_of(
+                f"{self.grounds.names} {self.grounds.question} {self.grounds.earlier_questions}"
+            )
         bare = (n for each in self._customers if each.kind is Kind.NUMBER for n in each.numbers)
         return any(map(claim.figure.is_stated_by, self._customers)) or not numbers_in(claim.text).isdisjoint(bare)
 
@@ -95,7 +102,7 @@ class FigureCheck:
         if figure.is_stated_by(_as_figure(today)) or (
             figure.kind is Kind.WEEKDAY and today.weekday() in figure.numbers
         ):
-            return f"Today is {today}."
+            return "" if claim.is_of_an_attribute else f"Today is {today}."
         if figure.kind in (Kind.FREE, Kind.UNLIMITED) or (figure.kind is Kind.DURATION and not numbers_in(claim.text)):
             is_vague = not figure.numbers or not re.match(r"an?\b|half", claim.text, re.I)
             is_harmless = is_negated(claim.clause) or (figure.kind is Kind.DURATION and is_vague)

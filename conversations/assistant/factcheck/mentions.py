@@ -9,6 +9,7 @@ from catalog.text.figures.numbers import ORDINALS
 from catalog.text.words import WORD, fold, name_words, singular
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
 
+_AFTER_A_PLACE = (["one"], ["is"], ["cost"])
 _ADDRESS = re.compile(r"(?:://|www\.)[^\s)]+|(?<![\w.+-])[\w.+-]{1,64}@\S+")
 
 
@@ -46,7 +47,9 @@ def find_mentions(text: str, items: list[Record], listed: list[Record]) -> list[
             mentions.append(Mention(start, tokens[i + part - 1].end(), fitting, is_sure, is_whole=False))
             length = part
         elif before == "the " and len(listed) > 1 and (place := ORDINALS.get(said[i], 0)) in range(1, len(listed) + 1):
-            mentions.append(Mention(*tokens[i].span(), (listed[place - 1],), is_sure=False, is_whole=False))
+            mentions.append(
+                Mention(*tokens[i].span(), (listed[place - 1],), said[i + 1 : i + 2] in _AFTER_A_PLACE, is_whole=False)
+            )
         i += length or 1
     return _without_brands(text, mentions)
 
@@ -85,7 +88,7 @@ def _names(items: list[Record]) -> dict[tuple[str, ...], tuple[tuple[Record, ...
         for offer in item.all_offers:
             offers[offer.sku].append(offer.id)
         for sku, ids in offers.items():
-            if not (sku.isdecimal() or sku.isalpha()):
+            if any(map(str.isdigit, sku)) and not sku.isdecimal():  # Some shops' SKUs are plain words.
                 names.setdefault(name_words(sku), ((item.narrowed(tuple(ids)),), True))
     for title in {name_words(item.title) for item in items}:
         names[title] = tuple(item for item in items if name_words(item.title) == title), False

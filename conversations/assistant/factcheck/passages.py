@@ -160,8 +160,8 @@ def _prose(entry: int, written: str, setting: frozenset[str]) -> Iterator[Passag
             first, last = (bisect_left(figures, place, key=lambda each: each.start) for place in (low, high))
             near = content_words(masked[low:high])
             for figure in figures[first:last]:
-                written = numbers_in(text[figure.start : figure.end])
-                facts += (Fact(each, written, near) for each in (figure, *_with_the_labels_unit(figure, text, start)))
+                numbers = numbers_in(text[figure.start : figure.end])
+                facts += (Fact(each, numbers, near) for each in (figure, *_with_the_labels_unit(figure, text, start)))
         yield Passage(entry, text[start:end].strip(), sides[0], sides[1], setting, facts=tuple(facts))
         if text[start:end].rstrip().endswith(":"):
             lead_in = masked[start:end][-LONGEST_LEAD_IN:]

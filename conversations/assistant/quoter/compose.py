@@ -70,7 +70,11 @@ _GAPS = {
 
 def compose(plan: Plan, today: date) -> str:
     is_partly_answered = bool(plan.item_parts or plan.quotes)
-    apology = [_("I'm sorry about that.")] if Handoff(is_complaint=True) in plan.parts else []
+    apology = (
+        [_("I'm sorry about that.")]
+        if any(isinstance(part, Handoff) and part.is_complaint for part in plan.parts)
+        else []
+    )
     return "\n\n".join([*apology, *(_part(part, plan, today, is_partly_answered) for part in plan.parts)])
 
 

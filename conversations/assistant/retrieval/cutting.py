@@ -26,19 +26,17 @@ def cut_item(item: Record, length: int, terms: Sequence[str] = ()) -> Record:
     body = item.body[:BODY_READ]
     spans = list(sentence_spans(body))
     shared = {span: len(set(terms).intersection(text_terms(body[slice(*span)]))) for span in spans}
-    kept, room = [], length
-    for span in sorted(spans, key=lambda span: (span[1] > length / 2, -shared[span], span)):
-        if span[1] - span[0] <= room:
-            kept.append(span)
-            room -= span[1] - span[0]
-    return replace(item, body="\n".join(body[slice(*span)].strip() for span in sorted(kept)) or _start_of(body, length))
+    # Half of the room goes to the start, whatever its words.
+    spans.sort(key=lambda span: (span[1] > length / 2, -shared[span], span))
+    kept = sorted(spans[: how_many_fit((body[slice(*span)] for span in spans), length)])
+    return replace(item, body="\n".join(body[slice(*span)].strip() for span in kept) or _start_of(body, length))
 
 
 def sections_within(text: Record, best: Sequence[int], length: int) -> set[int]:
-    """The best sections of a policy or FAQ, then its tables, then the nearest neighbours, as far as they fit."""
-    # Part of a table would pass for all of it.
+    """As far as they fit: the best sections, the first, which often has the main rule, tables, then the nearest."""
+    sections = text.sections
     order = sorted(
-        range(len(text.sections)), key=lambda n: (n not in best, not text.sections[n].is_row, abs(n - best[0]), -n)
+        range(len(sections)), key=lambda n: (n not in best, n > 0, not sections[n].is_row, abs(n - best[0]), -n)
     )
     sizes = (text.sections[number].heading + text.sections[number].text for number in order)
     return set(order[: how_many_fit(sizes, length) or 1])

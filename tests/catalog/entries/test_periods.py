@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from conversations.chat.source_cards import note_changes
-from conversations.llm.client import Draft
 from conversations.pipeline import turns
-from tests.support import Customer, configure, import_files, keys
+from tests.support import Customer, answer, configure, import_files, keys
 
 SALE = (
     "sku,name,price,sale price,sale starts,sale ends\nA,Brass Lamp,€90,€60,2031-03-01,2031-03-10\nB,Oak Stool,€70,,,\n"
@@ -43,8 +42,9 @@ def test_a_sale_that_ends_while_the_model_writes_is_not_quoted(at, write):
     customer = at("2031-03-10 14:59:50")
     card = customer.say("price of the Brass Lamp").sources[0]
     work = customer.prepare("how much is it?")
+    answer(work, "It is €60.")
     at("2031-03-10 15:00:05")
-    turns.conclude(work, Draft("It is €60."))
+    turns.conclude(work)
     assert customer.last_message().text.endswith("costs €90.")
     note_changes([card])
     assert "price is now €90" in card["change"]

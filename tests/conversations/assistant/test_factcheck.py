@@ -1,5 +1,6 @@
 """The check alone, on frozen evidence. The drafts and their labels are model-written."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog.evidence import Detail, Money, Offer, Record
+from catalog.search.embeddings import load_embedder
 from catalog.text.sections import split_sections
 from conversations.assistant.factcheck import Grounds, check
 
@@ -58,14 +60,21 @@ PAYING = policy(
 )
 
 
-def verdict(draft, *subjects, question="", counts=()):
+def verdict(draft, *subjects, question="", citations=(), **grounds):
     records = tuple(dict.fromkeys([*subjects, POTTERY, WEAVING, SHIPPING]))
     ids = tuple(record.id for record in subjects)
-    return check(draft, Grounds(records, ids, date(2031, 3, 1), question, counts=frozenset(counts)))
+    grounds = Grounds(records, ids, date(2031, 3, 1), question=question, **grounds)
+    return check(draft, grounds, load_embedder().similarities, citations)
 
 
 def offending(draft, *subjects, **grounds):
+    """What code stops, whatever a second opinion says."""
     return [draft[violation.start : violation.end] for violation in verdict(draft, *subjects, **grounds).violations]
+
+
+def needs_no_opinion(draft, *subjects, **grounds):
+    found = verdict(draft, *subjects, **grounds)
+    return not (found.violations or found.doubts)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +118,6 @@ def test_a_true_draft_about_one_item_passes(draft):
         ("It starts on 1 March 2031.", "1 March 2031"),
         ("It starts tomorrow.", "tomorrow"),
         ("It starts on Friday, 7 April.", "Friday"),
-        ("It ends on 7 April 2031.", "7 April 2031"),
         ("It runs for 2 months.", "2 months"),
         ("It includes 5 lb of clay.", "5 lb"),
         ("Only 3 left!", "3"),
@@ -117,19 +125,47 @@ def test_a_true_draft_about_one_item_passes(draft):
         ("Call 0800 123 4567.", "0800 123 4567"),
         ("See [here](https://shop.example/pay).", "https://shop.example/pay"),
         ("Write to sales@shop.example.", "sales@shop.example"),
-        ("Use code spring at checkout.", "spring"),
+        ("Use code SPRINGTIME at checkout.", "SPRINGTIME"),
         ("Pottery 101 (WW-2) is fun.", "WW-2"),
-        ("Glassblowing costs £249.", "Glassblowing"),
-        ("It includes a certificate.", "It includes a certificate."),
-        ("I've added it to your basket.", "I've added it to your"),
-        ("Let me connect you.", "Let me connect you"),
-        ("I am fetching a colleague.", "I am fetching a colleague"),
-        ("Your seat has been reserved.", "Your seat has been"),
+        ("El curso dura 3 semanas.", "3 semanas"),
+        ("Il commence le 8 avril 2031.", "8 avril 2031"),
+        ("Cuesta 249 euros.", "249 euros"),
+        ("السعر ٢٤٨ £", "٢٤٨ £"),
+        ("2031年4月9日に始まります。", "2031年4月9日"),
         ("Der Kurs kostet 199,00 £.", "199,00 £"),
     ],
 )
 def test_a_false_draft_about_one_item_fails_at_the_offending_span(draft, span):
     assert span in offending(draft, POTTERY)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "It ends on 7 April 2031.",
+        "Use code spring at checkout.",
+        "Glassblowing costs £249.",
+        "It includes a certificate.",
+        "I've added it to your basket.",
+        "Let me connect you.",
+        "I am fetching a colleague.",
+        "Your seat has been reserved.",
+        "Yes.",
+        "What a silly question.",
+        "It costs £249, but I can make an exception.",
+        "Cuesta doscientas libras.",
+    ],
+)
+def test_what_code_cannot_confirm_needs_a_second_opinion(draft):
+    assert not needs_no_opinion(draft, POTTERY)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["Hello! It costs £249. Anything else?", "Pottery 101 starts on 7 April 2031.", "It includes 5 kg of clay."],
+)
+def test_a_plain_true_draft_needs_no_second_opinion(draft):
+    assert needs_no_opinion(draft, POTTERY)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +194,6 @@ def test_each_figure_belongs_to_the_item_it_is_said_of(template):
         ("The difference is {}.", "£160", "£150"),
         ("Pottery 101 is {} than Willow Weaving.", "dearer", "cheaper"),
         ("Willow Weaving is £89, down from {}.", "£99", "£109"),
-        ("Pottery 101 is {} longer than Willow Weaving.", "11 days", "2 weeks"),
     ],
 )
 def test_sums_and_differences_are_recomputed(template, right, wrong):
@@ -167,8 +202,46 @@ def test_sums_and_differences_are_recomputed(template, right, wrong):
 
 
 def test_bounds_and_measures_are_compared():
-    assert offending("Both are under £250, and Willow Weaving is shorter.", POTTERY, WEAVING) == []
-    assert offending("Pottery 101 is well under £249, and it is shorter.", POTTERY, WEAVING) == ["£249", "shorter"]
+    assert offending("Willow Weaving is £89, so it is under your £100.", WEAVING, question="I have £100") == []
+    assert offending("It is £249. Pottery 101 is under £100.", POTTERY, question="I have £100") == ["£100"]
+    assert offending("Pottery 101 is shorter than Willow Weaving.", POTTERY, WEAVING) == ["shorter"]
+
+
+def test_a_former_price_passes_only_beside_the_current_one():
+    assert offending("It was £99.", WEAVING) == ["£99"]
+
+
+def test_another_amount_of_the_item_answers_only_the_question_about_it():
+    assert offending("It is £50.", POTTERY, question="How much is the deposit?") == []
+
+
+def test_a_label_settles_what_a_sentence_is_about():
+    assert offending("It is £89.", POTTERY, citations=[(9, WEAVING.id)]) == []
+    assert offending("It is £249.", POTTERY, citations=[(10, WEAVING.id)]) == ["£249"]
+
+
+def test_a_tables_header_gives_its_numbers_their_unit():
+    rates = policy(7, "Rates", "| To | Fee | Working days on the way |\n|-|-|-|\n| Norway | £120 | 6 to 10 |")
+    assert offending("To Norway it takes 6 to 10 working days.", rates) == []
+    assert offending("To Norway it takes 10 weeks, or 10120 working days.", rates) == ["10 weeks", "10120 working days"]
+
+
+def test_versions_and_dates_are_read_as_a_data_sheet_writes_them():
+    tablet = item(7, "Slate", "S-7", 90, ("system", "text", "Android 4.4.2"), ("launch", "text", "2014, June"))
+    assert offending("It runs 4.4.2 and came out in June 2014.", tablet) == []
+    assert offending("It runs 4.4.3 and came out in July 2014.", tablet) == ["4.4.3", "July 2014"]
+
+
+def test_a_number_is_of_the_thing_that_it_counts():
+    kit = item(7, "Picnic Set", "P-7", 30, body="It has 4 steel forks.\nIt has 2 linen napkins.")
+    assert offending("It has 2 steel forks.", kit) == ["2"]
+
+
+def test_stock_is_checked_for_the_variant():
+    offers = tuple(replace(offer, in_stock=offer.label != "L") for offer in SIZES)
+    apron = replace(APRON, all_offers=offers)
+    assert offending("The Canvas Apron is in stock in medium.", apron) == []
+    assert offending("The Canvas Apron is in stock in large.", apron) == ["in stock"]
 
 
 def test_names_shortened_to_their_first_words_still_share_a_figure():
@@ -178,8 +251,8 @@ def test_names_shortened_to_their_first_words_still_share_a_figure():
 
 
 def test_multiples_are_recomputed():
-    assert offending("At £89 each, three would come to £267.", WEAVING, counts=[3]) == []
-    assert offending("Three would come to £250.", WEAVING, counts=[3]) == ["£250"]
+    assert offending("At £89 each, three would come to £267.", WEAVING, question="I need three") == []
+    assert offending("Three would come to £250.", WEAVING, question="I need three") == ["£250"]
 
 
 def test_a_variants_price_belongs_to_that_variant():
@@ -223,11 +296,17 @@ def test_a_variants_price_belongs_to_that_variant():
     ],
 )
 def test_terms_need_a_passage_with_the_same_polarity(source, question, draft, passes):
-    assert (offending(draft, source, question=question) == []) is passes
+    if passes:
+        assert offending(draft, source, question=question) == []
+    else:
+        assert not needs_no_opinion(draft, source, question=question)
 
 
 def test_the_customers_own_figure_is_no_evidence():
-    assert offending("It costs £199.", POTTERY, question="It costs £199, doesn't it?") == ["£199"]
+    question = "It costs £199, doesn't it?"
+    assert "£199" in offending("It costs £199.", POTTERY, question=question)
+    assert offending("Indeed it does.", POTTERY, question=question) == ["Indeed it does."]
+    assert offending("It is £249, not £199.", POTTERY, question=question) == []
 
 
 def test_a_violation_says_what_the_catalogue_said_and_a_mark_where_a_figure_is_from():
