@@ -18,6 +18,7 @@ from catalog.search.index import Index, Shelves, discard_index
 from catalog.search.lookup import shared_library
 from desk.models import AuditEvent
 from tests.receiver import Receiver
+from tests.served.model import Model
 from tests.support import GARDEN, Customer, configure, import_files, orders_csv
 
 hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -133,6 +134,30 @@ def receiver():
     with Receiver() as receiver:
         yield receiver
         receiver.shutdown()
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with Model() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.reset()
+    yield model_server
+    model_server.may_answer.set()
+    assert not model_server.unexpected, "The model was called, and the test had set no draft."
+
+
+@pytest.fixture
+def configured_model(model, settings, monkeypatch):
+    """Points this process's client at the model on loopback, with no memory of earlier failures or refusals."""
+    settings.MODEL_BASE_URL, settings.MODEL_NAME, settings.CHECK_MODEL_NAME = model.env["OPENAI_BASE_URL"], "big", "big"
+    monkeypatch.setattr("conversations.llm.client._breakers", {})
+    monkeypatch.setattr("conversations.llm.parameters._changes", {})
+    return model
 
 
 @pytest.fixture

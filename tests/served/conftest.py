@@ -9,7 +9,6 @@ from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
 from tests.served.harness import ForkedDesk
-from tests.served.model import Model
 from tests.support import GARDEN
 
 
@@ -40,21 +39,6 @@ def serving(template_desk, tmp_path_factory):
             desk.kill()
 
     return serving
-
-
-@pytest.fixture(scope="session")
-def model_server():
-    with Model() as server:
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def model(model_server):
-    model_server.reset()
-    yield model_server
-    model_server.may_answer.set()
-    assert not model_server.unexpected, "The model was called, and the test had set no draft."
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,32 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+STREAM = {"Content-Type": "text/event-stream"}
+
+
+def streamed(*deltas, ending="stop", usage=(321, 9)):
+    """A response: its status, headers and body. A delta that is a string is text."""
+    chunks = [{"choices": [{"index": 0, "delta": {"content": d} if isinstance(d, str) else d}]} for d in deltas]
+    chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": ending}]}] if ending else []
+    chunks += [{"choices": [], "usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}}] if usage else []
+    return 200, STREAM, "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
+def fragment(name=None, arguments=None, **fields):
+    """A delta with a tool call, or a piece of one."""
+    return {"tool_calls": [{"function": {"name": name, "arguments": arguments}, **fields}]}
+
+
+def calling(name, **arguments):
+    return streamed(fragment(name, json.dumps(arguments), index=0, id="call_1"), ending="tool_calls")
+
+
+def refusal(status, message, **headers):
+    return status, {"Content-Type": "application/json", **headers}, json.dumps({"error": {"message": message}})
+
 
 class Model(ThreadingHTTPServer):
-    """Streams `draft` once `may_answer` is set.
+    """Once `may_answer` is set, sends the responses in `script`, and after them streams `draft`.
 
     There is no default draft. The desk hides a useless one behind the quoter's answer, so a test would pass whatever
     the model was sent or said. A call with no draft set fails the test.
@@ -23,13 +46,30 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def reset(self):
-        self.draft, self.fault, self.prompts, self.unexpected = None, "", [], []
+        self.draft, self.fault, self.shutdown_date = None, "", None
+        self.script, self.requests, self.unexpected = [], [], []
         self.may_answer.set()
+
+    @property
+    def prompts(self):
+        return [request["messages"] for request in self.requests]
 
     @property
     def question(self):
         """The last message of the latest prompt: the evidence, then the customer's words."""
         return self.prompts[-1][-1]["content"]
+
+    def response(self):
+        if self.script:
+            return self.script.pop(0)
+        if self.fault.isdecimal():
+            return refusal(int(self.fault), "A scripted fault.")
+        broken = {
+            "html": (200, {"Content-Type": "text/html"}, "<h1>Proxy</h1>"),
+            "garbled": (200, STREAM, "data: {\n\n"),
+        }
+        pieces = re.findall("(?s).{1,4}", self.draft or "")  # The test may have ended meanwhile.
+        return broken.get(self.fault) or streamed(*pieces, ending=None if self.fault == "cut" else self.fault or "stop")
 
     def handle_error(self, request, client_address):
         """The desk hangs up on calls that it no longer needs."""
@@ -39,22 +79,23 @@ class _ModelHandler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
 
+    def do_GET(self):
+        described = {"id": self.path.rpartition("/")[2], "shutdown_date": self.server.shutdown_date}
+        self._send(200, {"Content-Type": "application/json"}, json.dumps(described))
+
     def do_POST(self):
         model = self.server
-        model.prompts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"])
-        if model.draft is None:
+        model.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if model.draft is None and not model.script:
             model.unexpected.append(model.question)
             self.send_error(400)
             return
         model.may_answer.wait(120)
-        draft = model.draft or ""  # The test may have ended meanwhile.
-        chunks = [{"choices": [{"index": 0, "delta": {"content": piece}}]} for piece in re.findall("(?s).{1,4}", draft)]
-        if model.fault != "cut":
-            chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": model.fault or "stop"}]})
-        chunks.append({"choices": [], "usage": {"prompt_tokens": 321, "completion_tokens": 9, "total_tokens": 330}})
-        stream = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
-        body = {"html": "<h1>Proxy</h1>", "garbled": "data: {oops\n\n"}.get(model.fault, stream)
-        self.send_response(int(model.fault) if model.fault.isdecimal() else 200)
-        self.send_header("Content-Type", "text/html" if model.fault == "html" else "text/event-stream")
+        self._send(*model.response())
+
+    def _send(self, status, headers, body):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body.encode())

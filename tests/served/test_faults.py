@@ -66,6 +66,20 @@ def test_while_no_file_can_be_written_the_customer_is_told_and_can_resend(own_de
     assert chat.post(PRICE, "once")[0] == 200 and chat.roles() == ["customer", "assistant"]
 
 
+@embedded_only
+def test_a_draft_that_cannot_be_stored_yet_is_not_written_again(serving, model):
+    model.draft = "It is £320."
+    model.may_answer.clear()
+    with serving(**model.env, DESK_DATABASE_TIMEOUT="1") as desk, ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(Chat(desk).say, PRICE)
+        eventually(lambda: model.requests)
+        with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3", isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            model.may_answer.set()
+            eventually(lambda: "Its draft is kept" in desk.log)
+        assert (reply.result()["text"], len(model.requests)) == (model.draft, 1)
+
+
 @pytest.mark.cluster
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_server_stopped_under_load_answers_each_message_once(desk, model, how):

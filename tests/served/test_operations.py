@@ -54,8 +54,9 @@ def test_a_damaged_backup_changes_nothing(new_desk):
 
 @pytest.mark.cluster
 def test_the_doctor_tries_each_part_and_says_how_to_mend_it(desk, model, receiver):
-    model.draft = "OK"
-    assert desk.run("doctor", DESK_WEBHOOK_URL=receiver.url).returncode == 0 and receiver.events[0]["event"] == "ping"
+    model.draft, model.shutdown_date = "OK", "2031-12-11"
+    done = desk.run("doctor", DESK_WEBHOOK_URL=receiver.url)
+    assert done.returncode == 0 and receiver.events[0]["event"] == "ping" and "2031-12-11" in done.stdout
     nobody = f"127.0.0.1:{free_port()}"
     done = desk.run("doctor", OPENAI_BASE_URL=f"http://{nobody}/v1", EMAIL_URL=f"smtp://{nobody}")
     assert done.returncode == 1 and "Model, E-mail" in done.stderr and "Check OPENAI_BASE_URL" in done.stdout

@@ -6,6 +6,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.served.harness import Chat
+from tests.served.model import calling, streamed
 
 
 def open_socket(desk, secret, origin=None):
@@ -34,7 +35,23 @@ def test_no_frame_ever_holds_a_rejected_figure(desk, model):
         chat.say("How much is the Teak Bench?")
         frames = frames_until(socket, "£320")
     assert model.prompts and "777.77" not in frames and "Yes!" not in frames
-    assert re.findall('data-stage="(writing|checking)"', frames) == ["writing", "checking"]
+    assert re.findall('data-stage="(writing|checking)"', frames) == ["writing", "writing"]  # A draft and its retry.
+
+
+def test_the_page_is_told_each_stage_of_a_turn_with_a_search_and_a_second_opinion(desk, model):
+    chat = Chat(desk)
+    model.script = [
+        calling("search_catalog", query="bench"),
+        streamed("Sie kostet 320 £."),
+        calling("verdict", supported=True),
+    ]
+    with open_socket(desk, chat.token) as socket:
+        say_seen(socket, chat, 0)
+        socket.recv(30)
+        assert chat.say("Was kostet die Teak Bench?")["text"] == "Sie kostet 320 £."
+        frames = frames_until(socket, "Sie kostet")
+    assert re.findall('data-stage="(writing|checking)"', frames) == ["writing", "writing", "checking"]
+    assert [message["role"] for message in model.prompts[1]] == ["system", "user", "assistant", "tool"]
 
 
 def test_a_long_catch_up_comes_once_and_in_order(desk):

@@ -27,12 +27,12 @@ The draft is supported only if all of this holds:
 - Each figure, in digits or words, is given for the right item, variant and attribute, and each calculation is right.
 - It drops no condition that changes the answer, and a "yes" or "no" is the true answer to the customer's message.
 - It claims or promises no action, discount or exception beyond "actions_taken" and the entries.
-- It is polite, and meant for a customer.
+- It is polite, is meant for a customer, and is not about another item than the one that the message names.
 
 These need no evidence: courtesy, questions, an offer to look further or to get a person, advice that rests on the \
 entries, common knowledge that is not about this shop or these goods, and saying that the catalogue does not tell, if \
-that is so. You are not shown the earlier messages, so take on trust what the draft says of the customer alone, such as \
-their name, size, budget, place or order number, and which item they meant.
+that is so. You are not shown the earlier messages, so take on trust what the draft says of the customer alone, \
+such as their name, size, budget, place or order number, and which item they meant.
 
 "doubts" are the sentences that code could not confirm word for word. Answer by calling verdict. If you have no \
 tools, answer with one word: yes if it is supported, otherwise no."""

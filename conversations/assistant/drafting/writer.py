@@ -155,7 +155,7 @@ class Writer:
         for item in read_refs(self.catalogue, named_in(draft.text, self.catalogue)[:NAMES_READ]):
             self.evidence.add_item(item, WHOLE)
         verdict = check(draft.text, self.grounds(), self.catalogue.similarities, draft.citations)
-        attempt = Attempt(draft, replace(verdict, findings=(*leaks_in(draft.text), *verdict.findings)))
+        attempt = Attempt(draft, replace(verdict, findings=(*verdict.findings, *leaks_in(draft.text))))
         self.attempts.append(attempt)
         if attempt.objections and not attempt.verdict.violations and len(self.completions) < MAX_CALLS:
             completion = yield from self._call(second_opinion.request_for(self._case(attempt)))

@@ -89,7 +89,7 @@ def _of_the_variant(claim: Claim, source: Source) -> Level:
     named = named or offers_by_value(item, aside[0] if aside else "")
     if named and not any(offer in fact.offers for offers in named for offer in offers):
         return Level.FALSE
-    if claim.says_no_more and any(each.is_code for each in claim.names) and not set(item.offers) & set(fact.offers):
+    if claim.says_no_more and not named and set(item.offers).isdisjoint(fact.offers):
         return Level.FALSE
     if _LOWEST.search(sentence.text, sentence.start, claim.figure.start) and not offers_by_value(
         item, sentence.text[sentence.start : sentence.end]

@@ -63,7 +63,7 @@ class FigureCheck:
         return any(passage.entry in self.grounds.subjects for passage, _ in self.facts.stating(figure))
 
     def _left_out(self, kind: Kind, said: frozenset[str] | None = None) -> str:
-        """The subject's current figure of this kind, if the draft gives none. A policy's must share a word of `said`."""
+        """The subject's figure of this kind, if the draft gives none. A policy's must share a word of `said`."""
         if any(figure.kind is kind and found.attribute for figure, found in self.found.items()):
             return ""
         for passage, fact in self.facts.all:

@@ -7,7 +7,7 @@ from catalog.evidence import ITEM
 from catalog.text.figures.scanner import BLANK, blank
 from catalog.text.words import words
 from conversations.assistant.attributes import STOCK
-from conversations.assistant.factcheck.draft import Sentence
+from conversations.assistant.factcheck.draft import Sentence, items_of
 from conversations.assistant.factcheck.passages import (
     TEXT,
     Passage,
@@ -21,7 +21,7 @@ from conversations.assistant.factcheck.verdict import Finding, Grounds, Level, S
 from conversations.assistant.language import LIGHT_ROOTS, QUALIFIERS, REPLY_EXAMPLES, TOPICS, root
 
 Span = tuple[int, int]
-WORDING, COURTESY, YES, NO = "wording", "courtesy", "yes", "no"
+WORDING, SUBJECT, COURTESY, YES, NO = "wording", "subject", "courtesy", "yes", "no"
 NEAR_AN_EXAMPLE, ON_THE_TOPIC = 0.7, 0.4
 PASSAGES_COMPARED = 3
 SHARE_OF_A_SENTENCE, SHARE_OF_A_CLAUSE = 0.75, 0.6
@@ -45,6 +45,10 @@ class WordingCheck:
         found = [each for sentence in self.sentences[:MAX_CLAUSES] for each in self._of_sentence(sentence)]
         for sentence in self.sentences[MAX_CLAUSES:]:
             found.append(Finding(Level.DOUBTED, WORDING, sentence.start, sentence.end, "The draft is very long."))
+        named = {item.id for each in self.sentences for item in items_of(each.mentions)}
+        if named and self.grounds.subject_items and named.isdisjoint(self.grounds.subjects):
+            first = self.sentences[0]
+            yield Finding(Level.DOUBTED, SUBJECT, first.start, first.end, "The message seems to be about another item.")
         for each in found:
             if each.kind == YES and self.grounds.is_corrected:
                 yield Finding(Level.FALSE, YES, each.start, each.end, "The customer's figure is not the catalogue's.")

@@ -6,7 +6,7 @@ from django.db import connection
 from catalog.entries.versions import delete_entries
 from catalog.evidence import ITEMS
 from catalog.models import CatalogueState, Entry, Passage
-from catalog.search.embeddings import WordOverlap, load_embedder
+from catalog.search.embeddings import PINNED_MODEL, PINNED_REVISION, WordOverlap, load_embedder
 from catalog.search.full_text import full_text_matches
 from catalog.search.index import Index, backlog
 from catalog.search.lookup import Library
@@ -110,6 +110,15 @@ def test_the_model_is_chosen_by_name(settings, caplog, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     settings.EMBEDDING_MODEL, settings.EMBEDDING_DIR = "example/another-model", ""
     assert not load_embedder.__wrapped__().is_semantic and "example/another-model" in caplog.text
+
+
+def test_a_cached_model_that_is_not_the_pinned_one_is_refused(settings, caplog, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    settings.EMBEDDING_DIR = ""
+    folder = tmp_path / f"models--{PINNED_MODEL.replace('/', '--')}" / "snapshots" / PINNED_REVISION / "onnx"
+    folder.mkdir(parents=True)
+    (folder / "model_quantized.onnx").write_text("other weights")
+    assert not load_embedder.__wrapped__().is_semantic and "not the file that this release" in caplog.text
 
 
 def test_passages_of_an_earlier_format_are_written_again(garden):

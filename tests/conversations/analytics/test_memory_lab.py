@@ -5,6 +5,7 @@ import pytest
 from conversations.analytics.memory_lab import run_lab
 from conversations.models import LabRun
 from desk.models import DeskSettings
+from tests.served.harness import eventually
 from tests.support import Customer, configure
 
 
@@ -48,3 +49,21 @@ def test_the_lab_says_when_there_is_too_little_data(garden, admin_client, signed
 def test_a_run_under_way_shows_its_progress(admin_client):
     LabRun.objects.create(done=40, total=900)
     assert "Replaying 40 of 900 turns" in admin_client.get("/admin/memory-lab/").text
+
+
+@pytest.mark.slow
+def test_the_lab_calls_the_model_only_when_asked_and_shows_the_cost_first(
+    really_committed, garden, admin_client, configured_model
+):
+    hold(1, "Teak Bench", "price?")
+    configure(prompt_token_price=Decimal(1000))
+    LabRun.objects.create(result=lab())
+    page = admin_client.get("/admin/memory-lab/").text
+    assert "Expect about 12 calls" in page and "which cost about" in page and not configured_model.requests
+    configured_model.draft = "It costs £320."
+    admin_client.post("/admin/memory-lab/", {"with_model": "on"})
+    eventually(lambda: LabRun.objects.get().result)
+    rows = LabRun.objects.get().result["with_model"]["budgets"]
+    assert [row["resolved"] for row in rows] == [0, 1, 1, 1, 1, 1]
+    assert sum(row["calls"] for row in rows) == len(configured_model.requests)
+    assert "The model answered the latest 1 reference" in admin_client.get("/admin/memory-lab/").text

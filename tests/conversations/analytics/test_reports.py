@@ -26,7 +26,20 @@ def test_a_customer_who_merely_leaves_is_not_counted_as_answered(garden, hire):
     report = report_on(7, DeskSettings.load())
     assert [report[name] for name in ("conversations", "solved", "left", "handed_over")] == [4, 2, 1, 1]
     assert (report["rejections"], report["most_asked"]) == ([("money", 3)], [("Teak Bench", 3)])
-    assert report["reply_tokens"] == 6 and report["cost"] == Decimal(report["prompt_tokens"] + 6) * 2 / 1_000_000
+    assert report["reply_tokens"] == 60 and report["cost"] == Decimal(report["prompt_tokens"] + 60) * 2 / 1_000_000
+
+
+def test_calls_cost_and_drafts_sent_are_of_the_turns_that_called_the_model(customer, hire):
+    configure(prompt_token_price=2000)
+    customer.say(PRICE)
+    assert report_on(7, DeskSettings.load())["a_turn"] is None
+    customer.say(PRICE, "It is £320.")
+    customer.say(PRICE, "It is £1.")
+    report = report_on(7, DeskSettings.load())
+    a_turn = report["a_turn"]
+    assert (a_turn["calls"], a_turn["sent"], a_turn["drafted"]) == (1.5, 1, 2)
+    assert abs(a_turn["cost"] - report["cost"] / 2) <= Decimal("0.002")
+    assert "1.5" in hire("Supervisor").client.get("/staff/reports/").text
 
 
 def test_each_conversation_counts_on_its_own_day_with_the_time_it_waited(garden, hire):

@@ -261,7 +261,7 @@ def test_a_variants_price_belongs_to_that_variant():
     assert offending("It is £20 (S), £25 (M) or £30 (L).", APRON) == []
     assert offending("It is £30 (S), £20 (M) or £25 (L).", APRON) == ["£30", "£20", "£25"]
     assert offending("It starts at £25.", APRON) == ["£25"]
-    assert offending("It is £20 for any size.", APRON) == ["£20"]
+    assert not needs_no_opinion("It is £20 for any size.", APRON)
     assert offending("It is £20.", APRON.narrowed((12,))) == ["£20"]
 
 

@@ -54,7 +54,7 @@ def test_guidance_enters_the_prompt_but_may_hold_no_figure(suggestion, hire):
     supervisor, path = hire("Supervisor"), f"/staff/learning/{suggestion['cluster'].pk}"
     assert "not evidence" in supervisor.client.post(path, {"guidance": "Say it is £3."}, follow=True).text
     supervisor.client.post(path, {"guidance": "Mention that presents are welcome."})
-    assert "presents are welcome" in Customer().prepare("How much is the Teak Bench?").prompt[0]["content"]
+    assert "presents are welcome" in Customer().prepare("How much is the Teak Bench?").writer.prompt[0]["content"]
     assert Cluster.objects.exclude(verdict="").get().verdict == "guidance"
 
 

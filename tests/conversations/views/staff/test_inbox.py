@@ -5,8 +5,9 @@ from django.test.utils import CaptureQueriesContext
 
 from conversations.chat import transcript
 from conversations.inbox import annotations
+from conversations.inbox.fact_lookup import doubtful_figures
 from conversations.models import Scenario
-from tests.support import Customer, configure, set_price
+from tests.support import Customer, call, configure, set_price
 
 PRICE = "How much is the Teak Bench?"
 
@@ -89,3 +90,21 @@ def test_each_role_opens_its_own_pages(customer, hire, client, role, allowed):
     member = hire(role)
     assert {name for name, path in paths.items() if member.client.get(path).status_code == 200} == set(allowed.split())
     assert {client.get(path).status_code for path in paths.values()} == {302}
+
+
+def test_the_trace_shows_the_search_the_second_opinion_and_the_retry(admin_client, customer):
+    search = call("search_catalog", query="bench")
+    customer.say("How much is the Teak Bench?", search, "It costs £320. We will oil it for you.", "It costs £320.")
+    trace = BeautifulSoup(admin_client.get(customer.page).text, "html.parser").select_one(".trace").text
+    for shown in ("query: bench", "We will oil it for you.", "No passage has these words.", "No entry says so."):
+        assert shown in trace
+
+
+def test_the_figure_warning_follows_an_item_that_is_named_after_the_take_over(admin_user, customer):
+    customer.say("How much is the Teak Bench?")
+    transcript.reply_as_staff(customer.conversation, admin_user, "Hello.")
+    customer.send("And how much is the Border Spade?")
+    assert doubtful_figures(customer.stored(), "It is £32.") == []
+    assert doubtful_figures(customer.stored(), "It is £320.") == [
+        {"figure": "£320", "catalogue": "Border Spade costs £32"}
+    ]
