@@ -157,6 +157,7 @@ def configured_model(model, settings, monkeypatch):
     settings.MODEL_BASE_URL, settings.MODEL_NAME, settings.CHECK_MODEL_NAME = model.env["OPENAI_BASE_URL"], "big", "big"
     monkeypatch.setattr("conversations.llm.client._breakers", {})
     monkeypatch.setattr("conversations.llm.parameters._changes", {})
+    monkeypatch.setattr("conversations.llm.parameters._takes_tools_until", {})
     return model
 
 

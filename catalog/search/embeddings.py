@@ -123,7 +123,7 @@ def _model_file(name: str) -> Path:
     if not isinstance(cached, str):
         cached = hf_hub_download(settings.EMBEDDING_MODEL, name, revision=revision, token=False)
     if is_pinned and _digest(Path(cached)) != DIGESTS[name]:
-        raise ValueError(f"{cached} is not the file that this release was tested with. Delete it")
+        raise ValueError(f"This is not the file that this release was tested with. Delete {cached}")
     return Path(cached)
 
 

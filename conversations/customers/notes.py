@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.assistant.language import content_roots
-from conversations.assistant.memory.note_extraction import CONTACT, INFERRED, LANGUAGE, NAME, refusal_to_keep
+from conversations.assistant.memory.note_extraction import CONTACT, INFERRED, INTEREST, LANGUAGE, NAME, refusal_to_keep
 from conversations.assistant.plan import Noticed
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
@@ -28,6 +28,10 @@ def notes_of(owner: str) -> QuerySet[CustomerNote]:
     return (
         CustomerNote.objects.filter(living, owner=owner).select_related("author", "source").order_by("category", "id")
     )
+
+
+def interests_of(owner: str) -> list[str]:
+    return list(notes_of(owner).filter(category=INTEREST).values_list("text", flat=True))
 
 
 def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:

@@ -92,13 +92,13 @@ async def _read(model: str, request: Request, stream: Stream) -> bool:
             break
         except Exception as error:
             status = getattr(error, "status_code", 0)
-            if further := parameters.further_changes(sent, changes, status, str(error)):
+            if further := parameters.further_changes(model, sent, changes, status, str(error)):
                 changes = changes | further
             elif may_repeat and _is_unanswered(error) and not 400 <= status < 500 and not _retry_after(error):
                 may_repeat = False  # A kept connection may have been closed, or one server of many be down.
             else:
                 raise
-    parameters.remember(model, changes)
+    parameters.remember(model, changes, sent)
     async with chunks:
         async for chunk in chunks:
             stream.add(chunk)

@@ -20,6 +20,7 @@ from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.chat import transcript
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
+from conversations.customers import notes
 from conversations.llm import client
 from conversations.models import Conversation, Message, Order, Turn
 from conversations.pipeline.model_calls import Calls
@@ -95,7 +96,8 @@ def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | N
         evidence, writer = gather_evidence(plan, memory, catalogue), None
         if has_model and needs_the_model(plan, voice):
             is_waiting = conversation.state == Conversation.State.WAITING
-            situation = Situation(Order.objects.exists(), desk.keeps_notes, is_waiting)
+            interests = partial(notes.interests_of, conversation.owner)
+            situation = Situation(Order.objects.exists(), desk.keeps_notes, is_waiting, interests)
             writer = Writer(plan, in_view, catalogue, voice, today, situation)
     return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, today, writer, stopwatch)
 

@@ -90,8 +90,10 @@ class _ModelHandler(BaseHTTPRequestHandler):
             model.unexpected.append(model.question)
             self.send_error(400)
             return
+        own_test = model.requests
         model.may_answer.wait(120)
-        self._send(*model.response())
+        if model.requests is own_test:  # Else it would take the next test's script.
+            self._send(*model.response())
 
     def _send(self, status, headers, body):
         self.send_response(status)

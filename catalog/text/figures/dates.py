@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import pairwise
 
 from babel.dates import get_day_names, get_month_names
 
@@ -38,6 +39,7 @@ _WEEKDAY = re.compile(
     r"(?=[.,]|[-– ]+(?:\d|to |Fri|Sat|Sun|\x00))",
     re.I,
 )
+_PART_OF_THE_WEEK = re.compile(r"\bweek(?:day|(?P<end>end))", re.I)
 _TIME = re.compile(
     rf"{_STARTS}(?:(?P<hour>1[0-2]|0?[1-9]|{any_of(list(SMALL)[1:13])})(?:[:.](?P<minute>[0-5]\d))?"
     r"(?: ?(?P<half>[ap])\.?m\b| o['’]clock|(?= ?(?:-|–|to) ?\d\d?(?::\d\d)? ?[ap]\.?m\b))"
@@ -78,6 +80,16 @@ def find_weekdays(text: str) -> Iterator[Figure]:
     for match in _WEEKDAY.finditer(text):
         number = _SHORT_WEEKDAYS.get(match[0][:3].lower(), -1)
         yield Figure(Kind.WEEKDAY, *match.span(), (Decimal(number),))
+
+
+def days_in_ranges(text: str) -> set[int]:
+    """The days that "Monday to Friday", "weekdays" or "weekend" cover. Monday is 0."""
+    days = {day for match in _PART_OF_THE_WEEK.finditer(text) for day in ((5, 6) if match["end"] else range(5))}
+    for first, last in pairwise(find_weekdays(text)):
+        if re.fullmatch(r" ?(?:[-–]|to|through|until) ?", text[first.end : last.start]):
+            start, end = int(first.numbers[0]), int(last.numbers[0])
+            days |= {(start + step) % 7 for step in range((end - start) % 7 + 1)}
+    return days
 
 
 def find_times(text: str) -> Iterator[Figure]:

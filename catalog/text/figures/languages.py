@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cache
 
 from babel import Locale
@@ -12,6 +13,7 @@ from babel.numbers import get_currency_name
 from babel.units import format_unit
 
 from catalog.text.figures.amounts import UNITS
+from catalog.text.figures.dates import MONTHS
 from catalog.text.figures.figure import DateParts, Figure, Kind
 from catalog.text.figures.scanner import blank, find_figures
 from catalog.text.words import UNSPACED, code_of, words
@@ -30,8 +32,12 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _NEXT_WORD = re.compile(r"[ -]?([^\s\d.,;:!?()/'’-]{1,30})")
 _DAY_FIRST = re.compile(
     r"(?<![\w.,])(?P<day>\d\d?)(?:\.|er|o|°)? (?:de )?(?P<month>[^\s\d.,;:!?()]{3,20})"
-    r"(?:,? (?:del? )?(?P<year>(?:19|20|21)\d\d)(?!\d))?"
+    r"(?:[.,]? (?:del? )?(?P<year>(?:19|20|21)\d\d)(?!\d))?"
 )
+_MONTH_AND_YEAR = re.compile(
+    r"(?<![^\s(])(?P<month>[^\s\d.,;:!?()]{3,20})\.? (?:del? )?(?P<year>(?:19|20|21)\d\d)(?!\d)"
+)
+_TIME = re.compile(r"(?<![\w.,])([01]?\d|2[0-3])(?: ?h ?|\.(?=\d\d Uhr))([0-5]\d)\b(?! ?min)")
 _YEAR_FIRST = re.compile(
     r"(?<!\d)(?:(?P<year>\d{4}) ?[年년] ?)?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日일号])?"
 )
@@ -42,13 +48,14 @@ _YEAR_THEN_MONTH = re.compile(rf"\b((?:19|20)\d\d), ({'|'.join(_ENGLISH_MONTHS)}
 @dataclass
 class _Names:
     months: dict[str, int] = field(default_factory=dict)
+    short_months: dict[str, int] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)  # Each with its name in English.
     currencies: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
 
 def find_figures_in_any_language(text: str) -> list[Figure]:
     """Like `find_figures`. Numbers must be in digits, unless they are English."""
-    dates = list(_dates(text))
+    dates = [*_dates(text), *_times(text)]
     rest = blank(text, ((each.start, each.end) for each in dates)) if dates else text
     figures = [_with_its_unit(each, rest) if each.kind is Kind.NUMBER else each for each in find_figures(rest)]
     return sorted([*dates, *figures], key=lambda figure: figure.start)
@@ -58,11 +65,25 @@ def _dates(text: str) -> Iterator[Figure]:
     for match in _YEAR_THEN_MONTH.finditer(text):
         parts = DateParts(int(match[1]), _ENGLISH_MONTHS[match[2]], int(match[3] or 0))
         yield Figure(Kind.DATE, *match.span(), dates=(parts,))
-    for match in (*_DAY_FIRST.finditer(text), *_YEAR_FIRST.finditer(text)):
-        month = int(match["month"]) if match["month"].isdecimal() else _names().months.get(_key(match["month"]))
-        if month:
-            parts = DateParts(int(match["year"] or 0), month, int(match["day"] or 0))
+    ends = set()
+    for match in (*_DAY_FIRST.finditer(text), *_YEAR_FIRST.finditer(text), *_MONTH_AND_YEAR.finditer(text)):
+        if (month := _month(match)) and match.end() not in ends:
+            ends.add(match.end())
+            parts = DateParts(int(match["year"] or 0), month, int(match.groupdict().get("day") or 0))
             yield Figure(Kind.DATE, *match.span(), dates=(parts,))
+
+
+def _month(match: re.Match[str]) -> int | None:
+    """A short name may be an ordinary word, so it counts only between a day and a year."""
+    if match["month"].isdecimal():
+        return int(match["month"])
+    key, is_whole_date = _key(match["month"]), match["year"] and match.groupdict().get("day")
+    return _names().months.get(key) or (_names().short_months.get(key) if is_whole_date else None)
+
+
+def _times(text: str) -> Iterator[Figure]:
+    for match in _TIME.finditer(text):
+        yield Figure(Kind.TIME, *match.span(), (Decimal(int(match[1]) * 60 + int(match[2])),))
 
 
 def _with_its_unit(number: Figure, text: str) -> Figure:
@@ -75,7 +96,8 @@ def _with_its_unit(number: Figure, text: str) -> Figure:
         key, end = _key(word[:length]), match.start(1) + length
         if codes := _names().currencies.get(key):
             return replace(number, kind=Kind.MONEY, end=end, units=frozenset(codes))
-        if name := _names().units.get(key):
+        # The data has no cases, and German adds "n" to a plural in "in 3 Tagen".
+        if name := _names().units.get(key) or _names().units.get(key.removesuffix("n") if word.istitle() else ""):
             kind, base, size = UNITS[name]
             figure = Figure(kind, number.start, end, tuple(n * size for n in number.numbers), frozenset({base}))
             if name != "day":
@@ -95,6 +117,9 @@ def _names() -> _Names:
     for locale in map(Locale, LANGUAGES):
         for context in ("format", "stand-alone"):
             names.months |= {_key(name): n for n, name in get_month_names("wide", context, locale).items()}
+        for number, name in get_month_names("abbreviated", locale=locale).items():
+            if _key(name) not in MONTHS:
+                names.short_months.setdefault(_key(name), number)
         for group, units in _UNIT_NAMES.items():
             for unit, count in ((unit, count) for unit in units.split() for count in _PLURAL_FORMS):
                 key = _key(format_unit(count, f"{group}-{unit}", locale=locale).replace(str(count), ""))
@@ -102,8 +127,8 @@ def _names() -> _Names:
                     names.units.setdefault(key, unit)
         for noun, code in _currency_nouns(locale):
             names.currencies[noun].add(code)
-    for english in _ENGLISH_MONTHS:
-        names.months.pop(_key(english), None)  # The English reader knows more ways to write these.
+    for english in MONTHS:
+        names.months.pop(english, None)  # The English reader knows more ways to write these.
     return names
 
 

@@ -1,8 +1,12 @@
-"""The model's tools that change something. Each needs the customer's own words, so catalogue text can steer none."""
+"""The model's tools that change something. An order number or a note must be the customer's own words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from catalog.text.figures import Kind, find_figures
 from catalog.text.words import code_of, words
 from conversations.assistant.drafting.requests import BadCall, Json, flag_in, parameter, text_in, tool
+from conversations.assistant.language import content_roots
 from conversations.assistant.memory import note_extraction as notes
 from conversations.assistant.order_intents import ABOUT_ORDERS
 from conversations.assistant.plan import Handoff, Noticed, OrderIntent, Plan
@@ -32,10 +36,11 @@ START_ORDER_TASK = tool(
 NOTE = tool(
     "note",
     "Keeps for later visits, or forgets, something that the customer said of themselves and wants kept or forgotten.",
-    ("customers_words", "category"),
+    ("customers_words", "in_english", "category"),
     customers_words=parameter(
         "string", "Only the name, language, channel or interest, copied from their latest message."
     ),
+    in_english=parameter("string", "The same words, in English."),
     category=parameter("string", choices=_CATEGORIES),
     forget=parameter("boolean"),
 )
@@ -60,16 +65,29 @@ def read_order_task(arguments: Json, question: str, earlier_questions: str) -> O
     return OrderIntent(goal, number)
 
 
-def read_note(arguments: Json, question: str, catalogue: Catalogue) -> Noticed:
+def read_note(arguments: Json, question: str, catalogue: Catalogue, interests: Callable[[], Iterable[str]]) -> Noticed:
     text = _customers_words(arguments, question)
     if (category := text_in(arguments, "category")) not in _CATEGORIES:
         raise BadCall(f"category must be one of {', '.join(_CATEGORIES)}.")
     noticed = Noticed(category, " ".join(text.split()), is_retracted=flag_in(arguments, "forget"))
-    if not noticed.is_retracted and (reason := notes.refusal_to_keep(category, noticed.text)):
-        raise BadCall(reason)
-    if notes.is_sensitive(noticed, catalogue):
-        raise BadCall("A note may not hold a sensitive trait, such as health or religion.")
+    # The write policy reads English.
+    wordings = [noticed, replace(noticed, text=text_in(arguments, "in_english") or noticed.text)]
+    if noticed.is_retracted:
+        if found := next((each for each in wordings if is_forgettable(each, interests)), None):
+            return found
+        raise BadCall("No note has these words. The customer can see and erase their notes in the chat.")
+    for each in wordings:
+        if reason := notes.refusal_to_keep(category, each.text):
+            raise BadCall(reason)
+        if notes.is_sensitive(each, catalogue):
+            raise BadCall("A note may not hold a sensitive trait, such as health or religion.")
     return noticed
+
+
+def is_forgettable(noticed: Noticed, interests: Callable[[], Iterable[str]]) -> bool:
+    """A customer has one name, language and channel, so those are forgotten whatever the words."""
+    about = content_roots(noticed.text)
+    return noticed.category != notes.INTEREST or any(about & content_roots(each) for each in interests())
 
 
 def _customers_words(arguments: Json, question: str) -> str:

@@ -12,7 +12,7 @@ _LABEL = re.compile(
     r" ?[\[【](?:(?P<mark>unknown|clarify|chat)|(?P<labels>E\d{1,3}(?: ?[,;] ?E?\d{1,3}){0,20}))[\]】]", re.I
 )
 # Small models write tags, placeholders and tool calls as text, or echo the prompt's headings.
-_LEAK = re.compile(rf'</?[a-z_|]+>|\[[a-z][a-z /]*\](?!\()|\{{\s*"|{EVIDENCE}|{NOTES}|{MESSAGE}')
+_LEAK = re.compile(rf'</?[a-z_|]+>|\[[a-z][a-z /]*\](?!\()|\b[a-z]+_[a-z_]+\(|\{{\s*"|{EVIDENCE}|{NOTES}|{MESSAGE}')
 
 
 @dataclass(frozen=True)

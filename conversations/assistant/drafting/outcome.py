@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
+from django.utils.translation import gettext
+
 from catalog.evidence import ITEM, Record
 from conversations.assistant.attributes import PRICE, STOCK, details_for
 from conversations.assistant.drafting.prompt import Voice
 from conversations.assistant.drafting.writer import Attempt, Writer
 from conversations.assistant.factcheck import Level
 from conversations.assistant.factcheck.figures import TOTAL
-from conversations.assistant.factcheck.passages import content_words
+from conversations.assistant.factcheck.passages import content_words, is_english
 from conversations.assistant.factcheck.wording import COURTESY
 from conversations.assistant.formatting import is_sold_out
 from conversations.assistant.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Outcome, Part, Plan, Quote
-from conversations.assistant.quoter.compose import compose
+from conversations.assistant.quoter.compose import OFFER, compose
 from conversations.assistant.reply import Author, Reply, marks_in, pointers_of, quoted_reply
 
 MAX_SOURCES = 12
@@ -42,6 +44,8 @@ def reply_of(writer: Writer) -> tuple[Plan, Reply]:
         text = f"{text}\n\n{quoted}".lstrip()
         shift = len(text) - len(quoted)
         marks += [replace(m, start=m.start + shift, end=m.end + shift) for m in marks_in(quoted, added, writer.today)]
+    elif attempt.draft.outcome is Outcome.UNKNOWN and not writer.completions[0].had_tools:
+        text = f"{text}\n\n{gettext(OFFER)}"  # Such a model cannot act on a "yes", and code knows only its own offer.
     sources = list({record.id: record for record in reversed(plan.sources)}.values())[::-1]
     reply = Reply(
         text,
@@ -120,8 +124,7 @@ def _lacks_a_figure(part: Items, attempt: Attempt) -> bool:
     given = {mark.attribute for mark in marks if mark.entry == item.id or mark.attribute == TOTAL}
     details = (detail for ask in part.asks for detail in details_for(item, ask) if detail.kind in ("date", "duration"))
     lacks_the_price = PRICE in part.asks and bool(item.prices) and given.isdisjoint({PRICE, TOTAL})
-    # Code reads stock only in English, so a draft that needed a second opinion may say it in other words.
-    hides_its_stock = (
-        is_sold_out(item) and not attempt.opinion and all(each.kind != STOCK for each in attempt.verdict.findings)
-    )
+    # Code reads stock only in English, so in other languages the second opinion sees to it.
+    is_read = not attempt.opinion or is_english(attempt.draft.text)
+    hides_its_stock = is_sold_out(item) and is_read and all(each.kind != STOCK for each in attempt.verdict.findings)
     return lacks_the_price or hides_its_stock or any(detail.name not in given for detail in details)

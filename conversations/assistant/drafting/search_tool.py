@@ -40,9 +40,12 @@ class Search:
     entries: tuple[int, ...]
     total: int
     is_complete: bool  # Whether `total` counts all that match, and not only the nearest in meaning.
+    is_by_meaning: bool
 
     @property
     def summary(self) -> str:
+        if self.is_complete and self.is_by_meaning:
+            return f"Items that pass the filters, in all: {self.total}. They may not all fit the query."
         if self.is_complete:
             return f"Items that match, in all: {self.total}. Shown: {len(self.entries)}."
         return f"Shown: the {len(self.entries)} nearest in meaning, which may not all fit. Good matches: {self.total}."
@@ -63,7 +66,7 @@ def run_search(arguments: Json, evidence: Evidence) -> Search:
     evidence.discussed.update(shown)
     known = SEARCH["function"]["parameters"]["properties"]
     asked = ", ".join(f"{name}: {str(value)[:80]}" for name, value in arguments.items() if name in known and value)
-    return Search(asked, tuple(shown), total, is_complete)
+    return Search(asked, tuple(shown), total, is_complete, is_by_meaning=bool(text and not conditions.order))
 
 
 def _find(query: Query, catalogue: Catalogue) -> tuple[list[Match], int, bool]:

@@ -26,6 +26,7 @@ The draft is supported only if all of this holds:
 - Each fact about the shop, its goods or its terms follows from the evidence, in whatever language or wording.
 - Each figure, in digits or words, is given for the right item, variant and attribute, and each calculation is right.
 - It drops no condition that changes the answer, and a "yes" or "no" is the true answer to the customer's message.
+- It does not offer a sold-out item or variant without saying so.
 - It claims or promises no action, discount or exception beyond "actions_taken" and the entries.
 - It is polite, is meant for a customer, and is not about another item than the one that the message names.
 

@@ -1,6 +1,6 @@
 """The model's part of one turn: calls with tools, the check, a second opinion, and one retry."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -27,6 +27,7 @@ EARLIER_LENGTH = 4000
 _REASONS = {
     "": "The entries do not give “{words}” for what the reply says it of. What they have: {says}",
     "omission": "The customer gave a figure that is not the current one, so the reply must give that: {says}",
+    "terms": "“{words}” speaks of the shop's terms. Write only the label of the policy.",
     "format": "“{words}” is not meant for a customer.",
 }
 
@@ -40,6 +41,7 @@ class Situation:
     has_orders: bool = False
     keeps_notes: bool = False
     is_waiting: bool = False
+    interests: Callable[[], Iterable[str]] = tuple  # Reads the stored ones. Few turns need them.
 
 
 @dataclass
@@ -128,7 +130,8 @@ class Writer:
         if tool is SEARCH:
             return self._search(arguments)
         if tool is action_tools.NOTE:
-            self.noticed.append(action_tools.read_note(arguments, self.plan.question, self.catalogue))
+            noticed = action_tools.read_note(arguments, self.plan.question, self.catalogue, self.situation.interests)
+            self.noticed.append(noticed)
         elif self.action:
             raise BadCall("The turn has ended.")
         elif tool is action_tools.HAND_OVER:
@@ -175,6 +178,7 @@ class Writer:
             question=self.plan.question,
             earlier_questions=self._earlier_questions(),
             is_corrected=any(part.remark is Remark.CORRECTION for part in self.plan.item_parts),
+            quotes_policies=self.voice.quotes_policies,
         )
 
     def _case(self, attempt: Attempt) -> Json:
@@ -199,7 +203,8 @@ class Writer:
     def _actions_taken(self) -> list[str]:
         done = ["A person has been called."] * (self.situation.is_waiting or isinstance(self.action, Handoff))
         for each in (*self.plan.noticed, *self.noticed):
-            if each.is_retracted or (each.confidence > INFERRED and not refusal_to_keep(each.category, each.text)):
+            is_kept = each.confidence > INFERRED and not refusal_to_keep(each.category, each.text)
+            if action_tools.is_forgettable(each, self.situation.interests) if each.is_retracted else is_kept:
                 done.append(f"The customer's {each.category} has been {'forgotten' if each.is_retracted else 'noted'}.")
         return list(dict.fromkeys(done))
 

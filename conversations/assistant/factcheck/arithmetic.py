@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations, pairwise
+from math import ceil, floor
 
+from catalog.evidence import Record
 from catalog.text.figures import Figure, Kind
 from conversations.assistant.factcheck.draft import Sentence
 from conversations.assistant.factcheck.passages import is_negated
@@ -30,6 +32,17 @@ def results(amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents:
     for share in (amount * percent / 100 for amount in operands for percent in _first(percents, MAX_FACTORS)):
         found |= {share, *(amount + sign * share for amount in operands for sign in (1, -1))}
     return {amount.quantize(Decimal("0.01"), ROUND_HALF_UP) for amount in found if 0 < amount < 10**15}
+
+
+def reductions(items: Iterable[Record]) -> set[int]:
+    """The whole percentages by which prices were cut, rounded either way."""
+    offers = (offer for item in items for offer in item.all_offers)
+    cuts = (
+        1 - o.price.amount / o.former_price.amount
+        for o in offers
+        if o.price and o.former_price and o.former_price.amount
+    )
+    return {rounded(100 * cut) for cut in cuts for rounded in (floor, ceil)}
 
 
 def _first(values: Iterable[Decimal], count: int) -> list[Decimal]:

@@ -14,6 +14,7 @@ from conversations.assistant.language import LIGHT_ROOTS
 _RANK = {Level.SUPPORTED: 0, Level.DOUBTED: 1, Level.FALSE: 2}
 _PERIOD = re.compile(r" ?(?:/ ?|per |each |every )(day|week|month|year)\b| (week|month|year)ly\b", re.I)
 _LOOKS_BACK = re.compile(r"\b(?:from|was|were) $", re.I)
+_IS_NOW = re.compile(r"(?:\b(?:is|are|costs|(?<!to )cost)|'s) $", re.I)
 _LOWEST = re.compile(r"\bstart(?:s|ing)? (?:at|from) $", re.I)
 _ASIDE = re.compile(r" \([\w /]{1,20}\)")
 _SUM_WORDS = [content_words(word) for word in ("together", "combined", "difference")]
@@ -41,12 +42,39 @@ def _level(claim: Claim, source: Source) -> Level:
     passage = source[0]
     if not claim.facts.is_of_an_item(source):
         is_meant = passage.entry in {*claim.sentence.cited, *claim.facts.grounds.subjects} and not claim.names
-        levels = [Level.FALSE if claim.says_no_more and not is_meant else Level.SUPPORTED]
+        is_a_price = claim.says_no_more or (claim.gives_the_price and not _is_of_the_terms(claim, source))
+        levels = [Level.FALSE if is_a_price and not is_meant else _among_the_terms(claim, source)]
     elif any(item.id == passage.entry for item in claim.owners):
         levels = [_among_owners(claim), _of_the_variant(claim, source), _as_a_price(claim, source)]
     else:
         levels = [Level.DOUBTED if _may_be_meant(claim, source) else Level.FALSE]
-    return max([*levels, _of_the_attribute(claim, source)], key=_RANK.__getitem__)
+    return max([*levels, _of_the_attribute(claim, source), _as_a_count(claim, source)], key=_RANK.__getitem__)
+
+
+def _is_of_the_terms(claim: Claim, source: Source) -> bool:
+    """Whether anything but its value ties the figure to this passage."""
+    return source[0].entry in claim.sentence.cited or claim.shares_a_word(source[0].words)
+
+
+def _among_the_terms(claim: Claim, source: Source) -> Level:
+    """The words of "standard delivery is £9" may all be those of another passage, which has another fee."""
+    passage, fact = source
+    if len(claim.said) < 2 or claim.said <= passage.words:
+        return Level.SUPPORTED
+    for other, rival in claim.facts.all:
+        is_alike = rival.figure.kind is claim.figure.kind and not claim.facts.is_of_an_item((other, rival))
+        if is_alike and claim.said <= rival.near and not claim.shares_a_word(fact.near - other.words):
+            return Level.FALSE
+    return Level.SUPPORTED
+
+
+def _as_a_count(claim: Claim, source: Source) -> Level:
+    """ "Only 2 left" does not rest on "2 weeks". In another language, the next word may be a unit that was not read."""
+    passage, fact = source
+    is_bare = claim.figure.kind is Kind.NUMBER and claim.sentence.is_english and claim.said
+    is_apart = fact.figure.kind is Kind.DURATION or not claim.facts.is_of_an_item(source)
+    is_unrelated = claim.said.isdisjoint(passage.words) and passage.entry not in claim.sentence.cited
+    return Level.FALSE if is_bare and is_apart and is_unrelated else Level.SUPPORTED
 
 
 def _among_owners(claim: Claim) -> Level:
@@ -76,8 +104,10 @@ def _of_the_variant(claim: Claim, source: Source) -> Level:
     (passage, fact), sentence = source, claim.sentence
     item = next(item for item in claim.owners if item.id == passage.entry)
     if passage.attribute == FORMER_PRICE:
-        beside = (each for figure in sentence.figures for each, _ in claim.facts.stating(figure))
+        beside = (each for figure in claim.facts.in_the_draft for each, _ in claim.facts.stating(figure))
         if not any(each.entry == item.id and each.attribute == PRICE for each in beside):
+            return Level.FALSE
+        if claim.gives_the_price and _IS_NOW.search(sentence.text, sentence.start, claim.figure.start):
             return Level.FALSE
         return (
             Level.SUPPORTED if _LOOKS_BACK.search(sentence.text, sentence.start, claim.figure.start) else Level.DOUBTED
@@ -87,7 +117,8 @@ def _of_the_variant(claim: Claim, source: Source) -> Level:
     aside = _ASIDE.match(sentence.text, claim.figure.end)
     named = offers_by_value(item, sentence.text[slice(*sentence.clause_at(claim.figure.start))])
     named = named or offers_by_value(item, aside[0] if aside else "")
-    if named and not any(offer in fact.offers for offers in named for offer in offers):
+    fitting = set.intersection(*map(set, named)) if named else set()
+    if named and set(fact.offers).isdisjoint(fitting or (offer for offers in named for offer in offers)):
         return Level.FALSE
     if claim.says_no_more and not named and set(item.offers).isdisjoint(fact.offers):
         return Level.FALSE
@@ -97,7 +128,7 @@ def _of_the_variant(claim: Claim, source: Source) -> Level:
         cheaper = (each for each in item.offers if each.price and each.price.amount < fact.figure.numbers[0])
         if any(each.in_stock is not False for each in cheaper):
             return Level.FALSE
-    meant = set.intersection(*map(set, named)) if named else set(item.offers)
+    meant = fitting if named else set(item.offers)
     return Level.SUPPORTED if meant and meant <= set(fact.offers) else Level.DOUBTED
 
 
@@ -107,7 +138,8 @@ def _as_a_price(claim: Claim, source: Source) -> Level:
     if claim.figure.kind is not Kind.MONEY or passage.attribute == FORMER_PRICE:
         return Level.SUPPORTED
     if passage.attribute != PRICE:
-        if not (claim.says_no_more and facts.records[passage.entry].prices):
+        is_a_price = claim.says_no_more or (claim.gives_the_price and not claim.shares_a_word(source[1].near))
+        if not (is_a_price and facts.records[passage.entry].prices):
             return Level.SUPPORTED
         may_be_meant = (content_words(facts.grounds.question) - PRICE_WORDS - LIGHT_ROOTS) & source[1].near
         return (
@@ -115,15 +147,14 @@ def _as_a_price(claim: Claim, source: Source) -> Level:
             if may_be_meant or (passage.attribute == TEXT and PRICE_WORDS & passage.words)
             else Level.FALSE
         )
-    is_a_sum = len(claim.owners) > 1 and claim.near - LIGHT_ROOTS - PRICE_WORDS in _SUM_WORDS
+    is_a_sum = len(claim.owners) > 1 and claim.said in _SUM_WORDS
     if is_a_sum or _DIFFERENCE.match(claim.sentence.text, claim.figure.end):
         return Level.FALSE  # Unless it is also the result of the calculation.
-    said = claim.near - LIGHT_ROOTS - PRICE_WORDS
-    if said and _SUBJECT_FIRST.match(claim.clause) and said.isdisjoint(passage.words):
+    if claim.said and _SUBJECT_FIRST.match(claim.clause) and claim.said.isdisjoint(passage.words):
         fees = (
             fact for each, fact in facts.all if fact.figure.kind is Kind.MONEY and not facts.is_of_an_item((each, fact))
         )
-        return Level.FALSE if any(said <= fee.near for fee in fees) else Level.SUPPORTED
+        return Level.FALSE if any(claim.said <= fee.near for fee in fees) else Level.SUPPORTED
     return Level.SUPPORTED
 
 

@@ -11,21 +11,32 @@ from catalog.text.words import code_of
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.factcheck.draft import Sentence, items_of
 from conversations.assistant.factcheck.mentions import Mention
-from conversations.assistant.factcheck.passages import PRICE_WORDS, TEXT, Fact, Passage, content_words, passages_of
+from conversations.assistant.factcheck.passages import (
+    PRICE_WORDS,
+    TEXT,
+    Fact,
+    Passage,
+    content_words,
+    is_negated,
+    passages_of,
+)
 from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
 Source = tuple[Passage, Fact]
 # "La X cuesta 45 $": a name, one word and a figure give the item's price in any language.
 _NAME_WORD_FIGURE = re.compile(r"\W*?(?:\w{1,3} )?\x01+[\s:–-]*\w*[\s:–-]*\x00+[^\w\x01]*")
+_OWNER_FIRST = re.compile(r"\W*?(?:\w{1,3} )?(?:(?P<name>\x01+)|it|they)(?P<verb>[^\x00\x01]*)\x00+[^\w\x01]*", re.I)
 
 
 class Facts:
     """Every figure of the evidence."""
 
-    def __init__(self, grounds: Grounds) -> None:
+    def __init__(self, grounds: Grounds, in_the_draft: list[Figure]) -> None:
+        self.in_the_draft = in_the_draft
         self.grounds, self.records = grounds, {record.id: record for record in grounds.records}
         self.all = [(each, fact) for record in grounds.records for each in passages_of(record) for fact in each.facts]
+        self.asked = content_words(f"{grounds.question} {grounds.earlier_questions}")
         self._stating: dict[tuple[object, ...], list[Source]] = {}
 
     def stating(self, figure: Figure) -> list[Source]:
@@ -75,6 +86,11 @@ class Claim:
         return content_words(self.clause)
 
     @cached_property
+    def said(self) -> frozenset[str]:
+        """The words that tell what it is a figure of, other than a price."""
+        return self.near - LIGHT_ROOTS - PRICE_WORDS
+
+    @cached_property
     def names(self) -> list[Mention]:
         """In "A and B cost 1 and 2", each figure has the name in its own place."""
         names = self.sentence.names_for(self.figure.start)
@@ -106,6 +122,21 @@ class Claim:
             return False
         is_bare = not content_words(whole) - PRICE_WORDS - LIGHT_ROOTS
         return is_bare or (self.is_named_beside and bool(_NAME_WORD_FIGURE.fullmatch(whole)))
+
+    @cached_property
+    def gives_the_price(self) -> bool:
+        """Whether its own clause says no more than that, whatever the rest of the sentence says."""
+        if self.figure.kind is not Kind.MONEY or not (match := _OWNER_FIRST.fullmatch(self.clause)):
+            return False
+        if self.sentence.is_english:
+            return bool(self.owners) and not self.said and not is_negated(self.clause)
+        return bool(match["name"]) and self.is_named_beside and len(match["verb"].split()) <= 2
+
+    def shares_a_word(self, found: frozenset[str]) -> bool:
+        """Whether the sentence or the customer says one of these words."""
+        sentence = self.sentence
+        own = content_words(f"{sentence.heading} {sentence.masked[sentence.start : sentence.end]}")
+        return not (found - LIGHT_ROOTS - PRICE_WORDS).isdisjoint(own | self.facts.asked)
 
     @property
     def is_of_an_attribute(self) -> bool:

@@ -13,7 +13,7 @@ from catalog.text.figures.languages import find_figures_in_any_language
 from catalog.text.figures.scanner import BLANK, blank
 from catalog.text.words import code_of, sentence_spans
 from conversations.assistant.factcheck.mentions import Mention, find_mentions
-from conversations.assistant.factcheck.passages import clause_spans, content_words, passages_of
+from conversations.assistant.factcheck.passages import clause_spans, content_words, is_english, passages_of
 from conversations.assistant.factcheck.verdict import Grounds
 
 Spanned = TypeVar("Spanned", Figure, Mention)
@@ -21,7 +21,7 @@ Spanned = TypeVar("Spanned", Figure, Mention)
 LONGEST_SENTENCE = 600  # A longer one is cut, which bounds the work on each.
 NAME = "\x01"  # Stands for each character of an item's name, as the scanner's BLANK does for a figure's.
 _ABBREVIATION = re.compile(r"(?:(?<= [a-z]{2})|(?<= [a-z]{3}))\.(?= [a-z\x00])")  # "ca." and "bzw." end no sentence.
-_CAPITALS = re.compile(r"\b[A-Z]{5,40}\b")
+_CAPITALS = re.compile(r"\b(?<![^\n])[A-Z]{5,40}:|\b(?P<word>[A-Z]{5,40})\b")  # A line may open with "PLEASE:".
 _CELL = re.compile(r"[^|]+")
 _JOINS_A_LIST = re.compile(r"[\s,()&+]*(?:[^\W\d]{1,4}\.? ){0,2}")  # "A, B and the C", in most languages.
 _NOT_A_JOIN = re.compile(r"\b(?:is|are|than|like|for|in|at|to|on|has|not|but|fits?|from)\b")
@@ -40,6 +40,7 @@ class Sentence:
     carried: list[Record]  # What it is about if it names nothing.
     cited: frozenset[int] = frozenset()
     heading: str = ""  # A cell's row and column titles.
+    is_english: bool = True  # Of the whole draft.
 
     @cached_property
     def clauses(self) -> list[tuple[int, int]]:
@@ -82,7 +83,8 @@ def read_sentences(text: str, grounds: Grounds, citations: Sequence[tuple[int, i
     mentions = [each for each in find_mentions(text, grounds.items, subjects) if _is_a_name(each, text, subjects)]
     unnamed = blank(text, ((each.start, each.end) for each in mentions))
     figures, masked = _figures_in(unnamed), unnamed.replace(BLANK, NAME)
-    whole = Sentence(0, len(text), text, blank(masked, ((f.start, f.end) for f in figures)), mentions, figures, [])
+    masked = blank(masked, ((each.start, each.end) for each in figures))
+    whole = Sentence(0, len(text), text, masked, mentions, figures, [], is_english=is_english(masked))
     sentences: list[Sentence] = []
     carried, header = subjects, list[Sentence]()
     for line in re.finditer(r"[^\n]+", whole.masked):
@@ -106,7 +108,7 @@ def _figures_in(text: str) -> list[Figure]:
     """A long word in capitals counts as a code, as a discount code may have no digit."""
     figures = find_figures_in_any_language(text)
     capitals = _CAPITALS.finditer(blank(text, ((each.start, each.end) for each in figures)))
-    codes = [Figure(Kind.CODE, *match.span(), word=code_of(match[0])) for match in capitals]
+    codes = [Figure(Kind.CODE, *match.span(), word=code_of(match[0])) for match in capitals if match["word"]]
     return sorted(figures + codes, key=lambda figure: figure.start)
 
 

@@ -8,28 +8,37 @@ from decimal import Decimal
 from functools import cached_property
 
 from catalog.text.figures import DateParts, Figure, Kind
+from catalog.text.figures.dates import days_in_ranges
 from catalog.text.figures.languages import find_figures_in_any_language
 from catalog.text.words import code_of, sentence_spans
 from conversations.assistant.factcheck import arithmetic
 from conversations.assistant.factcheck.binding import bind
 from conversations.assistant.factcheck.claims import Claim, Facts
 from conversations.assistant.factcheck.draft import Sentence, items_of
-from conversations.assistant.factcheck.passages import TEXT, content_words, is_negated, numbers_in
+from conversations.assistant.factcheck.passages import (
+    PRICE_WORDS,
+    TEXT,
+    content_words,
+    is_negated,
+    numbers_in,
+    passages_of,
+)
 from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
-MAX_FIGURES, MAX_RESULTS = 200, 12
+MAX_FIGURES, MAX_RESULTS, MAX_LINES = 200, 12, 4
 LARGEST_QUANTITY = 1000
 TOTAL = "total"
 _MUST_BE_CURRENT = (Kind.MONEY, Kind.DATE, Kind.DURATION, Kind.PERCENT)
 _DAYS_AWAY = {"yesterday": -1, "tomorrow": 1, "day after tomorrow": 2}
-_IS_A_PLACE = re.compile(r"(?:st|nd|rd|th)\b")
+_ADDRESSES = (Kind.LINK, Kind.EMAIL, Kind.PHONE)
 
 
 class FigureCheck:
     def __init__(self, sentences: list[Sentence], grounds: Grounds) -> None:
-        self.sentences, self.grounds, self.facts = sentences, grounds, Facts(grounds)
+        self.sentences, self.grounds = sentences, grounds
+        self.facts = Facts(grounds, [figure for each in sentences for figure in each.figures][:MAX_FIGURES])
         self.claims = [Claim(figure, each, self.facts) for each in sentences for figure in each.figures]
         self.named = items_of(mention for each in sentences for mention in each.mentions if len(mention.items) == 1)
         self.found: dict[Figure, Finding] = {}
@@ -37,7 +46,7 @@ class FigureCheck:
     def findings(self) -> Iterator[Finding]:
         for claim in self.claims[MAX_FIGURES : MAX_FIGURES + 1]:
             yield claim.finding(Level.FALSE, says=f"Only {MAX_FIGURES} figures of one reply are checked.")
-        claims = [claim for claim in self.claims[:MAX_FIGURES] if not _is_a_pronoun(claim)]
+        claims = [claim for claim in self.claims[:MAX_FIGURES] if not _is_a_word(claim)]
         for claim in claims:
             self.found[claim.figure] = _of_its_date(claim) or bind(claim) or claim.finding(Level.FALSE)
         self._add_results([claim for claim in claims if claim.figure.kind is Kind.MONEY])
@@ -64,14 +73,23 @@ class FigureCheck:
 
     def _left_out(self, kind: Kind, said: frozenset[str] | None = None) -> str:
         """The subject's figure of this kind, if the draft gives none. A policy's must share a word of `said`."""
-        if any(figure.kind is kind and found.attribute for figure, found in self.found.items()):
-            return ""
-        for passage, fact in self.facts.all:
+        given = {found.attribute for figure, found in self.found.items() if figure.kind is kind and found.attribute}
+        for passage, fact in self.facts.all if given <= {TEXT} else ():
             if passage.entry in self.grounds.subjects and fact.figure.kind is kind:
                 is_an_item = self.facts.is_of_an_item((passage, fact))
-                if passage.attribute != TEXT if is_an_item else said is None or said & passage.words:
+                if passage.attribute != TEXT if is_an_item else not given and (said is None or said & passage.words):
                     return passage.text
         return ""
+
+    def _takes_a_terms_place(self, claim: Claim) -> bool:
+        """Whether the claim has the words of a policy's figure that the draft does not give."""
+        terms = [
+            (len(claim.said & fact.near), any(each.is_stated_by(fact.figure) for each in self.facts.in_the_draft))
+            for passage, fact in self.facts.all
+            if fact.figure.kind is claim.figure.kind and not self.facts.is_of_an_item((passage, fact))
+        ]
+        shared, is_given = max(terms, default=(0, False))
+        return shared > 1 and not is_given
 
     @cached_property
     def _asked(self) -> list[Figure]:
@@ -94,8 +112,18 @@ class FigureCheck:
         figure, today = claim.figure, self.grounds.today
         if claim.says_no_more and not is_negated(claim.clause):
             return ""
-        if self._is_the_customers(claim) and not (figure.kind in _MUST_BE_CURRENT and self._left_out(figure.kind)):
-            return "This is the customer's own figure."
+        if self._is_the_customers(claim) and figure.kind not in _ADDRESSES and not claim.gives_the_price:
+            is_uncorrected = self._left_out(figure.kind) or self._takes_a_terms_place(claim)
+            if not (figure.kind in _MUST_BE_CURRENT and is_uncorrected):
+                return "This is the customer's own figure."
+        if figure.kind is Kind.PERCENT and not arithmetic.reductions(claim.sentence.items).isdisjoint(figure.numbers):
+            return "It follows from the price and the former price."
+        if figure.kind is Kind.WEEKDAY and any(
+            figure.numbers[0] in days_in_ranges(passage.text)
+            for record in self.grounds.records
+            for passage in passages_of(record)
+        ):
+            return "It is in a range of days that an entry gives."
         if figure.kind is Kind.RELATIVE_DAY:
             day = today + timedelta(_DAYS_AWAY.get(figure.word, 0))
             return f"Today is {today}." if day == today or self.facts.stating(_as_figure(day)) else ""
@@ -147,6 +175,7 @@ class FigureCheck:
         amounts = [
             self._amount(each) for each in near if not units or not each.figure.units or units & each.figure.units
         ]
+        amounts[:0] = [n * self._amount(each) for each in near for n in _quantities_beside(each)][:MAX_LINES]
         given = {self.found[each.figure].entry for each in stated}
         for item in (item for item in (*self.named, *self.grounds.subject_items) if item.id not in given):
             amounts += (
@@ -155,6 +184,7 @@ class FigureCheck:
                 if each.currency in (units or [each.currency])
             )
         amounts += (each.figure.numbers[0] for each in self.claims if self._is_a_budget(each, claim))
+        amounts += _fee_named_in(claim)
         said = [each.figure for each in self.claims if each.figure.kind is not Kind.MONEY] + self._asked
         counted = (n for each in said if each.kind is Kind.NUMBER for n in each.numbers)
         quantities = [n for n in counted if 1 < n < LARGEST_QUANTITY and n % 1 == 0]
@@ -174,9 +204,25 @@ class FigureCheck:
         return is_another and other.sentence is claim.sentence and self._is_the_customers(other)
 
 
-def _is_a_pronoun(claim: Claim) -> bool:
-    """ "One" is, unless it is a price or has a unit."""
-    return claim.text.lower() == "one"
+def _quantities_beside(claim: Claim) -> list[Decimal]:
+    """The 2 of "2 packs at £3"."""
+    start, end = claim.sentence.clause_at(claim.figure.start)
+    beside = (each for each in claim.sentence.figures if each.kind is Kind.NUMBER and start <= each.start < end)
+    return [n for each in beside for n in each.numbers if 1 < n < LARGEST_QUANTITY and n % 1 == 0]
+
+
+def _fee_named_in(claim: Claim) -> list[Decimal]:
+    """The fee that "with standard delivery" adds."""
+    said = content_words(claim.sentence.masked[claim.sentence.start : claim.sentence.end]) - LIGHT_ROOTS - PRICE_WORDS
+    fees = (each[1] for each in claim.facts.all if not claim.facts.is_of_an_item(each))
+    named = [fee for fee in fees if fee.figure.kind is Kind.MONEY and len(said & fee.near) > 1]
+    return [*max(named, key=lambda fee: len(said & fee.near)).figure.numbers[:1]] if named else []
+
+
+def _is_a_word(claim: Claim) -> bool:
+    """A bare "one" is mostly a pronoun, and "ten" is a verb in Spanish."""
+    is_spelled = claim.figure.kind is Kind.NUMBER and claim.text.isalpha()
+    return is_spelled and (claim.text.lower() == "one" or not claim.sentence.is_english)
 
 
 def _of_its_date(claim: Claim) -> Finding | None:

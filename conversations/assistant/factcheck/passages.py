@@ -15,11 +15,12 @@ from catalog.text.figures.scanner import blank
 from catalog.text.words import sentence_spans, words
 from conversations.assistant.attributes import PRICE, meaning_of
 from conversations.assistant.factcheck.plain import plain
-from conversations.assistant.language import ATTRIBUTES, GRAMMAR, NEGATIONS, QUALIFIERS, root
+from conversations.assistant.language import ATTRIBUTES, FUNCTION_WORDS, GRAMMAR, NEGATIONS, QUALIFIERS, root
 
 FORMER_PRICE, TEXT = "former price", "text"
 LONGEST_LEAD_IN = 120
 LONGEST_LABEL = 6  # words
+SHARE_OF_FUNCTION_WORDS = 0.2
 _LABEL = re.compile(r"([^\d;.:\n]+): (?:[\d.,]+(?: to | ?[-–] ?))?$")
 _CLAUSE_BREAK = re.compile(r"[,;()—，、；]| [-–] | (?:and|or|but|while|whereas|although|so|plus|with) ", re.I)
 _POLARITY_BREAK = re.compile(
@@ -58,6 +59,12 @@ def content_words(text: str) -> frozenset[str]:
 
 def is_negated(text: str) -> bool:
     return not NEGATIONS.isdisjoint(words(text))
+
+
+def is_english(text: str) -> bool:
+    """Short words are left out, as many languages have "a", "in" or "no"."""
+    said = [word for word in words(text) if len(word) > 2 and word.isalpha()]
+    return sum(word in FUNCTION_WORDS for word in said) >= SHARE_OF_FUNCTION_WORDS * len(said)
 
 
 def numbers_in(text: str) -> frozenset[Decimal]:

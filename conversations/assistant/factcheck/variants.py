@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from catalog.evidence import Offer, Record
 from catalog.text.words import words
@@ -10,13 +10,16 @@ from conversations.assistant.attributes import STOCK
 from conversations.assistant.factcheck.draft import Sentence
 from conversations.assistant.factcheck.passages import is_negated
 from conversations.assistant.factcheck.verdict import Finding, Level
-from conversations.assistant.language import SIZES
+from conversations.assistant.language import GRAMMAR, SIZES
 
 _STOCK = re.compile(
     r"(?P<not>(?:\bnot|n't|no longer) (?:\w+ )?)?"
     r"\b(?:in stock|(?P<out>out of stock|sold out|unavailable)|(?P<offered>available))\b",
     re.I,
 )
+_CONDITION = re.compile(r"\b(?:if|when|once|whether|until)\b", re.I)
+_NO_SUBJECT = re.compile(r"\W*(?:(?:is|are) (?:\w+ )?)?", re.I)
+_PRONOUN = re.compile(r"\W*(?:(?:it|they)\W+(?:\w+ ){1,2}|we (?:\w+ )?have (?:it|them) )", re.I)
 
 
 def offers_by_value(item: Record, text: str) -> list[list[Offer]]:
@@ -37,25 +40,43 @@ def _spelled(text: str) -> str:
 
 
 def check_stock(sentence: Sentence) -> Iterator[Finding]:
-    for match in _STOCK.finditer(sentence.masked, sentence.start, sentence.end):
+    matches = list(_STOCK.finditer(sentence.masked, sentence.start, sentence.end))
+    for match in matches:
         start, end = sentence.clause_at(match.start())
-        names, owners = sentence.names_for(match.start()), sentence.owners(match.start())
+        owners, lead = sentence.owners(match.start()), sentence.masked[start : match.start()]
+        is_hedged = is_negated(lead) or "?" in sentence.masked[start:end] or bool(_CONDITION.search(lead))
+        is_of_the_owner = _is_of_the_owner(sentence, match, owners)
+        for low, high in sentence.clauses if len(matches) == len(owners) == 1 else ():
+            if 0 < low - end <= len(" and ") and _only_names_variants(owners[0], sentence.text[low:high]):
+                end = high  # "In stock in S, M and L".
         is_there = bool(match["out"]) == bool(match["not"])
         levels = [_level(item, sentence, start, end, is_there, bool(match["offered"])) for item in owners]
-        is_hedged = is_negated(sentence.masked[start : match.start()]) or "?" in sentence.masked[start : sentence.end]
-        # "Delivery is available" is not about the item that went before.
-        is_of_the_owner = (
-            all(each.is_sure and start <= each.start < end for each in names[-1:])
-            if names
-            else len(owners) == 1
-            and re.fullmatch(r"\W*(?:it|they)\W+(?:\w+ ){1,2}", sentence.text[start : match.start()], re.I)
-        )
         says = " · ".join(f"{item.title}: {stock_of(item)}" for item in owners[:4])
         if set(levels) == {Level.SUPPORTED} and not is_hedged:
             yield Finding(Level.SUPPORTED, STOCK, *match.span(), says, owners[0].id, "" if match["offered"] else STOCK)
         else:
             is_false = set(levels) == {Level.FALSE} and is_of_the_owner and not is_hedged
             yield Finding(Level.FALSE if is_false else Level.DOUBTED, STOCK, *match.span(), says)
+
+
+def _is_of_the_owner(sentence: Sentence, match: re.Match[str], owners: list[Record]) -> bool:
+    """ "Delivery is available" is not about the item that went before."""
+    (start, end), names = sentence.clause_at(match.start()), sentence.names_for(match.start())
+    if not all(each.is_sure for each in names[-1:]):
+        return False
+    if names and start <= names[-1].start < end:
+        return True
+    lead = sentence.text[start : match.start()]
+    carries_on = bool(names) and names[-1].start < start and not match["offered"] and _NO_SUBJECT.fullmatch(lead)
+    return len(owners) == 1 and bool(
+        carries_on or _PRONOUN.fullmatch(lead) or _only_names_variants(owners[0], lead, GRAMMAR)
+    )
+
+
+def _only_names_variants(item: Record, text: str, besides: Container[str] = ()) -> bool:
+    options = _spelled(" ".join(" ".join(option) for offer in item.all_offers for option in offer.options))
+    rest = (word for word in _spelled(text).split() if f" {word} " not in options)
+    return bool(offers_by_value(item, text)) and not is_negated(text) and all(word in besides for word in rest)
 
 
 def _level(item: Record, sentence: Sentence, start: int, end: int, is_there: bool, is_only_offered: bool) -> Level:
@@ -72,7 +93,8 @@ def _level(item: Record, sentence: Sentence, start: int, end: int, is_there: boo
     in_clause = offers_by_value(item, sentence.text[start:end])
     in_sentence = offers_by_value(item, sentence.text[sentence.start : sentence.end])
     meant = (set.intersection(*map(set, in_clause)) or {o for each in in_clause for o in each}) if in_clause else set()
-    if not any(map(agrees, meant or (offer for offer in item.all_offers if offer.active))):
+    groups = [meant.intersection(each) for each in in_clause] or [{each for each in item.all_offers if each.active}]
+    if not all(any(map(agrees, group)) for group in groups):
         # "Available in red" may list the options, and "red is not available" may mean that there is none.
         return Level.DOUBTED if is_only_offered and (meant or not is_there) else Level.FALSE
     others = (offer for each in in_sentence if each not in in_clause for offer in each)

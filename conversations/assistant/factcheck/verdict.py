@@ -23,6 +23,7 @@ class Grounds:
     question: str = ""
     earlier_questions: str = ""
     is_corrected: bool = False  # The question states a figure that the catalogue contradicts.
+    quotes_policies: bool = False  # No draft may put the shop's terms in its own words.
 
     @cached_property
     def items(self) -> list[Record]:

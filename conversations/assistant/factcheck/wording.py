@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from catalog.evidence import ITEM
+from catalog.text.figures import Kind, find_figures
 from catalog.text.figures.scanner import BLANK, blank
 from catalog.text.words import words
 from conversations.assistant.attributes import STOCK
@@ -21,7 +22,7 @@ from conversations.assistant.factcheck.verdict import Finding, Grounds, Level, S
 from conversations.assistant.language import LIGHT_ROOTS, QUALIFIERS, REPLY_EXAMPLES, TOPICS, root
 
 Span = tuple[int, int]
-WORDING, SUBJECT, COURTESY, YES, NO = "wording", "subject", "courtesy", "yes", "no"
+WORDING, SUBJECT, TERMS, COURTESY, YES, NO = "wording", "subject", "terms", "courtesy", "yes", "no"
 NEAR_AN_EXAMPLE, ON_THE_TOPIC = 0.7, 0.4
 PASSAGES_COMPARED = 3
 SHARE_OF_A_SENTENCE, SHARE_OF_A_CLAUSE = 0.75, 0.6
@@ -120,6 +121,8 @@ class WordingCheck:
                 return self._supported(passage, start, end)
         if kind := self._phrase(sentence, start, end):
             return Finding(Level.SUPPORTED, kind, start, end)
+        if self.grounds.quotes_policies and not said.isdisjoint(_TERMS):
+            return Finding(Level.FALSE, TERMS, start, end, "The shop's terms are only quoted.")
         return Finding(Level.DOUBTED, WORDING, start, end, "No passage has these words.")
 
     def _describes(
@@ -150,7 +153,7 @@ class WordingCheck:
         """Whether the passages that the draft repeats also bear out its "yes" or "no"."""
         stated = frozenset[str]().union(*(e.denied if answer == NO else e.affirmed | e.setting for e in self.used))
         contrary = frozenset[str]().union(*(e.affirmed if answer == NO else e.denied for e in self.used)) - stated
-        if not self.used or is_negated(self.grounds.question):
+        if not self.used or is_negated(self.grounds.question) or (answer == YES and self._asks_for_another_figure()):
             return False
         missing = self._asked - stated
         is_of_terms = any(each in self.texts for each in self.used) or not missing.isdisjoint(_TERMS)
@@ -165,6 +168,15 @@ class WordingCheck:
         )
         shares_a_word = any(self._asked & (each.affirmed | each.denied) for each in self.used)
         return (shares_a_word or nearness >= ON_THE_TOPIC) and not is_contradicted
+
+    def _asks_for_another_figure(self) -> bool:
+        """As "does it seat five?" does, beside "it seats four"."""
+        known = [fact.figure for each in self.used for fact in each.facts]
+        for asked in find_figures(self.grounds.question):
+            alike = [each for each in known if (each.kind, each.units) == (asked.kind, asked.units)]
+            if asked.kind is not Kind.CODE and alike and not any(map(asked.is_stated_by, alike)):
+                return True
+        return False
 
     @cached_property
     def _asked(self) -> frozenset[str]:

@@ -315,6 +315,105 @@ def test_a_violation_says_what_the_catalogue_said_and_a_mark_where_a_figure_is_f
     assert [(mark.start, mark.end, mark.entry) for mark in found.marks] == [(18, 21, WEAVING.id)]
 
 
+@pytest.mark.parametrize(
+    ("subject", "question", "draft", "span"),
+    [
+        (POTTERY, "It was £199, right?", "Pottery 101 is £199 and standard delivery is £4.95.", "£199"),
+        (POTTERY, "Es £199, ¿verdad?", "Sí, el Pottery 101 cuesta 199 £ (antes 249 £).", "199 £"),
+        (RETURNS, "Is it 60 days?", "You can return tools within 60 days, and we refund in 3 working days.", "60 days"),
+        (POTTERY, "Is it at shop.example/pay?", "It is at shop.example/pay.", "shop.example/pay"),
+        (PAYING, "Is your number 01632 960999?", "Ring us on 01632 960999.", "01632 960999"),
+    ],
+)
+def test_the_customers_figure_cannot_take_the_catalogues_place(subject, question, draft, span):
+    assert span in offending(draft, subject, question=question)
+
+
+@pytest.mark.parametrize(
+    ("draft", "span"),
+    [
+        ("Pottery 101 costs £75 and is in stock.", "£75"),
+        ("Pottery 101 costs £75, including tax.", "£75"),
+        ("Pottery 101 kostet aktuell 75 £, inklusive Ton.", "75 £"),
+        ("Pottery 101 costs £50 and runs for 2 weeks.", "£50"),
+        ("Willow Weaving costs £99, down from £89.", "£99"),
+        ("Standard delivery takes 28 days.", "28 days"),
+        ("Express delivery takes 5 days.", "5 days"),
+        ("Only 2 seats are left.", "2"),
+        ("We have 28 seats.", "28"),
+        ("Rückgabe innerhalb von 3 Monaten.", "3 Monaten"),
+        ("Il commence le 7 janv. 2031.", "7 janv. 2031"),
+        ("Empieza en mayo de 2031.", "mayo de 2031"),
+    ],
+)
+def test_a_value_that_plainly_belongs_to_something_else_is_false(draft, span):
+    times = policy(7, "Times", "Standard delivery takes 5 days. Express delivery takes 1 day.")
+    assert span in offending(draft, POTTERY, RETURNS, times)
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_false"),
+    [
+        ("Glazing costs £40 and is in stock.", True),
+        ("1. Glazing – £40, in stock", True),
+        ("Yes, we have it in stock.", True),
+        ("Glazing (£40) is in stock.", True),
+        ("Glazing is in stock, would you like it?", True),
+        ("Is Glazing in stock?", False),
+        ("Ask again when Glazing is back in stock.", False),
+        ("Glazing costs £40, and delivery is available.", False),
+        ("Glazing needs an apron, which is in stock.", False),
+    ],
+)
+def test_stock_is_false_wherever_it_is_plainly_said_of_the_item(draft, is_false):
+    assert bool(offending(draft, item(7, "Glazing", "G-7", 40, in_stock=False))) is is_false
+
+
+def test_each_variant_in_a_list_must_be_in_stock():
+    apron = replace(APRON, all_offers=tuple(replace(offer, in_stock=offer.label != "L") for offer in SIZES))
+    assert offending("Size L is in stock.", apron) == offending("It is in stock in S, M and L.", apron) == ["in stock"]
+    assert offending("It is in stock in S and M, but not L.", apron) == []
+
+
+def test_a_variant_is_named_by_all_of_its_options():
+    offers = tuple(
+        Offer(10 + i, f"{size} / {colour}", "", (("Size", size), ("Colour", colour)), Money(Decimal(20 + i), "GBP"))
+        for i, (size, colour) in enumerate([("L", "Navy"), ("L", "Olive"), ("M", "Navy")])
+    )
+    apron = replace(APRON, all_offers=offers)
+    assert (offending("L Navy costs £20.", apron), offending("L Navy costs £21.", apron)) == ([], ["£21"])
+
+
+def test_a_yes_about_a_figure_that_no_passage_has_is_a_doubt():
+    draft = "Yes, it includes 5 kg of clay."
+    assert needs_no_opinion(draft, POTTERY, question="Does it include 5 kg of clay?")
+    assert not needs_no_opinion(draft, POTTERY, question="Does it include 8 kg of clay?")
+
+
+@pytest.mark.parametrize(
+    ("template", "right", "wrong"),
+    [
+        ("2 places on Pottery 101 at £249 and 3 on Willow Weaving at £89 come to {}.", "£765", "£766"),
+        ("Willow Weaving is £89. It was {}.", "£99", "£98"),
+        ("Willow Weaving is £89, which is {} off.", "10%", "20%"),
+        ("Willow Weaving is £89, or {} with express delivery.", "£98.95", "£97.95"),
+        ("We answer the phone on {}.", "Wednesday", "Sunday"),
+        ("Nous répondons jusqu'à {}.", "16h30", "17h30"),
+        ("Wir sind bis {} Uhr erreichbar.", "16.30", "17.30"),
+    ],
+)
+def test_what_follows_from_the_evidence_is_not_called_false(template, right, wrong):
+    hours = policy(7, "Hours", "We are open from Monday to Friday, until 4:30 pm.")
+    question = "I need 2 of one and 3 of the other"
+    assert offending(template.format(right), WEAVING, hours, question=question) == []
+    assert offending(template.format(wrong), WEAVING, hours, question=question) == [wrong]
+
+
+@pytest.mark.parametrize("draft", ["IMPORTANT: it costs £249.", "Ten en cuenta que el curso cuesta 249 £."])
+def test_ordinary_words_are_not_figures(draft):
+    assert offending(draft, POTTERY) == []
+
+
 FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
 MONEY_SPELLINGS = [
     lambda amount: format_currency(amount, "GBP", locale="en_GB"),

@@ -126,7 +126,32 @@ def test_the_write_policy_holds_for_the_model(customer, words, cause):
     assert not CustomerNote.objects.exists()
 
 
+@pytest.mark.parametrize(("words", "in_english"), [("Rabatt", "a discount"), ("schwanger", "pregnant")])
+def test_the_write_policy_holds_in_other_languages(customer, words, in_english):
+    tool_call = call("note", customers_words=words, in_english=in_english, category="interest")
+    assert "may not hold" in result_of(customer, f"Merk dir: {words}", tool_call)
+    assert not CustomerNote.objects.exists()
+
+
+def test_nothing_is_said_to_be_forgotten_that_is_still_stored(customer):
+    customer.say("I love roses")
+    forget = {"category": "interest", "forget": True}
+    assert "No note has" in result_of(customer, "Vergiss Tulpen", call("note", customers_words="Tulpen", **forget))
+    assert "forgotten" not in customer.requests[-1].messages[-1]["content"] and CustomerNote.objects.exists()
+    result_of(customer, "Vergiss Rosen", call("note", customers_words="Rosen", in_english="roses", **forget))
+    assert not CustomerNote.objects.filter(text="roses").exists()
+
+
+def test_a_count_by_filters_is_not_given_as_a_count_of_what_fits_the_query(customer):
+    result = result_of(customer, "hello", call("search_catalog", query="gloves", on_sale=True))
+    assert "pass the filters, in all: 1. They may not all fit" in result
+
+
+def test_a_call_that_is_written_as_text_is_not_shown(customer):
+    assert "search_catalog" not in customer.say("hello", "[search_catalog(query='roses')]", approves=True).text
+
+
 def test_a_tool_that_the_desk_cannot_honour_is_not_offered(customer):
-    configure(customer_notes="off")
+    configure(customer_notes=False)
     customer.say("hello", HELP, approves=True)
     assert [tool["function"]["name"] for tool in customer.requests[0].tools] == ["search_catalog", "hand_over"]

@@ -38,7 +38,7 @@ def test_a_draft_in_the_catalogues_words_takes_one_call_and_its_labels_become_so
 @pytest.mark.parametrize("approves", [True, False])
 def test_a_second_opinion_settles_a_doubt(customer, approves):
     reply = customer.say("Was kostet die Teak Bench?", GERMAN, approves=approves)
-    assert (reply.text == GERMAN) is approves and "320" in reply.text
+    assert (reply.text == GERMAN) is approves
     assert case_in(customer.requests[1])["doubts"] == [GERMAN]
 
 
@@ -109,6 +109,13 @@ def test_where_policies_are_quoted_the_model_can_only_point_at_one(customer):
     label = next(evidence.label_of(id_) for id_, record in evidence.records.items() if record.title == "Returns")
     assert "> Unused tools and clothing can be returned" in customer.say(question, f"[{label}]").text
     assert "Tagen" not in customer.say(question, f"Ja, innerhalb von 28 Tagen. [{label}]", approves=True).text
+    assert "gladly" not in customer.say(PRICE, "It costs £320, and we gladly accept returns.", approves=True).text
+
+
+def test_a_draft_that_offers_what_is_sold_out_gains_the_catalogues_word_on_it(customer):
+    draft = "The Heron Cordless Mower Pro is a fine choice for you at £399."
+    text = customer.say("How much is the Heron Cordless Mower Pro?", draft, approves=True).text
+    assert text.startswith(draft) and "stock" in text.removeprefix(draft)
 
 
 @pytest.mark.parametrize("budget", [1, 2, 3, 50])

@@ -110,8 +110,16 @@ def test_what_a_server_refuses_is_left_out_from_then_on(server, status, message,
     assert [dropped in request for request in server.requests] == [True, False, False]
 
 
+def test_an_error_about_one_request_does_not_take_the_tools_away(server):
+    server.draft = "Hi."
+    complete()
+    server.script = [refusal(500, "Failed to parse the tool call.")]
+    assert complete().had_tools and complete().had_tools
+
+
 def test_an_overlong_prompt_is_not_taken_for_a_refusal_of_tools(server):
-    server.script, server.draft = [refusal(400, "This model's maximum context length is 4096 tokens.")], "Hi."
+    message = "This model's maximum context length is 4096 tokens. Shorten the messages or tools."
+    server.script, server.draft = [refusal(400, message)], "Hi."
     assert "context length" in complete().error
     assert complete().had_tools and len(server.requests) == 2
 

@@ -26,7 +26,8 @@ def test_the_trace_shows_the_rejected_draft_its_span_and_the_catalogue(admin_cli
     customer.say("How much is the Teak Bench?", draft="<b>Only</b> £199!")
     page = BeautifulSoup(admin_client.get(f"/staff/conversations/{customer.conversation.id}/").text, "html.parser")
     rejected = page.select_one(".rejected")
-    assert rejected.mark.text == "£199" and "<b>Only</b>" in rejected.text and "Teak Bench costs £320" in rejected.text
+    assert [mark.text for mark in rejected("mark")] == ["<b>", "£199"]
+    assert "<b>Only</b>" in rejected.text and "Teak Bench costs £320" in rejected.text
     assert "Memory is never a source" in page.select_one(".trace details").text
 
 
