@@ -31,7 +31,7 @@ class ModelStub:
                 self.calls.value += 1
                 self.prompt_length.value = sum(len(message["content"]) for message in request["messages"])
                 await asyncio.sleep(self.delay.value)
-                kind, body = _response(_draft(request["messages"][-1]["content"]), request.get("stream"))
+                kind, body = _response(_draft(request), request.get("stream"))
                 writer.write(
                     f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
                 )
@@ -39,14 +39,26 @@ class ModelStub:
             writer.close()
 
 
-def _draft(prompt: str) -> str:
+def _draft(request: dict[str, Any]) -> str:
+    prompt = request["messages"][-1]["content"]
+    if request.get("tool_choice") == "required":  # A second opinion.
+        return "yes"
     if question := re.search("Follow Up Input: (.*)", prompt):  # The peer asks for the question to be rewritten.
         return question[1]
-    entries = prompt.partition("answer this message:\n")[2].partition("\n\n")[0].splitlines()
-    items = [re.split(r"(?<=\.) (?=A )", entry[2:])[0] for entry in entries if " costs " in entry]
-    if len(items) > 1:
-        return "\n".join(f"{number}. {item.partition('. ')[0]}." for number, item in enumerate(items, 1))
-    return items[0] if items else entries[-1][2:] if entries else "Here is what I found in our catalogue."
+    # The likeliest entry comes last.
+    entries = re.findall(r"^(\[E\d+\]) (\w+)\n> (.*)\n((?:>.*\n)+)", prompt, re.M)[::-1]
+    prices = [
+        f"{title} costs {price[1]} {label}."
+        for label, _, title, lines in entries
+        if (price := re.search(r"> Price: (\S*\d)", lines))
+    ]
+    if not entries:
+        return "Here is what I found in our catalogue."
+    if entries[0][1] != "item" or not prices:
+        return f"{entries[0][3].splitlines()[-1][2:]} {entries[0][0]}"
+    if "> show me" in prompt:
+        return "\n".join(f"{number}. {line}" for number, line in enumerate(prices[:8], 1))
+    return prices[0]
 
 
 def _response(text: str, is_streamed: bool) -> tuple[str, str]:

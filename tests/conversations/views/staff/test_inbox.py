@@ -28,7 +28,7 @@ def test_the_trace_shows_the_rejected_draft_its_span_and_the_catalogue(admin_cli
     rejected = page.select_one(".rejected")
     assert [mark.text for mark in rejected("mark")] == ["<b>", "£199"]
     assert "<b>Only</b>" in rejected.text and "Teak Bench costs £320" in rejected.text
-    assert "Memory is never a source" in page.select_one(".trace details").text
+    assert "Memory is never a source" in page.select_one(".trace").text
 
 
 def test_a_refused_staff_reply_keeps_its_text(admin_client, customer):
