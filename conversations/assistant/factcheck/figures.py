@@ -135,6 +135,9 @@ class FigureCheck:
             is_vague = not figure.numbers or not re.match(r"an?\b|half", claim.text, re.I)
             is_harmless = is_negated(claim.clause) or (figure.kind is Kind.DURATION and is_vague)
             return "It gives no figure." if is_harmless else ""
+        amounts = {n for each in claim.sentence.figures if each.kind is Kind.MONEY for n in each.numbers if n}
+        if figure.kind is Kind.NUMBER and any(n * each in amounts for n in figure.numbers if n > 1 for each in amounts):
+            return "It is the quantity in a calculation."
         if figure.kind is Kind.NUMBER and self._counts.intersection(figure.numbers):
             return "It may be a count of what was found."
         # The entry may leave the unit to a label, as in "Size: 54".

@@ -251,6 +251,8 @@ def test_names_shortened_to_their_first_words_still_share_a_figure():
 
 
 def test_multiples_are_recomputed():
+    assert offending("For a family, 4 places at £89 each come to £356.", WEAVING) == []
+    assert offending("For a family, 4 places at £89 each come to £346.", WEAVING) == ["4", "£346"]
     assert offending("At £89 each, three would come to £267.", WEAVING, question="I need three") == []
     assert offending("Three would come to £250.", WEAVING, question="I need three") == ["£250"]
 
