@@ -45,7 +45,11 @@ def marks_in(quoted: str, plan: Plan, today: date) -> tuple[Finding, ...]:
     if not plan.sources:
         return ()
     records = tuple(quoted_sources(plan).values())
-    return tuple(check(quoted[:LONGEST_MARKED], Grounds(records, tuple(r.id for r in records), today)).marks)
+    marks = check(quoted[:LONGEST_MARKED], Grounds(records, tuple(r.id for r in records), today)).marks
+    counts = {
+        str(part.matches) for part in plan.item_parts if part.search
+    }  # An entry may have such a number by chance.
+    return tuple(mark for mark in marks if quoted[mark.start : mark.end] not in counts)
 
 
 def pointers_of(plan: Plan, sources: list[Record]) -> Pointers:

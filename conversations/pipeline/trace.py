@@ -15,6 +15,7 @@ from catalog.evidence import ITEM, Record
 from conversations import metrics
 from conversations.assistant import formatting
 from conversations.assistant.drafting.writer import Attempt, Writer
+from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.plan import Plan
 from conversations.assistant.reply import Author, Reply
@@ -126,14 +127,14 @@ def _of_a_draft(attempt: Attempt, records: dict[int, Record]) -> dict[str, Any]:
             {
                 "level": each.level,
                 "kind": each.kind,
-                "words": text[each.start : each.end].strip(),
+                "words": plain(text[each.start : each.end]).text.strip(),
                 "says": each.catalogue_says[:LONGEST_PASSAGE],
                 "title": records[each.entry].title if each.entry in records else "",
             }
             for each in attempt.verdict.findings
             if start <= each.start < end
         ]
-        sentences.append({"text": text[start:end].strip(), "findings": findings})
+        sentences.append({"text": plain(text[start:end]).text.strip(), "findings": findings})
     opinion = attempt.opinion and asdict(attempt.opinion)
     violations = [asdict(each) for each in attempt.verdict.violations]
     return {

@@ -29,7 +29,7 @@ from conversations.pipeline.trace import Prepared, Stopwatch, figures_of, report
 from conversations.pipeline.understand import plan_for
 from conversations.realtime import broadcast
 from desk.db import sql
-from desk.db.threads import in_thread
+from desk.db.threads import in_single_thread, in_thread
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 8  # seconds
 MAX_REREADS = 5
+LONG_QUESTION = 1000  # Characters. Longer ones are costly to read, so they wait for each other.
 
 
 async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0) -> Message | bool:
@@ -45,7 +46,9 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
     The reply is held back for `pause` seconds, in case another message follows.
     """
     earliest = time.monotonic() + pause
-    begun = await in_thread(_begin, turn_id, may_finish=not pause)
+    begun = await in_thread(_begin_unless_long, turn_id, may_finish=not pause)
+    if begun is None:
+        begun = await in_single_thread(_begin, turn_id, may_finish=not pause)
     if not isinstance(begun, tuple):
         return begun
     work, calls = begun
@@ -64,6 +67,11 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
             logger.exception("Turn %s could not be stored. Its draft is kept, and will be tried again.", turn_id)
         await asyncio.sleep(wait)
         wait = min(2 * wait, LONGEST_WAIT)
+
+
+def _begin_unless_long(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool | None:
+    texts = sql.values(Message, ("text",), "WHERE turn_id = %s", turn_id)
+    return None if sum(len(text) for (text,) in texts) > LONG_QUESTION else _begin(turn_id, may_finish)
 
 
 def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool:

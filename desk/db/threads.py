@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection
@@ -12,14 +13,24 @@ T = TypeVar("T")
 
 # The threads live on, and so do their database connections.
 _pool = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk")
+_single = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-costly")
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    return await _run_in(_pool, partial(work, *args, **kwargs))
+
+
+async def in_single_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For work that keeps the processor busy. Several such threads at once would leave the others little of the GIL."""
+    return await _run_in(_single, partial(work, *args, **kwargs))
+
+
+async def _run_in(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
     def run() -> T:
         try:
-            return work(*args, **kwargs)
+            return work()
         except (DatabaseError, InterfaceError):
             connection.close()
             raise
 
-    return await asyncio.get_running_loop().run_in_executor(_pool, run)
+    return await asyncio.get_running_loop().run_in_executor(pool, run)

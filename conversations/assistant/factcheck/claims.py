@@ -160,4 +160,4 @@ class Claim:
         return " · ".join(list(dict.fromkeys(each.text[:300] for each in known))[:4]) or NOTHING
 
 
-NOTHING = "Nothing of the kind."
+NOTHING = "The entries have nothing of the kind."

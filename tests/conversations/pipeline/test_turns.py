@@ -3,7 +3,7 @@ import pytest
 from conversations.chat import transcript
 from conversations.chat.source_cards import note_changes
 from conversations.exceptions import Refused
-from conversations.models import Turn
+from conversations.models import Conversation, Turn
 from conversations.pipeline import turns
 from tests.support import answer, configure, import_files, keys, set_price
 
@@ -188,3 +188,12 @@ def test_too_many_unanswered_messages_are_refused(customer):
     with pytest.raises(Refused) as refusal:
         customer.send("hello?")
     assert (refusal.value.status, customer.stored().last_seq) == (429, 20)
+
+
+def test_the_count_of_a_list_is_not_marked_as_a_figure_of_an_item(customer, write):
+    rows = "".join(f"K-{n},Kite {name},Kites,{20 + n},GBP,3\n" for n, name in enumerate(["Red", "Blue", "Gold"]))
+    import_files(write("kites.csv", f"sku,name,category,price,currency,lines\n{rows}"))
+    Conversation.objects.update(language="de")
+    reply = customer.say("show me kites")
+    assert "3 Treffer" in reply.text
+    assert "3" not in [reply.text[start:end] for start, end, _ in reply.marks] and reply.marks
