@@ -19,7 +19,7 @@ import httpx
 import numpy as np
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from filelock import FileLock
 
 from catalog.entries.snapshots import batches
@@ -34,6 +34,7 @@ from desk.secrets import derived
 SERVING_BATCH, OFFLINE_BATCH = 16, 256
 READ_SECONDS = 3
 SAMPLE = 200  # Passages, for `Frequencies`.
+SHELVES = (ITEMS, SHOP_TEXTS, ITEM_FAQS)
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +47,12 @@ def ownership() -> AbstractContextManager[object]:
 
 
 def backlog() -> int:
-    return Passage.objects.filter(embedded=False, entry__isnull=False).values("entry").distinct().count()
+    return _waiting().values("entry").distinct().count()
+
+
+def _waiting() -> QuerySet[Passage]:
+    # Unless the shelves are named, SQLite reads every passage instead of the index of waiting ones.
+    return Passage.objects.filter(shelf__in=SHELVES, embedded=False, entry__isnull=False)
 
 
 @transaction.atomic
@@ -84,7 +90,7 @@ class Shelves:
             shelf: self._client.get_or_create_collection(
                 shelf + suffix, configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
             )
-            for shelf in (ITEMS, SHOP_TEXTS, ITEM_FAQS)
+            for shelf in SHELVES
         }
 
     def add(self, passages: Sequence[Passage], embedder: Embedder, item_texts: Frequencies) -> None:
@@ -200,7 +206,7 @@ class Index:
         if retired := list(Passage.objects.filter(entry=None)[:batch_size]):
             shelves.remove(retired)
             Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
-        if waiting := list(Passage.objects.filter(embedded=False, entry__isnull=False)[:batch_size]):
+        if waiting := list(_waiting()[:batch_size]):
             shelves.add(waiting, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
             with transaction.atomic():
                 if CatalogueState.objects.select_for_update().get().index_name == name:

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from catalog.entries.versions import delete_entries
 from catalog.evidence import ITEMS
@@ -41,6 +42,16 @@ def test_a_deleted_entry_leaves_chroma_and_the_full_text_table(garden):
     assert full_text_matches(ITEMS, ["teak"], 10) == []
     garden.index.catch_up()
     assert garden.index.shelves.count() == before - 1 == Passage.objects.count()
+
+
+@embedded_only
+def test_an_idle_index_does_not_read_every_passage(garden):
+    garden.index.catch_up()
+    with CaptureQueriesContext(connection) as queries:
+        assert not garden.index.work_once(16)
+    (query,) = (each["sql"] for each in queries if 'NOT "catalog_passage"."embedded"' in each["sql"])
+    with connection.cursor() as cursor:
+        assert "passages_to_embed" in str(cursor.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
 
 
 @embedded_only
