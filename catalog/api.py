@@ -6,6 +6,7 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
+from catalog.entries import privacy
 from catalog.entries.export import lines_of
 from catalog.entries.snapshots import read_states
 from catalog.evidence import ITEM
@@ -14,7 +15,7 @@ from catalog.importing.apply import Busy, apply_plan, only_import
 from catalog.importing.diff import plan_import
 from catalog.importing.formats import lines
 from catalog.importing.runs import checked, with_desk_zone
-from catalog.importing.schema import BadValue, ImportRefused, Options, Reading
+from catalog.importing.schema import BadValue, ImportRefused, IncomingEntry, Options, Reading
 from catalog.importing.validation import validate
 from catalog.models import ApiToken, Variant
 from desk.models import DeskSettings
@@ -46,13 +47,23 @@ def _push(line: Any, token: ApiToken) -> JsonResponse:
     with only_import(WAIT_SECONDS):
         if lines.is_own(line) and line["kind"] == ITEM and "product" not in line and isinstance(line["key"], str):
             line |= _offer_known_as(line["key"])
-        entry = lines.entry_of(line, "The entry", with_desk_zone(Options()))
+        entry = lines.entry_of(line, "The entry", with_desk_zone(Options(decided=privacy.decisions())))
+        _add_its_other_sizes(entry)
         plan = plan_import(checked(validate(Reading([entry]))))
         if plan.changes:
             apply_plan(plan, f"{token.name}, through the API", run=None)
         (state,) = read_states(kind=entry.kind, key=entry.key).values()
     stored = next(each for each in lines_of(state, DeskSettings.load().wall_clock()) if each["key"] == line["key"])
     return JsonResponse(stored, status=201 if any(change.is_new for change in plan.changes) else 200)
+
+
+def _add_its_other_sizes(entry: IncomingEntry) -> None:
+    """A WooCommerce variation for "any size" is stored once for each size, under its key and that size."""
+    for key, fields in list(entry.variants.items()):
+        stored = Variant.objects.filter(entry__kind=ITEM, entry__key=entry.key)
+        others = stored.filter(key__startswith=f"{key}/", sku__in=stored.filter(key=key).values("sku"))
+        shared = {name: value for name, value in fields.items() if name != "options"}
+        entry.variants |= {other: shared for other in others.values_list("key", flat=True) if key != entry.key}
 
 
 def _offer_known_as(name: str) -> dict[str, str]:

@@ -54,6 +54,7 @@ class Offer:
     in_stock: bool | None = None
     image: str = ""
     active: bool = True
+    price_note: str = ""  # What the price is for or leaves out: "per month", "excl. VAT".
 
     @property
     def label(self) -> str:

@@ -13,6 +13,7 @@ from django.dispatch import receiver as receiver_of
 from django.test import Client, override_settings
 from hypothesis import settings as hypothesis_settings
 
+from catalog.importing import advice
 from catalog.search.embeddings import load_embedder
 from catalog.search.index import Index, Shelves, discard_index
 from catalog.search.lookup import shared_library
@@ -92,6 +93,12 @@ def garden(garden_template, library, settings, request):
 @pytest.fixture
 def customer(garden):
     return Customer()
+
+
+@pytest.fixture
+def on_the_command_line():
+    with advice.given_for(advice.COMMAND):
+        yield
 
 
 @pytest.fixture

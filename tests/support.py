@@ -11,8 +11,9 @@ import pytest
 from django.conf import settings
 
 from catalog.entries.versions import record_changes
+from catalog.importing import advice
 from catalog.importing.files import read_paths
-from catalog.importing.runs import checked, import_now, with_desk_zone
+from catalog.importing.runs import checked, import_now, with_desk_choices
 from catalog.importing.schema import Options
 from catalog.models import Variant
 from conversations.assistant.drafting.requests import Completion, ToolCall
@@ -28,8 +29,9 @@ GARDEN = Path(__file__).parent / "shops" / "garden"
 embedded_only = pytest.mark.skipif(settings.IS_CLUSTER, reason="It is about SQLite or embedded Chroma.")
 
 
+@advice.given_for(advice.COMMAND)
 def import_files(*paths, replace=False, dry_run=False, **options):
-    reading = checked(read_paths(paths, with_desk_zone(Options(**options))))
+    reading = checked(read_paths(paths, with_desk_choices(Options(**options))))
     return import_now(reading, "test", replace=replace, approve=lambda plan: not dry_run)["counts"]
 
 

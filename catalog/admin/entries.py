@@ -4,19 +4,20 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db import models, transaction
+from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
 
 from catalog import demo
+from catalog.admin.attributes import attributes_to_decide
 from catalog.admin.forms import AttributeForm, EntryForm, ItemByKeyField, TextForm, VariantForm, VariantFormSet
-from catalog.entries.snapshots import batches, differences
-from catalog.entries.versions import delete_entries, record_changes
+from catalog.entries.snapshots import differences
+from catalog.entries.versions import delete_entries, record_changes, set_active
 from catalog.evidence import FAQ, ITEM, POLICY, Money
 from catalog.models import Attribute, Entry, Faq, Item, Policy, Variant
+from desk.models import DeskSettings
 
 VERSIONS_SHOWN = 200
 
@@ -66,15 +67,11 @@ class EntryAdmin(admin.ModelAdmin):
         self._set_active(request, queryset, True)
 
     def _set_active(self, request: HttpRequest, queryset: models.QuerySet[Any], active: bool) -> None:
-        changed = 0
-        for batch in batches(list(queryset.values_list("id", flat=True))):
-            with transaction.atomic():
-                Entry.objects.filter(id__in=batch).update(active=active)
-                changed += len(record_changes(batch, request.user.get_username()))
+        changed = set_active(queryset, active, request.user.get_username())
         self.message_user(request, f"{changed} {'published' if active else 'withdrawn'}.")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"has_demo": demo.is_loaded()})
+        return super().changelist_view(request, {"has_demo": demo.is_loaded(), "private": attributes_to_decide()})
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_or_change_permission(request):
@@ -108,12 +105,12 @@ class ItemAdmin(EntryAdmin):
     kind = ITEM
     labels = {"title": "Name", "body": "Description"}
     fieldsets = [
-        (None, {"fields": ["title", "category", "body", "active", "seen_version"]}),
+        (None, {"fields": ["title", "category", "body", "active", "unlisted", "seen_version"]}),
         ("Links and search", {"fields": ["url", "image", "keywords", "key"], "classes": ["collapse"]}),
     ]
     inlines = [VariantInline, AttributeInline]
     list_display = ["title", "key", "category", "price", "active", "version"]
-    list_filter = ["active", "category"]
+    list_filter = ["active", "unlisted", "category"]
     search_fields = ["title", "key", "variants__sku"]
     formfield_overrides = {
         **EntryAdmin.formfield_overrides,
@@ -144,15 +141,27 @@ class ItemAdmin(EntryAdmin):
             row.save()
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self.remove_demo))
+        view = self.admin_site.admin_view(self.remove_demo)
         return [path("remove-demo/", view, name="remove_demo"), *super().get_urls()]
 
     def remove_demo(self, request: HttpRequest) -> HttpResponse:
         if not self.has_delete_permission(request):
             raise PermissionDenied
-        demo.remove()
-        messages.success(request, "The demo's data was removed.")
-        return redirect("admin:catalog_item_changelist")
+        if request.method == "POST":
+            messages.success(request, demo.remove())
+            return redirect("admin:catalog_item_changelist")
+        kept = demo.rewritten()
+        context = {
+            "title": "Remove the demo's data",
+            "kept": kept,
+            "deleted": [
+                entry for entry in Entry.objects.filter(source=demo.SOURCE).order_by("title") if entry not in kept
+            ],
+            "settings": [DeskSettings._meta.get_field(name) for name in demo.settings_to_reset()],
+        }
+        return TemplateResponse(
+            request, "admin/catalog/remove_demo.html", self.admin_site.each_context(request) | context
+        )
 
 
 @admin.register(Policy)

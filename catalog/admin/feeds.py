@@ -9,9 +9,18 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from catalog.admin.import_forms import FeedForm, ReadingOptionsForm
+from catalog.entries.versions import set_active
 from catalog.feeds.schedule import read_in_a_process
-from catalog.models import ApiToken, Feed
+from catalog.models import ApiToken, Entry, Feed
 from desk.scheduler import run_in_background
+
+
+def _entries_of(feeds: QuerySet[Feed]) -> QuerySet[Entry]:
+    return Entry.objects.filter(active=True, source__in=[feed.source for feed in feeds])
+
+
+def _offered_by(feeds: QuerySet[Feed]) -> dict[str, int]:
+    return {"offered": _entries_of(feeds).count()}
 
 
 @admin.register(Feed)
@@ -19,7 +28,7 @@ class FeedAdmin(admin.ModelAdmin):
     form = FeedForm
     fieldsets = [
         (None, {"fields": ["name", "location", "minutes", "replace", "enabled"]}),
-        ("How to read it", {"fields": [*ReadingOptionsForm.base_fields, "columns"]}),
+        ("How to read it", {"fields": [*ReadingOptionsForm.base_fields, "columns", "publish"]}),
         ("Last result", {"fields": ["last_result", "last_read_at", "next_read_at"]}),
     ]
     readonly_fields = ["last_result", "last_read_at", "next_read_at"]
@@ -28,11 +37,32 @@ class FeedAdmin(admin.ModelAdmin):
 
     @admin.display(boolean=True, description="working")
     def is_working(self, feed: Feed) -> bool | None:
-        return not feed.is_failing if feed.last_read_at else None
+        return not (feed.is_failing or feed.is_overdue) if feed.last_read_at else None
 
     def save_model(self, request: HttpRequest, obj: Feed, form: Any, change: bool) -> None:
         obj.options, obj.validators, obj.next_read_at = form.chosen(), {}, timezone.now()
+        obj.last_ending = {} if "location" in form.changed_data else obj.last_ending
         obj.save()
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return super().delete_view(
+            request, object_id, _offered_by(Feed.objects.filter(pk=object_id if object_id.isdecimal() else 0))
+        )
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        response = super().changelist_view(request, extra_context)
+        if feeds := (getattr(response, "context_data", None) or {}).get("queryset"):  # It asks whether to delete these.
+            response.context_data |= _offered_by(feeds)  # type: ignore[attr-defined]
+        return response
+
+    def delete_model(self, request: HttpRequest, obj: Feed) -> None:
+        self.delete_queryset(request, Feed.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Feed]) -> None:
+        if "withdraw" in request.POST:
+            withdrawn = set_active(_entries_of(queryset), False, request.user.get_username())
+            self.message_user(request, f"{withdrawn:,} withdrawn.")
+        queryset.delete()
 
     @admin.action(description="Read now", permissions=["change"])
     def read_now(self, request: HttpRequest, queryset: QuerySet[Feed], force: bool = False) -> None:
@@ -41,7 +71,7 @@ class FeedAdmin(admin.ModelAdmin):
             run_in_background("feed", read_in_a_process, feed, force)
         self.message_user(request, "Reading has begun. Reload this page for the result.")
 
-    @admin.action(description="Read now, even so: it may withdraw most of the catalogue", permissions=["change"])
+    @admin.action(description="Read now, even so: apply a download that seems wrong", permissions=["change"])
     def read_even_so(self, request: HttpRequest, queryset: QuerySet[Feed]) -> None:
         self.read_now(request, queryset, force=True)
 

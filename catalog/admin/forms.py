@@ -29,7 +29,7 @@ class PriceField(forms.CharField):
         try:
             amount, currency = PriceReader([], Options()).read(text)
         except BadValue as error:
-            raise forms.ValidationError(str(error).partition(" Settle")[0]) from None
+            raise forms.ValidationError(str(error)) from None
         if currency:
             raise forms.ValidationError("Give the amount alone. The currency has its own box.")
         return amount
@@ -70,7 +70,7 @@ class MomentField(forms.CharField):
         try:
             return text and DateReader([text], with_desk_zone(Options())).moment(text, self.is_end)
         except BadValue as error:
-            raise forms.ValidationError(str(error).partition(" Settle")[0]) from None
+            raise forms.ValidationError(str(error)) from None
 
 
 def _check_period(form: forms.BaseForm, starts: str, ends: str) -> None:
@@ -110,6 +110,7 @@ class VariantForm(forms.ModelForm):
             "options",
             "price",
             "currency",
+            "price_note",
             "in_stock",
             "active",
             "former_price",
@@ -162,7 +163,7 @@ class AttributeForm(forms.ModelForm):
                 value = str(yes_or_no(value, data.get("name", "")))
             data["kind"], data["value"] = AttributeReader(data.get("name", ""), [value], Options()).read(value, "")
         except BadValue as error:
-            raise forms.ValidationError({"value": str(error).partition(" Settle")[0]}) from None
+            raise forms.ValidationError({"value": str(error)}) from None
         if kind and kind != data["kind"]:
             examples = {"date": "2028-03-13", "money": "750 INR", "duration": "8 weeks", "number": "4.5"}
             raise forms.ValidationError({"value": f"Write it like {examples[kind]}, or choose another type."})

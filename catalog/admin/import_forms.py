@@ -4,8 +4,9 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from catalog.feeds.sync import feed_file, is_address
-from catalog.importing.files import MAX_FILE_BYTES
+from catalog.importing.archives import MAX_FILE_BYTES
 from catalog.importing.options import options_from
+from catalog.importing.prices import currency_code
 from catalog.importing.schema import BadValue
 from catalog.models import Feed
 
@@ -41,8 +42,16 @@ class ReadingOptionsForm(forms.Form):
 
 
 class ImportOptionsForm(ReadingOptionsForm):
-    source = forms.CharField(max_length=200, help_text="A later import under the same name can replace this one.")
+    source = forms.CharField(
+        max_length=1000,
+        widget=forms.TextInput({"list": "sources"}),
+        help_text="A later import under the same name can replace this one.",
+    )
     replace = forms.BooleanField(required=False, label="Withdraw what came from this source earlier and is now absent")
+    replace_policies = forms.BooleanField(required=False, label="Withdraw older policies that have the same title")
+
+    def chosen(self) -> dict[str, Any]:
+        return super().chosen() | {"replace_policies": self.cleaned_data.get("replace_policies", False)}
 
 
 class ManyFilesInput(forms.FileInput):
@@ -63,6 +72,13 @@ class ManyFilesField(forms.FileField):
 
 class UploadForm(forms.Form):
     uploads = ManyFilesField(max_length=150)
+    currency = forms.CharField(required=False, max_length=20, widget=forms.TextInput({"size": 6, "placeholder": "USD"}))
+
+    def clean_currency(self) -> str:
+        try:
+            return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
+        except BadValue as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 class FeedForm(forms.ModelForm, ReadingOptionsForm):
@@ -71,6 +87,12 @@ class FeedForm(forms.ModelForm, ReadingOptionsForm):
         max_length=5000,
         widget=forms.Textarea({"rows": 2}),
         help_text="Only where a table's columns are not recognised: one HEADING=ROLE on each line.",
+    )
+    publish = forms.CharField(
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="What was held back as private and customers may hear of: one name on each line.",
     )
 
     class Meta:
@@ -83,11 +105,13 @@ class FeedForm(forms.ModelForm, ReadingOptionsForm):
             **self.initial,
             **self.instance.options,
             "columns": "\n".join(self.instance.options.get("column", ())),
+            "publish": "\n".join(self.instance.options.get("publish", ())),
         }
 
     def chosen(self) -> dict[str, Any]:
         return super().chosen() | {
-            "column": [line for line in self.cleaned_data.get("columns", "").splitlines() if line.strip()]
+            option: [line for line in self.cleaned_data.get(name, "").splitlines() if line.strip()]
+            for option, name in (("column", "columns"), ("publish", "publish"))
         }
 
     def clean(self) -> dict[str, Any] | None:

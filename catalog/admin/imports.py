@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -11,11 +12,13 @@ from django.utils import timezone
 from catalog import demo
 from catalog.admin.import_forms import ImportOptionsForm, UploadForm
 from catalog.importing import runs, uploads
-from catalog.importing.columns import ROLES
-from catalog.importing.diff import ROWS_SHOWN
-from catalog.models import ImportRun
+from catalog.importing.preview import ROWS_SHOWN, describe
+from catalog.importing.schema import ROLES
+from catalog.models import Entry, ImportRun
+from catalog.models.sources import FEED_SOURCE
 
 State = ImportRun.State
+SOURCES_OFFERED = 100
 _HEADINGS = {
     "overwritten": "Overwrites an edit made in the admin or through the API",
     "repriced": "Prices changed",
@@ -33,7 +36,12 @@ class ImportAdmin(admin.ModelAdmin):
 
     @admin.display
     def result(self, run: ImportRun) -> str:
-        return runs.describe(run.summary["counts"]) if "counts" in run.summary else ""
+        if run.state == State.UNDONE or "counts" not in run.summary:
+            return run.message
+        return describe(run.summary["counts"]) if _changes_anything(run) else "Nothing to change"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ImportRun]:
+        return super().get_queryset(request).defer("earlier_sources")
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -47,7 +55,9 @@ class ImportAdmin(admin.ModelAdmin):
         runs.discard_old_uploads()
         files = form.cleaned_data["uploads"]
         run = ImportRun.objects.create(
-            source=", ".join(file.name for file in files)[:200], author=request.user.get_username()
+            source=", ".join(file.name for file in files)[:200],
+            author=request.user.get_username(),
+            options={"currency": form.cleaned_data["currency"], "replace_policies": True},
         )
         uploads.store(run, files)
         runs.start_in_background(run)
@@ -59,23 +69,24 @@ class ImportAdmin(admin.ModelAdmin):
         may_act = self.has_add_permission(request)
         if not (may_act or (self.has_view_permission(request) and request.method != "POST")):
             raise PermissionDenied
-        run = get_object_or_404(ImportRun, pk=object_id if object_id.isdecimal() else 0)
-        action = request.POST.get("action")
-        form = ImportOptionsForm(
-            request.POST if action == "read" else None,
-            initial=run.options | {"source": run.source, "replace": run.replace},
-        )
-        if action and (action != "read" or form.is_valid()):
+        run = get_object_or_404(self.get_queryset(request), pk=object_id if object_id.isdecimal() else 0)
+        action = request.POST.get("action") or "read" * bool(request.POST.keys() & {"publish", "hold_back"})
+        has_options = action == "read" or (action == "apply" and "currency" in request.POST)
+        initial = run.options | {"source": run.source, "replace": run.replace}
+        form = ImportOptionsForm(request.POST if has_options else None, initial=initial)
+        if action and (not has_options or form.is_valid()):
             self._act(request, run, action, form)
             return redirect("admin:catalog_importrun_change", run.pk)
-        rows = run.summary.get("rows", {})
+        rows = run.summary.get("rows", {}) if run.state != State.UNDONE else {}
+        is_open = run.state in (State.PREVIEWED, State.REFUSED) and uploads.are_kept(run)
         context = {
             "title": str(run),
             "run": run,
             "form": form,
             "may_act": may_act,
             "is_working": run.state in ImportRun.WORKING,
-            "is_open": run.state in (State.PREVIEWED, State.REFUSED) and uploads.are_kept(run),
+            "is_open": is_open,
+            "changes_anything": _changes_anything(run),
             "result": self.result(run),
             "groups": [
                 (heading, rows[group], len(rows[group]) == ROWS_SHOWN)
@@ -83,42 +94,64 @@ class ImportAdmin(admin.ModelAdmin):
                 if rows.get(group)
             ],
             "roles": ROLES,
+            "sources": _earlier_sources() if is_open else [],
             "has_demo": demo.is_loaded(),
         }
         return self._page(request, "import", context)
 
     def _act(self, request: HttpRequest, run: ImportRun, action: str, form: ImportOptionsForm) -> None:
-        changes: dict[str, Any] = {"author": request.user.get_username()}
-        if action == "read":
-            columns = [
-                f"{name}={role}"
-                for name in run.summary.get("columns", ())
-                if (role := request.POST.get(f"column-{name}")) in ROLES
-            ]
-            changes |= {name: form.cleaned_data[name] for name in ("source", "replace")}
-            allowed, changes["state"], changes["options"] = (
-                [State.PREVIEWED, State.REFUSED],
-                State.READING,
-                form.chosen() | {"column": columns},
+        author, choices = request.user.get_username(), _choices(request, run)
+        is_altered = form.has_changed() if form.is_bound else False
+        is_altered |= any(choices[name] != run.options.get(name, []) for name in choices)
+        if action == "read" or (action == "apply" and is_altered):
+            changes = {name: form.cleaned_data[name] for name in ("source", "replace") if form.is_bound}
+            options = run.options | (form.chosen() if form.is_bound else {}) | choices
+            message = "Nothing was applied yet, as you changed the options. This is the new preview." * (
+                action == "apply"
             )
-        elif action == "undo":
-            allowed, changes = (
-                [State.APPLIED],
-                {"state": State.UNDOING, "options": run.options | {"undone_by": changes["author"]}},
-            )
+            allowed = [State.PREVIEWED, State.REFUSED]
+            self._start(run, allowed, State.READING, **changes, author=author, options=options, message=message)
+        elif action in ("undo", "confirm_undo"):
+            digest = request.POST.get("digest", "") if action == "confirm_undo" else ""
+            options = run.options | {"undone_by": author, "undo_digest": digest}
+            self._start(run, [State.APPLIED], State.UNDOING, options=options)
+        elif action == "keep":
+            run.update(summary={name: value for name, value in run.summary.items() if name != "undo"})
         elif run.summary.get("withdraws_most") and "confirm" not in request.POST:
-            self.message_user(
-                request, "Tick the box to confirm that most of the catalogue is to be withdrawn.", "error"
-            )
-            return
-        else:
-            allowed, changes["state"] = [State.PREVIEWED], State.APPLYING
+            self.message_user(request, "Tick the box to confirm that so much is to be withdrawn.", "error")
+        elif action == "apply":
+            self._start(run, [State.PREVIEWED], State.APPLYING, author=author)
+
+    def _start(self, run: ImportRun, allowed: list[State], state: State, **changes: Any) -> None:
         # Of two clicks, only the first finds the run in a state that allows it.
-        if ImportRun.objects.filter(pk=run.pk, state__in=allowed).update(
-            **changes, progress=0, message="", updated_at=timezone.now()
-        ):
+        changes = {"message": "", "progress": 0, "updated_at": timezone.now()} | changes
+        if ImportRun.objects.filter(pk=run.pk, state__in=allowed).update(state=state, **changes):
             run.refresh_from_db()
             runs.start_in_background(run)
 
     def _page(self, request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
         return render(request, f"admin/catalog/{name}.html", self.admin_site.each_context(request) | context)
+
+
+def _changes_anything(run: ImportRun) -> bool:
+    return any(count for group, count in run.summary.get("counts", {}).items() if group != "unchanged")
+
+
+def _choices(request: HttpRequest, run: ImportRun) -> dict[str, list[str]]:
+    """The earlier choices with those made on the page. A role that was only detected is no choice."""
+    columns = dict(choice.split("=") for choice in run.options.get("column", ()))
+    for name, column in run.summary.get("columns", {}).items():
+        if (role := request.POST.get(f"column-{name}", column["role"])) != column["role"]:
+            columns[name] = role
+    published = [name for name in run.options.get("publish", ()) if name != request.POST.get("hold_back")]
+    if (name := request.POST.get("publish", "")) in run.summary.get("held_back", ()):
+        published.append(name)
+        columns.pop(name, None)
+    return {"column": [f"{name}={role}" for name, role in columns.items() if role in ROLES], "publish": published}
+
+
+def _earlier_sources() -> list[str]:
+    entries = (
+        Entry.objects.filter(active=True).exclude(source__in=["", demo.SOURCE]).exclude(source__startswith=FEED_SOURCE)
+    )
+    return list(entries.order_by("source").values_list("source", flat=True).distinct()[:SOURCES_OFFERED])

@@ -9,11 +9,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 from django.conf import settings
 
-from catalog.importing.files import MAX_FILE_BYTES
+from catalog.importing.archives import MAX_FILE_BYTES, unpacked
 from catalog.importing.schema import BadValue
 
 MAX_REDIRECTS = 5
@@ -21,6 +22,14 @@ CONNECT_SECONDS = 15
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 # IPv6 addresses that carry an IPv4 address in their last four bytes.
 _CARRIERS = [ipaddress.ip_network(network) for network in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
+
+
+@dataclass(frozen=True)
+class Download:
+    body: bytes | None  # None if it has not changed.
+    validators: dict[str, str]  # For the next request.
+    charset: str = ""
+    is_whole: bool = False  # Whether the server marked its end. Otherwise a broken connection looks like the end.
 
 
 def is_allowed(address: str) -> bool:
@@ -32,22 +41,23 @@ def is_allowed(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
-def fetch(url: str, validators: dict[str, str]) -> tuple[bytes | None, dict[str, str]]:
-    """Returns the body (None if it has not changed), and the cache validators for the next request."""
+def fetch(url: str, validators: dict[str, str]) -> Download:
     deadline = time.monotonic() + settings.FEED_TIMEOUT
     headers = {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
     try:
         for _ in range(MAX_REDIRECTS + 1):
             with _get(urlsplit(url), headers, deadline) as response:
                 if response.status in (301, 302, 303, 307, 308) and (target := response.getheader("Location")):
-                    url = urljoin(url, target)
+                    url = _redirected(url, target)
                 elif response.status == 304 and headers:
-                    return None, validators
+                    return Download(None, validators)
                 else:
+                    is_whole = response.chunked or response.length is not None
                     body = _body(response)
                     if time.monotonic() >= deadline:
                         raise TimeoutError
-                    return body, {name: value for name in _CONDITIONS if (value := response.getheader(name))}
+                    given = {name: value for name in _CONDITIONS if (value := response.getheader(name))}
+                    return Download(body, given, response.headers.get_content_charset(""), is_whole)
     except BadValue:
         raise
     except (OSError, ValueError, http.client.HTTPException) as error:
@@ -58,12 +68,25 @@ def fetch(url: str, validators: dict[str, str]) -> tuple[bytes | None, dict[str,
     raise BadValue(f"It redirects more than {MAX_REDIRECTS} times.")
 
 
+def _redirected(url: str, target: str) -> str:
+    """The login goes along to the same server, also from http to https, and to no other."""
+    old, new = urlsplit(url), urlsplit(urljoin(url, target))
+    is_upgrade = (old.scheme, _port(old), new.scheme, _port(new)) == ("http", 80, "https", 443)
+    is_same = old.hostname == new.hostname and (is_upgrade or (old.scheme, _port(old)) == (new.scheme, _port(new)))
+    if old.username and is_same and not new.username:
+        new = new._replace(netloc=f"{old.netloc.rpartition('@')[0]}@{new.netloc}")
+    return new.geturl()
+
+
+def _port(url: SplitResult) -> int:
+    return url.port or (443 if url.scheme == "https" else 80)
+
+
 @contextmanager
 def _get(url: SplitResult, headers: dict[str, str], deadline: float) -> Iterator[http.client.HTTPResponse]:
     if url.scheme not in ("http", "https") or not url.hostname:
         raise BadValue("It leads to an address that is not http or https.")
-    is_secure = url.scheme == "https"
-    port = url.port or (443 if is_secure else 80)
+    is_secure, port = url.scheme == "https", _port(url)
     connection = (http.client.HTTPSConnection if is_secure else http.client.HTTPConnection)(url.hostname, port)
     with _connect(url.hostname, port, deadline) as plain, plain.dup() as handle:
         # A socket's timeout is for each read, and a server that drips bytes would never reach it.
@@ -119,4 +142,5 @@ def _body(response: http.client.HTTPResponse) -> bytes:
         raise BadValue(f"It is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.")
     if response.length:  # Half a file would read as a catalogue with half its items withdrawn.
         raise BadValue("The download was cut off.")
-    return body
+    is_packed = (response.getheader("Content-Encoding") or "").lower() in ("gzip", "x-gzip")
+    return unpacked(body) if is_packed else body

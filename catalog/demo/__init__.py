@@ -9,22 +9,23 @@ from pathlib import Path
 from django.db import transaction
 from django.dispatch import Signal
 
-from catalog.entries.versions import delete_entries
+from catalog.entries.versions import delete_entries, record_changes
 from catalog.importing.files import read_paths
 from catalog.importing.formats import plain
 from catalog.importing.runs import checked, import_now
 from catalog.importing.schema import Options
 from catalog.importing.tables import build_table
-from catalog.models import Entry, ImportRun
+from catalog.models import Entry, EntryVersion, ImportRun
 from desk.models import DeskSettings
 
 SOURCE = "demo"
 FOLDER = Path(__file__).parent
-WORDING = {
+SETTINGS = {
     "name": "Larkspur Academy",
     "greeting": "Hello! Ask me about our courses, fees, start dates or policies.",
     "suggested_questions": "What programming courses do you have?\nWhich courses cost ₹12,000?\nCan I get a refund?",
     "time_zone": "Asia/Kolkata",
+    "max_memory_messages": 12,
 }
 
 # Lets the apps above this one remove their own samples in the same transaction.
@@ -38,7 +39,7 @@ def is_loaded() -> bool:
 @transaction.atomic
 def load() -> None:
     settings, defaults = DeskSettings.load(), DeskSettings()
-    for name, value in {**WORDING, "max_memory_messages": 12}.items():
+    for name, value in SETTINGS.items():
         if getattr(settings, name) == getattr(defaults, name):
             setattr(settings, name, value)
     settings.save()
@@ -51,17 +52,44 @@ def load() -> None:
     import_now(checked(reading), "Factdesk")
 
 
+def rewritten() -> list[Entry]:
+    """The demo's entries that the owner has given a name or a text of their own."""
+    first = EntryVersion.objects.filter(entry__source=SOURCE, number=1).select_related("entry")
+    return [
+        each.entry
+        for each in first
+        if (each.entry.title, each.entry.body) != (each.snapshot["title"], each.snapshot["body"])
+    ]
+
+
+def settings_to_reset() -> list[str]:
+    """The settings that still have the demo's values."""
+    settings = DeskSettings.load()
+    return [name for name, value in SETTINGS.items() if str(getattr(settings, name)).replace("\r", "") == str(value)]
+
+
 @transaction.atomic
-def remove() -> None:
-    """Keeps whatever the operator has made their own: changed settings, and entries that an import overwrote."""
+def remove() -> str:
+    """Keeps whatever the owner has made their own, and returns a sentence on what was done."""
+    kept, reset = rewritten(), settings_to_reset() if is_loaded() else []
+    Entry.objects.filter(id__in=[entry.pk for entry in kept]).update(source="")
+    # Deleting an item would delete the FAQs about it.
+    orphans = list(Entry.objects.filter(about__source=SOURCE).exclude(source=SOURCE).values_list("id", flat=True))
+    Entry.objects.filter(id__in=orphans).update(about=None, active=False)
+    record_changes(orphans, "Factdesk, removing the demo")
     delete_entries(Entry.objects.filter(source=SOURCE))
     ImportRun.objects.filter(source__startswith=SOURCE, author="Factdesk").delete()
     settings, defaults = DeskSettings.load(), DeskSettings()
-    for name in WORDING.keys() - {"time_zone"}:
-        if getattr(settings, name).replace("\r", "") == WORDING[name]:
-            setattr(settings, name, getattr(defaults, name))
+    for name in reset:
+        setattr(settings, name, getattr(defaults, name))
     settings.save()
     removed.send(sender=None)
+    said = ["The demo's data was removed."]
+    said += [f"Kept, as you rewrote them: {', '.join(entry.title for entry in kept)}."] * bool(kept)
+    said += [f"{len(orphans)} of your FAQs were about its courses, and are withdrawn."] * bool(orphans)
+    said += [f"The time zone is {defaults.time_zone} again: set your own under Desk settings."] * ("time_zone" in reset)
+    said += [f"The memory budget is {defaults.max_memory_messages} messages again."] * ("max_memory_messages" in reset)
+    return " ".join(said)
 
 
 def _courses(today: date) -> list[Sequence[str]]:

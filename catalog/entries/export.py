@@ -10,10 +10,11 @@ from catalog.models import Entry
 
 # The name in a line, and in the stored state.
 ITEM_FIELDS = {"name": "title", "description": "body", "product_active": "active"}
-ITEM_FIELDS |= {name: name for name in ("category", "keywords", "url", "image")}
+ITEM_FIELDS |= {name: name for name in ("category", "keywords", "url", "image", "unlisted")}
 VARIANT_FIELDS = {"regular_price": "price", "variant_image": "image", "variant_active": "active"}
 VARIANT_FIELDS |= {
-    n: n for n in ("sku", "currency", "former_price", "sale_price", "sale_starts", "sale_ends", "in_stock")
+    n: n
+    for n in ("sku", "currency", "former_price", "sale_price", "sale_starts", "sale_ends", "in_stock", "price_note")
 }
 TEXT_FIELDS = {"text": "body", "item": "about"} | {name: name for name in ("title", "url", "active", "starts", "ends")}
 FAQ_FIELDS = TEXT_FIELDS | {"phrasings": "keywords"}

@@ -71,6 +71,7 @@ def _offer(key: str, variant: State, now: str) -> Offer:
         options=tuple((name, value) for name, value in variant["options"]),
         price=price,
         former_price=former if price and former and former.amount > price.amount else None,
+        price_note=variant["price_note"],
         in_stock=variant["in_stock"],
         image=variant["image"],
         active=variant["active"],

@@ -21,6 +21,7 @@ ENTRY_FIELDS = (
     "url",
     "image",
     "active",
+    "unlisted",
     "starts",
     "ends",
     "source",
@@ -28,7 +29,7 @@ ENTRY_FIELDS = (
 )
 PRICES = ("price", "former_price", "sale_price")
 BLANK_VARIANT: State = {
-    **dict.fromkeys(("sku", "currency", "sale_starts", "sale_ends", "image", "source"), ""),
+    **dict.fromkeys(("sku", "currency", "price_note", "sale_starts", "sale_ends", "image", "source"), ""),
     **dict.fromkeys((*PRICES, "in_stock")),
     "options": [],
     "active": True,
@@ -36,6 +37,8 @@ BLANK_VARIANT: State = {
 }
 # Kept beside an entry's facts, but no part of them: a change in these makes no new version.
 _BOOKKEEPING = ("id", "version", "was_published", "about_id", "source", "is_dropped")
+# Stored in a version only when set, so that versions from before these fields existed still compare equal.
+_OPTIONAL = ("unlisted", "price_note")
 _ENTRY_COLUMNS = (*_BOOKKEEPING[:-2], "kind", *ENTRY_FIELDS)
 _VARIANT_COLUMNS = ("id", *BLANK_VARIANT)
 
@@ -53,6 +56,7 @@ def blank_state(kind: str) -> State:
         "version": 0,
         "was_published": False,
         "is_dropped": False,
+        "unlisted": False,
         "about": None,
         "about_id": None,
     }
@@ -99,7 +103,9 @@ def snapshot(state: State) -> State:
 
 
 def _facts(state: State) -> State:
-    return {name: value for name, value in state.items() if name not in _BOOKKEEPING}
+    return {
+        name: value for name, value in state.items() if name not in _BOOKKEEPING and (value or name not in _OPTIONAL)
+    }
 
 
 def differences(old: State, new: State) -> list[tuple[str, Any, Any]]:

@@ -40,6 +40,16 @@ def record_changes(ids: Iterable[int], author: str) -> list[int]:
     return changed
 
 
+def set_active(entries: QuerySet[Any], active: bool, author: str) -> int:
+    """Publishes or withdraws entries, and returns how many changed."""
+    changed = 0
+    for batch in batches(list(entries.values_list("id", flat=True))):
+        with transaction.atomic():
+            Entry.objects.filter(id__in=batch).update(active=active)
+            changed += len(record_changes(batch, author))
+    return changed
+
+
 def delete_entries(entries: QuerySet[Any]) -> None:
     """Deletes entries in short transactions, so that a long list does not block the chat."""
     for batch in batches(list(entries.values_list("id", flat=True))):

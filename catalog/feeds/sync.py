@@ -1,6 +1,7 @@
 """Reads one feed and applies it. A failure changes nothing but the feed's own result."""
 
 import hashlib
+import time
 from dataclasses import replace
 from pathlib import Path, PurePath
 from urllib.parse import unquote, urlsplit
@@ -9,26 +10,32 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.text import slugify
 
-from catalog.connectors.http import fetch
-from catalog.evidence import ITEM
-from catalog.importing import runs
+from catalog.connectors.http import Download, fetch
+from catalog.evidence import FAQ, ITEM, POLICY
+from catalog.feeds import guards
+from catalog.importing import advice, runs
+from catalog.importing.archives import MAX_FILE_BYTES
 from catalog.importing.diff import Plan
-from catalog.importing.files import MAX_FILE_BYTES, read_bytes
+from catalog.importing.files import read_bytes, without_gz
+from catalog.importing.formats.documents import key_of
 from catalog.importing.options import options_from
-from catalog.importing.schema import BadValue, ImportRefused, Reading
+from catalog.importing.preview import describe, warnings_of
+from catalog.importing.schema import BadValue, ImportRefused, Options, Reading
 from catalog.importing.validation import validate
 from catalog.models import Entry, Feed
+from catalog.models.sources import FEED_SOURCE
 
 WARNINGS_SHOWN = 3
-TOO_MANY_WITHDRAWN = "It would withdraw most of the catalogue. If that is right, use the action “Read now, even so”."
+SETTLE_SECONDS = 1.0  # How long a file must have been left alone.
 
 
 def sync(feed: Feed, force: bool = False) -> None:
     try:
-        feed.last_result, feed.is_failing = _sync(feed, force), False
+        with advice.given_for(advice.FEED):
+            feed.last_result, feed.is_failing = _sync(feed, force), False
     except (BadValue, ImportRefused) as error:
         feed.last_result, feed.is_failing = str(error), True
-    result = {"last_result": feed.last_result, "is_failing": feed.is_failing, "validators": feed.validators}
+    result = {name: getattr(feed, name) for name in ("last_result", "is_failing", "validators", "last_ending")}
     # Not if the feed was edited meanwhile: it is then due again, with its validators cleared.
     Feed.objects.filter(pk=feed.pk, location=feed.location, options=feed.options).update(
         **result, last_read_at=timezone.now()
@@ -47,53 +54,64 @@ def feed_file(location: str) -> Path:
 
 
 def _sync(feed: Feed, force: bool) -> str:
-    known = {} if feed.is_failing else feed.validators
-    data, validators = (
-        fetch(feed.location, known) if is_address(feed.location) else (_read(feed_file(feed.location)), {})
-    )
-    if data is None or (digest := hashlib.sha256(data).hexdigest()) == known.get("digest"):
-        feed.validators = known | validators
+    path = PurePath(unquote(urlsplit(feed.location).path) if is_address(feed.location) else feed.location)
+    options = runs.with_desk_choices(replace(options_from(feed.options), source=feed.source, key=_key(feed, path)))
+    # The same bytes give another result once the time zone or the public attributes have changed.
+    known = feed.validators if not feed.is_failing and feed.validators.get("read_with") == _settings(options) else {}
+    download = _download(feed, known)
+    if (data := download.body) is None or (digest := hashlib.sha256(data).hexdigest()) == known.get("digest"):
+        feed.validators = known | download.validators
         return f"Unchanged since the last read.{known.get('warnings', '')}"
-    options = runs.with_desk_zone(replace(options_from(feed.options), source=feed.source))
-    reading = Reading(sources=[feed.source])
-    name = PurePath(unquote(urlsplit(feed.location).path)).name or slugify(feed.name)
-    read_bytes(data, PurePath(name), name, options, reading)
+    reading, name = Reading(sources=[feed.source]), path.name or slugify(feed.name)
+    read_bytes(data, PurePath(name), name, options, reading, download.charset)
     if reading.is_encoding_assumed:
-        _refuse_to_garble(feed, data)
+        guards.refuse_to_garble(feed, data)
     runs.checked(validate(reading))
-    _refuse_a_change_of_kind(feed, reading)
+    guards.refuse_a_page_in_place_of_a_file(path, reading)
+    if not force:
+        guards.refuse_other_content(feed, reading)
+    if not (force or download.is_whole or guards.shows_its_end(data)):
+        is_steady = _download(feed, {}).body == data
+        guards.refuse_if_cut_off(feed, data, reading, is_steady, may_lose_rows=is_address(feed.location))
 
     def approve(plan: Plan) -> bool:
         if plan.withdraws_most() and not force:
-            raise ImportRefused(TOO_MANY_WITHDRAWN)
+            raise guards.Doubt("It would withdraw most of what it used to hold.")
         return True
 
     summary = runs.import_now(reading, f"the feed {feed.name}", replace=feed.replace, approve=approve)
-    warnings = "".join(f" Warning: {warning}" for warning in reading.warnings[:WARNINGS_SHOWN])
-    feed.validators = validators | {"digest": digest, "warnings": warnings}
-    return f"{runs.describe(summary['counts'])}.{warnings}"
+    warnings = "".join(f" Warning: {warning}" for warning in warnings_of(reading)[:WARNINGS_SHOWN])
+    read_with = _settings(runs.with_desk_choices(options))
+    feed.validators = download.validators | {"digest": digest, "warnings": warnings, "read_with": read_with}
+    feed.last_ending = guards.ending_of(data, reading)
+    return f"{describe(summary['counts'])}.{warnings}"
 
 
-def _refuse_a_change_of_kind(feed: Feed, reading: Reading) -> None:
-    """A login or error page where products used to be would otherwise become a policy."""
-    if Entry.objects.filter(source=feed.source, kind=ITEM).exists() and not any(
-        e.kind == ITEM for e in reading.entries
-    ):
-        raise BadValue("It used to hold items, and is now a page of text. Check the address.")
+def _settings(options: Options) -> str:
+    return hashlib.sha256(repr((options.time_zone, options.decided)).encode()).hexdigest()
 
 
-def _refuse_to_garble(feed: Feed, data: bytes) -> None:
-    """One stray byte in a UTF-8 feed would turn every stored “é” into “Ã©”, and nobody previews a feed."""
-    texts = Entry.objects.filter(source=feed.source).values_list("title", "body")
-    letters = {letter for title, body in texts.iterator() for letter in title + body}
-    if any(not letter.isascii() and letter.encode() in data for letter in letters):
-        raise BadValue("It used to be UTF-8, and now has bytes that are not. Correct the file at its source.")
+def _key(feed: Feed, path: PurePath) -> str:
+    """For a document: the key that it has had, else its file's name, unless another feed has taken that."""
+    texts = Entry.objects.exclude(kind=ITEM)
+    if own := texts.filter(source=feed.source).order_by("-active", "id").first():
+        return own.key.partition(": ")[0] if own.kind == FAQ else own.key
+    others = texts.filter(source__startswith=FEED_SOURCE)
+    for key in filter(None, (key_of(without_gz(path)) if path.name else "", slugify(feed.name))):
+        if not (others.filter(kind=POLICY, key=key) | others.filter(key__startswith=f"{key}: ")).exists():
+            return key
+    return slugify(feed.source)
 
 
-def _read(path: Path) -> bytes:
+def _download(feed: Feed, validators: dict[str, str]) -> Download:
+    if is_address(feed.location):
+        return fetch(feed.location, validators)
+    path = feed_file(feed.location)
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             raise BadValue(f"{path} is not there, or is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.")
-        return path.read_bytes()
+        data = path.read_bytes()
+        time.sleep(min(SETTLE_SECONDS, max(0, path.stat().st_mtime + SETTLE_SECONDS - time.time())))
+        return Download(data, {})
     except OSError as error:
         raise BadValue(f"{path}: {error.strerror}.") from None

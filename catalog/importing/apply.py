@@ -8,7 +8,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.db import connection, transaction
@@ -23,13 +23,11 @@ from catalog.evidence import ITEM
 from catalog.importing.diff import Change, Plan, Progress
 from catalog.importing.schema import ImportRefused
 from catalog.models import Attribute, CatalogueState, Entry, EntryVersion, ImportRun, Passage, Variant
+from catalog.models.entries import STAGED, STAGED_KINDS
 from catalog.text.passages import passages_of
 from desk import audit
 from desk.db import locks
 
-# Until the switch a new entry's kind has this in front, so that nothing which asks for a kind sees it.
-HIDDEN = "+"
-_HIDDEN_KINDS = [HIDDEN + kind for kind in Entry.Kind.values]
 _PENDING_REVISION = 2**62
 BATCH = 250
 # SQLite's waiting writers poll, and would never get in between two batches without a gap.
@@ -52,7 +50,7 @@ def only_import(wait_seconds: float = 3600) -> Iterator[None]:
 
 def apply_plan(plan: Plan, author: str, run: ImportRun | None, progress: Progress = lambda share: None) -> None:
     """Call it inside `only_import`."""
-    _discard_hidden()
+    _discard_staged()
     try:
         writer = _Writer(author, run)
         new = [change for change in plan.changes if change.is_new]
@@ -60,16 +58,23 @@ def apply_plan(plan: Plan, author: str, run: ImportRun | None, progress: Progres
         groups = [[c for c in new if c.after["kind"] == ITEM], [c for c in new if c.after["kind"] != ITEM]]
         for number, batch in enumerate(batch for group in groups for batch in batches(group, BATCH)):
             time.sleep(PAUSE_SECONDS * (number > 0))
-            writer.store_hidden(batch)
+            writer.stage(batch)
             progress(min(1, (number + 1) * BATCH / len(plan.changes)))
         writer.switch([change for change in plan.changes if not change.is_new], plan.revision)
     finally:
-        _discard_hidden()
+        _discard_staged()
 
 
-def _discard_hidden() -> None:
-    """Deletes the hidden entries that a failed or killed import left behind."""
-    for ids in batches(list(Entry.objects.filter(kind__in=_HIDDEN_KINDS).values_list("id", flat=True)), BATCH):
+def discard_abandoned() -> None:
+    """Clears up after an import that was killed, so that the search index can go on."""
+    if Entry.objects.filter(kind__in=STAGED_KINDS).exists():
+        with suppress(Busy), only_import(0):
+            _discard_staged()
+
+
+def _discard_staged() -> None:
+    """Deletes the staged entries that a failed or killed import left behind."""
+    for ids in batches(list(Entry.objects.filter(kind__in=STAGED_KINDS).values_list("id", flat=True)), BATCH):
         Entry.objects.filter(id__in=ids).delete()
 
 
@@ -109,11 +114,11 @@ class _Writer:
         self.run, self.author = run, author
         self.item_ids: dict[str, int] = {}
 
-    def store_hidden(self, changes: list[Change]) -> None:
+    def stage(self, changes: list[Change]) -> None:
         rows = [
             Entry(
                 **{name: change.after[name] for name in ENTRY_FIELDS} | {"active": False},
-                kind=HIDDEN + change.after["kind"],
+                kind=STAGED + change.after["kind"],
                 about_id=self._item_id(change.after["about"]),
                 was_published=change.after["active"],
                 version=1,
@@ -125,12 +130,14 @@ class _Writer:
             for row, change in zip(Entry.objects.bulk_create(rows), changes, strict=True):
                 self._write_parts(statements, row.id, change)
             statements.run()
-        self.item_ids |= {row.key: row.id for row in rows if row.kind == HIDDEN + ITEM}
+        self.item_ids |= {row.key: row.id for row in rows if row.kind == STAGED + ITEM}
 
     def switch(self, changes: list[Change], planned_at: int) -> None:
-        statements = _Statements()
+        statements, earlier = _Statements(), defaultdict(list)
         for change in changes:
             before, after = change.before, change.after
+            if before["source"] != after["source"]:
+                earlier[before["source"]].append(before["id"])
             values = {name: after[name] for name in ENTRY_FIELDS if after[name] != before[name]}
             if after["about"] != before["about"]:
                 values["about_id"] = self._item_id(after["about"])
@@ -147,7 +154,7 @@ class _Writer:
             statements.run()
             revision = next_revision()
             Entry.objects.filter(revision=_PENDING_REVISION).update(revision=revision)
-            added = Entry.objects.filter(kind__in=_HIDDEN_KINDS).update(
+            added = Entry.objects.filter(kind__in=STAGED_KINDS).update(
                 kind=Substr("kind", 2), active=F("was_published"), revision=revision
             )
             actor, _, doing = self.author.partition(", ")
@@ -160,7 +167,7 @@ class _Writer:
                 **counts,
             )
             if self.run:
-                self.run.update(state=ImportRun.State.APPLIED, message="")
+                self.run.update(state=ImportRun.State.APPLIED, message="", earlier_sources=earlier)
 
     def _item_id(self, key: str | None) -> int | None:
         if key and key not in self.item_ids:

@@ -1,11 +1,13 @@
-"""Opens the zip inside an XLSX or DOCX file, refusing bombs and XML entities before any parser sees it."""
+"""Unpacks gzip, and the zip inside an XLSX or DOCX file. Bombs and XML entities are refused before any parser runs."""
 
+import gzip
 import io
 import zipfile
 import zlib
 
 from catalog.importing.schema import BadValue
 
+MAX_FILE_BYTES = 100 * 1024**2
 MAX_UNPACKED_BYTES = 1024**3
 MAX_RATIO = 200
 MAX_MEMBERS = 10_000
@@ -13,6 +15,19 @@ SMALL = 10 * 1024**2
 _DECLARATIONS = [
     word.encode(codec) for word in ("<!DOCTYPE", "<!ENTITY") for codec in ("utf-8", "utf-16-le", "utf-16-be")
 ]
+
+
+def unpacked(data: bytes) -> bytes:
+    """The content of a gzip file. Any other file is returned as it is."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadValue(f"it is a gzip file that is cut off or damaged ({error}).") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise BadValue(f"unpacked, it is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.")
+    return content
 
 
 def open_archive(data: bytes) -> zipfile.ZipFile:

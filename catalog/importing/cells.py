@@ -10,12 +10,13 @@ from bs4 import BeautifulSoup
 
 from catalog.evidence import Money
 from catalog.importing.prices import PriceReader
-from catalog.importing.schema import BadValue, Options
+from catalog.importing.schema import BadValue, Options, Question
 from catalog.text.figures import DateParts, Kind, find_figures
 
 _YES = {"true", "yes", "y", "1", "1.0", "x", "on", "active", "published", "enabled", "wahr", "vrai", "verdadero", "ja"}
 _NO = {"false", "no", "n", "0", "0.0", "off", "inactive", "draft", "archived", "disabled", "withdrawn", "hidden"}
-_NO |= {"falsch", "faux", "falso", "nein"}
+_YES |= {"live", "visible", "public"}
+_NO |= {"discontinued", "private", "unpublished", "unlisted", "falsch", "faux", "falso", "nein"}
 _STOCK = {"instock": True, "available": True, "outofstock": False, "soldout": False, "unavailable": False}
 _MONEY_WORDS = {"price", "fee", "fees", "cost", "deposit", "charge", "mrp", "rrp", "msrp"}
 _DATE_WORDS = {"date", "on", "start", "starts", "end", "ends", "from", "until", "to", "deadline", "expires", "day"}
@@ -37,7 +38,7 @@ def yes_or_no(cell: str, column: str, when_empty: bool = True) -> bool:
 
 
 def is_yes_or_no(cell: str) -> bool:
-    return cell.casefold() in _YES | _NO
+    return cell.casefold() in _YES or cell.casefold() in _NO
 
 
 def stock(cell: str) -> bool | None:
@@ -45,7 +46,7 @@ def stock(cell: str) -> bool | None:
     if re.fullmatch(r"-?\d[\d,]*(?:\.0+)?", cell):
         return Decimal(cell.replace(",", "")) > 0
     word = re.sub(r"[\W_]", "", cell.casefold())
-    return word in _YES if word in _YES | _NO else _STOCK.get(word)
+    return word in _YES if is_yes_or_no(word) else _STOCK.get(word)
 
 
 def link(cell: str, column: str) -> str:
@@ -102,7 +103,7 @@ class DateReader:
         if not days:
             raise BadValue(f"“{cell}” is not a date. Write it as YYYY-MM-DD.")
         if len(days) > 1 and not self._order:
-            raise BadValue(f"“{cell}” could be {days[0]} or {days[1]}. Settle it with --date-order dmy or mdy.")
+            raise Question(f"“{cell}” could be {days[0]} or {days[1]}.", "date_order")
         return days[0] if self._order == "dmy" else days[-1]
 
     def moment(self, cell: str, is_end: bool) -> str:
@@ -144,7 +145,9 @@ def _order(cell: str, readings: tuple[DateParts, ...]) -> str:
 class AttributeReader:
     """Gives each cell of one column its type and stored form."""
 
-    def __init__(self, name: str, cells: list[str], options: Options) -> None:
+    def __init__(self, name: str, cells: list[str], options: Options, power: int = 0) -> None:
+        """A bare amount of money is multiplied by ten to the `power`."""
+        self._power = power
         name_words = set(re.split(r"[\W_]+", name.casefold()))
         self._is_about_money = bool(name_words & _MONEY_WORDS)
         self._is_about_dates = bool(name_words & _DATE_WORDS)
@@ -161,6 +164,7 @@ class AttributeReader:
         amount, named = self._prices.read(cell, "" if has_sign and not _is_sign_of(cell, currency) else currency)
         if amount is None or not named:
             raise BadValue(f"“{cell}” needs an amount and a currency, such as 750 INR.")
+        amount = amount if has_sign else amount.scaleb(self._power)
         return "money", f"{Money(amount, named).decimal_string} {named}"
 
     def _typed(self, cell: str, currency: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -16,16 +16,16 @@ from catalog.entries.snapshots import (
     amount_text,
     batches,
     blank_state,
-    differences,
     read_states,
     snapshot,
 )
 from catalog.evidence import FAQ, ITEM, POLICY
-from catalog.importing.schema import Assumed, BadValue, ImportRefused, IncomingEntry, Reading
-from catalog.models import CatalogueState, Entry, EntryVersion, Variant
+from catalog.importing.advice import advised
+from catalog.importing.schema import Assumed, BadValue, IfStored, ImportRefused, IncomingEntry, Question, Reading
+from catalog.models import CatalogueState, Entry, Variant
+from catalog.models.sources import FEED_SOURCE
 from catalog.search.queries import items_known_as
 
-ROWS_SHOWN = 200
 _DROPPED = {"active": False, "is_dropped": True}
 Progress = Callable[[float], None]
 
@@ -54,6 +54,9 @@ class Plan:
     revision: int  # Of the catalogue that it was worked out against.
     changes: list[Change] = field(default_factory=list)
     entries_read: int = 0
+    replaced: Counter[str] = field(default_factory=Counter)  # The published entries of the replaced sources, by kind.
+    superseded: int = 0  # Policies that give way to a new one of the same title.
+    likely_source: str = ""  # Where most of the entries came from, if the source to replace has none.
 
     def counts(self) -> Counter[str]:
         real = [change for change in self.changes if change.is_real]
@@ -62,11 +65,14 @@ class Plan:
         return counts
 
     def withdraws_most(self) -> bool:
-        """Whether the plan withdraws most items, or most entries if the catalogue has no items."""
+        """Whether most entries of one kind go: of the sources that are replaced, else of the whole catalogue."""
+        withdrawn = Counter(change.after["kind"] for change in self.changes if change.group == "withdrawn")
+        withdrawn[POLICY] -= self.superseded
         published = Entry.objects.filter(active=True).exclude(source="demo")
-        kinds = [ITEM] if published.filter(kind=ITEM).exists() else [POLICY, FAQ]
-        withdrawn = sum(change.group == "withdrawn" and change.after["kind"] in kinds for change in self.changes)
-        return 2 * withdrawn > published.filter(kind__in=kinds).count()
+        return any(
+            2 * count > (self.replaced[kind] or published.filter(kind=kind).count())
+            for kind, count in (+withdrawn).items()
+        )
 
     def digest(self) -> str:
         """A hash that is equal only for the same changes to the same versions."""
@@ -77,30 +83,68 @@ class Plan:
 
 
 def plan_import(reading: Reading, replace: bool = False, progress: Progress = lambda share: None) -> Plan:
-    plan, problems = Plan(CatalogueState.load().revision, entries_read=len(reading.entries)), []
-    seen: set[int] = set()
+    plan, refused = Plan(CatalogueState.load().revision, entries_read=len(reading.entries)), Reading()
+    seen: dict[int, str] = {}  # The stored entries that the files have, with their sources.
     item_keys = _item_keys(reading)
     done = 0
     for kind in (ITEM, POLICY, FAQ):
         for batch in batches(entry for entry in reading.entries if entry.kind == kind):
             stored = {s["key"]: s for s in read_states(kind=kind, key__in=[entry.key for entry in batch]).values()}
-            seen.update(state["id"] for state in stored.values())
+            seen |= {state["id"]: state["source"] for state in stored.values()}
             for entry in batch:
                 before = stored.get(entry.key) or blank_state(kind)
                 try:
                     after = _merged(before, entry, item_keys, reading.sources if replace else [])
                     plan.changes += [Change(before, after)] if after != before else []
                 except BadValue as error:
-                    problems.append(f"{entry.where}: {error}")
+                    refused.add_problem(entry.where, error)
             done += len(batch)
             progress(done / len(reading.entries))
-    if problems:
-        raise ImportRefused(*problems)
+    if refused.problems:
+        raise ImportRefused(*refused.problems)
     reading.warnings += _skus_already_in_use(plan)
-    for ids in batches(_published_from(reading.sources) - seen if replace else ()):
-        plan.changes += (Change(state, state | _DROPPED) for state in read_states(id__in=ids).values())
-        plan.entries_read += len(ids)
+    published = _published_from(reading.sources) if replace else {}
+    plan.replaced.update(published.values())
+    _withdraw(plan, published.keys() - seen.keys(), _DROPPED)
+    _supersede_policies(plan, reading, seen.keys() | published.keys())
+    others = Counter(
+        source for source in seen.values() if source not in ("", "demo") and not source.startswith(FEED_SOURCE)
+    )
+    if replace and others and not published:
+        plan.likely_source = others.most_common(1)[0][0]
+        message = f"This source is new, so nothing is withdrawn. Some entries came from “{plan.likely_source}”."
+        reading.warnings.append(advised(message, "source", source=plan.likely_source))
     return plan
+
+
+def _withdraw(plan: Plan, ids: Iterable[int], fields: State) -> None:
+    for batch in batches(sorted(ids)):
+        plan.changes += (Change(state, state | fields) for state in read_states(id__in=batch).values())
+        plan.entries_read += len(batch)
+
+
+def _supersede_policies(plan: Plan, reading: Reading, settled: set[int]) -> None:
+    """A revised policy often comes under a new file name. With both in force, either might be quoted."""
+    added = (change.after for change in plan.changes if change.is_new and change.after["kind"] == POLICY)
+    if not (new := {policy["title"].casefold(): policy for policy in added if policy["active"]}):
+        return
+    for older in Entry.objects.filter(kind=POLICY, active=True).exclude(source="demo").defer("body"):
+        policy = new.get(older.title.casefold())
+        if (
+            not policy
+            or older.id in settled
+            or "" < older.ends < policy["starts"]
+            or "" < policy["ends"] < older.starts
+        ):
+            continue
+        # One that holds only for a time must leave the other in place.
+        is_for_good = not (policy["starts"] or policy["ends"])
+        if reading.replaces_policies and is_for_good:
+            _withdraw(plan, [older.id], {"active": False})
+            plan.superseded += 1
+        else:
+            message = f"An older policy, “{older.key}”, is also titled “{older.title}”, and both will be quoted."
+            reading.warnings.append(advised(message, "older_policy") if is_for_good else message)
 
 
 def _item_keys(reading: Reading) -> dict[str, set[str]]:
@@ -121,7 +165,11 @@ def _merged(before: State, entry: IncomingEntry, item_keys: dict[str, set[str]],
     )
     if about := entry.fields.get("about"):
         after["about"] = _key_of_item(about, item_keys)
-    attributes = before["attributes"] | {name: typed and list(typed) for name, typed in entry.attributes.items()}
+    attributes = before["attributes"] | {
+        name: typed and list(typed)
+        for name, typed in entry.attributes.items()
+        if name in before["attributes"] or not isinstance(typed, IfStored)
+    }
     after["attributes"] = {
         name: _typed_as(before["attributes"].get(name), typed) for name, typed in attributes.items() if typed
     }
@@ -149,8 +197,10 @@ def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
     # A file that gives a new price and knows nothing of sales must not be undercut by an old one.
     if "price" in given and (after["price"], after["currency"]) != (before["price"], before["currency"]):
         after |= {name: None for name in ("sale_price", "former_price") if name not in given}
+        # The source that gave the note, such as "excl. VAT", no longer does.
+        after |= {"price_note": ""} if "price_note" not in given and source and source == before["source"] else {}
     if not after["currency"] and any(after[name] for name in PRICES):
-        raise BadValue("the file names no currency. Give one, as in --currency USD.")
+        raise Question("the file names no currency. Which are its prices in?", "currency")
     return after
 
 
@@ -194,60 +244,8 @@ def _is_from(source: str, sources: list[str]) -> bool:
     return any(source == named or source.startswith(named + os.sep) for named in sources)
 
 
-def _published_from(sources: list[str]) -> set[int]:
-    known = Entry.objects.filter(active=True).order_by().values_list("source", flat=True).distinct()
-    same = [source for source in known if _is_from(source, sources)]
-    return {
-        id_
-        for batch in batches(same)
-        for id_ in Entry.objects.filter(active=True, source__in=batch).values_list("id", flat=True)
-    }
-
-
-def preview(plan: Plan) -> dict[str, Any]:
-    """The counts, and the first rows of each kind of change."""
-    real = [change for change in plan.changes if change.is_real]
-    rows: dict[str, list[dict[str, Any]]] = {group: [] for group in ("added", "repriced", "changed", "withdrawn")}
-    for change in real:
-        is_repriced = change.group == "changed" and _prices(change.before) != _prices(change.after)
-        if len(group := rows["repriced" if is_repriced else change.group]) < ROWS_SHOWN:
-            found = differences(snapshot(change.before) if change.before["id"] else {}, snapshot(change.after))
-            group.append(_row(change, [row for row in found if "price" in row[0] or not change.is_new]))
-    overwritten = [_row(change, lost) for change, lost in _admin_edits_lost(real)]
-    return {
-        "counts": plan.counts(),
-        "rows": {"overwritten": overwritten[:ROWS_SHOWN], **rows},
-        "overwritten": len(overwritten),
-        "withdraws_most": plan.withdraws_most(),
-    }
-
-
-def _prices(state: State) -> list[tuple[Any, ...]]:
-    return [(key, v["price"], v["sale_price"], v["currency"]) for key, v in state["variants"].items()]
-
-
-def _row(change: Change, found: list[tuple[str, Any, Any]]) -> dict[str, Any]:
-    shown = [[name, *(None if value is None else str(value)[:160] for value in values)] for name, *values in found[:12]]
-    return {
-        "kind": change.after["kind"],
-        "key": change.after["key"],
-        "title": change.after["title"],
-        "differences": shown,
-    }
-
-
-def _admin_edits_lost(changes: list[Change]) -> list[tuple[Change, list[tuple[str, Any, Any]]]]:
-    """The values that were edited since an entry was last imported, and that this import would replace."""
-    lost = []
-    for batch in batches(change for change in changes if not change.is_new):
-        by_id = {change.before["id"]: change for change in batch}
-        versions = EntryVersion.objects.filter(entry_id__in=by_id)
-        edited = set(versions.filter(import_run=None).values_list("entry_id", flat=True))
-        imported = versions.filter(entry_id__in=edited).exclude(import_run=None).order_by("number")
-        last_import = dict(imported.values_list("entry_id", "snapshot"))
-        for id_ in sorted(edited):
-            current = snapshot(by_id[id_].before)
-            edits = {name for name, _, _ in differences(last_import.get(id_, {}), current)}
-            if found := [row for row in differences(current, snapshot(by_id[id_].after)) if row[0] in edits]:
-                lost.append((by_id[id_], found))
-    return lost
+def _published_from(sources: list[str]) -> dict[int, str]:
+    """Their ids, with their kinds."""
+    published = Entry.objects.filter(active=True).order_by()
+    same = [source for source in published.values_list("source", flat=True).distinct() if _is_from(source, sources)]
+    return dict(row for batch in batches(same) for row in published.filter(source__in=batch).values_list("id", "kind"))

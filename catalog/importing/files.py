@@ -1,22 +1,22 @@
 """Finds the files that the operator named, tells each one's format from its content, and hands it to its reader."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 
-from catalog.importing import columns, json_files, to_markdown
-from catalog.importing.archives import open_archive
+from catalog.importing import json_files, table_files, to_markdown
+from catalog.importing.archives import MAX_FILE_BYTES, open_archive, unpacked
 from catalog.importing.encoding import decode, ordinary
-from catalog.importing.formats import documents, google, lines, magento, plain, shopify, woocommerce
+from catalog.importing.formats import documents, lines
+from catalog.importing.pdf_files import from_pdf
 from catalog.importing.schema import BadValue, Options, Reading
-from catalog.importing.tables import Table, build_table, column_name, read_delimited, table_of_records
+from catalog.importing.tables import read_delimited, table_of_records
 from catalog.importing.validation import validate
-from catalog.importing.workbooks import read_sheets
+from catalog.importing.xml_files import table_from_xml
 
-MAX_FILE_BYTES = 100 * 1024**2
 MAX_DOCUMENT_BYTES = 5 * 1024**2  # Of HTML or text.
-SHOP_FORMATS = (shopify, woocommerce, magento, google)
 TABLES, MARKDOWN = (".csv", ".tsv"), (".md", ".markdown")
 ENDINGS = (
     *TABLES,
@@ -32,6 +32,7 @@ ENDINGS = (
     ".htm",
     ".pdf",
     ".docx",
+    ".gz",
 )
 # Refused with the reason, where an image in the same folder is only skipped.
 OLD_OFFICE = (".xls", ".doc", ".ods", ".odt", ".rtf")
@@ -40,7 +41,7 @@ _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|main|article|section|p
 
 def read_paths(paths: Iterable[Path], options: Options, hide_folder: bool = False) -> Reading:
     """Problems are collected in the reading, not raised."""
-    reading = Reading()
+    reading = Reading(replaces_policies=options.replace_policies)
     for path in paths:
         reading.sources.append(options.source or str(path.resolve()))
         files = _files_in(path, reading, takes_all=hide_folder) if path.is_dir() else [path]
@@ -73,16 +74,21 @@ def _files_in(folder: Path, reading: Reading, takes_all: bool) -> list[Path]:
     return files
 
 
-def read_bytes(data: bytes, path: PurePath, name: str, options: Options, reading: Reading) -> None:
+def read_bytes(data: bytes, path: PurePath, name: str, options: Options, reading: Reading, charset: str = "") -> None:
+    """`charset` is the encoding that a server gave for the file."""
     already_read = len(reading.entries)
     try:
-        _File(data, path, name, options, reading).read()
+        _File(unpacked(data), without_gz(path), name, options, reading).read(charset)
     except BadValue as error:
-        reading.problems.append(f"{name}: {error}")
+        reading.add_problem(name, error)
     except RecursionError:
         reading.problems.append(f"{name}: it is nested too deeply.")
     for entry in reading.entries[already_read:]:
         entry.source = options.source or str(path)
+
+
+def without_gz(path: PurePath) -> PurePath:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 @dataclass
@@ -93,15 +99,15 @@ class _File:
     options: Options
     reading: Reading
 
-    def read(self) -> None:
+    def read(self, charset: str) -> None:
         if self.data.startswith(b"%PDF"):
-            self._document("PDF", to_markdown.from_pdf(self.data))
+            self._document("PDF", from_pdf(self.data))
         elif self.data.startswith(b"PK\x03\x04"):
             self._office_file()
         elif self.data.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
             raise BadValue("it is in an old Office format, or has a password. Save it as XLSX, CSV or DOCX.")
         else:
-            text, warning = decode(self.data, self.options.encoding or _declared_encoding(self.data))
+            text, warning = decode(self.data, self.options.encoding, charset or _declared_encoding(self.data))
             if warning:
                 self.reading.warnings.append(f"{self.name}: {warning}")
                 self.reading.is_encoding_assumed = True
@@ -113,29 +119,13 @@ class _File:
             return self._document("DOCX", to_markdown.from_docx(self.data))
         if "xl/workbook.xml" not in archive.namelist():
             raise BadValue("it is neither XLSX nor DOCX. Save it as one of those, or unpack it if it is a zip.")
-        sheets = {
-            f"{self.name}, sheet {title}": rows
-            for title, rows in read_sheets(self.data, archive)
-            if any(map(any, rows))
-        }
-        tables = {name: table for name, rows in sheets.items() if (table := build_table(name, rows, self._is_header))}
-        if skipped := [name for name in sheets if name not in tables and tables]:
-            self.reading.warnings += (
-                f"{name} was skipped: it has no header row for items or FAQs." for name in skipped
-            )
-        private = [name for name in tables if columns.looks_private(column_name(name.rpartition(", sheet ")[2]))]
-        for name in private if len(private) < len(tables) else ():
-            self.reading.warnings.append(f"{name} looks private and was left out. To import it, rename the sheet.")
-            del tables[name]
-        unknown = (build_table(name, rows, _could_be_a_header) for name, rows in sheets.items())
-        for table in tables.values() or [next(filter(None, unknown), None)]:
-            self._table(table)
-        return None
+        return table_files.read_workbook(self.name, self.data, archive, self.options, self.reading)
 
     def _text(self, text: str) -> None:
         start, ending = text.lstrip()[:2000], self.path.suffix.lower()
         if not start:
             raise BadValue("it is empty.")
+        is_a_table = ending in TABLES or _is_regular(text)
         if ending in MARKDOWN:
             self._document("Markdown", text)
         elif re.match(r'\{\s*["}]|\[\s*[{\]]', start) or ending in (".json", ".jsonl"):
@@ -143,13 +133,14 @@ class _File:
         elif start.startswith("<") and (
             re.search(r"<(?:rss|feed|rdf:RDF)\b|<!ENTITY", start) or not _HTML.search(start)
         ):
-            self._table(google.table_from_xml(self.name, re.sub(r"^\s*<\?xml[^>]*>", "", text).encode()), google)
+            feed = table_from_xml(self.name, re.sub(r"^\s*<\?xml[^>]*>", "", text).encode())
+            table_files.read_table(feed, self.options, self.reading, "google")
         elif start.startswith("<"):
             self._document("HTML", to_markdown.from_html(_short(text)))
-        elif table := read_delimited(self.name, text, self._is_header):
-            self._table(table)
-        elif ending in TABLES or _is_regular(text):
-            self._table(read_delimited(self.name, text, _could_be_a_header))
+        elif table := table_files.find_table(partial(read_delimited, self.name, text), self.options, is_a_table):
+            table_files.read_table(table, self.options, self.reading)
+        elif is_a_table:
+            raise BadValue(table_files.NO_HEADER)
         elif re.match("---\n|# ", start):
             self._document("Markdown", text)
         else:
@@ -160,21 +151,8 @@ class _File:
             self.reading.formats[self.name] = lines.NAME
             lines.read(self.name, records, self.options, self.reading)
         else:
-            self._table(table_of_records(self.name, [json_files.flattened(record) for record in records], "record"))
-
-    def _is_header(self, names: Sequence[str]) -> bool:
-        return any(format_.is_header(names) for format_ in SHOP_FORMATS) or columns.is_header(
-            names, self.options.columns
-        )
-
-    def _table(self, table: Table | None, format_: object = None) -> None:
-        if table is None:
-            raise BadValue("no header row was found. Items need a name and a price, and FAQs a question and an answer.")
-        if not table.rows:
-            raise BadValue("it has a header but no rows.")
-        shop = next((each for each in SHOP_FORMATS if each is format_ or each.is_header(list(table.headings))), None)
-        self.reading.formats[table.name] = shop.NAME if shop else "Table"
-        (shop or plain).read(table, self.options, self.reading)
+            table = table_of_records(self.name, [json_files.flattened(record) for record in records], "record")
+            table_files.read_table(table, self.options, self.reading)
 
     def _document(self, format_: str, markdown: str) -> None:
         self.reading.formats[self.name] = format_
@@ -189,10 +167,6 @@ def _short(text: str) -> str:
     return text
 
 
-def _could_be_a_header(names: Sequence[str]) -> bool:
-    return sum(map(bool, names)) > 1
-
-
 def _is_regular(text: str) -> bool:
     """Whether every line has as many delimiters as the first, as a table with unknown headings does."""
     start = [line for line in text[:20_000].split("\n")[:20] if line.strip()]
@@ -201,8 +175,6 @@ def _is_regular(text: str) -> bool:
 
 
 def _declared_encoding(data: bytes) -> str:
-    """What an XML or HTML file says of itself, if it is not Unicode and Python knows it."""
+    """What an XML or HTML file says of itself."""
     declared = re.search(rb"""(?:<\?xml[^>]*encoding|<meta[^>]*charset)=["']?([\w-]+)""", data[:1024], re.I)
-    name = declared[1].decode().lower() if declared else ""
-    is_known = re.fullmatch(r"windows-125[0-8]|iso-8859-(?:[2-9]|1[035])|shift_jis|gbk|gb2312|big5|euc-kr|koi8-r", name)
-    return name if is_known and name != "windows-1252" else ""
+    return declared[1].decode() if declared else ""

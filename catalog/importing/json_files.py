@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from catalog.importing.columns import names_a_currency
+from catalog.importing.headings import FORMATS, column_name
 from catalog.importing.schema import BadValue, Exact
-from catalog.importing.tables import column_name, refuse_past_row_limit
+from catalog.importing.tables import refuse_past_row_limit
 
 
 def parse(text: str) -> Any:
@@ -27,7 +27,7 @@ def read_records(text: str) -> list[dict[str, Any]]:
         if len(lists) > 1:
             raise BadValue("it holds several lists. Put each in a file of its own.")
         # A currency beside the list holds for each record that names none.
-        shared = {name: value for name, value in found.items() if names_a_currency(column_name(name))}
+        shared = {name: value for name, value in found.items() if _names_a_currency(column_name(name))}
         found = [_with_currency(record, shared) for record in lists[0]] if lists else [found]
     if not found or not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
         raise BadValue("it must be a list of objects, or one object on each line.")
@@ -35,10 +35,14 @@ def read_records(text: str) -> list[dict[str, Any]]:
     return found
 
 
+def _names_a_currency(name: str) -> bool:
+    return "currency" in FORMATS["items"].columns_for([name])
+
+
 def _with_currency(record: Any, shared: dict[str, Any]) -> Any:
     if not shared or not isinstance(record, dict):
         return record
-    has_its_own = any("currency" in name or names_a_currency(name) for name in map(column_name, flattened(record)))
+    has_its_own = any("currency" in name or _names_a_currency(name) for name in map(column_name, flattened(record)))
     return record if has_its_own else record | shared
 
 

@@ -1,55 +1,118 @@
-"""Reads the price columns of a row: the price, a former price, and a sale with its dates."""
+"""Reads the price columns of a row: the price with its note, a former price, and a sale with its dates."""
 
 import re
+from decimal import Decimal
 from typing import Any
 
 from catalog.entries.snapshots import PRICES
 from catalog.importing.cells import DateReader
-from catalog.importing.prices import PriceReader
-from catalog.importing.schema import BadValue, Options
+from catalog.importing.price_headings import Terms, split_note, terms_in
+from catalog.importing.prices import PriceReader, is_amount, within_limits
+from catalog.importing.schema import BadValue, Exact, IncomingEntry, Options
 from catalog.importing.tables import Row, Table
 
 _SPLIT_PRICE = re.compile(r"\D{0,4}\d{1,3},(?:\d{3}(?:\.\d\d)?|\d\d)")
+_FROM = re.compile(r"(?:starting |starts )?from:? ", re.I)
+_OWN_UNIT = re.compile(r"(\d{1,4}) ?(p|¢)")
 
 
 class OfferReader:
-    def __init__(self, table: Table, column: dict[str, str], options: Options) -> None:
-        """`column` maps a variant's field to the table's column for it."""
-        self._column = {field: name for field, name in column.items() if name in table}
-        self._prices = PriceReader(table.column(*(column.get(field, "") for field in PRICES)), options)
-        self._is_delimited = table.is_delimited
-        names = list(table.headings)
-        following = names[names.index(column["price"]) + 1 :][:1] if "price" in self._column else []
-        values = [value for value in table.column(*following) if value]
-        is_prose = following in (["description"], ["category"], ["name"], ["currency"], ["url"])
-        self._numbers_follow_price = not is_prose and 2 * sum(value[0].isdecimal() for value in values) > len(values)
-        self._dates = DateReader(table.column(column.get("sale_starts", ""), column.get("sale_ends", "")), options)
+    """Takes a table whose columns go by role."""
+
+    def __init__(self, table: Table, options: Options, terms: Terms | None = None, zero_is_free: bool = False) -> None:
+        self._table, self._zero_is_free = table, zero_is_free
+        self._terms = {field: terms or Terms() for field in PRICES if field in table}
+        for field in self._terms if terms else ():
+            # "Price (p)" may stand beside "Was (£)".
+            own = terms_in(table.heading(field))
+            self._terms[field] = own if field != "price" and (own.currency or own.power) else self._terms[field]
+        self._prices = PriceReader((_parts(cell)[0] for cell in set(table.column(*PRICES))), options)
+        self._dates = DateReader(table.column("sale_starts", "sale_ends"), options)
+        after = table.places.get("price", len(table.header)) + 1
+        values = [row.at(after) for row in table.rows if row.at(after)]
+        is_prose = any(
+            table.places.get(role) == after for role in ("description", "category", "name", "currency", "url")
+        )
+        is_numbers = after < len(table.header) and table.header[after] and not is_prose
+        self._may_be_split = table.delimiter == "," and not (
+            is_numbers and 2 * sum(value[0].isdecimal() for value in values) > len(values)
+        )
 
     def read(self, row: Row, stated_currency: str = "") -> dict[str, Any]:
         self._refuse_a_broken_row(row)
-        read = {f: self._prices.read(row[self._column[f]], stated_currency) for f in PRICES if f in self._column}
-        currency = read.get("price", read.get("sale_price", (None, "")))[1]
-        named = {code for amount, code in read.values() if amount is not None and code}
+        read = {field: self._price(row[field], terms, stated_currency) for field, terms in self._terms.items()}
+        _, currency, note = read.get("price") or read.get("sale_price") or (None, "", "")
+        named = {code for amount, code, _ in read.values() if amount is not None and code}
         if len(named) > 1:
             raise BadValue(f"its prices are in different currencies ({', '.join(sorted(named))}).")
-        variant: dict[str, Any] = {field: amount for field, (amount, _) in read.items()}
-        # Spreadsheets fill an unused sale column with zeros, and nobody gives their stock away by that route.
-        if variant.get("sale_price") == 0 and not any(map(str.isalpha, row[self._column["sale_price"]][:1])):
+        variant: dict[str, Any] = {field: amount for field, (amount, _, _) in read.items()}
+        # Spreadsheets fill an unused sale column with zeros.
+        if variant.get("sale_price") == 0 and not (self._zero_is_free or row["sale_price"].isalpha()):
             variant["sale_price"] = None
+        if "sale_price" in variant or "sale_ends" in self._table or "sale_starts" in self._table:
+            variant |= self._sale(row, variant)
+        variant["currency"] = currency if currency in named or not named else named.pop()
+        return variant | ({"price_note": note} if note else {})
+
+    def _sale(self, row: Row, variant: dict[str, Any]) -> dict[str, Any]:
+        sale: dict[str, Any] = {
+            field: row[field] and self._dates.moment(row[field], is_end=field == "sale_ends")
+            for field in ("sale_starts", "sale_ends")
+        }
+        check_period(sale["sale_starts"], sale["sale_ends"])
         if "sale_price" in variant:
-            for field in ("sale_starts", "sale_ends"):
-                cell = row[self._column.get(field, "")]
-                variant[field] = self._dates.moment(cell, is_end=field == "sale_ends") if cell else ""
-            check_period(variant["sale_starts"], variant["sale_ends"])
-        return variant | {"currency": currency if currency in named or not named else named.pop()}
+            return sale
+        # "Was" and "Now" with a date are a sale, after which the old price holds again.
+        if any(sale.values()) and variant.get("former_price"):
+            return sale | {"price": variant["former_price"], "sale_price": variant["price"], "former_price": None}
+        return sale | {"sale_price": None}
+
+    def _price(self, cell: str, terms: Terms, stated_currency: str) -> tuple[Decimal | None, str, str]:
+        text, note = _parts(cell)
+        if own := _OWN_UNIT.fullmatch(text):
+            unit = terms_in(f"Price {own[2]}")
+            text, terms = own[1], Terms("", unit.currency or terms.currency, unit.power, terms.note)
+        amount, currency = self._prices.read(text, stated_currency or terms.currency)
+        if amount and terms.power:
+            if terms.power < 0 and (is_amount(text, with_sign=True) or amount * 10 % 1):
+                raise BadValue(
+                    f"the prices are said to be in pence or cents, and “{cell}” is not. Correct one of the two."
+                )
+            amount = within_limits(cell, amount.scaleb(terms.power))
+        return amount, currency, " ".join(dict.fromkeys(filter(None, [note, terms.note])))
 
     def _refuse_a_broken_row(self, row: Row) -> None:
-        if (place := row.places.get(self._column.get("price", ""))) is None or not self._is_delimited:
+        if (place := row.places.get("price")) is None or not self._table.delimiter:
             return
         if place >= len(row.cells):
             raise BadValue("the row ends before its price. Is the file cut off?")
-        if not self._numbers_follow_price and _SPLIT_PRICE.fullmatch(split := ",".join(row.cells[place : place + 2])):
+        if (
+            self._may_be_split
+            and row.at(place + 1)
+            and _SPLIT_PRICE.fullmatch(split := f"{row['price']},{row.at(place + 1)}")
+        ):
             raise BadValue(f"the price “{split}” seems to be split over two cells. Put quotes round it.")
+
+
+def _parts(cell: str) -> tuple[str, str]:
+    """The amount and the note of a cell such as "from $10 per month"."""
+    if isinstance(cell, Exact) or not any(mark.isalpha() or mark == "+" for mark in cell):
+        return cell, ""
+    lead = _FROM.match(cell)
+    amount, note = split_note(cell[lead.end() :] if lead else cell, start=1)
+    return (amount, f"{note}{' and up' * bool(lead)}".strip()) if is_amount(amount) else (cell, "")
+
+
+def is_price(cell: str) -> bool:
+    return is_amount(_parts(cell)[0]) or bool(_OWN_UNIT.fullmatch(cell))
+
+
+def availability_of(item: IncomingEntry, notes: dict[str, str]) -> str:
+    """One text from what is said of each variant that can be ordered but not yet sent, by its key."""
+    if len(set(notes.values())) < 2:
+        return next(iter(notes.values()), "")
+    labels = {key: " / ".join(value for _, value in item.variants[key].get("options", ())) for key in notes}
+    return "; ".join([f"{labels[key] or key}: {note}" for key, note in notes.items() if note][:12])
 
 
 def check_period(starts: str, ends: str) -> None:

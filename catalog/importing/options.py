@@ -3,10 +3,9 @@
 from typing import Any
 
 from catalog.importing import cells
-from catalog.importing.columns import ROLES
+from catalog.importing.headings import column_name
 from catalog.importing.prices import currency_code
-from catalog.importing.schema import BadValue, Options
-from catalog.importing.tables import column_name
+from catalog.importing.schema import ROLES, BadValue, Options
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
@@ -25,6 +24,8 @@ def options_from(chosen: dict[str, Any]) -> Options:
         shop_url=cells.link(chosen.get("shop_url", ""), "the shop's address"),
         source=chosen.get("source", ""),
         columns=dict(map(_column, chosen.get("column", ()))),
+        publish=frozenset(map(column_name, chosen.get("publish", ()))),
+        replace_policies=bool(chosen.get("replace_policies")),
     )
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from babel.numbers import get_currency_precision
 
-from catalog.importing.schema import Assumed, BadValue, Exact, Options
+from catalog.importing.schema import Assumed, BadValue, Exact, Options, Question
 from catalog.text.figures import currencies
 from catalog.text.figures.numbers import read_digits
 
@@ -59,6 +59,16 @@ def _currencies_of(sign: str) -> frozenset[str]:
     return currencies.currencies_of(sign[:3]) & currencies.currencies_of(sign[3:]) if len(sign) > 3 else frozenset()
 
 
+def is_amount(cell: str, with_sign: bool = False) -> bool:
+    parts = _PRICE.fullmatch(_tidy(cell)) if len(cell) < 40 else None
+    signs = [sign for sign in (parts["before"], parts["after"]) if sign] if parts else []
+    return bool(parts) and all(map(_currencies_of, signs)) and (bool(signs) or not with_sign)
+
+
+def says_no_price(cell: str) -> bool:
+    return bool(_NO_PRICE.fullmatch(_tidy(cell)))
+
+
 class PriceReader:
     """Reads the prices of one file, whose other cells say whether 1.299 is a thousand or about one."""
 
@@ -76,7 +86,7 @@ class PriceReader:
         if text.lower().rstrip("!") in ("free", "gratis"):
             return Decimal(0), stated or self._options.currency
         if re.fullmatch(r"\d(?:\.\d{1,15})?[eE][-+]\d\d?", text):  # As a program writes 1299.5: 1.2995E+03.
-            return _within_limits(cell, Decimal(text)), stated or self._options.currency
+            return within_limits(cell, Decimal(text)), stated or self._options.currency
         parts = _PRICE.fullmatch(text)
         signs = [_currencies_of(sign) for sign in (parts["before"], parts["after"]) if sign] if parts else []
         if not parts or not all(signs) or ".." in text:
@@ -86,10 +96,17 @@ class PriceReader:
             return self.read_number(Exact(parts["digits"])), currency
         return self._amount(cell, parts["digits"], currency), currency
 
+    def amount_or_none(self, cell: str) -> Decimal | None:
+        """For comparing columns, where a cell that is no price is no error."""
+        try:
+            return self.read(cell)[0] if len(cell) < 40 else None
+        except BadValue:
+            return None
+
     def read_number(self, cell: Exact) -> Decimal:
         if not re.fullmatch(r"[0-9]{1,30}(?:\.[0-9]{1,30})?", cell):
             raise BadValue(f"“{cell}” is not a price. Write one amount, such as 1299.00.")
-        return _within_limits(cell, Decimal(cell))
+        return within_limits(cell, Decimal(cell))
 
     def _currency(self, cell: str, signs: list[frozenset[str]], stated: str) -> str:
         if not signs:
@@ -104,17 +121,17 @@ class PriceReader:
             return code
         if not possible:
             raise BadValue(f"“{cell}” is not a currency, or names two. Use a code such as USD, EUR or INR.")
-        raise BadValue(f"“{cell}” does not say which currency it is in. Name it with --currency.")
+        raise Question(f"“{cell}” does not say which currency it is in.", "currency")
 
     def _amount(self, cell: str, digits: str, currency: str) -> Decimal:
         readings = read_digits(digits) if _SPACED.fullmatch(digits) else ()
         if either := _EITHER_WAY.fullmatch(digits):
             readings = self._settle(cell, digits, either[1], currency)
         elif self._options.decimal_mark and _decimal_mark(cell) not in ("", self._options.decimal_mark):
-            raise BadValue(f"“{cell}” does not use the decimal mark that --decimal-mark names.")
+            raise BadValue(f"“{cell}” does not use the decimal mark that was chosen.")
         if not readings:
             raise BadValue(f"the separators in the price “{cell}” make no sense.")
-        return _within_limits(cell, readings[0])
+        return within_limits(cell, readings[0])
 
     def _settle(self, cell: str, digits: str, mark: str, currency: str) -> tuple[Decimal]:
         as_thousands, as_decimal = Decimal(digits.replace(mark, "")), Decimal(digits.replace(mark, "."))
@@ -126,12 +143,10 @@ class PriceReader:
         has_no_cents = get_currency_precision(currency) == 0 or currency == "IDR"
         if not self._decimal_mark and (has_no_cents or (mark == "," and not has_thousandths)):
             return (as_thousands,)
-        raise BadValue(
-            f"“{cell}” could be {as_thousands} or {as_decimal}. Settle it with --decimal-mark point or comma."
-        )
+        raise Question(f"“{cell}” could be {as_thousands} or {as_decimal}.", "decimal_mark")
 
 
-def _within_limits(cell: str, amount: Decimal) -> Decimal:
+def within_limits(cell: str, amount: Decimal) -> Decimal:
     # 19.989999999 is a program's way of writing 19.99.
     if amount < MAX_PRICE and abs(amount - round(amount, 4)) < Decimal("0.00001"):
         return round(amount, 4)

@@ -10,13 +10,15 @@ from typing import Any
 
 from django.utils import timezone
 
-from catalog.importing import uploads
+from catalog.entries import privacy
+from catalog.importing import advice, uploads
 from catalog.importing.apply import apply_plan, only_import
-from catalog.importing.diff import Plan, Progress, plan_import, preview
+from catalog.importing.diff import Plan, Progress, plan_import
 from catalog.importing.files import read_paths
 from catalog.importing.options import options_from
+from catalog.importing.preview import preview, totals
 from catalog.importing.schema import ImportRefused, Options, Reading
-from catalog.importing.undo import undo
+from catalog.importing.undo import apply_undo, plan_undo
 from catalog.models import ImportRun
 from desk.environment import PACKAGE
 from desk.models import DeskSettings
@@ -32,6 +34,11 @@ def with_desk_zone(options: Options) -> Options:
     return replace(options, time_zone=DeskSettings.load().time_zone)
 
 
+def with_desk_choices(options: Options) -> Options:
+    """Adds the desk's time zone, and what it knows of which attributes are public."""
+    return replace(with_desk_zone(options), decided=privacy.decisions(), stored=frozenset(privacy.stored_names()))
+
+
 def import_now(
     reading: Reading, author: str, *, replace: bool = False, approve: Callable[[Plan], bool] = bool
 ) -> dict[str, Any]:
@@ -39,7 +46,9 @@ def import_now(
     with only_import():
         plan = plan_import(reading, replace)
         summary = _summary(reading, plan)
-        if approve(plan) and plan.changes:
+        if not approve(plan):
+            return summary
+        if plan.changes:
             source = ", ".join(dict.fromkeys(reading.sources))[:1000]
             run = ImportRun.objects.create(
                 source=source, author=author, replace=replace, summary=summary, state=State.APPLYING
@@ -49,32 +58,48 @@ def import_now(
             except BaseException:
                 run.delete()
                 raise
+        privacy.remember(reading.decided)
     return summary
-
-
-def describe(counts: dict[str, int]) -> str:
-    return ", ".join(f"{counts.get(group, 0):,} {group}" for group in ("added", "changed", "unchanged", "withdrawn"))
 
 
 def work_on(run: ImportRun) -> None:
     """Does the step that the run's state asks for."""
-    if run.state == State.UNDOING:
-        try:
-            run.update(message=undo(run, run.options["undone_by"]), state=State.UNDONE)
-        except ImportRefused as refusal:
-            run.update(message=str(refusal), state=State.APPLIED)
-        return
+    with advice.given_for(advice.UPLOAD):
+        (_preview_or_undo if run.state == State.UNDOING else _read)(run)
+
+
+def _preview_or_undo(run: ImportRun) -> None:
+    confirmed = run.options.get("undo_digest")
+    try:
+        with only_import():
+            undoing = plan_undo(run)
+            if confirmed == undoing.plan.digest():
+                run.update(message=apply_undo(undoing, run.options["undone_by"]), state=State.UNDONE)
+            else:
+                message = "The catalogue changed after the preview, so nothing was undone." * bool(confirmed)
+                run.update(summary=run.summary | {"undo": undoing.summary()}, message=message, state=State.APPLIED)
+    except ImportRefused as refusal:
+        run.update(message=str(refusal), state=State.APPLIED)
+
+
+def _read(run: ImportRun) -> None:
     with uploads.folder_of(run) as folder:
-        options = with_desk_zone(options_from(run.options | {"source": run.source}))
+        options = with_desk_choices(options_from(run.options | {"source": run.source}))
         reading = read_paths([folder], options, hide_folder=True)
     share = 60 if run.state == State.READING else 20
     run.update(progress=30)
     try:
         with only_import():
-            _preview_or_apply(run, reading, plan_import(checked(reading), run.replace, _bar(run, 30, share)))
+            plan = plan_import(checked(reading), run.replace, _bar(run, 30, share))
+            if not (plan.likely_source and run.state == State.READING and plan.likely_source != run.source):
+                return _preview_or_apply(run, reading, plan)
     except ImportRefused as refusal:
         problems = {"problems": refusal.problems[:PROBLEMS_SHOWN], "problem_count": len(refusal.problems)}
-        run.update(state=State.REFUSED, summary=_what_was_read(reading) | problems)
+        return run.update(state=State.REFUSED, summary=_what_was_read(reading) | problems)
+    # A browser names a second download "products (1).csv".
+    message = f"“{run.source}” is a new name, so this replaces “{plan.likely_source}”. You can change Source below."
+    run.update(source=plan.likely_source, message=message)
+    return _read(run)
 
 
 def checked(reading: Reading) -> Reading:
@@ -87,12 +112,12 @@ def _preview_or_apply(run: ImportRun, reading: Reading, plan: Plan) -> None:
     digest, is_approved = plan.digest(), run.state == State.APPLYING
     if is_approved and digest == run.summary["digest"]:
         _apply(run, plan, _bar(run, 50, 49))
+        privacy.remember(reading.decided)
         uploads.discard(run)
     else:
         message = "The catalogue changed after the preview, so nothing was applied. This is the new difference."
-        run.update(
-            state=State.PREVIEWED, summary=_summary(reading, plan) | {"digest": digest}, message=message * is_approved
-        )
+        summary = _summary(reading, plan) | {"digest": digest}
+        run.update(state=State.PREVIEWED, summary=summary, message=message if is_approved else run.message)
 
 
 def _apply(run: ImportRun, plan: Plan, progress: Progress = lambda share: None) -> None:
@@ -100,11 +125,12 @@ def _apply(run: ImportRun, plan: Plan, progress: Progress = lambda share: None) 
 
 
 def _what_was_read(reading: Reading) -> dict[str, Any]:
-    return {"formats": reading.formats, "columns": reading.columns, "warnings": reading.warnings[:PROBLEMS_SHOWN]}
+    shown = {"formats": reading.formats, "columns": reading.columns, "held_back": reading.held_back}
+    return shown | {"warnings": reading.warnings[:PROBLEMS_SHOWN]}
 
 
 def _summary(reading: Reading, plan: Plan) -> dict[str, Any]:
-    return _what_was_read(reading) | preview(plan)
+    return _what_was_read(reading) | preview(plan) | {"totals": totals(reading)}
 
 
 def _bar(run: ImportRun, start: int, width: int) -> Progress:

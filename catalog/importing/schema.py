@@ -3,11 +3,52 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from catalog.importing.advice import advised
+
 MAX_PROBLEMS = 20
+ATTRIBUTE, PRIVATE, IGNORE, OPTION_PRICE = "attribute", "private", "ignore", "option_price"
+# What a column of a plain table can be read as, in the words of the form.
+ROLES = {
+    "name": "Name",
+    "price": "Price that customers pay",
+    OPTION_PRICE: "Price of this option, in a grid",
+    "price_note": "Note on the price, such as “per month”",
+    "sale_price": "Sale price",
+    "sale_starts": "Sale starts",
+    "sale_ends": "Sale ends",
+    "former_price": "Price before a reduction",
+    "currency": "Currency",
+    "sku": "SKU or code",
+    "category": "Category",
+    "description": "Description",
+    "stock": "Stock",
+    "active": "Published: yes or no",
+    "withdrawn": "Withdrawn: yes or no",
+    "unlisted": "Unlisted: yes or no",
+    "url": "Link",
+    "image": "Photo",
+    "keywords": "Search words",
+    ATTRIBUTE: "Detail that customers can ask about",
+    PRIVATE: "Private: never tell customers",
+    IGNORE: "Leave out of this import",
+    "question": "FAQ: question",
+    "answer": "FAQ: answer",
+    "phrasings": "FAQ: other ways to ask",
+    "id": "FAQ: key",
+    "item": "FAQ: SKU of its item",
+}
 
 
 class BadValue(ValueError):
     """One value cannot be read. The code that catches it adds the file and row."""
+
+
+class Question(BadValue):
+    """Something that one option settles for the whole import, so it is asked once however many rows raise it."""
+
+    def __init__(self, message: str, topic: str) -> None:
+        super().__init__(advised(message, topic))
+        self.topic = topic
 
 
 class ImportRefused(Exception):
@@ -29,10 +70,24 @@ class Options:
     source: str = ""
     time_zone: str = "UTC"  # The desk's: times with an offset are turned into it.
     columns: dict[str, str] = field(default_factory=dict)  # Column name to role.
+    publish: frozenset[str] = frozenset()  # The names of columns, sheets and rows that would be held back.
+    replace_policies: bool = False
+    key: str = ""  # For a document, in place of its file's name.
+    # From the desk: the owner's decisions on which attributes are public, and the attributes that items have now.
+    decided: dict[str, bool] = field(default_factory=dict)
+    stored: frozenset[str] = frozenset()
 
 
 class Exact(str):
     """A number that the file stored as a number, so its point is a decimal point whatever the locale."""
+
+
+class Emphasised(str):
+    """Text that a spreadsheet sets in bold or across several columns."""
+
+
+class IfStored(tuple[str, str]):
+    """A private attribute's value. It updates an item that already has the attribute, and is added to no other."""
 
 
 class Assumed(str):
@@ -65,8 +120,23 @@ class Reading:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     is_encoding_assumed: bool = False
+    replaces_policies: bool = False  # Whether a new policy withdraws an older one of the same title.
     # The files and folders that were named: --replace looks for what came from these before.
     sources: list[str] = field(default_factory=list)
     # For the preview: what each file was taken for, and each column of a plain table.
     formats: dict[str, str] = field(default_factory=dict)
     columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The columns, sheets and rows that were left out as private, by the name that publishes them.
+    held_back: dict[str, dict[str, str]] = field(default_factory=dict)
+    decided: dict[str, bool] = field(default_factory=dict)  # Attributes that this import makes public or private.
+    questions: set[str] = field(default_factory=set)
+
+    def add_problem(self, where: str, error: BadValue) -> None:
+        if isinstance(error, Question):
+            if error.topic in self.questions:
+                return
+            self.questions.add(error.topic)
+        self.problems.append(f"{where}: {error}")
+
+    def hold_back(self, name: str, label: str, example: str, reason: str) -> None:
+        self.held_back.setdefault(name, {"label": label, "example": example[:80], "reason": reason})

@@ -8,22 +8,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from typing import Any
 
 from catalog.importing.encoding import ordinary
-from catalog.importing.schema import BadValue, Exact, Reading
+from catalog.importing.headings import column_name
+from catalog.importing.schema import BadValue, Emphasised, Exact, Reading
 from catalog.models.entries import MAX_BODY_LENGTH
 
 MAX_ROWS = 500_000
 MAX_COLUMNS = 500
 ROWS_ABOVE_HEADER = 20
+SAMPLE_ROWS = 50
 
 csv.field_size_limit(5 * MAX_BODY_LENGTH)
 IsHeader = Callable[[Sequence[str]], bool]
-
-
-def column_name(heading: str) -> str:
-    """One name for "Starts on", "starts_on", "startsOn" and "STARTS-ON"."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).casefold()).strip("_")
 
 
 @dataclass(slots=True)
@@ -31,29 +29,71 @@ class Row:
     number: int
     cells: list[str]
     places: dict[str, int]
+    section: str = ""  # The heading that it stands under.
 
     def __getitem__(self, column: str) -> str:
-        place = self.places.get(column, len(self.cells))
+        return self.at(self.places.get(column, len(self.cells)))
+
+    def at(self, place: int) -> str:
         return self.cells[place] if place < len(self.cells) else ""
+
+    def given(self, fields: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        """Of the fields under each column, those whose column the table has. An update leaves the others alone."""
+        return {name: value for column in fields if column in self.places for name, value in fields[column].items()}
 
 
 @dataclass
 class Table:
     name: str
-    headings: dict[str, str]  # Column name to the heading as it was written.
+    header: list[str]
+    places: dict[str, int]  # Of each column in a row. A column goes by its name or, after `by_role`, by its role.
     rows: list[Row]
     row_word: str = "row"
-    is_delimited: bool = False
+    delimiter: str = ""
     titles: list[list[str]] = field(default_factory=list)  # The rows above the header.
+    notes: list[str] = field(default_factory=list)  # Lines of text among and below the rows.
+    hidden: frozenset[int] = frozenset()  # The places of the columns that a spreadsheet hides.
 
     def __contains__(self, column: str) -> bool:
-        return column in self.headings
+        return column in self.places
 
-    def first_of(self, *columns: str) -> str:
-        return next((column for column in columns if column in self), "")
+    def heading(self, column: str) -> str:
+        """As it was written."""
+        return (self.header[self.places[column]] or column) if column in self else ""
 
     def column(self, *columns: str) -> list[str]:
         return [row[column] for column in columns if column in self for row in self.rows]
+
+    def sample(self, column: str) -> list[str]:
+        """The first cells that are not empty."""
+        return list(islice(filter(None, (row[column] for row in self.rows)), SAMPLE_ROWS))
+
+    def example(self, column: str) -> str:
+        return next(filter(None, (row[column] for row in self.rows)), "")[:80]
+
+    def by_role(self, columns: dict[str, str]) -> "Table":
+        """The same table, with its cells found by role. `columns` gives each role its column."""
+        places = {role: self.places[name] for role, name in columns.items()}
+        return replace(self, places=places, rows=[Row(row.number, row.cells, places, row.section) for row in self.rows])
+
+    def under(self, header: list[str], rows: list[Row]) -> "Table":
+        """Some of the rows, with a header of their own. An empty column that has no heading is left out."""
+        width = max(len(header), *(len(row.cells) for row in rows), 0)
+        if width > MAX_COLUMNS:
+            raise BadValue(f"it has {width} columns, and the limit is {MAX_COLUMNS}.")
+        header = header + [""] * (width - len(header))
+        places, seen = {}, Counter[str]()
+        for place, heading in enumerate(header):
+            if heading or any(row.at(place) for row in rows):
+                seen[name := column_name(heading) or f"column_{place + 1}"] += 1
+                places[name if seen[name] == 1 else f"{name}_repeated_{seen[name]}"] = place
+        for row in rows:
+            row.places = places
+        return replace(self, header=header, places=places, rows=rows)
+
+    def refuse_repeated(self, columns: Iterable[str]) -> None:
+        if repeated := [name for name in columns if f"{name}_repeated_2" in self]:
+            raise BadValue(f"the column “{self.heading(repeated[0])}” appears twice. Rename or remove one.")
 
     def where(self, row: Row) -> str:
         return f"{self.name}, {self.row_word} {row.number}"
@@ -64,7 +104,7 @@ class Table:
         try:
             yield
         except BadValue as error:
-            reading.problems.append(f"{self.where(row)}: {error}")
+            reading.add_problem(self.where(row), error)
 
 
 def refuse_past_row_limit(count: int) -> None:
@@ -86,12 +126,11 @@ def read_delimited(name: str, text: str, is_header: IsHeader) -> Table | None:
         if any(is_header([column_name(cell) for cell in cells]) for cells in rows):
             if text.count("\n") > MAX_ROWS:
                 refuse_past_row_limit(sum(map(any, islice(_rows(text, delimiter), 2 * MAX_ROWS))) - 1)
-            table = build_table(name, _rows(text, delimiter), is_header)
-            return table and replace(table, is_delimited=True)
+            return build_table(name, _rows(text, delimiter), is_header, delimiter)
     return None
 
 
-def build_table(name: str, rows: Iterable[Sequence[str]], is_header: IsHeader) -> Table | None:
+def build_table(name: str, rows: Iterable[Sequence[str]], is_header: IsHeader, delimiter: str = "") -> Table | None:
     numbered = ((number, [_tidy(cell) for cell in cells]) for number, cells in enumerate(rows, 1))
     titles = []
     for _, header in islice(numbered, ROWS_ABOVE_HEADER):
@@ -100,25 +139,17 @@ def build_table(name: str, rows: Iterable[Sequence[str]], is_header: IsHeader) -
         titles.append(header)
     else:
         return None
-    while not header[-1]:
-        header.pop()
-    names = [column_name(heading) for heading in header]
-    if len(names) > MAX_COLUMNS:
-        raise BadValue(f"it has {len(names)} columns, and the limit is {MAX_COLUMNS}.")
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise BadValue(f"the column “{repeated[0]}” appears twice. Rename or remove one.")
-    places = {name: place for place, name in enumerate(names) if name}
-    table = Table(name, {name: header[place] for name, place in places.items()}, [], titles=titles)
+    body, headings = [], _trimmed(header)
     for number, cells in numbered:
-        if any(cells[len(header) :]):
+        if delimiter and any(cells[len(header) :]):
             raise BadValue(
                 f"row {number} has {len(cells)} cells under {len(header)} headings. "
                 "A value that holds the delimiter, such as 12,000, needs quotes round it, and every column a heading."
             )
-        if any(cells) and cells[: len(header)] != header:
-            table.rows.append(Row(number, cells, places))
-            refuse_past_row_limit(len(table.rows))
-    return table
+        if (filled := _trimmed(cells)) and filled != headings:
+            body.append(Row(number, cells[: max(len(filled), len(headings))], {}))
+            refuse_past_row_limit(len(body))
+    return Table(name, [], {}, [], delimiter=delimiter, titles=titles).under(headings, body)
 
 
 def table_of_records(name: str, records: list[dict[str, str]], row_word: str) -> Table:
@@ -126,15 +157,25 @@ def table_of_records(name: str, records: list[dict[str, str]], row_word: str) ->
     refuse_past_row_limit(len(records))
     headings = list(dict.fromkeys(chain.from_iterable(records)))
     rows = chain([headings], ([record.get(heading, "") for heading in headings] for record in records))
-    table = build_table(name, rows, any) or Table(name, {}, [])
+    table = build_table(name, rows, any) or Table(name, [], {}, [])
     for row in table.rows:
         row.number -= 1
     table.row_word = row_word
     return table
 
 
+def _trimmed(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
+
+
 def _tidy(cell: str) -> str:
-    return cell if isinstance(cell, Exact) else ordinary(cell).strip()
+    if isinstance(cell, Exact):
+        return cell
+    text = ordinary(cell).strip()
+    return Emphasised(text) if isinstance(cell, Emphasised) else text
 
 
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[list[str]]:

@@ -1,18 +1,14 @@
-"""Turns HTML, DOCX, PDF and plain text into Markdown, keeping the headings that a policy is split by."""
+"""Turns HTML, DOCX and plain text into Markdown, keeping the headings that a policy is split by."""
 
 import io
-import logging
 import re
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from catalog.importing.schema import BadValue
 
-MAX_PAGES = 300
 LONGEST_HEADING = 90
 _HIDDEN = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
 _FURNITURE = (
@@ -47,7 +43,7 @@ def from_html(html: str) -> str:
         if (
             bold
             and bold.get_text().strip() == text
-            and _may_be_heading(text)
+            and may_be_heading(text)
             and not paragraph.find_parent(["td", "th", "li"])
         ):
             paragraph.name = "h3"
@@ -104,83 +100,33 @@ def from_text(text: str) -> str:
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         is_set_off = (not before or line.isupper() or line.endswith("?")) and not after[:1].islower()
         if not re.fullmatch("[-=_*]{3,}", line):
-            marked.append((line, is_set_off and _may_be_heading(line) and not _LIST_MARK.match(line)))
-    return _as_markdown(marked)
+            marked.append((line, is_set_off and may_be_heading(line) and not _LIST_MARK.match(line)))
+    return as_markdown(marked)
 
 
-def from_pdf(data: bytes) -> str:
-    import pypdf
-
-    logging.getLogger("pypdf").setLevel(logging.ERROR)
-    try:
-        pages = pypdf.PdfReader(io.BytesIO(data)).pages
-        if len(pages) > MAX_PAGES:
-            raise BadValue(f"it has {len(pages)} pages, and the limit is {MAX_PAGES}.")
-        by_page = [_pdf_lines(page) for page in pages]
-    except BadValue:
-        raise
-    except Exception as error:  # Besides its own errors, pypdf raises plain ones on damaged files.
-        raise BadValue(f"it is damaged or has a password ({error}).") from None
-    if blank := [number for number, lines in enumerate(by_page, 1) if not lines and pages[number - 1].images]:
-        raise BadValue(f"page {blank[0]} is a scan with no text in it. Run it through text recognition first.")
-    # Running heads and page numbers would break into a clause that crosses a page.
-    edges = Counter(
-        re.sub(r"\d+", "", text) for lines in by_page for text in {line[0] for line in lines[:1] + lines[-1:]}
-    )
-    furniture = {text for text, count in edges.items() if count > 1 and 2 * count > len(by_page)}
-    lines = [
-        line
-        for page in by_page
-        for line in page
-        if not (line in (page[0], page[-1]) and re.sub(r"\d+", "", line[0]) in furniture)
-    ]
-    sizes: Counter[float] = Counter()
-    for text, size, _ in lines:
-        sizes[size] += len(text)
-    body_size = max(sizes, key=sizes.__getitem__, default=0)
-    return _as_markdown(
-        [(text, (size > 1.1 * body_size or is_bold) and _may_be_heading(text)) for text, size, is_bold in lines]
-    )
-
-
-def _pdf_lines(page: Any) -> list[tuple[str, float, bool]]:
-    """Each line with its smallest type size, and whether it is all bold."""
-    lines: list[list[tuple[str, float, bool]]] = [[]]
-
-    def visit(text: str, page_matrix: list[float], text_matrix: list[float], font: Any, size: float) -> None:
-        style = (
-            round(abs(size * text_matrix[0] * page_matrix[0]), 1),
-            "bold" in str((font or {}).get("/BaseFont", "")).lower(),
-        )
-        for number, piece in enumerate(text.split("\n")):
-            lines.extend([[]] if number else [])
-            lines[-1].append((piece, *style))
-
-    page.extract_text(visitor_text=visit)
-    inked = (
-        ("".join(text for text, _, _ in line).strip(), [piece for piece in line if piece[0].strip()]) for line in lines
-    )
-    return [
-        (text, min(size for _, size, _ in pieces), all(bold for _, _, bold in pieces))
-        for text, pieces in inked
-        if pieces
-    ]
-
-
-def _may_be_heading(line: str) -> bool:
+def may_be_heading(line: str) -> bool:
     """A line with a figure in it, such as "Express: $15", says something and must stay in the text."""
     has_figure = bool(re.search(r"\d", re.sub(r"^[\d.]+\)? ", "", line))) and not line.endswith("?")
     return 0 < len(line) <= LONGEST_HEADING and not line.endswith((".", ",", ";", ":", "!")) and not has_figure
 
 
-def _as_markdown(lines: list[tuple[str, bool]]) -> str:
-    """From (text, is a heading). The first heading is the title."""
+def as_markdown(parts: Sequence[tuple[str, bool] | list[list[str]]]) -> str:
+    """Each part is a line with whether it is a heading, or the rows of a table. The first heading is the title."""
     blocks: list[str] = []
-    for number, (line, is_heading) in enumerate(lines):
-        text = re.sub(r"[\\*_`\[\]<>#|]", r"\\\g<0>", _LIST_MARK.sub("", line, 1) if _LIST_MARK.match(line) else line)
+    for number, part in enumerate(parts):
+        if isinstance(part, list):
+            rows = [f"| {' | '.join(map(_escaped, row))} |" for row in part]
+            blocks += ["", rows[0], "|" + " --- |" * len(part[0]), *rows[1:], ""]
+            continue
+        line, is_heading = part
+        text = _escaped(_LIST_MARK.sub("", line, 1) if _LIST_MARK.match(line) else line)
         # A heading with nothing under it would be lost, so the last line is always text.
-        if is_heading and number < len(lines) - 1:
+        if is_heading and number < len(parts) - 1:
             blocks.append(f"\n{'##' if blocks else '#'} {text}\n")
         else:
             blocks.append(f"- {text}" if _LIST_MARK.match(line) else text)
     return "\n".join(blocks)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\*_`\[\]<>#|]", r"\\\g<0>", text)

@@ -1,45 +1,89 @@
-"""Undoes an import. An entry that has been changed since is left as it is."""
+"""Undoes an import. An entry that has been changed since, or that a later import lists, is left as it is."""
+
+from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import F
 
-from catalog.entries.snapshots import State, batches, read_states, snapshot
+from catalog.entries.snapshots import BLANK_VARIANT, State, batches, read_states, snapshot
 from catalog.entries.versions import delete_entries
-from catalog.importing.apply import apply_plan, only_import
+from catalog.importing.apply import apply_plan
 from catalog.importing.diff import Change, Plan
+from catalog.importing.preview import ROWS_SHOWN, preview
 from catalog.models import CatalogueState, Entry, EntryVersion, ImportRun
 
 
-def undo(run: ImportRun, author: str) -> str:
-    with only_import():
-        plan, added, kept = Plan(CatalogueState.load().revision), [], []
-        for ids in batches(list(run.versions.values_list("entry_id", flat=True))):
-            made = {v.entry_id: v for v in run.versions.filter(entry_id__in=ids)}
-            previous = EntryVersion.objects.filter(
-                entry_id__in=ids, entry__versions__import_run=run, number=F("entry__versions__number") - 1
-            )
-            earlier = dict(previous.values_list("entry_id", "snapshot"))
-            for id_, state in read_states(id__in=ids).items():
-                if snapshot(state) != made[id_].snapshot:
-                    kept.append(state["title"])
-                elif id_ in earlier:
-                    plan.changes.append(Change(state, _restored(state, earlier[id_])))
-                else:
-                    plan.changes.append(Change(state, state | {"active": False}))
-                    added.append(id_)
-        # What the import added is withdrawn with the rest in one step, and only then deleted.
-        apply_plan(plan, f"{author}, undoing an import", run=None)
-        for ids in batches(reversed(added)):
-            delete_entries(Entry.objects.filter(id__in=ids).exclude(kind="item"))
-        for ids in batches(added):
-            delete_entries(Entry.objects.filter(id__in=ids, faqs=None))
+@dataclass
+class Undoing:
+    plan: Plan
+    added: dict[int, str] = field(default_factory=dict)  # The titles of the entries to delete, by id.
+    kept: list[str] = field(default_factory=list)
+
+    @property
+    def restored(self) -> list[Change]:
+        return [change for change in self.plan.changes if change.is_real and change.before["id"] not in self.added]
+
+    def summary(self) -> dict[str, Any]:
+        rows = preview(Plan(self.plan.revision, self.restored))["rows"]
+        return {
+            "digest": self.plan.digest(),
+            "counts": {"deleted": len(self.added), "restored": len(self.restored), "kept": len(self.kept)},
+            "deleted": list(self.added.values())[:ROWS_SHOWN],
+            "restored": [*rows["repriced"], *rows["changed"], *rows["withdrawn"]][:ROWS_SHOWN],
+            "kept": self.kept[:ROWS_SHOWN],
+        }
+
+
+def plan_undo(run: ImportRun) -> Undoing:
+    undoing = Undoing(Plan(CatalogueState.load().revision))
+    sources = {id_: source for source, ids in run.earlier_sources.items() for id_ in ids}
+    later = ImportRun.objects.filter(id__gt=run.pk, state=ImportRun.State.APPLIED)
+    taken = {id_ for each in later.values_list("earlier_sources", flat=True) for ids in each.values() for id_ in ids}
+    for ids in batches(sorted({*run.versions.values_list("entry_id", flat=True), *sources})):
+        made = dict(run.versions.filter(entry_id__in=ids).values_list("entry_id", "snapshot"))
+        previous = EntryVersion.objects.filter(
+            entry_id__in=ids, entry__versions__import_run=run, number=F("entry__versions__number") - 1
+        )
+        earlier = dict(previous.values_list("entry_id", "snapshot"))
+        for id_, state in read_states(id__in=ids).items():
+            if id_ in taken or snapshot(state) != made.get(id_, snapshot(state)):
+                undoing.kept += [state["title"]] * (id_ in made)
+            elif id_ in made and id_ not in earlier:
+                undoing.plan.changes.append(Change(state, state | {"active": False}))
+                undoing.added[id_] = state["title"]
+            else:
+                restored = _restored(state, earlier[id_]) if id_ in made else state
+                undoing.plan.changes.append(
+                    Change(state, _given_back(restored, str(sources.get(id_, state["source"]))))
+                )
+    return undoing
+
+
+def apply_undo(undoing: Undoing, author: str) -> str:
+    """Call it inside `only_import`."""
+    # What the import added is withdrawn with the rest in one step, and only then deleted.
+    apply_plan(undoing.plan, f"{author}, undoing an import", run=None)
+    for ids in batches(undoing.added):
+        delete_entries(Entry.objects.filter(id__in=ids).exclude(kind="item"))
+    for ids in batches(undoing.added):
+        delete_entries(Entry.objects.filter(id__in=ids, faqs=None))
+    kept = undoing.kept
     left = f" {len(kept):,} changed since and were left: {', '.join(kept[:10])}." if kept else ""
-    return f"{len(plan.changes) - len(added):,} restored and {len(added):,} removed.{left}"
+    return f"{len(undoing.restored):,} restored and {len(undoing.added):,} removed.{left}"
 
 
 def _restored(state: State, facts: State) -> State:
     sources = {key: variant["source"] for key, variant in state["variants"].items()}
     variants = {
-        key: variant | {"is_dropped": False, "source": sources.get(key, state["source"])}
+        key: BLANK_VARIANT | variant | {"source": sources.get(key, state["source"])}
         for key, variant in facts["variants"].items()
     }
-    return state | facts | {"variants": variants}
+    return state | {"unlisted": False, "is_dropped": False} | facts | {"variants": variants}
+
+
+def _given_back(state: State, source: str) -> State:
+    variants = {
+        key: variant | {"source": source} if variant["source"] == state["source"] else variant
+        for key, variant in state["variants"].items()
+    }
+    return state | {"source": source, "variants": variants}

@@ -25,10 +25,10 @@ def validate(reading: Reading) -> Reading:
         earlier = first.setdefault((entry.kind, entry.key), entry)
         if earlier != entry:
             reading.problems.append(
-                f"{entry.where}: the key “{entry.key}” is also at {earlier.where}, with other values. "
-                "Remove one, or name a column that tells them apart, as in --column id=sku."
+                f"{entry.where}: “{entry.key}” is also at {earlier.where}, with other values. "
+                "Remove one, or give each a SKU."
             )
-    reading.entries = list(first.values())
+    reading.entries, reading.warnings = list(first.values()), list(dict.fromkeys(reading.warnings))
     if repeated := _repeated_skus(reading.entries):
         examples = ", ".join(f"“{sku}”" for sku in repeated[:EXAMPLES]) + (", …" if len(repeated) > EXAMPLES else "")
         reading.warnings.append(
@@ -53,6 +53,8 @@ def _unstorable(entry: IncomingEntry) -> Iterator[str]:
 def _repeated_skus(entries: list[IncomingEntry]) -> list[str]:
     uses: defaultdict[str, int] = defaultdict(int)
     for entry in entries:
-        for variant in entry.variants.values():
-            uses[variant.get("sku", "")] += 1
+        for key, variant in entry.variants.items():
+            # The sizes of one variation for "any size" share its SKU.
+            sku = variant.get("sku", "")
+            uses[sku] += not (key.startswith(f"{sku}/") and sku in entry.variants)
     return [sku for sku, count in uses.items() if sku and count > 1]

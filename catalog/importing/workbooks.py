@@ -1,9 +1,10 @@
-"""The visible sheets of an XLSX file, as rows of text. A cell's format supplies its currency, zeros or percent sign."""
+"""The sheets of an XLSX file, as rows of text. A cell's format supplies its currency, zeros or percent sign."""
 
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -13,7 +14,7 @@ from zipfile import ZipFile
 
 from babel.numbers import get_territory_currencies
 
-from catalog.importing.schema import BadValue, Exact
+from catalog.importing.schema import BadValue, Emphasised, Exact
 from catalog.importing.tables import MAX_COLUMNS, MAX_ROWS, ROWS_ABOVE_HEADER, refuse_past_row_limit
 from catalog.text.figures import currencies
 
@@ -21,21 +22,47 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NO_RESULT = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
+_HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) (?=[^>]*\b(?:hidden="(?:1|true)"|(?:ht|width)="0(?:\.0*)?"))([^>]*)>')
 _CURRENCY_FORMAT = re.compile(r'\[\$([^\]-]+)|"\s?([A-Z]{3}|Rs\.?|kr\.?|zł|Kč)\s?"|(?<!\[)([$€£¥₹])')
 
 
-def read_sheets(data: bytes, archive: ZipFile) -> Iterator[tuple[str, list[list[str]]]]:
+@dataclass
+class Sheet:
+    title: str
+    is_hidden: bool
+    rows: list[list[str]]
+    hidden_rows: frozenset[int]  # By number, from 1.
+    hidden_columns: frozenset[int]  # By place, from 0.
+
+
+def read_sheets(
+    data: bytes, archive: ZipFile, is_wanted: Callable[[str], bool] = lambda title: False
+) -> Iterator[Sheet]:
+    """A hidden sheet comes without its rows, unless it is wanted."""
     import openpyxl  # Slow to import, and most files are not workbooks.
 
     try:
         with warnings.catch_warnings(action="ignore"):
             for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-                if sheet.sheet_state == "visible":
-                    yield sheet.title, _rows(sheet, archive.read(sheet._worksheet_path))
+                xml, is_hidden = archive.read(sheet._worksheet_path), sheet.sheet_state != "visible"
+                rows = _rows(sheet, xml) if not is_hidden or is_wanted(sheet.title) else []
+                yield Sheet(sheet.title, is_hidden, rows, *_hidden(xml))
     except BadValue:
         raise
     except Exception as error:  # openpyxl lets through whatever a damaged part makes its parsers raise.
         raise BadValue(f"it is not a readable XLSX workbook ({error}).") from None
+
+
+def _hidden(xml: bytes) -> tuple[frozenset[int], frozenset[int]]:
+    """Read-only mode does not tell which rows and columns are hidden."""
+    rows, columns = set(), set[int]()
+    for tag, attributes in _HIDDEN.findall(xml):
+        numbers = {name: int(value) for name, value in re.findall(rb'\b(r|min|max)="(\d+)"', attributes)}
+        if tag == b"row":
+            rows.add(numbers[b"r"])
+        else:
+            columns.update(range(numbers[b"min"] - 1, min(numbers[b"max"], MAX_COLUMNS)))
+    return frozenset(rows), frozenset(columns)
 
 
 def _rows(sheet: Any, xml: bytes) -> list[list[str]]:
@@ -55,12 +82,16 @@ def _rows(sheet: Any, xml: bytes) -> list[list[str]]:
         rows.append([_text(cell) for cell in cells[:MAX_COLUMNS]])
     # Read-only mode knows no merged cells. Every cell of one shows the value of its first.
     for merged in _MERGED.findall(xml):
-        left, top, _, bottom = (int(edge or 0) for edge in range_boundaries(merged.decode()))
+        left, top, right, bottom = (int(edge or 0) for edge in range_boundaries(merged.decode()))
         value = rows[top - 1][left - 1] if top <= len(rows) and left <= len(rows[top - 1]) else ""
-        # Across a row it is one text, such as a title, and must not fill the next columns.
-        for row in rows[top:bottom] if value else ():
-            row += [""] * (left - len(row))
-            row[left - 1] = value
+        # Across a row, a number holds for each column, but a text is one title.
+        right = min(right, MAX_COLUMNS)
+        span = (
+            [value] * (right - left + 1) if isinstance(value, Exact) else [Emphasised(value) if right > left else value]
+        )
+        for row in rows[top - 1 : bottom] if value else ():
+            row += [""] * (left - 1 - len(row))
+            row[left - 1 : left - 1 + len(span)] = span
     return rows
 
 
@@ -71,7 +102,8 @@ def _text(cell: Any) -> str:
     if isinstance(value, date | time):
         return value.isoformat()[:10].removesuffix(":00")
     if value is None or isinstance(value, str | bool | timedelta):
-        return "" if value is None else str(value).replace("_x000D_", "")
+        text = "" if value is None else str(value).replace("_x000D_", "")
+        return Emphasised(text) if text and cell.font.b else text
     return _number(Decimal(f"{value:.15g}"), cell.number_format or "")
 
 

@@ -1,9 +1,21 @@
-from catalog.models.entries import Attribute, CatalogueState, Entry, EntryVersion, Faq, Item, Passage, Policy, Variant
+from catalog.models.entries import (
+    Attribute,
+    AttributeChoice,
+    CatalogueState,
+    Entry,
+    EntryVersion,
+    Faq,
+    Item,
+    Passage,
+    Policy,
+    Variant,
+)
 from catalog.models.sources import ApiToken, Feed, ImportRun, SharedUpload
 
 __all__ = [
     "ApiToken",
     "Attribute",
+    "AttributeChoice",
     "CatalogueState",
     "Entry",
     "EntryVersion",

@@ -16,6 +16,9 @@ MAX_BODY_LENGTH = 200_000
 MAX_ATTRIBUTE_LENGTH = 2000
 MAX_KEYWORDS_LENGTH = 5000
 PASSAGE_FORMAT = 1  # Passages of another format are written again when the desk starts.
+# An import stores a new entry with this before its kind, so that nothing sees it until the whole import is applied.
+STAGED = "+"
+STAGED_KINDS = [STAGED + kind for kind in (evidence.ITEM, evidence.POLICY, evidence.FAQ)]
 web_address = URLValidator(schemes=["http", "https"])
 
 
@@ -45,6 +48,10 @@ class Entry(models.Model):
         help_text="The item that this is about. Leave it empty if it holds for the whole shop.",
     )
     active = models.BooleanField("published", default=True, help_text="Untick to withdraw it.")
+    unlisted = models.BooleanField(
+        default=False,
+        help_text="Left out of searches and lists. Customers who give its whole name or SKU are answered.",
+    )
     starts = models.CharField("in force from", max_length=19, blank=True)
     ends = models.CharField("in force until", max_length=19, blank=True)
     # Withdrawn only because its source no longer had it, so it is published again if it comes back.
@@ -116,6 +123,7 @@ class Variant(models.Model):
     sale_starts = models.CharField(max_length=19, blank=True)
     sale_ends = models.CharField(max_length=19, blank=True)
     currency = models.CharField(max_length=3, blank=True)
+    price_note = models.CharField(max_length=300, blank=True, help_text="Said after the price, such as “per month”.")
     in_stock = models.BooleanField(null=True, blank=True)
     image = models.URLField(max_length=2000, blank=True, validators=[web_address])
     active = models.BooleanField("offered", default=True)
@@ -161,6 +169,19 @@ class Attribute(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["entry", "name"], name="one_attribute_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AttributeChoice(models.Model):
+    """The owner's decision on whether customers may hear of an attribute. Imports obey it."""
+
+    name = models.CharField(max_length=200, unique=True)
+    is_public = models.BooleanField()
+
+    class Meta:
+        default_permissions = ()
 
     def __str__(self) -> str:
         return self.name

@@ -2,12 +2,16 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
+
+FEED_SOURCE = "feed "
+OVERDUE_AFTER = timedelta(minutes=10)
 
 
 class ImportRun(models.Model):
@@ -28,6 +32,8 @@ class ImportRun(models.Model):
     options = models.JSONField(default=dict)
     replace = models.BooleanField(default=False)
     summary = models.JSONField(default=dict)
+    # For undoing: each source that the import took entries over from, with their ids.
+    earlier_sources = models.JSONField(default=dict)
     message = models.TextField(blank=True)
     progress = models.PositiveSmallIntegerField(default=0)  # percent
     created_at = models.DateTimeField("started", auto_now_add=True)
@@ -82,13 +88,19 @@ class Feed(models.Model):
     # What tells an unchanged feed: the server's ETag and Last-Modified, and a hash of the content.
     # The warnings about that content are kept with them.
     validators = models.JSONField(default=dict, editable=False)
+    # How the last good read ended, by which a download that was cut off is told. See `catalog.feeds.guards`.
+    last_ending = models.JSONField(default=dict, editable=False)
 
     def __str__(self) -> str:
         return self.name
 
     @property
     def source(self) -> str:
-        return f"feed {self.pk}"
+        return f"{FEED_SOURCE}{self.pk}"
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.enabled and self.next_read_at < timezone.now() - OVERDUE_AFTER
 
 
 class ApiToken(models.Model):

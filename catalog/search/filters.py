@@ -57,6 +57,7 @@ def _offers(conditions: Filter, now: str) -> QuerySet[Any]:
         "currency__in": conditions.currencies,
     }
     wanted = [Q(active=True, entry__active=True, **bounds, **{k: v for k, v in choices.items() if v})]
+    wanted += [] if conditions.entries else [Q(entry__unlisted=False)]
     wanted += [reduce(operator.or_, map(_has, group)) for group in conditions.having]
     wanted += [~_has(facet) for facet in conditions.lacking]
     wanted += [~Q(entry_id__in=items_with_all(terms)) for terms in map(query_terms, conditions.without) if terms]

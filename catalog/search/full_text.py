@@ -6,9 +6,15 @@ from django.db import connection, transaction
 from django.db.models.expressions import RawSQL
 
 from catalog.evidence import ITEMS, SHOP_TEXTS
+from catalog.models.entries import STAGED_KINDS
 
 MAX_TERMS = 24
 _TABLES = {ITEMS: "catalog_item_search", SHOP_TEXTS: "catalog_text_search"}
+# An import that is under way, or was killed, has passages that would take the places of real ones.
+_STAGED = (
+    "SELECT id FROM catalog_passage WHERE entry_id IN "
+    f"(SELECT id FROM catalog_entry WHERE kind IN ({', '.join(map(repr, STAGED_KINDS))}))"
+)
 _ON_POSTGRESQL = "FROM catalog_passage WHERE shelf = %s AND entry_id IS NOT NULL AND words @@ %s::tsquery"
 
 
@@ -41,10 +47,12 @@ def _best(shelf: str, query: str, limit: int) -> list[int]:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             table = _TABLES[shelf]
-            cursor.execute(f"SELECT rowid FROM {table} WHERE {table} MATCH %s ORDER BY rank LIMIT %s", [query, limit])
+            matching = f"SELECT rowid FROM {table} WHERE {table} MATCH %s AND rowid NOT IN ({_STAGED})"
+            cursor.execute(f"{matching} ORDER BY rank LIMIT %s", [query, limit])
         else:
             # ts_rank needs positions for AND, and these vectors have none. Ranked as OR, it counts the terms found.
-            ranked = f"SELECT id {_ON_POSTGRESQL} ORDER BY ts_rank(words, %s::tsquery) DESC, length(words), id LIMIT %s"
+            matching = f"SELECT id {_ON_POSTGRESQL} AND id NOT IN ({_STAGED})"
+            ranked = f"{matching} ORDER BY ts_rank(words, %s::tsquery) DESC, length(words), id LIMIT %s"
             cursor.execute(ranked, [shelf, query, query.replace(" & ", " | "), limit])
         return [row[0] for row in cursor.fetchall()]
 

@@ -24,7 +24,8 @@ from filelock import FileLock
 
 from catalog.entries.snapshots import batches
 from catalog.evidence import ITEM_FAQS, ITEMS, SHOP_TEXTS
-from catalog.models import CatalogueState, Passage
+from catalog.models import CatalogueState, Entry, Passage
+from catalog.models.entries import STAGED_KINDS
 from catalog.search.embeddings import Embedder, Vector
 from catalog.text.frequencies import Frequencies
 from desk.db import locks
@@ -53,6 +54,10 @@ def backlog() -> int:
 def _waiting() -> QuerySet[Passage]:
     # Unless the shelves are named, SQLite reads every passage instead of the index of waiting ones.
     return Passage.objects.filter(shelf__in=SHELVES, embedded=False, entry__isnull=False)
+
+
+def _staged() -> QuerySet[Entry]:
+    return Entry.objects.filter(kind__in=STAGED_KINDS)
 
 
 @transaction.atomic
@@ -141,7 +146,7 @@ class Index:
     def frequencies(self, shelf: str, revision: int) -> Frequencies:
         """Counted again whenever the catalogue has changed."""
         if (counted := self._frequencies.get(shelf)) is None or counted[0] != revision:
-            live = Passage.objects.filter(shelf=shelf, entry__isnull=False)
+            live = Passage.objects.filter(shelf=shelf, entry__isnull=False).exclude(entry__in=_staged())
             spread = live.alias(place=F("entry_id") % (live.count() // SAMPLE | 1)).filter(place=0)
             sample = list(spread.values_list("text", "terms")[: 2 * SAMPLE])
             self._frequencies[shelf] = counted = revision, Frequencies(sample)
@@ -206,7 +211,11 @@ class Index:
         if retired := list(Passage.objects.filter(entry=None)[:batch_size]):
             shelves.remove(retired)
             Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
-        if waiting := list(_waiting()[:batch_size]):
+        waiting = list(_waiting()[:batch_size])
+        # An import's new entries wait until it is applied, or they would take the places of real ones in a search.
+        if waiting and _staged().filter(id__in=[passage.entry_id for passage in waiting]).exists():
+            waiting = []
+        if waiting:
             shelves.add(waiting, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
             with transaction.atomic():
                 if CatalogueState.objects.select_for_update().get().index_name == name:

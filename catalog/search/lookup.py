@@ -58,11 +58,16 @@ def _learn_changes(lexicon: Lexicon, since: int) -> None:
         if active:
             offered.add(entry)
     entries = Entry.objects.filter(revision__gt=since)
-    for id_, title, category, active in entries.filter(kind=ITEM).values_list("id", "title", "category", "active"):
-        lexicon.put(Name.of(id_, title, category, skus[id_], active and id_ in offered))
-        if active:
+    items = entries.filter(kind=ITEM).values_list("id", "title", "category", "active", "unlisted")
+    for id_, title, category, active, unlisted in items:
+        # A name of one word, such as "Mug", may be said without meaning the unlisted item.
+        name = "" if unlisted and len(title.split()) < 2 else title
+        lexicon.put(Name.of(id_, name, category, skus[id_], active and not unlisted and id_ in offered))
+        if active and not unlisted:
             lexicon.learn(f"{title} {category}")
-    for body in entries.filter(kind=ITEM, active=True).values_list("body", flat=True)[:DESCRIPTIONS_LEARNED]:
+    for body in entries.filter(kind=ITEM, active=True, unlisted=False).values_list("body", flat=True)[
+        :DESCRIPTIONS_LEARNED
+    ]:
         lexicon.learn(body[:LEARNED_OF_EACH])
     for facet in _facets(since):
         lexicon.add_facet(facet)
@@ -72,7 +77,7 @@ def _learn_changes(lexicon: Lexicon, since: int) -> None:
 
 
 def _facets(since: int) -> set[Facet]:
-    changed = {"entry__revision__gt": since, "entry__active": True}
+    changed = {"entry__revision__gt": since, "entry__active": True, "entry__unlisted": False}
     offers = Variant.objects.filter(active=True, **changed).order_by().distinct()
     attributes = Attribute.objects.filter(kind__in=("text", "number", "boolean"), **changed).order_by().distinct()
     short = attributes.alias(length=Length("value")).filter(length__lte=LONGEST_LABEL)

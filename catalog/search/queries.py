@@ -89,9 +89,13 @@ def policy_ids(limit: int) -> list[int]:
 
 
 def titles_by_category() -> dict[str, list[str]]:
-    """The names of all available items."""
+    """The names of all available items that are listed."""
     titles: dict[str, list[str]] = {}
-    items = Entry.objects.filter(active=True, variants__active=True).order_by("category", "title").distinct()
+    items = (
+        Entry.objects.filter(active=True, unlisted=False, variants__active=True)
+        .order_by("category", "title")
+        .distinct()
+    )
     for category, title in items.values_list("category", "title"):
         titles.setdefault(category, []).append(title)
     return titles

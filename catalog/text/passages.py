@@ -25,9 +25,10 @@ class PassageRow(NamedTuple):
 
 
 def passages_of(state: dict[str, Any]) -> list[PassageRow]:
-    """The passages of a published entry. One that is not yet in force is indexed ahead."""
+    """The passages of a published entry. One that is not yet in force is indexed ahead, and an unlisted one never."""
     variants = state["variants"].values()
-    if not state["active"] or (state["kind"] == ITEM and not any(variant["active"] for variant in variants)):
+    is_offered = state["kind"] != ITEM or any(variant["active"] for variant in variants)
+    if not (state["active"] and is_offered) or state["unlisted"]:
         return []
     if state["kind"] == ITEM:
         return [_item_passage(state)]

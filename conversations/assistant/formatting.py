@@ -64,21 +64,28 @@ def full_name(item: Record) -> str:
 def offer_price(offer: Offer) -> str:
     if offer.price is None:
         return _("no listed price")
-    price = localised.money(offer.price)
+    price = _noted(localised.money(offer.price), offer.price_note)
     if not offer.former_price:
         return price
     return _("{price}, reduced from {former}").format(price=price, former=localised.money(offer.former_price))
 
 
 def price_text(item: Record) -> str:
-    """ "$5", "$5, reduced from $8" or "from $5 to $9"; empty if there is no price."""
+    """ "$5", "$5, reduced from $8" or "from $5 to $9 per month"; empty if there is no price."""
     prices = item.prices
-    if len(prices) > 1:
-        return _("from {lowest} to {highest}").format(
-            lowest=localised.money(prices[0]), highest=localised.money(prices[-1])
-        )
-    wordings = {offer_price(offer) for offer in item.offers}
-    return "" if not prices else wordings.pop() if len(wordings) == 1 else localised.money(prices[0])
+    if not prices or len(wordings := {offer_price(offer) for offer in item.offers}) == 1:
+        return wordings.pop() if prices else ""
+    notes = {offer.price: offer.price_note for offer in item.offers}
+    lowest, highest = (_noted(localised.money(price), notes[price]) for price in (prices[0], prices[-1]))
+    if len(prices) == 1:
+        return lowest
+    if notes[prices[0]] == notes[prices[-1]]:
+        lowest = localised.money(prices[0])
+    return _("from {lowest} to {highest}").format(lowest=lowest, highest=highest)
+
+
+def _noted(price: str, note: str) -> str:
+    return f"{price} {note}" if note else price
 
 
 def is_sold_out(item: Record) -> bool:

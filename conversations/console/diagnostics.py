@@ -13,6 +13,8 @@ from django.core.mail import get_connection
 from django.db import connection, transaction
 from redis import Redis
 
+from catalog.entries import privacy
+from catalog.importing.columns import look_private
 from catalog.models import Entry, Feed
 from catalog.search import index
 from catalog.search.embeddings import load_embedder
@@ -108,7 +110,15 @@ def _catalogue() -> str:
     published = Entry.objects.filter(active=True).count()
     if not published:
         return "Empty. Fill it with import_catalog."
-    return f"{published:,} entries, of which the server has {index.backlog():,} still to index."
+    found = [f"{published:,} entries, of which the server has {index.backlog():,} still to index."]
+    if overdue := [f"“{feed.name}”" for feed in Feed.objects.all() if feed.is_overdue]:
+        found.append(f"WARNING: these feeds are overdue, so prices may be out of date: {', '.join(overdue)}.")
+    if private := look_private(privacy.stored_names(), privacy.decisions()):
+        found.append(
+            f"WARNING: customers can ask about attributes that look private: {', '.join(private)}. "
+            "Decide on them under Attributes in the admin."
+        )
+    return " ".join(found)
 
 
 def _model() -> str:

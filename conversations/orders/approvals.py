@@ -95,7 +95,7 @@ def call_off(task_id: int, user: User) -> None:
 def announce(task: Task, said: Said) -> None:
     """Tells the customer in the chat and by e-mail, as they may have left the chat."""
     task_state.tell(task.conversation, said)
-    if order := Order.objects.filter(key=task.offer["order"]).first():
+    if order := Order.objects.filter(key=task.offer["order"]).exclude(email="").first():
         alerts.queue_mail(
             task.conversation,
             "task outcome",

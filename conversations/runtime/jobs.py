@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management import call_command
 
 from catalog.feeds.schedule import sync_due_feeds
+from catalog.importing.apply import discard_abandoned
 from catalog.importing.runs import mark_stale_as_stopped
 from catalog.search.index import SERVING_BATCH
 from catalog.search.lookup import shared_library
@@ -28,6 +29,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("webhooks", 0.5, send_webhooks)
     yield PeriodicJob("payouts", 0.5, payouts.send_due)
     yield PeriodicJob("feeds", 2, sync_due_feeds)
+    yield PeriodicJob("abandoned imports", 2, discard_abandoned)
     yield PeriodicJob("clusters", 2, _cluster_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
     yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)

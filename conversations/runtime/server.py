@@ -15,7 +15,7 @@ from daphne.http_protocol import WebRequest
 from django.conf import settings
 from twisted.internet import defer, reactor
 
-from catalog.importing.files import MAX_FILE_BYTES
+from catalog.importing.archives import MAX_FILE_BYTES
 from conversations.pipeline import runner
 from conversations.realtime import broadcast
 

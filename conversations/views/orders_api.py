@@ -38,6 +38,8 @@ def _push(request: HttpRequest) -> JsonResponse:
         raise Refused(str(error)) from None
     except (ValueError, RecursionError):
         raise Refused(_SHAPE) from None
+    if not orders[0].email:
+        raise Refused(f"The order {orders[0].number} has no email.")
     is_new = store_orders(orders, token.name)
     return JsonResponse({"order": orders[0].number, "status": orders[0].status}, status=201 if is_new else 200)
 

@@ -144,6 +144,7 @@ def test_an_upload_is_previewed_applied_and_undone(page, context, desk):
     expect(undo).to_be_visible()
     expect(say(page, "how much is the bat roost")).to_contain_text("£19.50")
     undo.click()
+    admin.get_by_role("button", name="Yes, undo it").click()
     expect(admin.get_by_text("1 removed")).to_be_visible()
     expect(say(page, "how much is it?")).to_contain_text("no longer available")
 

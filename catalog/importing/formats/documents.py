@@ -24,7 +24,7 @@ def read(
     front, body = ({}, markdown.strip()) if was_converted else _split(markdown)
     if not split_sections(body):
         raise BadValue("it has no text.")
-    key = path.parent.name if path.stem.lower() == "index" and path.parent.name else path.stem
+    key = options.key or key_of(path)
     heading = _TITLE.search(body)
     title = front.get("title") or (heading and re.sub(r"[*\\]", "", heading[1] or heading[2]))
     title = cells.one_line(title or re.sub("[-_]+", " ", key).capitalize())
@@ -39,6 +39,10 @@ def read(
             for asked, text in answers.items()
         ]
     return [IncomingEntry(POLICY, key, name, fields | {"title": title, "body": body})]
+
+
+def key_of(path: PurePath) -> str:
+    return path.parent.name if path.stem.lower() == "index" and path.parent.name else path.stem
 
 
 def _settings(front: dict[str, str], options: Options) -> dict[str, Any]:

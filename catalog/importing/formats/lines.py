@@ -30,7 +30,7 @@ def read(name: str, lines: list[Line], options: Options, reading: Reading) -> No
             if first is not entry:
                 _add_line(first, entry)
         except BadValue as error:
-            reading.problems.append(f"{name}, line {number}: {error}")
+            reading.add_problem(f"{name}, line {number}", error)
     reading.entries += entries.values()
 
 
@@ -77,8 +77,8 @@ def _values(line: Line, fields: dict[str, str], options: Options) -> dict[str, A
 
 def _value(field: str, value: Any, options: Options, name: str = "") -> Any:
     name = name or field
-    if field in ("active", "in_stock"):
-        if not isinstance(value, bool) and (value is not None or field == "active"):
+    if field in ("active", "unlisted", "in_stock"):
+        if not isinstance(value, bool) and (value is not None or field != "in_stock"):
             raise BadValue(f"“{name}” must be true or false.")
         return value
     if value is not None and not isinstance(value, str):
@@ -123,7 +123,8 @@ def _options(line: Line) -> dict[str, Any]:
 def _attributes(given: object, variant: dict[str, Any], options: Options) -> dict[str, tuple[str, str] | None]:
     if not isinstance(given, dict):
         raise BadValue("“attributes” must be an object.")
-    return {name: _attribute(name, value, variant["currency"], options) for name, value in given.items()}
+    public = {name: value if options.decided.get(name, True) else None for name, value in given.items()}
+    return {name: _attribute(name, value, variant["currency"], options) for name, value in public.items()}
 
 
 def _attribute(name: str, given: object, currency: str, options: Options) -> tuple[str, str] | None:

@@ -1,124 +1,75 @@
 """Shopify's product CSV, with its old or current headings: a row for each variant or extra image."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from catalog.evidence import ITEM
 from catalog.importing import cells
+from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
-from catalog.importing.tables import Row, Table, column_name
+from catalog.importing.tables import Row
 
-NAME = "Shopify products"
-_HEADINGS = {
-    "handle": ("handle", "url_handle"),
-    "body": ("body_html", "description"),
-    "category": ("type", "custom_product_type"),
-    "published": ("published", "published_on_online_store"),
-    "image": ("image_src", "product_image_url"),
-    "sku": ("variant_sku", "sku"),
-    "price": ("variant_price", "price"),
-    "former_price": ("variant_compare_at_price", "compare_at_price"),
-    "tracker": ("variant_inventory_tracker", "inventory_tracker"),
-    "quantity": ("variant_inventory_qty", "inventory_quantity"),
-    "oversell": ("variant_inventory_policy", "continue_selling_when_out_of_stock"),
-    "variant_image": ("variant_image", "variant_image_url"),
-}
-# "Fabric (product.metafields.custom.fabric)", or as apps write it, "Metafield: custom.fabric [string]".
-_METAFIELD = re.compile(
-    r"(.+?) \(product\.metafields\.(?!mm-google|reviews\.rating_count|shopify--).*\)|Metafield: \w+\.(\w+).*"
-)
 _MIN_PRODUCTS_FOR_BOILERPLATE = 10
 
 
-def is_header(columns: Sequence[str]) -> bool:
-    has_variants = any(column in columns for column in ("variant_price", "option1_value", "url_handle"))
-    return has_variants and any(column in columns for column in _HEADINGS["handle"])
-
-
-def read(table: Table, options: Options, reading: Reading) -> None:
-    products = _Products(table, options)
+def read(columns: Columns, options: Options, reading: Reading) -> None:
+    table = columns.table
+    if "price" not in table or "name" not in table:
+        raise BadValue("this Shopify file needs its Title and Variant Price (or Price) columns.")
+    offers = OfferReader(table, options)
+    # Only a product's first row has its title and option names, and a sorted sheet may have it anywhere.
+    first_rows = {row["handle"]: row for row in reversed(table.rows) if row["name"]}
+    items: dict[str, IncomingEntry] = {}
     for row in table.rows:
         with table.reading(row, reading):
-            products.add(row)
-    for item in products.items.values():
+            if not (handle := row["handle"]) or not (first := first_rows.get(handle)):
+                raise BadValue(f"no row gives “{handle}” a title." if handle else "the handle is empty.")
+            if handle not in items:
+                items[handle] = _product(columns, first, options)
+            if row["price"] or row["sku"] or row["option_1_value"]:  # Otherwise it is only another image.
+                values = [(first[f"option_{n}_name"] or "Option", row[f"option_{n}_value"]) for n in (1, 2, 3)]
+                chosen = [[name, value] for name, value in values if value and value != "Default Title"]
+                key = "/".join([handle, *(value for _, value in chosen)])
+                items[handle].add_variant(key, _variant(row, offers) | {"options": chosen})
+    for item in items.values():
         if not item.variants and not reading.problems:
             reading.problems.append(f"{item.where}: “{item.fields['title']}” has no variant row with a price.")
-    _move_boilerplate_last(list(products.items.values()))
-    reading.entries += products.items.values()
+    _move_boilerplate_last(list(items.values()))
+    reading.entries += items.values()
 
 
-class _Products:
-    def __init__(self, table: Table, options: Options) -> None:
-        self.table, self.options = table, options
-        self.column = {meaning: table.first_of(*names) for meaning, names in _HEADINGS.items()}
-        if not self.column["price"] or "title" not in table:
-            raise BadValue("this Shopify file needs its Title and Variant Price (or Price) columns.")
-        self.offers = OfferReader(table, self.column, options)
-        named = ((column, _METAFIELD.fullmatch(heading)) for column, heading in table.headings.items())
-        self.metafields = {
-            column: (
-                name := column_name(found[1] or found[2]),
-                cells.AttributeReader(name, table.column(column), options),
-            )
-            for column, found in named
-            if found
-        }
-        self.items: dict[str, IncomingEntry] = {}
-        # Only a product's first row has its title and option names, and a sorted sheet may have it anywhere.
-        self.first_rows = {row[self.column["handle"]]: row for row in reversed(table.rows) if row["title"]}
+def _product(columns: Columns, row: Row, options: Options) -> IncomingEntry:
+    table, is_unlisted = columns.table, row["status"].lower() == "unlisted"
+    is_active = cells.yes_or_no(row["published"], "Published") and (
+        is_unlisted or cells.yes_or_no(row["status"], "Status")
+    )
+    optional: dict[str, dict[str, Any]] = {
+        "description": {"body": cells.html_as_text(row["description"])},
+        "type": {"category": row["type"] or row["category"].split(">")[-1].strip()},
+        "image": {"image": cells.link(row["image"], "Image")},
+        "keywords": {"keywords": row["keywords"]},
+        "published": {"active": is_active},
+        "status": {"active": is_active, "unlisted": is_unlisted},
+    }
+    fields: dict[str, Any] = {"title": cells.one_line(row["name"]), **row.given(optional)}
+    if options.shop_url:
+        fields["url"] = f"{options.shop_url.rstrip('/')}/products/{quote(row['handle'])}"
+    item = IncomingEntry(ITEM, row["handle"], table.where(row), fields)
+    item.attributes = columns.attribute("brand", row["brand"]) if "brand" in table else {}
+    item.attributes |= columns.attributes(row, options.currency)
+    return item
 
-    def add(self, row: Row) -> None:
-        handle = row[self.column["handle"]]
-        if not handle or handle not in self.first_rows:
-            raise BadValue(f"no row gives “{handle}” a title." if handle else "the handle is empty.")
-        first = self.first_rows[handle]
-        if handle not in self.items:
-            self.items[handle] = self._product(handle, first)
-        if not any(row[column] for column in (self.column["price"], self.column["sku"], "option1_value")):
-            return  # Only another image.
-        values = [(first[f"option{n}_name"] or "Option", row[f"option{n}_value"]) for n in (1, 2, 3)]
-        options = [[name, value] for name, value in values if value and value != "Default Title"]
-        key = "/".join([handle, *(value for _, value in options)])
-        self.items[handle].add_variant(key, self._variant(row) | {"options": options})
 
-    def _product(self, handle: str, row: Row) -> IncomingEntry:
-        column = self.column
-        is_published = cells.yes_or_no(row[column["published"]], "Published")
-        is_active = row["status"].lower() == "unlisted" or cells.yes_or_no(row["status"], "Status")
-        optional = {
-            column["body"]: ("body", cells.html_as_text(row[column["body"]])),
-            column["category"]: ("category", row[column["category"]] or row["product_category"].split(">")[-1].strip()),
-            column["image"]: ("image", cells.link(row[column["image"]], "Image")),
-            "tags": ("keywords", row["tags"]),
-        }
-        fields: dict[str, Any] = {"title": " ".join(row["title"].split())}
-        fields |= {"active": is_published and is_active} if column["published"] or "status" in self.table else {}
-        fields |= dict(given for name, given in optional.items() if name in self.table)
-        if self.options.shop_url:
-            fields["url"] = f"{self.options.shop_url.rstrip('/')}/products/{quote(handle)}"
-        item = IncomingEntry(ITEM, handle, self.table.where(row), fields)
-        if "vendor" in self.table:
-            item.attributes["brand"] = ("text", row["vendor"]) if row["vendor"] else None
-        for metafield, (name, reader) in self.metafields.items():
-            # References and rich text are stored as ids and JSON, which say nothing to a customer.
-            is_readable = row[metafield] and not row[metafield].startswith(("gid://", "{", "[{", '["gid'))
-            item.attributes[name] = reader.read(row[metafield], self.options.currency) if is_readable else None
-        return item
-
-    def _variant(self, row: Row) -> dict[str, Any]:
-        column = self.column
-        is_counted = bool(row[column["tracker"]]) and row[column["oversell"]].lower() not in ("continue", "true")
-        optional = {
-            "sku": ("sku", cells.code(row[column["sku"]])),
-            "quantity": ("in_stock", cells.stock(row[column["quantity"]]) if is_counted else None),
-            "variant_image": ("image", cells.link(row[column["variant_image"]], "Variant Image")),
-        }
-        given = dict(value for meaning, value in optional.items() if column[meaning])
-        return self.offers.read(row) | given
+def _variant(row: Row, offers: OfferReader) -> dict[str, Any]:
+    is_counted = bool(row["tracker"]) and row["oversell"].lower() not in ("continue", "true")
+    optional: dict[str, dict[str, Any]] = {
+        "sku": {"sku": cells.code(row["sku"])},
+        "stock": {"in_stock": cells.stock(row["stock"]) if is_counted else None},
+        "variant_image": {"image": cells.link(row["variant_image"], "Variant Image")},
+    }
+    return offers.read(row) | row.given(optional)
 
 
 def _move_boilerplate_last(items: list[IncomingEntry]) -> None:

@@ -1,62 +1,131 @@
 """WooCommerce's product CSV: a row for each product, and one for each variation of a variable product."""
 
 import re
-from collections.abc import Sequence
+from itertools import islice, product
 from typing import Any
 
-from catalog.evidence import ITEM
+from catalog.evidence import ITEM, Money
 from catalog.importing import cells
-from catalog.importing.offers import OfferReader
+from catalog.importing.columns import HIDDEN, Columns
+from catalog.importing.offers import OfferReader, availability_of
+from catalog.importing.prices import PriceReader
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
 
-NAME = "WooCommerce products"
-_OFFER = {
-    "price": "regular_price",
-    "sale_price": "sale_price",
-    "sale_starts": "date_sale_price_starts",
-    "sale_ends": "date_sale_price_ends",
+MAX_COMBINATIONS = 1000
+# A full export has its columns in one order in every language. These are the places after the catalogue visibility.
+_ORDER = {
+    "Name": -3,
+    "Published": -2,
+    "Visibility in catalog": 0,
+    "Short description": 1,
+    "Description": 2,
+    "Date sale price starts": 3,
+    "Date sale price ends": 4,
+    "In stock?": 7,
+    "Sale price": 18,
+    "Regular price": 19,
+    "Categories": 20,
+    "Tags": 21,
+    "Images": 23,
+    "Parent": 26,
+    "External URL": 30,
 }
-_MEASURE = re.compile(r"(weight|length|width|height)_(\w+)")
+_TAX_STATUS, _MEASURES = 5, {"Weight": 12, "Length": 13, "Width": 14, "Height": 15}
 
 
-def is_header(columns: Sequence[str]) -> bool:
-    is_woos_own = any(column in columns for column in ("parent", "visibility_in_catalog", "date_sale_price_starts"))
-    return is_woos_own and {"name", "regular_price"} <= set(columns)
+def in_english(table: Table) -> Table:
+    """A full export in any language, with English headings. Any other table is returned as it is."""
+
+    def holds_only(place: int, *values: str) -> bool:
+        return {row.at(place) for row in table.rows[:200]} <= set(values)
+
+    header = list(table.header)
+    start = next((at for at in (6, 7) if holds_only(at, "visible", "catalog", "search", "hidden")), len(header))
+    if len(header) <= start + 30 or not holds_only(start + _TAX_STATUS, "taxable", "shipping", "none"):
+        return table
+    if not all(units := [re.search(r"[(（](.+)[)）]", header[start + at]) for at in _MEASURES.values()]):
+        return table
+    header[:3] = ["ID", "Type", "SKU"]
+    for heading, at in _ORDER.items():
+        header[start + at] = heading
+    for (heading, at), unit in zip(_MEASURES.items(), filter(None, units), strict=True):
+        header[start + at] = f"{heading} ({unit[1]})"
+    # An attribute is four numbered columns: its name, its values, and whether it is visible and global.
+    for place in range(start + 31, len(header) - 3):
+        numbers = {"".join(re.findall(r"\d", heading)) for heading in table.header[place : place + 4]}
+        are_flags = holds_only(place + 2, "", "0", "1") and holds_only(place + 3, "", "0", "1")
+        if len(numbers) == 1 and (number := numbers.pop()) and are_flags and not holds_only(place, ""):
+            header[place : place + 4] = [
+                f"Attribute {number} {part}" for part in ("name", "value(s)", "visible", "global")
+            ]
+    return table.under(header, table.rows)
 
 
-def read(table: Table, options: Options, reading: Reading) -> None:
-    offers = OfferReader(table, _OFFER, options)
+def read(columns: Columns, options: Options, reading: Reading) -> None:
+    table = columns.table
+    offers = OfferReader(table, options, zero_is_free=True)
     # A variation names its parent by SKU, or as id:123.
-    parents: dict[str, IncomingEntry] = {}
-    variations = [row for row in table.rows if "variation" in _types(row)]
-    items = []
-    for row in table.rows:
+    parents: dict[str, tuple[Row, list[Row]]] = {}
+    products = [(row, list[Row]()) for row in table.rows if "variation" not in row["type"].lower()]
+    for row, variations in products:
+        parents |= dict.fromkeys(filter(None, [_text(row["sku"]), f"id:{row['id']}"]), (row, variations))
+    orphans = []
+    for row in (row for row in table.rows if "variation" in row["type"].lower()):
         with table.reading(row, reading):
-            if "variation" not in _types(row):
-                items.append(item := _product(table, row))
-                parents |= dict.fromkeys(filter(None, [_text(row["sku"]), f"id:{row['id']}"]), item)
-                if "variable" not in _types(row):
-                    item.add_variant(item.key, _variant(row, offers))
-    for row in variations if not reading.problems else ():
-        with table.reading(row, reading):
-            if not (parent := parents.get(_text(row["parent"]))):
+            if not (parent := _text(row["parent"])):  # WooCommerce writes none once the product has been deleted.
+                orphans.append(f"“{row['name'][:60]}”")
+            elif parent not in parents:
                 raise BadValue(
-                    f"its parent “{row['parent']}” is not in the file. Export variable products with their variations."
+                    f"its parent “{parent}” is not in the file. Export variable products with their variations."
                 )
-            chosen = [[name, value] for name, value in _attributes(table, row) if value]
-            variant = _variant(row, offers) | {"options": chosen, "active": _is_published(row), "image": _image(row)}
-            parent.add_variant(_text(row["sku"]) or f"id:{row['id']}", variant)
-            for name, _ in chosen:
-                parent.attributes.pop(name.lower(), None)
-    for item in items:
-        if not item.variants:  # A variable product with no variations has nothing to buy.
-            item.variants[item.key] = {"price": None, "currency": options.currency, "active": False}
-    reading.entries += items
+            else:
+                parents[parent][1].append(row)
+    if orphans:
+        named = ", ".join(orphans[:3])
+        reading.warnings.append(
+            f"{table.name}: variations of no product were left out: {len(orphans):,}, such as {named}."
+        )
+    for row, variations in products:
+        with table.reading(row, reading):
+            reading.entries.append(item := _product(columns, row, variations, options))
+            later: dict[str, str] = {}
+            # A variation that names every option wins over one for any.
+            variations.sort(key=lambda each: sum(not values for _, values, _ in _attributes(each)))
+            for each in variations or [row] * ("variable" not in row["type"].lower()):
+                with table.reading(each, reading):
+                    keys = _add_variants(item, row, each, _variant(each, offers, options))
+                    later |= dict.fromkeys(keys, "on backorder" * (each["stock"] == "backorder"))
+            if "stock" in table and not item.attributes.get("availability"):
+                item.attributes |= columns.attribute("availability", availability_of(item, later))
+            if not item.variants:  # A variable product with no variations has nothing to buy.
+                item.variants[item.key] = {"price": None, "currency": options.currency, "active": False}
 
 
-def _types(row: Row) -> list[str]:
-    return _listed(row["type"].lower())
+def _add_variants(item: IncomingEntry, parent: Row, row: Row, variant: dict[str, Any]) -> list[str]:
+    """Returns their keys. A variation that leaves an option empty is for any of the parent's values."""
+    if row is parent:
+        item.add_variant(item.key, variant)
+        return [item.key]
+    key, offered = _text(row["sku"]) or f"id:{row['id']}", {name: values for name, values, _ in _attributes(parent)}
+    given = {name: ", ".join(values) for name, values, _ in _attributes(row)}
+    choices = {name: [value] if value else offered[name] for name, value in given.items() if value or offered.get(name)}
+    combinations = list(islice(product(*choices.values()), MAX_COMBINATIONS + 1))
+    if len(combinations) > MAX_COMBINATIONS:
+        choices = {name: values for name, values in choices.items() if given[name]}
+        combinations = list(product(*choices.values()))
+    is_open = any(not given[name] for name in choices)
+    variant |= {"active": _is_published(row), "image": _image(row)}
+    taken = [each["options"] for each in item.variants.values() if is_open and variant["active"] and each["active"]]
+    keys: list[str] = []
+    for values in combinations:
+        if (options := [[name, value] for name, value in zip(choices, values, strict=True)]) not in taken:
+            # The first has the variation's own key, by which the API can change them all.
+            keys.append("/".join([key, *(value for name, value in options if keys and not given[name])]))
+            item.add_variant(keys[-1], variant | {"options": options})
+    for name in choices:
+        item.attributes[name.lower()] = None
+    return keys
 
 
 def _text(cell: str) -> str:
@@ -69,7 +138,7 @@ def _listed(cell: str) -> list[str]:
 
 
 def _is_published(row: Row) -> bool:
-    """1 is published; 0 is private, and -1 a draft."""
+    """1 is published; 0 is private, -1 a draft, and 2 awaits review."""
     return _text(row["published"]) not in ("-1", "2") and cells.yes_or_no(row["published"], "Published")
 
 
@@ -78,41 +147,52 @@ def _image(row: Row) -> str:
     return next((cells.link(name, "Images") for name in _listed(row["images"]) if name.startswith("http")), "")
 
 
-def _attributes(table: Table, row: Row) -> list[tuple[str, str]]:
-    numbers = [found[1] for column in table.headings if (found := re.fullmatch(r"attribute_(\d+)_name", column))]
-    is_product = "variation" not in _types(row)
-    shown = (
-        n for n in numbers if row[f"attribute_{n}_name"] and not (is_product and row[f"attribute_{n}_visible"] == "0")
-    )
-    return [(row[f"attribute_{n}_name"], ", ".join(_listed(_text(row[f"attribute_{n}_value_s"])))) for n in shown]
+def _attributes(row: Row) -> list[tuple[str, list[str], bool]]:
+    """Each with its values, and whether the product's page shows it."""
+    named = (role.removesuffix("name") for role in row.places if role.endswith("_name"))
+    return [
+        (row[f"{each}name"], _listed(_text(row[f"{each}value"])), row[f"{each}visible"] != "0")
+        for each in named
+        if each.startswith("attribute_") and row[f"{each}name"]
+    ]
 
 
-def _product(table: Table, row: Row) -> IncomingEntry:
+def _product(columns: Columns, row: Row, variations: list[Row], options: Options) -> IncomingEntry:
     if not row["name"]:
         raise BadValue("the name is empty.")
-    name = cells.one_line(cells.html_as_text(_text(row["name"])))
-    texts = (cells.description(_text(row[column])) for column in ("short_description", "description"))
+    table, name = columns.table, cells.one_line(cells.html_as_text(_text(row["name"])))
+    texts = (cells.description(_text(row[column])) for column in ("summary", "description"))
     categories = [cells.html_as_text(path) for path in _listed(row["categories"])]
-    optional = {
-        "published": ("active", _is_published(row)),
-        "description": ("body", "\n".join(dict.fromkeys(filter(None, texts)))),
-        "categories": ("category", categories[0].rpartition(">")[2].strip() if categories else ""),
-        "tags": ("keywords", ", ".join([*_listed(row["tags"]), *categories])),
-        "images": ("image", _image(row)),
-        "external_url": ("url", cells.link(row["external_url"], "External URL")),
+    optional: dict[str, dict[str, Any]] = {
+        "published": {"active": _is_published(row)},
+        "visibility": {"unlisted": row["visibility"].lower() == "hidden"},
+        "description": {"body": "\n".join(dict.fromkeys(filter(None, texts)))},
+        "categories": {"category": categories[0].rpartition(">")[2].strip() if categories else ""},
+        "keywords": {"keywords": ", ".join([*_listed(row["keywords"]), *categories])},
+        "images": {"image": _image(row)},
+        "url": {"url": cells.link(row["url"], "External URL")},
     }
-    fields: dict[str, Any] = {"title": name}
-    fields |= dict(given for column, given in optional.items() if column in table)
-    item = IncomingEntry(
-        ITEM, _text(row["sku"]) or (f"id:{row['id']}" if row["id"] else name), table.where(row), fields
-    )
-    item.attributes = {label.lower(): ("text", value) for label, value in _attributes(table, row) if value}
-    for column in table.headings:
-        if measure := _MEASURE.fullmatch(column):
-            item.attributes[measure[1]] = ("text", f"{row[column]} {measure[2]}") if row[column] else None
+    key = _text(row["sku"]) or (f"id:{row['id']}" if row["id"] else name)
+    item = IncomingEntry(ITEM, key, table.where(row), {"title": name, **row.given(optional)})
+    item.attributes = columns.attributes(row, options.currency)
+    varied = {label for each in variations for label, _, _ in _attributes(each)}
+    for label, values, is_shown in _attributes(row):
+        if values and (is_shown or label not in varied):
+            item.attributes |= columns.attribute(label.lower(), ", ".join(values), "" if is_shown else HIDDEN)
+    for measure in (each for each in map(str.lower, _MEASURES) if each in table):
+        unit = re.split(r"[ _(]+", table.heading(measure).rstrip(")"))[-1].lower()
+        item.attributes |= columns.attribute(measure, row[measure] and f"{row[measure]} {unit}")
     return item
 
 
-def _variant(row: Row, offers: OfferReader) -> dict[str, Any]:
+def _variant(row: Row, offers: OfferReader, options: Options) -> dict[str, Any]:
     # "backorder" can be ordered though there is none, which is neither in stock nor out of it.
-    return offers.read(row) | {"sku": _text(row["sku"]), "in_stock": cells.stock(row["in_stock"])}
+    variant: dict[str, Any] = offers.read(row) | {"sku": _text(row["sku"]), "in_stock": cells.stock(row["stock"])}
+    if "subscription" not in row["type"].lower():
+        return variant
+    # The period is in the file only if custom meta was exported.
+    period, interval = row["period"].lower(), row["interval"]
+    note = f"per {period}" if interval in ("", "1") else f"every {interval} {period}s"
+    fee = PriceReader([row["sign_up_fee"]], options).read(row["sign_up_fee"])[0]
+    sign_up = f", plus a sign-up fee of {Money(fee, variant['currency'])}" if fee and variant["currency"] else ""
+    return variant | {"price_note": (note if period else "for each payment of a subscription") + sign_up}

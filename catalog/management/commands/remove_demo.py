@@ -8,5 +8,4 @@ class Command(DeskCommand):
     help = "Removes the demo's catalogue, sample conversations and wording. Your own data stays."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        demo.remove()
-        self.stdout.write("The demo's data was removed.")
+        self.stdout.write(demo.remove())

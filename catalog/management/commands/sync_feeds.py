@@ -13,7 +13,7 @@ class Command(DeskCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("names", nargs="*", metavar="NAME")
-        parser.add_argument("--force", action="store_true", help="apply even if most of the catalogue is withdrawn")
+        parser.add_argument("--force", action="store_true", help="apply even a download that seems cut off or wrong")
 
     def handle(self, *args: Any, names: list[str], force: bool, **options: Any) -> None:
         feeds = list(Feed.objects.filter(name__in=names) if names else Feed.objects.filter(enabled=True))

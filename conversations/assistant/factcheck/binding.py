@@ -46,6 +46,7 @@ def _level(claim: Claim, source: Source) -> Level:
         levels = [Level.FALSE if is_a_price and not is_meant else _among_the_terms(claim, source)]
     elif any(item.id == passage.entry for item in claim.owners):
         levels = [_among_owners(claim), _of_the_variant(claim, source), _as_a_price(claim, source)]
+        levels.append(_with_its_note(claim, source))
     else:
         levels = [Level.DOUBTED if _may_be_meant(claim, source) else Level.FALSE]
     return max([*levels, _of_the_attribute(claim, source), _as_a_count(claim, source)], key=_RANK.__getitem__)
@@ -156,6 +157,15 @@ def _as_a_price(claim: Claim, source: Source) -> Level:
         )
         return Level.FALSE if any(claim.said <= fee.near for fee in fees) else Level.SUPPORTED
     return Level.SUPPORTED
+
+
+def _with_its_note(claim: Claim, source: Source) -> Level:
+    """ "It costs $10" misleads if that is $10 a month. The note may be in other words, so this is only a doubt."""
+    notes = [content_words(offer.price_note) - PRICE_WORDS for offer in source[1].offers if offer.price_note]
+    if not notes or source[0].attribute != PRICE:
+        return Level.SUPPORTED
+    said = content_words(claim.sentence.text[claim.sentence.start : claim.sentence.end])
+    return Level.SUPPORTED if any(note <= said for note in notes) else Level.DOUBTED
 
 
 def _of_the_attribute(claim: Claim, source: Source) -> Level:

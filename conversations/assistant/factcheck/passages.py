@@ -118,7 +118,9 @@ def passages_of(record: Record) -> tuple[Passage, ...]:
     options = dict.fromkeys(f"{name}: {value}" for offer in offers for name, value in offer.options)
     name = content_words(f"{record.title} {record.category}")
     prose = _prose(record.id, "\n".join([record.body, record.title, record.category, *options]), name)
-    return (*_prices(record, offers, name | content_words(" ".join(options))), *_details(record, name), *prose, *link)
+    notes = _prose(record.id, "\n".join(dict.fromkeys(offer.price_note for offer in offers)), name | PRICE_WORDS)
+    prices = _prices(record, offers, name | content_words(" ".join(options)))
+    return (*prices, *notes, *_details(record, name), *prose, *link)
 
 
 def _prices(item: Record, offers: list[Offer], setting: frozenset[str]) -> Iterator[Passage]:
@@ -132,8 +134,9 @@ def _prices(item: Record, offers: list[Offer], setting: frozenset[str]) -> Itera
             figures = [as_figure(price), *[Figure(Kind.FREE, 0, 0)] * (price.amount == 0)]
             facts = tuple(Fact(figure, frozenset({price.amount}), near, tuple(having)) for figure in figures)
             which = f" in {', '.join(offer.label for offer in having[:4])}" * (len(having) < len(offers))
-            text = f"{item.title} {verb} {price}{which}"
-            yield Passage(item.id, text, near, setting=setting, attribute=attribute, facts=facts)
+            note = having[0].price_note if attribute == PRICE else ""
+            text = f"{item.title} {verb} {price} {note}".strip() + which
+            yield Passage(item.id, text, near, setting=setting | content_words(note), attribute=attribute, facts=facts)
 
 
 def _details(item: Record, setting: frozenset[str]) -> Iterator[Passage]:

@@ -104,7 +104,12 @@ def _one(answer: Items, today: date) -> str:
     # Translators: {predicates} is a list of the messages whose context is "said of an item".
     sentence = _("{name} {predicates}.").format(name=_name(item), predicates=formatting.joined(said))
     text = sentence if said else _name(item) + (":" if bullets else "")
-    if answer.count > 1 and len(item.prices) == 1 and PRICE in asks:
+    if (
+        answer.count > 1
+        and len(item.prices) == 1
+        and PRICE in asks
+        and not any(offer.price_note for offer in item.offers)
+    ):
         text += f" {_multiple(item.prices[0], answer.count)}"
     if is_overview and (
         about := formatting.summary(item.body, DESCRIPTION_LENGTH if asks else formatting.SUMMARY_LENGTH)
@@ -142,7 +147,7 @@ def _closing_remarks(answer: Items) -> list[str]:
 def _price(item: Record) -> str:
     if not item.prices:
         return pgettext("said of an item", "has no price in our catalogue")
-    return pgettext("said of an item", "costs {price}").format(price=formatting.price_text(item))
+    return pgettext("said of an item", "costs {price}").format(price=escaped(formatting.price_text(item)))
 
 
 def _as_phrase(detail: Detail, today: date) -> str:
@@ -167,7 +172,7 @@ def _built_in_lines(item: Record, asks: tuple[str, ...], is_overview: bool) -> l
 def _variant_prices(item: Record) -> list[str]:
     by_price: dict[str, list[str]] = {}
     for offer in sorted(item.offers, key=lambda offer: offer.price.amount if offer.price else 0):
-        by_price.setdefault(formatting.offer_price(offer), []).append(escaped(offer.label or offer.sku))
+        by_price.setdefault(escaped(formatting.offer_price(offer)), []).append(escaped(offer.label or offer.sku))
     return [f"- {', '.join(labels)}: {price}" for price, labels in list(by_price.items())[:MAX_VARIANT_LINES]]
 
 
@@ -230,7 +235,9 @@ def _table(answer: Items, today: date) -> str:
 
 def _arithmetic(answer: Items) -> str:
     prices = [item.prices[0] for item in answer.records if len(item.prices) == 1]
-    if len(prices) < len(answer.records) or len({price.currency for price in prices}) > 1:
+    # A price a month and a price paid once have no sum.
+    notes = {offer.price_note for item in answer.records for offer in item.offers}
+    if len(prices) < len(answer.records) or len({price.currency for price in prices}) > 1 or any(notes):
         return ""
     if answer.add_up:
         total = Money(sum((price.amount for price in prices), Decimal(0)), prices[0].currency)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from catalog.importing import advice
 from catalog.importing.options import DECIMAL_MARKS, options_from
 from catalog.importing.runs import with_desk_zone
 from catalog.importing.schema import BadValue, ImportRefused
@@ -16,7 +17,7 @@ from desk.commands import DeskCommand
 
 
 class Command(DeskCommand):
-    help = "Adds or updates orders from a table with a row for each order line. A bad row changes nothing."
+    help = "Adds or updates orders from a table of order lines or a shop's export. A bad row changes nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -28,6 +29,7 @@ class Command(DeskCommand):
         add("--encoding", default="", help="for text that is neither Unicode nor Windows-1252")
         add("--dry-run", action="store_true", help="print the orders as they were read, and change nothing")
 
+    @advice.given_for(advice.COMMAND)
     def handle(self, *args: Any, path: Path, totals: str, dry_run: bool, **given: Any) -> None:
         try:
             options = with_desk_zone(options_from(given))
@@ -41,6 +43,11 @@ class Command(DeskCommand):
             raise CommandError(f"Nothing was imported.\n{refusal}") from None
         if warning:
             self.stderr.write(f"Warning: {path}: {warning}")
+        if unreachable := [order.number for order in orders if not (order.email or order.customer_id)]:
+            self.stderr.write(
+                f"Warning: {len(unreachable):,} of the orders have no e-mail address, such as {unreachable[0]}. "
+                "Their customers cannot prove that they are theirs, so only staff can look them up."
+            )
         for order in orders if dry_run else ():
             lines = ", ".join(f"{line['quantity']} x {line['sku']}" for line in order.lines)
             facts = [

@@ -7,33 +7,20 @@ from decimal import Decimal
 from typing import Any
 
 from catalog.importing import cells
-from catalog.importing.price_headings import stated_currency
+from catalog.importing.price_headings import terms_of
 from catalog.importing.prices import PriceReader
-from catalog.importing.schema import BadValue, ImportRefused, Options, Reading
+from catalog.importing.schema import BadValue, ImportRefused, Options, Question, Reading
 from catalog.importing.tables import Row, Table
 from catalog.text.words import code_of
 from conversations.exceptions import Refused
 from conversations.models import Order
+from conversations.orders.importing import formats
 from conversations.validators import checked_address
 from desk.lists import status_name
 
-COLUMNS = {
-    "order": ("order", "order_number", "order_no", "order_id"),
-    "email": ("email", "e_mail", "customer_email", "email_address"),
-    "placed_on": ("placed_on", "order_date", "placed_at", "created_at", "date"),
-    "status": ("status", "order_status"),
-    "sku": ("sku",),
-    "quantity": ("quantity", "qty"),
-    "total": ("total", "line_total"),
-    "currency": ("currency",),
-    "carrier": ("carrier",),
-    "tracking": ("tracking", "tracking_number", "tracking_url"),
-    "refunded": ("refunded", "refunded_amount"),
-    "customer_id": ("customer_id",),
-}
-REQUIRED = list(COLUMNS)[:7]
 MAX_LINES = 200
 _LENGTHS = {"number": 60, "status": 60, "carrier": 100, "tracking": 500, "customer_id": 200}
+_OF_THE_ORDER = ("order_total", "shipping", "discount")
 _MAY_DIFFER = ("carrier", "tracking")  # An order may leave in several parcels.
 
 
@@ -44,23 +31,26 @@ class _Line:
     quantity: int
     total: Decimal | None
     facts: dict[str, Any]
+    amounts: dict[str, Decimal | None]  # Those of the whole order, in a shop's export.
 
 
 def read_orders(tables: list[Table], options: Options, totals: str = "") -> list[Order]:
     """`totals` says whether a row's total is its "line"'s or the whole "order"'s, where the file leaves that open."""
-    reading, grouped = Reading(), defaultdict(list)
-    for table in tables:
+    reading, grouped = Reading(), defaultdict[str, list[_Line]](list)
+    for table in map(formats.by_role, tables):
         reader = _Rows(table, options)
-        for row in table.rows:
+        for row, cell in formats.lines_in(table):
             with table.reading(row, reading):
-                line = reader.read(row)
-                grouped[code_of(line.facts["number"])].append(line)
+                lines = grouped[code_of(cells.code(cells.one_line(cell["order"])))]
+                lines.append(reader.read(row, cell, len(lines) + 1))
     # One order with different totals on its rows shows that they are the lines' own.
     has_own_totals = any(len({line.total for line in lines} - {None}) > 1 for lines in grouped.values())
     orders = []
     for key, lines in grouped.items() if not reading.problems else ():
         try:
             orders.append(_order(key, lines, totals or "line" * has_own_totals))
+        except Question as question:
+            reading.add_problem(lines[-1].where, question)
         except BadValue as error:
             reading.problems.append(f"{lines[-1].where}: order {lines[0].facts['number']} {error}")
     if reading.problems:
@@ -70,34 +60,40 @@ def read_orders(tables: list[Table], options: Options, totals: str = "") -> list
 
 class _Rows:
     def __init__(self, table: Table, options: Options) -> None:
-        self.table, self.columns = table, {name: table.first_of(*spellings) for name, spellings in COLUMNS.items()}
-        self.columns["total"] = self.columns["total"] or next(
-            (name for name in table.headings if re.fullmatch("total_[a-z]{3}", name) and stated_currency(table, name)),
-            "",
-        )
-        if missing := [name for name in REQUIRED if not self.columns[name]]:
-            raise ImportRefused(f"{table.name}: these columns are missing: {', '.join(missing)}.")
-        self.currency = stated_currency(table, self.columns["total"])
-        self.dates = cells.DateReader(table.column(self.columns["placed_on"]), options)
-        self.prices = PriceReader(table.column(self.columns["total"], self.columns["refunded"]), options)
+        self.table, self.is_an_export = table, "order_total" in table
+        self.terms = terms_of(table, "order_total" if self.is_an_export else "total")
+        if self.terms.power:
+            raise ImportRefused(
+                f"{table.name}: its totals are not in whole units of their currency. Give each in full."
+            )
+        self.dates = cells.DateReader(table.column("placed_on"), options)
+        self.prices = PriceReader(table.column("total", "refunded", "unit_price", *_OF_THE_ORDER), options)
 
-    def read(self, row: Row) -> _Line:
-        cell = {name: row[column] for name, column in self.columns.items()}
-        total, currency = self.prices.read(cell["total"], cell["currency"] or self.currency)
-        quantity = re.fullmatch(r"([1-9][0-9]{0,5})(?:[.,]00?)?", cell["quantity"])
-        if not code_of(cell["order"]) or not 0 < len(cell["sku"]) <= 200:
-            raise BadValue("it needs an order number, and a SKU of up to 200 characters.")
-        if not quantity:
+    def read(self, row: Row, cell: formats.Cells, place: int) -> _Line:
+        paid, currency = self.prices.read(
+            cell["order_total" if self.is_an_export else "total"], cell["currency"] or self.terms.currency
+        )
+        # An export may have an order with no items, and counts a refunded item as none.
+        quantity = re.fullmatch(r"([0-9]{1,6})(?:[.,]00?)?", cell["quantity"] or "0")
+        if not code_of(cell["order"]) or len(cell["sku"]) > 200:
+            raise BadValue("it needs an order number, and its SKU may have up to 200 characters.")
+        if not quantity or not (int(quantity[1]) or self.is_an_export):
             raise BadValue(f"the quantity “{cell['quantity']}” is not a whole number from 1 to 999999.")
         facts = {name: cells.code(cells.one_line(cell[name])) for name in ("carrier", "tracking", "customer_id")} | {
             "number": cells.code(cells.one_line(cell["order"])),
             "email": cell["email"] and _address(cell["email"]),
             "placed_on": cell["placed_on"] and self.dates.moment(cell["placed_on"], is_end=False)[:10],
             "status": status_name(cell["status"]),
-            "currency": str(currency) if total is not None else "",
-            "refunded": self.prices.read(cell["refunded"], currency)[0],
+            "currency": str(currency) if paid is not None else "",
+            "refunded": self.prices.read(cell["refunded"].removeprefix("-" * self.is_an_export), currency)[0],
         }
-        return _Line(self.table.where(row), cells.code(cell["sku"]), int(quantity[1]), total, facts)
+        sku = cells.code(cell["sku"]) or cells.one_line(cell["name"])[:200] or f"Item {place}"
+        line = _Line(self.table.where(row), sku, int(quantity[1]), paid, facts, {})
+        if self.is_an_export:
+            each = self.prices.amount_or_none(cell["unit_price"])
+            line.total = self.prices.amount_or_none(cell["total"]) if each is None else each * line.quantity
+            line.amounts = {name: self.prices.amount_or_none(cell[name]) for name in _OF_THE_ORDER}
+        return line
 
 
 def _address(cell: str) -> str:
@@ -109,14 +105,36 @@ def _address(cell: str) -> str:
 
 def _order(key: str, lines: list[_Line], totals: str) -> Order:
     facts = {name: _agreed(name, [line.facts[name] for line in lines]) for name in lines[0].facts}
-    if missing := [name for name in ("email", "placed_on", "status", "currency") if not facts[name]]:
-        raise BadValue(f"has no {missing[0] if any(line.total is not None for line in lines) else 'total'}.")
+    amounts = {name: _agreed(name, [line.amounts.get(name) for line in lines]) for name in lines[0].amounts}
+    has_a_total = amounts["order_total"] is not None if amounts else any(line.total is not None for line in lines)
+    if missing := [name for name in ("placed_on", "status") if not facts[name]] + ["total"] * (not has_a_total):
+        raise BadValue(f"has no {missing[0]}.")
+    if not facts["currency"]:
+        raise Question(f"order {facts['number']} has no currency.", "currency")
     if too_long := [name for name, limit in _LENGTHS.items() if len(facts[name] or "") > limit] or ["number"] * (
         len(key) > 60
     ):
         raise BadValue(f"has a {too_long[0]} of more than {_LENGTHS[too_long[0]]} characters.")
     if len(lines) > MAX_LINES:
         raise BadValue(f"has more than {MAX_LINES} lines, which is the limit.")
+    total, are_of_lines = _total_of_an_export(lines, amounts) if amounts else _total(lines, totals)
+    if total >= 10**11:
+        raise BadValue("has a total of more than 11 digits.")
+    merged: dict[str, dict[str, Any]] = {}
+    for line in (line for line in lines if line.quantity):
+        entry = merged.setdefault(line.sku, {"sku": line.sku, "quantity": 0, "total": "0" if are_of_lines else None})
+        entry["quantity"] += line.quantity
+        entry["total"] = str(Decimal(entry["total"]) + (line.total or 0)) if are_of_lines else None
+    return Order(
+        key=key,
+        lines=list(merged.values()),
+        total=total,
+        **{name: value for name, value in facts.items() if value or name == "refunded"},
+    )
+
+
+def _total(lines: list[_Line], totals: str) -> tuple[Decimal, bool]:
+    """The order's total, and whether the rows' totals are those of its lines."""
     if len(lines) > len({(line.sku, line.quantity, line.total) for line in lines}):
         raise BadValue("has the same row twice. Remove one, or join them with a larger quantity.")
     given = [line.total for line in lines if line.total is not None]
@@ -126,19 +144,14 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
     )
     totals = totals or ("order" if is_on_first_row else "line" if len(given) < len(lines) else "")
     are_of_lines = len(lines) == 1 or _are_of_lines(given, len(lines), totals)
-    merged: dict[str, dict[str, Any]] = {}
-    for line in lines:
-        entry = merged.setdefault(line.sku, {"sku": line.sku, "quantity": 0, "total": "0" if are_of_lines else None})
-        entry["quantity"] += line.quantity
-        entry["total"] = str(Decimal(entry["total"]) + (line.total or 0)) if are_of_lines else None
-    if (total := sum(given) if are_of_lines else given[0]) >= 10**11:
-        raise BadValue("has a total of more than 11 digits.")
-    return Order(
-        key=key,
-        lines=list(merged.values()),
-        total=total,
-        **{name: value for name, value in facts.items() if value or name == "refunded"},
-    )
+    return sum(given, Decimal(0)) if are_of_lines else given[0], are_of_lines
+
+
+def _total_of_an_export(lines: list[_Line], amounts: dict[str, Any]) -> tuple[Decimal, bool]:
+    """The lines' prices are what was paid for them only if no discount or tax lies between them and the total."""
+    goods = amounts["order_total"] - (amounts["shipping"] or 0)
+    given = [line.total for line in lines if line.total is not None]
+    return amounts["order_total"], len(given) == len(lines) and sum(given) == goods and not amounts["discount"]
 
 
 def _agreed(name: str, values: list[Any]) -> Any:

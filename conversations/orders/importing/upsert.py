@@ -16,6 +16,7 @@ def store_orders(orders: list[Order], actor: str) -> int:
         with transaction.atomic():
             earlier = Order.objects.in_bulk([order.key for order in batch], field_name="key")
             for order in batch:
+                order.email = order.email or earlier.get(order.key, Order()).email
                 if order.refunded is None:  # A report without the figure leaves the last one standing.
                     known = earlier.get(order.key, Order())
                     order.refunded, order.reported_at = known.refunded, known.reported_at

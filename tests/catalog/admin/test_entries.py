@@ -107,3 +107,15 @@ def test_one_action_removes_the_demo_and_keeps_ones_own(admin_client, signed_in,
     assert [entry.key for entry in Entry.objects.all()] == ["Lamp"]
     assert not (demo.is_loaded() or Conversation.objects.exists() or Scenario.objects.exists())
     assert DeskSettings.load().name == "Support"
+
+
+def test_removing_the_demo_is_previewed_keeps_a_rewritten_policy_and_resets_its_settings(admin_client, library):
+    demo.load()
+    rewritten = Entry.objects.filter(key="demo-refunds")
+    rewritten.update(body="Our own rule.")
+    Variant.objects.update(price=1)
+    page = admin_client.get("/admin/catalog/item/remove-demo/").text
+    assert "Kept, as you rewrote them" in page and "Time zone" in page and demo.is_loaded()
+    assert "The time zone is UTC again" in admin_client.post("/admin/catalog/item/remove-demo/", follow=True).text
+    assert [entry.key for entry in Entry.objects.all()] == ["demo-refunds"] and not demo.is_loaded()
+    assert (DeskSettings.load().time_zone, DeskSettings.load().max_memory_messages) == ("UTC", 50)

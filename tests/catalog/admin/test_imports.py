@@ -1,5 +1,7 @@
 """The steps of an import in the admin. Here each runs at once; the browser test has them in their own process."""
 
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -15,16 +17,21 @@ CHANGES = "sku,name,price\nFN-300,Teak Bench,£300\nTL-010,Bypass Secateurs,£21
 def upload(admin_client, garden, monkeypatch):
     monkeypatch.setattr(runs, "start_in_background", runs.work_on)
 
-    def upload(text):
-        file = SimpleUploadedFile("prices.csv", text.encode())
-        return admin_client.post("/admin/catalog/importrun/add/", {"uploads": file}, follow=True)
+    def upload(text, name="prices.csv", **fields):
+        file = SimpleUploadedFile(name, text if isinstance(text, bytes) else text.encode())
+        return admin_client.post("/admin/catalog/importrun/add/", {"uploads": file, **fields}, follow=True)
 
     return upload
 
 
-def act(client, action, **fields):
-    url = f"/admin/catalog/importrun/{ImportRun.objects.latest('id').pk}/change/"
+def act(client, action, run=None, **fields):
+    url = f"/admin/catalog/importrun/{(run or ImportRun.objects.latest('id')).pk}/change/"
     return client.post(url, {"action": action, "source": "prices.csv", **fields}, follow=True)
+
+
+def undo(client, run=None):
+    digest = act(client, "undo", run).context["undo"]["digest"]
+    return act(client, "confirm_undo", run, digest=digest)
 
 
 def prices(*skus):
@@ -43,7 +50,7 @@ def test_preview_apply_and_undo(admin_client, upload):
     assert prices("FN-300", "TL-010", "BX-1") == [300, 21, 30]
 
     set_price("TL-010", 22)
-    assert "1 changed since and were left: Bypass Secateurs" in act(admin_client, "undo").text
+    assert "1 changed since and were left: Bypass Secateurs" in undo(admin_client).text
     assert prices("FN-300", "TL-010", "BX-1") == [340, 22, None]
 
 
@@ -52,7 +59,7 @@ def test_undo_brings_back_what_a_replace_withdrew_and_the_old_wording(admin_clie
     import_files(
         write("a.csv", "name,price,description\nOwl Box,£31,Cedar.\n"), write("returns.md", "None."), replace=True
     )
-    act(admin_client, "undo")
+    undo(admin_client)
     assert "£20" in customer.say("Bat Box").text and "Cedar" not in customer.say("Owl Box").text
     assert "28 days" in customer.say("can I return it?").text
 
@@ -85,3 +92,107 @@ def test_importing_needs_its_permission(upload, signed_in):
     upload(CHANGES)
     reader = signed_in("view_importrun")
     assert reader.get("/admin/catalog/importrun/add/").status_code == act(reader, "apply").status_code == 403
+
+
+FORM = {"currency": "", "replace_policies": "on"}
+
+
+def test_apply_previews_again_what_was_changed_on_screen(admin_client, upload):
+    upload("name,price,Shelf\nOwl Box,£30,B2\n")
+    assert "Nothing was applied yet" in act(admin_client, "apply", **FORM, **{"column-shelf": "ignore"}).text
+    assert "Nothing was applied yet" in act(admin_client, "apply", **FORM, replace="on").text
+    assert not Entry.objects.filter(key="Owl Box").exists()
+    act(admin_client, "apply", **FORM, replace="on", **{"column-shelf": "ignore", "column-price": "price"})
+    assert not Entry.objects.get(key="Owl Box").attributes.exists()
+
+
+def test_what_is_held_back_is_listed_and_one_click_publishes_it(admin_client, upload):
+    assert 'aria-label="Publish Notes"' in upload("name,price,Notes,Cost\nOwl Box,£30,Cedar,£9\n").text
+    assert 'aria-label="Hold back notes"' in act(admin_client, "", **FORM, publish="notes").text
+    act(admin_client, "apply", **FORM)
+    assert [(each.name, each.value) for each in Entry.objects.get(key="Owl Box").attributes.all()] == [
+        ("notes", "Cedar")
+    ]
+
+
+def offered(*keys):
+    return [key for key in keys if Entry.objects.filter(key=key, active=True).exists()]
+
+
+def test_undoing_asks_first_and_leaves_what_a_later_import_lists(admin_client, upload, write):
+    import_files(write("a.csv", "name,price\nA,£1\nB,£2\nC,£3\nD,£4\n"))
+    first = ImportRun.objects.latest("id")
+    import_files(write("b.csv", "name,price\nA,£1\nC,£9\n"))
+    assert "2 to delete, 0 to restore, 2 to leave" in act(admin_client, "undo", first).text
+    assert "nothing was undone" in act(admin_client, "confirm_undo", first, digest="stale").text
+    assert offered(*"ABCD") == [*"ABCD"]
+    page = undo(admin_client, first).text
+    assert (
+        offered(*"ABCD") == ["A", "C"] and "Undone:</strong> 0 restored and 2 removed" in page and "4 added" not in page
+    )
+
+
+def test_undoing_gives_entries_their_source_back(admin_client, upload, write):
+    import_files(write("a.csv", "name,price\nA,£1\nB,£2\nC,£3\n"))
+    import_files(write("b.csv", "name,price\nA,£9\nB,£2\n"))
+    undo(admin_client)
+    assert import_files(write("a.csv", "name,price\nC,£3\n"), replace=True)["withdrawn"] == 2
+
+
+def test_a_policy_under_a_new_file_name_replaces_the_one_of_its_title(admin_client, upload, customer):
+    text = f"# {Entry.objects.get(key='returns').title}\n\nSend it back within 14 days."
+    assert "1 added, 0 changed, 0 unchanged, 1 withdrawn" in upload(text, "returns-new.md").text
+    assert "both will be quoted" in act(admin_client, "read", currency="", source="returns-new.md").text
+    act(admin_client, "read", **FORM)
+    act(admin_client, "apply")
+    assert offered("returns", "returns-new") == ["returns-new"]
+
+
+def test_a_policy_for_a_season_leaves_the_usual_one(upload):
+    text = f"---\ntitle: {Entry.objects.get(key='returns').title}\nends: 2099-01-06\n---\nLonger."
+    assert "0 withdrawn" in (page := upload(text, "winter.md").text) and "both will be quoted" in page
+
+
+def test_replace_finds_the_earlier_source_when_the_files_name_differs(admin_client, upload):
+    upload("name,price\nA,£1\nB,£2\nC,£3\n", "export.csv")
+    act(admin_client, "apply")
+    upload("name,price\nA,£1\nB,£2\n", "export (1).csv")
+    page = act(admin_client, "read", **FORM, source="export (1).csv", replace="on").text
+    assert "replaces “export.csv”" in page and "1 withdrawn" in page
+    act(admin_client, "apply")
+    assert offered(*"ABC") == ["A", "B"]
+
+
+def test_the_preview_shows_the_largest_change_and_the_part_of_a_text_that_differs(upload, write):
+    def sizes(price, last):
+        rows = (f"hat,Hat,{size},{last if size == 19 else price} GBP\n" for size in range(20))
+        return "Handle,Title,Option1 Value,Variant Price\n" + "".join(rows)
+
+    policy = "# Terms\n\n" + "Be kind to the staff. " * 20 + "You have 30 days."
+    import_files(write("hats.csv", sizes(20, 20)), write("terms.md", policy))
+    assert "→ 2.00 GBP" in (page := upload(sizes(21, 2)).text) and "and 8 more" in page
+    assert re.search("30 days.</del> → … .*14 days", upload(policy.replace("30", "14"), "terms.md").text)
+
+
+def test_a_missing_currency_is_one_question_and_the_totals_can_be_checked(admin_client, upload):
+    text = (GARDEN / "clothing.csv").read_text().replace("potting", "digging").replace("gloves", "mitts")
+    assert "1 problem is settled" in (page := upload(text).text) and "Enter it under Currency" in page
+    assert "Read: 5 items (1 not published) with 8 variants." in upload(text, currency="gbp").text
+    act(admin_client, "apply")
+    assert "Nothing to change" in (page := upload(text).text) and 'value="apply"' not in page
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("Wares,Tag\nOwl Box,30\n", "choosing “Price that customers pay”"),
+        ("name,price\nOwl Box,€1.299\n", "Choose the Decimal mark"),
+        ("name,price,starts\nOwl Box,€1,03/04/2031\n", "Choose the Date order"),
+        ("name,price\nOwl Box,€1\nOwl Box,€2\n", "give each a SKU"),
+        ("name,price,Cost price\nOwl Box,€2,€1\n", "It looks private"),
+        ("name,price\nŁóżko,5 PLN\n".encode("cp1250"), "read as Windows-1252. Does “£ó¿ko” look right?"),
+    ],
+)
+def test_messages_speak_of_the_form(upload, content, advice):
+    page = upload(content).text
+    assert advice in page and not re.search(r" --[a-z]|>former_price<", page)

@@ -1,14 +1,21 @@
+import gzip
 import re
 import threading
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_network
 
 import pytest
+from django.db import connection
+from django.utils import timezone
 
 from catalog.connectors.http import is_allowed
 from catalog.feeds.schedule import claim_due_feeds
 from catalog.feeds.sync import sync
 from catalog.models import Entry, Feed, Variant
+from conversations.console.diagnostics import trials
+from desk import scheduler
+from tests.support import configure, import_files
 
 pytestmark = pytest.mark.cluster
 THREE = b"name,price\nLamp,$5\nRug,$6\nMat,$7\n"
@@ -21,11 +28,15 @@ class Shop(BaseHTTPRequestHandler):
     def do_GET(self):
         shop = self.server
         is_known = self.headers["If-None-Match"] == f'"{hash(shop.body)}"'
-        shop.statuses.append(302 if shop.redirect else 304 if is_known else shop.status)
+        is_moved = shop.redirect and not self.path.endswith("moved.csv")
+        shop.statuses.append(302 if is_moved else 304 if is_known else shop.status)
+        shop.logins.append(self.headers["Authorization"])
         self.send_response(shop.statuses[-1])
         self.send_header("Location", shop.redirect)
         self.send_header("ETag", f'"{hash(shop.body)}"')
-        self.send_header("Content-Length", shop.length or len(shop.body))
+        for name, value in ({"Content-Length": shop.length or len(shop.body)} | shop.headers).items():
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"" if is_known else shop.body)
         shop.may_end.wait(20)
@@ -39,6 +50,7 @@ def serve(library, settings):
         shops.append(shop := ThreadingHTTPServer((host, 0), Shop))
         shop.body, shop.status, shop.length, shop.redirect, shop.statuses = THREE, 200, 0, "", []
         shop.url, shop.may_end = f"http://{host}:{shop.server_port}/feed.csv", threading.Event()
+        shop.headers, shop.logins = {}, []
         shop.may_end.set()
         threading.Thread(target=shop.serve_forever, args=[0.01], daemon=True).start()
         return shop
@@ -76,8 +88,8 @@ def test_a_feed_is_applied_and_then_asked_for_only_if_it_has_changed(serve):
         ({"body": b"name,price\nLamp,$9\nRug,cheap\n"}, "row 3"),
         ({"body": b"name,price\nLamp,$9\nRug,$6\n", "length": 99}, "cut off"),
         ({"body": b"x", "length": 10**9}, "limit of 100 MB"),
-        ({"body": b"<html><body><p>Please sign in.</p></body></html>"}, "used to hold items"),
-        ({"body": b"name,price\nLamp,$9\n"}, "most of the catalogue"),
+        ({"body": b"<html><body><p>Please sign in.</p></body></html>"}, "should be a .csv file"),
+        ({"body": b"name,price\nLamp,$9\n"}, "withdraw most"),
         ({"redirect": "/again"}, "redirects more than"),
         ({"redirect": "file:///feed.csv"}, "not http or https"),
     ],
@@ -159,3 +171,144 @@ def test_a_windows_feed_keeps_working_and_keeps_its_warning(serve):
     shop.body += "Crème stool,$6\n".encode("cp1252")
     assert synced().last_result.startswith("1 added") and on_offer() == {"Café table": 5, "Crème stool": 6}
     assert re.match("Unchanged.*Windows-1252", synced().last_result)
+
+
+@pytest.mark.parametrize("rest", [b"Mat,$1", b""])
+def test_a_download_with_no_stated_length_that_is_cut_off_changes_nothing(serve, rest):
+    shop = serve()
+    shop.headers, shop.body = {"Content-Length": None}, THREE.replace(b"$7", b"$17")
+    assert not synced(shop.url).is_failing
+    shop.body = b"name,price\nLamp,$9\nRug,$6\n" + rest
+    assert "cut off" in synced().last_result and on_offer() == {"Lamp": 5, "Rug": 6, "Mat": 17}
+    assert not synced(force=True).is_failing and on_offer()["Lamp"] == 9
+
+
+def test_a_half_written_file_changes_nothing(library, settings, write, monkeypatch):
+    settings.FEED_DIR = write("feeds/list.csv", b"name,price\nLamp,$5\n").parent
+    with monkeypatch.context() as meanwhile:
+        meanwhile.setattr("catalog.feeds.sync.time.sleep", lambda seconds: write("feeds/list.csv", THREE))
+        assert "when it was read again" in synced("list.csv").last_result and not on_offer()
+    monkeypatch.setattr("catalog.feeds.sync.SETTLE_SECONDS", 0)
+    synced()
+    write("feeds/list.csv", THREE[:-2] + b"1")
+    assert "middle of a line" in synced().last_result and on_offer()["Mat"] == 7
+
+
+def test_feeds_are_read_again_after_the_database_connection_is_lost(really_committed, monkeypatch):
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite has no server to lose.")
+    monkeypatch.setattr(scheduler, "RETRY_SECONDS", 0)
+    runs, is_claimed = [], threading.Event()
+
+    def work():
+        runs.append(1)
+        if len(runs) == 1:
+            connection.ensure_connection()
+            connection.connection.close()
+        claim_due_feeds()
+        is_claimed.set()
+
+    with scheduler.running([scheduler.PeriodicJob("feeds", 0.01, work, shutdown_seconds=10)]):
+        assert is_claimed.wait(30) and len(runs) > 1
+
+
+def test_an_overdue_feed_is_pointed_out(library, admin_client, write):
+    import_files(write("a.csv", THREE))
+    Feed.objects.create(name="Shop", location="a.csv", next_read_at=timezone.now() - timedelta(hours=1))
+    assert "is overdue" in admin_client.get("/staff/").text
+    assert "overdue" in next(trial for trial in trials() if trial.part == "Catalogue").attempt()
+
+
+BACK_SOON = b"<html><head><title>Maintenance</title></head><body><p>We'll be back soon.</p></body></html>"
+POLICY = b"<html><body><h1>Returns</h1><p>Send goods back within 30 days, unused and in their box.</p></body></html>"
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [
+        ("returns", POLICY),
+        ("help", b"question,answer\nOpen?,Yes.\n"),
+        ("items", THREE),
+        ("new.csv", BACK_SOON),
+        ("a.md", BACK_SOON),
+    ],
+)
+def test_a_maintenance_page_is_not_applied(serve, name, first):
+    shop = serve()
+    shop.body = first
+    synced(shop.url.replace("feed.csv", name))
+    before, shop.body = list(Entry.objects.values()), BACK_SOON
+    assert synced().is_failing and list(Entry.objects.values()) == before and bool(before) == (first != BACK_SOON)
+
+
+def test_the_guard_on_withdrawals_counts_the_feeds_own_entries(serve, write):
+    import_files(write("many.csv", "name,price\n" + "".join(f"Pot {n},$1\n" for n in range(30))))
+    synced((shop := serve()).url)
+    shop.body = b"name,price\nLamp,$9\n"
+    assert "Read now, even so" in synced().last_result and len(on_offer()) == 33
+
+
+@pytest.mark.parametrize(
+    ("paths", "keys"),
+    [
+        (("returns/index.html", "shipping/index.html"), {"returns", "shipping"}),
+        (("page?id=1", "page?id=2"), {"page", "feed-b"}),
+    ],
+)
+def test_two_policy_feeds_whose_addresses_end_alike_keep_a_policy_each(serve, paths, keys):
+    shop = serve()
+    feeds = [
+        Feed.objects.create(name=f"Feed {n}", location=shop.url.replace("feed.csv", p))
+        for n, p in zip("AB", paths, strict=True)
+    ]
+    for days in (b"30", b"14"):
+        shop.body = POLICY.replace(b"30", days)
+        for feed in feeds:
+            sync(feed)
+    assert set(Entry.objects.filter(active=True, body__contains="14 days").values_list("key", flat=True)) == keys
+
+
+@pytest.mark.parametrize(("name", "charset"), [("Łóżko dębowe", "windows-1250"), ("Стол", "windows-1251")])
+def test_the_servers_charset_is_used(serve, name, charset):
+    shop = serve()
+    shop.body, shop.headers = (
+        f"name,price\n{name},$5\n".encode(charset),
+        {"Content-Type": f"text/csv; charset={charset}"},
+    )
+    assert "Warning" not in synced(shop.url).last_result and on_offer() == {name: 5}
+
+
+def test_a_login_follows_a_redirect_to_the_same_server_only(serve):
+    shop, other = serve(), serve()
+    shop.redirect = shop.url.replace("feed", "moved")
+    synced(shop.url.replace("//", "//shop:pw@"))
+    shop.redirect = other.url
+    synced()
+    assert (shop.logins, other.logins) == (["Basic c2hvcDpwdw=="] * 3, [None])
+
+
+@pytest.mark.parametrize(("ending", "headers"), [(".gz", {}), ("", {"Content-Encoding": "gzip"})])
+def test_a_packed_feed_is_unpacked(serve, ending, headers):
+    shop = serve()
+    shop.body, shop.headers = gzip.compress(THREE), headers
+    assert synced(shop.url + ending).last_result.startswith("3 added")
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+@pytest.mark.parametrize(("answer", "left"), [({}, 3), ({"withdraw": "on"}, 0)])
+def test_deleting_a_feed_offers_to_withdraw_its_entries(serve, admin_client, in_bulk, answer, left):
+    feed = synced(serve().url)
+    url, fields = "/admin/catalog/feed/", {"action": "delete_selected", "_selected_action": feed.pk} if in_bulk else {}
+    url += "" if in_bulk else f"{feed.pk}/delete/"
+    assert "3 published entries came from here" in admin_client.post(url, fields).text
+    admin_client.post(url, fields | answer | {"post": "yes"})
+    assert len(on_offer()) == left and not Feed.objects.exists()
+
+
+def test_a_feed_speaks_of_its_form_and_is_read_again_when_the_time_zone_changes(serve):
+    shop = serve()
+    shop.body = b"name,price,Cost price\nLamp,$5,$2\n"
+    assert "enter it under Publish" in synced(shop.url).last_result
+    assert synced().last_result.startswith("Unchanged")
+    configure(time_zone="Asia/Tokyo")
+    assert synced().last_result.startswith("0 added")

@@ -6,6 +6,7 @@ from catalog.importing.encoding import decode
 from catalog.importing.files import read_paths
 from catalog.importing.schema import BadValue, Options
 
+pytestmark = pytest.mark.usefixtures("on_the_command_line")
 CZECH = "name,price\nLamp,5 CZK\nKřeslo zelené,32 CZK\n"
 
 

@@ -6,7 +6,6 @@ import zipfile
 from datetime import datetime
 
 import docx
-import openpyxl
 import pytest
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
@@ -15,34 +14,16 @@ from catalog.entries.export import export_lines
 from catalog.importing.schema import ImportRefused
 from catalog.models import Entry
 from catalog.text.sections import split_sections
+from tests.catalog.files import exported, saved, workbook
 from tests.support import GARDEN, configure, import_files
 
 pytestmark = pytest.mark.django_db
 
 
-def exported(*fields, now="2031-03-10 12:00:00"):
-    return {line["key"]: tuple(line[field] for field in fields) for line in export_lines(now)}
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def saved(document):
-    document.save(file := io.BytesIO())
-    return file.getvalue()
-
-
 def test_shopifys_current_headings_status_and_metafields(write):
     text = (
         "Title,URL handle,Description,Status,SKU,Option1 name,Option1 value,Price,Cost per item,"
-        "Fabric (product.metafields.custom.fabric)\n"
+        "Fabric (product.metafields.shopify.fabric)\n"
         "Cap,cap,<p><s>Was wool.</s> Cotton.</p>,active,C-1,Size,S,9.50,2,Twill\n,cap,,,C-2,,M,10.50,2,\n"
         "Old Hat,hat,,archived,H-1,Title,Default Title,5,1,gid://shopify/Metaobject/1\n"
     )
@@ -84,7 +65,7 @@ def test_magento_configurables_store_views_and_bundles(write):
         "T,de,configurable,,Hemd,,,99,,,,,\n"
         'KIT,,bundle,,Kit,1,"Catalog, Search",0,80,,,1,\n'
     )
-    import_files(write("catalog_product.csv", text), currency="USD")
+    import_files(write("catalog_product.csv", text), currency="USD", publish={"fit"})
     assert exported("name", "price", "active", "options", "category") == {
         "KIT": ("Kit", None, True, {}, ""),
         "T-S": ("Tee", "15.00", True, {"Size": "S"}, "Tops"),
@@ -135,42 +116,6 @@ def test_a_google_feed_is_known_by_its_content(write, content):
 def test_ordinary_names_for_columns(write, content):
     import_files(write("list", content))
     assert exported("name", "price", "currency", "attributes") == {"A-1": ("Yoga", "120000.00", "INR", {})}
-
-
-def test_unknown_or_rival_columns_are_settled_by_naming_them(write):
-    path = write("a.csv", "Wares,Fee,Rate\nLamp,€5,€6\nRug,€7,€8\n")
-    with pytest.raises(ImportRefused, match="--column fee=price"):
-        import_files(path)
-    import_files(path, columns={"wares": "name", "rate": "price"})
-    assert exported("price") == {"Lamp": ("6.00",), "Rug": ("8.00",)}
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("Name,Cost,RRP\nCandle,£4,£9.99\n", "either “cost” or “rrp”"),
-        ("Item,MRP,Net Price\nFan,₹3000,₹2400\n", "either “mrp” or “net_price”"),
-        ("Name,Price per 100g,Pack price\nTea,£4,£10\n", "or “pack_price”"),
-        (",Wholesale,,Retail\nName,Min qty,Price,Rate\nSoap,5,£2,£5\n", "stands under “Wholesale”"),
-        ("Name,Price (Rs. in lakhs)\nTractor,7.5\n", "not in whole units"),
-    ],
-)
-def test_a_column_that_may_not_be_what_customers_pay_is_refused(write, content, cause):
-    with pytest.raises(ImportRefused, match=cause):
-        import_files(write("a.csv", content))
-
-
-def test_pence_are_not_read_as_pounds_even_when_the_column_is_chosen(write):
-    with pytest.raises(ImportRefused, match="not in whole units"):
-        import_files(write("a.csv", "Name,Price (p)\nSweet,85\n"), currency="GBP", columns={"price_p": "price"})
-
-
-def test_what_the_shop_pays_is_left_out(write):
-    import_files(write("a.csv", "Item,MRP,Our Rate,Purchase Rate,Dealer Price\nRice,₹500,₹450,₹380,₹400\n"))
-    book = workbook(Shop=[["Name", "Price"], ["Soap", "₹90"]], **{"Supplier costs": [["Name", "Price"], ["Lye", "₹2"]]})
-    import_files(write("b.xlsx", saved(book)))
-    import_files(write("c.csv", "Name,Price,Rate\nOil,₹20,₹50\n"), columns={"rate": "price"})
-    assert exported("price", "attributes") == {"Rice": ("450.00", {}), "Soap": ("90.00", {}), "Oil": ("50.00", {})}
 
 
 @pytest.mark.parametrize(

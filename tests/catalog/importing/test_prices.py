@@ -49,7 +49,7 @@ def test_anything_but_one_amount_is_refused(cell):
         read(cell)
 
 
-def test_the_other_cells_decide_the_decimal_mark():
+def test_the_other_cells_decide_the_decimal_mark(on_the_command_line):
     assert read("1.299", "4,50")[0] == 1299
     with pytest.raises(BadValue, match="--decimal-mark"):
         read("1.299", "15")

@@ -1,6 +1,7 @@
 import pytest
 
 from catalog.entries.export import export_lines
+from catalog.importing.apply import discard_abandoned
 from catalog.importing.files import read_paths
 from catalog.importing.schema import ImportRefused, Options
 from catalog.models import Entry, EntryVersion, Passage
@@ -45,7 +46,7 @@ def test_a_file_as_people_save_it_gives_the_same_catalogue(write, content):
         (CLEAN + "A-3,Lamp,5,XYZ,\n", "row 4: “XYZ” is not a currency"),
         (CLEAN + "A-3,Lamp,12,000,EUR,2031-01-01\n", "row 4 has 6 cells"),
         (CLEAN + 'A-3,"Lamp,5,EUR,\nA-4,Rug,6,EUR,\n', "row 4 is broken"),
-        (CLEAN + "A-1,Café table,5,EUR,\n", "row 4: the key “A-1” is also at"),
+        (CLEAN + "A-1,Café table,5,EUR,\n", "row 4: “A-1” is also at"),
         (CLEAN + "A-3,Lamp,5,EUR,2031-02-30\n", "row 4: “2031-02-30” is not a date"),
         (CLEAN + "A-3,Lamp,5,EUR,03/04/2031\n", "row 4: .*--date-order"),
         (CLEAN + "A-3,Lamp,5,,\n", "row 4: .*--currency"),
@@ -198,3 +199,16 @@ def test_nothing_of_an_import_shows_until_the_switch_and_a_failure_leaves_nothin
     with pytest.raises(ImportRefused, match="disk"):
         import_files(write("a.csv", CLEAN))
     assert not Entry.objects.exists()
+
+
+def test_a_killed_imports_rows_crowd_nothing_out_and_are_cleared_up(write, library, monkeypatch):
+    import_files(write("a.csv", "name,price,description\nStorm Shell,£80,A coat that keeps the rain out.\n"))
+    with monkeypatch.context() as killed:
+        killed.setattr("catalog.importing.apply._discard_staged", lambda: None)
+        killed.setattr("catalog.importing.apply._Writer.switch", lambda *args: None)
+        import_files(write("b.csv", "name,price\n" + "".join(f"Rain Coat {n},£9\n" for n in range(60))))
+    library.index.catch_up()
+    real = Passage.objects.get(entry__key="Storm Shell")
+    assert [hit.entry for hit in library.open("").search("items", "rain coat", ["rain", "coat"])] == [real.entry_id]
+    discard_abandoned()
+    assert Entry.objects.count() == 1

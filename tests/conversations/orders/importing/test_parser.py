@@ -79,7 +79,7 @@ def test_a_table_is_refused_or_its_lines_add_up(changes, totals):
     with suppress(ImportRefused):
         for order in read_orders([build_table("orders", [HEADER.strip().split(","), *rows], any)], Options()):
             known = [Decimal(line["total"]) for line in order.lines if line["total"]]
-            assert order.email and order.currency == "EUR" and (not known or sum(known) == order.total)
+            assert order.currency == "EUR" and (not known or sum(known) == order.total)
 
 
 def test_the_refunded_figure_can_be_corrected_and_stands_when_a_report_leaves_it_out(load):

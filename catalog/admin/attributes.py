@@ -1,0 +1,77 @@
+"""The admin's list of attributes, where the owner decides which of them customers may hear of."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+
+from catalog.entries import privacy
+from catalog.importing.columns import look_private
+from catalog.importing.headings import column_name
+from catalog.importing.schema import ATTRIBUTE, PRIVATE
+from catalog.models import Attribute, Feed
+
+
+def attributes_to_decide() -> list[str]:
+    return look_private(privacy.stored_names(), privacy.decisions())
+
+
+@admin.register(Attribute)
+class AttributeAdmin(admin.ModelAdmin):
+    """One row for each name. An item's own values are edited on its page."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("", self.admin_site.admin_view(self.changelist_view), name="catalog_attribute_changelist")]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        may_decide = self.has_change_permission(request)
+        if not (may_decide or (self.has_view_permission(request) and request.method != "POST")):
+            raise PermissionDenied
+        decided = privacy.decisions()
+        stored = Attribute.objects.order_by().values("name").annotate(items=Count("id"), example=Max("value"))
+        rows: dict[str, dict[str, Any]] = {name: {"name": name, "items": 0} for name in decided}
+        rows |= {row["name"]: dict(row) for row in stored}
+        doubtful = look_private((name for name in rows if rows[name]["items"]), decided)
+        if request.method == "POST":
+            self._decide(request, rows)
+            return redirect("admin:catalog_attribute_changelist")
+        for name, row in rows.items():
+            row |= {"is_doubtful": name in doubtful, "is_private": decided.get(name) is False and not row["items"]}
+        context = {
+            "title": "Attributes",
+            "rows": sorted(rows.values(), key=lambda row: (not row["is_doubtful"], row["name"])),
+            "asked": rows.get(request.GET.get("private", "")),
+            "may_decide": may_decide,
+        }
+        return render(request, "admin/catalog/attributes.html", self.admin_site.each_context(request) | context)
+
+    def _decide(self, request: HttpRequest, rows: dict[str, dict[str, Any]]) -> None:
+        if (name := request.POST.get("public", "")) in rows:
+            privacy.remember({name: True})
+            self.message_user(
+                request, f"“{name}” is public." + " Import it again to fill it." * (not rows[name]["items"])
+            )
+        elif (name := request.POST.get("private", "")) in rows:
+            count = privacy.make_private(name, request.user.get_username())
+            self.message_user(request, f"“{name}” is private, and was taken off {count:,} item{'s' * (count != 1)}.")
+        _drop_from_feeds(column_name(name))
+
+
+def _drop_from_feeds(name: str) -> None:
+    """A feed's own choice would overrule the decision at its next read."""
+    for feed in Feed.objects.all():
+        choices = (f"{name}_{ATTRIBUTE}", f"{name}_{PRIVATE}")
+        kept = {
+            "column": [line for line in feed.options.get("column", ()) if column_name(line) not in choices],
+            "publish": [line for line in feed.options.get("publish", ()) if column_name(line) != name],
+        }
+        Feed.objects.filter(pk=feed.pk).update(
+            options=feed.options | {key: kept[key] for key in kept.keys() & feed.options}
+        )

@@ -1,0 +1,32 @@
+"""The owner's decisions on which attributes customers may hear of."""
+
+from django.db import transaction
+
+from catalog.entries.snapshots import batches
+from catalog.entries.versions import record_changes
+from catalog.models import Attribute, AttributeChoice
+
+
+def decisions() -> dict[str, bool]:
+    """Whether each attribute that has been decided on is public."""
+    return dict(AttributeChoice.objects.order_by("name").values_list("name", "is_public"))
+
+
+def stored_names() -> list[str]:
+    return list(Attribute.objects.order_by("name").values_list("name", flat=True).distinct())
+
+
+def remember(decided: dict[str, bool]) -> None:
+    for name, is_public in decided.items():
+        AttributeChoice.objects.update_or_create(name=name[:200], defaults={"is_public": is_public})
+
+
+def make_private(name: str, author: str) -> int:
+    """Takes the attribute off every item, and returns how many had it. Their earlier versions keep its values."""
+    remember({name: False})
+    ids = list(Attribute.objects.filter(name=name).values_list("entry_id", flat=True))
+    for batch in batches(ids):
+        with transaction.atomic():
+            Attribute.objects.filter(name=name, entry_id__in=batch).delete()
+            record_changes(batch, author)
+    return len(ids)

@@ -1,0 +1,87 @@
+"""Tells a bad download from a real change. Nobody previews a feed, so a doubtful read fails and changes nothing."""
+
+from pathlib import PurePath
+from typing import Any
+
+from catalog.evidence import FAQ, ITEM, POLICY
+from catalog.importing.files import ENDINGS, without_gz
+from catalog.importing.schema import BadValue, Reading
+from catalog.models import Entry, Feed
+from catalog.text.words import words
+
+_KINDS = {ITEM: "items", FAQ: "FAQs", POLICY: "a policy"}
+
+
+class Doubt(BadValue):
+    """A read that may be right after all."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(f"{message} If that is right, use the action “Read now, even so”.")
+
+
+def refuse_to_garble(feed: Feed, data: bytes) -> None:
+    """One stray byte in a UTF-8 feed would turn every stored “é” into “Ã©”."""
+    texts = Entry.objects.filter(source=feed.source).values_list("title", "body")
+    letters = {letter for title, body in texts.iterator() for letter in title + body}
+    if any(not letter.isascii() and letter.encode() in data for letter in letters):
+        raise BadValue("It used to be UTF-8, and now has bytes that are not. Correct the file at its source.")
+
+
+def refuse_a_page_in_place_of_a_file(path: PurePath, reading: Reading) -> None:
+    """A login or maintenance page often comes with the status 200."""
+    ending = without_gz(path).suffix.lower()
+    is_a_page = "HTML" in reading.formats.values() or ("Text" in reading.formats.values() and ending != ".txt")
+    if is_a_page and ending in ENDINGS and ending not in (".html", ".htm"):
+        raise BadValue(f"It should be a {ending} file, and is a page of text. Check the address.")
+    if ending in (".md", ".markdown") and reading.entries[0].fields["body"].lower().startswith(("<!doctype", "<html")):
+        raise BadValue(f"It should be a {ending} file, and is a web page. Check the address.")
+
+
+def refuse_other_content(feed: Feed, reading: Reading) -> None:
+    """Where the address does not say what to expect, what the feed held until now does."""
+    own = Entry.objects.filter(source=feed.source, active=True)
+    kinds = set(own.order_by().values_list("kind", flat=True).distinct())
+    if kinds and kinds.isdisjoint(entry.kind for entry in reading.entries):
+        raise Doubt(f"It used to hold {_KINDS[min(kinds)]}, and now holds {_KINDS[reading.entries[0].kind]}.")
+    for new in (entry for entry in reading.entries if entry.kind == POLICY and "body" in entry.fields):
+        if old := own.filter(kind=POLICY, key=new.key).first():
+            title, body, before = new.fields.get("title"), new.fields["body"], set(words(old.body))
+            is_unlike = 3 * len(before.intersection(words(body))) < len(before)
+            if is_unlike and (
+                title != old.title
+                or 3 * len(body) < len(old.body)
+                or _format(reading) != feed.last_ending.get("format", _format(reading))
+            ):
+                raise Doubt(f"It used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
+
+
+def shows_its_end(data: bytes) -> bool:
+    """Whether the format cannot be read once its end is missing: gzip, XLSX, DOCX, XML, or a list in JSON."""
+    return data.startswith((b"\x1f\x8b", b"PK")) or data.rstrip().lower().endswith(
+        (b"</rss>", b"</feed>", b"</html>", b"}]", b"%%eof")
+    )
+
+
+def ending_of(data: bytes, reading: Reading) -> dict[str, Any]:
+    last = reading.entries[-1]
+    return {
+        "is_marked": data.endswith((b"\n", b"\r", b"\x00")) or shows_its_end(data),
+        "key": [*last.variants, last.key][-1 - bool(last.variants)],
+        "format": _format(reading),
+    }
+
+
+def refuse_if_cut_off(feed: Feed, data: bytes, reading: Reading, is_steady: bool, may_lose_rows: bool) -> None:
+    """For a download whose end the server did not mark, or a file that may be half written."""
+    before, now = feed.last_ending, ending_of(data, reading)
+    if not is_steady:
+        raise Doubt("It gave something else when it was read again, so it may have been cut off.")
+    if before.get("is_marked") and not now["is_marked"]:
+        raise Doubt("It stops in the middle of a line, so it may have been cut off.")
+    keys = {key for entry in reading.entries for key in (entry.key, *entry.variants)}
+    if may_lose_rows and before.get("key", now["key"]) not in keys:
+        raise Doubt(f"It no longer has “{before['key']}”, which was its last entry, so it may have been cut off.")
+
+
+def _format(reading: Reading) -> str:
+    return next(iter(reading.formats.values()), "")

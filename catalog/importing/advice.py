@@ -1,0 +1,52 @@
+"""Says how to settle a problem, in the terms of the place where the import was started."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+COMMAND, UPLOAD, FEED = "command", "upload", "feed"
+_place = ContextVar("place", default="")
+_IN_A_FORM = {
+    "currency": "Enter it under Currency.",
+    "decimal_mark": "Choose the Decimal mark.",
+    "date_order": "Choose the Date order.",
+    "encoding": "Or enter its encoding under Encoding.",
+}
+_ADVICE = {
+    COMMAND: {
+        "currency": "Give it, as in --currency USD.",
+        "decimal_mark": "Settle it with --decimal-mark point or comma.",
+        "date_order": "Settle it with --date-order dmy or mdy.",
+        "encoding": "Or name its encoding with --encoding.",
+        "column": "Say so, as in --column {column}={role}.",
+        "publish": 'To publish one, use --publish "{name}".',
+        "source": 'To replace those, add --source "{source}".',
+        "older_policy": "To withdraw it, add --replace-policies.",
+    },
+    UPLOAD: _IN_A_FORM
+    | {
+        "column": "Say so under Columns, by choosing “{label}” for it.",
+        "source": "To replace those, choose that under Source.",
+        "older_policy": "To withdraw it, tick “Withdraw older policies that have the same title”.",
+    },
+    FEED: _IN_A_FORM
+    | {
+        "column": "Say so under Columns, with a line such as {column}={role}.",
+        "publish": "To publish one, enter it under Publish, as in {name}.",
+        "older_policy": "Withdraw it under Policies if it no longer holds.",
+    },
+}
+
+
+@contextmanager
+def given_for(place: str) -> Iterator[None]:
+    token = _place.set(place)
+    try:
+        yield
+    finally:
+        _place.reset(token)
+
+
+def advised(message: str, topic: str, **values: str) -> str:
+    """The message with its advice. The API and an entry's own form have no options, and so get none."""
+    return f"{message} {_ADVICE.get(_place.get(), {}).get(topic, '').format(**values)}".strip()

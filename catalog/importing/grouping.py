@@ -1,0 +1,68 @@
+"""Joins the rows of a plain table that share a name and have no SKU, or keeps them apart."""
+
+from collections import defaultdict
+
+from catalog.evidence import ITEM, Detail
+from catalog.importing.headings import FORMATS
+from catalog.importing.schema import IfStored, IncomingEntry
+
+LONGEST_OPTION = 100
+
+
+def differing(items: list[IncomingEntry]) -> list[str]:
+    """The attributes that tell rows of one name apart. A count of the stock is no choice that a customer makes."""
+    names = [name for name in items[0].attributes if len({item.attributes.get(name) for item in items}) > 1]
+    return [
+        name
+        for name in names
+        if "stock" not in FORMATS["items"].columns_for([name])
+        and not any(isinstance(item.attributes.get(name), IfStored) for item in items)
+    ]
+
+
+def as_variants(rows: list[IncomingEntry]) -> list[IncomingEntry]:
+    """One item, if attributes tell the rows apart. Rows that cannot be joined are returned as they are."""
+    first, names = rows[0], differing(rows) if len(rows) > 1 else []
+    if not names or any(variant["sku"] for variant in first.variants.values()):
+        return rows
+    fields = {
+        name: next((row.fields[name] for row in rows if row.fields[name]), value)
+        for name, value in first.fields.items()
+    }
+    if any(row.fields[name] not in ("", fields[name]) for row in rows for name in fields.keys() - {"active"}):
+        return rows
+    shared = {
+        name: typed if all(row.attributes.get(name) == typed for row in rows) else None
+        for name, typed in first.attributes.items()
+    }
+    item = IncomingEntry(ITEM, first.key, first.where, fields, attributes=shared)
+    for row in rows:
+        chosen = [
+            [Detail(name, *typed).label, Detail(name, *typed).shown]
+            for name in names
+            if (typed := row.attributes[name])
+        ]
+        for variant in row.variants.values():
+            options = chosen + variant.get("options", [])
+            key = "/".join([first.key, *(value for _, value in options)])
+            variant = variant | {"options": options} | ({"active": row.fields["active"]} if "active" in fields else {})
+            if item.variants.setdefault(key, variant) != variant or any(
+                len(value) > LONGEST_OPTION for _, value in options
+            ):
+                return rows
+    return [item]
+
+
+def keep_sections_apart(items: list[IncomingEntry]) -> None:
+    """ "Cheese" under Pizza and under Wraps are two items."""
+    categories: defaultdict[str, set[str]] = defaultdict(set)
+    for item in items:
+        categories[item.key].add(item.fields.get("category", ""))
+    for item in items:
+        if (
+            len(categories[item.key]) > 1
+            and item.key == item.fields["title"]
+            and (category := item.fields.get("category"))
+        ):
+            item.key = f"{category}/{item.key}"
+            item.variants = {f"{category}/{key}": variant for key, variant in item.variants.items()}

@@ -1,0 +1,187 @@
+"""Turns a PDF into Markdown. Its tables are rebuilt from where their text stands, so an empty cell stays empty."""
+
+import io
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from catalog.importing.schema import BadValue
+from catalog.importing.to_markdown import as_markdown, may_be_heading
+
+MAX_PAGES = 300
+Grid = list[list[str]]
+
+
+@dataclass
+class _Line:
+    pieces: list[tuple[float, float, str]]  # The runs of text between wide gaps, each with its left and right edge.
+    size: float  # The smallest.
+    is_bold: bool
+    top: float
+    grid: Grid | None = None  # Set if this stands for a whole table that has rules.
+
+    @property
+    def text(self) -> str:
+        return " ".join(text for _, _, text in self.pieces)
+
+
+def from_pdf(data: bytes) -> str:
+    by_page = _read(data)
+    # Running heads and page numbers would break into a clause that crosses a page.
+    edges = [_edge_lines(page) for page in by_page]
+    counts = Counter(text for found in edges for text in set(map(_without_numbers, found)))
+    running = {text for text, count in counts.items() if count > 1 and 2 * count > len(by_page)}
+    dropped = {id(line) for found in edges for line in found if _without_numbers(line) in running}
+    lines = [line for page in by_page for line in page if id(line) not in dropped]
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    body_size = max(sizes, key=sizes.__getitem__, default=0)
+    blocks: list[tuple[str, bool] | Grid] = []
+    for run in _runs(lines):
+        if grid := run[0].grid or (_grid_of(run) if len(run) > 1 else None):
+            # A table that goes on from the page before needs that page's header.
+            if (
+                blocks
+                and isinstance(last := blocks[-1], list)
+                and len(last[0]) == len(grid[0])
+                and _goes_on(last, grid)
+            ):
+                last += grid[grid[0] == last[0] :]
+            else:
+                blocks.append(grid)
+        else:
+            blocks += (
+                (each.text, (each.size > 1.1 * body_size or each.is_bold) and may_be_heading(each.text)) for each in run
+            )
+    return as_markdown(blocks)
+
+
+def _read(data: bytes) -> list[list[_Line]]:
+    import pdfplumber
+
+    logging.getLogger("pdfminer").setLevel(logging.ERROR)
+    try:
+        with pdfplumber.open(io.BytesIO(data)) as document:
+            if len(document.pages) > MAX_PAGES:
+                raise BadValue(f"it has {len(document.pages)} pages, and the limit is {MAX_PAGES}.")
+            by_page = []
+            for page in document.pages:
+                by_page.append(_lines_of(page))
+                if not by_page[-1] and page.images:
+                    raise BadValue(
+                        f"page {len(by_page)} is a scan with no text in it. Run it through text recognition first."
+                    )
+                page.close()
+            return by_page
+    except BadValue:
+        raise
+    except Exception as error:  # Besides its own errors, pdfminer raises plain ones on damaged files.
+        raise BadValue(f"it is damaged or has a password ({error}).") from None
+
+
+def _lines_of(page: Any) -> list[_Line]:
+    """In the order in which they were written, which keeps the columns of a two-column page apart."""
+    tables = {
+        table.bbox: grid for table in page.find_tables() if len(grid := _cells_of(table)) > 1 and len(grid[0]) > 1
+    }
+    lines: list[_Line] = []
+    placed = set()
+    for word in page.extract_words(use_text_flow=True, return_chars=True, x_tolerance_ratio=0.15):
+        left, right, top, text = word["x0"], word["x1"], word["top"], re.sub(r"\(cid:\d+\)", "•", word["text"])
+        size = round(min(char["size"] for char in word["chars"]), 1)
+        is_bold = all("bold" in str(char["fontname"]).lower() for char in word["chars"])
+        middle = (top + word["bottom"]) / 2
+        line = lines[-1] if lines else None
+        if box := next((box for box in tables if box[0] <= left < box[2] and box[1] <= middle <= box[3]), None):
+            lines += [_Line([], size, False, top, tables[box])] * (box not in placed)
+            placed.add(box)
+        elif not line or line.grid or abs(top - line.top) > size / 2 or left < line.pieces[-1][0]:
+            lines.append(_Line([(left, right, text)], size, is_bold, top))
+        else:
+            start, end, before = line.pieces[-1]
+            # A bullet or a clause's number stands apart from its text without being a column.
+            if left - end < size or (
+                len(line.pieces) == 1 and re.fullmatch(r"\W|\(?(?:\d+\.)*\w{1,2}[.)]|\d+\.\d", before)
+            ):
+                line.pieces[-1] = (start, right, f"{before} {text}")
+            else:
+                line.pieces.append((left, right, text))
+            line.size, line.is_bold = min(line.size, size), line.is_bold and is_bold
+    return lines
+
+
+def _cells_of(table: Any) -> Grid:
+    """pdfplumber gives None for the part of a merged cell that has no text of its own."""
+    grid: Grid = []
+    for cells, row in zip(table.extract(), table.rows, strict=True):
+        grid.append([])
+        for place, cell in enumerate(cells):
+            left = next((box for box in reversed(row.cells[:place]) if box), None)
+            is_from_the_left = left and left[2] > table.columns[place].bbox[0] + 1
+            merged = grid[-1][-1] if is_from_the_left else grid[-2][place] if len(grid) > 1 else ""
+            grid[-1].append(merged if cell is None else " ".join(cell.split()))
+    return grid
+
+
+def _runs(lines: list[_Line]) -> list[list[_Line]]:
+    """Lines with gaps in them that follow each other are one run, which may be a table without rules."""
+    runs: list[list[_Line]] = []
+    for has_gaps, group in groupby(enumerate(lines), lambda each: _is_in_a_table(lines, each[0])):
+        found = [line for _, line in group]
+        runs += [found] if has_gaps else [[line] for line in found]
+    return runs
+
+
+def _is_in_a_table(lines: list[_Line], at: int) -> bool:
+    """A row may have a single cell, if it stands between others and keeps to one of their columns."""
+    line = lines[at]
+    if len(line.pieces) != 1 or not 0 < at < len(lines) - 1:
+        return len(line.pieces) > 1
+    before, after = lines[at - 1], lines[at + 1]
+    touched = sum(left < line.pieces[0][1] and right > line.pieces[0][0] for left, right, _ in before.pieces)
+    return (
+        len(before.pieces) > 1
+        and len(after.pieces) > 1
+        and touched < 2
+        and (line.size, line.is_bold) == (after.size, False)
+    )
+
+
+def _grid_of(lines: list[_Line]) -> Grid | None:
+    """A column is a strip that text covers in some row. None if the rows do not keep to such strips."""
+    strips: list[list[float]] = []
+    for left, right, _ in sorted(piece for line in lines for piece in line.pieces):
+        if strips and left < strips[-1][1]:
+            strips[-1][1] = max(strips[-1][1], right)
+        else:
+            strips.append([left, right])
+    grid = [
+        [" ".join(text for left, _, text in line.pieces if low <= left <= high) for low, high in strips]
+        for line in lines
+    ]
+    if len(strips) < 2:
+        return None
+    # With two columns and a figure in the first row, it is a list of values and has no header.
+    return None if len(strips) == 2 and re.search(r"\d", grid[0][1]) else grid
+
+
+def _goes_on(table: Grid, part: Grid) -> bool:
+    return part[0] == table[0] or any(re.search(r"\d", cell) for cell in part[0][1:])
+
+
+def _edge_lines(page: list[_Line]) -> list[_Line]:
+    """The first and the last, unless they are rows of a table."""
+    pairs = zip(page[:1] + page[-1:], (page[1:2] or page) + (page[-2:-1] or page), strict=True)
+    return [
+        line
+        for line, beside in pairs
+        if len(line.pieces) == 1 or (line.pieces and abs(line.top - beside.top) > 3 * line.size)
+    ]
+
+
+def _without_numbers(line: _Line) -> str:
+    return re.sub(r"\d+", "", line.text)

@@ -1,0 +1,125 @@
+"""Describes what a file holds and what importing it would change."""
+
+import os
+from decimal import Decimal
+from typing import Any
+
+from catalog.entries.snapshots import State, batches, differences, snapshot
+from catalog.evidence import FAQ, ITEM, POLICY
+from catalog.importing.advice import advised
+from catalog.importing.diff import Change, Plan
+from catalog.importing.schema import Reading
+from catalog.models import EntryVersion
+
+ROWS_SHOWN, DIFFERENCES_SHOWN, CHARACTERS_SHOWN, HELD_BACK_NAMED = 200, 12, 160, 12
+Difference = tuple[str, Any, Any]
+
+
+def preview(plan: Plan) -> dict[str, Any]:
+    """The counts, and the first rows of each kind of change."""
+    real = [change for change in plan.changes if change.is_real]
+    rows: dict[str, list[dict[str, Any]]] = {group: [] for group in ("added", "repriced", "changed", "withdrawn")}
+    for change in real:
+        is_repriced = change.group == "changed" and _prices(change.before) != _prices(change.after)
+        if len(group := rows["repriced" if is_repriced else change.group]) < ROWS_SHOWN:
+            found = differences(snapshot(change.before) if change.before["id"] else {}, snapshot(change.after))
+            group.append(_row(change, [row for row in found if _is_worth_showing(row, change)]))
+    overwritten = [_row(change, lost) for change, lost in _admin_edits_lost(real)]
+    return {
+        "counts": plan.counts(),
+        "rows": {"overwritten": overwritten[:ROWS_SHOWN], **rows},
+        "overwritten": len(overwritten),
+        "withdraws_most": plan.withdraws_most(),
+    }
+
+
+def describe(counts: dict[str, int]) -> str:
+    return ", ".join(f"{counts.get(group, 0):,} {group}" for group in ("added", "changed", "unchanged", "withdrawn"))
+
+
+def totals(reading: Reading) -> str:
+    """What the files hold, in numbers that can be checked against the shop."""
+    parts = []
+    for kind, one, many in ((ITEM, "item", "items"), (POLICY, "policy", "policies"), (FAQ, "FAQ", "FAQs")):
+        if entries := [entry for entry in reading.entries if entry.kind == kind]:
+            variants = sum(len(entry.variants) for entry in entries)
+            among = {
+                "not published": sum(entry.fields.get("active") is False for entry in entries),
+                "unlisted": sum(bool(entry.fields.get("unlisted")) for entry in entries),
+            }
+            aside = ", ".join(f"{count:,} {state}" for state, count in among.items() if count)
+            parts.append(
+                f"{len(entries):,} {one if len(entries) == 1 else many}"
+                + f" ({aside})" * bool(aside)
+                + f" with {variants:,} variants" * (variants > len(entries))
+            )
+    return ", ".join(parts)
+
+
+def warnings_of(reading: Reading) -> list[str]:
+    """For a command or a feed, which have no table of what was held back."""
+    if not (held := reading.held_back):
+        return reading.warnings
+    names = [f"“{each['label']}”" for each in held.values()]
+    named = ", ".join(names[:HELD_BACK_NAMED]) + f" and {len(names) - HELD_BACK_NAMED} more" * (
+        len(names) > HELD_BACK_NAMED
+    )
+    return [advised(f"Held back as private: {named}.", "publish", name=next(iter(held))), *reading.warnings]
+
+
+def _is_worth_showing(difference: Difference, change: Change) -> bool:
+    """Of a new entry: its prices, and what keeps it from customers."""
+    name, _, now = difference
+    return not change.is_new or "price" in name or (name, now) in (("active", False), ("unlisted", True))
+
+
+def _prices(state: State) -> list[tuple[Any, ...]]:
+    return [(key, v["price"], v["sale_price"], v["currency"], v["price_note"]) for key, v in state["variants"].items()]
+
+
+def _row(change: Change, found: list[Difference]) -> dict[str, Any]:
+    """The largest changes of price come first, so that a slip among many is seen."""
+    first = sorted(found, key=_size_of, reverse=True)[:DIFFERENCES_SHOWN]
+    return {
+        "kind": change.after["kind"],
+        "key": change.after["key"],
+        "title": change.after["title"],
+        "differences": [[name, *_excerpts(was, now)] for name, was, now in first],
+        "more": len(found) - len(first),
+    }
+
+
+def _size_of(difference: Difference) -> Decimal:
+    name, was, now = difference
+    if not (name.startswith(("price", "sale price")) and not name.startswith("price note") and was and now):
+        return Decimal(0)
+    low, high = sorted(Decimal(price.split()[0]) for price in (was, now))
+    return (high - low) / high if high else Decimal(0)
+
+
+def _excerpts(was: Any, now: Any) -> list[str | None]:
+    """Both values, from shortly before the place where they first differ."""
+    texts = ["" if value is None else str(value) for value in (was, now)]
+    same = len(os.path.commonprefix(texts))  # noqa: RUF071
+    start = texts[0].rfind(" ", 0, same - 40) + 1 if same > CHARACTERS_SHOWN // 2 else 0
+    start = max(start, same - CHARACTERS_SHOWN // 2)
+    end = start + CHARACTERS_SHOWN
+    shown = ("… " * bool(start) + text[start:end] + " …" * (len(text) > end) for text in texts)
+    return [None if value is None else text for value, text in zip((was, now), shown, strict=True)]
+
+
+def _admin_edits_lost(changes: list[Change]) -> list[tuple[Change, list[Difference]]]:
+    """The values that were edited since an entry was last imported, and that this import would replace."""
+    lost = []
+    for batch in batches(change for change in changes if not change.is_new):
+        by_id = {change.before["id"]: change for change in batch}
+        versions = EntryVersion.objects.filter(entry_id__in=by_id)
+        edited = set(versions.filter(import_run=None).values_list("entry_id", flat=True))
+        imported = versions.filter(entry_id__in=edited).exclude(import_run=None).order_by("number")
+        last_import = dict(imported.values_list("entry_id", "snapshot"))
+        for id_ in sorted(edited):
+            current = snapshot(by_id[id_].before)
+            edits = {name for name, _, _ in differences(last_import.get(id_, {}), current)}
+            if found := [row for row in differences(current, snapshot(by_id[id_].after)) if row[0] in edits]:
+                lost.append((by_id[id_], found))
+    return lost

@@ -1,0 +1,133 @@
+"""Customers hear only of what is known to be public, or what the owner has published."""
+
+import json
+
+import pytest
+
+from catalog.entries import privacy
+from catalog.entries.export import export_lines
+from catalog.models import AttributeChoice, EntryVersion, Feed
+from conversations.console.diagnostics import trials
+from tests.catalog.files import attributes, exported, saved, workbook
+from tests.support import Customer, import_files, keys
+
+pytestmark = pytest.mark.django_db
+SHOPIFY = "Handle,Title,Variant Price,Status,Fit (product.metafields.custom.fit),Landed (product.metafields.x.landed)\n"
+PAGE = "/admin/catalog/attribute/"
+
+
+@pytest.fixture
+def load(write):
+    return lambda text, **options: import_files(write("list", text), currency="GBP", **options)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"COGS": "4", "GP %": "60%", "Mark-up": "2.5", "Vendor": "Acme", "Staff comments": "slow", "Notes": "chipped"},
+        {"Ours": "£4"},
+        {"Paid": "4.10"},
+        {"Lieferant": "Acme", "Einkaufspreis": "4"},
+        {"": "ask Jo"},
+    ],
+)
+def test_a_plain_table_keeps_ordinary_columns_and_holds_back_the_rest(load, columns):
+    ordinary = {"colour": "Red", "tasting_notes": "Plum", "internal_storage": "64 GB", "weight": "0.25"}
+    given = {"name": "Mug", "price": "10.00", **columns, **ordinary, "delivery_cost": "3"}
+    load("\n".join(map(",".join, [given, given.values()])))
+    assert attributes() == {"Mug": ordinary | {"delivery_cost": "3.00 GBP"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        (SHOPIFY + "a,Mug,9,active,Slim,4\n", {}),
+        (
+            'sku,name,price,product_online,shelf,additional_attributes\na,Mug,9,1,B2,"color=Red,x_buy=4"\n',
+            {"color": "Red"},
+        ),
+        (
+            "ID,Type,SKU,Name,Regular price,Parent,Meta: shelf,Meta: _shelf,"
+            + ",".join(f"Attribute {n} {part}" for n in (1, 2, 3) for part in ("name", "value(s)", "visible"))
+            + "\n1,simple,a,Mug,9,,B2,field_1,Glaze,Matt,1,Kiln,Old,0,Supplier,Acme,1\n",
+            {"glaze": "Matt"},
+        ),
+    ],
+)
+def test_a_shops_custom_fields_are_held_back(load, content, told):
+    load(content)
+    assert attributes() == {"a": told}
+
+
+def test_what_is_published_once_stays_published(load):
+    load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit"})
+    load(SHOPIFY + "b,Cup,9,active,Wide,4\n")
+    assert attributes() == {"a": {"fit": "Slim"}, "b": {"fit": "Wide"}}
+
+
+def test_a_dry_run_decides_nothing(load):
+    load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit"}, dry_run=True)
+    assert not privacy.decisions()
+
+
+def test_hidden_rows_columns_and_sheets_wait_to_be_published(load):
+    rows = [["SKU", "Name", "Price", "Sale price", "Finish"], ["a", "Mug", 9, 5, "Matt"], ["b", "Cup", 7]]
+    book = workbook(
+        Shop=rows, Later=[["Name", "Price"], ["Jug", 3]], **{"Supplier costs": [["Name", "Price"], ["Lye", 2]]}
+    )
+    book["Later"].sheet_state, book["Shop"].row_dimensions[3].hidden = "hidden", True
+    book["Shop"].column_dimensions["A"].hidden = True
+    book["Shop"].column_dimensions.group("D", "E", hidden=True)
+    load(saved(book))
+    assert exported("price", "attributes") == {"a": ("9.00", {})}
+    load(saved(book), publish={"hidden_rows", "sheet_later", "finish"})
+    assert attributes() == {"a": {"finish": "Matt"}, "b": {}, "Jug": {}}
+
+
+@pytest.fixture
+def stored_by_an_earlier_release(load):
+    load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit", "landed"})
+    AttributeChoice.objects.all().delete()
+
+
+def doctor():
+    return next(trial for trial in trials() if trial.part == "Catalogue").attempt()
+
+
+def test_stored_attributes_stay_public_and_current_and_are_pointed_out(
+    stored_by_an_earlier_release, load, admin_client
+):
+    load(SHOPIFY + "a,Mug,9,active,Slim,5\nb,Cup,9,active,Wide,6\n")
+    assert attributes() == {"a": {"fit": "Slim", "landed": "5"}, "b": {"fit": "Wide"}}
+    assert (
+        "look private: landed." in doctor() and "look private: landed." in admin_client.get("/admin/catalog/item/").text
+    )
+    admin_client.post(PAGE, {"public": "landed"})
+    assert "look private" not in doctor()
+
+
+def test_an_attribute_made_private_goes_and_no_import_brings_it_back(
+    stored_by_an_earlier_release, load, admin_client, signed_in
+):
+    export = "\n".join(map(json.dumps, export_lines("")))
+    feed = Feed.objects.create(name="Shop", location="a.csv", options={"publish": ["Landed", "Fit"]})
+    assert signed_in("view_attribute").post(PAGE, {"private": "landed"}).status_code == 403
+    assert "off 1 item," in admin_client.get(PAGE, {"private": "landed"}).text and "landed" in attributes()["a"]
+    admin_client.post(PAGE, {"private": "landed"})
+    load(SHOPIFY + "a,Mug,9,active,Slim,4\n")
+    load(export)
+    feed.refresh_from_db()
+    assert (attributes(), feed.options) == ({"a": {"fit": "Slim"}}, {"publish": ["Fit"]})
+    assert "landed" in EntryVersion.objects.get(number=1).snapshot["attributes"]
+
+
+@pytest.mark.cluster
+def test_an_unlisted_item_is_answered_for_but_never_advertised(load, library):
+    load(SHOPIFY + "a,Stone Mug,20,active,,\nb,Friends Mug,5,unlisted,,\nc,Mug,4,unlisted,,\n")
+    library.index.catch_up()
+    for message in ("What do you have under £10?", "Do you have a mug?", "What is your cheapest item?", "for friends"):
+        reply = Customer().say(message)
+        assert not {"b", "c"} & {card["key"] for card in reply.sources + reply.suggestions}, message
+        (customer := Customer()).say(message, "Let me look.")
+        assert "Friends Mug" not in str(customer.requests[0].messages)
+    assert keys(reply := Customer().say("How much is the Friends Mug?")) == ["b"] and "£5" in reply.text
