@@ -15,7 +15,7 @@ from catalog.importing.apply import Busy, apply_plan, only_import
 from catalog.importing.diff import plan_import
 from catalog.importing.formats import lines
 from catalog.importing.runs import checked, with_desk_zone
-from catalog.importing.schema import BadValue, ImportRefused, IncomingEntry, Options, Reading
+from catalog.importing.schema import ANY, BadValue, ImportRefused, IncomingEntry, Options, Reading
 from catalog.importing.validation import validate
 from catalog.models import ApiToken, Variant
 from desk.models import DeskSettings
@@ -58,12 +58,11 @@ def _push(line: Any, token: ApiToken) -> JsonResponse:
 
 
 def _add_its_other_sizes(entry: IncomingEntry) -> None:
-    """A WooCommerce variation for "any size" is stored once for each size, under its key and that size."""
+    """Those of a WooCommerce variation for "any size"."""
     for key, fields in list(entry.variants.items()):
-        stored = Variant.objects.filter(entry__kind=ITEM, entry__key=entry.key)
-        others = stored.filter(key__startswith=f"{key}/", sku__in=stored.filter(key=key).values("sku"))
+        others = Variant.objects.filter(entry__kind=ITEM, entry__key=entry.key, key__startswith=key + ANY)
         shared = {name: value for name, value in fields.items() if name != "options"}
-        entry.variants |= {other: shared for other in others.values_list("key", flat=True) if key != entry.key}
+        entry.variants |= dict.fromkeys(others.values_list("key", flat=True), shared)
 
 
 def _offer_known_as(name: str) -> dict[str, str]:

@@ -10,10 +10,8 @@ from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 
 from catalog.entries import privacy
-from catalog.importing.columns import look_private
-from catalog.importing.headings import column_name
-from catalog.importing.schema import ATTRIBUTE, PRIVATE
-from catalog.models import Attribute, Feed
+from catalog.importing.privacy import look_private
+from catalog.models import Attribute
 
 
 def attributes_to_decide() -> list[str]:
@@ -61,17 +59,3 @@ class AttributeAdmin(admin.ModelAdmin):
         elif (name := request.POST.get("private", "")) in rows:
             count = privacy.make_private(name, request.user.get_username())
             self.message_user(request, f"“{name}” is private, and was taken off {count:,} item{'s' * (count != 1)}.")
-        _drop_from_feeds(column_name(name))
-
-
-def _drop_from_feeds(name: str) -> None:
-    """A feed's own choice would overrule the decision at its next read."""
-    for feed in Feed.objects.all():
-        choices = (f"{name}_{ATTRIBUTE}", f"{name}_{PRIVATE}")
-        kept = {
-            "column": [line for line in feed.options.get("column", ()) if column_name(line) not in choices],
-            "publish": [line for line in feed.options.get("publish", ()) if column_name(line) != name],
-        }
-        Feed.objects.filter(pk=feed.pk).update(
-            options=feed.options | {key: kept[key] for key in kept.keys() & feed.options}
-        )

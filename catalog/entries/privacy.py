@@ -1,5 +1,7 @@
 """The owner's decisions on which attributes customers may hear of."""
 
+from collections.abc import Mapping
+
 from django.db import transaction
 
 from catalog.entries.snapshots import batches
@@ -16,9 +18,13 @@ def stored_names() -> list[str]:
     return list(Attribute.objects.order_by("name").values_list("name", flat=True).distinct())
 
 
-def remember(decided: dict[str, bool]) -> None:
+def remember(decided: Mapping[str, bool | None]) -> None:
+    """None forgets a decision."""
     for name, is_public in decided.items():
-        AttributeChoice.objects.update_or_create(name=name[:200], defaults={"is_public": is_public})
+        if is_public is None:
+            AttributeChoice.objects.filter(name=name).delete()
+        else:
+            AttributeChoice.objects.update_or_create(name=name[:200], defaults={"is_public": is_public})
 
 
 def make_private(name: str, author: str) -> int:

@@ -1,5 +1,6 @@
 """Tells a bad download from a real change. Nobody previews a feed, so a doubtful read fails and changes nothing."""
 
+import hashlib
 from pathlib import PurePath
 from typing import Any
 
@@ -7,7 +8,7 @@ from catalog.evidence import FAQ, ITEM, POLICY
 from catalog.importing.files import ENDINGS, without_gz
 from catalog.importing.schema import BadValue, Reading
 from catalog.models import Entry, Feed
-from catalog.text.words import words
+from catalog.text.terms import text_terms
 
 _KINDS = {ITEM: "items", FAQ: "FAQs", POLICY: "a policy"}
 
@@ -43,16 +44,18 @@ def refuse_other_content(feed: Feed, reading: Reading) -> None:
     kinds = set(own.order_by().values_list("kind", flat=True).distinct())
     if kinds and kinds.isdisjoint(entry.kind for entry in reading.entries):
         raise Doubt(f"It used to hold {_KINDS[min(kinds)]}, and now holds {_KINDS[reading.entries[0].kind]}.")
+    if not kinds and _format(reading) == "HTML" and any(feed.options.get(name) for name in ("currency", "column")):
+        raise Doubt("It is set up as a table, and is a web page.")
     for new in (entry for entry in reading.entries if entry.kind == POLICY and "body" in entry.fields):
-        if old := own.filter(kind=POLICY, key=new.key).first():
-            title, body, before = new.fields.get("title"), new.fields["body"], set(words(old.body))
-            is_unlike = 3 * len(before.intersection(words(body))) < len(before)
-            if is_unlike and (
-                title != old.title
-                or 3 * len(body) < len(old.body)
-                or _format(reading) != feed.last_ending.get("format", _format(reading))
-            ):
-                raise Doubt(f"It used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
+        old, title, body = own.filter(kind=POLICY, key=new.key).first(), new.fields.get("title", ""), new.fields["body"]
+        if not old:
+            continue
+        before = set(text_terms(old.body))
+        is_retitled = title and set(text_terms(old.title)).isdisjoint(text_terms(title)) and title != old.title
+        is_unlike = 3 * len(before.intersection(text_terms(body))) < len(before)
+        is_reshaped = 3 * len(body) < len(old.body) or feed.last_ending.get("format") not in (None, _format(reading))
+        if is_retitled or (is_unlike and (is_reshaped or title != old.title)):
+            raise Doubt(f"It used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
 
 
 def shows_its_end(data: bytes) -> bool:
@@ -67,20 +70,29 @@ def ending_of(data: bytes, reading: Reading) -> dict[str, Any]:
     return {
         "is_marked": data.endswith((b"\n", b"\r", b"\x00")) or shows_its_end(data),
         "key": [*last.variants, last.key][-1 - bool(last.variants)],
+        "line": data.rpartition(b"\n")[2][:2000].hex(),
         "format": _format(reading),
     }
 
 
-def refuse_if_cut_off(feed: Feed, data: bytes, reading: Reading, is_steady: bool, may_lose_rows: bool) -> None:
+def refuse_if_cut_off(feed: Feed, data: bytes, reading: Reading, is_steady: bool, is_a_file: bool) -> None:
     """For a download whose end the server did not mark, or a file that may be half written."""
     before, now = feed.last_ending, ending_of(data, reading)
     if not is_steady:
         raise Doubt("It gave something else when it was read again, so it may have been cut off.")
-    if before.get("is_marked") and not now["is_marked"]:
-        raise Doubt("It stops in the middle of a line, so it may have been cut off.")
     keys = {key for entry in reading.entries for key in (entry.key, *entry.variants)}
-    if may_lose_rows and before.get("key", now["key"]) not in keys:
-        raise Doubt(f"It no longer has “{before['key']}”, which was its last entry, so it may have been cut off.")
+    # A feed that has not been read by this release has only its entries to go by.
+    last = (
+        before.get("key") or Entry.objects.filter(source=feed.source, active=True).values_list("key", flat=True).last()
+    )
+    is_last_missing = bool(last) and last not in keys
+    is_last_line_shorter = now["line"] != before.get("line", "") and before.get("line", "").startswith(now["line"])
+    if not now["is_marked"] and (before.get("is_marked") or is_last_missing or is_last_line_shorter):
+        raise Doubt("It stops in the middle of a line, so it may have been cut off.")
+    digest = hashlib.sha256(data).hexdigest()
+    if is_last_missing and not is_a_file and before.get("doubted") != digest:
+        feed.last_ending = before | {"doubted": digest}
+        raise Doubt(f"It lacks “{last}”, its last entry, so it may have been cut off. The same read again is applied.")
 
 
 def _format(reading: Reading) -> str:

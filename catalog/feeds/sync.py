@@ -14,7 +14,7 @@ from catalog.connectors.http import Download, fetch
 from catalog.evidence import FAQ, ITEM, POLICY
 from catalog.feeds import guards
 from catalog.importing import advice, runs
-from catalog.importing.archives import MAX_FILE_BYTES
+from catalog.importing.archives import MAX_FILE_BYTES, unpacked
 from catalog.importing.diff import Plan
 from catalog.importing.files import read_bytes, without_gz
 from catalog.importing.formats.documents import key_of
@@ -55,7 +55,9 @@ def feed_file(location: str) -> Path:
 
 def _sync(feed: Feed, force: bool) -> str:
     path = PurePath(unquote(urlsplit(feed.location).path) if is_address(feed.location) else feed.location)
-    options = runs.with_desk_choices(replace(options_from(feed.options), source=feed.source, key=_key(feed, path)))
+    options = runs.with_desk_choices(
+        replace(options_from(feed.options), source=feed.source, key=_key(feed, path), is_unattended=True)
+    )
     # The same bytes give another result once the time zone or the public attributes have changed.
     known = feed.validators if not feed.is_failing and feed.validators.get("read_with") == _settings(options) else {}
     download = _download(feed, known)
@@ -65,14 +67,14 @@ def _sync(feed: Feed, force: bool) -> str:
     reading, name = Reading(sources=[feed.source]), path.name or slugify(feed.name)
     read_bytes(data, PurePath(name), name, options, reading, download.charset)
     if reading.is_encoding_assumed:
-        guards.refuse_to_garble(feed, data)
+        guards.refuse_to_garble(feed, unpacked(data))
     runs.checked(validate(reading))
     guards.refuse_a_page_in_place_of_a_file(path, reading)
     if not force:
         guards.refuse_other_content(feed, reading)
     if not (force or download.is_whole or guards.shows_its_end(data)):
         is_steady = _download(feed, {}).body == data
-        guards.refuse_if_cut_off(feed, data, reading, is_steady, may_lose_rows=is_address(feed.location))
+        guards.refuse_if_cut_off(feed, data, reading, is_steady, is_a_file=not is_address(feed.location))
 
     def approve(plan: Plan) -> bool:
         if plan.withdraws_most() and not force:
@@ -96,7 +98,8 @@ def _key(feed: Feed, path: PurePath) -> str:
     texts = Entry.objects.exclude(kind=ITEM)
     if own := texts.filter(source=feed.source).order_by("-active", "id").first():
         return own.key.partition(": ")[0] if own.kind == FAQ else own.key
-    others = texts.filter(source__startswith=FEED_SOURCE)
+    # A feed of returns.html takes over from an imported returns.md. A folder's name is too weak a sign for that.
+    others = texts if path.stem.lower() == "index" else texts.filter(source__startswith=FEED_SOURCE)
     for key in filter(None, (key_of(without_gz(path)) if path.name else "", slugify(feed.name))):
         if not (others.filter(kind=POLICY, key=key) | others.filter(key__startswith=f"{key}: ")).exists():
             return key

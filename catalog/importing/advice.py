@@ -18,7 +18,9 @@ _ADVICE = {
         "decimal_mark": "Settle it with --decimal-mark point or comma.",
         "date_order": "Settle it with --date-order dmy or mdy.",
         "encoding": "Or name its encoding with --encoding.",
-        "column": "Say so, as in --column {column}={role}.",
+        "column": 'Say so with --column "HEADING={role}".',
+        "grid": 'Say so with --column "HEADING=price", or with --column "HEADING=option_price" for each of them.',
+        "discount": "Say so with --column {column}=discount or --column {column}=attribute.",
         "publish": 'To publish one, use --publish "{name}".',
         "source": 'To replace those, add --source "{source}".',
         "older_policy": "To withdraw it, add --replace-policies.",
@@ -26,12 +28,16 @@ _ADVICE = {
     UPLOAD: _IN_A_FORM
     | {
         "column": "Say so under Columns, by choosing “{label}” for it.",
+        "grid": "Under Columns, choose “Price that customers pay” for one, or “Price of this option” for each.",
+        "discount": "Under Columns, choose “Discount to take off the price” or “Detail that customers can ask about”.",
         "source": "To replace those, choose that under Source.",
         "older_policy": "To withdraw it, tick “Withdraw older policies that have the same title”.",
     },
     FEED: _IN_A_FORM
     | {
-        "column": "Say so under Columns, with a line such as {column}={role}.",
+        "column": "Say so under Columns, with the line HEADING={role}.",
+        "grid": "Say so under Columns, with the line HEADING=price, or a line HEADING=option_price for each.",
+        "discount": "Say so under Columns, with the line {column}=discount or {column}=attribute.",
         "publish": "To publish one, enter it under Publish, as in {name}.",
         "older_policy": "Withdraw it under Policies if it no longer holds.",
     },

@@ -11,12 +11,13 @@ from bs4 import BeautifulSoup
 from catalog.evidence import Money
 from catalog.importing.prices import PriceReader
 from catalog.importing.schema import BadValue, Options, Question
+from catalog.importing.to_markdown import HIDDEN_HTML
 from catalog.text.figures import DateParts, Kind, find_figures
 
 _YES = {"true", "yes", "y", "1", "1.0", "x", "on", "active", "published", "enabled", "wahr", "vrai", "verdadero", "ja"}
 _NO = {"false", "no", "n", "0", "0.0", "off", "inactive", "draft", "archived", "disabled", "withdrawn", "hidden"}
 _YES |= {"live", "visible", "public"}
-_NO |= {"discontinued", "private", "unpublished", "unlisted", "falsch", "faux", "falso", "nein"}
+_NO |= {"discontinued", "sold", "private", "unpublished", "unlisted", "falsch", "faux", "falso", "nein"}
 _STOCK = {"instock": True, "available": True, "outofstock": False, "soldout": False, "unavailable": False}
 _MONEY_WORDS = {"price", "fee", "fees", "cost", "deposit", "charge", "mrp", "rrp", "msrp"}
 _DATE_WORDS = {"date", "on", "start", "starts", "end", "ends", "from", "until", "to", "deadline", "expires", "day"}
@@ -39,6 +40,11 @@ def yes_or_no(cell: str, column: str, when_empty: bool = True) -> bool:
 
 def is_yes_or_no(cell: str) -> bool:
     return cell.casefold() in _YES or cell.casefold() in _NO
+
+
+def is_withdrawn(status: str) -> bool:
+    """For a status that may also be something else, such as New."""
+    return status.casefold() in _NO and status.isalpha() and len(status) > 3
 
 
 def stock(cell: str) -> bool | None:
@@ -72,8 +78,8 @@ def html_as_text(html: str) -> str:
         return html
     # The wrapper stops Beautiful Soup from warning about text that looks like a link.
     page = BeautifulSoup(f"<div>{' '.join(html.split())}</div>", "html.parser")
-    for hidden in page(["script", "style", "template", "iframe", "noscript", "del", "s", "strike"]):
-        hidden.decompose()
+    for hidden in page.select(f"script, style, template, iframe, noscript, del, s, strike, {HIDDEN_HTML}"):
+        hidden.extract()
     for block in page(_BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")

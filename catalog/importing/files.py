@@ -157,7 +157,7 @@ class _File:
     def _document(self, format_: str, markdown: str) -> None:
         self.reading.formats[self.name] = format_
         self.reading.entries += documents.read(
-            self.path, self.name, ordinary(_short(markdown)), self.options, format_ != "Markdown"
+            self.path, self.name, ordinary(_short(markdown)), self.options, self.reading, format_ != "Markdown"
         )
 
 

@@ -19,7 +19,19 @@ LONGEST_SECTION = 60
 def tables_in(table: Table) -> Iterator[Table]:
     """Each part that has a header of its own."""
     for block in _side_by_side(table):
-        yield from (part for part in _stacked(block) if part.rows)
+        yield from (_with_groups(part) for part in _stacked(block) if part.rows)
+
+
+def _with_groups(table: Table) -> Table:
+    """A heading that repeats takes that of its group in front, as "Ex VAT" does under Buying and under Selling."""
+    header, above = table.header, table.titles[-1] if table.titles else []
+    if sum(map(bool, above)) < 2 or len(set(filter(None, header))) == sum(map(bool, header)):
+        return table
+    groups = [next(filter(None, reversed(above[: place + 1])), "") for place in range(len(header))]
+    joined = [
+        f"{group} {own}" if own and header.count(own) > 1 else own for group, own in zip(groups, header, strict=True)
+    ]
+    return replace(table, titles=table.titles[:-1]).under(joined, table.rows)
 
 
 def _side_by_side(table: Table) -> list[Table]:

@@ -1,11 +1,14 @@
 """Reads the price columns of a row: the price with its note, a former price, and a sale with its dates."""
 
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
+
+from babel.numbers import get_currency_precision
 
 from catalog.entries.snapshots import PRICES
 from catalog.importing.cells import DateReader
+from catalog.importing.headings import looks_private
 from catalog.importing.price_headings import Terms, split_note, terms_in
 from catalog.importing.prices import PriceReader, is_amount, within_limits
 from catalog.importing.schema import BadValue, Exact, IncomingEntry, Options
@@ -13,6 +16,7 @@ from catalog.importing.tables import Row, Table
 
 _SPLIT_PRICE = re.compile(r"\D{0,4}\d{1,3},(?:\d{3}(?:\.\d\d)?|\d\d)")
 _FROM = re.compile(r"(?:starting |starts )?from:? ", re.I)
+_ASIDE = re.compile(r"([^(]+?) (\([^\W\d][^()]*\))")
 _OWN_UNIT = re.compile(r"(\d{1,4}) ?(p|¢)")
 
 
@@ -26,7 +30,7 @@ class OfferReader:
             # "Price (p)" may stand beside "Was (£)".
             own = terms_in(table.heading(field))
             self._terms[field] = own if field != "price" and (own.currency or own.power) else self._terms[field]
-        self._prices = PriceReader((_parts(cell)[0] for cell in set(table.column(*PRICES))), options)
+        self._prices = PriceReader((amount_and_note(cell)[0] for cell in set(table.column(*PRICES))), options)
         self._dates = DateReader(table.column("sale_starts", "sale_ends"), options)
         after = table.places.get("price", len(table.header)) + 1
         values = [row.at(after) for row in table.rows if row.at(after)]
@@ -49,10 +53,24 @@ class OfferReader:
         # Spreadsheets fill an unused sale column with zeros.
         if variant.get("sale_price") == 0 and not (self._zero_is_free or row["sale_price"].isalpha()):
             variant["sale_price"] = None
+        if "discount" in self._table:
+            variant["sale_price"] = self._discounted(variant.get("price"), row["discount"], currency)
         if "sale_price" in variant or "sale_ends" in self._table or "sale_starts" in self._table:
             variant |= self._sale(row, variant)
         variant["currency"] = currency if currency in named or not named else named.pop()
         return variant | ({"price_note": note} if note else {})
+
+    def _discounted(self, price: Decimal | None, cell: str, currency: str) -> Decimal | None:
+        heading = self._table.heading("discount").lower()
+        amount = self._prices.read(cell.removeprefix("-").removesuffix("%"), currency)[0]
+        if not (price and amount):
+            return None
+        is_a_share = cell.endswith("%") or (bool(re.search("%|percent|pct", heading)) and amount >= 1)
+        if not (is_a_share or is_amount(cell.removeprefix("-"), with_sign=True) or "amount" in heading):
+            raise BadValue(f"the discount “{cell}” may be a percentage or an amount. Write it with % or a currency.")
+        if (left := price - (price * amount / 100 if is_a_share else amount)) < 0:
+            raise BadValue(f"the discount “{cell}” is more than the price.")
+        return left.quantize(Decimal(1).scaleb(-get_currency_precision(currency)), ROUND_HALF_UP)
 
     def _sale(self, row: Row, variant: dict[str, Any]) -> dict[str, Any]:
         sale: dict[str, Any] = {
@@ -68,7 +86,7 @@ class OfferReader:
         return sale | {"sale_price": None}
 
     def _price(self, cell: str, terms: Terms, stated_currency: str) -> tuple[Decimal | None, str, str]:
-        text, note = _parts(cell)
+        text, note = amount_and_note(cell)
         if own := _OWN_UNIT.fullmatch(text):
             unit = terms_in(f"Price {own[2]}")
             text, terms = own[1], Terms("", unit.currency or terms.currency, unit.power, terms.note)
@@ -94,17 +112,26 @@ class OfferReader:
             raise BadValue(f"the price “{split}” seems to be split over two cells. Put quotes round it.")
 
 
-def _parts(cell: str) -> tuple[str, str]:
-    """The amount and the note of a cell such as "from $10 per month"."""
-    if isinstance(cell, Exact) or not any(mark.isalpha() or mark == "+" for mark in cell):
+def amount_and_note(cell: str) -> tuple[str, str]:
+    """Of a cell such as "from $10 per month", "£10 (pack of 3)" or "£10-£15"."""
+    if isinstance(cell, Exact) or len(cell) > 200 or not re.search(r"[^\W\d]|[-–+(]", cell):
         return cell, ""
     lead = _FROM.match(cell)
-    amount, note = split_note(cell[lead.end() :] if lead else cell, start=1)
-    return (amount, f"{note}{' and up' * bool(lead)}".strip()) if is_amount(amount) else (cell, "")
+    amount, note = split_note(text := cell[lead.end() :] if lead else cell, start=1)
+    if aside := _ASIDE.fullmatch(text):
+        amount, note = aside.groups()
+    elif (
+        len(ends := re.split(" ?[-–] ?| to ", amount)) == 2
+        and is_amount(ends[0], with_sign=True)
+        and is_amount(ends[1])
+    ):
+        amount, note = ends[0], f"to {ends[1]} {note}".strip()
+    is_sound = is_amount(amount) and not looks_private(note)
+    return (amount, f"{note}{' and up' * bool(lead)}".strip()) if is_sound else (cell, "")
 
 
 def is_price(cell: str) -> bool:
-    return is_amount(_parts(cell)[0]) or bool(_OWN_UNIT.fullmatch(cell))
+    return is_amount(amount_and_note(cell)[0]) or bool(_OWN_UNIT.fullmatch(cell))
 
 
 def availability_of(item: IncomingEntry, notes: dict[str, str]) -> str:

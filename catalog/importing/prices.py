@@ -13,7 +13,8 @@ from catalog.text.figures.numbers import read_digits
 
 MAX_PRICE = Decimal(10) ** 11
 _NO_PRICE = re.compile(
-    r"|[-–—]+|n/?a|tb[acd]|po[ar]|null|none|(?:price )?(?:up)?on (?:request|application|enquiry|inquiry)"
+    r"|[-–—]+|n/?a|tb[acd]|po[ar]|null|none|variable|varies|market price"
+    r"|(?:price )?(?:up)?on (?:request|application|enquiry|inquiry)"
     r"|(?:call|ask|contact)(?: us)?(?: for (?:a )?(?:price|pricing|quote))?",
     re.I,
 )

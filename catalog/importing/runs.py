@@ -74,7 +74,9 @@ def _preview_or_undo(run: ImportRun) -> None:
         with only_import():
             undoing = plan_undo(run)
             if confirmed == undoing.plan.digest():
-                run.update(message=apply_undo(undoing, run.options["undone_by"]), state=State.UNDONE)
+                message = apply_undo(undoing, run.options["undone_by"])
+                privacy.remember(run.summary.get("overruled", {}))
+                run.update(message=message, state=State.UNDONE)
             else:
                 message = "The catalogue changed after the preview, so nothing was undone." * bool(confirmed)
                 run.update(summary=run.summary | {"undo": undoing.summary()}, message=message, state=State.APPLIED)
@@ -91,14 +93,14 @@ def _read(run: ImportRun) -> None:
     try:
         with only_import():
             plan = plan_import(checked(reading), run.replace, _bar(run, 30, share))
-            if not (plan.likely_source and run.state == State.READING and plan.likely_source != run.source):
+            if not plan.likely_source or run.state != State.READING or "named" in run.options:
                 return _preview_or_apply(run, reading, plan)
     except ImportRefused as refusal:
         problems = {"problems": refusal.problems[:PROBLEMS_SHOWN], "problem_count": len(refusal.problems)}
         return run.update(state=State.REFUSED, summary=_what_was_read(reading) | problems)
     # A browser names a second download "products (1).csv".
     message = f"“{run.source}” is a new name, so this replaces “{plan.likely_source}”. You can change Source below."
-    run.update(source=plan.likely_source, message=message)
+    run.update(source=plan.likely_source, message=message, options=run.options | {"named": run.source})
     return _read(run)
 
 
@@ -130,7 +132,12 @@ def _what_was_read(reading: Reading) -> dict[str, Any]:
 
 
 def _summary(reading: Reading, plan: Plan) -> dict[str, Any]:
-    return _what_was_read(reading) | preview(plan) | {"totals": totals(reading)}
+    earlier = privacy.decisions()
+    # For undoing: what had been decided, if anything, on the attributes that this import decides otherwise.
+    overruled = {
+        name: earlier.get(name) for name, is_public in reading.decided.items() if earlier.get(name) != is_public
+    }
+    return _what_was_read(reading) | preview(plan) | {"totals": totals(reading), "overruled": overruled}
 
 
 def _bar(run: ImportRun, start: int, width: int) -> Progress:
@@ -158,8 +165,9 @@ def run_command(*args: str, timeout: float | None = None) -> bool:
 
 def start_in_background(run: ImportRun) -> None:
     def watch() -> None:
-        run_command("continue_import", str(run.pk))
-        mark_as_stopped(ImportRun.objects.filter(pk=run.pk, state=run.state))
+        # After a step that ended well, the same state means that the owner has already started the next.
+        if not run_command("continue_import", str(run.pk)):
+            mark_as_stopped(ImportRun.objects.filter(pk=run.pk, state=run.state))
 
     run_in_background("import", watch)
 

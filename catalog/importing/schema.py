@@ -6,6 +6,8 @@ from typing import Any
 from catalog.importing.advice import advised
 
 MAX_PROBLEMS = 20
+# A variation for "any size" is stored once for each size. All but the first have this between its key and the size.
+ANY = "/any/"
 ATTRIBUTE, PRIVATE, IGNORE, OPTION_PRICE = "attribute", "private", "ignore", "option_price"
 # What a column of a plain table can be read as, in the words of the form.
 ROLES = {
@@ -13,7 +15,9 @@ ROLES = {
     "price": "Price that customers pay",
     OPTION_PRICE: "Price of this option, in a grid",
     "price_note": "Note on the price, such as “per month”",
+    "billing": "How often the price is paid",
     "sale_price": "Sale price",
+    "discount": "Discount to take off the price",
     "sale_starts": "Sale starts",
     "sale_ends": "Sale ends",
     "former_price": "Price before a reduction",
@@ -23,6 +27,7 @@ ROLES = {
     "description": "Description",
     "stock": "Stock",
     "active": "Published: yes or no",
+    "status": "Status, in which Sold or Draft withdraws it",
     "withdrawn": "Withdrawn: yes or no",
     "unlisted": "Unlisted: yes or no",
     "url": "Link",
@@ -76,6 +81,7 @@ class Options:
     # From the desk: the owner's decisions on which attributes are public, and the attributes that items have now.
     decided: dict[str, bool] = field(default_factory=dict)
     stored: frozenset[str] = frozenset()
+    is_unattended: bool = False  # A feed's saved choices may be older than a decision to make an attribute private.
 
 
 class Exact(str):

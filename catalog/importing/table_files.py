@@ -5,15 +5,19 @@ from dataclasses import replace
 from functools import partial
 from zipfile import ZipFile
 
-from catalog.importing.columns import HIDDEN, LOOKS_PRIVATE, Columns, is_of_faqs, is_of_items
+from catalog.importing.columns import Columns
 from catalog.importing.formats import google, magento, plain, shopify, woocommerce
 from catalog.importing.headings import FORMATS, column_name, looks_private
+from catalog.importing.plain_roles import is_of_faqs, is_of_items
 from catalog.importing.price_headings import rank_of
+from catalog.importing.privacy import HIDDEN, LOOKS_PRIVATE
 from catalog.importing.schema import BadValue, Options, Reading
 from catalog.importing.tables import IsHeader, Table, build_table
 from catalog.importing.workbooks import Sheet, read_sheets
 
 NO_HEADER = "no header row was found. Items need a name and a price, and FAQs a question and an answer."
+# How far a sheet is from being part of a catalogue.
+_FAQS, _SURE, _UNSURE, _PRIVATE, _NO_PRICE, _NO_TABLE = range(6)
 HIDDEN_ROWS = "hidden_rows"
 SHOP_READERS = {
     "shopify": shopify.read,
@@ -26,17 +30,18 @@ SHOP_READERS = {
 def find_table(under: Callable[[IsHeader], Table | None], options: Options, must_be_one: bool) -> Table | None:
     """`under` gives the table under the first row that passes a test. Unknown headings need `must_be_one`."""
 
-    def is_known(names: Sequence[str]) -> bool:
-        is_plain = is_of_items(list(names), options.columns) or is_of_faqs(list(names), options.columns)
-        return (len(names) > 1 and is_plain) or any(FORMATS[shop].is_header(names) for shop in SHOP_READERS)
-
-    table = under(is_known)
+    table = under(partial(_is_known, options=options))
     # What seem to be titles may be an earlier table, with a heading for its names that is not known.
     if (table and any(_has_a_price(list(map(column_name, row))) for row in table.titles[:-1])) or (
         must_be_one and not table
     ):
         return under(_has_a_price) or under(lambda names: sum(map(bool, names)) > 1)
     return table
+
+
+def _is_known(names: Sequence[str], options: Options) -> bool:
+    is_plain = is_of_items(list(names), options.columns) or is_of_faqs(list(names), options.columns)
+    return (len(names) > 1 and is_plain) or any(FORMATS[shop].is_header(names) for shop in SHOP_READERS)
 
 
 def _has_a_price(names: Sequence[str]) -> bool:
@@ -56,46 +61,50 @@ def read_table(table: Table, options: Options, reading: Reading, shop: str = "")
 
 
 def read_workbook(name: str, data: bytes, archive: ZipFile, options: Options, reading: Reading) -> None:
-    def is_published(title: str) -> bool:
-        return _key(title) in options.publish
-
-    sheets = []
-    for sheet in read_sheets(data, archive, is_published):
-        if sheet.is_hidden and not is_published(sheet.title):
+    """Reads the sheets that are most surely a catalogue. Others with a price, such as of wages, are held back."""
+    found = []
+    for sheet in read_sheets(data, archive, lambda title: _key(title) in options.publish):
+        under = partial(build_table, f"{name}, sheet {sheet.title}", sheet.rows)
+        if sheet.is_hidden and _key(sheet.title) not in options.publish:
             reading.hold_back(_key(sheet.title), f"Sheet {sheet.title}", "", HIDDEN)
         elif any(map(any, sheet.rows)):
-            sheets.append(sheet)
-    private = [sheet for sheet in sheets if looks_private(sheet.title) and not is_published(sheet.title)]
-    tables = _tables(name, [sheet for sheet in sheets if sheet not in private], options, reading)
-    for sheet in private if tables else ():
-        reading.hold_back(_key(sheet.title), f"Sheet {sheet.title}", "", LOOKS_PRIVATE)
-    if not (tables := tables or _tables(name, private, options, reading)):
+            table = find_table(under, options, must_be_one=True)
+            found.append((_doubt(sheet, table, options), sheet, table))
+    if (least := min((doubt for doubt, *_ in found), default=_NO_TABLE)) == _NO_TABLE:
         raise BadValue(NO_HEADER)
-    for table in tables:
-        try:
-            read_table(table, options, reading)
-        except BadValue as error:
-            reading.add_problem(table.name, error)
+    # A sheet of FAQs does not make the only price list any less likely.
+    least = min((doubt for doubt, *_ in found if _FAQS < doubt < _PRIVATE), default=least)
+    for doubt, sheet, table in found:
+        if table and (doubt <= least or _key(sheet.title) in options.publish):
+            try:
+                read_table(_without_hidden_rows(sheet, table, options, reading), options, reading)
+            except BadValue as error:
+                reading.add_problem(table.name, error)
+        elif table and doubt < _NO_PRICE:
+            reason = (
+                LOOKS_PRIVATE if doubt == _PRIVATE else "Its headings do not show that it is a list of things for sale."
+            )
+            reading.hold_back(_key(sheet.title), f"Sheet {sheet.title}", ", ".join(filter(None, table.header)), reason)
+        else:
+            reading.warnings.append(f"{name}, sheet {sheet.title} was skipped: it has no header row for items or FAQs.")
 
 
 def _key(title: str) -> str:
     return column_name(f"sheet {title}")
 
 
-def _tables(name: str, sheets: list[Sheet], options: Options, reading: Reading) -> list[Table]:
-    """The sheets whose headings are known, else those with a price, else the first that could be a table."""
-
-    def found(must_be_one: bool) -> list[tuple[Sheet, Table]]:
-        builders = ((sheet, partial(build_table, f"{name}, sheet {sheet.title}", sheet.rows)) for sheet in sheets)
-        return [(sheet, table) for sheet, under in builders if (table := find_table(under, options, must_be_one))]
-
-    if not (tables := found(must_be_one=False)):
-        unknown = found(must_be_one=True)
-        tables = [each for each in unknown if _has_a_price(list(each[1].places))] or unknown[:1]
-    for sheet in sheets if tables else ():
-        if not any(sheet is read for read, _ in tables):
-            reading.warnings.append(f"{name}, sheet {sheet.title} was skipped: it has no header row for items or FAQs.")
-    return [_without_hidden_rows(sheet, table, options, reading) for sheet, table in tables]
+def _doubt(sheet: Sheet, table: Table | None, options: Options) -> int:
+    if not (table and table.rows):
+        return _NO_TABLE
+    names = list(table.places)
+    if not (_is_known(names, options) or _has_a_price(names)):
+        return _NO_PRICE
+    if looks_private(sheet.title):
+        return _PRIVATE
+    if is_of_faqs(names, options.columns):
+        return _FAQS
+    has_a_weak_price = {rank_of(name) for name in names if name not in options.columns} - {""} == {"weak"}
+    return _UNSURE if has_a_weak_price or not _is_known(names, options) else _SURE
 
 
 def _without_hidden_rows(sheet: Sheet, table: Table, options: Options, reading: Reading) -> Table:

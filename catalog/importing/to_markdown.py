@@ -10,10 +10,10 @@ from markdownify import MarkdownConverter
 from catalog.importing.schema import BadValue
 
 LONGEST_HEADING = 90
-_HIDDEN = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
+HIDDEN_HTML = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
 _FURNITURE = (
     "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, del, s, strike, "
-    f"button, textarea, form label, [role=search], {_HIDDEN}, "
+    f"button, textarea, form label, [role=search], {HIDDEN_HTML}, "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
 )
 _LIST_MARK = re.compile(r"[-*•●▪◦\x7f\uf0b7]\s+")
@@ -56,7 +56,7 @@ def _open_panels(content: Tag) -> None:
     by_id = {str(panel["id"]): panel for panel in content.select("[id]:not([role=dialog])")}
     for button in content.select("button, [aria-controls]"):
         heading, following = button.find_parent(re.compile(r"^h\d$")), button.find_next_sibling()
-        is_closed = isinstance(following, Tag) and following.css.match(_HIDDEN) and not following.has_attr("role")
+        is_closed = isinstance(following, Tag) and following.css.match(HIDDEN_HTML) and not following.has_attr("role")
         if panel := by_id.get(str(button.get("aria-controls"))) or (following if is_closed else None):
             panel.attrs = {}
         if heading or panel:

@@ -1,4 +1,4 @@
-"""Undoes an import. An entry that has been changed since, or that a later import lists, is left as it is."""
+"""Undoes an import. An entry that has been changed since, or that a later import took over, is left as it is."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +18,7 @@ class Undoing:
     plan: Plan
     added: dict[int, str] = field(default_factory=dict)  # The titles of the entries to delete, by id.
     kept: list[str] = field(default_factory=list)
+    is_imported_again: bool = False  # A later import of the same source leaves no trace on what it did not change.
 
     @property
     def restored(self) -> list[Change]:
@@ -30,6 +31,7 @@ class Undoing:
             "counts": {"deleted": len(self.added), "restored": len(self.restored), "kept": len(self.kept)},
             "deleted": list(self.added.values())[:ROWS_SHOWN],
             "restored": [*rows["repriced"], *rows["changed"], *rows["withdrawn"]][:ROWS_SHOWN],
+            "is_imported_again": self.is_imported_again,
             "kept": self.kept[:ROWS_SHOWN],
         }
 
@@ -38,6 +40,7 @@ def plan_undo(run: ImportRun) -> Undoing:
     undoing = Undoing(Plan(CatalogueState.load().revision))
     sources = {id_: source for source, ids in run.earlier_sources.items() for id_ in ids}
     later = ImportRun.objects.filter(id__gt=run.pk, state=ImportRun.State.APPLIED)
+    undoing.is_imported_again = later.filter(source=run.source).exists()
     taken = {id_ for each in later.values_list("earlier_sources", flat=True) for ids in each.values() for id_ in ids}
     for ids in batches(sorted({*run.versions.values_list("entry_id", flat=True), *sources})):
         made = dict(run.versions.filter(entry_id__in=ids).values_list("entry_id", "snapshot"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from catalog.importing.schema import IncomingEntry, Reading
+from catalog.importing.schema import ANY, IncomingEntry, Reading
 from catalog.models import Attribute, Entry, Variant
 
 EXAMPLES = 5
@@ -54,7 +54,5 @@ def _repeated_skus(entries: list[IncomingEntry]) -> list[str]:
     uses: defaultdict[str, int] = defaultdict(int)
     for entry in entries:
         for key, variant in entry.variants.items():
-            # The sizes of one variation for "any size" share its SKU.
-            sku = variant.get("sku", "")
-            uses[sku] += not (key.startswith(f"{sku}/") and sku in entry.variants)
+            uses[variant.get("sku", "")] += ANY not in key
     return [sku for sku, count in uses.items() if sku and count > 1]

@@ -14,6 +14,7 @@ from zipfile import ZipFile
 
 from babel.numbers import get_territory_currencies
 
+from catalog.importing.price_headings import split_note
 from catalog.importing.schema import BadValue, Emphasised, Exact
 from catalog.importing.tables import MAX_COLUMNS, MAX_ROWS, ROWS_ABOVE_HEADER, refuse_past_row_limit
 from catalog.text.figures import currencies
@@ -23,6 +24,7 @@ _NO_RESULT = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
 _HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) (?=[^>]*\b(?:hidden="(?:1|true)"|(?:ht|width)="0(?:\.0*)?"))([^>]*)>')
+_FORMAT_ENDING = re.compile(r'(?<=[0#])(?:"[^"]*"|\\.| )+$')
 _CURRENCY_FORMAT = re.compile(r'\[\$([^\]-]+)|"\s?([A-Z]{3}|Rs\.?|kr\.?|zł|Kč)\s?"|(?<!\[)([$€£¥₹])')
 
 
@@ -116,7 +118,11 @@ def _number(number: Decimal, format_: str) -> str:
     if shown := re.search(r"0\.(0{2,})(?![#0])", format_):
         number = number.quantize(Decimal(1).scaleb(-len(shown[1])), "ROUND_HALF_UP")
     sign = _CURRENCY_FORMAT.search(format_)
-    return Exact(f"{number:f} {_local_currency(format_) or ''.join(sign.groups(''))}" if sign else f"{number:f}")
+    text = f"{number:f} {_local_currency(format_) or ''.join(sign.groups(''))}" if sign else f"{number:f}"
+    # A format may end in words that change what the number means, such as "per kg" or "p".
+    ending = _FORMAT_ENDING.search(format_.partition(";")[0])
+    words = re.sub(r'["\\]', "", ending[0]).strip() if ending else ""
+    return f"{text} {words}" if words in ("p", "¢") or (words and not split_note(words)[0]) else Exact(text)
 
 
 @lru_cache(maxsize=256)

@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from redis import Redis
 
 from catalog.entries import privacy
-from catalog.importing.columns import look_private
+from catalog.importing.privacy import look_private
 from catalog.models import Entry, Feed
 from catalog.search import index
 from catalog.search.embeddings import load_embedder

@@ -7,21 +7,25 @@ from typing import Any
 import yaml
 
 from catalog.evidence import FAQ, POLICY
-from catalog.importing import cells
+from catalog.importing import cells, privacy
+from catalog.importing.headings import column_name, has_word, looks_private, without_words
 from catalog.importing.offers import check_period
-from catalog.importing.schema import BadValue, IncomingEntry, Options
+from catalog.importing.price_headings import rank_of
+from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.text.sections import split_sections
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)
 _TITLE = re.compile(r"^# +(.+?)[ #]*$|^(\S.*)\n={3,} *$", re.M)
+_TABLE = re.compile(r"^\|.*\n\|[-:| ]+(?:\n\|.*)+", re.M)
 _FAQ_PAGE = re.compile(r"\bfaqs?\b|frequently asked", re.I)
 _PERIOD = {"starts": ("starts", "valid_from", "effective_from"), "ends": ("ends", "valid_until", "valid_to", "expires")}
 
 
 def read(
-    path: PurePath, name: str, markdown: str, options: Options, was_converted: bool = False
+    path: PurePath, name: str, markdown: str, options: Options, reading: Reading, was_converted: bool = False
 ) -> list[IncomingEntry]:
     front, body = ({}, markdown.strip()) if was_converted else _split(markdown)
+    body = _TABLE.sub(lambda table: _without_private_columns(table[0], options, reading), body)
     if not split_sections(body):
         raise BadValue("it has no text.")
     key = options.key or key_of(path)
@@ -39,6 +43,23 @@ def read(
             for asked, text in answers.items()
         ]
     return [IncomingEntry(POLICY, key, name, fields | {"title": title, "body": body})]
+
+
+def _without_private_columns(table: str, options: Options, reading: Reading) -> str:
+    """Only of a price list. In a table of delivery zones, Cost is what the customer pays. Notes are for the reader."""
+    rows = [re.split(r"(?<!\\)\|", line) for line in table.split("\n")]
+    private = {
+        place
+        for place, heading in enumerate(rows[0])
+        if looks_private(without_words(heading, "remark")) or has_word(heading, "private")
+    }
+    if not any(rank_of(heading.strip(" *")) for place, heading in enumerate(rows[0]) if place not in private):
+        return table
+    private = {place for place in private if column_name(rows[0][place]) not in options.publish}
+    for place in private:
+        example = "".join(rows[2][place : place + 1]).strip()
+        reading.hold_back(column_name(rows[0][place]), rows[0][place].strip(" *"), example, privacy.LOOKS_PRIVATE)
+    return "\n".join("|".join(cell for place, cell in enumerate(row) if place not in private) for row in rows)
 
 
 def key_of(path: PurePath) -> str:

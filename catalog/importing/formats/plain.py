@@ -6,9 +6,10 @@ from typing import Any
 
 from catalog.evidence import FAQ, ITEM
 from catalog.importing import cells, grouping, layout
-from catalog.importing.columns import Columns, is_of_faqs
+from catalog.importing.columns import Columns
 from catalog.importing.headings import PERIODS, has_word, without_words
-from catalog.importing.offers import OfferReader
+from catalog.importing.offers import OfferReader, is_price
+from catalog.importing.plain_roles import is_of_faqs
 from catalog.importing.price_headings import terms_of
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
@@ -35,8 +36,10 @@ def read(table: Table, options: Options, reading: Reading) -> None:
 def _published(row: Row) -> dict[str, bool]:
     flags = {role: cells.yes_or_no(row[role], role, role == "active") for role in row.places.keys() & _FLAGS}
     fields = {"unlisted": flags["unlisted"]} if "unlisted" in flags else {}
-    if flags.keys() - {"unlisted"}:
-        fields["active"] = flags.get("active", True) and not flags.get("withdrawn")
+    if flags.keys() - {"unlisted"} or "status" in row.places:
+        fields["active"] = flags.get("active", True) and not (
+            flags.get("withdrawn") or cells.is_withdrawn(row["status"])
+        )
     return fields
 
 
@@ -81,7 +84,9 @@ class _Items:
         for row in self.table.rows:
             with self.table.reading(row, self.reading):
                 # Cells that were merged downwards are empty once the sheet is saved as CSV.
-                name = cells.one_line(row["name"]) or (name if not (row["sku"] or row["description"]) else "")
+                name = cells.one_line(row["name"]) or name * (
+                    not (row["sku"] or row["description"]) and any(map(is_price, row.cells))
+                )
                 item = self._item(row, name)
                 group = groups[item.key, "" if row["sku"] else item.fields.get("category", "")]
                 if not row["name"] and not (group and grouping.differing([group[0], item])):
@@ -101,9 +106,9 @@ class _Items:
         for label, (places, offers) in self.offers.items():
             variant = offers.read(Row(row.number, row.cells, places), row["currency"]) | {"sku": sku}
             variant |= {"in_stock": cells.stock(row["stock"])} if "stock" in table else {}
-            if "price_note" in table:
+            for role in (role for role in ("price_note", "billing") if role in table):
                 variant["price_note"] = (
-                    f"{_note(row['price_note'], table.heading('price_note'))} {variant.get('price_note', '')}".strip()
+                    f"{_note(row[role], table.heading(role))} {variant.get('price_note', '')}".strip()
                 )
             if not label:
                 item.add_variant(item.key, variant)

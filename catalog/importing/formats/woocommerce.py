@@ -6,10 +6,11 @@ from typing import Any
 
 from catalog.evidence import ITEM, Money
 from catalog.importing import cells
-from catalog.importing.columns import HIDDEN, Columns
+from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader, availability_of
 from catalog.importing.prices import PriceReader
-from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
+from catalog.importing.privacy import HIDDEN
+from catalog.importing.schema import ANY, BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
 
 MAX_COMBINATIONS = 1000
@@ -121,7 +122,7 @@ def _add_variants(item: IncomingEntry, parent: Row, row: Row, variant: dict[str,
     for values in combinations:
         if (options := [[name, value] for name, value in zip(choices, values, strict=True)]) not in taken:
             # The first has the variation's own key, by which the API can change them all.
-            keys.append("/".join([key, *(value for name, value in options if keys and not given[name])]))
+            keys.append(key + (ANY + "/".join(value for name, value in options if not given[name])) * bool(keys))
             item.add_variant(keys[-1], variant | {"options": options})
     for name in choices:
         item.attributes[name.lower()] = None

@@ -67,4 +67,5 @@ def _shopify_status(cells: Cells) -> str:
 def _item(cell: str) -> dict[str, str]:
     """From "name:Mug|sku:M-1|quantity:2|total:18.00". That total is after discounts and before tax."""
     given = dict(reversed(re.findall(r"(?:^|\|)(\w+):(.*?)(?=\|\w[\w ]*:|$)", cell, re.S)))
-    return {role: given.get(role, "").strip() for role in ("name", "sku", "quantity", "total")}
+    line = {role: given.get(role, "").strip() for role in ("name", "sku", "quantity", "total")}
+    return line | ({"refunds": given["refunded"]} if re.search("[1-9]", given.get("refunded", "")) else {})

@@ -20,6 +20,7 @@ from desk.lists import status_name
 
 MAX_LINES = 200
 _LENGTHS = {"number": 60, "status": 60, "carrier": 100, "tracking": 500, "customer_id": 200}
+_CLOSED = ("refunded", "cancelled")
 _OF_THE_ORDER = ("order_total", "shipping", "discount")
 _MAY_DIFFER = ("carrier", "tracking")  # An order may leave in several parcels.
 
@@ -32,6 +33,7 @@ class _Line:
     total: Decimal | None
     facts: dict[str, Any]
     amounts: dict[str, Decimal | None]  # Those of the whole order, in a shop's export.
+    shows_a_refund: bool = False
 
 
 def read_orders(tables: list[Table], options: Options, totals: str = "") -> list[Order]:
@@ -93,6 +95,7 @@ class _Rows:
             each = self.prices.amount_or_none(cell["unit_price"])
             line.total = self.prices.amount_or_none(cell["total"]) if each is None else each * line.quantity
             line.amounts = {name: self.prices.amount_or_none(cell[name]) for name in _OF_THE_ORDER}
+            line.shows_a_refund = bool(cell["refunds"] or (cell["quantity"] and not line.quantity))
         return line
 
 
@@ -109,6 +112,9 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
     has_a_total = amounts["order_total"] is not None if amounts else any(line.total is not None for line in lines)
     if missing := [name for name in ("placed_on", "status") if not facts[name]] + ["total"] * (not has_a_total):
         raise BadValue(f"has no {missing[0]}.")
+    # With the amount unknown, the order's whole total would be paid back on top of it.
+    if any(line.shows_a_refund for line in lines) and not facts["refunded"] and facts["status"] not in _CLOSED:
+        facts["status"] = "partly refunded"
     if not facts["currency"]:
         raise Question(f"order {facts['number']} has no currency.", "currency")
     if too_long := [name for name, limit in _LENGTHS.items() if len(facts[name] or "") > limit] or ["number"] * (

@@ -115,6 +115,23 @@ def test_what_is_held_back_is_listed_and_one_click_publishes_it(admin_client, up
     ]
 
 
+def test_undoing_takes_back_a_publication(admin_client, upload):
+    upload(text := "name,price,Cost\nOwl Box,£30,£9\n")
+    act(admin_client, "", **FORM, publish="cost")
+    act(admin_client, "apply", **FORM)
+    undo(admin_client)
+    assert 'aria-label="Publish Cost"' in upload(text).text
+
+
+def test_a_step_that_starts_as_the_last_one_exits_is_not_taken_for_cut_off(db, monkeypatch):
+    run = ImportRun.objects.create(source="a.csv")
+    monkeypatch.setattr(runs, "run_in_background", lambda name, work: work())
+    for has_ended_well, state in ((True, "reading"), (False, "refused")):
+        monkeypatch.setattr(runs, "run_command", lambda *args, result=has_ended_well: result)
+        runs.start_in_background(run)
+        assert ImportRun.objects.get().state == state
+
+
 def offered(*keys):
     return [key for key in keys if Entry.objects.filter(key=key, active=True).exists()]
 
@@ -159,6 +176,8 @@ def test_replace_finds_the_earlier_source_when_the_files_name_differs(admin_clie
     upload("name,price\nA,£1\nB,£2\n", "export (1).csv")
     page = act(admin_client, "read", **FORM, source="export (1).csv", replace="on").text
     assert "replaces “export.csv”" in page and "1 withdrawn" in page
+    assert "Nothing to change" in act(admin_client, "read", **FORM, source="export (1).csv", replace="on").text
+    act(admin_client, "read", **FORM, source="export.csv", replace="on")
     act(admin_client, "apply")
     assert offered(*"ABC") == ["A", "B"]
 

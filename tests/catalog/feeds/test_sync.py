@@ -183,6 +183,25 @@ def test_a_download_with_no_stated_length_that_is_cut_off_changes_nothing(serve,
     assert not synced(force=True).is_failing and on_offer()["Lamp"] == 9
 
 
+@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
+def test_a_feed_with_no_final_line_break_is_not_applied_when_cut_off(serve, is_from_an_earlier_release):
+    shop = serve()
+    shop.headers, shop.body = {"Content-Length": None}, b"name,price\nLamp,$15\nRug,$16\nMat,$17"
+    synced(shop.url)
+    if is_from_an_earlier_release:
+        Feed.objects.update(last_ending={})
+    shop.body = shop.body[: -9 if is_from_an_earlier_release else -1]
+    assert all("cut off" in synced().last_result for _ in range(2)) and on_offer() == {"Lamp": 15, "Rug": 16, "Mat": 17}
+
+
+def test_a_last_row_that_stays_away_is_withdrawn_at_the_next_read(serve):
+    shop = serve()
+    shop.headers = {"Content-Length": None}
+    synced(shop.url)
+    shop.body = b"name,price\nLamp,$5\nRug,$6\n"
+    assert [synced().is_failing for _ in range(2)] == [True, False] and "Mat" not in on_offer()
+
+
 def test_a_half_written_file_changes_nothing(library, settings, write, monkeypatch):
     settings.FEED_DIR = write("feeds/list.csv", b"name,price\nLamp,$5\n").parent
     with monkeypatch.context() as meanwhile:
@@ -241,10 +260,28 @@ def test_a_maintenance_page_is_not_applied(serve, name, first):
     assert synced().is_failing and list(Entry.objects.values()) == before and bool(before) == (first != BACK_SOON)
 
 
+def test_a_maintenance_page_in_the_shops_theme_does_not_replace_a_policy(serve):
+    shop, page = serve(), "<html><body><h1>{}</h1><div>Acme sells pots, seeds and tools by post.</div></body></html>"
+    shop.body = page.format("Returns").encode()
+    synced(shop.url.replace("feed.csv", "returns"))
+    shop.body = page.format("Back soon").encode()
+    assert "another text" in synced().last_result
+
+
+def test_a_feed_at_a_folders_address_leaves_an_imported_policy_alone(serve, write):
+    import_files(write("returns.md", "Our own words."))
+    (shop := serve()).body = POLICY
+    synced(shop.url.replace("feed.csv", "trade/returns/index.html"))
+    assert Entry.objects.get(key="returns").body == "Our own words." and Entry.objects.count() == 2
+
+
 def test_the_guard_on_withdrawals_counts_the_feeds_own_entries(serve, write):
     import_files(write("many.csv", "name,price\n" + "".join(f"Pot {n},$1\n" for n in range(30))))
     synced((shop := serve()).url)
     shop.body = b"name,price\nLamp,$9\n"
+    assert "Read now, even so" in synced().last_result and len(on_offer()) == 33
+    Feed.objects.update(replace=False)
+    shop.body = b"name,price,active\nLamp,$9,no\nRug,$6,no\n"
     assert "Read now, even so" in synced().last_result and len(on_offer()) == 33
 
 

@@ -59,7 +59,7 @@ def test_merged_and_bold_cells(db, write):
     book["List"].merge_cells("B3:C3")
     book["List"]["A2"].font = Font(bold=True)
     path = write("list.xlsx", saved(book))
-    with pytest.raises(ImportRefused, match=r"is this a grid.*--column small=option_price"):
+    with pytest.raises(ImportRefused, match=r"is this a grid.*HEADING=option_price"):
         import_files(path, currency="GBP")
     import_files(path, currency="GBP", columns=dict.fromkeys(["small", "large"], "option_price"))
     assert exported("price", "category") == {

@@ -1,15 +1,17 @@
 """The price that the customer pays: which column it is in, its unit, and its note."""
 
 from decimal import Decimal
+from io import StringIO
 from pathlib import PurePath
 
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog.importing.files import read_bytes
 from catalog.importing.schema import ImportRefused, Options, Reading
-from tests.catalog.files import attributes, exported
+from tests.catalog.files import attributes, exported, saved, workbook
 from tests.support import Customer, import_files
 
 
@@ -36,6 +38,10 @@ def load(db, write):
         ("Name,Price,Offer price,Valid until\nMug,8,5,2031-03-10\n", "5.00"),
         ("Name,Was,Now,Deal ends\nMug,8,5,2031-03-09\n", "8.00"),
         ("Name,Price,Sale price\nMug,8,0\n", "8.00"),
+        ("Name,Normal price,Offer price\nMug,8,\nCup,9,7\n", "8.00"),
+        ("Name,Was,Sale price\nMug,8,\nCup,9,7\n", "8.00"),
+        ("Name,Price,Discount\nMug,8,0\n", "8.00"),
+        (",Buying,Selling\nName,Price,Price\nMug,4,8\n", "8.00"),
         ("Code;Item;Price\nMug;Mug;12,50\n", "12.50"),
     ],
 )
@@ -59,6 +65,10 @@ def test_the_price_is_what_the_customer_pays(load, content, price):
         ("Name,Price,RRP,Margin\nOwl,40,55,15\nFox,20,30,10\n", "“Price” or “RRP”"),
         (",Wholesale,,Retail\nName,Min qty,Price,Rate\nSoap,5,£2,£5\n", "stands under “Wholesale”"),
         ("Trade price list,\n,\nName,Price\nSoap,2\n", "stands under “Trade price list”"),
+        ("Name,Price,Discount\nMug,8,25%\n", "still to be taken off the price"),
+        ("Name,Price,Online Sale Price\nMug,8,6\n", "or “Online Sale Price”"),
+        ("Name,Harga Modal,Harga Jual\nMug,£4,£9\n", "one of “Harga Modal” and “Harga Jual” the price"),
+        ("Item,Quantity,Rate,Value\nRice,5 bags,40,200\nOil,2 tins,30,60\n", "may be its cost"),
         ("Prices in pence,\nName,Price\nBun,2.55\n", "said to be in pence"),
         ("Prices in pence,\nName,Price\nBun,£2\n", "said to be in pence"),
     ],
@@ -71,10 +81,22 @@ def test_where_two_readings_are_possible_one_question_is_asked(load, content, qu
 
 def test_the_answer_settles_it_and_the_other_price_is_held_back(load):
     text = "Wares,Price,Final price\nLamp,8,6\n"
-    with pytest.raises(ImportRefused, match="--column price=price"):
+    with pytest.raises(ImportRefused, match="HEADING=price"):
         load(text)
     load(text, columns={"final_price": "price"})
     assert exported("price", "attributes") == {"Lamp": ("6.00", {})}
+
+
+def test_a_discount_is_taken_off_when_the_owner_says_so(load):
+    load("Name,Price,Discount\nMug,9.99,25%\nCup,8,£1\nJug,7,\n", columns={"discount": "discount"})
+    assert exported("price") == {"Mug": ("7.49",), "Cup": ("7.00",), "Jug": ("7.00",)}
+
+
+def test_a_unit_in_a_cells_format_is_kept(db, write):
+    book = workbook(Shop=[["Name", "Price"], ["Brie", 21], ["Bun", 85]])
+    book["Shop"]["B2"].number_format, book["Shop"]["B3"].number_format = '"£"0.00" /100g"', "0\\p"
+    import_files(write("list.xlsx", saved(book)))
+    assert exported("price", "price_note") == {"Brie": ("21.00", "per 100g"), "Bun": ("0.85", "")}
 
 
 def test_the_unit_holds_for_the_tables_other_money(load):
@@ -91,8 +113,11 @@ def test_the_unit_holds_for_the_tables_other_money(load):
         ("Name,Monthly fee\nTap,25\n", "per month"),
         ("Name,Price,Billing\nTap,25,Annual\n", "per year"),
         ("Name,Price\nTap,£25 + VAT\n", "+ VAT"),
+        ("Name,Price,Unit\nTap,25,per metre\n", "per metre"),
         ("Name,Price\nTap,£25/month\n", "per month"),
         ("Name,Price\nTap,from £25\n", "and up"),
+        ("Name,Price\nTap,£25-£40\n", "to £40"),
+        ("Name,Price\nTap,£25 (pack of 3)\n", "(pack of 3)"),
         ("Spring list. Prices are without GST.,\nName,Price\nTap,25\n", "(Spring list. Prices are without GST)"),
         ("Name,Price\nTap,25\n* VAT is not included.,\n", "(VAT is not included)"),
         ("VAT No. GB 123 4567 89,\nFree delivery over £50 inc. VAT,\nName,Price\nTap,25\n", ""),
@@ -105,7 +130,8 @@ def test_what_a_price_is_for_or_leaves_out_stays_with_it(load, content, note):
 
 def test_a_note_goes_when_its_own_file_drops_it_and_outlasts_a_price_from_another(load, write):
     load("Name,Price ex VAT\nTap,25\n")
-    import_files(write("other.csv", "Name,Price\nTap,26\n"))
+    call_command("import_catalog", write("other.csv", "Name,Price\nTap,26\n"), stderr=(errors := StringIO()))
+    assert "keep their earlier note, such as “ex VAT”" in errors.getvalue()
     assert exported("price_note") == {"Tap": ("ex VAT",)}
     import_files(write("other.csv", "Name,Price\nTap,31\n"))
     assert exported("price_note") == {"Tap": ("",)}

@@ -6,7 +6,7 @@ import pytest
 
 from catalog.entries import privacy
 from catalog.entries.export import export_lines
-from catalog.models import AttributeChoice, EntryVersion, Feed
+from catalog.models import AttributeChoice, EntryVersion
 from conversations.console.diagnostics import trials
 from tests.catalog.files import attributes, exported, saved, workbook
 from tests.support import Customer, import_files, keys
@@ -29,6 +29,8 @@ def load(write):
         {"Paid": "4.10"},
         {"Lieferant": "Acme", "Einkaufspreis": "4"},
         {"": "ask Jo"},
+        {"Comments (do not show customers)": "recalled", "Sold to": "Jo", "Cost/kg": "2"},
+        {"Cost": "4", "Take": "5.5", "Share": "12%"},
     ],
 )
 def test_a_plain_table_keeps_ordinary_columns_and_holds_back_the_rest(load, columns):
@@ -84,6 +86,23 @@ def test_hidden_rows_columns_and_sheets_wait_to_be_published(load):
     assert attributes() == {"a": {"finish": "Matt"}, "b": {}, "Jug": {}}
 
 
+def test_beside_a_price_list_another_sheet_with_amounts_is_held_back(load):
+    sheets = {"Team": [["Name", "Rate"], ["Jo", 12]], "Sales": [["Buyer", "Price"], ["Al", 9]]}
+    load(saved(workbook(Shop=[["Name", "Price"], ["Mug", 9]], **sheets)))
+    assert list(attributes()) == ["Mug"]
+
+
+def test_a_price_list_in_a_document_loses_its_costs_and_a_table_of_zones_does_not(write):
+    table = "| {} | {} | Notes |\n| --- | --- | --- |\n| A | £9 | Fast |".format
+    import_files(write("fees.md", f"{table('Zone', 'Cost')}\n\n| Job | Cost | Price |\n|--|--|--|\n| Hem | £4 | £8 |"))
+    assert exported("text") == {"fees": (f"{table('Zone', 'Cost')}\n\n| Job | Price |\n|--|--|\n| Hem | £8 |",)}
+
+
+def test_what_a_status_or_a_page_hides_is_not_told(load):
+    load('name,price,status,description\nMug,9,New,<p>Tall.</p><p style="display:none">cost 3</p>\nCup,7,SOLD,\n')
+    assert exported("active", "description") == {"Mug": (True, "Tall."), "Cup": (False, "")}
+
+
 @pytest.fixture
 def stored_by_an_earlier_release(load):
     load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit", "landed"})
@@ -110,14 +129,13 @@ def test_an_attribute_made_private_goes_and_no_import_brings_it_back(
     stored_by_an_earlier_release, load, admin_client, signed_in
 ):
     export = "\n".join(map(json.dumps, export_lines("")))
-    feed = Feed.objects.create(name="Shop", location="a.csv", options={"publish": ["Landed", "Fit"]})
     assert signed_in("view_attribute").post(PAGE, {"private": "landed"}).status_code == 403
     assert "off 1 item," in admin_client.get(PAGE, {"private": "landed"}).text and "landed" in attributes()["a"]
     admin_client.post(PAGE, {"private": "landed"})
     load(SHOPIFY + "a,Mug,9,active,Slim,4\n")
     load(export)
-    feed.refresh_from_db()
-    assert (attributes(), feed.options) == ({"a": {"fit": "Slim"}}, {"publish": ["Fit"]})
+    load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"landed"}, is_unattended=True)
+    assert attributes() == {"a": {"fit": "Slim"}}
     assert "landed" in EntryVersion.objects.get(number=1).snapshot["attributes"]
 
 

@@ -25,7 +25,7 @@ def load(write):
 
 def test_a_variation_for_any_size_is_sold_in_each(load, library):
     load(ANY_SIZE)
-    assert exported("price") == {"G": ("20.00",), "G/L": ("20.00",), "T": ("21.00",), "TL": ("25.00",)}
+    assert exported("price") == {"G": ("20.00",), "G/any/L": ("20.00",), "T": ("21.00",), "TL": ("25.00",)}
     reply = Customer().say("How much is the Felt Hat in grey, size L?").text
     assert "£20" in reply and "isn't on offer" not in reply
 
@@ -35,7 +35,7 @@ def test_the_api_reprices_every_size_of_such_a_variation(load, client):
     headers = {"Authorization": f"Bearer {ApiToken(name='till').issue()}"}
     body = json.dumps({"kind": "item", "key": "G", "price": "19"})
     assert client.post("/api/v1/catalog/entries", body, "application/json", headers=headers).status_code == 200
-    assert [exported("price")[key] for key in ("G", "G/L", "T")] == [("19.00",), ("19.00",), ("21.00",)]
+    assert [exported("price")[key] for key in ("G", "G/any/L", "T")] == [("19.00",), ("19.00",), ("21.00",)]
 
 
 def test_woocommerces_free_sales_subscriptions_backorders_and_orphans(load):

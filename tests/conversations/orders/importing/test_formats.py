@@ -69,7 +69,7 @@ FACTS = "7,Completed,2031-03-01 09:30,a@example.com,50"
 @pytest.mark.parametrize(
     "content",
     [
-        f"{ADVANCED}{FACTS},M,Mug,1,20\n{FACTS},,Cap,2,15\n{FACTS},X,Returned,0,9\n",
+        f"{ADVANCED}{FACTS},M,Mug,1,20\n{FACTS},,Cap,2,15\n",
         f"{ADVANCED}{FACTS},M,Mug,1,20\n,,,,,,Cap,2,15\n",
         "order_id,order_number,order_date,status,order_total,customer_email,line_item_1,line_item_2,line_item_3\n"
         "93,7,2031-03-01 09:30:00,wc-completed,50.00,a@example.com,name:Mug|product_id:4|sku:M|quantity:1|total:20.00,"
@@ -79,6 +79,17 @@ FACTS = "7,Completed,2031-03-01 09:30,a@example.com,50"
 def test_woocommerces_export_plugins(load, content):
     order = load(content, "--currency=GBP")["7"]
     assert (order.status, order.total, lines(order)) == ("completed", 50, [("M", 1, 20), ("Cap", 2, 30)])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{ADVANCED}{FACTS},M,Mug,0,20\n{FACTS},,Cap,2,15\n",
+        "order_number,order_date,status,order_total,line_item_1\n7,2031-03-01,completed,50,sku:M|quantity:2|refunded:25\n",
+    ],
+)
+def test_an_order_with_a_refund_of_unknown_size_is_not_refundable(load, content):
+    assert load(content, "--currency=GBP")["7"].status == "partly refunded"
 
 
 def test_an_order_with_no_address_stops_nothing_and_cannot_be_claimed(load, garden):

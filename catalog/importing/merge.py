@@ -1,0 +1,107 @@
+"""Lays an incoming entry over the stored one. What a file does not give keeps its value."""
+
+import os
+import re
+from decimal import Decimal
+from typing import Any
+
+from catalog.entries.snapshots import (
+    BLANK_VARIANT,
+    PRICES,
+    State,
+    amount_text,
+)
+from catalog.evidence import ITEM
+from catalog.importing.schema import Assumed, BadValue, IfStored, IncomingEntry, Question, Reading
+from catalog.models import Entry
+from catalog.search.queries import items_known_as
+
+DROPPED = {"active": False, "is_dropped": True}
+
+
+def item_keys_of(reading: Reading) -> dict[str, set[str]]:
+    """How this import's FAQs may name its items."""
+    names: dict[str, set[str]] = {}
+    if any(entry.fields.get("about") for entry in reading.entries):
+        items = [entry for entry in reading.entries if entry.kind == ITEM]
+        for item in items:
+            for name in (item.fields.get("title", ""), *(variant.get("sku", "") for variant in item.variants.values())):
+                names.setdefault(name, set()).add(item.key)
+        names |= {item.key: {item.key} for item in items}
+    return names
+
+
+def merged(before: State, entry: IncomingEntry, item_keys: dict[str, set[str]], replacing: list[str]) -> State:
+    after: State = (
+        before | _returned(before) | entry.fields | {"key": entry.key, "source": entry.source or before["source"]}
+    )
+    if about := entry.fields.get("about"):
+        after["about"] = _key_of_item(about, item_keys)
+    attributes = before["attributes"] | {
+        name: typed and list(typed)
+        for name, typed in entry.attributes.items()
+        if name in before["attributes"] or not isinstance(typed, IfStored)
+    }
+    after["attributes"] = {
+        name: _typed_as(before["attributes"].get(name), typed) for name, typed in attributes.items() if typed
+    }
+    after["variants"] = {
+        key: variant | DROPPED if key not in entry.variants and _has_gone(variant, entry, replacing) else variant
+        for key, variant in before["variants"].items()
+    }
+    for key, given in entry.variants.items():
+        after["variants"][key] = _merged_variant(before["variants"].get(key, BLANK_VARIANT), given, entry.source)
+    if not after["title"] or not (after["variants"] if entry.kind == ITEM else after["body"]):
+        raise BadValue(
+            f"“{entry.key}” is new, so it needs a {'name and a price' if entry.kind == ITEM else 'title and a text'}."
+        )
+    return after
+
+
+def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
+    currency = given.get("currency")
+    if not currency or (isinstance(currency, Assumed) and before["currency"] in currency.possible):
+        currency = before["currency"]
+    after = before | _returned(before) | given | {"currency": str(currency), "source": source or before["source"]}
+    after |= {name: amount_text(given[name], after["currency"]) for name in PRICES if name in given}
+    if before["currency"] not in ("", after["currency"]) and before["price"] and "price" not in given:
+        raise BadValue("a new currency needs a new price with it.")
+    # A file that gives a new price and knows nothing of sales must not be undercut by an old one.
+    if "price" in given and (after["price"], after["currency"]) != (before["price"], before["currency"]):
+        after |= {name: None for name in ("sale_price", "former_price") if name not in given}
+        # The source that gave the note, such as "excl. VAT", no longer does.
+        after |= {"price_note": ""} if "price_note" not in given and source and source == before["source"] else {}
+    if not after["currency"] and any(after[name] for name in PRICES):
+        raise Question("the file names no currency. Which are its prices in?", "currency")
+    return after
+
+
+def _returned(before: State) -> State:
+    """The fields that publish an entry again if `--replace` had withdrawn it. Other entries stay as they are."""
+    return {"active": True, "is_dropped": False} if before["is_dropped"] else {}
+
+
+def _has_gone(variant: State, entry: IncomingEntry, replacing: list[str]) -> bool:
+    """Whether to withdraw a variant. Renamed options give a new key, and the old price must not stay on sale."""
+    is_renamed = bool(variant["sku"]) and any(variant["sku"] == given.get("sku") for given in entry.variants.values())
+    return variant["active"] and (is_renamed or is_from(variant["source"], replacing))
+
+
+def _typed_as(before: list[str] | None, typed: list[str]) -> list[str]:
+    """A bare number keeps the currency that the attribute had."""
+    if before and (before[0], typed[0]) == ("money", "number") and re.fullmatch(r"\d+(?:\.\d\d?)?", typed[1]):
+        currency = before[1].split()[1]
+        return ["money", f"{amount_text(Decimal(typed[1]), currency)} {currency}"]
+    return typed
+
+
+def _key_of_item(name: str, item_keys: dict[str, set[str]]) -> str:
+    if name not in item_keys:
+        item_keys[name] = set(Entry.objects.filter(id__in=items_known_as(name)).values_list("key", flat=True))
+    if len(item_keys[name]) != 1:
+        raise BadValue(f"{'several items have' if item_keys[name] else 'no item has'} the SKU “{name}”.")
+    return min(item_keys[name])
+
+
+def is_from(source: str, sources: list[str]) -> bool:
+    return any(source == named or source.startswith(named + os.sep) for named in sources)
