@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from catalog.importing.headings import FORMATS, column_name, has_word, without_words
 from catalog.importing.offers import is_price
-from catalog.importing.price_headings import rank_of
+from catalog.importing.price_headings import Terms, rank_of, speaks_of_tax, terms_in
 from catalog.importing.prices import PriceReader, says_no_price
 from catalog.importing.schema import Emphasised, Options, Reading
 from catalog.importing.tables import Row, Table
@@ -18,8 +18,24 @@ LONGEST_SECTION = 60
 
 def tables_in(table: Table) -> Iterator[Table]:
     """Each part that has a header of its own."""
-    for block in _side_by_side(table):
+    # A footnote holds for every part.
+    below = takewhile(_is_one_text, reversed(table.rows))
+    footnotes = [text for row in below if _is_a_sentence(text := next(filter(None, row.cells)))]
+    for block in _side_by_side(_with_units(replace(table, notes=footnotes))):
         yield from (_with_groups(part) for part in _stacked(block) if part.rows)
+
+
+def _with_units(table: Table) -> Table:
+    """A row under the header may give the columns' units, as "(pence)" does under Price."""
+    units = table.rows[0]
+    said = [terms_in(f"Price {units.at(place)}") for place, heading in enumerate(table.header) if rank_of(heading)]
+    has_units = any(each.base == "price" and each != Terms("price") for each in said)
+    if units.at(0) or any(map(is_price, units.cells)) or not has_units:
+        return table
+    header = [
+        f"{heading} {units.at(place)}" if rank_of(heading) else heading for place, heading in enumerate(table.header)
+    ]
+    return table.under([heading.strip() for heading in header], table.rows[1:])
 
 
 def _with_groups(table: Table) -> Table:
@@ -72,17 +88,15 @@ def _stacked(table: Table) -> Iterator[Table]:
 
 def _is_a_header(row: Row, following: Row, is_set_off: bool) -> bool:
     """Text over the next row's amounts: a price's heading, or several headings in a row that stands out."""
-    if any(cell[:1].isdecimal() and is_price(cell) for cell in row.cells):
+    if _has_a_price(row):
         return False
     over = [
         cell
         for place, cell in enumerate(row.cells)
-        if place and is_price(following.at(place)) and not says_no_price(cell) and not is_price(cell)
+        if place and is_price(following.at(place)) and not says_no_price(cell)
     ]
     stands_out = is_set_off or _stands_out(row.at(0), following.at(0))
-    return (
-        bool(over) and not any(map(is_price, row.cells)) and (any(map(rank_of, over)) or (len(over) > 1 and stands_out))
-    )
+    return any(map(rank_of, over)) or (len(over) > 1 and stands_out)
 
 
 def _is_a_group(row: Row, table: Table) -> bool:
@@ -100,7 +114,7 @@ def item_rows(table: Table, options: Options, reading: Reading) -> Table:
     is_section = _section_test(table, texts)
     first = _first_section(table, has_more=bool(texts))
     items: list[Row] = []
-    notes, skipped, section, totals = [], [], first, _Totals(options)
+    notes, skipped, section, totals = list(table.notes), [], first, _Totals(options)
     for row, following in pairwise([*table.rows, None]):
         assert row is not None
         text = next(filter(None, row.cells))
@@ -131,7 +145,7 @@ def _section_test(table: Table, texts: set[int]) -> Callable[[Row, Row], bool]:
         is_apart = row.number in after_a_gap and following.number in after_a_gap
         is_marked = opens_the_table or is_apart or text.endswith(":") or _stands_out(text, following["name"])
         is_an_item = row["name"] and not is_marked and not (following["sku"] and not row["sku"])
-        return len(text) <= LONGEST_SECTION and not text.endswith(".") and not is_an_item and not has_word(text, "tax")
+        return len(text) <= LONGEST_SECTION and not text.endswith(".") and not is_an_item and not speaks_of_tax(text)
 
     return is_section
 
@@ -147,14 +161,13 @@ def _first_section(table: Table, has_more: bool) -> str:
 
 
 def _is_a_note(row: Row, text: str) -> bool:
-    is_a_sentence = " " in text and (
-        text.endswith(".") or text.startswith("*") or has_word(text, "price") or has_word(text, "tax")
-    )
-    return (
-        is_a_sentence
-        or isinstance(text, Emphasised)
-        or (not row["name"] and " " in text)
-        or sum(map(bool, row.cells)) > 2
+    is_across = isinstance(text, Emphasised) or sum(map(bool, row.cells)) > 2
+    return _is_a_sentence(text) or is_across or (not row["name"] and " " in text)
+
+
+def _is_a_sentence(text: str) -> bool:
+    return " " in text and (
+        text.endswith(".") or text.startswith("*") or has_word(text, "price") or speaks_of_tax(text)
     )
 
 
@@ -199,7 +212,7 @@ def _is_one_text(row: Row) -> bool:
 
 
 def _has_a_price(row: Row) -> bool:
-    return any(map(is_price, row.cells))
+    return any(map(is_price, sorted(row.cells, key=len)))  # A price is short, and every row is asked.
 
 
 def _stands_out(text: str, ordinary: str) -> bool:
@@ -209,5 +222,5 @@ def _stands_out(text: str, ordinary: str) -> bool:
 
 
 def _title(text: str) -> str:
-    text = text.strip(" :-–—=*#")
+    text = " ".join(text.split()).strip(" :-–—=*#")
     return text.capitalize() if text.isupper() else text

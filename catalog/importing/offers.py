@@ -131,6 +131,8 @@ def amount_and_note(cell: str) -> tuple[str, str]:
 
 
 def is_price(cell: str) -> bool:
+    if not re.search(r"\d", cell):  # Most cells, and quicker to tell.
+        return False
     return is_amount(amount_and_note(cell)[0]) or bool(_OWN_UNIT.fullmatch(cell))
 
 

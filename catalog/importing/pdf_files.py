@@ -10,6 +10,7 @@ from typing import Any
 
 from catalog.importing.schema import BadValue
 from catalog.importing.to_markdown import as_markdown, may_be_heading
+from catalog.models.entries import MAX_BODY_LENGTH
 
 MAX_PAGES = 300
 Grid = list[list[str]]
@@ -76,6 +77,9 @@ def _read(data: bytes) -> list[list[_Line]]:
                         f"page {len(by_page)} is a scan with no text in it. Run it through text recognition first."
                     )
                 page.close()
+                # A page takes a while, so a text that cannot be stored is not read to its end.
+                if sum(len(line.text) for lines in by_page for line in lines) > 1.1 * MAX_BODY_LENGTH:
+                    raise BadValue(f"it has more than {MAX_BODY_LENGTH:,} characters, which is the limit.")
             return by_page
     except BadValue:
         raise

@@ -82,8 +82,12 @@ def terms_of(table: Table, column: str) -> Terms:
     )
 
 
+def speaks_of_tax(text: str) -> bool:
+    return has_word(text, "tax") and (has_word(text, "inclusion") or "+" in text)
+
+
 def _is_a_condition(clause: str, said: str) -> bool:
-    is_on_tax = has_word(clause, "tax") and not re.search(r"\d[\d ]{5}", clause) and not has_word(said, "tax")
+    is_on_tax = speaks_of_tax(clause) and not has_word(said, "tax")
     is_on_units = has_word(clause, "money") and "per" in clause.lower().split()
     # One with an amount in it is about something else, such as delivery.
     is_general = not has_word(clause, "private") and not any(each.kind is Kind.MONEY for each in find_figures(clause))

@@ -1,6 +1,7 @@
 """WooCommerce's product CSV: a row for each product, and one for each variation of a variable product."""
 
 import re
+from functools import lru_cache
 from itertools import islice, product
 from typing import Any
 
@@ -150,12 +151,16 @@ def _image(row: Row) -> str:
 
 def _attributes(row: Row) -> list[tuple[str, list[str], bool]]:
     """Each with its values, and whether the product's page shows it."""
-    named = (role.removesuffix("name") for role in row.places if role.endswith("_name"))
     return [
-        (row[f"{each}name"], _listed(_text(row[f"{each}value"])), row[f"{each}visible"] != "0")
-        for each in named
-        if each.startswith("attribute_") and row[f"{each}name"]
+        (row[f"attribute_{n}_name"], _listed(_text(row[f"attribute_{n}_value"])), row[f"attribute_{n}_visible"] != "0")
+        for n in _attribute_numbers(tuple(row.places))
+        if row[f"attribute_{n}_name"]
     ]
+
+
+@lru_cache(maxsize=8)
+def _attribute_numbers(roles: tuple[str, ...]) -> list[int]:
+    return sorted(int(found[1]) for role in roles if (found := re.fullmatch(r"attribute_(\d+)_name", role)))
 
 
 def _product(columns: Columns, row: Row, variations: list[Row], options: Options) -> IncomingEntry:

@@ -1,3 +1,4 @@
+import dataclasses
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -13,6 +14,7 @@ from catalog.importing.options import DECIMAL_MARKS, options_from
 from catalog.importing.preview import describe, warnings_of
 from catalog.importing.schema import BadValue, ImportRefused
 from desk.commands import DeskCommand
+from desk.models import DeskSettings
 
 CHANGES_SHOWN = 10
 
@@ -45,7 +47,10 @@ class Command(DeskCommand):
     @advice.given_for(advice.COMMAND)
     def handle(self, *args: Any, dry_run: bool, replace: bool, **options: Any) -> None:
         try:
-            reading = runs.checked(read_paths(options["paths"], runs.with_desk_choices(options_from(options))))
+            chosen = runs.with_desk_choices(options_from(options))
+            if options["remove_demo"] and demo.is_loaded() and "time_zone" in demo.settings_to_reset():
+                chosen = dataclasses.replace(chosen, time_zone=DeskSettings().time_zone)  # The demo's goes with it.
+            reading = runs.checked(read_paths(options["paths"], chosen))
             summary = runs.import_now(
                 reading,
                 "import_catalog",

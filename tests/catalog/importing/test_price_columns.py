@@ -29,6 +29,7 @@ def load(db, write):
         ("Item,Amount,Fee\nMug,300 ml,10\n", "10.00"),
         ("Artikel;Preis;EK;Spanne\nMug;10,00;4,00;6,00\nCup;12,00;5,00;7,00\n", "10.00"),
         ("Name,Price (p)\nMug,85\n", "0.85"),
+        ("Name,Price\n,(pence)\nMug,1250\n", "12.50"),
         ("name,price_cents\nMug,1250\n", "12.50"),
         ("Spring list (prices are in pence),\nName,Price\nMug,1250\n", "12.50"),
         ("Name,Price\nMug,85p\nCup,£2\n", "0.85"),
@@ -120,12 +121,18 @@ def test_the_unit_holds_for_the_tables_other_money(load):
         ("Name,Price\nTap,£25 (pack of 3)\n", "(pack of 3)"),
         ("Spring list. Prices are without GST.,\nName,Price\nTap,25\n", "(Spring list. Prices are without GST)"),
         ("Name,Price\nTap,25\n* VAT is not included.,\n", "(VAT is not included)"),
+        ("Smith Tax Advisers,\nName,Price\nTap,25\n", ""),
         ("VAT No. GB 123 4567 89,\nFree delivery over £50 inc. VAT,\nName,Price\nTap,25\n", ""),
     ],
 )
 def test_what_a_price_is_for_or_leaves_out_stays_with_it(load, content, note):
     load(content)
     assert exported("price", "currency", "price_note") == {"Tap": ("25.00", "GBP", note)}
+
+
+def test_a_footnote_holds_for_tables_side_by_side(load):
+    load("Item,Price,Item,Price\nTap,25,Pipe,9\nAll plus VAT,,,\n")
+    assert exported("price_note") == dict.fromkeys(["Tap", "Pipe"], ("(All plus VAT)",))
 
 
 def test_a_note_goes_when_its_own_file_drops_it_and_outlasts_a_price_from_another(load, write):
