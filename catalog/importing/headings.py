@@ -17,7 +17,7 @@ def column_name(heading: str) -> str:
 
 def pattern_of(entries: Iterable[str]) -> str:
     either = f"(?:{'|'.join(entries)})"
-    return re.sub(r"\{([a-z]+)\}", lambda name: pattern_of(_DATA["words"][name[1]]), either)
+    return re.sub(r"\{([a-z_]+)\}", lambda name: pattern_of(_DATA["words"][name[1]]), either)
 
 
 _WORDS = {name: re.compile(rf"(?:^|_){pattern_of(entries)}(?=_|$)") for name, entries in _DATA["words"].items()}

@@ -2,9 +2,9 @@
 
 from catalog.importing.advice import advised
 from catalog.importing.amounts import Amounts
-from catalog.importing.headings import FORMATS, has_word, looks_private
+from catalog.importing.headings import FORMATS, has_word, looks_private, without_words
 from catalog.importing.offers import is_price
-from catalog.importing.price_headings import rank_of, terms_in
+from catalog.importing.price_headings import rank_of, speaks_of_tax, terms_in
 from catalog.importing.schema import ROLES, BadValue
 from catalog.importing.tables import Table
 
@@ -21,6 +21,10 @@ def find_price(amounts: Amounts, free: list[str], known: dict[str, str]) -> str:
     if not best:
         return ""
     rivals = [name for name in free if name != best and _is_a_rival(name, best, ranks, known, amounts)]
+    if rivals and all(_differ_by_tax(table.heading(best), table.heading(name)) for name in rivals):
+        # The same price with and without tax. The higher is what leaves the customer's account.
+        best, rivals = next((name for name in rivals if amounts.are_lower(best, name)), best), []
+        free = [name for name in free if not _differ_by_tax(table.heading(best), table.heading(name))]
     if rivals := rivals or (_computed_rivals(amounts, best, free, known) if ranks[best] != "paid" else []):
         raise _which(f"which column is the price that customers pay: {_listed(table, [best, *rivals], 'or')}?")
     if title := _private_title(table, best):
@@ -30,6 +34,15 @@ def find_price(amounts: Amounts, free: list[str], known: dict[str, str]) -> str:
             f"“{table.heading(values[0])}” values the stock at “{table.heading(best)}”, which may be its cost."
         )
     return best
+
+
+def _differ_by_tax(first: str, second: str) -> bool:
+    one, other = terms_in(first), terms_in(second)
+    return (
+        one.base == other.base
+        and one.note != other.note
+        and all(map(speaks_of_tax, filter(None, [one.note, other.note])))
+    )
 
 
 def _plainest_first(ranks: dict[str, str], rank: str, table: Table) -> list[str]:
@@ -54,7 +67,9 @@ def _is_a_rival(name: str, best: str, ranks: dict[str, str], known: dict[str, st
         is_same = terms_in(heading).base == terms_in(amounts.table.heading(best)).base
         return is_same or (ranks[best] != "sure" and name not in (known.get("former_price"), "cost"))
     is_unsure = ranks[best] == "weak" or "per" in best.split("_")
-    is_a_price = has_word(heading, "price") or (is_higher and amounts.are_money(name))
+    is_a_price = has_word(heading, "price") or (
+        is_higher and amounts.are_money(name) and not has_word(heading, "public")
+    )
     return is_unsure and is_a_price and name not in known.values()
 
 
@@ -63,9 +78,8 @@ def _computed_rivals(amounts: Amounts, price: str, free: list[str], known: dict[
     rivals, heading = [], amounts.table.heading
     for result, change in amounts.sums_with(price):
         is_marked_up = looks_private(heading(change)) and amounts.are_lower(price, result)
-        is_explained = result in known.values() or (
-            has_word(heading(result), "public") and not has_word(heading(change), "tax")
-        )
+        is_known = result in known.values() or not without_words(heading(result), "tax")
+        is_explained = is_known or (has_word(heading(result), "public") and not has_word(heading(change), "tax"))
         # What is left after a deposit or a cost is no price. What is left after a discount may be.
         is_named = has_word(heading(change), "public") or looks_private(heading(change))
         is_a_part = is_named and not has_word(heading(change), "offer")

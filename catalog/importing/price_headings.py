@@ -66,7 +66,7 @@ def terms_of(table: Table, column: str) -> Terms:
     own = terms_in(table.heading(column))
     lines = [" ".join(dict.fromkeys(filter(None, row))) for row in table.titles] + table.notes
     clauses = [clause.strip(" .*") for line in lines for clause in _CLAUSE_END.split(line[:1000])]
-    on_prices = [clause for clause in clauses if has_word(clause, "money") or "currency" in clause.lower()]
+    on_prices = [clause for clause in clauses if _is_on_prices(clause) or "currency" in clause.lower()]
     units = {unit for clause in on_prices for word in _UNIT_IN_A_TITLE.findall(clause) if (unit := _unit(word))}
     power, of_the_unit = units.pop() if len(units) == 1 else (0, "")
     named = {word for clause in on_prices for word in _CURRENCY_IN_A_TITLE.findall(clause) if _is_a_currency(word)}
@@ -82,13 +82,17 @@ def terms_of(table: Table, column: str) -> Terms:
     )
 
 
+def _is_on_prices(text: str) -> bool:
+    return has_word(text, "money") or has_word(text, "price")
+
+
 def speaks_of_tax(text: str) -> bool:
     return has_word(text, "tax") and (has_word(text, "inclusion") or "+" in text)
 
 
 def _is_a_condition(clause: str, said: str) -> bool:
     is_on_tax = speaks_of_tax(clause) and not has_word(said, "tax")
-    is_on_units = has_word(clause, "money") and "per" in clause.lower().split()
+    is_on_units = _is_on_prices(clause) and "per" in clause.lower().split()
     # One with an amount in it is about something else, such as delivery.
     is_general = not has_word(clause, "private") and not any(each.kind is Kind.MONEY for each in find_figures(clause))
     return (is_on_tax or is_on_units) and len(clause) <= LONGEST_NOTE and is_general

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import Enum
 
 from catalog.importing.amounts import Amounts
+from catalog.importing.cells import is_yes_or_no
 from catalog.importing.headings import Format, column_name, has_word, looks_private
 from catalog.importing.price_headings import rank_of, terms_in
 from catalog.importing.schema import ATTRIBUTE, IGNORE, PRIVATE, Options, Reading
@@ -67,6 +68,11 @@ def against_plain_columns(amounts: Amounts, names: list[str], price: str) -> dic
     has_costs = any(looks_private(headings[name]) and amounts.are_prices(name) for name in headings)
 
     def reason(name: str) -> str:
+        # "Private garden" and "Staff pick" say only yes or no.
+        if not has_word(headings[name], "private") and all(
+            cell.isalpha() and is_yes_or_no(cell) for cell in table.sample(name)
+        ):
+            return "" if headings[name] else _NO_HEADING
         if not headings[name] or looks_private(headings[name]):
             return LOOKS_PRIVATE if headings[name] else _NO_HEADING
         if name in public:

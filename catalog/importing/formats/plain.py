@@ -8,6 +8,7 @@ from catalog.evidence import FAQ, ITEM
 from catalog.importing import cells, grouping, layout
 from catalog.importing.columns import Columns
 from catalog.importing.headings import PERIODS, has_word, without_words
+from catalog.importing.item_rows import item_rows
 from catalog.importing.offers import OfferReader, is_price
 from catalog.importing.plain_roles import is_of_faqs
 from catalog.importing.price_headings import terms_of
@@ -61,7 +62,7 @@ def _faqs(table: Table, reading: Reading) -> Iterator[IncomingEntry]:
 class _Items:
     def __init__(self, columns: Columns, options: Options, reading: Reading) -> None:
         self.columns, self.reading = columns, reading
-        self.table = table = layout.item_rows(columns.table, options, reading)
+        self.table = table = item_rows(columns.table, options, reading)
         # A grid is read as one table for each of its columns of prices.
         grid = {
             _option_label(table.heading(f":{name}")): table.by_role({"price": f":{name}"})

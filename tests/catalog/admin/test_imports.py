@@ -9,7 +9,6 @@ from catalog.importing import runs
 from catalog.models import Entry, ImportRun, Variant
 from tests.support import GARDEN, import_files, set_price
 
-pytestmark = pytest.mark.cluster
 CHANGES = "sku,name,price\nFN-300,Teak Bench,£300\nTL-010,Bypass Secateurs,£21\nBX-1,Owl Box,£30\n"
 
 
@@ -38,6 +37,7 @@ def prices(*skus):
     return [Variant.objects.filter(sku=sku).values_list("price", flat=True).first() for sku in skus]
 
 
+@pytest.mark.cluster
 def test_preview_apply_and_undo(admin_client, upload):
     set_price("FN-300", 340)
     page = upload(CHANGES).text
@@ -54,6 +54,7 @@ def test_preview_apply_and_undo(admin_client, upload):
     assert prices("FN-300", "TL-010", "BX-1") == [340, 22, None]
 
 
+@pytest.mark.cluster
 def test_undo_brings_back_what_a_replace_withdrew_and_the_old_wording(admin_client, upload, customer, write):
     import_files(write("a.csv", "name,price\nOwl Box,£30\nBat Box,£20\n"))
     import_files(
@@ -72,6 +73,7 @@ def test_problems_are_listed_and_the_columns_can_be_corrected(admin_client, uplo
     assert "2 added" in act(admin_client, "read", currency="gbp", **mapping).text
 
 
+@pytest.mark.cluster
 def test_a_replace_that_withdraws_most_asks_first(admin_client, upload):
     upload(CHANGES)
     act(admin_client, "read", source=str(GARDEN), replace="on")
@@ -81,6 +83,7 @@ def test_a_replace_that_withdraws_most_asks_first(admin_client, upload):
     assert Entry.objects.filter(kind="item", active=True).count() == 3
 
 
+@pytest.mark.cluster
 def test_what_is_applied_is_what_was_previewed(admin_client, upload):
     upload(CHANGES)
     set_price("FN-300", 340)
@@ -136,6 +139,7 @@ def offered(*keys):
     return [key for key in keys if Entry.objects.filter(key=key, active=True).exists()]
 
 
+@pytest.mark.cluster
 def test_undoing_asks_first_and_leaves_what_a_later_import_lists(admin_client, upload, write):
     import_files(write("a.csv", "name,price\nA,£1\nB,£2\nC,£3\nD,£4\n"))
     first = ImportRun.objects.latest("id")
@@ -149,6 +153,7 @@ def test_undoing_asks_first_and_leaves_what_a_later_import_lists(admin_client, u
     )
 
 
+@pytest.mark.cluster
 def test_undoing_gives_entries_their_source_back(admin_client, upload, write):
     import_files(write("a.csv", "name,price\nA,£1\nB,£2\nC,£3\n"))
     import_files(write("b.csv", "name,price\nA,£9\nB,£2\n"))
@@ -170,6 +175,7 @@ def test_a_policy_for_a_season_leaves_the_usual_one(upload):
     assert "0 withdrawn" in (page := upload(text, "winter.md").text) and "both will be quoted" in page
 
 
+@pytest.mark.cluster
 def test_replace_finds_the_earlier_source_when_the_files_name_differs(admin_client, upload):
     upload("name,price\nA,£1\nB,£2\nC,£3\n", "export.csv")
     act(admin_client, "apply")

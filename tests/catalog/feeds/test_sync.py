@@ -17,7 +17,6 @@ from conversations.console.diagnostics import trials
 from desk import scheduler
 from tests.support import configure, import_files
 
-pytestmark = pytest.mark.cluster
 THREE = b"name,price\nLamp,$5\nRug,$6\nMat,$7\n"
 
 
@@ -72,6 +71,7 @@ def on_offer():
     return dict(Variant.objects.filter(entry__active=True).values_list("key", "price"))
 
 
+@pytest.mark.cluster
 def test_a_feed_is_applied_and_then_asked_for_only_if_it_has_changed(serve):
     shop = serve()
     assert synced(shop.url).last_result.startswith("3 added")
@@ -103,6 +103,7 @@ def test_a_failed_sync_changes_nothing_and_staff_are_told(serve, admin_client, f
     assert all("is failing" in admin_client.get(path).text for path in ("/staff/", "/admin/"))
 
 
+@pytest.mark.cluster
 def test_a_large_withdrawal_goes_through_when_it_is_meant(serve):
     shop = serve()
     synced(shop.url)
@@ -140,6 +141,7 @@ def test_a_file_feed_stays_inside_its_folder(library, settings, write):
     assert not synced("list.csv").is_failing and len(on_offer()) == 3
 
 
+@pytest.mark.cluster
 def test_a_feed_added_in_the_admin_is_due_once(admin_client):
     feed = {"name": "Shop", "location": "list.csv", "minutes": 5, "enabled": "on", "columns": "Tag=price"}
     assert "not a currency" in admin_client.post("/admin/catalog/feed/add/", feed | {"currency": "zzz"}).text
@@ -194,6 +196,7 @@ def test_a_feed_with_no_final_line_break_is_not_applied_when_cut_off(serve, is_f
     assert all("cut off" in synced().last_result for _ in range(2)) and on_offer() == {"Lamp": 15, "Rug": 16, "Mat": 17}
 
 
+@pytest.mark.cluster
 def test_a_last_row_that_stays_away_is_withdrawn_at_the_next_read(serve):
     shop = serve()
     shop.headers = {"Content-Length": None}
@@ -213,6 +216,7 @@ def test_a_half_written_file_changes_nothing(library, settings, write, monkeypat
     assert "middle of a line" in synced().last_result and on_offer()["Mat"] == 7
 
 
+@pytest.mark.cluster
 def test_feeds_are_read_again_after_the_database_connection_is_lost(really_committed, monkeypatch):
     if connection.vendor == "sqlite":
         pytest.skip("SQLite has no server to lose.")
@@ -268,6 +272,7 @@ def test_a_maintenance_page_in_the_shops_theme_does_not_replace_a_policy(serve):
     assert "another text" in synced().last_result
 
 
+@pytest.mark.cluster
 def test_a_feed_at_a_folders_address_leaves_an_imported_policy_alone(serve, write):
     import_files(write("returns.md", "Our own words."))
     (shop := serve()).body = POLICY

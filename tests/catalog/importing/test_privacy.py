@@ -35,6 +35,7 @@ def load(write):
 )
 def test_a_plain_table_keeps_ordinary_columns_and_holds_back_the_rest(load, columns):
     ordinary = {"colour": "Red", "tasting_notes": "Plum", "internal_storage": "64 GB", "weight": "0.25"}
+    ordinary |= {"frame_rate": "7", "private_garden": "yes"}
     given = {"name": "Mug", "price": "10.00", **columns, **ordinary, "delivery_cost": "3"}
     load("\n".join(map(",".join, [given, given.values()])))
     assert attributes() == {"Mug": ordinary | {"delivery_cost": "3.00 GBP"}}
