@@ -34,7 +34,8 @@ def refuse_a_page_in_place_of_a_file(path: PurePath, reading: Reading) -> None:
     is_a_page = "HTML" in reading.formats.values() or ("Text" in reading.formats.values() and ending != ".txt")
     if is_a_page and ending in ENDINGS and ending not in (".html", ".htm"):
         raise BadValue(f"It should be a {ending} file, and is a page of text. Check the address.")
-    if ending in (".md", ".markdown") and reading.entries[0].fields["body"].lower().startswith(("<!doctype", "<html")):
+    body = reading.entries[0].fields.get("body", "")
+    if ending in (".md", ".markdown") and body.lower().startswith(("<!doctype", "<html")):
         raise BadValue(f"It should be a {ending} file, and is a web page. Check the address.")
 
 
