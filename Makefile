@@ -35,6 +35,7 @@ bench: $(READY) .bench/.installed
 	.venv/bin/python -m benchmarks.check_speed
 	.venv/bin/python -m benchmarks.inbox_speed
 	.venv/bin/python -m benchmarks.import_speed
+	.venv/bin/python -m benchmarks.shop_speed
 
 install: $(READY)
 

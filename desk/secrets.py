@@ -1,5 +1,8 @@
-"""The secrets that the desk shares with the shop. Unless the operator gives them, they follow from the secret key."""
+"""What follows from the secret key: the secrets that the desk shares with the shop, and the key for those it keeps."""
 
+import base64
+
+from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
@@ -14,3 +17,19 @@ def identity_secret() -> str:
 
 def derived(purpose: str) -> str:
     return salted_hmac("factdesk", purpose, algorithm="sha256").hexdigest()
+
+
+def encrypt(text: str) -> str:
+    return _cipher().encrypt(text.encode()).decode()
+
+
+def decrypt(token: str) -> str | None:
+    """None if it was encrypted under another secret key."""
+    try:
+        return _cipher().decrypt(token).decode()
+    except InvalidToken:
+        return None
+
+
+def _cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(bytes.fromhex(derived("stored secrets"))))

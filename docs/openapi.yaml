@@ -177,6 +177,15 @@ paths:
         "401": *error
         "413": *error
         "503": *error
+  /api/v1/shops/{id}/webhook:
+    parameters: [{ name: id, in: path, required: true, schema: { type: integer } }]
+    post:
+      summary: Take a webhook from a connected shop, signed as Shopify or WooCommerce signs it
+      responses:
+        "200": { description: What it is about will be read again, content: { application/json: {} } }
+        "401": *error
+        "404": *error
+        "413": *error
   /healthz:
     get:
       summary: Whether this process can answer

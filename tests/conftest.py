@@ -18,6 +18,7 @@ from catalog.search.embeddings import load_embedder
 from catalog.search.index import Index, Shelves, discard_index
 from catalog.search.lookup import shared_library
 from desk.models import AuditEvent
+from tests.fake_shops.fixtures import api_shop, fake  # noqa: F401
 from tests.receiver import Receiver
 from tests.served.model import Model
 from tests.support import GARDEN, Customer, configure, import_files, orders_csv

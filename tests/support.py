@@ -5,6 +5,7 @@ import re
 import uuid
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from catalog.models import Variant
 from conversations.assistant.drafting.requests import Completion, ToolCall
 from conversations.chat import transcript
 from conversations.models import Conversation
+from conversations.orders import lookups
 from conversations.pipeline import turns
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.trace import Stopwatch
@@ -93,7 +95,7 @@ class Customer:
 
     def press(self, label, message=None):
         buttons = (message or self.last_message()).buttons
-        perform(self.conversation, next(button for button in buttons if label in button["label"]))
+        lookups.run(partial(perform, self.conversation, next(button for button in buttons if label in button["label"])))
         return self.last_message()
 
     def mailed_code(self):
@@ -108,7 +110,7 @@ class Customer:
     def say(self, text, draft=None, *later, approves=False):
         work = self.prepare(text, has_model=draft is not None)
         self.requests = answer(work, draft, *later, approves=approves)
-        assert turns.conclude(work)
+        assert lookups.run(partial(turns.conclude, work))
         return self.last_message()
 
     def last_message(self):

@@ -23,26 +23,11 @@ def _offered_by(feeds: QuerySet[Feed]) -> dict[str, int]:
     return {"offered": _entries_of(feeds).count()}
 
 
-@admin.register(Feed)
-class FeedAdmin(admin.ModelAdmin):
-    form = FeedForm
-    fieldsets = [
-        (None, {"fields": ["name", "location", "minutes", "replace", "enabled"]}),
-        ("How to read it", {"fields": [*ReadingOptionsForm.base_fields, "columns", "publish"]}),
-        ("Last result", {"fields": ["last_result", "last_read_at", "next_read_at"]}),
-    ]
-    readonly_fields = ["last_result", "last_read_at", "next_read_at"]
-    list_display = ["name", "enabled", "is_working", "last_result", "last_read_at"]
-    actions = ["read_now", "read_even_so"]
+class SourceAdmin(admin.ModelAdmin):
+    """Deleting a feed or a shop offers to withdraw its entries."""
 
-    @admin.display(boolean=True, description="working")
-    def is_working(self, feed: Feed) -> bool | None:
-        return not (feed.is_failing or feed.is_overdue) if feed.last_read_at else None
-
-    def save_model(self, request: HttpRequest, obj: Feed, form: Any, change: bool) -> None:
-        obj.options, obj.validators, obj.next_read_at = form.chosen(), {}, timezone.now()
-        obj.last_ending = {} if "location" in form.changed_data else obj.last_ending
-        obj.save()
+    delete_confirmation_template = "admin/catalog/feed/delete_confirmation.html"
+    delete_selected_confirmation_template = "admin/catalog/feed/delete_selected_confirmation.html"
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         return super().delete_view(
@@ -56,13 +41,38 @@ class FeedAdmin(admin.ModelAdmin):
         return response
 
     def delete_model(self, request: HttpRequest, obj: Feed) -> None:
-        self.delete_queryset(request, Feed.objects.filter(pk=obj.pk))
+        self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
 
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Feed]) -> None:
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         if "withdraw" in request.POST:
             withdrawn = set_active(_entries_of(queryset), False, request.user.get_username())
             self.message_user(request, f"{withdrawn:,} withdrawn.")
         queryset.delete()
+
+
+@admin.register(Feed)
+class FeedAdmin(SourceAdmin):
+    form = FeedForm
+    fieldsets = [
+        (None, {"fields": ["name", "location", "minutes", "replace", "enabled"]}),
+        ("How to read it", {"fields": [*ReadingOptionsForm.base_fields, "columns", "publish"]}),
+        ("Last result", {"fields": ["last_result", "last_read_at", "last_success_at", "next_read_at"]}),
+    ]
+    readonly_fields = ["last_result", "last_read_at", "last_success_at", "next_read_at"]
+    list_display = ["name", "enabled", "is_working", "last_result", "last_read_at"]
+    actions = ["read_now", "read_even_so"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Feed]:
+        return super().get_queryset(request).filter(platform="")
+
+    @admin.display(boolean=True, description="working")
+    def is_working(self, feed: Feed) -> bool | None:
+        return not (feed.is_failing or feed.is_overdue) if feed.last_read_at else None
+
+    def save_model(self, request: HttpRequest, obj: Feed, form: Any, change: bool) -> None:
+        obj.options, obj.validators, obj.next_read_at = form.chosen(), {}, timezone.now()
+        obj.last_ending = {} if "location" in form.changed_data else obj.last_ending
+        obj.save()
 
     @admin.action(description="Read now", permissions=["change"])
     def read_now(self, request: HttpRequest, queryset: QuerySet[Feed], force: bool = False) -> None:

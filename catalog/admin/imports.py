@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from catalog import demo
 from catalog.admin.import_forms import ImportOptionsForm, UploadForm
+from catalog.admin.shop_forms import ShopPreviewForm
 from catalog.importing import runs, uploads
 from catalog.importing.preview import ROWS_SHOWN, describe
 from catalog.importing.schema import ROLES
@@ -30,9 +31,13 @@ _HEADINGS = {
 
 @admin.register(ImportRun)
 class ImportAdmin(admin.ModelAdmin):
-    list_display = ["source", "state", "result", "author", "created_at"]
+    list_display = ["name", "state", "result", "author", "created_at"]
     list_filter = ["state"]
     ordering = ["-id"]
+
+    @admin.display(description="Source", ordering="source")
+    def name(self, run: ImportRun) -> str:
+        return run.name
 
     @admin.display
     def result(self, run: ImportRun) -> str:
@@ -41,7 +46,7 @@ class ImportAdmin(admin.ModelAdmin):
         return describe(run.summary["counts"]) if _changes_anything(run) else "Nothing to change"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ImportRun]:
-        return super().get_queryset(request).defer("earlier_sources")
+        return super().get_queryset(request).select_related("shop").defer("earlier_sources")
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -66,19 +71,22 @@ class ImportAdmin(admin.ModelAdmin):
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        may_act = self.has_add_permission(request)
-        if not (may_act or (self.has_view_permission(request) and request.method != "POST")):
+        if not (self.has_add_permission(request) or self.has_view_permission(request)):
             raise PermissionDenied
         run = get_object_or_404(self.get_queryset(request), pk=object_id if object_id.isdecimal() else 0)
+        may_act = self.has_add_permission(request) and (not run.shop or request.user.has_perm("catalog.change_shop"))
+        if request.method == "POST" and not may_act:
+            raise PermissionDenied
         action = request.POST.get("action") or "read" * bool(request.POST.keys() & {"publish", "hold_back"})
         has_options = action == "read" or (action == "apply" and "currency" in request.POST)
         initial = run.options | {"source": run.source, "replace": run.replace}
-        form = ImportOptionsForm(request.POST if has_options else None, initial=initial)
+        data, pages = request.POST if has_options else None, run.summary.get("pages", {})
+        form = ShopPreviewForm(data, initial, pages) if run.shop else ImportOptionsForm(data, initial=initial)
         if action and (not has_options or form.is_valid()):
             self._act(request, run, action, form)
             return redirect("admin:catalog_importrun_change", run.pk)
         rows = run.summary.get("rows", {}) if run.state != State.UNDONE else {}
-        is_open = run.state in (State.PREVIEWED, State.REFUSED) and uploads.are_kept(run)
+        is_open = run.state in (State.PREVIEWED, State.REFUSED) and (bool(run.shop) or uploads.are_kept(run))
         context = {
             "title": str(run),
             "run": run,
@@ -99,12 +107,16 @@ class ImportAdmin(admin.ModelAdmin):
         }
         return self._page(request, "import", context)
 
-    def _act(self, request: HttpRequest, run: ImportRun, action: str, form: ImportOptionsForm) -> None:
+    def _act(
+        self, request: HttpRequest, run: ImportRun, action: str, form: ImportOptionsForm | ShopPreviewForm
+    ) -> None:
         author, choices = request.user.get_username(), _choices(request, run)
         is_altered = form.has_changed() if form.is_bound else False
         is_altered |= any(choices[name] != run.options.get(name, []) for name in choices)
         if action == "read" or (action == "apply" and is_altered):
-            changes = {name: form.cleaned_data[name] for name in ("source", "replace") if form.is_bound}
+            changes = {
+                name: form.cleaned_data[name] for name in ("source", "replace") if form.is_bound and not run.shop
+            }
             options = run.options | (form.chosen() if form.is_bound else {}) | choices
             message = "Nothing was applied yet, as you changed the options. This is the new preview." * (
                 action == "apply"

@@ -1,27 +1,163 @@
-"""Downloads a feed. Private networks are refused, so that a feed's editor cannot reach the server's own network."""
+"""HTTP requests to remote sources, with limits on time and size."""
 
 import base64
-import http.client
-import ipaddress
-import socket
-import ssl
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
-from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
+from typing import Any
+from urllib.parse import urljoin
 
+import httpcore
+import httpx
 from django.conf import settings
 
+from catalog.connectors.network import GuardedNetwork
+from catalog.importing import json_files
 from catalog.importing.archives import MAX_FILE_BYTES, unpacked
 from catalog.importing.schema import BadValue
 
+USER_AGENT = "Factdesk"
 MAX_REDIRECTS = 5
-CONNECT_SECONDS = 15
+TRIES, FIRST_PAUSE, LONGEST_PAUSE = 3, 1.0, 120  # The pauses are in seconds.
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-# IPv6 addresses that carry an IPv4 address in their last four bytes.
-_CARRIERS = [ipaddress.ip_network(network) for network in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
+
+
+class NoAnswer(BadValue):
+    """The server may or may not have acted on the request."""
+
+
+class TooLarge(BadValue):
+    pass
+
+
+@dataclass(frozen=True)
+class Response:
+    url: str
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+    @property
+    def status_line(self) -> str:
+        return f"{self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
+
+    @property
+    def is_passing_failure(self) -> bool:
+        return self.status == 429 or self.status >= 500
+
+    @property
+    def charset(self) -> str:
+        return httpx.Response(200, headers=self.headers).charset_encoding or ""
+
+    @property
+    def redirect(self) -> str:
+        target = self.headers.get("Location", "") if self.status in (301, 302, 303, 307, 308) else ""
+        return target and urljoin(self.url, target)
+
+    def json(self) -> Any:
+        """None if it is not JSON. Numbers come as text, so that no price passes through a float."""
+        try:
+            return json_files.parse(self.body.decode("utf-8-sig"))
+        except ValueError:
+            return None
+
+
+class Client:
+    """Keeps its connections open until it is closed. It follows no redirect, and uses no proxy or cookie."""
+
+    def __init__(self, seconds: float) -> None:
+        """`seconds` is for all its requests together. DESK_FEED_TIMEOUT is for each."""
+        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+        self._network = GuardedNetwork()
+        self._pool = httpcore.ConnectionPool(network_backend=self._network, keepalive_expiry=4)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def wait(self, seconds: float) -> None:
+        if time.monotonic() + seconds > self._deadline:
+            raise NoAnswer(f"It took more than {self._seconds:g} seconds.")
+        time.sleep(seconds)
+
+    def patiently(self, send: Callable[[], Response]) -> Response:
+        """Tries again after a passing failure. Only for a request that changes nothing."""
+        tries = 0
+        while True:
+            tries += 1
+            try:
+                response = send()
+            except NoAnswer:
+                if not self._may_try_again(tries):
+                    raise
+            else:
+                if not (response.is_passing_failure and self._may_try_again(tries, response)):
+                    return response
+
+    def _may_try_again(self, tries: int, response: Response | None = None) -> bool:
+        """Waits as long as the server asked for, unless that is too long."""
+        asked = response.headers.get("Retry-After", "").partition(".")[0] if response else ""
+        pause = max(FIRST_PAUSE * 2 ** (tries - 1), int(asked[:9]) if asked.isdecimal() else 0)
+        if tries >= TRIES or pause > min(LONGEST_PAUSE, self._deadline - time.monotonic()):
+            return False
+        time.sleep(pause)
+        return True
+
+    def send(
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str] | None = None,
+        body: bytes | None = None,
+        *,
+        has_keys: bool = False,
+        limit: int = MAX_FILE_BYTES,
+    ) -> Response:
+        self._network.deadline = min(self._deadline, time.monotonic() + settings.FEED_TIMEOUT)
+        try:
+            address = httpx.URL(url)
+            if address.scheme not in ("http", "https") or not address.host:
+                raise BadValue("It leads to an address that is not http or https.")
+            self._network.exposes_keys = has_keys and address.scheme == "http"
+            target = httpcore.URL(
+                scheme=address.raw_scheme, host=address.raw_host, port=address.port, target=address.raw_path
+            )
+            own = {"Host": address.netloc.decode(), "User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
+            with self._pool.stream(method, target, headers=[*(own | (headers or {})).items()], content=body) as answer:
+                given = httpx.Headers(answer.headers)
+                is_a_redirect = 300 <= answer.status < 400
+                return Response(url, answer.status, given, b"" if is_a_redirect else _body(answer, given, limit))
+        except BadValue:
+            raise
+        except (OSError, httpcore.TimeoutException, httpcore.NetworkError, httpcore.RemoteProtocolError) as error:
+            if time.monotonic() >= self._network.deadline:
+                seconds = self._seconds if self._network.deadline == self._deadline else settings.FEED_TIMEOUT
+                raise NoAnswer(f"It took more than {seconds:g} seconds.") from None
+            raise NoAnswer(f"It could not be fetched: {str(error).removesuffix('.')}.") from None
+        except (ValueError, httpx.InvalidURL, httpcore.LocalProtocolError):
+            raise BadValue("It leads to an address that is not valid.") from None
+
+
+def _body(answer: httpcore.Response, headers: httpx.Headers, limit: int) -> bytes:
+    too_large = TooLarge(f"It is larger than the limit of {limit // 1024**2} MB.")
+    if answer.status == 200 and int(headers.get("Content-Length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    try:
+        for chunk in answer.iter_stream():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
+    except httpcore.RemoteProtocolError:  # Half a file would read as a catalogue with half its items withdrawn.
+        raise NoAnswer("The download was cut off.") from None
+    is_packed = headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
+    if len(content := unpacked(bytes(body)) if is_packed else bytes(body)) > limit:
+        raise too_large
+    return content
+
+
+def basic_login(name: str, password: str) -> dict[str, str]:
+    return {"Authorization": f"Basic {base64.b64encode(f'{name}:{password}'.encode()).decode()}"}
 
 
 @dataclass(frozen=True)
@@ -32,115 +168,35 @@ class Download:
     is_whole: bool = False  # Whether the server marked its end. Otherwise a broken connection looks like the end.
 
 
-def is_allowed(address: str) -> bool:
-    ip = ipaddress.ip_address(address.partition("%")[0])
-    if any(ip in network for network in settings.FEED_NETWORKS):
-        return True
-    if isinstance(ip, ipaddress.IPv6Address) and (ip.sixtofour or any(ip in carrier for carrier in _CARRIERS)):
-        return is_allowed(str(ip.sixtofour or ipaddress.IPv4Address(ip.packed[-4:])))
-    return ip.is_global and not ip.is_multicast
-
-
 def fetch(url: str, validators: dict[str, str]) -> Download:
-    deadline = time.monotonic() + settings.FEED_TIMEOUT
-    headers = {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
+    """Downloads a feed's file."""
+    conditions = {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
     try:
-        for _ in range(MAX_REDIRECTS + 1):
-            with _get(urlsplit(url), headers, deadline) as response:
-                if response.status in (301, 302, 303, 307, 308) and (target := response.getheader("Location")):
-                    url = _redirected(url, target)
-                elif response.status == 304 and headers:
-                    return Download(None, validators)
-                else:
-                    is_whole = response.chunked or response.length is not None
-                    body = _body(response)
-                    if time.monotonic() >= deadline:
-                        raise TimeoutError
-                    given = {name: value for name in _CONDITIONS if (value := response.getheader(name))}
-                    return Download(body, given, response.headers.get_content_charset(""), is_whole)
+        with closing(Client(settings.FEED_TIMEOUT)) as client:
+            response = _followed(client, httpx.URL(url), conditions)
     except BadValue:
         raise
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        is_late = time.monotonic() >= deadline
-        raise BadValue(
-            f"It took more than {settings.FEED_TIMEOUT:g} seconds." if is_late else f"It could not be fetched: {error}."
-        ) from None
-    raise BadValue(f"It redirects more than {MAX_REDIRECTS} times.")
-
-
-def _redirected(url: str, target: str) -> str:
-    """The login goes along to the same server, also from http to https, and to no other."""
-    old, new = urlsplit(url), urlsplit(urljoin(url, target))
-    is_upgrade = (old.scheme, _port(old), new.scheme, _port(new)) == ("http", 80, "https", 443)
-    is_same = old.hostname == new.hostname and (is_upgrade or (old.scheme, _port(old)) == (new.scheme, _port(new)))
-    if old.username and is_same and not new.username:
-        new = new._replace(netloc=f"{old.netloc.rpartition('@')[0]}@{new.netloc}")
-    return new.geturl()
-
-
-def _port(url: SplitResult) -> int:
-    return url.port or (443 if url.scheme == "https" else 80)
-
-
-@contextmanager
-def _get(url: SplitResult, headers: dict[str, str], deadline: float) -> Iterator[http.client.HTTPResponse]:
-    if url.scheme not in ("http", "https") or not url.hostname:
-        raise BadValue("It leads to an address that is not http or https.")
-    is_secure, port = url.scheme == "https", _port(url)
-    connection = (http.client.HTTPSConnection if is_secure else http.client.HTTPConnection)(url.hostname, port)
-    with _connect(url.hostname, port, deadline) as plain, plain.dup() as handle:
-        # A socket's timeout is for each read, and a server that drips bytes would never reach it.
-        timer = threading.Timer(deadline - time.monotonic(), _cut_off, [handle])
-        timer.start()
-        try:
-            connection.sock = (
-                ssl.create_default_context().wrap_socket(plain, server_hostname=url.hostname) if is_secure else plain
-            )
-            if url.username:
-                login = f"{unquote(url.username)}:{unquote(url.password or '')}".encode()
-                headers = headers | {"Authorization": f"Basic {base64.b64encode(login).decode()}"}
-            path = quote((url.path or "/") + f"?{url.query}" * bool(url.query), safe="%/?&=:+,;@!$'()*[]")
-            connection.request("GET", path, headers=headers | {"User-Agent": "Factdesk"})
-            with connection.getresponse() as response:
-                yield response
-        finally:
-            timer.cancel()
-            connection.close()
-
-
-def _connect(host: str, port: int, deadline: float) -> socket.socket:
-    """Connects to an IP address that has been checked, so that a second DNS look-up cannot give another."""
-    addresses = list(
-        dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-    )
-    if not all(map(is_allowed, addresses)):
-        raise BadValue(f"{host} is on a private network. An operator can allow it with DESK_FEED_NETWORKS.")
-    for address in addresses:
-        try:
-            connected = socket.create_connection(
-                (address, port), max(0.01, min(CONNECT_SECONDS, deadline - time.monotonic()))
-            )
-        except OSError:
-            if address == addresses[-1]:
-                raise
-        else:
-            break
-    connected.settimeout(settings.FEED_TIMEOUT)
-    return connected
-
-
-def _cut_off(handle: socket.socket) -> None:
-    with suppress(OSError):
-        handle.shutdown(socket.SHUT_RDWR)
-
-
-def _body(response: http.client.HTTPResponse) -> bytes:
+    except (httpx.InvalidURL, ValueError):
+        raise BadValue("It leads to an address that is not valid.") from None
+    if response.status == 304 and conditions:
+        return Download(None, validators)
     if response.status != 200:
-        raise BadValue(f"The server answered {response.status} {response.reason}.")
-    body = b"" if (response.length or 0) > MAX_FILE_BYTES else response.read(MAX_FILE_BYTES + 1)
-    if len(body) + (response.length or 0) > MAX_FILE_BYTES:
-        raise BadValue(f"It is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.")
-    if response.length:  # Half a file would read as a catalogue with half its items withdrawn.
-        raise BadValue("The download was cut off.")
-    is_packed = (response.getheader("Content-Encoding") or "").lower() in ("gzip", "x-gzip")
-    return unpacked(body) if is_packed else body
+        raise BadValue(f"The server answered {response.status_line}.")
+    given = {name: value for name in _CONDITIONS if (value := response.headers.get(name, "")).isascii() and value}
+    is_whole = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+    return Download(response.body, given, response.charset, is_whole)
+
+
+def _followed(client: Client, url: httpx.URL, headers: dict[str, str]) -> Response:
+    for _ in range(MAX_REDIRECTS + 1):
+        response = client.send(
+            "GET", str(url), headers | (basic_login(url.username, url.password) if url.username else {})
+        )
+        if not response.redirect:
+            return response
+        old, url = url, httpx.URL(response.redirect)
+        # The login goes along to the same server, also from http to https, and to no other.
+        is_same = (old.host, old.port) == (url.host, url.port) and old.scheme in ("http", url.scheme)
+        if is_same and not url.username:
+            url = url.copy_with(userinfo=old.userinfo)
+    raise BadValue(f"It redirects more than {MAX_REDIRECTS} times.")

@@ -1,23 +1,18 @@
 """Tells a bad download from a real change. Nobody previews a feed, so a doubtful read fails and changes nothing."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
 from catalog.evidence import FAQ, ITEM, POLICY
+from catalog.importing.diff import Plan
 from catalog.importing.files import ENDINGS, without_gz
-from catalog.importing.schema import BadValue, Reading
+from catalog.importing.schema import BadValue, Doubt, Reading
 from catalog.models import Entry, Feed
 from catalog.text.terms import text_terms
 
 _KINDS = {ITEM: "items", FAQ: "FAQs", POLICY: "a policy"}
-
-
-class Doubt(BadValue):
-    """A read that may be right after all."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(f"{message} If that is right, use the action “Read now, even so”.")
 
 
 def refuse_to_garble(feed: Feed, data: bytes) -> None:
@@ -49,14 +44,43 @@ def refuse_other_content(feed: Feed, reading: Reading) -> None:
         raise Doubt("It is set up as a table, and is a web page.")
     for new in (entry for entry in reading.entries if entry.kind == POLICY and "body" in entry.fields):
         old, title, body = own.filter(kind=POLICY, key=new.key).first(), new.fields.get("title", ""), new.fields["body"]
-        if not old:
-            continue
-        before = set(text_terms(old.body))
-        is_retitled = title and set(text_terms(old.title)).isdisjoint(text_terms(title)) and title != old.title
-        is_unlike = 3 * len(before.intersection(text_terms(body))) < len(before)
-        is_reshaped = 3 * len(body) < len(old.body) or feed.last_ending.get("format") not in (None, _format(reading))
-        if is_retitled or (is_unlike and (is_reshaped or title != old.title)):
-            raise Doubt(f"It used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
+        if old:
+            _refuse_another_text(old, title, body, feed.last_ending.get("format") not in (None, _format(reading)))
+
+
+def refuse_other_pages(feed: Feed, reading: Reading) -> None:
+    """A shop's page may get a new title or a new text, but hardly both at once."""
+    own = {entry.key: entry for entry in Entry.objects.filter(source=feed.source, active=True, kind=POLICY)}
+    for new in (entry for entry in reading.entries if entry.kind == POLICY and entry.key in own):
+        if new.fields["title"] != own[new.key].title and _is_unlike(own[new.key], new.fields["body"]):
+            raise _replaced(own[new.key], new.fields["body"])
+
+
+def _refuse_another_text(old: Entry, title: str, body: str, has_another_format: bool) -> None:
+    is_retitled = title and set(text_terms(old.title)).isdisjoint(text_terms(title)) and title != old.title
+    is_reshaped = 3 * len(body) < len(old.body) or has_another_format
+    if is_retitled or (_is_unlike(old, body) and (is_reshaped or title != old.title)):
+        raise _replaced(old, body)
+
+
+def _is_unlike(old: Entry, body: str) -> bool:
+    before = set(text_terms(old.body))
+    return 3 * len(before.intersection(text_terms(body))) < len(before)
+
+
+def _replaced(old: Entry, body: str) -> Doubt:
+    return Doubt(f"It used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
+
+
+def unless_most_is_withdrawn(force: bool) -> Callable[[Plan], bool]:
+    """For `import_now`."""
+
+    def approve(plan: Plan) -> bool:
+        if plan.withdraws_most() and not force:
+            raise Doubt("It would withdraw most of what it used to hold.")
+        return True
+
+    return approve
 
 
 def shows_its_end(data: bytes) -> bool:

@@ -10,14 +10,16 @@ from catalog.models import Feed
 LONGEST_SYNC_SECONDS = 1800
 
 
-def sync_due_feeds() -> None:
-    for feed in claim_due_feeds():
+def sync_due_feeds(shops: bool = False) -> None:
+    """Shops have a job of their own, so that a long crawl delays no file."""
+    for feed in claim_due_feeds(shops):
         read_in_a_process(feed)
 
 
-def claim_due_feeds() -> list[Feed]:
+def claim_due_feeds(shops: bool = False) -> list[Feed]:
     now = timezone.now()
     due = Feed.objects.filter(enabled=True, next_read_at__lte=now)
+    due = due.exclude(platform="") if shops else due.filter(platform="")
     return [feed for feed in due if due.filter(pk=feed.pk).update(next_read_at=now + timedelta(minutes=feed.minutes))]
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from urllib.parse import unquote, urlsplit
 
@@ -15,7 +17,6 @@ from catalog.evidence import FAQ, ITEM, POLICY
 from catalog.feeds import guards
 from catalog.importing import advice, runs
 from catalog.importing.archives import MAX_FILE_BYTES, unpacked
-from catalog.importing.diff import Plan
 from catalog.importing.files import read_bytes, without_gz
 from catalog.importing.formats.documents import key_of
 from catalog.importing.options import options_from
@@ -30,16 +31,25 @@ SETTLE_SECONDS = 1.0  # How long a file must have been left alone.
 
 
 def sync(feed: Feed, force: bool = False) -> None:
+    with advice.given_for(advice.FEED):
+        record(feed, partial(_sync, feed, force))
+
+
+def record(feed: Feed, read: Callable[[], str]) -> None:
+    """Stores what `read` returns or raises as the feed's result."""
     try:
-        with advice.given_for(advice.FEED):
-            feed.last_result, feed.is_failing = _sync(feed, force), False
+        feed.last_result, feed.is_failing, feed.last_success_at = read(), False, timezone.now()
     except (BadValue, ImportRefused) as error:
         feed.last_result, feed.is_failing = str(error), True
-    result = {name: getattr(feed, name) for name in ("last_result", "is_failing", "validators", "last_ending")}
+    names = ("last_result", "is_failing", "last_success_at", "validators", "last_ending")
     # Not if the feed was edited meanwhile: it is then due again, with its validators cleared.
     Feed.objects.filter(pk=feed.pk, location=feed.location, options=feed.options).update(
-        **result, last_read_at=timezone.now()
+        **{name: getattr(feed, name) for name in names}, last_read_at=timezone.now()
     )
+
+
+def warnings_in(reading: Reading) -> str:
+    return "".join(f" Warning: {warning}" for warning in warnings_of(reading)[:WARNINGS_SHOWN])
 
 
 def is_address(location: str) -> bool:
@@ -75,14 +85,9 @@ def _sync(feed: Feed, force: bool) -> str:
     if not (force or download.is_whole or guards.shows_its_end(data)):
         is_steady = _download(feed, {}).body == data
         guards.refuse_if_cut_off(feed, data, reading, is_steady, is_a_file=not is_address(feed.location))
-
-    def approve(plan: Plan) -> bool:
-        if plan.withdraws_most() and not force:
-            raise guards.Doubt("It would withdraw most of what it used to hold.")
-        return True
-
+    approve = guards.unless_most_is_withdrawn(force)
     summary = runs.import_now(reading, f"the feed {feed.name}", replace=feed.replace, approve=approve)
-    warnings = "".join(f" Warning: {warning}" for warning in warnings_of(reading)[:WARNINGS_SHOWN])
+    warnings = warnings_in(reading)
     read_with = _settings(runs.with_desk_choices(options))
     feed.validators = download.validators | {"digest": digest, "warnings": warnings, "read_with": read_with}
     feed.last_ending = guards.ending_of(data, reading)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-COMMAND, UPLOAD, FEED = "command", "upload", "feed"
+COMMAND, UPLOAD, FEED, SHOP = "command", "upload", "feed", "shop"
 _place = ContextVar("place", default="")
 _IN_A_FORM = {
     "currency": "Enter it under Currency.",
@@ -24,6 +24,8 @@ _ADVICE = {
         "publish": 'To publish one, use --publish "{name}".',
         "source": 'To replace those, add --source "{source}".',
         "older_policy": "To withdraw it, add --replace-policies.",
+        "other_items": "To withdraw them, add --replace-items.",
+        "doubt": "If that is right, add --force.",
     },
     UPLOAD: _IN_A_FORM
     | {
@@ -32,6 +34,7 @@ _ADVICE = {
         "discount": "Under Columns, choose “Discount to take off the price” or “Detail that customers can ask about”.",
         "source": "To replace those, choose that under Source.",
         "older_policy": "To withdraw it, tick “Withdraw older policies that have the same title”.",
+        "other_items": "To withdraw them, tick “Withdraw items that the shop does not have”.",
     },
     FEED: _IN_A_FORM
     | {
@@ -40,6 +43,13 @@ _ADVICE = {
         "discount": "Say so under Columns, with the line {column}=discount or {column}=attribute.",
         "publish": "To publish one, enter it under Publish, as in {name}.",
         "older_policy": "Withdraw it under Policies if it no longer holds.",
+        "doubt": "If that is right, use the action “Read now, even so”.",
+    },
+    SHOP: {
+        "currency": "Use “Preview and choose pages” to enter it.",
+        "publish": "To publish one, use “Preview and choose pages”.",
+        "older_policy": "Withdraw it under Policies if it no longer holds.",
+        "doubt": "If that is right, apply it with “Preview and choose pages”.",
     },
 }
 

@@ -96,7 +96,7 @@ def plan_import(reading: Reading, replace: bool = False, progress: Progress = la
     reading.warnings += _skus_already_in_use(plan) + _notes_left_standing(plan, reading)
     published = _published_from(reading.sources)
     plan.own.update(published.values())
-    gone = published.keys() - seen.keys() if replace else set()
+    gone = (published.keys() if replace else reading.absent) - seen.keys()
     _withdraw(plan, gone, DROPPED)
     _supersede_policies(plan, reading, seen.keys() | gone)
     if replace and not published and (source := _main_source(seen.values(), len(reading.entries))):

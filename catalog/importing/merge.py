@@ -84,7 +84,7 @@ def _returned(before: State) -> State:
 def _has_gone(variant: State, entry: IncomingEntry, replacing: list[str]) -> bool:
     """Whether to withdraw a variant. Renamed options give a new key, and the old price must not stay on sale."""
     is_renamed = bool(variant["sku"]) and any(variant["sku"] == given.get("sku") for given in entry.variants.values())
-    return variant["active"] and (is_renamed or is_from(variant["source"], replacing))
+    return variant["active"] and (entry.has_all_variants or is_renamed or is_from(variant["source"], replacing))
 
 
 def _typed_as(before: list[str] | None, typed: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -19,7 +19,7 @@ from catalog.importing.options import options_from
 from catalog.importing.preview import preview, totals
 from catalog.importing.schema import ImportRefused, Options, Reading
 from catalog.importing.undo import apply_undo, plan_undo
-from catalog.models import ImportRun
+from catalog.models import ImportRun, Shop
 from desk.environment import PACKAGE
 from desk.models import DeskSettings
 from desk.scheduler import run_in_background
@@ -40,7 +40,12 @@ def with_desk_choices(options: Options) -> Options:
 
 
 def import_now(
-    reading: Reading, author: str, *, replace: bool = False, approve: Callable[[Plan], bool] = bool
+    reading: Reading,
+    author: str,
+    *,
+    replace: bool = False,
+    approve: Callable[[Plan], bool] = bool,
+    shop: Shop | None = None,
 ) -> dict[str, Any]:
     """Plans and applies in one go, unless `approve` says no. Returns the summary."""
     with only_import():
@@ -51,7 +56,7 @@ def import_now(
         if plan.changes:
             source = ", ".join(dict.fromkeys(reading.sources))[:1000]
             run = ImportRun.objects.create(
-                source=source, author=author, replace=replace, summary=summary, state=State.APPLYING
+                source=source, shop=shop, author=author, replace=replace, summary=summary, state=State.APPLYING
             )
             try:
                 _apply(run, plan)
@@ -88,6 +93,11 @@ def _read(run: ImportRun) -> None:
     with uploads.folder_of(run) as folder:
         options = with_desk_choices(options_from(run.options | {"source": run.source}))
         reading = read_paths([folder], options, hide_folder=True)
+    settle(run, reading)
+
+
+def settle(run: ImportRun, reading: Reading) -> None:
+    """Refuses, previews or applies what was read."""
     share = 60 if run.state == State.READING else 20
     run.update(progress=30)
     try:
@@ -96,12 +106,16 @@ def _read(run: ImportRun) -> None:
             if not plan.likely_source or run.state != State.READING or "named" in run.options:
                 return _preview_or_apply(run, reading, plan)
     except ImportRefused as refusal:
-        problems = {"problems": refusal.problems[:PROBLEMS_SHOWN], "problem_count": len(refusal.problems)}
-        return run.update(state=State.REFUSED, summary=_what_was_read(reading) | problems)
+        return refuse(run, reading, refusal.problems)
     # A browser names a second download "products (1).csv".
     message = f"“{run.source}” is a new name, so this replaces “{plan.likely_source}”. You can change Source below."
     run.update(source=plan.likely_source, message=message, options=run.options | {"named": run.source})
     return _read(run)
+
+
+def refuse(run: ImportRun, reading: Reading, problems: Sequence[str]) -> None:
+    listed = {"problems": problems[:PROBLEMS_SHOWN], "problem_count": len(problems)}
+    run.update(state=State.REFUSED, summary=_what_was_read(reading) | listed)
 
 
 def checked(reading: Reading) -> Reading:
@@ -123,12 +137,12 @@ def _preview_or_apply(run: ImportRun, reading: Reading, plan: Plan) -> None:
 
 
 def _apply(run: ImportRun, plan: Plan, progress: Progress = lambda share: None) -> None:
-    apply_plan(plan, f"{run.author}, importing {run.source}", run, progress)
+    apply_plan(plan, f"{run.author}, importing {run.name}", run, progress)
 
 
 def _what_was_read(reading: Reading) -> dict[str, Any]:
     shown = {"formats": reading.formats, "columns": reading.columns, "held_back": reading.held_back}
-    return shown | {"warnings": reading.warnings[:PROBLEMS_SHOWN]}
+    return shown | {"pages": reading.pages, "warnings": reading.warnings[:PROBLEMS_SHOWN]}
 
 
 def _summary(reading: Reading, plan: Plan) -> dict[str, Any]:

@@ -56,6 +56,13 @@ class Question(BadValue):
         self.topic = topic
 
 
+class Doubt(BadValue):
+    """An unattended read that seems wrong, and may be right after all."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(advised(message, "doubt"))
+
+
 class ImportRefused(Exception):
     def __init__(self, *problems: str) -> None:
         self.problems = problems
@@ -114,6 +121,7 @@ class IncomingEntry:
     # Name to (kind, value); None, for an empty cell, removes the attribute.
     attributes: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     source: str = field(default="", compare=False)
+    has_all_variants: bool = False  # If so, any other variant of the stored item is withdrawn.
 
     def add_variant(self, key: str, variant: dict[str, Any]) -> None:
         if self.variants.setdefault(key, variant) != variant:
@@ -135,6 +143,9 @@ class Reading:
     # The columns, sheets and rows that were left out as private, by the name that publishes them.
     held_back: dict[str, dict[str, str]] = field(default_factory=dict)
     decided: dict[str, bool] = field(default_factory=dict)  # Attributes that this import makes public or private.
+    # From a shop: the ids of the stored entries that go unless it has them, and its pages for the owner to choose from.
+    absent: set[int] = field(default_factory=set)
+    pages: dict[str, dict[str, Any]] = field(default_factory=dict)
     questions: set[str] = field(default_factory=set)
 
     def add_problem(self, where: str, error: BadValue) -> None:

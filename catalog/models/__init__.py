@@ -10,7 +10,7 @@ from catalog.models.entries import (
     Policy,
     Variant,
 )
-from catalog.models.sources import ApiToken, Feed, ImportRun, SharedUpload
+from catalog.models.sources import ApiToken, Feed, ImportRun, SharedUpload, Shop, ShopNotice, ShopProduct
 
 __all__ = [
     "ApiToken",
@@ -26,5 +26,8 @@ __all__ = [
     "Passage",
     "Policy",
     "SharedUpload",
+    "Shop",
+    "ShopNotice",
+    "ShopProduct",
     "Variant",
 ]

@@ -1,9 +1,10 @@
-"""Where entries come from: imports, feeds that are read on a schedule, and tokens for the push API."""
+"""Where entries come from: imports, feeds and shops that are read on a schedule, and tokens for the push API."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 from pathlib import Path
+from typing import ClassVar
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -27,6 +28,7 @@ class ImportRun(models.Model):
     WORKING = (State.READING, State.APPLYING, State.UNDOING)
 
     source = models.CharField(max_length=1000)
+    shop = models.ForeignKey("Shop", models.SET_NULL, null=True, related_name="imports")
     author = models.CharField(max_length=200)
     state = models.CharField(max_length=16, choices=State, default=State.READING)
     options = models.JSONField(default=dict)
@@ -43,7 +45,11 @@ class ImportRun(models.Model):
         verbose_name = "import"
 
     def __str__(self) -> str:
-        return f"Import of {self.source}"
+        return f"Import of {self.name}"
+
+    @property
+    def name(self) -> str:
+        return self.shop.name if self.shop else self.source
 
     @property
     def folder(self) -> Path:
@@ -83,6 +89,7 @@ class Feed(models.Model):
     options = models.JSONField(default=dict, editable=False)
     next_read_at = models.DateTimeField("next read", default=timezone.now, editable=False)
     last_read_at = models.DateTimeField("last read", null=True, editable=False)
+    last_success_at = models.DateTimeField("last success", null=True, editable=False)
     last_result = models.TextField(blank=True, editable=False)
     is_failing = models.BooleanField(default=False, editable=False)
     # What tells an unchanged feed: the server's ETag and Last-Modified, and a hash of the content.
@@ -90,6 +97,25 @@ class Feed(models.Model):
     validators = models.JSONField(default=dict, editable=False)
     # How the last good read ended, by which a download that was cut off is told. See `catalog.feeds.guards`.
     last_ending = models.JSONField(default=dict, editable=False)
+
+    # The rest is for a shop. A file has no platform.
+    platform = models.CharField(max_length=32, blank=True, default="")
+    keys = models.TextField(blank=True, default="", editable=False)  # Encrypted. See `catalog.shops.access`.
+    looks_up_orders = models.BooleanField(
+        "look orders up in this shop", default=False, help_text="When a customer asks. Only one shop can have this."
+    )
+    moves_money = models.BooleanField(
+        "carry out refunds and cancellations in this shop",
+        default=False,
+        help_text="Those that pass your refund rules. Otherwise they become a to-do for staff.",
+    )
+    polled_at = models.DateTimeField(null=True, editable=False)  # Every change until then has been noted.
+    next_poll_at = models.DateTimeField(null=True, editable=False)
+    last_webhook_at = models.DateTimeField(null=True, editable=False)
+    update_problem = models.TextField(blank=True, default="", editable=False)
+    webhook_problem = models.TextField(blank=True, default="", editable=False)
+    order_problem = models.TextField(blank=True, default="", editable=False)
+    was_reported = models.BooleanField(default=False, editable=False)  # That it is overdue, by e-mail.
 
     def __str__(self) -> str:
         return self.name
@@ -100,7 +126,57 @@ class Feed(models.Model):
 
     @property
     def is_overdue(self) -> bool:
-        return self.enabled and self.next_read_at < timezone.now() - OVERDUE_AFTER
+        late = timezone.now() - OVERDUE_AFTER
+        return self.enabled and any(moment and moment < late for moment in (self.next_read_at, self.polled_at))
+
+
+class Shops(models.Manager["Shop"]):
+    def get_queryset(self) -> models.QuerySet["Shop"]:
+        return super().get_queryset().exclude(platform="")
+
+
+class Shop(Feed):
+    """A feed that is read by a connector. It is enabled once its first preview has been applied."""
+
+    objects: ClassVar[Shops] = Shops()
+
+    class Meta:
+        proxy = True
+
+    @classmethod
+    def with_orders(cls) -> "Shop | None":
+        return cls.objects.filter(enabled=True, looks_up_orders=True).last()
+
+
+class ShopProduct(models.Model):
+    """Which item a shop's product is. A webhook for a deleted or renamed product gives only the shop's own id."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="products")
+    remote_id = models.TextField()
+    key = models.CharField(max_length=500)
+    attributes = models.JSONField(default=list)  # The names of those that the shop gave it.
+    refreshed_at = models.DateTimeField(null=True)  # When it was last read by itself.
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.remote_id
+
+
+class ShopNotice(models.Model):
+    """Something in a shop has changed, and is to be read again."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="notices")
+    subject = models.CharField(max_length=200)
+    received_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["shop", "subject"], name="one_notice_per_subject")]
+
+    def __str__(self) -> str:
+        return self.subject
 
 
 class ApiToken(models.Model):

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import template
+from django.urls import reverse
 
 from catalog.models import Feed
 
@@ -11,5 +12,10 @@ register = template.Library()
 def failing_feeds(user: Any) -> dict[str, Any]:
     """A failing or overdue feed means stale prices, so everyone who is signed in is told."""
     enabled = Feed.objects.filter(enabled=True) if user.is_authenticated else []
-    feeds = [feed for feed in enabled if feed.is_failing or feed.is_overdue]
-    return {"feeds": feeds, "may_mend": user.is_staff and user.has_perm("catalog.change_feed")}
+    return {"feeds": [(feed, _page_of(feed, user)) for feed in enabled if feed.is_failing or feed.is_overdue]}
+
+
+def _page_of(feed: Feed, user: Any) -> str:
+    model = "shop" if feed.platform else "feed"
+    may_mend = user.is_staff and user.has_perm(f"catalog.change_{model}")
+    return reverse(f"admin:catalog_{model}_change", args=[feed.pk]) if may_mend else ""

@@ -15,7 +15,7 @@ from redis import Redis
 
 from catalog.entries import privacy
 from catalog.importing.privacy import look_private
-from catalog.models import Entry, Feed
+from catalog.models import Entry, Feed, Shop
 from catalog.search import index
 from catalog.search.embeddings import load_embedder
 from conversations.assistant.drafting.requests import Request
@@ -56,7 +56,7 @@ def trials() -> Iterator[Trial]:
     if settings.IS_CLUSTER:
         yield Trial("Redis", _redis, "Check REDIS_URL, and that Redis runs.")
         yield Trial("Chroma", _chroma, "Check CHROMA_URL, and that `chroma run` is running.")
-    yield Trial("Catalogue", _catalogue, "Open the feed in the admin to see why.", True)
+    yield Trial("Catalogue", _catalogue, "Open the feed or shop in the admin to see why.", True)
     yield Trial("Model", _model, "Check OPENAI_BASE_URL, OPENAI_API_KEY and DESK_MODEL.")
     yield Trial("E-mail", _mail, "Check the host, port, name and password in EMAIL_URL.")
     if settings.WEBHOOK_URL:
@@ -106,13 +106,16 @@ def _chroma() -> str:
 
 def _catalogue() -> str:
     if failing := Feed.objects.filter(enabled=True, is_failing=True).first():
-        raise Fault(f"The feed “{failing.name}” is failing, so prices may be out of date.")
+        kind = "shop" if failing.platform else "feed"
+        raise Fault(f"The {kind} “{failing.name}” is failing, so prices may be out of date.")
     published = Entry.objects.filter(active=True).count()
     if not published:
-        return "Empty. Fill it with import_catalog."
+        return "Empty. Fill it with connect or import_catalog."
     found = [f"{published:,} entries, of which the server has {index.backlog():,} still to index."]
     if overdue := [f"“{feed.name}”" for feed in Feed.objects.all() if feed.is_overdue]:
         found.append(f"WARNING: these feeds are overdue, so prices may be out of date: {', '.join(overdue)}.")
+    if (shop := Shop.with_orders()) and shop.order_problem:
+        found.append(f"WARNING: orders cannot be looked up in “{shop}”. {shop.order_problem}")
     if private := look_private(privacy.stored_names(), privacy.decisions()):
         found.append(
             f"WARNING: customers can ask about attributes that look private: {', '.join(private)}. "

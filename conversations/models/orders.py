@@ -23,6 +23,10 @@ class Order(models.Model):
     tracking = models.CharField(max_length=500, blank=True)
     is_sample = models.BooleanField("came with the demo", default=False)
     reported_at = models.DateTimeField(default=timezone.now)
+    # Where it was last looked up, and its id there.
+    shop = models.ForeignKey("catalog.Shop", models.SET_NULL, null=True, editable=False, related_name="+")
+    remote_id = models.CharField(max_length=200, blank=True, default="", editable=False)
+    is_a_copy = models.BooleanField(default=False, editable=False)  # It was never imported, so it is not kept long.
 
     def __str__(self) -> str:
         return self.number
@@ -54,6 +58,11 @@ class Payout(models.Model):
     worker = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     done_at = models.DateTimeField(null=True)
+    # Set if it goes through a connected shop's API. See `conversations.orders.shop_payouts`.
+    shop = models.ForeignKey("catalog.Shop", models.SET_NULL, null=True, related_name="+")
+    remote_id = models.CharField(max_length=200, blank=True, default="")
+    refunded_before = models.DecimalField(max_digits=15, decimal_places=4, default=0)
+    sent_at = models.DateTimeField(null=True)
 
     class Meta:
         default_permissions = ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,7 +15,7 @@ from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
 from conversations.models import Order, Payout, Task
 from conversations.notifications import alerts
-from conversations.orders import ledger, proposals, task_state
+from conversations.orders import ledger, lookups, proposals, task_state
 from conversations.orders.rules import Decision, Verdict, decide
 from conversations.orders.task_state import Said, Step
 from desk import audit
@@ -48,8 +49,17 @@ def confirm(task: Task) -> Said:
 
 
 def approve(task_id: int, user: User) -> None:
+    try:
+        lookups.run(partial(_approve, task_id, user))
+    except lookups.Unavailable:
+        raise Refused("The shop did not answer, so the order could not be checked. Try again shortly.", 503) from None
+
+
+def _approve(task_id: int, user: User) -> None:
     with editing_task(task_id) as task:
         _require_undecided(task)
+        known = Order.objects.filter(key=task.offer["order"]).exclude(email="")
+        lookups.require(task.order_number, list(known.values_list("email", flat=True)))
         order, decision = _evaluate(task)
         is_allowed = decision.verdict is not Verdict.DECLINED
         audit.record(
@@ -131,6 +141,8 @@ def _evaluate(task: Task) -> tuple[Order, Decision]:
 
 def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Said:
     proposals.note_decision(task, decision, author, Step.EXECUTION)
+    shop = order.shop if order.shop and order.shop.moves_money else None
+    is_sent = bool(shop or settings.SHOP_WEBHOOK_URL)
     Payout.objects.create(
         task=task,
         order_key=order.key,
@@ -140,9 +152,12 @@ def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Sai
         amount=task.offer["amount"],
         currency=order.currency,
         is_goodwill=decision.is_goodwill,
-        state=Payout.State.SENDING if settings.SHOP_WEBHOOK_URL else Payout.State.TO_DO,
+        state=Payout.State.SENDING if is_sent else Payout.State.TO_DO,
+        shop=shop,
+        remote_id=order.remote_id if shop else "",
+        refunded_before=ledger.already_refunded(order),
     )
-    if not settings.SHOP_WEBHOOK_URL:
+    if not is_sent:
         alerts.alert_about_task(
             task.conversation, "to_do", f"{_title(task)} is approved, and must be carried out by hand."
         )

@@ -10,17 +10,17 @@ from catalog.text.words import code_of
 from conversations.assistant import keywords, order_intents
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import OrderIntent, Outcome
-from conversations.chat import summary_docx
+from conversations.chat import handoff, summary_docx
 from conversations.customers import verification
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Task
-from conversations.orders import approvals, ledger, proposals, task_state
+from conversations.orders import approvals, ledger, lookups, proposals, task_state
 from conversations.orders.task_state import Said, Step
 from conversations.validators import checked_address, checked_number
 from desk import audit
 from desk.audit import ASSISTANT, CUSTOMER
 
-ORDERS_OFFERED, MESSAGES_READ = 4, 6
+MESSAGES_READ = 6
 Goal = Task.Goal
 _ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
 
@@ -64,6 +64,8 @@ def press(conversation: Conversation, fields: dict[str, str]) -> None:
         said = _stop(task)
     elif choice not in ("confirm", "only", "order") or task.goal == Goal.DOCUMENT:
         raise Refused("Send the fields of the button as they are.")
+    elif choice == "confirm" and not _is_looked_up(task):
+        said = _call_a_person(task)
     elif choice == "confirm" and verification.own_orders(conversation).filter(key=task.offer["order"]).exists():
         said = approvals.confirm(task)
     else:
@@ -88,7 +90,13 @@ def _withdraw(conversation: Conversation) -> Said:
 
 def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Said:
     own = verification.own_orders(task.conversation)
-    recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[:ORDERS_OFFERED])
+    # A wrong code is no reason to ask the shop again.
+    awaits_a_code = task.step == Step.PROOF and not needs_new_code and not own.filter(key=code_of(task.order_number))
+    if not (awaits_a_code or _is_looked_up(task)):
+        return _call_a_person(task)
+    recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[: lookups.RECENT])
+    if len(recent) == 1 and not _is_looked_up(task, recent[0].number):
+        return _call_a_person(task)
     if not task.order_number and len(recent) != 1:
         task_state.move(task, Step.ORDER, ASSISTANT)
         choices = tuple(
@@ -96,7 +104,8 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
             for order in recent
         )
         return Said(_("I can help with that. Which order is it? Its number is in your confirmation e-mail."), choices)
-    order = recent[0] if recent else own.filter(key=code_of(task.order_number)).first()
+    task.order_number = recent[0].number if recent else task.order_number
+    order = own.filter(key=code_of(task.order_number)).first()
     if order is None:
         unproven = ledger.find_order(task.order_number)
         # The same words whether or not there is such an order.
@@ -111,6 +120,22 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
         task_state.move(task, Step.DONE, ASSISTANT, "Gave its status.")
         return proposals.describe(order)
     return proposals.propose(task, order, _request(task, text), only)
+
+
+def _is_looked_up(task: Task, number: str = "") -> bool:
+    try:
+        lookups.require(number or task.order_number, verification.proven_addresses(task.conversation))
+    except lookups.Unavailable:
+        return False
+    return True
+
+
+def _call_a_person(task: Task) -> Said:
+    task_state.move(task, Step.ABANDONED, ASSISTANT, "The shop did not answer.", task_state.FAILURE)
+    if task.conversation.state == Conversation.State.STAFF:
+        return Said(_("I can't look that up now."))
+    text = _("I can't look that up now, so I've asked a person to help.")
+    return Said(f"{text} {handoff.call_a_person(task.conversation)}", has_called_a_person=True)
 
 
 def _request(task: Task, latest: str) -> str:

@@ -31,7 +31,10 @@ def lines_meant(request: str, names: dict[str, str], left: Lines) -> Lines:
 
 def _place(said: list[str], sku: str, names: dict[str, str]) -> int | None:
     own, code = set(name_words(names[sku])), list(name_words(sku))
-    telling = own.difference(FUNCTION_WORDS, code, *(name_words(name) for key, name in names.items() if key != sku))
+    # A name is "Title (SKU)", or the SKU alone. A line that has no SKU has its title in that place.
+    title = names[sku].removesuffix(f" ({sku})") if " " in names[sku] else ""
+    others = (name_words(name) for key, name in names.items() if key != sku)
+    telling = set(name_words(title)).difference(FUNCTION_WORDS, *others)
     for place, word in enumerate(said):
         start = place
         while start and said[start - 1] in own:

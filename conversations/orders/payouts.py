@@ -16,7 +16,7 @@ from conversations.exceptions import Refused
 from conversations.models import Message, Payout, Task
 from conversations.notifications import alerts, webhooks
 from conversations.notifications.outbox import pause_after
-from conversations.orders import proposals, task_state
+from conversations.orders import proposals, shop_payouts, task_state
 from conversations.orders.approvals import announce, editing_task
 from conversations.orders.task_state import Said, Step
 from conversations.realtime import broadcast
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 def send_due() -> None:
     due = Payout.objects.filter(state=State.SENDING, due_at__lte=timezone.now())
     for payout in claim(due.select_related("task").order_by("attempts", "id"), BATCH):
-        state, problem = _ask_the_shop(payout)
+        state, problem = shop_payouts.advance(payout) if payout.remote_id else _ask_the_shop(payout)
         with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.
             _record_the_answer(payout.pk, state, problem)
 
@@ -87,7 +87,7 @@ def _read(answer: webhooks.Answer) -> tuple[str, str]:
 
 def _record_the_answer(payout_id: int, state: str, problem: str) -> None:
     with _editing(payout_id, State.SENDING) as payout:
-        payout.attempts, payout.worker, payout.last_error = payout.attempts + 1, "", problem
+        payout.attempts, payout.worker, payout.last_error = payout.attempts + 1, "", problem[:300]
         if state == State.DONE:
             _finish(payout, audit.SYSTEM, is_done=True)
             return
@@ -95,7 +95,8 @@ def _record_the_answer(payout_id: int, state: str, problem: str) -> None:
         payout.state, payout.due_at = state, timezone.now() + pause_after(payout.attempts)
         if payout.task:
             task_state.write(payout.task, task_state.FAILURE, audit.SYSTEM, f"Attempt {payout.attempts}: {problem}")
-        if state == State.TO_DO or payout.attempts == ATTEMPTS_BEFORE_AN_ALERT:
+        is_stuck = payout.attempts == ATTEMPTS_BEFORE_AN_ALERT and problem != shop_payouts.AT_THE_BANK
+        if state == State.TO_DO or is_stuck:
             conversation = payout.task.conversation if payout.task else None
             alerts.alert_about_task(
                 conversation, "to_do" if state == State.TO_DO else "failing", f"The {payout} needs a look. {problem}"

@@ -35,7 +35,8 @@ def describe(order: Order) -> Said:
         )
     ]
     if order.tracking:
-        tracking = order.tracking if re.fullmatch(r"https?://\S+", order.tracking) else escaped(order.tracking)
+        parts = order.tracking.split()
+        tracking = " ".join(part if re.fullmatch(r"https?://[^\s\[\]<>]+", part) else escaped(part) for part in parts)
         line = _("Tracking with {carrier}: {tracking}") if order.carrier else _("Tracking: {tracking}")
         facts.append(line.format(carrier=escaped(order.carrier), tracking=tracking))
     elif order.carrier:

@@ -29,6 +29,7 @@ _NEXT = {
 class Said:
     text: str
     buttons: tuple[dict[str, str], ...] = ()
+    has_called_a_person: bool = False
 
     @property
     def without_markdown(self) -> str:
@@ -79,4 +80,5 @@ def tell(conversation: Conversation, said: Said) -> None:
     if conversation.state == State.STAFF and not said.buttons:
         append(conversation, Role.SYSTEM, said.without_markdown)
     else:
-        append(conversation, Role.ASSISTANT, said.text, outcome=Outcome.ACTION, buttons=list(said.buttons))
+        outcome = Outcome.HANDOFF if said.has_called_a_person else Outcome.ACTION
+        append(conversation, Role.ASSISTANT, said.text, outcome=outcome, buttons=list(said.buttons))

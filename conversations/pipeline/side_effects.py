@@ -64,6 +64,7 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
             if plan.order_intent.goal == OWN_NOTES
             else dialogue.respond(conversation, plan.order_intent, plan.question, work.covers)
         )
+        reply = replace(reply, outcome=Outcome.HANDOFF) if said.has_called_a_person else reply
         return replace(reply, text=f"{reply.text.rstrip()}\n\n{said.text}".lstrip(), buttons=said.buttons)
     if thanks := _note_a_typed_address(plan, conversation):
         return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())

@@ -22,14 +22,15 @@ from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
 from conversations.customers import notes
 from conversations.llm import client
-from conversations.models import Conversation, Message, Order, Turn
+from conversations.models import Conversation, Message, Turn
+from conversations.orders import lookups
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import apply_side_effects
 from conversations.pipeline.trace import Prepared, Stopwatch, figures_of, report, trace_of
 from conversations.pipeline.understand import plan_for
 from conversations.realtime import broadcast
 from desk.db import sql
-from desk.db.threads import in_single_thread, in_thread
+from desk.db.threads import in_single_thread
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -46,9 +47,10 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
     The reply is held back for `pause` seconds, in case another message follows.
     """
     earliest = time.monotonic() + pause
-    begun = await in_thread(_begin_unless_long, turn_id, may_finish=not pause)
+    begun = await lookups.run_in_threads(partial(_begin_unless_long, turn_id, may_finish=not pause))
     if begun is None:
-        begun = await in_single_thread(_begin, turn_id, may_finish=not pause)
+        begun = await lookups.run_in_threads(partial(_begin, turn_id, may_finish=not pause), in_single_thread)
+    assert begun is not None
     if not isinstance(begun, tuple):
         return begun
     work, calls = begun
@@ -60,7 +62,7 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
     wait = FIRST_WAIT
     while True:
         try:
-            return await in_thread(conclude, work)
+            return await lookups.run_in_threads(partial(conclude, work))
         except (DatabaseError, InterfaceError):
             if not calls:
                 raise
@@ -105,7 +107,7 @@ def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | N
         if has_model and needs_the_model(plan, voice):
             is_waiting = conversation.state == Conversation.State.WAITING
             interests = partial(notes.interests_of, conversation.owner)
-            situation = Situation(Order.objects.exists(), desk.keeps_notes, is_waiting, interests)
+            situation = Situation(lookups.are_possible(), desk.keeps_notes, is_waiting, interests)
             writer = Writer(plan, in_view, catalogue, voice, today, situation)
     return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, today, writer, stopwatch)
 

@@ -14,7 +14,8 @@ from conversations.assistant.references.past_conversations import looks_back, un
 from conversations.customers import history
 from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE
-from conversations.models import Conversation, Order, Task
+from conversations.models import Conversation, Task
+from conversations.orders import lookups
 from conversations.pipeline.side_effects import with_accepted_offer
 from desk.models import DeskSettings
 
@@ -40,7 +41,7 @@ def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
     """Whether the desk can act on the intent. If not, the shop's policy is quoted."""
     if intent.goal == WITHDRAW:
         return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
-    return intent.goal not in ABOUT_ORDERS or Order.objects.exists()
+    return intent.goal not in ABOUT_ORDERS or lookups.are_possible()
 
 
 def _with_notes(plan: Plan, conversation: Conversation, memory: Memory, catalogue: Lookup, today: date) -> Plan:

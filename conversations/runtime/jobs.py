@@ -12,12 +12,13 @@ from catalog.importing.apply import discard_abandoned
 from catalog.importing.runs import mark_stale_as_stopped
 from catalog.search.index import SERVING_BATCH
 from catalog.search.lookup import shared_library
+from catalog.shops.updates import update_shops
 from conversations.chat import handoff, summary_docx
 from conversations.customers import erasure, notes, verification
 from conversations.learning.clusters import cluster_new_misses
 from conversations.models import Miss, Outgoing
-from conversations.notifications import mail, outbox, webhooks
-from conversations.orders import payouts
+from conversations.notifications import mail, outbox, shop_alerts, webhooks
+from conversations.orders import lookups, payouts
 from desk import claims
 from desk.scheduler import PeriodicJob, run_if_due
 
@@ -29,6 +30,9 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("webhooks", 0.5, send_webhooks)
     yield PeriodicJob("payouts", 0.5, payouts.send_due)
     yield PeriodicJob("feeds", 2, sync_due_feeds)
+    yield PeriodicJob("shops", 2, partial(sync_due_feeds, shops=True))
+    yield PeriodicJob("shop updates", 0.5, update_shops)
+    yield PeriodicJob("shop alerts", 60, shop_alerts.report_overdue)
     yield PeriodicJob("abandoned imports", 2, discard_abandoned)
     yield PeriodicJob("clusters", 2, _cluster_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
@@ -65,5 +69,6 @@ def _housekeeping() -> None:
     mark_stale_as_stopped()
     notes.delete_expired()
     verification.delete_old_codes()
+    lookups.delete_old_copies()
     erasure.apply_retention()
     call_command("clearsessions")

@@ -14,6 +14,7 @@ from conversations.chat import transcript
 from conversations.chat.lifecycle import owned_conversation
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Turn
+from conversations.orders import lookups
 from conversations.pipeline import runner
 from conversations.validators import checked_viewing, cursor
 from conversations.views import auth, chat_actions, throttling
@@ -68,7 +69,7 @@ async def act(request: HttpRequest, id_: str) -> JsonResponse:
         chat_actions.perform(conversation := own_conversation(request, id_), _body(request))
         return _listing(Conversation.objects.get(pk=conversation.pk), after=conversation.last_seq)
 
-    return await in_thread(perform)
+    return await lookups.run_in_threads(perform)
 
 
 def as_json(message: Message) -> dict[str, Any]:

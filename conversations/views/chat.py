@@ -19,6 +19,7 @@ from conversations.chat import lifecycle, transcript
 from conversations.chat.language import speaking
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message
+from conversations.orders import lookups
 from conversations.pipeline import runner
 from conversations.validators import MAX_MESSAGE_LENGTH, checked_client_id, checked_viewing, cursor
 from conversations.views import chat_actions, throttling
@@ -79,7 +80,7 @@ async def send(request: HttpRequest) -> HttpResponse:
 @csrf_or_bearer_post
 async def act(request: HttpRequest) -> HttpResponse:
     visitor, seen = visitor_of(request), _seen(request.POST)
-    await in_thread(_act, request, visitor)
+    await lookups.run_in_threads(partial(_act, request, visitor))
     return await _update(visitor, *seen)
 
 

@@ -80,6 +80,8 @@ def test_every_operation_answers_as_described(new_desk):
         call("get", own + part, 404)
         call("get", own + part, 200, token=token)
     assert call("delete", f"{own}notes", 200, token=token) == {"notes": []}
+    id_ = 1
+    call("post", "/api/v1/shops/{id}/webhook", 404)
     call("get", "/healthz", 200)
     call("get", "/metrics", 200, token="scrape")
     assert tried == {

@@ -1,8 +1,10 @@
 """WooCommerce's product CSV: a row for each product, and one for each variation of a variable product."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
-from itertools import islice, product
+from itertools import product
+from math import prod
 from typing import Any
 
 from catalog.evidence import ITEM, Money
@@ -14,6 +16,7 @@ from catalog.importing.privacy import HIDDEN
 from catalog.importing.schema import ANY, BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
 
+Chosen = tuple[tuple[str, str], ...]  # The name and value of each option.
 MAX_COMBINATIONS = 1000
 # A full export has its columns in one order in every language. These are the places after the catalogue visibility.
 _ORDER = {
@@ -111,23 +114,30 @@ def _add_variants(item: IncomingEntry, parent: Row, row: Row, variant: dict[str,
         return [item.key]
     key, offered = _text(row["sku"]) or f"id:{row['id']}", {name: values for name, values, _ in _attributes(parent)}
     given = {name: ", ".join(values) for name, values, _ in _attributes(row)}
-    choices = {name: [value] if value else offered[name] for name, value in given.items() if value or offered.get(name)}
-    combinations = list(islice(product(*choices.values()), MAX_COMBINATIONS + 1))
-    if len(combinations) > MAX_COMBINATIONS:
-        choices = {name: values for name, values in choices.items() if given[name]}
-        combinations = list(product(*choices.values()))
-    is_open = any(not given[name] for name in choices)
     variant |= {"active": _is_published(row), "image": _image(row)}
-    taken = [each["options"] for each in item.variants.values() if is_open and variant["active"] and each["active"]]
-    keys: list[str] = []
-    for values in combinations:
-        if (options := [[name, value] for name, value in zip(choices, values, strict=True)]) not in taken:
-            # The first has the variation's own key, by which the API can change them all.
-            keys.append(key + (ANY + "/".join(value for name, value in options if not given[name])) * bool(keys))
-            item.add_variant(keys[-1], variant | {"options": options})
-    for name in choices:
-        item.attributes[name.lower()] = None
+    is_open = any(not value and offered.get(name) for name, value in given.items())
+    earlier = item.variants.values() if is_open and variant["active"] else ()
+    taken = {tuple(map(tuple, each["options"])) for each in earlier if each["active"]}
+    keys = []
+    for own, options in combinations_of(key, given, offered, taken):
+        keys.append(own)
+        item.add_variant(own, variant | {"options": list(map(list, options))})
+        item.attributes |= dict.fromkeys(name.lower() for name, _ in options)
     return keys
+
+
+def combinations_of(
+    key: str, given: dict[str, str], offered: dict[str, list[str]], taken: Container[Chosen]
+) -> list[tuple[str, Chosen]]:
+    """What a variation stands for, each with its key. The first has its own key, by which the API changes all."""
+    choices = {name: [value] if value else offered[name] for name, value in given.items() if value or offered.get(name)}
+    if prod(map(len, choices.values())) > MAX_COMBINATIONS:
+        choices = {name: values for name, values in choices.items() if given[name]}
+    combinations = (tuple(zip(choices, values, strict=True)) for values in product(*choices.values()))
+    return [
+        (key + (ANY + "/".join(value for name, value in options if not given[name])) * bool(place), options)
+        for place, options in enumerate(each for each in combinations if each not in taken)
+    ]
 
 
 def _text(cell: str) -> str:
@@ -141,7 +151,9 @@ def _listed(cell: str) -> list[str]:
 
 def _is_published(row: Row) -> bool:
     """1 is published; 0 is private, -1 a draft, and 2 awaits review."""
-    return _text(row["published"]) not in ("-1", "2") and cells.yes_or_no(row["published"], "Published")
+    return _text(row["published"]).removesuffix(".0") not in ("-1", "2") and cells.yes_or_no(
+        row["published"], "Published"
+    )
 
 
 def _image(row: Row) -> str:

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from catalog.importing.runs import work_on
+from catalog.importing import runs
 from catalog.models import ImportRun
+from catalog.shops import preview
 from desk.commands import DeskCommand
 
 
@@ -14,4 +15,4 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, number: int, **options: Any) -> None:
         for run in ImportRun.objects.filter(pk=number, state__in=ImportRun.WORKING):
-            work_on(run)
+            (preview.work_on if run.shop else runs.work_on)(run)

@@ -4,12 +4,13 @@ from typing import Any
 from django.core.management import CommandError
 
 from catalog.feeds.sync import sync
-from catalog.models import Feed
+from catalog.models import Feed, Shop
+from catalog.shops.sync import sync_shop
 from desk.commands import DeskCommand
 
 
 class Command(DeskCommand):
-    help = "Reads the enabled feeds now, or those named. The server does this on each feed's schedule."
+    help = "Reads the enabled feeds and shops now, or those named. The server does this on each feed's schedule."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("names", nargs="*", metavar="NAME")
@@ -17,10 +18,14 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, names: list[str], force: bool, **options: Any) -> None:
         feeds = list(Feed.objects.filter(name__in=names) if names else Feed.objects.filter(enabled=True))
+        feeds = [Shop.objects.get(pk=feed.pk) if feed.platform else feed for feed in feeds]
         if unknown := set(names) - {feed.name for feed in feeds}:
             raise CommandError(f"There is no feed called “{min(unknown)}”.")
         for feed in feeds:
-            sync(feed, force)
+            if isinstance(feed, Shop):
+                sync_shop(feed, force)
+            else:
+                sync(feed, force)
             self.stdout.write(f"{feed.name}: {feed.last_result}")
         if failing := [feed.name for feed in feeds if feed.is_failing]:
             raise CommandError(f"These feeds failed, and changed nothing: {', '.join(failing)}.")

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from catalog.connectors.shopify.orders import status_of
 from catalog.importing.headings import Format
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.importing.tables import Row, Table
@@ -15,7 +16,6 @@ Cells = defaultdict[str, str]  # By role.
 _DATA = tomllib.loads(files(__package__).joinpath("headings.toml").read_text(encoding="utf-8"))
 _PLAIN, _SHOPIFY, _WOOCOMMERCE = (Format(_DATA[name]) for name in ("plain", "shopify", "woocommerce"))
 _REQUIRED = ("order", "email", "placed_on", "status", "sku", "quantity", "total")
-_PAID = ("paid", "partially refunded")
 
 
 def is_header(names: Sequence[str]) -> bool:
@@ -52,16 +52,8 @@ def lines_in(table: Table) -> Iterator[tuple[Row, Cells]]:
 
 
 def _shopify_status(cells: Cells) -> str:
-    """One status from three. An unpaid order must not count as refundable, nor a sent one as cancellable."""
     money, goods = status_name(cells["financial_status"]), status_name(cells["fulfillment_status"])
-    if not money:
-        return ""
-    if cells["cancelled_at"] or money == "voided":
-        return "cancelled"
-    sent = {"fulfilled": "fulfilled", "partial": "partly fulfilled"}.get(goods, "")
-    if money in _PAID:
-        return sent or "paid"
-    return money if money == "refunded" else f"{sent} but not paid" if sent else money.replace("authorized", "pending")
+    return money and status_of(money, goods, is_cancelled=bool(cells["cancelled_at"]))
 
 
 def _item(cell: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from catalog.connectors.http import is_allowed
+from catalog.connectors.network import is_allowed
 from catalog.feeds.schedule import claim_due_feeds
 from catalog.feeds.sync import sync
 from catalog.models import Entry, Feed, Variant

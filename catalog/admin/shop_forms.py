@@ -1,0 +1,124 @@
+"""The forms for connecting a shop, and for its preview."""
+
+from typing import Any
+
+from django import forms
+
+from catalog.connectors.base import Keys
+from catalog.connectors.registry import CONNECTORS, WEBSITE
+from catalog.importing.prices import currency_code
+from catalog.importing.schema import BadValue
+from catalog.models import Shop
+from catalog.shops import access, setup
+
+
+def _key_field(label: str, help_text: str = "") -> forms.CharField:
+    """A password field is never filled in again, not even after an error."""
+    widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+class ShopForm(forms.ModelForm):
+    location = forms.CharField(
+        label="Address",
+        widget=forms.TextInput({"class": "vTextField", "placeholder": "https://shop.example", "inputmode": "url"}),
+        help_text="With Shopify's keys, give the address that ends in myshopify.com.",
+    )
+    platform = forms.ChoiceField(
+        label="Connect by",
+        choices=[(name, connector.description) for name, connector in CONNECTORS.items()],
+        initial=WEBSITE,
+        widget=forms.RadioSelect,
+    )
+    key = _key_field("Client ID or consumer key")
+    secret = _key_field("Secret")
+    token = _key_field("Access token", "Only for a Shopify app that was made before 2026, in place of the client ID.")
+    left_out = forms.CharField(
+        label="Pages left out",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="One path on each line, such as /pages/about. They are never fetched. A * leaves out every page.",
+    )
+
+    class Meta:
+        model = Shop
+        fields = ["name", "minutes", "enabled", "looks_up_orders", "moves_money"]
+        labels = {"minutes": "Minutes between whole reads", "enabled": "Keep it up to date"}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        shop = self.instance
+        if shop.pk:
+            left_out = [path for path, is_read in shop.options.get("pages", {}).items() if not is_read]
+            self.initial.update(location=shop.location, platform=shop.platform, left_out="\n".join(left_out))
+        if shop.keys and "key" in self.fields:
+            self.fields["secret"].help_text = "The keys are saved. To keep them, leave all these fields empty."
+        self.is_another_shop = False
+
+    def clean_location(self) -> str:
+        address = _cleaned(access.checked_address, self.cleaned_data["location"])
+        if other := Shop.objects.filter(location=address).exclude(pk=self.instance.pk).first():
+            raise forms.ValidationError(f"That address is connected already, as “{other}”. Change it under Shops.")
+        return address
+
+    def clean_left_out(self) -> list[str]:
+        return [_cleaned(setup.page_path, line) for line in self.cleaned_data["left_out"].splitlines() if line.strip()]
+
+    def clean(self) -> dict[str, Any] | None:
+        shop, data = self.instance, self.cleaned_data
+        if self.errors:
+            return data
+        self.is_another_shop = (shop.location, shop.platform) != (data["location"], data["platform"])
+        if data["platform"] != shop.platform:
+            setup.set_platform(shop, data["platform"])
+            data |= {name: getattr(shop, name) for name in ("minutes", "looks_up_orders", "moves_money")}
+        shop.location = data["location"]
+        if data.get("moves_money") and not data.get("looks_up_orders"):
+            self.add_error("moves_money", "This needs the shop's orders to be looked up.")
+        given = Keys(data["key"], data["secret"], data["token"])
+        # Saved keys are never sent to another address.
+        if given != Keys() or self.is_another_shop:
+            _cleaned(lambda keys: access.set_keys(shop, keys), given)
+        if self.is_another_shop:
+            shop.enabled = data["enabled"] = False
+        if "name" in self.fields:
+            data["name"] = _cleaned(lambda name: setup.checked_name(shop, name), data["name"])
+        else:
+            shop.name = setup.checked_name(shop, "")
+        if "left_out" in self.changed_data:
+            wanted = {path: True for path, is_read in shop.options.get("pages", {}).items() if is_read}
+            shop.options = shop.options | {"pages": wanted | dict.fromkeys(data["left_out"], False)}
+        return super().clean()
+
+
+class ShopPreviewForm(forms.Form):
+    currency = forms.CharField(
+        required=False, max_length=20, help_text="A code such as USD. Only for a shop that does not state one."
+    )
+    replace_policies = forms.BooleanField(required=False, label="Withdraw older policies that have the same title")
+    replace_items = forms.BooleanField(required=False, label="Withdraw items that the shop does not have")
+
+    def __init__(self, data: Any, initial: dict[str, Any], pages: dict[str, dict[str, Any]]) -> None:
+        super().__init__(data, initial=initial)
+        self._pages = pages
+
+    def clean_currency(self) -> str:
+        return self.cleaned_data["currency"] and _cleaned(currency_code, self.cleaned_data["currency"])
+
+    def has_changed(self) -> bool:
+        return super().has_changed() or bool(self._page_choices())
+
+    def chosen(self) -> dict[str, Any]:
+        return self.cleaned_data | {"pages": self.initial.get("pages", {}) | self._page_choices()}
+
+    def _page_choices(self) -> dict[str, bool]:
+        ticked = set(self.data.getlist("page"))  # type: ignore[attr-defined]
+        return {path: path in ticked for path, page in self._pages.items() if page["is_read"] != (path in ticked)}
+
+
+def _cleaned(check: Any, value: Any) -> Any:
+    try:
+        return check(value)
+    except BadValue as error:
+        raise forms.ValidationError(str(error)) from None

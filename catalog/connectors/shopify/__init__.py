@@ -1,0 +1,1 @@
+"""Shopify: its Admin GraphQL API, and the public list of its products."""

@@ -1,0 +1,1 @@
+"""A shop that is read from its public web site, with no key."""

@@ -1,0 +1,110 @@
+"""A shop that is known by its web address alone. It is read by the best means that the site offers."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from catalog.connectors.base import Connector, Hints, refusal_of
+from catalog.connectors.http import Response
+from catalog.connectors.records import Contents, Product
+from catalog.connectors.shopify.products import from_storefront
+from catalog.connectors.website.crawl import Crawl
+from catalog.connectors.website.site import Forbidden, OffSite, Site, origin_of
+from catalog.connectors.woocommerce import store_api
+from catalog.connectors.woocommerce.api import route_url
+from catalog.importing.schema import BadValue, Doubt
+
+SHOPIFY, WOOCOMMERCE, PAGES = "Shopify's public product list", "WooCommerce's Store API", "The site's pages"
+SHOPIFY_PAGE, SHOPIFY_LIMIT = 250, 25_000
+_SHOWN_CURRENCY = re.compile(rb'Shopify\.currency\s*=\s*\{\s*"active"\s*:\s*"([A-Z]{3})"')
+
+
+class Website(Connector):
+    label = "Web address"
+    description = "Its web address alone: products and pages, with no key"
+    minutes = 15
+
+    @cached_property
+    def site(self) -> Site:
+        return Site(self.address, self.client)
+
+    def read(self, hints: Hints) -> Contents:
+        contents = Contents(PAGES, [], [])
+        crawl = Crawl(self.site, hints, contents)
+        # A shop may be in a folder of its site, or the owner may have given the address of one of its pages.
+        origin = origin_of(crawl.home.url)
+        folder = origin + self.address.removeprefix(origin_of(self.address))
+        bases = list(dict.fromkeys([origin if "/collections/" in folder else folder, origin]))
+        if (products := self._from_shopify(bases, hints)) is not None:
+            contents.found, shown = SHOPIFY, _SHOWN_CURRENCY.search(crawl.home.source)
+            contents.shown_currency = shown[1].decode() if shown else ""
+        elif (products := self._from_woocommerce(bases)) is not None:
+            contents.found = WOOCOMMERCE
+        if hints.found not in ("", PAGES, contents.found) and not hints.trusts_changes:
+            raise Doubt(f"The products used to come from {hints.found}, which no longer answers.")
+        contents.products = products or []
+        if products is None:
+            crawl.read_everything()
+        else:
+            crawl.read_pages(_is_shopify_text if contents.found == SHOPIFY else bool)
+        return contents
+
+    def _from_shopify(self, bases: list[str], hints: Hints) -> list[Product] | None:
+        lists = (base for base in bases if _shopify_nodes(self._probe(f"{base}/products.json?limit=1")) is not None)
+        if (base := next(lists, None)) is None:
+            return None
+        products = self._shopify_list(base)
+        # Its pages go by offset and it gives no count, so a change during the read can hide a product.
+        if hints.found == SHOPIFY and hints.product_ids - products.keys():
+            products |= self._shopify_list(base)
+        return list(products.values())
+
+    def _shopify_list(self, base: str) -> dict[str, Product]:
+        products: dict[str, Product] = {}
+        for page in range(1, SHOPIFY_LIMIT // SHOPIFY_PAGE + 1):
+            response = self.site.get(f"{base}/products.json?limit={SHOPIFY_PAGE}&page={page}")
+            if (nodes := _shopify_nodes(response)) is None:
+                raise BadValue(f"Page {page} of the product list was lost. {refusal_of(response)}")
+            known = len(products)
+            products |= {product.id: product for product in (from_storefront(node, base) for node in nodes)}
+            if len(products) == known:
+                return products
+        raise BadValue(f"Shopify's public list ends at {SHOPIFY_LIMIT:,} products, and the shop may have more.")
+
+    def _from_woocommerce(self, bases: list[str]) -> list[Product] | None:
+        for base, is_plain in ((base, is_plain) for base in bases for is_plain in (False, True)):
+            response = self._probe(route_url(base, store_api.ROUTE, {"per_page": 1}, is_plain))
+            if response and response.status == 200 and isinstance(response.json(), list):
+                return store_api.read_all(self._store_api(base, is_plain))
+        return None
+
+    def _store_api(self, base: str, is_plain: bool) -> Callable[..., Response]:
+        def get(**query: object) -> Response:
+            if (response := self.site.get(route_url(base, store_api.ROUTE, query, is_plain))).status != 200:
+                raise BadValue(f"Page {query['page']} of the product list was lost. {refusal_of(response)}")
+            return response
+
+        return get
+
+    def _probe(self, url: str) -> Response | None:
+        try:
+            response = self.site.get(url)
+        except (Forbidden, OffSite):
+            return None
+        if response.is_passing_failure:
+            raise refusal_of(response)
+        return response
+
+
+def _shopify_nodes(response: Response | None) -> list[dict[str, object]] | None:
+    """None for another site's file of that name."""
+    answer = response.json() if response and response.status == 200 else None
+    nodes = answer.get("products") if isinstance(answer, dict) else None
+    is_shopifys = isinstance(nodes, list) and all(
+        isinstance(n, dict) and "handle" in n and "variants" in n for n in nodes
+    )
+    return nodes if is_shopifys else None
+
+
+def _is_shopify_text(path: str) -> bool:
+    return "/pages/" in path or "/policies/" in path

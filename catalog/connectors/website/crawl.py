@@ -1,0 +1,169 @@
+"""Walks a site for its policy and help pages, and for its products if no API lists them."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property
+
+from catalog.connectors.base import Hints
+from catalog.connectors.http import TooLarge
+from catalog.connectors.records import Contents, Page, Product
+from catalog.connectors.website import pages, sitemaps
+from catalog.connectors.website.pages import WebPage
+from catalog.connectors.website.products import ProductReader
+from catalog.connectors.website.site import Forbidden, OffSite, Site, origin_of, path_of
+from catalog.importing.headings import has_word
+from catalog.importing.schema import BadValue, Doubt
+
+MAX_TEXT_PAGES, MAX_PAGES = 100, 2000
+NAMED, LETTERS_FOR_A_PRODUCT = 6, 600
+
+
+class Crawl:
+    """Adds what it finds to `contents`."""
+
+    def __init__(self, site: Site, hints: Hints, contents: Contents) -> None:
+        self._site, self._hints, self._contents = site, hints, contents
+        self._seen: set[str] = set()
+        self._forbidden: list[str] = []
+        self._known_pages = {path_of(url) for url in hints.page_urls}
+        self._known_products = {id_.partition("#")[0] for id_ in hints.product_ids}
+        self._products: dict[tuple[str, str], Product] = {}
+
+    @cached_property
+    def home(self) -> WebPage:
+        try:
+            response = self._site.get(f"{self._site.address}/", pages.MAX_BYTES)
+        except OffSite as error:
+            raise BadValue(f"{error} If that is your shop, connect that address.") from None
+        page = WebPage(response)
+        if response.status == 401 or page.path == "/password" or page.asks_for_a_password:
+            raise BadValue("The shop is behind a password page. Remove the password, or connect it with its keys.")
+        if response.status != 200:
+            raise BadValue(f"The home page answered {response.status_line}. Check the address, and any firewall.")
+        return page
+
+    def read_pages(self, is_a_candidate: Callable[[str], bool] = bool) -> None:
+        """For a shop whose products are known. `is_a_candidate` takes a path."""
+        try:
+            home = self.home
+        except Forbidden as error:
+            self._doubt(bool(self._known_pages), str(error))
+            return self._contents.warnings.append(f"{error} No pages were read.")
+        listed = sitemaps.read_sitemaps(
+            self._site, lambda parts: [p for p in parts if sitemaps.PAGES.search(path_of(p))]
+        )
+        is_sorted = any(sitemaps.PAGES.search(path_of(sitemap)) for sitemap in set(listed.values()))
+        self._seen |= {path_of(product.url) for product in self._contents.products if product.url}
+        urls = [*self._first(), *([] if is_sorted else _plain(home.links())), *listed]
+        return self._walk([url for url in urls if is_a_candidate(path_of(url))], MAX_TEXT_PAGES)
+
+    def read_everything(self) -> None:
+        """With no sitemap, it follows the links."""
+        listed = sitemaps.read_sitemaps(self._site, lambda parts: sorted(parts, key=_is_not_of_products))
+        urls = [*self._first(), *sorted(listed, key=lambda url: _is_not_of_products(listed[url]))]
+        self._walk([*urls, *_plain(self.home.links())], MAX_PAGES, finds_products=True, follows_links=not listed)
+
+    def _first(self) -> list[str]:
+        """The footer is where a shop keeps its policies. A page that was read before, or chosen, is read again."""
+        chosen = [origin_of(self.home.url) + path for path, is_wanted in self._hints.pages.items() if is_wanted]
+        return [*self.home.footer_links, *sorted(self._hints.page_urls), *chosen]
+
+    def _walk(self, urls: list[str], limit: int, finds_products: bool = False, follows_links: bool = False) -> None:
+        self._seen |= {path for path, is_wanted in self._hints.pages.items() if not is_wanted} - {self.home.path}
+        linked = set(map(path_of, self._own(self.home.links())))
+        queue, listings, fetched = deque(self._own([self.home.url, *urls])), [], 0
+        while queue:
+            if (path := path_of(url := queue.popleft())) in self._seen:
+                continue
+            if (fetched := fetched + 1) > limit:
+                self._contents.warnings.append(f"Only the first {limit:,} pages of the site were read.")
+                break
+            if not (page := self._fetch(url)):
+                continue
+            links = self._own(_plain(page.links()))
+            queue += links if follows_links else []
+            if finds_products and self._add_products(page) and page is not self.home:
+                continue
+            if not (text := page.as_text()):
+                self._doubt(page.path in self._known_pages, f"The page {page.path} has lost its text.")
+                continue
+            is_linked = path in linked or path in self._known_pages
+            text.is_suggested = bool(text.answers) or (
+                is_linked and page is not self.home and page.is_indexed and not page.is_news
+            )
+            text.is_suggested &= not has_word(text.title, "private")
+            if text.is_suggested and page is not self.home:
+                # A help centre's articles are under its own address.
+                under = [link for link in links if path_of(link).startswith(f"{page.path}/")]
+                linked.update(map(path_of, under))
+                queue += under
+            listings.append((text, set(map(path_of, self._own(page.content_links)))))
+        self._add_pages(listings)
+        if self._forbidden:
+            self._contents.warnings.append(
+                f"The site's robots.txt forbids reading {len(self._forbidden):,} of its pages, such as "
+                f"{', '.join(self._forbidden[:NAMED])}. To have them read, allow the robot Factdesk there."
+            )
+
+    def _own(self, urls: list[str]) -> list[str]:
+        return [url for url in urls if self._site.has(url) and pages.is_a_page(url)]
+
+    def _fetch(self, url: str) -> WebPage | None:
+        """None for a page that is gone or was never there for us. Any other failure ends the read."""
+        self._seen.add(path := path_of(url))
+        if path == self.home.path:
+            return self.home
+        is_known = path in self._known_pages or path in self._known_products
+        try:
+            response = self._site.get(url, pages.MAX_BYTES)
+        except (Forbidden, OffSite, TooLarge) as error:
+            self._doubt(is_known, f"{path} can no longer be read. {error}")
+            self._forbidden += [path] * isinstance(error, Forbidden)
+            return None
+        except BadValue as error:
+            raise BadValue(f"{path}: {error}") from None
+        if response.is_passing_failure:
+            raise BadValue(
+                f"{path} answered {response.status_line}. If it is not needed, list it under Pages left out."
+            )
+        if response.status != 200 or "html" not in response.headers.get("Content-Type", "html"):
+            self._doubt(is_known and response.status not in (404, 410), f"{path} now answers {response.status_line}.")
+            return None
+        if (final := path_of(response.url)) != path and final in self._seen:
+            return None
+        self._seen.add(final)
+        return WebPage(response)
+
+    def _add_products(self, page: WebPage) -> bool:
+        products = ProductReader(page.url, self._hints.currency, self._contents.warnings).read(page.things)
+        self._doubt(page.path in self._known_products and not products, f"{page.path} no longer describes its product.")
+        for product in products:
+            earlier = self._products.setdefault((product.key, product.title), product)
+            # One product may have several addresses.
+            if earlier is product or earlier.offers != product.offers:
+                self._contents.products.append(product)
+        return bool(products)
+
+    def _add_pages(self, listings: list[tuple[Page, set[str]]]) -> None:
+        products = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
+        for text, links in listings:
+            # A list of products has little text for each.
+            text.is_suggested &= len(text.markdown) > LETTERS_FOR_A_PRODUCT * len(links & products)
+        texts = sorted((text for text, _ in listings), key=lambda t: not self._hints.pages.get(t.path, t.is_suggested))
+        if sum(text.is_suggested for text in texts) > MAX_TEXT_PAGES:
+            self._contents.warnings.append(f"Only the first {MAX_TEXT_PAGES} pages of text were kept.")
+        self._contents.pages += texts[:MAX_TEXT_PAGES]
+
+    def _doubt(self, is_suspect: bool, message: str) -> None:
+        """A maintenance page or a firewall's challenge often comes with the status 200."""
+        if is_suspect and not self._hints.trusts_changes:
+            raise Doubt(message)
+
+
+def _plain(links: list[str]) -> list[str]:
+    """A link with a query may sort a list, or put something in the basket."""
+    return [link for link in links if "?" not in link]
+
+
+def _is_not_of_products(sitemap: str) -> bool:
+    return not sitemaps.PRODUCTS.search(path_of(sitemap))

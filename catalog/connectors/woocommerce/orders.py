@@ -1,0 +1,116 @@
+"""Looks up, refunds and cancels WooCommerce's orders."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from catalog.connectors.base import Declined
+from catalog.connectors.records import Line, Parcel, Progress, Request, ShopOrder
+from catalog.connectors.woocommerce.api import Api
+from catalog.connectors.woocommerce.paging import PER_PAGE
+from catalog.connectors.woocommerce.products import Node, text
+from catalog.evidence import Money
+from catalog.importing.schema import BadValue
+from desk.lists import status_name
+
+_CLOSED = ("cancelled", "refunded")
+
+
+def search(api: Api, **query: object) -> list[Node]:
+    """The newest first. A search matches parts of many fields, so the caller compares what it wanted."""
+    found = api.get("orders", **query, per_page=PER_PAGE, _fields="id,number,status,billing").json()
+    return [node for node in found if node["status"] != "checkout-draft"]
+
+
+def read_orders(api: Api, ids: list[str]) -> list[ShopOrder]:
+    return [_order(node) for node in _nodes(api, ids)]
+
+
+def progress(api: Api, order: ShopOrder, request: Request) -> Progress:
+    if not request.amount:
+        return Progress.DONE if order.status == "cancelled" else Progress.NONE
+    refunds = api.get(f"orders/{int(order.id)}/refunds", per_page=PER_PAGE).json()
+    # The refund is saved first, and deleted again if the payment gateway refuses it. Until then it proves nothing.
+    is_paid = any(request.key in (each["reason"] or "") and each["refunded_payment"] for each in refunds)
+    return Progress.DONE if is_paid else Progress.NONE
+
+
+def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
+    """Cancelling moves no money, and can be repeated. It comes first, so that a refunded order is never sent."""
+    (node,), route = _nodes(api, [order.id]), f"orders/{int(order.id)}"
+    is_to_cancel = request.is_cancellation and order.status not in _CLOSED
+    if is_to_cancel and (status := api.write("PUT", route, status="cancelled")["status"]) != "cancelled":
+        raise Declined(f"WooCommerce left the order as “{status}”.")
+    if not request.amount:
+        return
+    amount, lines = Money(request.amount, order.currency).decimal_string, _refund_lines(node, order, request)
+    before_paying()
+    try:
+        api.write(
+            "POST", f"{route}/refunds", amount=amount, reason=request.note, api_refund=True, api_restock=False, **lines
+        )
+    except Declined as refusal:
+        raise Declined(f"{'The order is cancelled, but not refunded. ' * request.is_cancellation}{refusal}") from None
+
+
+def _nodes(api: Api, ids: list[str]) -> list[Node]:
+    """A list, because a 404 for one order could also come from a firewall."""
+    found = api.get("orders", include=",".join(ids), per_page=PER_PAGE).json() if ids else []
+    if not isinstance(found, list):
+        raise BadValue("The shop's answer is not a list of orders.")
+    return [node for node in found if node["id"] in ids]
+
+
+def _refund_lines(node: Node, order: ShopOrder, request: Request) -> dict[str, Any]:
+    """For the shop's reports of sales and tax. The amount is given apart, and decides what is paid."""
+    if order.refunded and request.amount == order.total - order.refunded:
+        return {}  # Which lines are left is not known.
+    items, lines = {each["id"]: each for each in node["line_items"]}, []
+    for line, count in order.quantities(request.lines):
+        item, share = items[line.id], Decimal(count) / line.quantity
+        taxes = [
+            {"id": int(tax["id"]), "refund_total": float(round(Decimal(tax["total"] or 0) * share, 2))}
+            for tax in item.get("taxes") or ()
+        ]
+        total = float(round(Decimal(item["total"]) * share, 2))
+        lines.append({"id": int(line.id), "quantity": count, "refund_total": total, "refund_tax": taxes})
+    return {"line_items": lines}
+
+
+def _order(node: Node) -> ShopOrder:
+    status = status_name(node["status"])
+    # With cash on delivery, an order is "processing" before it is paid.
+    is_unpaid = status == "processing" and not node.get("date_paid_gmt") and Decimal(node["total"]) > 0
+    return ShopOrder(
+        id=node["id"],
+        number=node["number"],
+        email=node["billing"].get("email") or "",
+        placed_at=datetime.fromisoformat(node["date_created_gmt"]).replace(tzinfo=UTC),
+        status=f"{status} but not paid" if is_unpaid else status,
+        currency=node["currency"],
+        total=node["total"],
+        refunded=sum((abs(Decimal(each["total"])) for each in node["refunds"]), Decimal(0)),
+        lines=[_line(each) for each in node["line_items"]],
+        parcels=[
+            _parcel(each)
+            for meta in node.get("meta_data") or ()
+            if meta["key"] == "_wc_shipment_tracking_items" and isinstance(meta["value"], list)
+            for each in meta["value"]
+        ],
+    )
+
+
+def _line(node: Node) -> Line:
+    """A plugin may sell by weight. Such a line counts as one, and so is refunded whole."""
+    quantity = int(node["quantity"]) if node["quantity"].isdecimal() else 1
+    paid = Decimal(node["total"]) + Decimal(node["total_tax"] or 0)
+    return Line(node["id"], node.get("sku") or text(node["name"]), quantity, paid)
+
+
+def _parcel(node: Node) -> Parcel:
+    """As the Shipment Tracking extension stores it, and the plugins that follow it."""
+    number, link = node.get("tracking_number") or "", node.get("custom_tracking_link") or ""
+    link = link.replace("%1$s", number)
+    carrier = node.get("custom_tracking_provider") or node.get("tracking_provider") or ""
+    return Parcel(carrier, number, "" if "$s" in link else link)

@@ -1,0 +1,117 @@
+import os
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction
+from getpass import getpass
+from typing import Any
+
+from django.core.management import CommandError
+
+from catalog.connectors.base import Keys
+from catalog.connectors.registry import CONNECTORS, WEBSITE
+from catalog.feeds import guards
+from catalog.importing import advice, runs
+from catalog.importing.options import options_from
+from catalog.importing.schema import BadValue, ImportRefused
+from catalog.management.import_command import ImportCommand
+from catalog.models import Shop
+from catalog.shops import access, setup, sync
+from catalog.shops.comparison import Comparison
+from desk.audit import COMMAND
+
+
+class Command(ImportCommand):
+    help = (
+        "Adds a shop by its web address, or changes the one at that address, and reads it at once. "
+        "Keys come from DESK_SHOP_KEY and DESK_SHOP_SECRET, or DESK_SHOP_TOKEN, or are asked for."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        add, platforms = parser.add_argument, parser.add_mutually_exclusive_group()
+        add("address", metavar="URL")
+        for name, connector in CONNECTORS.items():
+            how = "use no key, as a new shop does by default" if name == WEBSITE else f"use {connector.label}'s API"
+            platforms.add_argument(f"--{name}", dest="platform", action="store_const", const=name, help=how)
+        add("--name", default="", help="what the admin and sync_feeds call it; by default its host")
+        add("--skip", action="append", default=[], metavar="PATH", help="a page to leave out, or * for all")
+        add("--include", action="append", default=[], metavar="PATH", help="a page to read that would be left out")
+        add("--orders", action=BooleanOptionalAction, help="look orders up in this shop; on with a new key")
+        add("--refunds", action=BooleanOptionalAction, help="carry out refunds and cancellations in it; off at first")
+        add("--replace-items", action="store_true", help="withdraw imported items that the shop does not have")
+        add("--force", action="store_true", help="apply even a read that seems wrong")
+
+    @advice.given_for(advice.COMMAND)
+    def handle(self, *args: Any, dry_run: bool, **options: Any) -> None:
+        try:
+            shop = self._shop(options)
+            self._read(shop, _chosen(shop, options), dry_run, options["force"])
+        except (BadValue, ImportRefused) as error:
+            raise CommandError(f"Nothing was changed.\n{error}") from None
+        if not dry_run:
+            sync.set_up(shop)
+            for part, state in setup.describe(shop):
+                self.stdout.write(f"{part}: {state}")
+            self.offer_to_remove_demo(options["remove_demo"])
+
+    def _shop(self, options: dict[str, Any]) -> Shop:
+        """Not saved, so that a failure leaves nothing behind."""
+        address = access.checked_address(options["address"])
+        shop = Shop.objects.filter(location=address).first() or Shop(location=address, enabled=False)
+        platform = options["platform"] or shop.platform or WEBSITE
+        keeps_its_keys = platform == shop.platform
+        setup.set_platform(shop, platform)
+        shop.name = setup.checked_name(shop, options["name"] or shop.name)
+        given = Keys(*(os.environ.get(f"DESK_SHOP_{name}", "").strip() for name in ("KEY", "SECRET", "TOKEN")))
+        if given != Keys() or not keeps_its_keys:
+            access.set_keys(shop, self._asked(shop) if given == Keys() else given)
+        if not access.has_an_api(shop) and (options["orders"] or options["refunds"]):
+            raise BadValue("Orders and refunds need the shop's keys. Add --shopify or --woocommerce.")
+        for field, flag in (("looks_up_orders", "orders"), ("moves_money", "refunds")):
+            setattr(shop, field, getattr(shop, field) if options[flag] is None else options[flag])
+        if options["refunds"] and not shop.looks_up_orders:
+            raise BadValue("Refunds need the shop's orders. Add --orders.")
+        return shop
+
+    def _asked(self, shop: Shop) -> Keys:
+        if not (missing := CONNECTORS[shop.platform].missing_keys(Keys())):
+            return Keys()
+        if not sys.stdin.isatty():
+            raise BadValue(f"Give {missing}, in DESK_SHOP_KEY and DESK_SHOP_SECRET. A token goes in DESK_SHOP_TOKEN.")
+        return Keys(getpass("Client ID or consumer key: ").strip(), getpass("Its secret: ").strip())
+
+    def _read(self, shop: Shop, chosen: dict[str, Any], dry_run: bool, force: bool) -> None:
+        snapshot = sync.read_shop(shop, chosen, trusts_changes=force or dry_run)
+        is_new = shop.pk is None
+        if is_new and not dry_run:
+            shop.save()  # Its entries need its id.
+        try:
+            with sync.locked(shop):
+                comparison = Comparison(shop, chosen, is_attended=True)
+                reading = runs.checked(comparison.of_the_whole(snapshot.contents, snapshot.read_at))
+                snapshot.contents.products.clear()  # Planning needs the memory.
+                guard = guards.unless_most_is_withdrawn(force or (is_new and chosen["replace_items"]))
+                summary = runs.import_now(reading, "connect", approve=lambda p: not dry_run and guard(p), shop=shop)
+                if not dry_run:
+                    is_new = False
+                    setup.save(shop, COMMAND)
+                    sync.note_applied(shop, snapshot, comparison)
+                    sync.turn_on(shop, chosen, snapshot, reading, summary["counts"])
+        finally:
+            if is_new and not dry_run:
+                shop.delete()
+        self.stdout.write(f"Found: {snapshot.contents.found}.")
+        for path, page in reading.pages.items():
+            self.stdout.write(f"{'Page' if page['is_read'] else 'Page left out'}: {path} {page['title']}".rstrip())
+        self.report(reading, summary, dry_run)
+
+
+def _chosen(shop: Shop, options: dict[str, Any]) -> dict[str, Any]:
+    pages = {setup.page_path(page): name == "include" for name in ("skip", "include") for page in options[name]}
+    chosen = {
+        "currency": options["currency"] or shop.options.get("currency", ""),
+        "publish": sorted({*shop.options.get("publish", ()), *options["publish"]}),
+        "pages": shop.options.get("pages", {}) | pages,
+        "replace_policies": options["replace_policies"],
+        "replace_items": options["replace_items"],
+    }
+    return chosen | {"currency": options_from(chosen).currency}

@@ -1,0 +1,80 @@
+"""A shop's settings, as the admin and the `connect` command change and show them."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import count
+from urllib.parse import urlsplit
+
+from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.db import transaction
+
+from catalog.connectors.base import EVERY_PAGE
+from catalog.connectors.registry import CONNECTORS
+from catalog.connectors.website.site import path_of
+from catalog.importing.schema import BadValue
+from catalog.models import Feed, Shop
+from catalog.shops import sync
+from catalog.shops.access import has_an_api
+from catalog.shops.updates import POLL_EVERY
+from desk import audit
+
+MAX_PATH_LENGTH = 500
+_SETTINGS = ["name", "location", "platform", "keys", "minutes", "enabled", "options", "looks_up_orders", "moves_money"]
+
+
+def set_platform(shop: Shop, platform: str) -> None:
+    if platform != shop.platform:
+        shop.platform, shop.minutes = platform, CONNECTORS[platform].minutes
+        shop.looks_up_orders, shop.moves_money = has_an_api(shop), False
+
+
+def checked_name(shop: Shop, name: str) -> str:
+    """By default the shop's host."""
+    taken = set(Feed.objects.exclude(pk=shop.pk).values_list("name", flat=True))
+    if name in taken or len(name) > 100:
+        raise BadValue("A shop's name has up to 100 characters, and no other shop or feed may have it.")
+    host = (urlsplit(shop.location).hostname or "").removeprefix("www.")[:90]
+    names = (f"{host} ({number})" if number > 1 else host for number in count(1))
+    return name or next(each for each in names if each not in taken)
+
+
+def page_path(written: str) -> str:
+    """Of a page that the owner names by its path or its whole address."""
+    try:
+        if len(written) <= MAX_PATH_LENGTH:
+            return EVERY_PAGE if written.strip() == EVERY_PAGE else path_of(written.strip())
+    except ValueError:
+        pass
+    raise BadValue(f"Name a page by its path, such as /pages/about, in up to {MAX_PATH_LENGTH} characters.")
+
+
+@transaction.atomic
+def save(shop: Shop, actor: str) -> None:
+    """Writes only the settings, as a read may be recording its result."""
+    before = Shop.objects.filter(pk=shop.pk).first() or Shop()
+    shop.moves_money &= shop.looks_up_orders
+    if changed := [name for name in _SETTINGS if getattr(shop, name) != getattr(before, name)]:
+        shop.save(update_fields=changed if shop.pk else None)
+    if {"location", "platform"} & set(changed):
+        Feed.objects.filter(pk=shop.pk).update(validators={}, polled_at=None, last_webhook_at=None)
+    sync.keep_orders_to(shop)
+    audit.record(actor, "shop settings", "changed", shop=shop.pk, fields=changed, moves_money=shop.moves_money)
+
+
+def describe(shop: Shop) -> Iterator[tuple[str, str]]:
+    """How each part of the connection stands."""
+    yield "Schedule", f"The whole shop is read every {shop.minutes} minutes." if shop.enabled else "Paused."
+    if not has_an_api(shop):
+        return
+    seconds = POLL_EVERY.seconds
+    polled = f"The shop is asked every {seconds} seconds. Up to date as of {_ago(shop.polled_at)}."
+    yield "Changes", f"Failing. {shop.update_problem}" if shop.update_problem else polled if shop.enabled else "Paused."
+    heard = f"The last came {_ago(shop.last_webhook_at)}." if shop.last_webhook_at else "None has come yet."
+    yield "Webhooks", f"Not set up. {shop.webhook_problem}" if shop.webhook_problem else f"Set up. {heard}"
+    orders = "Looked up when a customer asks." if shop.looks_up_orders and shop.enabled else "Not looked up here."
+    yield "Orders", f"Failing. {shop.order_problem}" if shop.order_problem and shop.looks_up_orders else orders
+    yield "Refunds", "Carried out in the shop." if shop.moves_money else "Not carried out in the shop."
+
+
+def _ago(moment: datetime | None) -> str:
+    return str(naturaltime(moment)) if moment else "the next read"

@@ -1,0 +1,86 @@
+"""Reads single products again: those that a webhook named, and those that polling finds changed."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from catalog.feeds import guards
+from catalog.importing import advice, runs
+from catalog.importing.schema import BadValue, ImportRefused
+from catalog.models import Feed, Shop, ShopNotice
+from catalog.shops import sync
+from catalog.shops.access import api_of
+from catalog.shops.comparison import Comparison
+
+POLL_EVERY = timedelta(seconds=30)
+OVERLAP = timedelta(minutes=1)  # The shop's clock may differ, and its search may lag.
+BATCH, SECONDS = 25, 90
+MANY = 500  # Past this, a whole read is quicker.
+
+
+def note(shop: Shop, subjects: Iterable[str]) -> None:
+    """A subject is noted once, however often it comes."""
+    notices = [ShopNotice(shop=shop, subject=subject[:200], received_at=timezone.now()) for subject in subjects]
+    ShopNotice.objects.bulk_create(
+        notices, update_conflicts=True, unique_fields=["shop", "subject"], update_fields=["received_at"]
+    )
+
+
+def update_shops() -> None:
+    has_notices = Exists(ShopNotice.objects.filter(shop=OuterRef("pk"))) & Q(update_problem="")
+    due = Shop.objects.filter(enabled=True, polled_at__isnull=False).filter(
+        has_notices | Q(next_poll_at=None) | Q(next_poll_at__lte=timezone.now())
+    )
+    for id_ in due.values_list("pk", flat=True):
+        with suppress(sync.Busy), sync.locked(Shop(pk=id_), wait_seconds=0), advice.given_for(advice.SHOP):
+            if shop := due.filter(pk=id_).first():  # Another process may have just seen to it.
+                _update(shop)
+
+
+def _update(shop: Shop) -> None:
+    now, row = timezone.now(), Feed.objects.filter(pk=shop.pk)
+    polls = not shop.next_poll_at or shop.next_poll_at <= now
+    try:
+        if polls:
+            _poll(shop)
+        _refresh(shop)
+    except (BadValue, ImportRefused) as error:
+        row.update(update_problem=str(error), next_poll_at=timezone.now() + POLL_EVERY)
+    else:
+        if polls:
+            row.update(update_problem="", polled_at=now, next_poll_at=timezone.now() + POLL_EVERY)
+
+
+def _poll(shop: Shop) -> None:
+    assert shop.polled_at
+    with api_of(shop, SECONDS) as api:
+        changed = api.changed_since(shop.polled_at - OVERLAP)
+    if len(changed) > MANY:
+        _read_it_all(shop)
+    else:
+        note(shop, changed)
+
+
+def _refresh(shop: Shop) -> None:
+    started = timezone.now()
+    if shop.notices.count() > MANY:
+        shop.notices.filter(received_at__lte=started).delete()
+        return _read_it_all(shop)
+    if not (notices := list(shop.notices.order_by("received_at")[:BATCH])):
+        return None
+    with api_of(shop, SECONDS) as api:
+        products = api.products([notice.subject for notice in notices])
+    comparison = Comparison(shop, shop.options, is_attended=False)
+    reading = runs.checked(comparison.of_some(products))
+    runs.import_now(reading, "an update", approve=guards.unless_most_is_withdrawn(force=False), shop=shop)
+    comparison.remember(refreshed_at=started)
+    for notice in notices:  # One that came again meanwhile stays.
+        shop.notices.filter(pk=notice.pk, received_at=notice.received_at).delete()
+    return _read_it_all(shop) if comparison.has_a_key_clash else None
+
+
+def _read_it_all(shop: Shop) -> None:
+    Feed.objects.filter(pk=shop.pk, next_read_at__gt=timezone.now()).update(next_read_at=timezone.now())

@@ -1,0 +1,98 @@
+"""Carries out a payout through the connected shop's API, exactly once.
+
+Each try first looks in the shop for the payout's key. Before the one request that moves money, the time is stored. If
+the answer to it is lost, the desk only watches for the result, and hands the payout to staff if none shows.
+"""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from catalog.connectors.base import ApiConnector, Declined
+from catalog.connectors.records import Progress, Request, ShopOrder
+from catalog.importing.schema import BadValue
+from catalog.models import Shop
+from catalog.shops.access import api_of
+from catalog.text.words import code_of
+from conversations.models import Payout, Task
+from desk.lists import read_statuses
+from desk.models import DeskSettings
+
+SECONDS = 60
+WATCH_FOR = timedelta(minutes=2)  # After a request whose result does not show.
+KEY_LASTS = timedelta(hours=12)  # Half of the time for which Shopify knows a key.
+PATIENCE, BANK_PATIENCE = timedelta(minutes=30), timedelta(days=3)  # Then staff take over.
+AT_THE_BANK = "The shop has sent it, and the payment provider has not confirmed it yet."
+_CHECK = "Look at the order in the shop before you repeat it."
+State = Payout.State
+
+
+def advance(payout: Payout) -> tuple[str, str]:
+    """Returns the payout's next state, and the reason unless it is done."""
+    if not (shop := Shop.objects.filter(pk=payout.shop_id or 0).exclude(keys="").first()):
+        return State.TO_DO, f"The shop is no longer connected. {_CHECK}"
+    try:
+        with api_of(shop, SECONDS) as api:
+            state, problem = _advance(payout, shop, api)
+    except Declined as refusal:
+        return State.TO_DO, f"{str(refusal)[:240]} {_CHECK}"
+    except BadValue as error:
+        state, problem = State.SENDING, str(error)[:240]
+    patience = BANK_PATIENCE if AT_THE_BANK in (problem, payout.last_error) else PATIENCE
+    if state == State.SENDING and timezone.now() - payout.created_at > patience:
+        return State.TO_DO, f"{problem} {_CHECK}"
+    return state, problem
+
+
+def _advance(payout: Payout, shop: Shop, api: ApiConnector) -> tuple[str, str]:
+    request = Request(str(payout.key), payout.goal == Task.Goal.CANCEL, payout.amount, payout.lines)
+    order = _order(payout, api)
+    if (progress := api.progress(order, request)) is Progress.NONE and _may_send(payout, api, request):
+        _refuse_if_changed(payout, shop, order, request)
+        api.carry_out(order, request, lambda: _mark_as_sent(payout))
+        progress = api.progress(_order(payout, api), request)
+    if progress is Progress.FAILED:
+        raise Declined("The shop recorded the refund, but the payment did not go through.")
+    if progress is Progress.DONE:
+        return State.DONE, ""
+    return State.SENDING, AT_THE_BANK if progress is Progress.PENDING else "The shop does not show it as done yet."
+
+
+def _order(payout: Payout, api: ApiConnector) -> ShopOrder:
+    order = api.order(payout.remote_id)
+    if order is None or code_of(order.number) != payout.order_key or order.currency != payout.currency:
+        raise Declined("The shop no longer shows this order.")
+    return order
+
+
+def _may_send(payout: Payout, api: ApiConnector, request: Request) -> bool:
+    if not payout.sent_at:
+        return True
+    if timezone.now() - payout.sent_at < WATCH_FOR:
+        return False
+    if api.repeats_safely and not request.is_cancellation and timezone.now() - payout.created_at < KEY_LASTS:
+        return True
+    raise Declined("It was sent to the shop, which does not show it as done. It may or may not have gone through.")
+
+
+def _refuse_if_changed(payout: Payout, shop: Shop, order: ShopOrder, request: Request) -> None:
+    if not (shop.enabled and shop.moves_money):
+        raise Declined("Carrying out refunds in the shop has been turned off.")
+    if order.refunded > payout.refunded_before or request.amount > order.total - order.refunded:
+        raise Declined("The order has had another refund since this was approved.")
+    desk = DeskSettings.load()
+    allowed = read_statuses(desk.cancellable_statuses if request.is_cancellation else desk.refundable_statuses)
+    # A cancellation may have been carried out in part.
+    if order.status not in allowed and not (request.is_cancellation and order.status == "cancelled"):
+        raise Declined(f"The order's status has become “{order.status}” since this was approved.")
+    is_paid = order.status in read_statuses(desk.refundable_statuses)
+    if request.is_cancellation and is_paid and request.amount != order.total - order.refunded:
+        raise Declined("What was paid for the order has changed since this was approved.")
+
+
+def _mark_as_sent(payout: Payout) -> None:
+    """Committed before the request leaves. Of two processes, only one gets past this."""
+    now = timezone.now()
+    if not Payout.objects.filter(pk=payout.pk, state=State.SENDING, sent_at=payout.sent_at).update(sent_at=now):
+        raise BadValue("Another process is sending it.")
+    payout.sent_at = now

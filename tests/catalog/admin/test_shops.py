@@ -1,0 +1,101 @@
+import pytest
+
+from catalog.importing import runs
+from catalog.models import Entry, ImportRun, Shop
+from catalog.shops import preview
+from desk.models import AuditEvent
+from tests.fake_shops.fixtures import ON_OFFER, prices
+
+ADD = "/admin/catalog/shop/add/"
+
+
+@pytest.fixture
+def owner(admin_client, library, monkeypatch, django_capture_on_commit_callbacks):
+    """Posts a form, and does at once what the server would start in a process."""
+    monkeypatch.setattr(runs, "start_in_background", preview.work_on)
+
+    def post(path, **fields):
+        with django_capture_on_commit_callbacks(execute=True):
+            response = admin_client.post(path, fields)
+        return admin_client.get(response.url) if response.status_code == 302 else response
+
+    return post
+
+
+def latest():
+    return f"/admin/catalog/importrun/{ImportRun.objects.latest('id').pk}/change/"
+
+
+def ticked():
+    return [path for path, page in ImportRun.objects.latest("id").summary["pages"].items() if page["is_read"]]
+
+
+def apply(owner, **fields):
+    return owner(latest(), **{"action": "apply", "currency": "", "replace_policies": "on", "page": ticked()} | fields)
+
+
+def settings_of(shop, **changes):
+    stored = Shop.objects.get()
+    own = {"location": shop.url, "platform": stored.platform, "name": stored.name, "minutes": 60, "enabled": "on"}
+    return f"/admin/catalog/shop/{stored.pk}/change/", own | {"looks_up_orders": "on"} | changes
+
+
+@pytest.mark.cluster
+def test_what_is_applied_is_what_was_previewed_and_undoing_pauses_the_shop(owner, fake):
+    shop = fake("woocommerce")
+    owner(ADD, location=shop.url, platform="woocommerce", key=shop.keys.key, secret=shop.keys.secret)
+    assert not prices() and not shop.webhooks and Shop.with_orders() is None
+    shop.set_price(1, "14.00")
+    assert "up to date by itself" in apply(owner).text and prices() == ON_OFFER
+    stored = Shop.with_orders()
+    assert shop.webhooks and stored.polled_at < shop.goods[1].updated_at and not stored.moves_money
+    owner(latest(), action="undo")
+    undone = owner(latest(), action="confirm_undo", digest=ImportRun.objects.get().summary["undo"]["digest"])
+    assert "The shop is paused" in undone.text and not Entry.objects.exists() and not Shop.objects.get().enabled
+
+
+def test_the_preview_asks_for_the_currency_and_lets_pages_be_unticked_without_reading_again(owner, fake):
+    shop = fake("shopify")
+    assert "Enter it under Currency" in owner(ADD, location=shop.url, platform="website").text
+    requests = len(shop.requests)
+    owner(latest(), action="read", currency="gbp", page=["/pages/shipping"])
+    apply(owner, currency="GBP", replace_policies="")
+    assert prices() == ON_OFFER and not Entry.objects.filter(kind="faq") and len(shop.requests) == requests
+    owner(f"/admin/catalog/shop/{Shop.objects.get().pk}/read/", preview="")
+    owner(latest(), action="read", currency="GBP", page=["/pages/shipping", "/pages/faq"])
+    apply(owner, currency="GBP", replace_policies="")
+    assert Entry.objects.filter(kind="faq").count() == 2
+
+
+def test_a_failed_first_read_can_be_tried_again(owner, fake):
+    (shop := fake("site")).before = {"": lambda: (503, "", {})}
+    assert "busy or down" in owner(ADD, location=shop.url, platform="website").text
+    shop.before = {}
+    assert "7 added" in owner(latest(), action="read", currency="").text
+
+
+def test_keys_are_never_shown_kept_if_left_empty_and_never_sent_to_another_address(owner, api_shop, fake):
+    path, fields = settings_of(api_shop, moves_money="on")
+    stored, saved = Shop.objects.get().keys, owner(path, **fields)
+    assert Shop.objects.get().keys == stored and Shop.objects.get().moves_money
+    assert AuditEvent.objects.filter(action="shop settings").latest("id").detail["fields"][-1] == "moves_money"
+    other = fake("site")
+    refused = owner(path, **fields | {"location": other.url, "secret": api_shop.keys.secret})
+    assert "Give the" in refused.text and "Give the" in owner(path, **fields | {"location": other.url}).text
+    assert not other.requests and Shop.objects.get().location == api_shop.url
+    assert not any(key in page.text for key in (stored, api_shop.keys.secret) for page in (saved, refused))
+
+
+def test_a_catalogue_editor_cannot_reach_a_shop(api_shop, hire):
+    editor, id_ = hire("Catalogue editor").client, Shop.objects.get().pk
+    for path in (f"/admin/catalog/shop/{id_}/change/", f"/admin/catalog/shop/{id_}/read/", ADD, latest()):
+        assert editor.post(path, {"action": "undo"}).status_code == 403
+    editor.post(f"/admin/catalog/feed/{id_}/delete/", {"post": "yes"})
+    assert Shop.objects.exists()
+
+
+def test_deleting_a_shop_offers_to_withdraw_its_entries(owner, api_shop, admin_client):
+    path = f"/admin/catalog/shop/{Shop.objects.get().pk}/delete/"
+    assert "published entries came from here" in admin_client.get(path).text
+    owner(path, post="yes", withdraw="on")
+    assert not Shop.objects.exists() and prices() == {} and ImportRun.objects.get().name == "127.0.0.1"

@@ -1,0 +1,198 @@
+import gzip
+import json
+from decimal import Decimal
+
+import httpx
+import pytest
+from django.core.management import CommandError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from catalog.connectors.http import Client, Response
+from catalog.connectors.website.pages import WebPage
+from catalog.connectors.website.products import ProductReader
+from catalog.importing.schema import BadValue
+from catalog.models import Entry
+from catalog.shops.access import checked_address
+from tests.fake_shops.fixtures import ON_OFFER, connect, prices, synced
+from tests.fake_shops.server import RETURNS, links, page
+from tests.fake_shops.static_site import json_ld, sitemap
+
+URL = "https://shop.example/p/mug"
+
+
+@pytest.fixture
+def site(fake, library):
+    return fake("site")
+
+
+def policies():
+    return set(Entry.objects.filter(kind="policy", active=True).values_list("key", flat=True))
+
+
+def read(html, currency=""):
+    things = WebPage(Response(URL, 200, httpx.Headers(), html.encode())).things
+    return ProductReader(URL, currency, []).read(things)
+
+
+def offers(*blocks, currency=""):
+    found = read("".join(map(json_ld, blocks)), currency)
+    return [(o.price and str(o.price.normalize()), o.currency, o.price_note) for each in found for o in each.offers]
+
+
+def mug(offer, **more):
+    return {"@type": "Product", "name": "Mug", "offers": offer, **more}
+
+
+def test_policies_are_read_but_not_news_lists_unlinked_or_forbidden_pages(site):
+    said = connect(site)
+    assert policies() == {"returns", "shipping"} and "robots.txt forbids reading 1 of its pages, such as /staff" in said
+    assert all(f"Page left out: {path}" in said for path in ("/kitchen", "/news/sale", "/partners"))
+    assert Entry.objects.get(key="returns").body == f"# Returns\n\n{RETURNS[3:-4]}"
+    assert not site.asked("/staff") and {request.headers["User-Agent"] for request in site.requests} == {"Factdesk"}
+
+
+def test_the_owners_choice_of_pages_lasts(site):
+    connect(site, "--skip", "/shipping", "--include", "/partners")
+    synced()
+    assert policies() == {"returns", "partners"} and not site.asked("/shipping")
+
+
+def test_it_never_leaves_the_site(site, fake):
+    other = fake("site")
+    site.pages["/"] = page("Welcome", links(f"{other.url}/returns"), footer=links("/away", "/returns", "mailto:a@b.c"))
+    site.pages["/away"] = 302, "", {"Location": f"{other.url}/shipping"}
+    site.pages["/back-door"] = 302, "", {"Location": "/staff"}
+    site.pages["/robots.txt"] += f"\nSitemap: {other.url}/sitemap.xml"
+    connect(site)
+    site.pages["/"] = 301, "", {"Location": other.url}
+    assert f"redirects to another site, {other.url}" in synced().last_result
+    assert not other.requests and not site.asked("/staff")
+
+
+def test_robots_that_forbids_all_or_fails_stops_the_read_and_its_delay_is_kept(site, monkeypatch):
+    for robots, cause in (("User-agent: factdesk\nDisallow: /", "forbids reading /"), ((500, "", {}), "robots.txt")):
+        site.pages["/robots.txt"] = robots
+        with pytest.raises(CommandError, match=cause):
+            connect(site)
+    assert {request.path for request in site.requests} == {"/robots.txt"}
+    site.pages["/robots.txt"], waits = "User-agent: *\nCrawl-delay: 500", []
+    monkeypatch.setattr(Client, "wait", lambda client, seconds: waits.append(seconds))
+    connect(site)
+    assert len(waits) > 10 and min(waits[1:]) > 400
+
+
+def test_nested_and_packed_sitemaps_and_none_at_all(site):
+    site.pages["/sitemap.xml"] = sitemap([f"{site.url}/products.xml.gz"], "sitemapindex", "sitemap")
+    site.pages["/products.xml.gz"] = gzip.compress(sitemap([f"{site.url}/p/brass-lamp"]).encode())
+    connect(site)
+    assert prices() == {"LAMP-1": "60.00"}
+    del site.pages["/products.xml.gz"]
+    assert "sitemap /products.xml.gz could not be read" in synced().last_result
+    site.pages["/sitemap.xml"] = 404, "", {}
+    synced(force=True)
+    assert prices() == {"MUG-1": "12.00"}  # By way of the links.
+
+
+def test_the_number_of_pages_is_bounded(site, monkeypatch):
+    monkeypatch.setattr("catalog.connectors.website.crawl.MAX_PAGES", 3)
+    assert "Only the first 3 pages" in connect(site) and not site.asked("/p/")
+
+
+def test_a_policy_is_not_replaced_by_a_maintenance_page_but_may_be_revised_or_removed(site):
+    connect(site)
+    site.pages["/returns"] = page("Back soon", "<p>The shop is closed for maintenance. Please try later on.</p>")
+    assert "is now another text" in synced().last_result and prices() == ON_OFFER
+    site.pages["/returns"] = page("Returns", RETURNS.replace("45", "14"))
+    site.pages["/shipping"] = 404, "", {}
+    assert not synced().is_failing and policies() == {"returns"} and "14 days" in Entry.objects.get(key="returns").body
+
+
+def test_a_help_centres_articles_and_marked_up_questions_are_read(site):
+    question = {"@type": "Question", "name": "Is it safe?", "acceptedAnswer": {"text": "<p>Yes, it is lead-free.</p>"}}
+    site.pages["/help"] = page("Help", links("/help/care"))
+    site.pages["/help/care"] = page("Care", "<p>Wash every piece by hand, in warm water with a little soap.</p>")
+    site.pages["/ask"] = page("Ask", "", json_ld({"@type": "FAQPage", "mainEntity": [question]}))
+    connect(site)
+    assert "help/care" in policies() and Entry.objects.get(title="Is it safe?").body == "Yes, it is lead-free."
+
+
+@pytest.mark.parametrize(
+    ("offer", "expected"),
+    [
+        ({"price": 12.5, "priceCurrency": "EUR"}, ("12.5", "EUR", "")),
+        ({"price": 1.299, "priceCurrency": "KWD"}, ("1.299", "KWD", "")),
+        ({"price": "1.299,50", "priceCurrency": "eur"}, ("1299.5", "EUR", "")),
+        ({"price": "1.299", "priceCurrency": "EUR"}, (None, "", "")),
+        ({"price": "0.00", "priceCurrency": "EUR"}, (None, "EUR", "")),
+        ({"price": "9"}, ("9", "", "")),
+        ({"lowPrice": "8", "highPrice": "15", "priceCurrency": "GBP"}, ("8", "GBP", "to £15")),
+        (
+            {
+                "priceSpecification": [
+                    {"price": "25", "priceCurrency": "GBP", "priceType": "https://schema.org/ListPrice"},
+                    {"price": "19", "priceCurrency": "GBP"},
+                ]
+            },
+            ("19", "GBP", ""),
+        ),
+        (
+            {"priceSpecification": {"price": "7", "priceCurrency": "GBP", "valueAddedTaxIncluded": False}},
+            ("7", "GBP", "excl. tax"),
+        ),
+    ],
+)
+def test_the_forms_of_an_offer(offer, expected):
+    assert offers(mug(offer)) == offers({"@graph": [{"@type": "WebSite"}, mug([offer])]}) == [expected]
+
+
+def test_repeated_blocks_other_products_and_other_currencies_add_nothing():
+    own = mug([{"price": "9", "priceCurrency": "USD"}, {"price": "8", "priceCurrency": "GBP"}])
+    related = mug({"price": "3", "priceCurrency": "GBP"}, name="Jug", url="/p/jug")
+    assert offers(own, own, related, currency="GBP") == [("8", "GBP", "")]
+    assert offers(related) == []
+
+
+def test_a_broken_block_loses_no_other_and_microdata_is_read():
+    (product,) = read(
+        "<script type='application/ld+json'>{,}</script><div itemscope itemtype='https://schema.org/Product'>"
+        "<h1 itemprop=name>Mug</h1><p itemprop=brand itemscope><b itemprop=name>Oak</b></p>"
+        "<div itemprop=offers itemscope><span itemprop=price content=12.50>12,50 €</span>"
+        "<meta itemprop=priceCurrency content=EUR><link itemprop=availability href='http://schema.org/SoldOut'></div></div>"
+    )
+    (offer,) = product.offers
+    assert (product.title, product.attributes) == ("Mug", {"brand": "Oak"})
+    assert (offer.price, offer.currency, offer.in_stock) == (Decimal("12.5"), "EUR", False)
+
+
+NAMES = "@type @graph name url sku offers price lowPrice highPrice priceCurrency priceSpecification hasVariant image"
+VALUES = st.sampled_from(["Product", "ProductGroup", "GBP", "9", "-1", "http://[", "", None, True, 1e400, 5])
+ANY_JSON = st.recursive(
+    VALUES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(NAMES.split()), inner)
+)
+
+
+@given(ANY_JSON, ANY_JSON, st.dictionaries(st.sampled_from(NAMES.split()), ANY_JSON, max_size=2))
+def test_no_structured_data_breaks_the_reader_or_gives_a_price_that_it_lacks(price, offer, more):
+    block = mug([{"price": price}, offer]) | more
+    for product in read(json_ld(block)):
+        assert all(each.price is None or str(int(each.price)) in json.dumps(block) for each in product.offers)
+
+
+@pytest.mark.parametrize(
+    ("pasted", "address"),
+    [
+        (" Shop.Example/ ", "https://shop.example"),
+        ("http://shop.example:81/store/?utm=1#top", "http://shop.example:81/store"),
+        ("https://admin.shopify.com/store/oak-ember/products", "https://oak-ember.myshopify.com"),
+        ("https://shop.example/blog/wp-admin/admin.php?page=wc", "https://shop.example/blog"),
+        ("bücher.example", "https://xn--bcher-kva.example"),
+        *((text, None) for text in ("", "my shop", "ftp://shop.example", "https://a:b@shop.example", "x.y:99999")),
+    ],
+)
+def test_an_address_as_people_paste_it(pasted, address):
+    if address:
+        assert checked_address(pasted) == address
+    else:
+        with pytest.raises(BadValue):
+            checked_address(pasted)
