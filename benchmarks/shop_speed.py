@@ -1,14 +1,13 @@
 """Connects a large fake shop to a running desk while a customer chats, reads it again, and times a webhook."""
 
 import argparse
-import os
 import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,22 +27,32 @@ def written(desk: Desk) -> tuple[int, ...]:
         return tuple(database.execute(_WRITTEN).fetchone())
 
 
+def megabytes(pid: int) -> int:
+    """Its proportional set size, so that a library that two processes share counts once."""
+    with suppress(ProcessLookupError, IndexError):
+        return int(Path(f"/proc/{pid}/smaps_rollup").read_text().partition("Pss:")[2].split()[0]) // 1024
+    return 0
+
+
 def measure(name: str, desk: Desk, shop: Any, *args: str) -> None:
     before = written(desk)
     shop.requests.clear()
     with chatting(desk) as turns:
         start = time.perf_counter()
         command = subprocess.Popen([sys.executable, MANAGE, *args], env=desk.env, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(command.pid, 0)
-        if status:
+        together = 0
+        while command.poll() is None:
+            together = max(together, megabytes(command.pid) + megabytes(desk.process.pid))
+            time.sleep(0.2)
+        if command.returncode:
             raise SystemExit("The read failed.")
         seconds = time.perf_counter() - start
         eventually(desk.is_ready, 3600)
     versions, passages, revisions = (now - then for now, then in zip(written(desk), before, strict=True))
     print(
         f"  {name}: {seconds:.0f} s, {len(shop.requests)} requests; wrote {versions:,} versions, {passages:,} passages "
-        f"to embed and {revisions} revisions; peak memory {usage.ru_maxrss // 1024} MB reading and "
-        f"{peak_megabytes(desk)} MB serving; turns meanwhile: median {statistics.median(turns):.2f} s, "
+        f"to embed and {revisions} revisions; peak memory {together} MB for the read and the server together, "
+        f"{peak_megabytes(desk)} MB for the server alone; turns meanwhile: median {statistics.median(turns):.2f} s, "
         f"slowest {max(turns):.1f} s",
         flush=True,
     )

@@ -15,6 +15,10 @@ from catalog.importing.schema import BadValue
 EVERY_PAGE = "*"  # In place of a path, among the pages that the owner leaves out.
 
 
+class Denied(BadValue):
+    """The keys lack a permission."""
+
+
 class Declined(BadValue):
     """Trying the refund or cancellation again would not help."""
 

@@ -37,6 +37,7 @@ class Response:
     status: int
     headers: httpx.Headers
     body: bytes
+    is_diverted: bool = False  # Whether a temporary redirect led here.
 
     @property
     def status_line(self) -> str:

@@ -87,6 +87,7 @@ class ShopOrder:
     status: str
     currency: str
     total: Decimal
+    is_paid: bool  # At least in part.
     refunded: Decimal
     lines: list[Line]
     parcels: list[Parcel]

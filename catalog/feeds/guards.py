@@ -50,10 +50,13 @@ def refuse_other_content(feed: Feed, reading: Reading) -> None:
 
 def refuse_other_pages(feed: Feed, reading: Reading) -> None:
     """A shop's page may get a new title or a new text, but hardly both at once."""
-    own = {entry.key: entry for entry in Entry.objects.filter(source=feed.source, active=True, kind=POLICY)}
-    for new in (entry for entry in reading.entries if entry.kind == POLICY and entry.key in own):
-        if new.fields["title"] != own[new.key].title and _is_unlike(own[new.key], new.fields["body"]):
-            raise _replaced(own[new.key], new.fields["body"])
+    own = {entry.key: entry for entry in Entry.objects.filter(source=feed.source, active=True).exclude(kind=ITEM)}
+    keys = {entry.key for entry in reading.entries if entry.kind != ITEM}
+    for new in (entry for entry in reading.entries if entry.kind == POLICY):
+        answers = [each.body for key, each in own.items() if key.startswith(f"{new.key}: ") and key not in keys]
+        old = own.get(new.key) or Entry(title="a page of FAQs", body=" ".join(answers))
+        if new.fields["title"] != old.title and _is_unlike(old, new.fields["body"]):
+            raise _replaced(old, new.fields["body"])
 
 
 def _refuse_another_text(old: Entry, title: str, body: str, has_another_format: bool) -> None:

@@ -41,7 +41,7 @@ def record(feed: Feed, read: Callable[[], str]) -> None:
         feed.last_result, feed.is_failing, feed.last_success_at = read(), False, timezone.now()
     except (BadValue, ImportRefused) as error:
         feed.last_result, feed.is_failing = str(error), True
-    names = ("last_result", "is_failing", "last_success_at", "validators", "last_ending")
+    names = ("last_result", "is_failing", "last_success_at", "last_ending", *["validators"] * (not feed.platform))
     # Not if the feed was edited meanwhile: it is then due again, with its validators cleared.
     Feed.objects.filter(pk=feed.pk, location=feed.location, options=feed.options).update(
         **{name: getattr(feed, name) for name in names}, last_read_at=timezone.now()

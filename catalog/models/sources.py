@@ -93,7 +93,7 @@ class Feed(models.Model):
     last_result = models.TextField(blank=True, editable=False)
     is_failing = models.BooleanField(default=False, editable=False)
     # What tells an unchanged feed: the server's ETag and Last-Modified, and a hash of the content.
-    # The warnings about that content are kept with them.
+    # The warnings about that content are kept with them. For a shop: what its last whole read found.
     validators = models.JSONField(default=dict, editable=False)
     # How the last good read ended, by which a download that was cut off is told. See `catalog.feeds.guards`.
     last_ending = models.JSONField(default=dict, editable=False)
@@ -145,7 +145,8 @@ class Shop(Feed):
 
     @classmethod
     def with_orders(cls) -> "Shop | None":
-        return cls.objects.filter(enabled=True, looks_up_orders=True).last()
+        """Also while it is paused, as its orders go on changing."""
+        return cls.objects.filter(looks_up_orders=True, last_success_at__isnull=False).last()
 
 
 class ShopProduct(models.Model):

@@ -32,11 +32,12 @@ class Comparison:
         )
         self.reading = Reading(sources=[shop.source], replaces_policies=is_attended and self._options.replace_policies)
         self.has_a_key_clash = False
-        self._known: dict[str, ShopProduct] = {}
+        self._known: dict[str, Any] = {}
         self._now: dict[str, tuple[str, list[str]] | None] = {}  # Each product's key and attributes, by its id.
 
     def of_the_whole(self, contents: Contents, read_at: datetime) -> Reading:
-        self._known = {each.remote_id: each for each in self._stored()}
+        """It uses up the products of `contents`, to save memory."""
+        self._known = _by_id(self._stored())
         # A webhook may have brought something newer while this was being read.
         newer = {id_ for id_, each in self._known.items() if each.refreshed_at and each.refreshed_at > read_at}
         spared = {self._known[id_].key for id_ in newer}
@@ -45,6 +46,7 @@ class Comparison:
         self.reading.formats[self._shop.location] = contents.found
         self.reading.warnings += contents.warnings + ["No products were found."] * (not contents.products)
         self._check_the_currency(contents)
+        contents.products.clear()
         self._add_items(products, taken=spared)
         self._add_pages(contents.pages)
         if not (self.reading.entries or spared or self.reading.problems):
@@ -58,7 +60,7 @@ class Comparison:
         return self._finished()
 
     def of_some(self, products: dict[str, Product | None]) -> Reading:
-        self._known = {each.remote_id: each for each in self._stored().filter(remote_id__in=products)}
+        self._known = _by_id(self._stored().filter(remote_id__in=products))
         self._now, present = dict.fromkeys(products), [product for product in products.values() if product]
         others = self._stored().exclude(remote_id__in=products)
         wanted = [entries.key_text(product.key) for product in present]
@@ -110,9 +112,12 @@ class Comparison:
 
     def _add_items(self, products: list[Product], taken: set[str]) -> None:
         """Shops repeat SKUs. The product that has had a key keeps it."""
-        published = [product for product in products if product.is_published]
         taken, held = set(taken), {(each.remote_id, each.key) for each in self._known.values()}
-        for product in sorted(published, key=lambda each: (each.id, entries.key_text(each.key)) not in held):
+        products.sort(key=lambda each: (each.id, entries.key_text(each.key)) not in held)
+        products.reverse()
+        while products:
+            if not (product := products.pop()).is_published:
+                continue
             if (key := entries.key_text(product.key)) in taken:
                 key = f"{key}/{entries.key_text(product.id).strip('/')[-90:]}"
                 self.has_a_key_clash |= (product.id, key) not in held
@@ -159,3 +164,8 @@ class Comparison:
         if not self._is_attended:
             self.reading.entries = [entry for entry in self.reading.entries if (entry.kind, entry.key) not in theirs]
         return validate(self.reading)
+
+
+def _by_id(products: QuerySet[ShopProduct]) -> dict[str, Any]:
+    rows = products.values_list("pk", "remote_id", "key", "attributes", "refreshed_at", named=True)
+    return {row.remote_id: row for row in rows.iterator()}

@@ -42,7 +42,7 @@ def work_on(run: ImportRun) -> None:
 
 
 def _read(run: ImportRun, shop: Shop) -> None:
-    snapshot = _snapshot(run, shop)
+    snapshot, is_new = _snapshot(run, shop), not shop.last_success_at
     with sync.locked(shop):
         if not ImportRun.objects.filter(pk=run.pk, shop=shop).exists():
             return uploads.discard(run)
@@ -52,7 +52,7 @@ def _read(run: ImportRun, shop: Shop) -> None:
             return None
         sync.note_applied(shop, snapshot, comparison)
         sync.turn_on(shop, run.options, snapshot, comparison.reading, run.summary["counts"])
-    return sync.set_up(shop)
+    return sync.set_up(shop, is_new)
 
 
 def _snapshot(run: ImportRun, shop: Shop) -> Snapshot:

@@ -56,7 +56,8 @@ def save(shop: Shop, actor: str) -> None:
     if changed := [name for name in _SETTINGS if getattr(shop, name) != getattr(before, name)]:
         shop.save(update_fields=changed if shop.pk else None)
     if {"location", "platform"} & set(changed):
-        Feed.objects.filter(pk=shop.pk).update(validators={}, polled_at=None, last_webhook_at=None)
+        shop.validators, shop.last_success_at, shop.polled_at, shop.last_webhook_at = {}, None, None, None
+        shop.save(update_fields=["validators", "last_success_at", "polled_at", "last_webhook_at"])
     sync.keep_orders_to(shop)
     audit.record(actor, "shop settings", "changed", shop=shop.pk, fields=changed, moves_money=shop.moves_money)
 
@@ -71,8 +72,10 @@ def describe(shop: Shop) -> Iterator[tuple[str, str]]:
     yield "Changes", f"Failing. {shop.update_problem}" if shop.update_problem else polled if shop.enabled else "Paused."
     heard = f"The last came {_ago(shop.last_webhook_at)}." if shop.last_webhook_at else "None has come yet."
     yield "Webhooks", f"Not set up. {shop.webhook_problem}" if shop.webhook_problem else f"Set up. {heard}"
-    orders = "Looked up when a customer asks." if shop.looks_up_orders and shop.enabled else "Not looked up here."
-    yield "Orders", f"Failing. {shop.order_problem}" if shop.order_problem and shop.looks_up_orders else orders
+    if not shop.looks_up_orders:
+        yield "Orders", f"Not looked up here. {shop.order_problem}".strip()
+    else:
+        yield "Orders", f"Failing. {shop.order_problem}" if shop.order_problem else "Looked up when a customer asks."
     yield "Refunds", "Carried out in the shop." if shop.moves_money else "Not carried out in the shop."
 
 

@@ -13,13 +13,13 @@ from django.urls import reverse
 from django.utils import timezone
 from pydantic.dataclasses import dataclass
 
-from catalog.connectors.base import Hints
+from catalog.connectors.base import Denied, Hints
 from catalog.connectors.records import Contents
 from catalog.feeds import guards
 from catalog.feeds.sync import record, warnings_in
 from catalog.importing import advice, runs
 from catalog.importing.preview import describe
-from catalog.importing.schema import BadValue, Reading
+from catalog.importing.schema import BadValue, Doubt, Reading
 from catalog.models import Feed, Shop
 from catalog.shops.access import api_of, connector_of, has_an_api
 from catalog.shops.comparison import Comparison
@@ -27,6 +27,7 @@ from desk.db import locks
 
 READ_SECONDS = 1500  # Less than the server allows a sync.
 SET_UP_SECONDS = 60
+DOUBT_SECONDS = 3600  # A product or page that stays lost for this long is gone, and must not hold up the rest.
 RETRY_AFTER = timedelta(minutes=15)
 KEPT_OPTIONS = ("currency", "publish", "pages")
 
@@ -71,12 +72,8 @@ def read_shop(shop: Shop, chosen: dict[str, Any], trusts_changes: bool) -> Snaps
 
 def is_outdated(shop: Shop, snapshot: Snapshot) -> bool:
     """Whether a whole read that began later has been applied."""
-    return _latest(shop).get("read_at", 0) > snapshot.read_at.timestamp()
-
-
-def _latest(shop: Shop) -> dict[str, Any]:
-    """What its last whole read found. A shop keeps that where a file keeps its validators."""
-    return Shop.objects.filter(pk=shop.pk).values_list("validators", flat=True).first() or {}
+    latest = Shop.objects.filter(pk=shop.pk).values_list("validators", flat=True).first() or {}
+    return latest.get("read_at", 0) > snapshot.read_at.timestamp()
 
 
 def sync_shop(shop: Shop, force: bool = False) -> None:
@@ -94,7 +91,12 @@ def note_applied(shop: Shop, snapshot: Snapshot, comparison: Comparison) -> None
     """Call it under the shop's lock."""
     comparison.remember()
     pages = sorted(page["url"] for page in comparison.reading.pages.values() if page["is_read"])
-    shop.validators = {"found": snapshot.contents.found, "pages": pages, "read_at": snapshot.read_at.timestamp()}
+    shop.validators = {
+        "found": snapshot.contents.found,
+        "pages": pages,
+        "read_at": snapshot.read_at.timestamp(),
+        "items": shop.products.exclude(key="").count(),
+    }
     shop.notices.filter(received_at__lt=snapshot.read_at).delete()
     Feed.objects.filter(pk=shop.pk).update(
         validators=shop.validators, polled_at=snapshot.read_at if has_an_api(shop) else None, update_problem=""
@@ -116,6 +118,7 @@ def turn_on(shop: Shop, chosen: dict[str, Any], snapshot: Snapshot, reading: Rea
             last_success_at=now,
             last_result=f"{describe(counts)}.{warnings_in(reading)}",
             is_failing=False,
+            last_ending={},
         )
         shop.refresh_from_db()
         keep_orders_to(shop)
@@ -123,11 +126,11 @@ def turn_on(shop: Shop, chosen: dict[str, Any], snapshot: Snapshot, reading: Rea
 
 def keep_orders_to(shop: Shop) -> None:
     """Order numbers are unique only within a shop."""
-    if shop.enabled and shop.looks_up_orders:
+    if shop.last_success_at and shop.looks_up_orders:
         Shop.objects.exclude(pk=shop.pk).update(looks_up_orders=False, moves_money=False)
 
 
-def set_up(shop: Shop) -> None:
+def set_up(shop: Shop, is_new: bool = False) -> None:
     """Subscribes to the shop's webhooks, and tries its orders. Neither is needed for the catalogue."""
     if not has_an_api(shop):
         return
@@ -145,21 +148,32 @@ def set_up(shop: Shop) -> None:
                 api.try_orders()
     except BadValue as error:
         shop.order_problem = str(error)
+        # Keys that were made for the catalogue alone must not stand in the way of imported orders.
+        if is_new and isinstance(error, Denied):
+            shop.looks_up_orders = shop.moves_money = False
+            Feed.objects.filter(pk=shop.pk).update(looks_up_orders=False, moves_money=False)
     Feed.objects.filter(pk=shop.pk).update(webhook_problem=shop.webhook_problem, order_problem=shop.order_problem)
 
 
 def _sync(shop: Shop, force: bool) -> str:
-    snapshot = read_shop(shop, shop.options, trusts_changes=force)
+    if not shop.last_success_at:
+        raise BadValue("It has not been connected yet. Apply its preview first.")
+    now = timezone.now().timestamp()
+    doubted_since = shop.last_ending.get("doubted_since", now)
+    try:
+        snapshot = read_shop(shop, shop.options, trusts_changes=force or now - doubted_since > DOUBT_SECONDS)
+    except Doubt:
+        shop.last_ending = {"doubted_since": doubted_since}
+        raise
     with locked(shop):
         same = {name: getattr(shop, name) for name in ("pk", "location", "platform", "options", "enabled")}
         if is_outdated(shop, snapshot) or not Shop.objects.filter(**same).exists():
-            shop.validators = _latest(shop)
             return "It was changed or read again meanwhile, so this read was not applied."
         comparison = Comparison(shop, shop.options, is_attended=False)
         reading = runs.checked(comparison.of_the_whole(snapshot.contents, snapshot.read_at))
-        snapshot.contents.products.clear()  # Planning needs the memory.
         if not force:
             guards.refuse_other_pages(shop, reading)
         summary = runs.import_now(reading, "the schedule", approve=guards.unless_most_is_withdrawn(force), shop=shop)
         note_applied(shop, snapshot, comparison)
+    shop.last_ending = {}
     return f"{describe(summary['counts'])}.{warnings_in(reading)}"

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from catalog.feeds import guards
 from catalog.importing import advice, runs
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.models import Feed, Shop, ShopNotice
@@ -25,7 +24,7 @@ def note(shop: Shop, subjects: Iterable[str]) -> None:
     """A subject is noted once, however often it comes."""
     notices = [ShopNotice(shop=shop, subject=subject[:200], received_at=timezone.now()) for subject in subjects]
     ShopNotice.objects.bulk_create(
-        notices, update_conflicts=True, unique_fields=["shop", "subject"], update_fields=["received_at"]
+        notices, 500, update_conflicts=True, unique_fields=["shop", "subject"], update_fields=["received_at"]
     )
 
 
@@ -58,29 +57,32 @@ def _poll(shop: Shop) -> None:
     assert shop.polled_at
     with api_of(shop, SECONDS) as api:
         changed = api.changed_since(shop.polled_at - OVERLAP)
-    if len(changed) > MANY:
-        _read_it_all(shop)
-    else:
-        note(shop, changed)
+    note(shop, changed)
 
 
 def _refresh(shop: Shop) -> None:
     started = timezone.now()
-    if shop.notices.count() > MANY:
-        shop.notices.filter(received_at__lte=started).delete()
-        return _read_it_all(shop)
+    if not shop.is_failing and (many := shop.notices.order_by("-received_at")[MANY : MANY + 1].first()):
+        return _read_it_all(shop, many.received_at)  # Which clears them.
     if not (notices := list(shop.notices.order_by("received_at")[:BATCH])):
         return None
     with api_of(shop, SECONDS) as api:
         products = api.products([notice.subject for notice in notices])
     comparison = Comparison(shop, shop.options, is_attended=False)
     reading = runs.checked(comparison.of_some(products))
-    runs.import_now(reading, "an update", approve=guards.unless_most_is_withdrawn(force=False), shop=shop)
+    gone = [id_ for id_, product in products.items() if not (product and product.is_published)]
+    # Counted from the last whole read, so that small steps do not get round the guard. A whole read then decides.
+    left = shop.products.exclude(key="").exclude(remote_id__in=gone).count()
+    if is_suspect := bool(gone) and 2 * left < shop.validators.get("items", 0):
+        reading.absent.clear()
+    runs.import_now(reading, "an update", shop=shop)
     comparison.remember(refreshed_at=started)
     for notice in notices:  # One that came again meanwhile stays.
         shop.notices.filter(pk=notice.pk, received_at=notice.received_at).delete()
-    return _read_it_all(shop) if comparison.has_a_key_clash else None
+    return _read_it_all(shop, started) if is_suspect or comparison.has_a_key_clash else None
 
 
-def _read_it_all(shop: Shop) -> None:
-    Feed.objects.filter(pk=shop.pk, next_read_at__gt=timezone.now()).update(next_read_at=timezone.now())
+def _read_it_all(shop: Shop, since: datetime) -> None:
+    """Brings the next whole read forward, unless one has begun since then."""
+    now, interval = timezone.now(), timedelta(minutes=shop.minutes)
+    Feed.objects.filter(pk=shop.pk, next_read_at__gt=now, next_read_at__lt=since + interval).update(next_read_at=now)

@@ -11,8 +11,15 @@ register = template.Library()
 @register.inclusion_tag("staff/failing_feeds.html")
 def failing_feeds(user: Any) -> dict[str, Any]:
     """A failing or overdue feed means stale prices, so everyone who is signed in is told."""
-    enabled = Feed.objects.filter(enabled=True) if user.is_authenticated else []
-    return {"feeds": [(feed, _page_of(feed, user)) for feed in enabled if feed.is_failing or feed.is_overdue]}
+    feeds = Feed.objects.all() if user.is_authenticated else []
+    return {"warnings": [(text, _page_of(feed, user)) for feed in feeds if (text := _warning(feed))]}
+
+
+def _warning(feed: Feed) -> str:
+    name = f"{'shop' if feed.platform else 'feed'} “{feed.name}”"
+    if feed.enabled and (feed.is_failing or feed.is_overdue):
+        return f"The {name} is {'failing' if feed.is_failing else 'overdue'}, so prices may be out of date."
+    return f"Orders cannot be looked up in the {name}." if feed.looks_up_orders and feed.order_problem else ""
 
 
 def _page_of(feed: Feed, user: Any) -> str:

@@ -58,10 +58,11 @@ class Payout(models.Model):
     worker = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     done_at = models.DateTimeField(null=True)
-    # Set if it goes through a connected shop's API. See `conversations.orders.shop_payouts`.
+    remote_id = models.CharField(max_length=200, blank=True, default="")  # The order's, if it was looked up.
+    # For `conversations.orders.shop_payouts`.
+    is_by_api = models.BooleanField(default=False)
     shop = models.ForeignKey("catalog.Shop", models.SET_NULL, null=True, related_name="+")
-    remote_id = models.CharField(max_length=200, blank=True, default="")
-    refunded_before = models.DecimalField(max_digits=15, decimal_places=4, default=0)
+    refunded_before = models.DecimalField(max_digits=15, decimal_places=4, default=0)  # As the shop reported.
     sent_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -38,7 +38,7 @@ class Task(models.Model):
     step = models.CharField(max_length=16, choices=Step, db_index=True)
     asked_in = models.PositiveIntegerField()  # The seq of the request, which has the customer's reason.
     order_number = models.CharField(max_length=60, blank=True)  # As the customer gave it. It may be nobody's.
-    offer = models.JSONField(default=dict, encoder=DjangoJSONEncoder)  # id, order, lines, amount, currency
+    offer = models.JSONField(default=dict, encoder=DjangoJSONEncoder)  # See `proposals.propose`.
     confirmed_on = models.DateField(null=True)
     lines = models.JSONField(default=list, encoder=DjangoJSONEncoder)  # [{"kind", "author", "text", "at"}]
     next_action = models.CharField(max_length=200, blank=True)

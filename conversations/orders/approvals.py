@@ -105,7 +105,7 @@ def call_off(task_id: int, user: User) -> None:
 def announce(task: Task, said: Said) -> None:
     """Tells the customer in the chat and by e-mail, as they may have left the chat."""
     task_state.tell(task.conversation, said)
-    if order := Order.objects.filter(key=task.offer["order"]).exclude(email="").first():
+    if (order := ledger.order_of(task)) and order.email:
         alerts.queue_mail(
             task.conversation,
             "task outcome",
@@ -122,7 +122,7 @@ def _require_undecided(task: Task) -> None:
 
 def _evaluate(task: Task) -> tuple[Order, Decision]:
     """Applies the rules. The refund window ends at the customer's confirmation, however slow the approval."""
-    desk, order = DeskSettings.load(), Order.objects.filter(key=task.offer["order"]).first()
+    desk, order = DeskSettings.load(), ledger.order_of(task)
     if order is None:
         reason = pgettext_lazy("reason for declining", "it is no longer on record")
         return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", reason)
@@ -154,8 +154,9 @@ def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Sai
         is_goodwill=decision.is_goodwill,
         state=Payout.State.SENDING if is_sent else Payout.State.TO_DO,
         shop=shop,
-        remote_id=order.remote_id if shop else "",
-        refunded_before=ledger.already_refunded(order),
+        is_by_api=bool(shop),
+        remote_id=order.remote_id,
+        refunded_before=order.refunded,
     )
     if not is_sent:
         alerts.alert_about_task(

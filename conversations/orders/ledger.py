@@ -23,7 +23,18 @@ def find_order(number: str) -> Order | None:
 
 
 def payouts_of(order: Order) -> QuerySet[Payout]:
-    return Payout.objects.filter(order_key=order.key).exclude(state=Payout.State.DROPPED)
+    """Another shop's order may have had the same number."""
+    payouts = Payout.objects.filter(order_key=order.key).exclude(state=Payout.State.DROPPED)
+    return payouts.filter(remote_id__in=["", order.remote_id]) if order.remote_id else payouts
+
+
+def order_of(task: Task) -> Order | None:
+    """The order that the customer was shown. A look-up may since have put another in its place."""
+    order = Order.objects.filter(key=task.offer["order"]).first()
+    if order and order.remote_id:
+        is_the_same = task.offer.get("remote_id", order.remote_id) == order.remote_id
+        return order if is_the_same and task.offer.get("email", order.email) == order.email else None
+    return order
 
 
 def already_refunded(order: Order) -> Decimal:

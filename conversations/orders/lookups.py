@@ -14,6 +14,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from catalog.connectors.records import Parcel, ShopOrder
@@ -95,11 +96,15 @@ async def run_in_threads(step: Callable[[], T], thread: Callable[..., Awaitable[
 
 
 def delete_old_copies() -> None:
+    _needless_copies().filter(reported_at__lt=timezone.now() - KEPT_FOR).delete()
+
+
+def _needless_copies() -> QuerySet[Order]:
     """The ledger needs an order that has been refunded, and a supervisor one that is waiting."""
     open_tasks = Task.objects.filter(step__in=[Task.Step.CONFIRMATION, *Task.WITH_THE_SHOP])
-    old = Order.objects.filter(is_a_copy=True, reported_at__lt=timezone.now() - KEPT_FOR)
     waiting = [offer.get("order") for offer in open_tasks.values_list("offer", flat=True)]
-    old.exclude(key__in=Payout.objects.values("order_key")).exclude(key__in=list(filter(None, waiting))).delete()
+    copies = Order.objects.filter(is_a_copy=True).exclude(key__in=Payout.objects.values("order_key"))
+    return copies.exclude(key__in=list(filter(None, waiting)))
 
 
 def _knowing(answers: dict[Query, bool], step: Callable[[], T]) -> T:
@@ -116,6 +121,9 @@ def _ask(shop: Shop, query: Query) -> bool:
         with api_of(shop, SECONDS) as api:
             if query.number:
                 found = api.orders_numbered(query.number, list(query.emails))
+                known = Order.objects.filter(key=code_of(query.number), shop=shop).first()
+                # A search may lag, or be strict about punctuation.
+                found = list(filter(None, [api.order(known.remote_id)])) if known and not found else found
                 found = [each for each in found if code_of(each.number) == code_of(query.number)]
             else:
                 found = [o for e in query.emails for o in api.orders_of(e, RECENT) if o.email.strip().lower() == e]
@@ -131,9 +139,8 @@ def _ask(shop: Shop, query: Query) -> bool:
             _store(fields)
         if query.number and not found:
             # An imported order may be older than the shop's API shows.
-            gone = Order.objects.filter(key=code_of(query.number))
-            gone.filter(is_a_copy=True).delete()
-            gone.exclude(remote_id="").update(shop=None, remote_id="")
+            _needless_copies().filter(key=code_of(query.number)).delete()
+            Order.objects.filter(key=code_of(query.number)).exclude(shop=None).update(shop=None)
     _note(shop, "")
     return True
 

@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 def send_due() -> None:
     due = Payout.objects.filter(state=State.SENDING, due_at__lte=timezone.now())
     for payout in claim(due.select_related("task").order_by("attempts", "id"), BATCH):
-        state, problem = shop_payouts.advance(payout) if payout.remote_id else _ask_the_shop(payout)
+        state, problem = shop_payouts.advance(payout) if payout.is_by_api else _ask_the_shop(payout)
         with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.
             _record_the_answer(payout.pk, state, problem)
 

@@ -81,7 +81,8 @@ def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
         "lines": lines,
         "amount": amount.decimal_string,
         "currency": amount.currency,
-    }
+        "email": order.email,
+    } | ({"remote_id": order.remote_id} if order.remote_id else {})
     task_state.move(task, Step.CONFIRMATION, audit.ASSISTANT, f"Proposed {amount} for order {order.number}.")
     choices = [_confirming(task)]
     if may_split and 1 < len(lines) <= LINES_OFFERED:

@@ -37,10 +37,10 @@ def advance(payout: Payout) -> tuple[str, str]:
     except Declined as refusal:
         return State.TO_DO, f"{str(refusal)[:240]} {_CHECK}"
     except BadValue as error:
-        state, problem = State.SENDING, str(error)[:240]
-    patience = BANK_PATIENCE if AT_THE_BANK in (problem, payout.last_error) else PATIENCE
+        state, problem = State.SENDING, AT_THE_BANK if payout.last_error == AT_THE_BANK else str(error)[:200]
+    patience = BANK_PATIENCE if problem == AT_THE_BANK else PATIENCE
     if state == State.SENDING and timezone.now() - payout.created_at > patience:
-        return State.TO_DO, f"{problem} {_CHECK}"
+        return State.TO_DO, f"{problem} {'It may have been sent. ' * bool(payout.sent_at)}{_CHECK}"
     return state, problem
 
 
@@ -76,18 +76,27 @@ def _may_send(payout: Payout, api: ApiConnector, request: Request) -> bool:
 
 
 def _refuse_if_changed(payout: Payout, shop: Shop, order: ShopOrder, request: Request) -> None:
-    if not (shop.enabled and shop.moves_money):
+    if not shop.moves_money:
         raise Declined("Carrying out refunds in the shop has been turned off.")
-    if order.refunded > payout.refunded_before or request.amount > order.total - order.refunded:
+    # The desk's own refunds that the shop had not reported when this one was approved.
+    others = Payout.objects.filter(order_key=payout.order_key, remote_id=payout.remote_id, sent_at__isnull=False)
+    since = (
+        others.exclude(pk=payout.pk)
+        .exclude(done_at__lte=payout.created_at)
+        .filter(state__in=[State.SENDING, State.DONE])
+    )
+    if (
+        order.refunded > payout.refunded_before + sum(each.amount for each in since)
+        or request.amount > order.total - order.refunded
+    ):
         raise Declined("The order has had another refund since this was approved.")
     desk = DeskSettings.load()
     allowed = read_statuses(desk.cancellable_statuses if request.is_cancellation else desk.refundable_statuses)
     # A cancellation may have been carried out in part.
     if order.status not in allowed and not (request.is_cancellation and order.status == "cancelled"):
         raise Declined(f"The order's status has become “{order.status}” since this was approved.")
-    is_paid = order.status in read_statuses(desk.refundable_statuses)
-    if request.is_cancellation and is_paid and request.amount != order.total - order.refunded:
-        raise Declined("What was paid for the order has changed since this was approved.")
+    if request.is_cancellation and request.amount != (order.total - order.refunded if order.is_paid else 0):
+        raise Declined("The approved amount is not what has been paid for the order.")
 
 
 def _mark_as_sent(payout: Payout) -> None:

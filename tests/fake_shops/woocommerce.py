@@ -176,9 +176,8 @@ class FakeWooCommerce(FakeShop):
     def post_orders_n_refunds(self, given, id_):
         """It has no idempotency key: the same request twice pays twice."""
         order, amount = self.orders[id_], Decimal(given["amount"])
-        if order.is_manual or amount > order.total - order.refunded:
-            cause = "The payment gateway does not support automatic refunds." if order.is_manual else "Invalid amount."
-            return error("woocommerce_rest_cannot_create_order_refund", cause, 500)
+        if amount > order.total - order.refunded:
+            return error("woocommerce_rest_cannot_create_order_refund", "Invalid refund amount.", 500)
         order.refunds.append(
             {"amount": amount, "note": given["reason"], "state": "SUCCESS", **given} | {"amount": amount}
         )
@@ -205,6 +204,7 @@ class FakeWooCommerce(FakeShop):
             "total": str(order.total),
             "date_created_gmt": f"{order.placed_at:%Y-%m-%dT%H:%M:%S}",
             "date_paid_gmt": f"{order.placed_at:%Y-%m-%dT%H:%M:%S}" if order.is_paid else None,
+            "payment_method": "bacs" if order.is_manual else "stripe",
             "billing": {"email": order.email},
             "line_items": lines,
             "refunds": [{"reason": each["note"], "total": str(-each["amount"])} for each in order.refunds],

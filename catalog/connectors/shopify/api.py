@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-from catalog.connectors.base import Keys, refusal_of
+from catalog.connectors.base import Denied, Keys, refusal_of
 from catalog.connectors.http import Client, Response
 from catalog.importing.schema import BadValue
 
@@ -30,7 +30,8 @@ class Api:
             codes = {(error.get("extensions") or {}).get("code") for error in errors}
             said = str(errors[0].get("message", ""))[:300]
             if "ACCESS_DENIED" in codes:
-                raise BadValue(
+                _tokens.pop((self._address, self._keys), None)  # The next may have a scope that was added since.
+                raise Denied(
                     f"Shopify denied access: “{said}” Give the app that scope, or access to protected customer data."
                 )
             # Throttling comes with the status 200, and means that nothing was run.

@@ -51,8 +51,14 @@ class Shopify(ApiConnector):
         if missing := [scope for scope in SCOPES if scope not in self._scopes]:
             raise BadValue(f"The app lacks these scopes: {', '.join(missing)}. Add them in Shopify, and approve them.")
         shop = self.api.query(_SHOP)["shop"]
-        pages = list(self._pages(shop["primaryDomain"]["url"], shop["shopPolicies"]))
-        return Contents("Shopify's Admin API", products.read_all(self.api, shop["currencyCode"]), pages)
+        contents = Contents("Shopify's Admin API", products.read_all(self.api, shop["currencyCode"]), [])
+        for page in self._pages(shop["primaryDomain"]["url"], shop["shopPolicies"]):
+            # Shopify's generated policies are templates, with a branch for each country.
+            if "{%" in page.markdown or "{{" in page.markdown:
+                contents.warnings.append(f"{page.path} was left out: it is a template that only Shopify can fill in.")
+            else:
+                contents.pages.append(page)
+        return contents
 
     def changed_since(self, moment: datetime) -> set[str]:
         search = f"updated_at:>'{moment:%Y-%m-%dT%H:%M:%SZ}'"

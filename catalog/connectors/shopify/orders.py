@@ -46,6 +46,7 @@ def read_order(api: Api, id_: str) -> ShopOrder | None:
         status=status_of(money, goods.get(node["displayFulfillmentStatus"], ""), bool(node["cancelledAt"])),
         currency=node["presentmentCurrencyCode"],
         total=amount_of(node["totalReceivedSet" if money in _PAID else "totalPriceSet"]),
+        is_paid=amount_of(node["totalReceivedSet"]) > 0,
         refunded=refunded,
         lines=[line for line in lines if line.quantity],
         parcels=[

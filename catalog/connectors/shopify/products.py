@@ -27,16 +27,17 @@ _NO_OPTION = "Default Title"
 
 
 def read_all(api: Api, currency: str) -> list[Product]:
-    products = list(api.nodes(_PRODUCTS, "products"))
-    variants = defaultdict(list)
+    """Each page is converted as it comes, as the answers take far more memory than the products."""
+    products = {node["id"]: (_product(node), _note(node)) for node in api.nodes(_PRODUCTS, "products")}
+    offers = defaultdict(list)
     for variant in api.nodes(_VARIANTS, "productVariants"):
-        variants[variant["product"]["id"]].append(variant)
+        if found := products.get(variant["product"]["id"]):
+            offers[found[0].id].append(_placed_offer(variant, found[0].key, found[1], currency))
     # Every product has a variant. One that seems to have none was changed between the two lists.
-    found = (
-        _product(each, variants[each["id"]], currency) if variants[each["id"]] else read_one(api, each["id"])
-        for each in products
+    whole = (
+        _with(product, offers[id_]) if offers[id_] else read_one(api, id_) for id_, (product, _) in products.items()
     )
-    return [product for product in found if product]
+    return [product for product in whole if product]
 
 
 def read_one(api: Api, id_: str) -> Product | None:
@@ -46,7 +47,8 @@ def read_one(api: Api, id_: str) -> Product | None:
     variants, page = product["variants"]["nodes"], product["variants"]["pageInfo"]
     if page["hasNextPage"]:
         variants += api.nodes(_ONE, "product", "variants", id=id_, after=page["endCursor"])
-    return _product(product, variants, answer["shop"]["currencyCode"])
+    currency = answer["shop"]["currencyCode"]
+    return _with(_product(product), [_placed_offer(v, product["handle"], _note(product), currency) for v in variants])
 
 
 def is_hidden(node: Node) -> bool:
@@ -54,22 +56,32 @@ def is_hidden(node: Node) -> bool:
     return (node["hidden"] or {}).get("value") == "1"
 
 
-def _product(node: Node, variants: list[Node], currency: str) -> Product:
-    offers = []
-    for variant in sorted(variants, key=lambda each: int(each["position"])):
-        options = [(each["name"], each["value"]) for each in variant["selectedOptions"]]
-        offer = _offer(node["handle"], options, variant["price"], variant["compareAtPrice"], variant["sku"])
-        # One that is sold though there is none is neither in stock nor out of it.
-        is_oversold = variant["inventoryPolicy"] == "CONTINUE" and int(variant["inventoryQuantity"] or 0) <= 0
-        offer.in_stock = bool(variant["availableForSale"]) and (None if is_oversold else True)
-        offer.currency, offer.price_note = currency, "for each payment of a subscription" * node["requiresSellingPlan"]
-        offers.append(offer)
+def _note(node: Node) -> str:
+    return "for each payment of a subscription" if node["requiresSellingPlan"] else ""
+
+
+def _placed_offer(variant: Node, handle: str, note: str, currency: str) -> tuple[int, Offer]:
+    options = [(each["name"], each["value"]) for each in variant["selectedOptions"]]
+    offer = _offer(handle, options, variant["price"], variant["compareAtPrice"], variant["sku"])
+    # One that is sold though there is none is neither in stock nor out of it.
+    is_oversold = variant["inventoryPolicy"] == "CONTINUE" and int(variant["inventoryQuantity"] or 0) <= 0
+    offer.in_stock = bool(variant["availableForSale"]) and (None if is_oversold else True)
+    offer.currency, offer.price_note = currency, note
+    return int(variant["position"]), offer
+
+
+def _with(product: Product, placed: list[tuple[int, Offer]]) -> Product:
+    product.offers = [offer for _, offer in sorted(placed, key=lambda each: each[0])]
+    return product
+
+
+def _product(node: Node) -> Product:
     image = ((node["featuredMedia"] or {}).get("preview") or {}).get("image") or {}
     return Product(
         id=node["id"],
         key=node["handle"],
         title=node["title"],
-        offers=offers,
+        offers=[],
         description=html_as_text(node["descriptionHtml"]),
         category=node["productType"] or (node["category"] or {}).get("name", ""),
         keywords=", ".join(node["tags"]),

@@ -17,7 +17,8 @@ _SUGGESTION = f"""query ($id: ID!, $lines: [RefundLineItemInput!], $whole: Boole
     currentAppInstallation {{ accessScopes {{ handle }} }}
     order(id: $id) {{ suggestedRefund(refundLineItems: $lines, suggestFullRefund: $whole) {{
         shipping {{ amountSet {MONEY} }} refundLineItems {{ quantity lineItem {{ id }} }}
-        suggestedTransactions {{ gateway amountSet {MONEY} parentTransaction {{ id manualPaymentGateway }} }} }} }} }}"""
+        suggestedTransactions {{ gateway amountSet {MONEY} parentTransaction {{ id manualPaymentGateway }} }}
+    }} }} }}"""
 _REFUND = """mutation ($input: RefundInput!, $key: String!) {
     result: refundCreate(input: $input) @idempotent(key: $key) { errors: userErrors { message } } }"""
 _CANCEL = """mutation ($id: ID!, $refunds: Boolean!, $note: String) {
@@ -66,7 +67,7 @@ def _refund_input(api: Api, order: ShopOrder, request: Request) -> dict[str, Any
         raise Declined("The Shopify app lacks the scope write_orders.")
     suggestion = answer["order"]["suggestedRefund"] or {}
     payments = [each for each in suggestion.get("suggestedTransactions", ()) if amount_of(each["amountSet"])]
-    if request.is_cancellation and not request.amount and order.status != "paid":
+    if request.is_cancellation and not request.amount:
         return {}
     if (total := sum((amount_of(each["amountSet"]) for each in payments), Decimal(0))) != request.amount:
         raise Declined(f"Shopify would refund {Money(total, order.currency)}, which is not the approved amount.")

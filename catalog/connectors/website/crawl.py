@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from functools import cached_property
+from urllib.parse import quote
 
 from catalog.connectors.base import Hints
 from catalog.connectors.http import TooLarge
@@ -37,7 +38,7 @@ class Crawl:
             raise BadValue(f"{error} If that is your shop, connect that address.") from None
         page = WebPage(response)
         if response.status == 401 or page.path == "/password" or page.asks_for_a_password:
-            raise BadValue("The shop is behind a password page. Remove the password, or connect it with its keys.")
+            raise BadValue("The shop is behind a password page. Its pages cannot be read until that is removed.")
         if response.status != 200:
             raise BadValue(f"The home page answered {response.status_line}. Check the address, and any firewall.")
         return page
@@ -61,6 +62,12 @@ class Crawl:
         """With no sitemap, it follows the links."""
         listed = sitemaps.read_sitemaps(self._site, lambda parts: sorted(parts, key=_is_not_of_products))
         urls = [*self._first(), *sorted(listed, key=lambda url: _is_not_of_products(listed[url]))]
+        # A sitemap that is lost or late must not lose the products.
+        urls += [
+            origin_of(self.home.url) + quote(path, safe="/?=&")
+            for path in sorted(self._known_products)
+            if path[:1] == "/"
+        ]
         self._walk([*urls, *_plain(self.home.links())], MAX_PAGES, finds_products=True, follows_links=not listed)
 
     def _first(self) -> list[str]:
@@ -123,14 +130,14 @@ class Crawl:
         except BadValue as error:
             raise BadValue(f"{path}: {error}") from None
         if response.is_passing_failure:
-            raise BadValue(
-                f"{path} answered {response.status_line}. If it is not needed, list it under Pages left out."
-            )
+            raise BadValue(f"{path} answered {response.status_line}. If it is not needed, leave that page out.")
         if response.status != 200 or "html" not in response.headers.get("Content-Type", "html"):
             self._doubt(is_known and response.status not in (404, 410), f"{path} now answers {response.status_line}.")
             return None
-        if (final := path_of(response.url)) != path and final in self._seen:
-            return None
+        if (final := path_of(response.url)) != path:
+            self._doubt(is_known and response.is_diverted, f"{path} is redirected to {final} for the time being.")
+            if final in self._seen or (is_known and response.is_diverted):
+                return None
         self._seen.add(final)
         return WebPage(response)
 

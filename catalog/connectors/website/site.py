@@ -1,6 +1,7 @@
 """Fetches from one web site as a polite robot: it obeys robots.txt, pauses between requests and never leaves."""
 
 import time
+from dataclasses import replace
 from functools import cached_property, partial
 from urllib.parse import unquote, urlsplit
 
@@ -54,6 +55,7 @@ class Site:
         return [url for url in self._rules(self.address).sitemaps if self.has(url)]
 
     def get(self, url: str, limit: int = MAX_FILE_BYTES) -> Response:
+        is_diverted = False
         for _ in range(MAX_REDIRECTS + 1):
             if not self.has(url):
                 raise OffSite(f"It redirects to another site, {origin_of(url)[:200]}.")
@@ -61,7 +63,8 @@ class Site:
                 raise Forbidden(f"The site's robots.txt forbids reading {path_of(url)[:200]}.")
             response = self._send(url, limit, max(PAUSE_SECONDS, rules.crawl_delay(USER_AGENT) or 0))
             if not (url := response.redirect):
-                return response
+                return replace(response, is_diverted=is_diverted)
+            is_diverted |= response.status not in (301, 308)
         raise OffSite(f"It redirects more than {MAX_REDIRECTS} times.")
 
     def _rules(self, url: str) -> Protego:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from oauthlib import oauth1
 
-from catalog.connectors.base import Declined, Keys, refusal_of
+from catalog.connectors.base import Declined, Denied, Keys, refusal_of
 from catalog.connectors.http import Client, Response, basic_login
 from catalog.importing.cells import html_as_text
 from catalog.importing.schema import BadValue
@@ -74,8 +74,11 @@ def _checked(response: Response, refused: type[BadValue]) -> Response:
     said = html_as_text(str(error.get("message", "")))[:200]
     if error["code"] == "rest_no_route":
         raise refused("WordPress answers there, but WooCommerce's API does not. Check that WooCommerce is active.")
+    # WordPress's own error for a crash, which may have come after the work was done.
+    if response.is_passing_failure and not error["code"].startswith("woocommerce_"):
+        raise refusal_of(response)
     if response.status in (401, 403):
-        raise refused(
+        raise (Denied if refused is BadValue else refused)(
             f"WooCommerce refused the key: “{said}” Check it under WooCommerce > Settings > Advanced > REST API."
         )
     raise refused(f"WooCommerce reported an error: “{said}”")

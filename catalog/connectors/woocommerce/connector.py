@@ -36,8 +36,12 @@ class WooCommerce(ApiConnector):
 
     def read(self, hints: Hints) -> Contents:
         contents = Contents("WooCommerce's REST API", ProductReader(self.api).read(status="any"), [])
-        if hints.pages.get(EVERY_PAGE, True):
-            Crawl(Site(self.address, self.client), hints, contents).read_pages()
+        try:
+            if hints.pages.get(EVERY_PAGE, True):
+                Crawl(Site(self.address, self.client), hints, contents).read_pages()
+        except BadValue as error:
+            error.args = (f"{error} To read the products alone, leave out the page {EVERY_PAGE}.",)
+            raise
         return contents
 
     def changed_since(self, moment: datetime) -> set[str]:

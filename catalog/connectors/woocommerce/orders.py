@@ -15,6 +15,7 @@ from catalog.importing.schema import BadValue
 from desk.lists import status_name
 
 _CLOSED = ("cancelled", "refunded")
+_OFFLINE = ("bacs", "cheque", "cod", "")  # The gateways that come with WooCommerce.
 
 
 def search(api: Api, **query: object) -> list[Node]:
@@ -39,6 +40,8 @@ def progress(api: Api, order: ShopOrder, request: Request) -> Progress:
 def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
     """Cancelling moves no money, and can be repeated. It comes first, so that a refunded order is never sent."""
     (node,), route = _nodes(api, [order.id]), f"orders/{int(order.id)}"
+    if request.amount and node.get("payment_method") in _OFFLINE:
+        raise Declined("The order was paid by a manual method, so WooCommerce cannot send the money back.")
     is_to_cancel = request.is_cancellation and order.status not in _CLOSED
     if is_to_cancel and (status := api.write("PUT", route, status="cancelled")["status"]) != "cancelled":
         raise Declined(f"WooCommerce left the order as “{status}”.")
@@ -51,7 +54,9 @@ def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Calla
             "POST", f"{route}/refunds", amount=amount, reason=request.note, api_refund=True, api_restock=False, **lines
         )
     except Declined as refusal:
-        raise Declined(f"{'The order is cancelled, but not refunded. ' * request.is_cancellation}{refusal}") from None
+        raise Declined(
+            f"{'The order is cancelled. The refund is not confirmed. ' * request.is_cancellation}{refusal}"
+        ) from None
 
 
 def _nodes(api: Api, ids: list[str]) -> list[Node]:
@@ -90,6 +95,7 @@ def _order(node: Node) -> ShopOrder:
         status=f"{status} but not paid" if is_unpaid else status,
         currency=node["currency"],
         total=node["total"],
+        is_paid=bool(node.get("date_paid_gmt")),
         refunded=sum((abs(Decimal(each["total"])) for each in node["refunds"]), Decimal(0)),
         lines=[_line(each) for each in node["line_items"]],
         parcels=[

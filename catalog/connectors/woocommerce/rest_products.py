@@ -104,6 +104,8 @@ class ProductReader:
         )
 
     def _take_shown_prices(self, offers: dict[str, Offer], **query: object) -> None:
+        # A shop that hides what is sold out leaves it out unless it is asked for.
+        query["stock_status"] = "instock,outofstock,onbackorder"
         for ids in batches(offers, PER_PAGE):
             try:
                 nodes = self._api.public(store_api.ROUTE, include=",".join(ids), per_page=PER_PAGE, **query).json()
@@ -111,7 +113,8 @@ class ProductReader:
                 raise BadValue(f"The prices with the shop's tax applied come from its Store API. {error}") from None
             shown = {node["id"]: store_api.offer_of(node) for node in nodes}
             for id_ in ids:
-                offer = offers[id_]
+                if (offer := offers[id_]).price is not None and offer.in_stock and id_ not in shown:
+                    raise BadValue(f"The Store API did not give the price with tax of “{offer.key}”.")
                 own = shown.get(id_, Offer(offer.key, None, offer.currency))
                 offer.price, offer.former_price, offer.currency = own.price, own.former_price, own.currency
                 offer.price_note, offer.sale_price, offer.sale_starts, offer.sale_ends = (

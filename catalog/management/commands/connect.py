@@ -44,11 +44,12 @@ class Command(ImportCommand):
     def handle(self, *args: Any, dry_run: bool, **options: Any) -> None:
         try:
             shop = self._shop(options)
+            had_orders = Shop.objects.filter(pk=shop.pk, looks_up_orders=True).exists()
             self._read(shop, _chosen(shop, options), dry_run, options["force"])
         except (BadValue, ImportRefused) as error:
             raise CommandError(f"Nothing was changed.\n{error}") from None
         if not dry_run:
-            sync.set_up(shop)
+            sync.set_up(shop, is_new=not (had_orders or options["orders"]))
             for part, state in setup.describe(shop):
                 self.stdout.write(f"{part}: {state}")
             self.offer_to_remove_demo(options["remove_demo"])
@@ -88,7 +89,6 @@ class Command(ImportCommand):
             with sync.locked(shop):
                 comparison = Comparison(shop, chosen, is_attended=True)
                 reading = runs.checked(comparison.of_the_whole(snapshot.contents, snapshot.read_at))
-                snapshot.contents.products.clear()  # Planning needs the memory.
                 guard = guards.unless_most_is_withdrawn(force or (is_new and chosen["replace_items"]))
                 summary = runs.import_now(reading, "connect", approve=lambda p: not dry_run and guard(p), shop=shop)
                 if not dry_run:

@@ -114,3 +114,16 @@ def test_keys_are_not_sent_without_tls_outside_an_opened_network(fake, library, 
 def test_keys_under_another_secret_key_are_asked_for_again(shop, settings):
     settings.SECRET_KEY = "another"
     assert "Enter them again" in synced().last_result
+
+
+def test_a_policy_that_is_a_template_is_left_out(shop):
+    shop.texts["privacy"] = (
+        "Privacy",
+        "<p>{% if selling_to_europe %}{{ shop_name }} keeps data for 30 days.{% endif %}</p>",
+    )
+    assert "/pages/privacy was left out" in synced().last_result and not Entry.objects.filter(title="Privacy")
+
+
+def test_keys_for_the_catalogue_alone_leave_orders_off(fake, library):
+    (shop := fake("shopify")).scopes -= {"read_orders"}
+    assert "Orders: Not looked up here. Shopify denied" in connect(shop, with_keys=True) and not Shop.with_orders()

@@ -90,8 +90,23 @@ def test_nested_and_packed_sitemaps_and_none_at_all(site):
     del site.pages["/products.xml.gz"]
     assert "sitemap /products.xml.gz could not be read" in synced().last_result
     site.pages["/sitemap.xml"] = 404, "", {}
-    synced(force=True)
-    assert prices() == {"MUG-1": "12.00"}  # By way of the links.
+    synced()
+    assert prices() == {"MUG-1": "12.00", "LAMP-1": "60.00"}  # One by way of the links, and one as it is known.
+
+
+def test_a_page_that_is_diverted_fails_the_read_for_an_hour_and_is_then_gone(site, monkeypatch):
+    connect(site)
+    site.pages["/soon"] = page("Back soon", "<p>This part of the shop is closed for maintenance.</p>")
+    site.pages["/p/brass-lamp"] = site.pages["/returns"] = 302, "", {"Location": "/soon"}
+    assert synced().is_failing and "for the time being" in synced().last_result and prices() == ON_OFFER
+    monkeypatch.setattr("catalog.shops.sync.DOUBT_SECONDS", 0)
+    assert not synced().is_failing and "LAMP-1" not in prices() and policies() == {"shipping"}
+
+
+def test_a_page_of_faqs_is_not_replaced_by_a_challenge(site):
+    connect(site)
+    site.pages["/help"] = page("One moment", "<p>We are checking your browser before you go on.</p>")
+    assert "used to be “a page of FAQs”" in synced().last_result
 
 
 def test_the_number_of_pages_is_bounded(site, monkeypatch):

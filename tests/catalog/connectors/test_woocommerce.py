@@ -71,6 +71,8 @@ def test_prices_are_those_that_the_shops_pages_show(shop, with_keys):
     shop.settings["general"]["woocommerce_calc_taxes"] = "yes"
     connect(shop, with_keys=with_keys)
     assert prices() == {"MUG-1": "14.40", "LAMP-1": "72.00", "APR-S": "33.60", "APR-L": "37.20"}
+    shop.before = {"wc/store": lambda: as_json([])}
+    assert synced().is_failing and prices()["MUG-1"] == "14.40"
 
 
 @either_api

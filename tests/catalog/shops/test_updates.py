@@ -90,7 +90,16 @@ def test_a_slow_whole_read_does_not_undo_what_a_webhook_brought_meanwhile(api_sh
 
 def test_a_flood_of_changes_brings_the_whole_read_forward(api_shop):
     updates.note(Shop.objects.get(), map(str, range(updates.MANY + 1)))
-    assert poll().next_read_at <= timezone.now() and not ShopNotice.objects.exists()
+    assert poll().next_read_at <= timezone.now() and not synced().is_failing and not ShopNotice.objects.exists()
+
+
+def test_small_steps_do_not_get_round_the_withdrawal_guard_or_hold_up_prices(api_shop):
+    api_shop.goods[2].state = api_shop.goods[3].state = "draft"
+    api_shop.set_price(1, "14.00")
+    for id_ in (2, 3, 1):
+        deliver(api_shop, id_)
+    assert prices() == {"MUG-1": "14.00", "APR-S": "28.00", "APR-L": "31.00"}
+    assert Shop.objects.get().next_read_at <= timezone.now()
 
 
 def test_webhooks_are_subscribed_to_once_and_again_if_the_shop_drops_them(api_shop, settings):

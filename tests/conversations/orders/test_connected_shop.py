@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from catalog.models import Shop
 from conversations.exceptions import Refused
-from conversations.models import Order, Outgoing, Payout, Task
-from conversations.orders import approvals, lookups, payouts
+from conversations.models import Message, Order, Outgoing, Payout, Task
+from conversations.orders import approvals, lookups, payouts, shop_payouts
 from tests.fake_shops.fixtures import connect
-from tests.fake_shops.server import HANG_UP, Purchase
+from tests.fake_shops.server import HANG_UP, Purchase, as_json
 from tests.support import Customer, configure
 
 PAYING = {"shopify": "refundCreate", "woocommerce": '"api_refund"'}
@@ -66,13 +66,13 @@ def test_a_signed_in_customer_is_offered_only_the_orders_of_exactly_their_addres
 def test_a_customers_text_is_never_search_syntax(fern, api_shop):
     fern.say("Where is my order?")
     button = fern.last_message().buttons[0] | {"order": '1" OR email:"*'}
-    fern.last_message = lambda: type("Sent", (), {"buttons": [button]})
-    fern.press("Order")
-    assert "e-mailed a code" in fern.conversation.messages.latest("seq").text and not Outgoing.objects.exists()
+    assert "e-mailed a code" in fern.press("Order", Message(buttons=[button])).text and not Outgoing.objects.exists()
 
 
 @pytest.mark.parametrize("fault", ["down", "slow", "refused", "a page"])
-def test_a_shop_that_does_not_answer_gets_a_person_and_never_no_such_order(fern, api_shop, monkeypatch, fault):
+def test_a_shop_that_does_not_answer_gets_a_person_and_never_no_such_order(
+    fern, api_shop, monkeypatch, admin_client, fault
+):
     fern.say("Where is order 1001?")
     monkeypatch.setattr(lookups, "SECONDS", 0.2)
     answers = {"down": HANG_UP, "refused": (401, "{}", {}), "a page": (200, "<p>Back soon</p>", {})}
@@ -81,7 +81,7 @@ def test_a_shop_that_does_not_answer_gets_a_person_and_never_no_such_order(fern,
         reply = customer.say("Where is order 1001?")
         assert reply.text.startswith("I can't look that up now") and reply.outcome == "handoff"
         assert customer.stored().state == "waiting"
-    assert Shop.objects.get().order_problem
+    assert "Orders cannot be looked up" in admin_client.get("/admin/").text
 
 
 def test_an_imported_order_that_the_shop_no_longer_shows_still_counts_and_only_copies_expire(fern, api_shop, write):
@@ -202,3 +202,87 @@ def test_a_woocommerce_order_is_found_by_its_number_and_not_by_an_id_that_equals
 def test_only_the_shop_that_was_connected_last_has_the_orders(api_shop, fake):
     connect(other := fake("woocommerce"), with_keys=True)
     assert Shop.objects.get(looks_up_orders=True).location == other.url
+
+
+def test_a_paid_order_is_not_cancelled_without_its_money(fern, api_shop):
+    configure(refundable_statuses="fulfilled, completed")
+    requested(fern, "cancel order 1002")
+    assert sent().state == "to_do" and not api_shop.orders[502].is_cancelled
+
+
+def test_an_order_that_cannot_be_refunded_by_its_payment_method_is_not_cancelled(fern, api_shop):
+    api_shop.orders[502].is_manual = True
+    requested(fern, "cancel order 1002")
+    assert "manual method" in sent().last_error and not api_shop.orders[502].is_cancelled
+
+
+def test_another_shops_order_of_the_same_number_is_neither_paid_nor_said_to_be(fern, api_shop, fake):
+    requested(fern, "refund order 1002")
+    assert sent().state == "done"
+    configure(auto_approval_limit="")
+    requested(fern, "refund order 1001")
+    other = fake("woocommerce")
+    other.orders = {id_: Purchase(id_, f"{id_ + 300}", "moss@example.com") for id_ in (701, 702)}
+    connect(other, "--refunds", with_keys=True)
+    with pytest.raises(Refused, match="no longer on record"):
+        approvals.approve(Task.objects.get(step="approval").pk, User.objects.create_user("ash"))
+    assert Payout.objects.count() == 1 and not Outgoing.objects.filter(payload__to="moss@example.com")
+    assert "refunded" not in Customer(id="c2", email="moss@example.com").say("Where is order 1002?").text
+
+
+def test_orders_are_looked_up_while_the_shop_is_paused_and_a_refunded_one_is_kept(fern, api_shop):
+    Shop.objects.update(enabled=False)
+    requested(fern, "refund order 1001")
+    assert sent().state == "done"
+    del api_shop.orders[501]
+    assert "£85 has been refunded" in fern.say("Where is order 1001?").text
+
+
+def test_the_desks_own_earlier_refund_is_no_obstacle_but_one_that_staff_owe_hides_no_other(fern, api_shop):
+    for number in (1001, 1002):
+        requested(fern, f"refund the lamp on order {number}")
+        requested(fern, f"refund 1 x MUG-1 on order {number}")
+    Payout.objects.filter(order_key="1002", amount=60).update(state="to_do")
+    api_shop.orders[502].refunds.append({"amount": Decimal(10), "note": "", "state": "SUCCESS"})
+    assert sent().state == "to_do" and (paid(api_shop), paid(api_shop, 502)) == ([60, 10], [10])
+
+
+def test_of_two_processes_only_one_sends(fern, api_shop):
+    requested(fern, "refund 1 x MUG-1 on order 1001")
+    first, second = Payout.objects.get(), Payout.objects.get()
+    api_shop.before = {PAYING[api_shop.platform]: lambda: HANG_UP}
+    assert shop_payouts.advance(first)[0] == shop_payouts.advance(second)[0] == "sending"
+    assert len(api_shop.asked(PAYING[api_shop.platform])) == 1
+
+
+def test_an_id_that_now_names_another_order_is_not_refunded(fern, api_shop):
+    requested(fern, "refund order 1001")
+    api_shop.orders[501].number = "2002"
+    assert sent().state == "to_do" and paid(api_shop) == []
+
+
+@pytest.mark.parametrize("api_shop", ["shopify"], indirect=True)
+def test_shopify_pays_only_the_confirmed_amount_and_a_pending_refund_counts(fern, api_shop):
+    requested(fern, "refund the lamp on order 1001")
+    api_shop.orders[501].lines = [(2, "LAMP-1", "Brass Lamp", 1, Decimal(70), 0)]
+    assert "would refund £70" in sent().last_error and paid(api_shop) == []
+    api_shop.orders[502].refunds.append({"amount": Decimal(85), "note": "", "state": "PENDING"})
+    assert "Sorry" in fern.say("refund order 1002").text
+
+
+@pytest.mark.parametrize("api_shop", ["shopify"], indirect=True)
+def test_a_cancellation_is_not_done_until_its_money_is_back(fern, api_shop):
+    requested(fern, "cancel order 1002")
+    api_shop.orders[502].is_cancelled = True
+    assert "cancelled in Shopify, and not refunded" in sent().last_error
+
+
+@pytest.mark.parametrize("api_shop", ["woocommerce"], indirect=True)
+def test_a_crash_in_wordpress_is_no_refusal_and_a_refund_counts_only_once_it_is_paid(fern, api_shop):
+    requested(fern, "refund the lamp on order 1001")
+    api_shop.after = {PAYING["woocommerce"]: lambda: as_json({"code": "internal_server_error"}, 500)}
+    assert sent().state == "sending"
+    api_shop.orders[501].refunds[0]["state"] = "PENDING"
+    assert sent().state == "sending"
+    api_shop.orders[501].refunds[0]["state"] = "SUCCESS"
+    assert sent().state == "done" and paid(api_shop) == [60]
