@@ -35,6 +35,7 @@ class Hints:
     """What the owner chose, and what the last read found. With it, a failure is told from a real change."""
 
     currency: str = ""
+    usual_currency: str = ""  # For a product that has prices in several.
     pages: Mapping[str, bool] = field(default_factory=dict)  # Whether to read each, by path.
     found: str = ""
     product_ids: frozenset[str] = frozenset()

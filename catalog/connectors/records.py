@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 from pydantic.dataclasses import dataclass
 
+LOOKS_PRIVATE = "Its title looks private."
+
 
 @dataclass(slots=True)
 class Offer:
@@ -49,7 +51,7 @@ class Page:
     title: str
     markdown: str
     answers: dict[str, str] = field(default_factory=dict)  # By question, if the page marks them up.
-    is_suggested: bool = True  # Whether it is read, unless the owner chooses otherwise.
+    left_out_because: str = ""  # If so, it is read only if the owner chooses.
 
 
 @dataclass

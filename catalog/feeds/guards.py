@@ -56,7 +56,7 @@ def refuse_other_pages(feed: Feed, reading: Reading) -> None:
         answers = [each.body for key, each in own.items() if key.startswith(f"{new.key}: ") and key not in keys]
         old = own.get(new.key) or Entry(title="a page of FAQs", body=" ".join(answers))
         if new.fields["title"] != old.title and _is_unlike(old, new.fields["body"]):
-            raise _replaced(old, new.fields["body"])
+            raise _replaced(old, new.fields["body"], f"The page {new.where}")
 
 
 def _refuse_another_text(old: Entry, title: str, body: str, has_another_format: bool) -> None:
@@ -71,8 +71,8 @@ def _is_unlike(old: Entry, body: str) -> bool:
     return 3 * len(before.intersection(text_terms(body))) < len(before)
 
 
-def _replaced(old: Entry, body: str) -> Doubt:
-    return Doubt(f"It used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
+def _replaced(old: Entry, body: str, subject: str = "It") -> Doubt:
+    return Doubt(f"{subject} used to be “{old.title}”, and is now another text: “{' '.join(body.split())[:80]}”.")
 
 
 def unless_most_is_withdrawn(force: bool) -> Callable[[Plan], bool]:

@@ -8,6 +8,7 @@ COMMAND, UPLOAD, FEED, SHOP = "command", "upload", "feed", "shop"
 _place = ContextVar("place", default="")
 _IN_A_FORM = {
     "currency": "Enter it under Currency.",
+    "its_currency": "Enter it under Currency.",
     "decimal_mark": "Choose the Decimal mark.",
     "date_order": "Choose the Date order.",
     "encoding": "Or enter its encoding under Encoding.",
@@ -15,6 +16,7 @@ _IN_A_FORM = {
 _ADVICE = {
     COMMAND: {
         "currency": "Give it, as in --currency USD.",
+        "its_currency": "Give it with --currency.",
         "decimal_mark": "Settle it with --decimal-mark point or comma.",
         "date_order": "Settle it with --date-order dmy or mdy.",
         "encoding": "Or name its encoding with --encoding.",
@@ -46,10 +48,10 @@ _ADVICE = {
         "doubt": "If that is right, use the action “Read now, even so”.",
     },
     SHOP: {
-        "currency": "Use “Preview and choose pages” to enter it.",
+        "its_currency": "Use “Preview and choose pages” to enter it.",
         "publish": "To publish one, use “Preview and choose pages”.",
         "older_policy": "Withdraw it under Policies if it no longer holds.",
-        "doubt": "If that is right, apply it with “Preview and choose pages”.",
+        "doubt": "If that is right, apply it with “Preview and choose pages”, or sync_feeds --force.",
     },
 }
 

@@ -16,6 +16,7 @@ _FURNITURE = (
     f"button, textarea, form label, [role=search], {HIDDEN_HTML}, "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
 )
+_HEADING = re.compile(r"^h\d$")
 _LIST_MARK = re.compile(r"[-*•●▪◦\x7f\uf0b7]\s+")
 
 
@@ -31,12 +32,15 @@ def from_html(html: str) -> str:
         if not (tag.name == "header" and content.name in ("main", "article"))
     ]
     _open_panels(content)
+    _unwrap_layout_tables(content)
     for tag in [*content.select(_FURNITURE), *frame]:
         tag.extract()
     for tag in list(_menus_and_forms(content)):
         tag.extract()
     for tag in content.select("summary, dt"):
         tag.name = "h3"
+    for part in content.select(":is(ul, ol, li):has(h2, h3, h4, h5)"):
+        part.name = "div"  # An accordion is often a list, in which a heading would not start a section.
     for paragraph in content.select("p"):
         # People often make a heading by setting a line in bold.
         bold, text = paragraph.find(["strong", "b"]), paragraph.get_text().strip()
@@ -54,15 +58,29 @@ def from_html(html: str) -> str:
 def _open_panels(content: Tag) -> None:
     """The button of an accordion or a tab is a heading, and its panel is hidden only until it is pressed."""
     by_id = {str(panel["id"]): panel for panel in content.select("[id]:not([role=dialog])")}
-    for button in content.select("button, [aria-controls]"):
-        heading, following = button.find_parent(re.compile(r"^h\d$")), button.find_next_sibling()
+    for button in content.select("button, [aria-controls], a[role=tab]"):
+        heading, following = button.find_parent(_HEADING), button.find_next_sibling()
         is_closed = isinstance(following, Tag) and following.css.match(HIDDEN_HTML) and not following.has_attr("role")
-        if panel := by_id.get(str(button.get("aria-controls"))) or (following if is_closed else None):
-            panel.attrs = {}
+        controlled = by_id.get(str(button.get("aria-controls") or button.get("href")).removeprefix("#"))
+        inner = button.find(_HEADING)
+        if panel := controlled or (following if is_closed or inner else None):
+            # What is hidden may be a wrapper inside the panel.
+            for part in [panel, *panel.select(f":scope > :only-child:is({HIDDEN_HTML})")]:
+                part.attrs = {}
+        if inner and panel:
+            button.string = button.get_text(" ", strip=True)
         if heading or panel:
             button.attrs, button.name = {}, "span" if heading else "h3"
         if panel and not heading and not any(parent is button for parent in panel.parents):
             panel.insert_before(button.extract())  # A row of tabs stands apart from its panels.
+
+
+def _unwrap_layout_tables(content: Tag) -> None:
+    """A table that holds another, or the page's title, only places things side by side."""
+    for table in content.select("table:has(table, h1)"):
+        for part in table.select("tbody, tr, td, th"):
+            part.name = "div" if part.find_parent("table") is table else part.name
+        table.name = "div"
 
 
 def _menus_and_forms(content: Tag) -> Iterator[Tag]:

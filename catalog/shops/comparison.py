@@ -46,6 +46,10 @@ class Comparison:
         self.reading.formats[self._shop.location] = contents.found
         self.reading.warnings += contents.warnings + ["No products were found."] * (not contents.products)
         self._check_the_currency(contents)
+        if free := [each.title for each in products if each.is_published and any(o.price == 0 for o in each.offers)]:
+            self.reading.warnings.append(
+                f"Customers will be told that these are free: {len(free):,}, such as “{free[0]}”."
+            )
         contents.products.clear()
         self._add_items(products, taken=spared)
         self._add_pages(contents.pages)
@@ -102,7 +106,7 @@ class Comparison:
         given, shown = self._options.currency, contents.shown_currency
         if unstated and not given:
             hint = f" Its home page is in {shown}." * bool(shown)
-            question = Question(f"the shop does not say which currency its prices are in.{hint}", "currency")
+            question = Question(f"the shop does not say which currency its prices are in.{hint}", "its_currency")
             self.reading.add_problem(self._shop.location, question)
         elif unstated and shown not in ("", given):
             self.reading.problems.append(
@@ -131,11 +135,16 @@ class Comparison:
     def _add_pages(self, pages: list[Page]) -> None:
         choices: dict[str, bool] = self._chosen.get("pages", {})
         for page in pages:
-            is_read = choices.get(page.path, page.is_suggested and choices.get(EVERY_PAGE, True))
+            is_read = choices.get(page.path, not page.left_out_because and choices.get(EVERY_PAGE, True))
             found = entries.texts_of(page, self._options, self.reading if is_read else Reading())
             self.reading.entries += found if is_read else []
             if found:
-                self.reading.pages[page.path] = {"title": page.title[:200], "url": page.url, "is_read": is_read}
+                self.reading.pages[page.path] = {
+                    "title": page.title[:200],
+                    "url": page.url if page.url.startswith(("http://", "https://")) else "",
+                    "is_read": is_read,
+                    "about": "" if is_read or page.path in choices else page.left_out_because,
+                }
         for path in (path for path, is_read in choices.items() if not is_read and path != EVERY_PAGE):
             self.reading.pages.setdefault(path, {"title": "", "url": "", "is_read": False})
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Count
 from django.urls import reverse
 from django.utils import timezone
 from pydantic.dataclasses import dataclass
@@ -18,9 +19,10 @@ from catalog.connectors.records import Contents
 from catalog.feeds import guards
 from catalog.feeds.sync import record, warnings_in
 from catalog.importing import advice, runs
+from catalog.importing.diff import Plan
 from catalog.importing.preview import describe
 from catalog.importing.schema import BadValue, Doubt, Reading
-from catalog.models import Feed, Shop
+from catalog.models import Feed, Shop, Variant
 from catalog.shops.access import api_of, connector_of, has_an_api
 from catalog.shops.comparison import Comparison
 from desk.db import locks
@@ -28,6 +30,7 @@ from desk.db import locks
 READ_SECONDS = 1500  # Less than the server allows a sync.
 SET_UP_SECONDS = 60
 DOUBT_SECONDS = 3600  # A product or page that stays lost for this long is gone, and must not hold up the rest.
+NAMED = 5
 RETRY_AFTER = timedelta(minutes=15)
 KEPT_OPTIONS = ("currency", "publish", "pages")
 
@@ -58,6 +61,7 @@ def read_shop(shop: Shop, chosen: dict[str, Any], trusts_changes: bool) -> Snaps
     pages, started = chosen.get("pages", {}), timezone.now()
     hints = Hints(
         currency=chosen.get("currency", ""),
+        usual_currency=_usual_currency(shop),
         pages=pages,
         found=shop.validators.get("found", ""),
         product_ids=frozenset(shop.products.exclude(key="").values_list("remote_id", flat=True) if shop.pk else ()),
@@ -68,6 +72,11 @@ def read_shop(shop: Shop, chosen: dict[str, Any], trusts_changes: bool) -> Snaps
         contents = connector.read(hints)
     left_out = [path for path, is_read in pages.items() if not is_read]
     return Snapshot(contents, started, (timezone.now() - started).total_seconds(), left_out)
+
+
+def _usual_currency(shop: Shop) -> str:
+    offered = Variant.objects.filter(source=shop.source, active=True).exclude(currency="").values_list("currency")
+    return next((code for code, _ in offered.annotate(count=Count("id")).order_by("-count", "currency")[:1]), "")
 
 
 def is_outdated(shop: Shop, snapshot: Snapshot) -> bool:
@@ -173,7 +182,17 @@ def _sync(shop: Shop, force: bool) -> str:
         reading = runs.checked(comparison.of_the_whole(snapshot.contents, snapshot.read_at))
         if not force:
             guards.refuse_other_pages(shop, reading)
-        summary = runs.import_now(reading, "the schedule", approve=guards.unless_most_is_withdrawn(force), shop=shop)
+        summary = runs.import_now(reading, "the schedule", approve=partial(_approve, force), shop=shop)
         note_applied(shop, snapshot, comparison)
     shop.last_ending = {}
-    return f"{describe(summary['counts'])}.{warnings_in(reading)}"
+    gone = ", ".join(f"“{row['title']}”" for row in summary["rows"]["withdrawn"][:NAMED])
+    return f"{describe(summary['counts'])}{f' ({gone})' * bool(gone)}.{warnings_in(reading)}"
+
+
+def _approve(force: bool, plan: Plan) -> bool:
+    """A site may begin to price by the country that it takes the server to be in."""
+    for change in plan.changes if not force else ():
+        for key, variant in change.before["variants"].items():
+            if "" != variant["currency"] != (now := change.after["variants"][key]["currency"]):
+                raise Doubt(f"“{change.after['title']}” used to be in {variant['currency']}, and is now in {now}.")
+    return guards.unless_most_is_withdrawn(force)(plan)

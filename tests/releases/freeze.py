@@ -24,6 +24,11 @@ def fill_the_catalogue(desk):
     desk.manage("import_catalog", shop, "--currency", "GBP")
     desk.manage("create_api_token", "till")
     desk.execute("Feed.objects.create(name='Warehouse', location='stock.csv', enabled=False)")
+    desk.execute(
+        "from catalog.shops import access; "
+        "shop = Shop(name='Web shop', location='https://shop.example', platform='woocommerce', enabled=False); "
+        "access.set_keys(shop, access.Keys('ck_1', 'cs_2')); shop.save()"
+    )
     desk.execute("SavedReply.objects.create(title='Hello', text='Hello, how can I help?')")
     (orders := desk.folder / "orders.csv").write_text(
         "order,email,placed_on,status,sku,quantity,total,currency\n"

@@ -7,7 +7,7 @@ from functools import cached_property
 from html import escape
 
 from catalog.connectors.base import ApiConnector, Hints, Keys
-from catalog.connectors.records import Contents, Page, Product, Progress, Request, ShopOrder
+from catalog.connectors.records import LOOKS_PRIVATE, Contents, Page, Product, Progress, Request, ShopOrder
 from catalog.connectors.shopify import orders, products, refunds
 from catalog.connectors.shopify.api import Api
 from catalog.connectors.shopify.products import PAGE_INFO, SEO_HIDDEN
@@ -124,12 +124,10 @@ class Shopify(ApiConnector):
         return {each["handle"].replace("write_", "read_") for each in granted}
 
     def _pages(self, site: str, policies: list[dict[str, str]]) -> Iterator[Page]:
-        texts = [(f"/policies/{each['type'].lower().replace('_', '-')}", each, True) for each in policies]
-        texts += [
-            (f"/pages/{each['handle']}", each, not (products.is_hidden(each) or has_word(each["title"], "private")))
-            for each in self.api.nodes(_PAGES, "pages")
-            if each["isPublished"]
-        ]
-        for path, text, is_suggested in texts:
+        texts = {f"/policies/{each['type'].lower().replace('_', '-')}": each for each in policies}
+        texts |= {f"/pages/{each['handle']}": each for each in self.api.nodes(_PAGES, "pages") if each["isPublished"]}
+        for path, text in texts.items():
             markdown = from_html(f"<main><h1>{escape(text['title'])}</h1>{text['body']}</main>")
-            yield Page(path, site.rstrip("/") + path, text["title"], markdown, is_suggested=is_suggested)
+            reason = "The shop hides it from its search." if products.is_hidden(text) else ""
+            reason = reason or LOOKS_PRIVATE * has_word(text["title"], "private")
+            yield Page(path, site.rstrip("/") + path, text["title"], markdown, left_out_because=reason)

@@ -53,7 +53,7 @@ def read_one(api: Api, id_: str) -> Product | None:
 
 def is_hidden(node: Node) -> bool:
     """Whether the shop keeps it out of its own search."""
-    return (node["hidden"] or {}).get("value") == "1"
+    return (node.get("hidden") or {}).get("value") == "1"
 
 
 def _note(node: Node) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from urllib.parse import quote
 
 from catalog.connectors.base import Connector, Hints, refusal_of
 from catalog.connectors.http import Response
@@ -31,14 +32,12 @@ class Website(Connector):
     def read(self, hints: Hints) -> Contents:
         contents = Contents(PAGES, [], [])
         crawl = Crawl(self.site, hints, contents)
-        # A shop may be in a folder of its site, or the owner may have given the address of one of its pages.
         origin = origin_of(crawl.home.url)
-        folder = origin + self.address.removeprefix(origin_of(self.address))
-        bases = list(dict.fromkeys([origin if "/collections/" in folder else folder, origin]))
+        bases = list(dict.fromkeys([origin + quote(crawl.folder), origin]))
         if (products := self._from_shopify(bases, hints)) is not None:
             contents.found, shown = SHOPIFY, _SHOWN_CURRENCY.search(crawl.home.source)
             contents.shown_currency = shown[1].decode() if shown else ""
-        elif (products := self._from_woocommerce(bases)) is not None:
+        elif (products := self._from_woocommerce(list(dict.fromkeys([*bases, self.address])))) is not None:
             contents.found = WOOCOMMERCE
         if hints.found not in ("", PAGES, contents.found) and not hints.trusts_changes:
             raise Doubt(f"The products used to come from {hints.found}, which no longer answers.")

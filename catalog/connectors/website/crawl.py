@@ -1,22 +1,23 @@
 """Walks a site for its policy and help pages, and for its products if no API lists them."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from urllib.parse import quote
 
-from catalog.connectors.base import Hints
-from catalog.connectors.http import TooLarge
-from catalog.connectors.records import Contents, Page, Product
-from catalog.connectors.website import pages, sitemaps
+from catalog.connectors.base import Hints, refusal_of
+from catalog.connectors.http import USER_AGENT, TooLarge
+from catalog.connectors.records import Contents, Product
+from catalog.connectors.website import pages, selection, sitemaps
 from catalog.connectors.website.pages import WebPage
 from catalog.connectors.website.products import ProductReader
+from catalog.connectors.website.selection import Candidate
 from catalog.connectors.website.site import Forbidden, OffSite, Site, origin_of, path_of
-from catalog.importing.headings import has_word
 from catalog.importing.schema import BadValue, Doubt
 
 MAX_TEXT_PAGES, MAX_PAGES = 100, 2000
-NAMED, LETTERS_FOR_A_PRODUCT = 6, 600
+NAMED = 6
 
 
 class Crawl:
@@ -29,19 +30,48 @@ class Crawl:
         self._known_pages = {path_of(url) for url in hints.page_urls}
         self._known_products = {id_.partition("#")[0] for id_ in hints.product_ids}
         self._products: dict[tuple[str, str], Product] = {}
+        self._currencies: Counter[str] = Counter()
 
     @cached_property
     def home(self) -> WebPage:
+        """The page at the shop's address. If that is only one of the site's pages, then the site's first."""
+        page = self._front_page(self._site.address)
+        if page.path != "/" and not self._folder_of(page):
+            with suppress(BadValue):  # The host may have nothing else.
+                return self._front_page(origin_of(page.url))
+        return page
+
+    @cached_property
+    def folder(self) -> str:
+        """The path that the shop is under, such as /shop or /fr; or ""."""
+        return self._folder_of(self.home)
+
+    def _front_page(self, address: str) -> WebPage:
         try:
-            response = self._site.get(f"{self._site.address}/", pages.MAX_BYTES)
+            response = self._site.get(f"{address}/", pages.MAX_BYTES)
+            if response.status == 404 and path_of(address) != "/":
+                response = self._site.get(address, pages.MAX_BYTES)
         except OffSite as error:
             raise BadValue(f"{error} If that is your shop, connect that address.") from None
         page = WebPage(response)
         if response.status == 401 or page.path == "/password" or page.asks_for_a_password:
             raise BadValue("The shop is behind a password page. Its pages cannot be read until that is removed.")
+        if response.is_passing_failure:
+            raise refusal_of(response)
         if response.status != 200:
-            raise BadValue(f"The home page answered {response.status_line}. Check the address, and any firewall.")
+            raise BadValue(
+                f"The home page answered {response.status_line}. "
+                f"Check the address, and have any firewall let the robot {USER_AGENT} through."
+            )
         return page
+
+    def _folder_of(self, page: WebPage) -> str:
+        paths = {path_of(link) for link in self._own(page.links())} - {page.path, "/"}
+        inside = sum(path.startswith(f"{page.path}/") for path in paths)
+        return page.path if 2 * inside > len(paths) else ""
+
+    def _is_inside(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self.folder}/")
 
     def read_pages(self, is_a_candidate: Callable[[str], bool] = bool) -> None:
         """For a shop whose products are known. `is_a_candidate` takes a path."""
@@ -78,39 +108,54 @@ class Crawl:
     def _walk(self, urls: list[str], limit: int, finds_products: bool = False, follows_links: bool = False) -> None:
         self._seen |= {path for path, is_wanted in self._hints.pages.items() if not is_wanted} - {self.home.path}
         linked = set(map(path_of, self._own(self.home.links())))
-        queue, listings, fetched = deque(self._own([self.home.url, *urls])), [], 0
+        wanted = linked | self._known_pages | self._hints.pages.keys()
+        queue, candidates, fetched = deque(self._own([self.home.url, *urls])), [], 0
         while queue:
-            if (path := path_of(url := queue.popleft())) in self._seen:
+            if (path := path_of(url := queue.popleft())) in self._seen or not (self._is_inside(path) or path in wanted):
                 continue
             if (fetched := fetched + 1) > limit:
                 self._contents.warnings.append(f"Only the first {limit:,} pages of the site were read.")
                 break
-            if not (page := self._fetch(url)):
+            if not (page := self._fetch(url)) or page.is_a_translation_of(self.home):
                 continue
             links = self._own(_plain(page.links()))
             queue += links if follows_links else []
             if finds_products and self._add_products(page) and page is not self.home:
                 continue
-            if not (text := page.as_text()):
-                self._doubt(page.path in self._known_pages, f"The page {page.path} has lost its text.")
-                continue
-            is_linked = path in linked or path in self._known_pages
-            text.is_suggested = bool(text.answers) or (
-                is_linked and page is not self.home and page.is_indexed and not page.is_news
-            )
-            text.is_suggested &= not has_word(text.title, "private")
-            if text.is_suggested and page is not self.home:
+            if candidate := self._candidate(page, path, is_linked=path in linked):
+                candidates.append(candidate)
+            if candidate and candidate.is_linked and not candidate.against:
                 # A help centre's articles are under its own address.
                 under = [link for link in links if path_of(link).startswith(f"{page.path}/")]
                 linked.update(map(path_of, under))
                 queue += under
-            listings.append((text, set(map(path_of, self._own(page.content_links)))))
-        self._add_pages(listings)
-        if self._forbidden:
-            self._contents.warnings.append(
-                f"The site's robots.txt forbids reading {len(self._forbidden):,} of its pages, such as "
-                f"{', '.join(self._forbidden[:NAMED])}. To have them read, allow the robot Factdesk there."
-            )
+        self._add_pages(candidates)
+
+    def _candidate(self, page: WebPage, path: str, is_linked: bool) -> Candidate | None:
+        is_known = not self._known_pages.isdisjoint([path, page.path])
+        self._doubt(is_known and self.home.is_whole and not page.is_whole, f"The page {path} is cut off.")
+        if not (text := page.as_text()):
+            self._doubt(is_known, f"The page {path} has lost its text.")
+            self._contents.warnings += [f"{path} has no text to read."] * self._hints.pages.get(path, False)
+            return None
+        reasons = {
+            "It is the home page.": page is self.home,
+            "It is outside the shop's address.": not self._is_inside(page.path),
+            "It is kept out of search engines, as a basket or an account is.": not page.is_indexed,
+        }
+        is_in_footer = path in self._footer
+        return Candidate(
+            text,
+            is_known=is_known,
+            is_linked=is_linked or is_known,
+            is_in_footer=is_in_footer,
+            is_news=page.is_news or (page.is_an_article and not is_in_footer),
+            against=next((reason for reason, holds in reasons.items() if holds), ""),
+        )
+
+    @cached_property
+    def _footer(self) -> set[str]:
+        return set(map(path_of, self._own(self.home.footer_links)))
 
     def _own(self, urls: list[str]) -> list[str]:
         return [url for url in urls if self._site.has(url) and pages.is_a_page(url)]
@@ -128,9 +173,11 @@ class Crawl:
             self._forbidden += [path] * isinstance(error, Forbidden)
             return None
         except BadValue as error:
-            raise BadValue(f"{path}: {error}") from None
+            self._lose(path, is_known, str(error))
+            return None
         if response.is_passing_failure:
-            raise BadValue(f"{path} answered {response.status_line}. If it is not needed, leave that page out.")
+            self._lose(path, is_known, f"It answered {response.status_line}.")
+            return None
         if response.status != 200 or "html" not in response.headers.get("Content-Type", "html"):
             self._doubt(is_known and response.status not in (404, 410), f"{path} now answers {response.status_line}.")
             return None
@@ -141,25 +188,36 @@ class Crawl:
         self._seen.add(final)
         return WebPage(response)
 
+    def _lose(self, path: str, is_known: bool, cause: str) -> None:
+        """After the first read, a page that gave nothing before must not hold up the prices."""
+        if is_known or not self._hints.found:
+            raise BadValue(f"{path} could not be read. {cause} If it is not needed, leave that page out.")
+        self._contents.warnings.append(f"{path} could not be read. {cause}")
+
     def _add_products(self, page: WebPage) -> bool:
-        products = ProductReader(page.url, self._hints.currency, self._contents.warnings).read(page.things)
+        usual = self._hints.usual_currency or next(iter(self._currencies.most_common(1)), ("",))[0]
+        products = ProductReader(page, self._hints.currency, usual, self._contents.warnings).read()
         self._doubt(page.path in self._known_products and not products, f"{page.path} no longer describes its product.")
-        for product in products:
+        for product in products if self._is_inside(page.path) else ():
+            self._currencies.update(offer.currency for offer in product.offers if offer.currency)
             earlier = self._products.setdefault((product.key, product.title), product)
             # One product may have several addresses.
             if earlier is product or earlier.offers != product.offers:
                 self._contents.products.append(product)
         return bool(products)
 
-    def _add_pages(self, listings: list[tuple[Page, set[str]]]) -> None:
+    def _add_pages(self, candidates: list[Candidate]) -> None:
         products = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
-        for text, links in listings:
-            # A list of products has little text for each.
-            text.is_suggested &= len(text.markdown) > LETTERS_FOR_A_PRODUCT * len(links & products)
-        texts = sorted((text for text, _ in listings), key=lambda t: not self._hints.pages.get(t.path, t.is_suggested))
-        if sum(text.is_suggested for text in texts) > MAX_TEXT_PAGES:
+        texts = selection.settle(candidates, products)
+        texts.sort(key=lambda text: not self._hints.pages.get(text.path, not text.left_out_because))
+        if sum(not text.left_out_because for text in texts) > MAX_TEXT_PAGES:
             self._contents.warnings.append(f"Only the first {MAX_TEXT_PAGES} pages of text were kept.")
         self._contents.pages += texts[:MAX_TEXT_PAGES]
+        if self._forbidden:
+            self._contents.warnings.append(
+                f"The site's robots.txt forbids reading {len(self._forbidden):,} of its pages, such as "
+                f"{', '.join(self._forbidden[:NAMED])}. If you need one, allow the robot {USER_AGENT} to read it."
+            )
 
     def _doubt(self, is_suspect: bool, message: str) -> None:
         """A maintenance page or a firewall's challenge often comes with the status 200."""

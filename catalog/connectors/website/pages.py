@@ -7,16 +7,17 @@ from functools import cached_property
 from urllib.parse import urljoin, urlsplit
 
 from bs4 import BeautifulSoup, Tag
+from bs4.dammit import EncodingDetector
 
 from catalog.connectors.http import Response
 from catalog.connectors.records import Page
 from catalog.connectors.website.site import path_of
-from catalog.connectors.website.structured_data import nodes_in, text_of, things_on, types_of
+from catalog.connectors.website.structured_data import text_of, things_on, types_of
 from catalog.importing.cells import html_as_text, one_line
 from catalog.importing.to_markdown import from_html
 
 MAX_BYTES = 5 * 1024**2
-SHORTEST_TEXT = 30  # letters
+SHORTEST_TEXT = 15  # letters
 _DATED = {"BlogPosting", "NewsArticle", "Blog"}
 _FOOTER = "footer, [role=contentinfo], #footer, .footer, .site-footer"
 
@@ -30,7 +31,11 @@ def is_a_page(url: str) -> bool:
 class WebPage:
     def __init__(self, response: Response) -> None:
         self.url, self.path, self.source = response.url, path_of(response.url), response.body
-        self._soup = BeautifulSoup(response.body, "html.parser", from_encoding=response.charset or None)
+        declared = (response.charset or EncodingDetector.find_declared_encoding(response.body, True) or "").lower()
+        # Browsers read Latin-1 as Windows-1252, which has the euro sign.
+        encoding = "cp1252" if declared in ("iso-8859-1", "latin1") else declared or None
+        # Unlike Python's own parser, lxml closes the cells and items that old pages leave open.
+        self._soup = BeautifulSoup(response.body, "lxml", from_encoding=encoding)
         self.things = things_on(self._soup)
         self._main: Tag = self._soup.select_one("main, [role=main]") or self._soup
 
@@ -52,39 +57,63 @@ class WebPage:
         return bool(self._main.select_one("input[type=password]")) and len(self.links()) < 8
 
     @property
-    def content_links(self) -> list[str]:
-        return re.findall(r"[(<](https?://[^\s()<>#?]+)", self._markdown)
-
-    @property
     def is_news(self) -> bool:
         """Its offers and dates were true when it was written."""
         marks = "meta[property='article:published_time'], body.blog, body.archive"
         return any(types_of(thing) & _DATED for thing in self.things) or bool(self._soup.select_one(marks))
 
     @property
+    def is_an_article(self) -> bool:
+        return any("Article" in types_of(thing) for thing in self.things)
+
+    @property
+    def is_whole(self) -> bool:
+        return b"</html" in self.source.lower()
+
+    @property
+    def heading(self) -> str:
+        return one_line(self._main.h1.get_text(" ")) if self._main.h1 else ""
+
+    def is_a_translation_of(self, home: "WebPage") -> bool:
+        """Whether the site also has this page in the language of its home page."""
+        versions = {str(link["hreflang"]).lower()[:2] for link in self._soup.select("link[hreflang]")}
+        return self._language not in ("", home._language) and home._language in versions
+
+    @property
+    def _language(self) -> str:
+        return str(self._soup.html.get("lang", "") if self._soup.html else "").lower()[:2]
+
+    @property
     def is_indexed(self) -> bool:
         """Platforms keep the basket and the account out of search engines."""
-        return not self._soup.select_one("meta[name=robots i][content*=noindex i]")
+        woocommerce = "body.woocommerce-cart, body.woocommerce-checkout, body.woocommerce-account"
+        return not self._soup.select_one(f"meta[name=robots i][content*=noindex i], {woocommerce}")
 
     def as_text(self) -> Page | None:
         """None if it has next to no text."""
+        has_questions = any("FAQPage" in types_of(thing) for thing in self.things)
         answers = {
             one_line(html_as_text(text_of(question.get("name")))): from_html(answer).strip()
-            for thing in self.things
-            if "FAQPage" in types_of(thing)
-            for question in nodes_in(thing.get("mainEntity"))
-            if (answer := text_of(question.get("acceptedAnswer"), "text")) and text_of(question.get("name"))
+            for question in self.things
+            if has_questions
+            and (answer := text_of(question.get("acceptedAnswer"), "text"))
+            and text_of(question.get("name"))
         }
         prose = (line for line in self._markdown.split("\n") if not line.startswith("# "))
         if self.asks_for_a_password or not (answers or sum(map(str.isalnum, "".join(prose))) >= SHORTEST_TEXT):
             return None
-        heading = self._main.h1 or self._soup.title
-        title = one_line(heading.get_text(" ")) if heading else ""
+        title = (
+            self.heading or re.split(" [—–|] ", one_line(self._soup.title.get_text(" ")) if self._soup.title else "")[0]
+        )
         return Page(self.path, self.url, title or self.path, self._markdown, answers)
 
     @cached_property
     def _markdown(self) -> str:
         """With whole addresses in its links, as they will be quoted elsewhere."""
+        for hidden in self._soup.select("[data-cfemail]"):  # Cloudflare hides addresses, by XOR with a first byte.
+            with suppress(ValueError):
+                mask, *rest = bytes.fromhex(str(hidden["data-cfemail"]))
+                (hidden.find_parent("a") or hidden).replace_with(bytes(byte ^ mask for byte in rest).decode())
         for link in self._soup.select("a[href]"):
             with suppress(ValueError):
                 link["href"] = (

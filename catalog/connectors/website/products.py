@@ -1,9 +1,12 @@
 """Reads schema.org products. A price that is not plain is left out, and never guessed."""
 
+from contextlib import suppress
 from decimal import Decimal
-from urllib.parse import urljoin
+from html import unescape
+from urllib.parse import unquote, urljoin
 
 from catalog.connectors.records import Offer, Product
+from catalog.connectors.website.pages import WebPage
 from catalog.connectors.website.site import path_of
 from catalog.connectors.website.structured_data import Node, nodes_in, term, text_of, types_of
 from catalog.evidence import Money
@@ -19,27 +22,42 @@ _FORMER = ("ListPrice", "StrikethroughPrice")
 
 
 class ProductReader:
-    def __init__(self, url: str, currency: str, warnings: list[str]) -> None:
-        """`currency` is the owner's, which decides if a product has prices in several."""
-        self._url, self._currency, self._warnings = url, currency, warnings
+    def __init__(self, page: WebPage, currency: str, usual_currency: str, warnings: list[str]) -> None:
+        """`currency` is the owner's. It, or else the usual one, decides if a product has prices in several."""
+        self._page, self._url, self._warnings = page, page.url, warnings
+        self._currency, self._preferred = currency, currency or usual_currency
 
-    def read(self, things: list[Node]) -> list[Product]:
+    def read(self) -> list[Product]:
         """A product with a page of its own is read there. One with no offer is only being reviewed or mentioned."""
-        nodes = [each for each in things if types_of(each) & TYPES and (each.get("offers") or each.get("hasVariant"))]
+        nodes = [
+            each
+            for each in self._page.things
+            if types_of(each) & TYPES and (each.get("offers") or each.get("hasVariant"))
+        ]
         own = [node for node in nodes if path_of(self._link(node)) == path_of(self._url)]
         products: dict[str, Product] = {}
         for node in nodes if len(nodes) == 1 and not self._is_elsewhere(nodes[0]) else own:
-            if title := _text(node.get("name")):
+            if title := self._title(node):
                 self._add(products.setdefault(title, self._product(node, title)), node)
         if len(products) > 1:
             for title, product in products.items():
                 product.id += f"#{title}"
         return list(products.values())
 
+    def _title(self, node: Node) -> str:
+        """Some platforms add the site's name, as in the page's title."""
+        name, heading = _text(node.get("name")), self._page.heading
+        return heading if heading and name.startswith((f"{heading} — ", f"{heading} | ")) else name
+
     def _link(self, node: Node) -> str:
         offer = next(iter(nodes_in(node.get("offers"))), {})
-        link = urljoin(self._url, text_of(node.get("url") or offer.get("url"), "@id")).partition("#")[0]
+        link = (self._whole(text_of(node.get("url") or offer.get("url"), "@id")) or self._url).partition("#")[0]
         return link if "?" in self._url else link.partition("?")[0]
+
+    def _whole(self, link: str) -> str:
+        with suppress(ValueError):
+            return link and urljoin(self._url, link)
+        return ""
 
     def _is_elsewhere(self, node: Node) -> bool:
         """The same product may be at /shoes/boot and /products/boot."""
@@ -50,16 +68,17 @@ class ProductReader:
         for each in nodes_in(node.get("additionalProperty")):
             value = f"{_text(each.get('value'))} {_text(each.get('unitText'))}".strip()
             attributes[_text(each.get("name")).lower()] = value
+        about = text_of(node.get("description"))  # Some platforms encode it like an address.
         image = text_of(node.get("image"), "url") or text_of(node.get("image"), "contentUrl")
         return Product(
             id=path_of(self._url),
             key=_text(node.get("sku") or node.get("productGroupID")) or title,
             title=title,
             offers=[],
-            description=html_as_text(text_of(node.get("description"))),
+            description=html_as_text(about if " " in about else unquote(about)),
             category=_text(node.get("category")).rpartition(">")[2].strip(),
             url=self._url,
-            image=image and urljoin(self._url, image),
+            image=self._whole(image),
             attributes={name: value for name, value in attributes.items() if name and value},
         )
 
@@ -73,7 +92,11 @@ class ProductReader:
         ]
         found = [(variant, each, self._offer(product, variant, each)) for variant, each in pairs]
         currencies = [offer.currency for _, _, offer in found if offer.currency]
-        currency = self._currency if self._currency in currencies else next(iter(currencies), "")
+        currency = self._preferred if self._preferred in currencies else next(iter(currencies), "")
+        if len(set(currencies)) > 1 and not self._preferred:
+            self._warnings.append(
+                f"Products have prices in several currencies. Unless you give one, {currency} is read."
+            )
         found = [each for each in found if each[2].currency in ("", currency)]
         for variant, each, offer in found:
             if len(found) > 1:
@@ -88,20 +111,26 @@ class ProductReader:
         terms = [
             inner for each in nodes_in(node.get("priceSpecification")) for inner in nodes_in(each.get("0")) or [each]
         ]
-        current = next((each for each in terms if not (each.get("priceType") or each.get("validForMemberTier"))), {})
+        # A price for 100 g stands beside the price of the whole.
+        plain = (each for each in terms if not (each.get("priceType") or each.get("validForMemberTier")))
+        current = min(plain, key=lambda each: bool(_unit(each)), default={})
         former = next((each for each in terms if term(each.get("priceType")) in _FORMER), {})
         stated = text_of(node.get("priceCurrency") or current.get("priceCurrency"))
-        written = node.get("price") or node.get("lowPrice") or current.get("price")
+        lowest = node.get("lowPrice") or node.get("minPrice")
+        single = node.get("price") or (None if lowest else current.get("price"))
+        written = single or lowest or current.get("minPrice")
         offer = Offer(product.key, None, sku=_text(node.get("sku") or variant.get("sku")))
         offer.in_stock = _IN_STOCK.get(term(node.get("availability")))
         try:
             offer.price, offer.currency = self._amount(written, stated)
             offer.former_price = self._amount(former.get("price"), stated)[0]
-            highest = self._amount(node.get("highPrice"), stated)[0]
+            highest = self._amount(node.get("highPrice") or node.get("maxPrice") or current.get("maxPrice"), stated)[0]
         except BadValue:
             self._warnings.append(f"{path_of(self._url)}: the price of “{product.title}” is unclear, and was left out.")
             return Offer(offer.key, None, sku=offer.sku, in_stock=offer.in_stock)
-        if offer.price and not node.get("price") and node.get("lowPrice") and highest != offer.price:
+        if offer.price and single and not node.get("price"):
+            offer.price_note = _unit(current)
+        if offer.price and not single and highest != offer.price:
             offer.price_note = f"to {Money(highest, offer.currency)}" if highest and offer.currency else "and up"
         has_tax = current.get("valueAddedTaxIncluded")
         if offer.price and (has_tax is False or term(has_tax).lower() == "false"):
@@ -115,7 +144,14 @@ class ProductReader:
 
 
 def _text(value: object) -> str:
-    return one_line(html_as_text(text_of(value)))
+    return one_line(unescape(html_as_text(text_of(value))))  # Plugins often escape it twice.
+
+
+def _unit(terms: Node) -> str:
+    quantity = next(iter(nodes_in(terms.get("referenceQuantity"))), terms)
+    count, unit = _text(quantity.get("value")), _text(quantity.get("unitText") or quantity.get("unitCode"))
+    is_one_piece = unit in ("", "C62", "H87", "EA") and count in ("", "1")
+    return "" if is_one_piece else " ".join(filter(None, ["per", count * (count != "1"), unit]))
 
 
 def _options(variant: Node, offer: Node, title: str, is_own: bool) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from protego import Protego
 
+from catalog.connectors.base import refusal_of
 from catalog.connectors.http import MAX_REDIRECTS, USER_AGENT, Client, Response
 from catalog.importing.archives import MAX_FILE_BYTES
 from catalog.importing.schema import BadValue
@@ -75,7 +76,7 @@ class Site:
                 if self.has(response.redirect):
                     response = self._send(response.redirect, MAX_FILE_BYTES, PAUSE_SECONDS)
             if response.is_passing_failure:
-                raise BadValue(f"The site answered {response.status_line} for its robots.txt. It may be busy or down.")
+                raise refusal_of(response)
             text = response.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace") if response.status == 200 else ""
             self._robots[origin] = Protego.parse(text)
         return self._robots[origin]

@@ -18,7 +18,8 @@ def things_on(page: BeautifulSoup) -> list[Node]:
     for script in page.select("script[type*='ld+json' i]"):
         with suppress(ValueError, RecursionError):  # One broken block must not lose the others.
             # Themes often leave line breaks in a string, which `strict` would refuse.
-            found += listed(json.loads(script.get_text(), strict=False, parse_float=Exact, parse_int=Exact))
+            text = script.get_text()
+            found += listed(json.loads(text, strict=False, parse_float=Exact, parse_int=Exact, object_hook=_named))
     things = list(_unwrapped(found))
     seen = {kind for thing in things for kind in types_of(thing)}
     scopes = (each for each in page.select("[itemscope]") if each.get("itemprop") in (None, "mainEntity"))
@@ -47,6 +48,11 @@ def text_of(value: Any, name: str = "name") -> str:
     first = next(iter(listed(value)), "")
     first = next(iter(listed(first.get(name, first.get("@value")))), "") if isinstance(first, dict) else first
     return first if isinstance(first, Exact) else first.strip() if isinstance(first, str) else ""
+
+
+def _named(node: Node) -> Node:
+    """Some platforms write "Offers" for "offers"."""
+    return {name[:1].lower() + name[1:]: value for name, value in node.items()}
 
 
 def _unwrapped(nodes: list[Any]) -> Iterator[Node]:

@@ -51,7 +51,8 @@ def price_note(node: Node) -> str:
         notes = [one_line(each.get_text()) for each in found]
     if "subscription" in node.get("type", "") and "subscription-details" not in html:
         notes.append("for each payment of a subscription")
-    return " ".join(dict.fromkeys(notes))
+    # A group has its cheapest member's price.
+    return " ".join(dict.fromkeys([*["and up"] * (node.get("type") == "grouped"), *notes]))
 
 
 def add_variations(product: Product, variations: list[Variation], offered: dict[str, list[str]]) -> None:

@@ -92,7 +92,7 @@ class ProductReader:
         is_dated = sale is not None and regular is not None and sale < regular and bool(starts or ends)
         return Offer(
             key=key_of(node),
-            price=None if node.get("type") == "grouped" else regular if is_dated else price,
+            price=regular if is_dated else price,
             currency=self._settings["woocommerce_currency"],
             sku=text(node.get("sku")),
             former_price=regular,

@@ -47,8 +47,7 @@ def offer_of(node: Node) -> Offer:
         Decimal(prices.get(name) or 0).scaleb(-int(prices["currency_minor_unit"]))
         for name in ("price", "regular_price")
     )
-    # A product with no price has 0 here, and a group has its cheapest member's.
-    has_price = node.get("type") != "grouped" and (price > 0 or node.get("is_purchasable", False))
+    has_price = price > 0 or (node.get("is_purchasable", False) and node.get("type") != "grouped")  # Else it has none.
     return Offer(
         key=key_of(node),
         price=price if has_price else None,

@@ -101,7 +101,10 @@ class Command(ImportCommand):
                 shop.delete()
         self.stdout.write(f"Found: {snapshot.contents.found}.")
         for path, page in reading.pages.items():
-            self.stdout.write(f"{'Page' if page['is_read'] else 'Page left out'}: {path} {page['title']}".rstrip())
+            reason = f". {page['about']}" if page.get("about") else ""
+            self.stdout.write(
+                f"{'Page' if page['is_read'] else 'Page left out'}: {path} {page['title']}{reason}".rstrip()
+            )
         self.report(reading, summary, dry_run)
 
 

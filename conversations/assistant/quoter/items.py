@@ -188,8 +188,8 @@ def _list_lead(answer: Items) -> str:
             "I found {count} match. Here is the first:", "I found {count} matches. Here are the first:", answer.matches
         )
     else:
-        lead = ngettext("I found {count} match:", "I found {count} matches:", answer.matches)
-    return lead.format(count=localised.number(answer.matches))
+        lead = ngettext("I found {count} match:", "I found {count} matches:", len(answer.records))
+    return lead.format(count=localised.number(max(answer.matches, len(answer.records))))
 
 
 def _facts(item: Record, asks: tuple[str, ...], today: date) -> dict[str, str]:

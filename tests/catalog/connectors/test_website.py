@@ -18,6 +18,7 @@ from tests.fake_shops.fixtures import ON_OFFER, connect, prices, synced
 from tests.fake_shops.server import RETURNS, links, page
 from tests.fake_shops.static_site import json_ld, sitemap
 
+BY_WEIGHT = {"price": 2.49, "referenceQuantity": {"value": 100, "unitText": "g"}}
 URL = "https://shop.example/p/mug"
 
 
@@ -31,8 +32,7 @@ def policies():
 
 
 def read(html, currency=""):
-    things = WebPage(Response(URL, 200, httpx.Headers(), html.encode())).things
-    return ProductReader(URL, currency, []).read(things)
+    return ProductReader(WebPage(Response(URL, 200, httpx.Headers(), html.encode())), currency, "", []).read()
 
 
 def offers(*blocks, currency=""):
@@ -71,7 +71,7 @@ def test_it_never_leaves_the_site(site, fake):
 
 
 def test_robots_that_forbids_all_or_fails_stops_the_read_and_its_delay_is_kept(site, monkeypatch):
-    for robots, cause in (("User-agent: factdesk\nDisallow: /", "forbids reading /"), ((500, "", {}), "robots.txt")):
+    for robots, cause in (("User-agent: factdesk\nDisallow: /", "forbids reading /"), ((500, "", {}), "busy or down")):
         site.pages["/robots.txt"] = robots
         with pytest.raises(CommandError, match=cause):
             connect(site)
@@ -132,6 +132,68 @@ def test_a_help_centres_articles_and_marked_up_questions_are_read(site):
     assert "help/care" in policies() and Entry.objects.get(title="Is it safe?").body == "Yes, it is lead-free."
 
 
+def test_a_page_that_is_in_use_stays_unless_it_is_cut_off_and_a_broken_other_page_holds_nothing_up(site):
+    connect(site)
+    site.pages["/returns"] = page("Returns", RETURNS + links("/p/stone-mug"), "<meta name=robots content=noindex>")
+    site.pages["/partners"] = 500, "", {}
+    assert "/partners could not be read" in (shop := synced()).last_result and not shop.is_failing
+    assert policies() == {"returns", "shipping"}
+    site.pages["/returns"] = site.pages["/returns"].partition("We pay")[0]
+    assert "/returns is cut off" in synced().last_result
+
+
+def test_a_change_of_currency_is_not_applied_unseen(site):
+    connect(site)
+    site.pages["/p/stone-mug"] = page("Mug", "", json_ld(mug({"price": 15, "priceCurrency": "USD"}, sku="MUG-1")))
+    assert "used to be in GBP, and is now in USD" in synced().last_result and prices() == ON_OFFER
+
+
+def test_a_shop_in_a_folder_keeps_to_it_and_a_pasted_product_page_stands_for_the_site(site):
+    url, site.url = site.url, f"{site.url}/fr"
+    site.pages["/fr/"] = page("Bienvenue", "", footer=links("/fr/retours", "/fr/cgv", "/returns"))
+    site.pages["/fr/retours"] = page("Retours", RETURNS)
+    assert "/returns Returns. It is outside" in connect(site, "--dry-run")
+    site.url = f"{url}/p/stone-mug"
+    site.pages["/robots.txt"], site.pages["/sitemap.xml"] = "", sitemap([f"{url}/p/brass-lamp"])
+    connect(site)
+    assert "LAMP-1" in prices() and policies() >= {"returns", "shipping"}
+
+
+def test_what_every_page_repeats_is_left_off_even_in_a_table_layout(site):
+    def old_page(title, text):
+        menu = f"<td><h1>Imkerei Müller</h1>Diese Seite verwendet Cookies.<br>{links('/a', '/b', '/c', '/d')}</td>"
+        html = (
+            f"<html><table><tr>{menu}<td><h2>{title}</h2>{text}<p>10% mit dem Newsletter</p></td></tr></table></html>"
+        )
+        return 200, html.encode("cp1252"), {"Content-Type": "text/html; charset=iso-8859-1"}
+
+    site.pages = {
+        f"/{name}": old_page(name, f"<p>Die Seite {name} hat ihren Text.</p>") for name in ("", "b", "c", "d")
+    }
+    site.pages["/a"] = old_page("Versand", "<table><tr><td>Land<td>Porto<tr><td>DE<td>5 €</table>")
+    connect(site)
+    assert Entry.objects.get(title="Versand").body == "## Versand\n\n| Land | Porto |\n| --- | --- |\n| DE | 5 € |"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<a href='/cdn-cgi/l'><span data-cfemail='2a4b6a4804494504'>[email]</span></a> is our address", "a@b.co. is"),
+        (
+            "<button><div><h3>Why?</h3></div></button><div><p style='display:none'>Because it lasts.</p></div>",
+            "Why?\n\nB",
+        ),
+        (
+            "<a role=tab href=#a>Tents</a><a role=tab href=#b>Pans</a><p id=a>5 years</p><p id=b>1 year</p>",
+            "Pans\n\n1 y",
+        ),
+        ("<ul><li><h4><button>Why?</button></h4><div>Because it lasts for years.</div></li></ul>", "\n#### Why?\n"),
+    ],
+)
+def test_text_that_a_browser_reveals_is_read(html, text):
+    assert text in WebPage(Response(URL, 200, httpx.Headers(), page("Help", html).encode())).as_text().markdown
+
+
 @pytest.mark.parametrize(
     ("offer", "expected"),
     [
@@ -140,7 +202,11 @@ def test_a_help_centres_articles_and_marked_up_questions_are_read(site):
         ({"price": "1.299,50", "priceCurrency": "eur"}, ("1299.5", "EUR", "")),
         ({"price": "1.299", "priceCurrency": "EUR"}, (None, "", "")),
         ({"price": "0.00", "priceCurrency": "EUR"}, (None, "EUR", "")),
-        ({"price": "9"}, ("9", "", "")),
+        ({"minPrice": 8, "maxPrice": 9, "priceCurrency": "USD"}, ("8", "USD", "to $9")),
+        ({"Price": "9"}, ("9", "", "")),
+        ({"priceSpecification": {"minPrice": 8, "maxPrice": 9, "priceCurrency": "USD"}}, ("8", "USD", "to $9")),
+        ({"priceSpecification": [BY_WEIGHT, {"price": 249}]}, ("249", "", "")),
+        ({"priceSpecification": BY_WEIGHT}, ("2.49", "", "per 100 g")),
         ({"lowPrice": "8", "highPrice": "15", "priceCurrency": "GBP"}, ("8", "GBP", "to £15")),
         (
             {
@@ -166,6 +232,7 @@ def test_repeated_blocks_other_products_and_other_currencies_add_nothing():
     related = mug({"price": "3", "priceCurrency": "GBP"}, name="Jug", url="/p/jug")
     assert offers(own, own, related, currency="GBP") == [("8", "GBP", "")]
     assert offers(related) == []
+    assert offers(mug({"price": 2}, url="http://[", image="//[")) == [("2", "", "")]
 
 
 def test_a_broken_block_loses_no_other_and_microdata_is_read():

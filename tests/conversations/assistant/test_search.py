@@ -156,3 +156,9 @@ def test_a_question_about_a_whole_policy_gets_its_start(library, write):
         write("warranty.md", "# Warranty\n\n## Cover\n\nTents: 3 years.\n\n## Repairs\n\nA repair takes two weeks.")
     )
     assert "3 years" in play(["how long is the warranty?"]).text
+
+
+def test_a_list_in_two_currencies_counts_what_it_shows(garden, write):
+    import_files(write("abroad.csv", "name,price,currency\nRake,900,INR\nHoe,700,INR\n"))
+    reply = play(["What is your cheapest item?"])
+    assert reply.sources and "0 matches" not in reply.text
