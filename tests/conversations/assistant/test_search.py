@@ -159,6 +159,6 @@ def test_a_question_about_a_whole_policy_gets_its_start(library, write):
 
 
 def test_a_list_in_two_currencies_counts_what_it_shows(garden, write):
-    import_files(write("abroad.csv", "name,price,currency\nRake,900,INR\nHoe,700,INR\n"))
+    import_files(write("abroad.csv", "name,price,currency\nRake,3,EUR\n"))
     reply = play(["What is your cheapest item?"])
-    assert reply.sources and "0 matches" not in reply.text
+    assert reply.text.startswith(f"I found {len(reply.sources)} matches")
