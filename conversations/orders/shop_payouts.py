@@ -20,7 +20,6 @@ from desk.models import DeskSettings
 
 SECONDS = 60
 WATCH_FOR = timedelta(minutes=2)  # After a request whose result does not show.
-KEY_LASTS = timedelta(hours=12)  # Half of the time for which Shopify knows a key.
 PATIENCE, BANK_PATIENCE = timedelta(minutes=30), timedelta(days=3)  # Then staff take over.
 AT_THE_BANK = "The shop has sent it, and the payment provider has not confirmed it yet."
 _CHECK = "Look at the order in the shop before you repeat it."
@@ -39,7 +38,7 @@ def advance(payout: Payout) -> tuple[str, str]:
     except BadValue as error:
         state, problem = State.SENDING, AT_THE_BANK if payout.last_error == AT_THE_BANK else str(error)[:200]
     patience = BANK_PATIENCE if problem == AT_THE_BANK else PATIENCE
-    if state == State.SENDING and timezone.now() - payout.created_at > patience:
+    if state == State.SENDING and timezone.now() - payout.created_at > patience and not _is_watched(payout):
         return State.TO_DO, f"{problem} {'It may have been sent. ' * bool(payout.sent_at)}{_CHECK}"
     return state, problem
 
@@ -65,12 +64,17 @@ def _order(payout: Payout, api: ApiConnector) -> ShopOrder:
     return order
 
 
+def _is_watched(payout: Payout) -> bool:
+    """Whether it may still be under way, so that neither the desk nor staff should repeat it."""
+    return payout.sent_at is not None and timezone.now() - payout.sent_at < WATCH_FOR
+
+
 def _may_send(payout: Payout, api: ApiConnector, request: Request) -> bool:
     if not payout.sent_at:
         return True
-    if timezone.now() - payout.sent_at < WATCH_FOR:
+    if _is_watched(payout):
         return False
-    if api.repeats_safely and not request.is_cancellation and timezone.now() - payout.created_at < KEY_LASTS:
+    if api.repeats_safely and not request.is_cancellation and timezone.now() - payout.created_at < PATIENCE:
         return True
     raise Declined("It was sent to the shop, which does not show it as done. It may or may not have gone through.")
 

@@ -286,3 +286,9 @@ def test_a_crash_in_wordpress_is_no_refusal_and_a_refund_counts_only_once_it_is_
     assert sent().state == "sending"
     api_shop.orders[501].refunds[0]["state"] = "SUCCESS"
     assert sent().state == "done" and paid(api_shop) == [60]
+
+
+def test_a_refund_that_is_sent_late_is_watched_before_staff_get_it(fern, api_shop):
+    requested(fern, "refund the lamp on order 1001")
+    api_shop.after = {PAYING[api_shop.platform]: lambda: HANG_UP}
+    assert (sent(minutes_later=40).state, sent().state, paid(api_shop)) == ("sending", "done", [60])
