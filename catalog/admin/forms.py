@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from catalog.admin.errors import as_form_error
 from catalog.evidence import Money
 from catalog.importing.cells import AttributeReader, DateReader, yes_or_no
 from catalog.importing.offers import check_period
@@ -26,10 +27,8 @@ class PriceField(forms.CharField):
 
     def clean(self, value: Any) -> Decimal | None:
         text = super().clean(value)
-        try:
+        with as_form_error():
             amount, currency = PriceReader([], Options()).read(text)
-        except BadValue as error:
-            raise forms.ValidationError(str(error)) from None
         if currency:
             raise forms.ValidationError("Give the amount alone. The currency has its own box.")
         return amount
@@ -67,10 +66,8 @@ class MomentField(forms.CharField):
 
     def clean(self, value: Any) -> str:
         text = super().clean(value)
-        try:
+        with as_form_error():
             return text and DateReader([text], with_desk_zone(Options())).moment(text, self.is_end)
-        except BadValue as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 def _check_period(form: forms.BaseForm, starts: str, ends: str) -> None:
@@ -127,10 +124,8 @@ class VariantForm(forms.ModelForm):
         return super().clean()
 
     def clean_currency(self) -> str:
-        try:
+        with as_form_error():
             return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
-        except BadValue as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class VariantFormSet(forms.BaseInlineFormSet):

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
+from catalog.admin.errors import as_form_error
 from catalog.feeds.sync import feed_file, is_address
 from catalog.importing.archives import MAX_FILE_BYTES
 from catalog.importing.options import options_from
@@ -34,10 +35,8 @@ class ReadingOptionsForm(forms.Form):
         return {name: self.cleaned_data.get(name, "") for name in ReadingOptionsForm.base_fields}
 
     def clean(self) -> dict[str, Any] | None:
-        try:
+        with as_form_error():
             options_from(self.chosen())
-        except BadValue as error:
-            raise forms.ValidationError(str(error)) from None
         return super().clean()
 
 
@@ -75,10 +74,8 @@ class UploadForm(forms.Form):
     currency = forms.CharField(required=False, max_length=20, widget=forms.TextInput({"size": 6, "placeholder": "USD"}))
 
     def clean_currency(self) -> str:
-        try:
+        with as_form_error():
             return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
-        except BadValue as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class FeedForm(forms.ModelForm, ReadingOptionsForm):
@@ -120,11 +117,9 @@ class FeedForm(forms.ModelForm, ReadingOptionsForm):
 
     def clean_location(self) -> str:
         location = self.cleaned_data["location"]
-        try:
+        with as_form_error():
             if "://" in location and not is_address(location):
                 raise BadValue("An address must start with http:// or https://.")
             if not is_address(location):
                 feed_file(location)
-        except BadValue as error:
-            raise forms.ValidationError(str(error)) from None
         return location

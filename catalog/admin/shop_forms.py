@@ -4,12 +4,12 @@ from typing import Any
 
 from django import forms
 
+from catalog.admin.errors import as_form_error
 from catalog.connectors.base import Keys
 from catalog.connectors.registry import CONNECTORS, WEBSITE
 from catalog.importing.prices import currency_code
-from catalog.importing.schema import BadValue
 from catalog.models import Shop
-from catalog.shops import access, setup
+from catalog.shops import configuration, connections
 
 
 def _key_field(label: str, help_text: str = "") -> forms.CharField:
@@ -38,7 +38,7 @@ class ShopForm(forms.ModelForm):
         required=False,
         max_length=20_000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="One path on each line, such as /pages/about. They are never fetched. A * leaves out every page.",
+        help_text="One path on each line, such as /pages/about. They are not fetched. With *, no page's text is used.",
     )
 
     class Meta:
@@ -52,18 +52,22 @@ class ShopForm(forms.ModelForm):
         if shop.pk:
             left_out = [path for path, is_read in shop.options.get("pages", {}).items() if not is_read]
             self.initial.update(location=shop.location, platform=shop.platform, left_out="\n".join(left_out))
-        if shop.keys and "key" in self.fields:
+        if shop.keys and "secret" in self.fields:
             self.fields["secret"].help_text = "The keys are saved. To keep them, leave all these fields empty."
         self.is_another_shop = False
 
     def clean_location(self) -> str:
-        address = _cleaned(access.checked_address, self.cleaned_data["location"])
+        with as_form_error():
+            address = connections.checked_address(self.cleaned_data["location"])
         if other := Shop.objects.filter(location=address).exclude(pk=self.instance.pk).first():
             raise forms.ValidationError(f"That address is connected already, as “{other}”. Change it under Shops.")
         return address
 
     def clean_left_out(self) -> list[str]:
-        return [_cleaned(setup.page_path, line) for line in self.cleaned_data["left_out"].splitlines() if line.strip()]
+        with as_form_error():
+            return [
+                configuration.page_path(line) for line in self.cleaned_data["left_out"].splitlines() if line.strip()
+            ]
 
     def clean(self) -> dict[str, Any] | None:
         shop, data = self.instance, self.cleaned_data
@@ -71,7 +75,7 @@ class ShopForm(forms.ModelForm):
             return data
         self.is_another_shop = (shop.location, shop.platform) != (data["location"], data["platform"])
         if data["platform"] != shop.platform:
-            setup.set_platform(shop, data["platform"])
+            configuration.set_platform(shop, data["platform"])
             data |= {name: getattr(shop, name) for name in ("minutes", "looks_up_orders", "moves_money")}
         shop.location = data["location"]
         if data.get("moves_money") and not data.get("looks_up_orders"):
@@ -79,13 +83,15 @@ class ShopForm(forms.ModelForm):
         given = Keys(data["key"], data["secret"], data["token"])
         # Saved keys are never sent to another address.
         if given != Keys() or self.is_another_shop:
-            _cleaned(lambda keys: access.set_keys(shop, keys), given)
+            with as_form_error():
+                connections.set_keys(shop, given)
         if self.is_another_shop:
             shop.enabled = data["enabled"] = False
         if "name" in self.fields:
-            data["name"] = _cleaned(lambda name: setup.checked_name(shop, name), data["name"])
+            with as_form_error():
+                data["name"] = configuration.checked_name(shop, data["name"])
         else:
-            shop.name = setup.checked_name(shop, "")
+            shop.name = configuration.checked_name(shop, "")
         if "left_out" in self.changed_data:
             wanted = {path: True for path, is_read in shop.options.get("pages", {}).items() if is_read}
             shop.options = shop.options | {"pages": wanted | dict.fromkeys(data["left_out"], False)}
@@ -104,7 +110,8 @@ class ShopPreviewForm(forms.Form):
         self._pages = pages
 
     def clean_currency(self) -> str:
-        return self.cleaned_data["currency"] and _cleaned(currency_code, self.cleaned_data["currency"])
+        with as_form_error():
+            return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
 
     def has_changed(self) -> bool:
         return super().has_changed() or bool(self._page_choices())
@@ -115,10 +122,3 @@ class ShopPreviewForm(forms.Form):
     def _page_choices(self) -> dict[str, bool]:
         ticked = set(self.data.getlist("page"))  # type: ignore[attr-defined]
         return {path: path in ticked for path, page in self._pages.items() if page["is_read"] != (path in ticked)}
-
-
-def _cleaned(check: Any, value: Any) -> Any:
-    try:
-        return check(value)
-    except BadValue as error:
-        raise forms.ValidationError(str(error)) from None

@@ -21,7 +21,7 @@ from catalog.connectors.registry import CONNECTORS
 from catalog.feeds.schedule import read_in_a_process
 from catalog.importing import runs
 from catalog.models import Feed, ImportRun, Shop
-from catalog.shops import preview, setup
+from catalog.shops import configuration, preview
 from desk import audit
 from desk.scheduler import run_in_background
 
@@ -33,7 +33,6 @@ _WHERE = (None, {"fields": ["location", "platform"]})
 class ShopAdmin(SourceAdmin):
     form = ShopForm
     list_display = ["name", "connected_by", "state", "last_success_at", "last_result"]
-    actions = ["delete_selected"]
 
     @admin.display
     def connected_by(self, shop: Shop) -> str:
@@ -67,13 +66,13 @@ class ShopAdmin(SourceAdmin):
         context: dict[str, Any] = {"title": "Connect a shop", "show_save_and_add_another": False}
         context["show_save_and_continue"] = False
         if object_id and (shop := self.get_object(request, object_id)):
-            parts = list(setup.describe(shop)) if shop.validators else []
+            parts = list(configuration.describe(shop)) if shop.validators else []
             context["is_reading"] = request.GET.get("reading") == _last_read(shop)
             context |= {"title": shop.name, "subtitle": None, "shop": shop, "state": self.state(shop), "parts": parts}
         return super().changeform_view(request, object_id, form_url, context)
 
     def save_model(self, request: HttpRequest, obj: Shop, form: Any, change: bool) -> None:
-        setup.save(obj, request.user.get_username())
+        configuration.save(obj, request.user.get_username())
         if form.is_another_shop or "left_out" in form.changed_data or not obj.validators:
             self._preview(request, obj)
         elif form.changed_data:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar
 
-from catalog.connectors.http import Client, Response
+from catalog.connectors.http import Client, Response, origin_of
 from catalog.connectors.records import Contents, Product, Progress, Request, ShopOrder
 from catalog.importing.schema import BadValue
 
@@ -119,8 +119,7 @@ class ApiConnector(Connector):
 def refusal_of(response: Response) -> BadValue:
     """For an answer that is not the API's own. Keys never follow a redirect."""
     if response.redirect:
-        target = "/".join(response.redirect.partition("?")[0].split("/")[:3])
-        return BadValue(f"The shop redirects its API to {target}. Check the address.")
+        return BadValue(f"The shop redirects its API to {origin_of(response.redirect)}. Check the address.")
     if response.is_passing_failure:
         return BadValue(f"The shop answered {response.status_line}. It may be busy or down.")
     return BadValue(

@@ -157,6 +157,10 @@ def _body(answer: httpcore.Response, headers: httpx.Headers, limit: int) -> byte
     return content
 
 
+def origin_of(url: str) -> str:
+    return "/".join(url.partition("?")[0].split("/")[:3])
+
+
 def basic_login(name: str, password: str) -> dict[str, str]:
     return {"Authorization": f"Basic {base64.b64encode(f'{name}:{password}'.encode()).decode()}"}
 

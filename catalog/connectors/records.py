@@ -4,9 +4,11 @@ from dataclasses import field
 from datetime import datetime
 from decimal import Decimal
 from enum import Enum, auto
+from typing import Any
 
 from pydantic.dataclasses import dataclass
 
+Node = dict[str, Any]  # An object in a shop's JSON.
 LOOKS_PRIVATE = "Its title looks private."
 
 

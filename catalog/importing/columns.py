@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from catalog.importing import cells, plain_roles, privacy
 from catalog.importing.amounts import Amounts
-from catalog.importing.headings import Format, looks_private
+from catalog.importing.headings import Format
 from catalog.importing.price_headings import terms_of
 from catalog.importing.privacy import Use
 from catalog.importing.schema import ATTRIBUTE, OPTION_PRICE, PRIVATE, BadValue, IfStored, Options, Reading
@@ -43,11 +43,8 @@ class Columns:
     def attribute(self, name: str, value: str, reason: str = "") -> dict[str, Typed]:
         """For an attribute that a cell names, or that the format itself defines. `reason` speaks against telling it."""
         if value and (name, reason) not in self._uses:
-            against = reason or privacy.LOOKS_PRIVATE * looks_private(name)
-            self._uses[name, reason] = privacy.decide(name, name, value, against, self._options, self._reading)
-        if (use := self._uses[name, reason] if value else Use.REMOVED) is Use.LEFT_OUT:
-            return {}
-        return {name: None if use is Use.REMOVED else _marked(("text", value), use)}
+            self._uses[name, reason] = privacy.decide_by_name(name, value, reason, self._options, self._reading)
+        return text_attribute(name, value, self._uses[name, reason] if value else Use.REMOVED)
 
     def custom_attribute(self, name: str, value: str) -> dict[str, Typed]:
         """For a field that the shop added to its platform, and that a cell names."""
@@ -102,6 +99,12 @@ def _of_a_shop(table: Table, format_: Format) -> tuple[dict[str, str], Extras]:
             reason = privacy.HIDDEN if place in table.hidden else privacy.against_a_custom_field(format_, name, heading)
             extras.setdefault(name, (column, reason))
     return roles, extras
+
+
+def text_attribute(name: str, value: str, use: Use) -> dict[str, Typed]:
+    if use is Use.LEFT_OUT:
+        return {}
+    return {name: None if use is Use.REMOVED else _marked(("text", value), use)}
 
 
 def _marked(typed: Typed, use: Use) -> Typed:

@@ -46,6 +46,11 @@ def decide(name: str, heading: str, example: str, reason: str, options: Options,
     return use
 
 
+def decide_by_name(name: str, example: str, reason: str, options: Options, reading: Reading) -> Use:
+    """For an attribute that has no column of its own."""
+    return decide(name, name, example, reason or LOOKS_PRIVATE * looks_private(name), options, reading)
+
+
 def look_private(stored: Iterable[str], decided: dict[str, bool]) -> list[str]:
     """The stored attributes that the owner should decide on, or that came back after being made private."""
     return [name for name in stored if not decided.get(name, not looks_private(name))]

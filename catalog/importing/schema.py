@@ -42,6 +42,7 @@ ROLES = {
     "id": "FAQ: key",
     "item": "FAQ: SKU of its item",
 }
+SUBSCRIPTION_NOTE = "for each payment of a subscription"  # Where the shop does not state the period.
 
 
 class BadValue(ValueError):

@@ -11,7 +11,7 @@ from catalog.importing.schema import ANY, IncomingEntry, Reading
 from catalog.models import Attribute, Entry, Variant
 
 EXAMPLES = 5
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _LIMITS: dict[type[Model], dict[str, int]] = {
     model: {field.name: field.max_length for field in model._meta.fields if field.max_length}
     for model in (Entry, Variant, Attribute)
@@ -46,7 +46,7 @@ def _unstorable(entry: IncomingEntry) -> Iterator[str]:
         for name, value in fields.items():
             if isinstance(value, str) and len(value) > (limit := _LIMITS[model].get(name, len(value))):
                 yield f"the {name} “{value[:30]}…” has {len(value):,} characters, and the limit is {limit:,}."
-            elif isinstance(value, str) and _NOT_TEXT.search(value):
+            elif isinstance(value, str) and NOT_TEXT.search(value):
                 yield f"the {name} has a character that is not text."
 
 

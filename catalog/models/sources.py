@@ -100,7 +100,7 @@ class Feed(models.Model):
 
     # The rest is for a shop. A file has no platform.
     platform = models.CharField(max_length=32, blank=True, default="")
-    keys = models.TextField(blank=True, default="", editable=False)  # Encrypted. See `catalog.shops.access`.
+    keys = models.TextField(blank=True, default="", editable=False)  # Encrypted. See `catalog.shops.connections`.
     looks_up_orders = models.BooleanField(
         "look orders up in this shop", default=False, help_text="When a customer asks. Only one shop can have this."
     )
@@ -123,6 +123,10 @@ class Feed(models.Model):
     @property
     def source(self) -> str:
         return f"{FEED_SOURCE}{self.pk}"
+
+    @property
+    def kind(self) -> str:
+        return "shop" if self.platform else "feed"
 
     @property
     def is_overdue(self) -> bool:

@@ -51,7 +51,7 @@ class Comparison:
                 f"Customers will be told that these are free: {len(free):,}, such as “{free[0]}”."
             )
         contents.products.clear()
-        self._add_items(products, taken=spared)
+        self._add_items(products, taken=set(spared))
         self._add_pages(contents.pages)
         if not (self.reading.entries or spared or self.reading.problems):
             self.reading.problems.append(
@@ -116,7 +116,7 @@ class Comparison:
 
     def _add_items(self, products: list[Product], taken: set[str]) -> None:
         """Shops repeat SKUs. The product that has had a key keeps it."""
-        taken, held = set(taken), {(each.remote_id, each.key) for each in self._known.values()}
+        held = {(each.remote_id, each.key) for each in self._known.values()}
         products.sort(key=lambda each: (each.id, entries.key_text(each.key)) not in held)
         products.reverse()
         while products:

@@ -1,6 +1,5 @@
 """Turns a shop's products and pages into entries for an import."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,19 +11,19 @@ from zoneinfo import ZoneInfo
 from catalog.connectors.records import Offer, Page, Product
 from catalog.evidence import FAQ, ITEM, POLICY
 from catalog.importing import cells, privacy
+from catalog.importing.columns import text_attribute
 from catalog.importing.encoding import ordinary
 from catalog.importing.formats import documents
-from catalog.importing.headings import looks_private
 from catalog.importing.prices import currency_code, within_limits
-from catalog.importing.schema import BadValue, IfStored, IncomingEntry, Options, Reading
+from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
+from catalog.importing.validation import NOT_TEXT
 from catalog.models.entries import MAX_ATTRIBUTE_LENGTH, MAX_BODY_LENGTH, MAX_KEYWORDS_LENGTH
 
 KEY_LENGTH = 400  # Leaves room for what tells two entries of one key apart.
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
 def item_of(product: Product, key: str, options: Options, reading: Reading) -> IncomingEntry:
-    """The owner cannot correct a shop's answer, so a long text is cut and a bad link left out. A price never is."""
+    """The owner cannot correct a shop's answer, so a long text is cut, and a bad link or price is left out."""
     fields = {
         "title": _text(cells.one_line(product.title), 500) or key,
         "body": _text(product.description, MAX_BODY_LENGTH),
@@ -47,9 +46,10 @@ def item_of(product: Product, key: str, options: Options, reading: Reading) -> I
         item.variants[key] = {"price": None, "active": False}
     for attributes, reason in ((product.hidden_attributes, privacy.HIDDEN), (product.attributes, "")):
         for name, value in attributes.items() if fields["active"] else ():
-            item.attributes |= _attribute(
-                _text(name, 200), _text(value, MAX_ATTRIBUTE_LENGTH), reason, options, reading
-            )
+            name, value = _text(name, 200), _text(value, MAX_ATTRIBUTE_LENGTH)
+            if name and value:
+                use = privacy.decide_by_name(name, value, reason, options, reading)
+                item.attributes |= text_attribute(name, value, use)
     return item
 
 
@@ -106,20 +106,8 @@ def _wall_clock(moment: datetime | None, options: Options) -> str:
     return f"{moment.astimezone(ZoneInfo(options.time_zone)):%Y-%m-%d %H:%M:%S}" if moment else ""
 
 
-def _attribute(name: str, value: str, reason: str, options: Options, reading: Reading) -> dict[str, Any]:
-    if not (name and value):
-        return {}
-    use = privacy.decide(name, name, value, reason or privacy.LOOKS_PRIVATE * looks_private(name), options, reading)
-    typed = {
-        privacy.Use.TOLD: ("text", value),
-        privacy.Use.UPDATED: IfStored(("text", value)),
-        privacy.Use.REMOVED: None,
-    }
-    return {name: typed[use]} if use in typed else {}
-
-
 def _text(text: str, limit: int) -> str:
-    return ordinary(_NOT_TEXT.sub("", text))[:limit]
+    return ordinary(NOT_TEXT.sub("", text))[:limit]
 
 
 def _link(url: str) -> str:

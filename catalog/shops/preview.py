@@ -11,7 +11,7 @@ from catalog.shops.comparison import Comparison
 from catalog.shops.sync import Snapshot
 
 State = ImportRun.State
-_FILE, _FORMAT = "shop.json", TypeAdapter(Snapshot)
+_FILE = "shop.json"
 
 
 def begin(shop: Shop, author: str) -> ImportRun:
@@ -50,15 +50,14 @@ def _read(run: ImportRun, shop: Shop) -> None:
         runs.settle(run, comparison.of_the_whole(snapshot.contents, snapshot.read_at))
         if run.state != State.APPLIED:
             return None
-        sync.note_applied(shop, snapshot, comparison)
-        sync.turn_on(shop, run.options, snapshot, comparison.reading, run.summary["counts"])
+        sync.turn_on(shop, run.options, snapshot, comparison, run.summary["counts"])
     return sync.set_up(shop, is_new)
 
 
 def _snapshot(run: ImportRun, shop: Shop) -> Snapshot:
     if uploads.are_kept(run):
         with uploads.folder_of(run) as folder:
-            kept = _FORMAT.validate_json((folder / _FILE).read_bytes())
+            kept = TypeAdapter(Snapshot).validate_json((folder / _FILE).read_bytes())
         lacks_a_page = any(run.options.get("pages", {}).get(path) for path in kept.left_out)
         is_empty = not (kept.contents.products or kept.contents.pages)
         if not (lacks_a_page or is_empty or sync.is_outdated(shop, kept)):
@@ -66,7 +65,7 @@ def _snapshot(run: ImportRun, shop: Shop) -> Snapshot:
         uploads.discard(run)
     snapshot = sync.read_shop(shop, run.options, trusts_changes=True)
     if ImportRun.objects.filter(pk=run.pk).exists():
-        uploads.store(run, [ContentFile(_FORMAT.dump_json(snapshot), _FILE)])
+        uploads.store(run, [ContentFile(TypeAdapter(Snapshot).dump_json(snapshot), _FILE)])
     return snapshot
 
 

@@ -21,10 +21,10 @@ from catalog.feeds.sync import record, warnings_in
 from catalog.importing import advice, runs
 from catalog.importing.diff import Plan
 from catalog.importing.preview import describe
-from catalog.importing.schema import BadValue, Doubt, Reading
+from catalog.importing.schema import BadValue, Doubt
 from catalog.models import Feed, Shop, Variant
-from catalog.shops.access import api_of, connector_of, has_an_api
 from catalog.shops.comparison import Comparison
+from catalog.shops.connections import api_of, connector_of, has_an_api
 from desk.db import locks
 
 READ_SECONDS = 1500  # Less than the server allows a sync.
@@ -96,7 +96,7 @@ def sync_shop(shop: Shop, force: bool = False) -> None:
         set_up(shop)
 
 
-def note_applied(shop: Shop, snapshot: Snapshot, comparison: Comparison) -> None:
+def _note_applied(shop: Shop, snapshot: Snapshot, comparison: Comparison) -> None:
     """Call it under the shop's lock."""
     comparison.remember()
     pages = sorted(page["url"] for page in comparison.reading.pages.values() if page["is_read"])
@@ -112,8 +112,11 @@ def note_applied(shop: Shop, snapshot: Snapshot, comparison: Comparison) -> None
     )
 
 
-def turn_on(shop: Shop, chosen: dict[str, Any], snapshot: Snapshot, reading: Reading, counts: dict[str, int]) -> None:
+def turn_on(
+    shop: Shop, chosen: dict[str, Any], snapshot: Snapshot, comparison: Comparison, counts: dict[str, int]
+) -> None:
     """After an import that the owner has seen or asked for. The schedule takes over from here."""
+    _note_applied(shop, snapshot, comparison)
     now = timezone.now()
     # A slow site is not to be read for more than a tenth of the time.
     minutes = shop.minutes if shop.last_success_at else max(shop.minutes, ceil(snapshot.seconds / 6))
@@ -125,7 +128,7 @@ def turn_on(shop: Shop, chosen: dict[str, Any], snapshot: Snapshot, reading: Rea
             next_read_at=max(now, snapshot.read_at + timedelta(minutes=minutes)),
             last_read_at=now,
             last_success_at=now,
-            last_result=f"{describe(counts)}.{warnings_in(reading)}",
+            last_result=f"{describe(counts)}.{warnings_in(comparison.reading)}",
             is_failing=False,
             last_ending={},
         )
@@ -183,7 +186,7 @@ def _sync(shop: Shop, force: bool) -> str:
         if not force:
             guards.refuse_other_pages(shop, reading)
         summary = runs.import_now(reading, "the schedule", approve=partial(_approve, force), shop=shop)
-        note_applied(shop, snapshot, comparison)
+        _note_applied(shop, snapshot, comparison)
     shop.last_ending = {}
     gone = ", ".join(f"“{row['title']}”" for row in summary["rows"]["withdrawn"][:NAMED])
     return f"{describe(summary['counts'])}{f' ({gone})' * bool(gone)}.{warnings_in(reading)}"

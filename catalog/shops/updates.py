@@ -11,8 +11,8 @@ from catalog.importing import advice, runs
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.models import Feed, Shop, ShopNotice
 from catalog.shops import sync
-from catalog.shops.access import api_of
 from catalog.shops.comparison import Comparison
+from catalog.shops.connections import api_of
 
 POLL_EVERY = timedelta(seconds=30)
 OVERLAP = timedelta(minutes=1)  # The shop's clock may differ, and its search may lag.

@@ -9,7 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 from catalog.importing.schema import BadValue
 from catalog.models import Feed, Shop
 from catalog.shops import updates
-from catalog.shops.access import api_of
+from catalog.shops.connections import api_of
 
 
 @csrf_exempt

@@ -16,13 +16,12 @@ def failing_feeds(user: Any) -> dict[str, Any]:
 
 
 def _warning(feed: Feed) -> str:
-    name = f"{'shop' if feed.platform else 'feed'} “{feed.name}”"
+    name = f"{feed.kind} “{feed.name}”"
     if feed.enabled and (feed.is_failing or feed.is_overdue):
         return f"The {name} is {'failing' if feed.is_failing else 'overdue'}, so prices may be out of date."
     return f"Orders cannot be looked up in the {name}." if feed.looks_up_orders and feed.order_problem else ""
 
 
 def _page_of(feed: Feed, user: Any) -> str:
-    model = "shop" if feed.platform else "feed"
-    may_mend = user.is_staff and user.has_perm(f"catalog.change_{model}")
-    return reverse(f"admin:catalog_{model}_change", args=[feed.pk]) if may_mend else ""
+    may_mend = user.is_staff and user.has_perm(f"catalog.change_{feed.kind}")
+    return reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk]) if may_mend else ""

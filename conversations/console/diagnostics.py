@@ -106,8 +106,7 @@ def _chroma() -> str:
 
 def _catalogue() -> str:
     if failing := Feed.objects.filter(enabled=True, is_failing=True).first():
-        kind = "shop" if failing.platform else "feed"
-        raise Fault(f"The {kind} “{failing.name}” is failing, so prices may be out of date.")
+        raise Fault(f"The {failing.kind} “{failing.name}” is failing, so prices may be out of date.")
     published = Entry.objects.filter(active=True).count()
     if not published:
         return "Empty. Fill it with connect or import_catalog."

@@ -20,13 +20,22 @@ def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject
     Outgoing.objects.create(kind=Outgoing.Kind.MAIL, purpose=purpose, conversation=conversation, payload=payload)
 
 
+def mail_staff(
+    desk: DeskSettings, conversation: Conversation | None, purpose: str, permission: str, subject: str, body: str
+) -> None:
+    """To the desk's alert addresses, or else to those who have the permission."""
+    for address in read_addresses(desk.alert_emails) or staff_addresses(permission):
+        queue_mail(conversation, purpose, address, f"[{desk.name}] {subject}", body)
+
+
 def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
     if conversation.is_sample:
         return
     brief, link = brief_of(conversation), settings.ROOT_URL + reverse("staff:conversation", args=[conversation.pk])
     text = f"A customer is waiting for a person.\n\n{brief.as_text()}\n\n{link}"
-    for address in read_addresses(desk.alert_emails) or staff_addresses("conversations.change_conversation"):
-        queue_mail(conversation, "hand-over alert", address, f"[{desk.name}] A customer is waiting", text)
+    mail_staff(
+        desk, conversation, "hand-over alert", "conversations.change_conversation", "A customer is waiting", text
+    )
     event = {
         "conversation": {"id": conversation.pk, "url": link},
         "customer": conversation.identity,
@@ -43,8 +52,7 @@ def alert_about_task(
     conversation: Conversation | None, event: str, text: str, permission: str = "conversations.change_conversation"
 ) -> None:
     desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("staff:tasks")
-    for address in read_addresses(desk.alert_emails) or staff_addresses(permission):
-        queue_mail(conversation, "task alert", address, f"[{desk.name}] A task needs a person", f"{text}\n\n{link}")
+    mail_staff(desk, conversation, "task alert", permission, "A task needs a person", f"{text}\n\n{link}")
     queue_event(conversation, f"task.{event}", f"{text} {link}", {"url": link})
 
 

@@ -10,7 +10,6 @@ from django.utils import timezone
 from catalog.models import Feed, Shop
 from catalog.models.sources import OVERDUE_AFTER
 from conversations.notifications import alerts
-from desk.lists import read_addresses
 from desk.models import DeskSettings
 
 # A desk that has just started gets this long to catch up.
@@ -39,5 +38,4 @@ def _mail(shop: Shop) -> None:
     desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("admin:catalog_shop_change", args=[shop.pk])
     cause = shop.last_result if shop.is_failing else shop.update_problem
     text = f"The shop “{shop}” is overdue, so customers may be told old prices. {cause}".strip()
-    for address in read_addresses(desk.alert_emails) or alerts.staff_addresses("catalog.change_shop"):
-        alerts.queue_mail(None, "shop alert", address, f"[{desk.name}] Your shop cannot be read", f"{text}\n\n{link}")
+    alerts.mail_staff(desk, None, "shop alert", "catalog.change_shop", "Your shop cannot be read", f"{text}\n\n{link}")

@@ -14,7 +14,7 @@ from conversations.chat import handoff, summary_docx
 from conversations.customers import verification
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Task
-from conversations.orders import approvals, ledger, lookups, proposals, task_state
+from conversations.orders import approvals, ledger, lookups, proposals, shop_orders, task_state
 from conversations.orders.task_state import Said, Step
 from conversations.validators import checked_address, checked_number
 from desk import audit
@@ -94,7 +94,7 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
     awaits_a_code = task.step == Step.PROOF and not needs_new_code and not own.filter(key=code_of(task.order_number))
     if not (awaits_a_code or _is_looked_up(task)):
         return _call_a_person(task)
-    recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[: lookups.RECENT])
+    recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[: shop_orders.RECENT])
     if len(recent) == 1 and not _is_looked_up(task, recent[0].number):
         return _call_a_person(task)
     if not task.order_number and len(recent) != 1:

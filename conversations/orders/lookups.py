@@ -5,34 +5,18 @@ The caller asks the shop, stores what it says, and runs the step again.
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import timedelta
-from decimal import Decimal
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from django.db import transaction
-from django.db.models import QuerySet
-from django.utils import timezone
-
-from catalog.connectors.records import Parcel, ShopOrder
-from catalog.importing.schema import BadValue
-from catalog.models import Feed, Shop
-from catalog.shops.access import api_of
-from catalog.text.words import code_of
-from conversations.models import Order, Payout, Task
-from conversations.validators import storable
+from catalog.models import Shop
+from conversations.models import Order
+from conversations.orders import shop_orders
 from desk.db.threads import in_thread, in_waiting_thread
-from desk.models import DeskSettings
 
 T = TypeVar("T")
 SECONDS = 8
-RECENT = 4
-KEPT_FOR = timedelta(days=1)
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -95,18 +79,6 @@ async def run_in_threads(step: Callable[[], T], thread: Callable[..., Awaitable[
                 answers[need.query] = False
 
 
-def delete_old_copies() -> None:
-    _needless_copies().filter(reported_at__lt=timezone.now() - KEPT_FOR).delete()
-
-
-def _needless_copies() -> QuerySet[Order]:
-    """The ledger needs an order that has been refunded, and a supervisor one that is waiting."""
-    open_tasks = Task.objects.filter(step__in=[Task.Step.CONFIRMATION, *Task.WITH_THE_SHOP])
-    waiting = [offer.get("order") for offer in open_tasks.values_list("offer", flat=True)]
-    copies = Order.objects.filter(is_a_copy=True).exclude(key__in=Payout.objects.values("order_key"))
-    return copies.exclude(key__in=list(filter(None, waiting)))
-
-
 def _knowing(answers: dict[Query, bool], step: Callable[[], T]) -> T:
     token = _answers.set(answers)
     try:
@@ -116,84 +88,4 @@ def _knowing(answers: dict[Query, bool], step: Callable[[], T]) -> T:
 
 
 def _ask(shop: Shop, query: Query) -> bool:
-    asked_at = timezone.now()
-    try:
-        with api_of(shop, SECONDS) as api:
-            if query.number:
-                found = api.orders_numbered(query.number, list(query.emails))
-                known = Order.objects.filter(key=code_of(query.number), shop=shop).first()
-                # A search may lag, or be strict about punctuation.
-                found = list(filter(None, [api.order(known.remote_id)])) if known and not found else found
-                found = [each for each in found if code_of(each.number) == code_of(query.number)]
-            else:
-                found = [o for e in query.emails for o in api.orders_of(e, RECENT) if o.email.strip().lower() == e]
-            if query.number and len(found) > 1:
-                raise BadValue("Two of the shop's orders have the same number.")
-            reported = [_fields(each, shop) | {"reported_at": asked_at} for each in found]
-    except BadValue as error:
-        logger.warning("An order could not be looked up.", extra={"fields": {"shop": shop.pk}})
-        _note(shop, str(error))
-        return False
-    with transaction.atomic():
-        for fields in reported:
-            _store(fields)
-        if query.number and not found:
-            # An imported order may be older than the shop's API shows.
-            _needless_copies().filter(key=code_of(query.number)).delete()
-            Order.objects.filter(key=code_of(query.number)).exclude(shop=None).update(shop=None)
-    _note(shop, "")
-    return True
-
-
-def _note(shop: Shop, problem: str) -> None:
-    if problem != shop.order_problem:
-        Feed.objects.filter(pk=shop.pk).update(order_problem=problem)
-
-
-def _store(fields: dict[str, Any]) -> None:
-    order, is_new = Order.objects.select_for_update().get_or_create(
-        key=fields["key"], defaults=fields | {"is_a_copy": True}
-    )
-    if not is_new and order.reported_at <= fields["reported_at"]:
-        Order.objects.filter(pk=order.pk).update(
-            **fields,
-            is_a_copy=order.is_a_copy or order.is_sample,
-            is_sample=False,
-            customer_id=order.customer_id if order.email == fields["email"] else "",  # An import may have given it.
-        )
-
-
-def _fields(order: ShopOrder, shop: Shop) -> dict[str, Any]:
-    if not 0 < len(code_of(order.number)) <= 60 or not (0 <= order.total < 10**11 and len(order.currency) == 3):
-        raise BadValue("An order's number, total or currency is past the desk's limits.")
-    lines: dict[str, dict[str, Any]] = {}
-    are_priced = all(line.total is not None and line.total >= 0 for line in order.lines)
-    for line in (line for line in order.lines if line.quantity > 0):
-        merged = lines.setdefault(line.sku, {"sku": storable(line.sku), "quantity": 0, "total": "0"})
-        merged["quantity"] += line.quantity
-        merged["total"] = str(Decimal(merged["total"]) + (line.total or 0)) if are_priced else None
-    return {
-        "key": code_of(order.number),
-        "number": storable(order.number)[:60],
-        "email": storable(order.email).strip().lower() if len(order.email) < 255 else "",
-        "placed_on": order.placed_at.astimezone(DeskSettings.load().zone).date(),
-        "status": storable(order.status)[:60],
-        "lines": list(lines.values()),
-        "total": order.total,
-        "refunded": order.refunded,
-        "currency": order.currency,
-        "carrier": storable(", ".join(dict.fromkeys(filter(None, (p.carrier for p in order.parcels)))))[:100],
-        "tracking": storable(_tracking(order.parcels)),
-        "shop": shop,
-        "remote_id": order.id,
-    }
-
-
-def _tracking(parcels: list[Parcel]) -> str:
-    """Whole numbers and links only, as many as fit."""
-    parts = [part for parcel in parcels for part in (parcel.number, parcel.url) if part]
-    if len(" ".join(parts)) > 500:
-        parts = [parcel.number for parcel in parcels if parcel.number]
-    while len(" ".join(parts)) > 500:
-        parts.pop()
-    return " ".join(dict.fromkeys(parts))
+    return shop_orders.refresh(shop, query.number, list(query.emails), SECONDS)

@@ -12,7 +12,7 @@ from catalog.connectors.base import ApiConnector, Declined
 from catalog.connectors.records import Progress, Request, ShopOrder
 from catalog.importing.schema import BadValue
 from catalog.models import Shop
-from catalog.shops.access import api_of
+from catalog.shops.connections import api_of
 from catalog.text.words import code_of
 from conversations.models import Payout, Task
 from desk.lists import read_statuses

@@ -18,7 +18,7 @@ from conversations.customers import erasure, notes, verification
 from conversations.learning.clusters import cluster_new_misses
 from conversations.models import Miss, Outgoing
 from conversations.notifications import mail, outbox, shop_alerts, webhooks
-from conversations.orders import lookups, payouts
+from conversations.orders import payouts, shop_orders
 from desk import claims
 from desk.scheduler import PeriodicJob, run_if_due
 
@@ -69,6 +69,6 @@ def _housekeeping() -> None:
     mark_stale_as_stopped()
     notes.delete_expired()
     verification.delete_old_codes()
-    lookups.delete_old_copies()
+    shop_orders.delete_old_copies()
     erasure.apply_retention()
     call_command("clearsessions")

@@ -25,9 +25,9 @@ def fill_the_catalogue(desk):
     desk.manage("create_api_token", "till")
     desk.execute("Feed.objects.create(name='Warehouse', location='stock.csv', enabled=False)")
     desk.execute(
-        "from catalog.shops import access; "
+        "from catalog.shops import connections; "
         "shop = Shop(name='Web shop', location='https://shop.example', platform='woocommerce', enabled=False); "
-        "access.set_keys(shop, access.Keys('ck_1', 'cs_2')); shop.save()"
+        "connections.set_keys(shop, connections.Keys('ck_1', 'cs_2')); shop.save()"
     )
     desk.execute("SavedReply.objects.create(title='Hello', text='Hello, how can I help?')")
     (orders := desk.folder / "orders.csv").write_text(

@@ -53,7 +53,9 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     assert desk.execute(f"from conversations.inbox.queues import Selection; {found}") == "Do you take PayPal?"
     assert json.loads(desk.execute(COUNTS)) == expected["catalogue"] and desk.run("doctor").returncode == 0
 
-    keys = "from catalog.shops.access import keys_of; print(*(keys_of(shop).secret for shop in Shop.objects.all()))"
+    keys = (
+        "from catalog.shops.connections import keys_of; print(*(keys_of(shop).secret for shop in Shop.objects.all()))"
+    )
     assert desk.execute(keys) == ("cs_2" if release.name >= "0.4" else "")
 
     desk.kill()

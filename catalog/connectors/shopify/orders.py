@@ -2,13 +2,11 @@
 
 import json
 from decimal import Decimal
-from typing import Any
 
-from catalog.connectors.records import Line, Parcel, ShopOrder
+from catalog.connectors.records import Line, Node, Parcel, ShopOrder
 from catalog.connectors.shopify.api import Api
 from desk.lists import status_name
 
-Node = dict[str, Any]
 MONEY = "{ presentmentMoney { amount } }"
 _PAID = ("paid", "partially refunded")
 _SEARCH = """query ($search: String!) {

@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from decimal import Decimal
-from typing import Any
 from urllib.parse import quote
 
-from catalog.connectors.records import Offer, Product
+from catalog.connectors.records import Node, Offer, Product
 from catalog.connectors.shopify.api import Api
 from catalog.importing.cells import html_as_text
+from catalog.importing.schema import SUBSCRIPTION_NOTE
 
-Node = dict[str, Any]
-# The page sizes keep each query under Shopify's 1,000 points, even if every node were to cost in full.
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 SEO_HIDDEN = 'hidden: metafield(namespace: "seo", key: "hidden") { value }'
 _PRODUCT = f"""id handle title descriptionHtml productType vendor tags status publishedAt onlineStoreUrl
     requiresSellingPlan category {{ name }} featuredMedia {{ preview {{ image {{ url }} }} }} {SEO_HIDDEN}"""
 _VARIANT = """sku position price compareAtPrice availableForSale inventoryQuantity inventoryPolicy
     selectedOptions { name value }"""
+# The page sizes keep each query under Shopify's 1,000 points, even if every node were to cost in full.
 _PRODUCTS = f"query ($after: String) {{ products(first: 100, after: $after) {{ {PAGE_INFO} nodes {{ {_PRODUCT} }} }} }}"
 _VARIANTS = f"""query ($after: String) {{
     productVariants(first: 250, after: $after) {{ {PAGE_INFO} nodes {{ {_VARIANT} product {{ id }} }} }} }}"""
@@ -57,7 +56,7 @@ def is_hidden(node: Node) -> bool:
 
 
 def _note(node: Node) -> str:
-    return "for each payment of a subscription" if node["requiresSellingPlan"] else ""
+    return SUBSCRIPTION_NOTE if node["requiresSellingPlan"] else ""
 
 
 def _placed_offer(variant: Node, handle: str, note: str, currency: str) -> tuple[int, Offer]:

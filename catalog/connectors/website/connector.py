@@ -6,11 +6,11 @@ from functools import cached_property
 from urllib.parse import quote
 
 from catalog.connectors.base import Connector, Hints, refusal_of
-from catalog.connectors.http import Response
+from catalog.connectors.http import Response, origin_of
 from catalog.connectors.records import Contents, Product
 from catalog.connectors.shopify.products import from_storefront
 from catalog.connectors.website.crawl import Crawl
-from catalog.connectors.website.site import Forbidden, OffSite, Site, origin_of
+from catalog.connectors.website.site import Forbidden, OffSite, Site
 from catalog.connectors.woocommerce import store_api
 from catalog.connectors.woocommerce.api import route_url
 from catalog.importing.schema import BadValue, Doubt

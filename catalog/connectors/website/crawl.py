@@ -7,13 +7,13 @@ from functools import cached_property
 from urllib.parse import quote
 
 from catalog.connectors.base import Hints, refusal_of
-from catalog.connectors.http import USER_AGENT, TooLarge
+from catalog.connectors.http import USER_AGENT, TooLarge, origin_of
 from catalog.connectors.records import Contents, Product
-from catalog.connectors.website import pages, selection, sitemaps
+from catalog.connectors.website import page_selection, pages, sitemaps
+from catalog.connectors.website.page_selection import Candidate
 from catalog.connectors.website.pages import WebPage
 from catalog.connectors.website.products import ProductReader
-from catalog.connectors.website.selection import Candidate
-from catalog.connectors.website.site import Forbidden, OffSite, Site, origin_of, path_of
+from catalog.connectors.website.site import Forbidden, OffSite, Site, path_of
 from catalog.importing.schema import BadValue, Doubt
 
 MAX_TEXT_PAGES, MAX_PAGES = 100, 2000
@@ -118,15 +118,14 @@ class Crawl:
                 break
             if not (page := self._fetch(url)) or page.is_a_translation_of(self.home):
                 continue
-            links = self._own(_plain(page.links()))
-            queue += links if follows_links else []
+            queue += self._links_of(page) if follows_links else []
             if finds_products and self._add_products(page) and page is not self.home:
                 continue
             if candidate := self._candidate(page, path, is_linked=path in linked):
                 candidates.append(candidate)
             if candidate and candidate.is_linked and not candidate.against:
                 # A help centre's articles are under its own address.
-                under = [link for link in links if path_of(link).startswith(f"{page.path}/")]
+                under = [link for link in self._links_of(page) if path_of(link).startswith(f"{page.path}/")]
                 linked.update(map(path_of, under))
                 queue += under
         self._add_pages(candidates)
@@ -157,11 +156,14 @@ class Crawl:
     def _footer(self) -> set[str]:
         return set(map(path_of, self._own(self.home.footer_links)))
 
+    def _links_of(self, page: WebPage) -> list[str]:
+        return self._own(_plain(page.links()))
+
     def _own(self, urls: list[str]) -> list[str]:
         return [url for url in urls if self._site.has(url) and pages.is_a_page(url)]
 
     def _fetch(self, url: str) -> WebPage | None:
-        """None for a page that is gone or was never there for us. Any other failure ends the read."""
+        """None for a page that is gone or not for us. A failure ends a first read, or one that needs the page."""
         self._seen.add(path := path_of(url))
         if path == self.home.path:
             return self.home
@@ -208,7 +210,7 @@ class Crawl:
 
     def _add_pages(self, candidates: list[Candidate]) -> None:
         products = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
-        texts = selection.settle(candidates, products)
+        texts = page_selection.settle(candidates, products)
         texts.sort(key=lambda text: not self._hints.pages.get(text.path, not text.left_out_because))
         if sum(not text.left_out_because for text in texts) > MAX_TEXT_PAGES:
             self._contents.warnings.append(f"Only the first {MAX_TEXT_PAGES} pages of text were kept.")

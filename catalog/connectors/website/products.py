@@ -5,10 +5,10 @@ from decimal import Decimal
 from html import unescape
 from urllib.parse import unquote, urljoin
 
-from catalog.connectors.records import Offer, Product
+from catalog.connectors.records import Node, Offer, Product
 from catalog.connectors.website.pages import WebPage
 from catalog.connectors.website.site import path_of
-from catalog.connectors.website.structured_data import Node, nodes_in, term, text_of, types_of
+from catalog.connectors.website.structured_data import nodes_in, term, text_of, types_of
 from catalog.evidence import Money
 from catalog.importing.cells import html_as_text, one_line
 from catalog.importing.prices import PriceReader

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from protego import Protego
 
 from catalog.connectors.base import refusal_of
-from catalog.connectors.http import MAX_REDIRECTS, USER_AGENT, Client, Response
+from catalog.connectors.http import MAX_REDIRECTS, USER_AGENT, Client, Response, origin_of
 from catalog.importing.archives import MAX_FILE_BYTES
 from catalog.importing.schema import BadValue
 
@@ -28,10 +28,6 @@ def path_of(url: str) -> str:
     """What a page is known by."""
     parts = urlsplit(url)
     return unquote("/" + parts.path.strip("/") + f"?{parts.query}" * bool(parts.query))
-
-
-def origin_of(url: str) -> str:
-    return "/".join(url.partition("?")[0].split("/")[:3])
 
 
 class Site:

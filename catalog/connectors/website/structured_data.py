@@ -7,9 +7,8 @@ from typing import Any
 
 from bs4 import BeautifulSoup, Tag
 
+from catalog.connectors.records import Node
 from catalog.importing.schema import Exact
-
-Node = dict[str, Any]
 
 
 def things_on(page: BeautifulSoup) -> list[Node]:

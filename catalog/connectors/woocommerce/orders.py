@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from catalog.connectors.base import Declined
-from catalog.connectors.records import Line, Parcel, Progress, Request, ShopOrder
+from catalog.connectors.records import Line, Node, Parcel, Progress, Request, ShopOrder
 from catalog.connectors.woocommerce.api import Api
 from catalog.connectors.woocommerce.paging import PER_PAGE
-from catalog.connectors.woocommerce.products import Node, text
+from catalog.connectors.woocommerce.products import text
 from catalog.evidence import Money
 from catalog.importing.schema import BadValue
 from desk.lists import status_name

@@ -1,13 +1,13 @@
 """Reads a WordPress list to its end. Pages go by offset, so a deletion during the read would hide another product."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from catalog.connectors.http import Response
+from catalog.connectors.records import Node
 from catalog.importing.schema import BadValue
 
 T = TypeVar("T")
-Node = dict[str, Any]
 PER_PAGE, MAX_PAGES = 100, 1000
 
 

@@ -1,15 +1,14 @@
 """What WooCommerce's two APIs have in common in a product."""
 
 from dataclasses import replace
-from typing import Any
 
 from bs4 import BeautifulSoup
 
-from catalog.connectors.records import Offer, Product
+from catalog.connectors.records import Node, Offer, Product
 from catalog.importing.cells import html_as_text, one_line
 from catalog.importing.formats.woocommerce import combinations_of
+from catalog.importing.schema import SUBSCRIPTION_NOTE
 
-Node = dict[str, Any]
 # An offer with its own options. An empty value stands for any that the product has.
 Variation = tuple[Offer, dict[str, str]]
 
@@ -50,7 +49,7 @@ def price_note(node: Node) -> str:
         found = BeautifulSoup(html, "html.parser").select(".subscription-details, .woocommerce-price-suffix")
         notes = [one_line(each.get_text()) for each in found]
     if "subscription" in node.get("type", "") and "subscription-details" not in html:
-        notes.append("for each payment of a subscription")
+        notes.append(SUBSCRIPTION_NOTE)
     # A group has its cheapest member's price.
     return " ".join(dict.fromkeys([*["and up"] * (node.get("type") == "grouped"), *notes]))
 

@@ -3,11 +3,11 @@
 from decimal import Decimal
 from functools import partial
 
-from catalog.connectors.records import Offer, Product
+from catalog.connectors.records import Node, Offer, Product
 from catalog.connectors.woocommerce import store_api
 from catalog.connectors.woocommerce.api import Api
 from catalog.connectors.woocommerce.paging import PER_PAGE, read_list
-from catalog.connectors.woocommerce.products import Node, add_variations, key_of, price_note, product_of, text
+from catalog.connectors.woocommerce.products import add_variations, key_of, price_note, product_of, text
 from catalog.entries.snapshots import batches
 from catalog.importing.schema import BadValue
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from catalog.connectors.http import Response
-from catalog.connectors.records import Offer, Product
+from catalog.connectors.records import Node, Offer, Product
 from catalog.connectors.woocommerce.paging import read_list
-from catalog.connectors.woocommerce.products import Node, add_variations, key_of, price_note, product_of, text
+from catalog.connectors.woocommerce.products import add_variations, key_of, price_note, product_of, text
 from catalog.importing.schema import BadValue
 
 ROUTE = "wc/store/v1/products"

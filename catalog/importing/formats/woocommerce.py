@@ -13,7 +13,7 @@ from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader, availability_of
 from catalog.importing.prices import PriceReader
 from catalog.importing.privacy import HIDDEN
-from catalog.importing.schema import ANY, BadValue, IncomingEntry, Options, Reading
+from catalog.importing.schema import ANY, SUBSCRIPTION_NOTE, BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
 
 Chosen = tuple[tuple[str, str], ...]  # The name and value of each option.
@@ -213,4 +213,4 @@ def _variant(row: Row, offers: OfferReader, options: Options) -> dict[str, Any]:
     note = f"per {period}" if interval in ("", "1") else f"every {interval} {period}s"
     fee = PriceReader([row["sign_up_fee"]], options).read(row["sign_up_fee"])[0]
     sign_up = f", plus a sign-up fee of {Money(fee, variant['currency'])}" if fee and variant["currency"] else ""
-    return variant | {"price_note": (note if period else "for each payment of a subscription") + sign_up}
+    return variant | {"price_note": (note if period else SUBSCRIPTION_NOTE) + sign_up}

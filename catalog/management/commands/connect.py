@@ -14,7 +14,7 @@ from catalog.importing.options import options_from
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.management.import_command import ImportCommand
 from catalog.models import Shop
-from catalog.shops import access, setup, sync
+from catalog.shops import configuration, connections, sync
 from catalog.shops.comparison import Comparison
 from desk.audit import COMMAND
 
@@ -50,22 +50,22 @@ class Command(ImportCommand):
             raise CommandError(f"Nothing was changed.\n{error}") from None
         if not dry_run:
             sync.set_up(shop, is_new=not (had_orders or options["orders"]))
-            for part, state in setup.describe(shop):
+            for part, state in configuration.describe(shop):
                 self.stdout.write(f"{part}: {state}")
             self.offer_to_remove_demo(options["remove_demo"])
 
     def _shop(self, options: dict[str, Any]) -> Shop:
         """Not saved, so that a failure leaves nothing behind."""
-        address = access.checked_address(options["address"])
+        address = connections.checked_address(options["address"])
         shop = Shop.objects.filter(location=address).first() or Shop(location=address, enabled=False)
         platform = options["platform"] or shop.platform or WEBSITE
         keeps_its_keys = platform == shop.platform
-        setup.set_platform(shop, platform)
-        shop.name = setup.checked_name(shop, options["name"] or shop.name)
+        configuration.set_platform(shop, platform)
+        shop.name = configuration.checked_name(shop, options["name"] or shop.name)
         given = Keys(*(os.environ.get(f"DESK_SHOP_{name}", "").strip() for name in ("KEY", "SECRET", "TOKEN")))
         if given != Keys() or not keeps_its_keys:
-            access.set_keys(shop, self._asked(shop) if given == Keys() else given)
-        if not access.has_an_api(shop) and (options["orders"] or options["refunds"]):
+            connections.set_keys(shop, self._asked(shop) if given == Keys() else given)
+        if not connections.has_an_api(shop) and (options["orders"] or options["refunds"]):
             raise BadValue("Orders and refunds need the shop's keys. Add --shopify or --woocommerce.")
         for field, flag in (("looks_up_orders", "orders"), ("moves_money", "refunds")):
             setattr(shop, field, getattr(shop, field) if options[flag] is None else options[flag])
@@ -93,9 +93,8 @@ class Command(ImportCommand):
                 summary = runs.import_now(reading, "connect", approve=lambda p: not dry_run and guard(p), shop=shop)
                 if not dry_run:
                     is_new = False
-                    setup.save(shop, COMMAND)
-                    sync.note_applied(shop, snapshot, comparison)
-                    sync.turn_on(shop, chosen, snapshot, reading, summary["counts"])
+                    configuration.save(shop, COMMAND)
+                    sync.turn_on(shop, chosen, snapshot, comparison, summary["counts"])
         finally:
             if is_new and not dry_run:
                 shop.delete()
@@ -109,7 +108,7 @@ class Command(ImportCommand):
 
 
 def _chosen(shop: Shop, options: dict[str, Any]) -> dict[str, Any]:
-    pages = {setup.page_path(page): name == "include" for name in ("skip", "include") for page in options[name]}
+    pages = {configuration.page_path(page): name == "include" for name in ("skip", "include") for page in options[name]}
     chosen = {
         "currency": options["currency"] or shop.options.get("currency", ""),
         "publish": sorted({*shop.options.get("publish", ()), *options["publish"]}),

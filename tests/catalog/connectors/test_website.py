@@ -13,7 +13,7 @@ from catalog.connectors.website.pages import WebPage
 from catalog.connectors.website.products import ProductReader
 from catalog.importing.schema import BadValue
 from catalog.models import Entry
-from catalog.shops.access import checked_address
+from catalog.shops.connections import checked_address
 from tests.fake_shops.fixtures import ON_OFFER, connect, prices, synced
 from tests.fake_shops.server import RETURNS, links, page
 from tests.fake_shops.static_site import json_ld, sitemap

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from catalog.models import ApiToken
+from catalog.models import ApiToken, Entry
 from tests.catalog.files import attributes, exported
 from tests.support import Customer, import_files
 
@@ -112,3 +112,9 @@ def test_an_offer_past_its_expiration_date_is_not_on_offer(load):
     rows = "A\tOld\t5 GBP\t\t2020-01-01T00:00Z\nB\tNew\t5 GBP\t\t2099-01-01\n"
     load(f"id\ttitle\tprice\timage_link\texpiration_date\n{rows}")
     assert exported("active") == {"A": (False,), "B": (True,)}
+
+
+@pytest.mark.parametrize("decimals", ["", ".0"])
+def test_only_a_product_with_published_1_is_on_offer(load, decimals):
+    load("\n".join([WOO, *(f"{n + 2},simple,S{n + 2},Hat {n + 2},{n}{decimals},1,,20," for n in (-1, 0, 1, 2))]))
+    assert list(Entry.objects.filter(active=True).values_list("key", flat=True)) == ["S3"]

@@ -13,7 +13,7 @@ from django.utils import timezone
 from catalog.models import Shop
 from conversations.exceptions import Refused
 from conversations.models import Message, Order, Outgoing, Payout, Task
-from conversations.orders import approvals, lookups, payouts, shop_payouts
+from conversations.orders import approvals, lookups, payouts, shop_orders, shop_payouts
 from tests.fake_shops.fixtures import connect
 from tests.fake_shops.server import HANG_UP, Purchase, as_json
 from tests.support import Customer, configure
@@ -91,7 +91,7 @@ def test_an_imported_order_that_the_shop_no_longer_shows_still_counts_and_only_c
     assert "paid" in fern.say("Where is order 900?").text and "EP-42" in fern.say("Where is order 1001?").text
     fern.say("Where is order 1002?")
     Order.objects.update(reported_at=timezone.now() - timedelta(days=2))
-    lookups.delete_old_copies()
+    shop_orders.delete_old_copies()
     assert set(Order.objects.values_list("key", flat=True)) == {"900", "1001"}
 
 

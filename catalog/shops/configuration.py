@@ -14,7 +14,7 @@ from catalog.connectors.website.site import path_of
 from catalog.importing.schema import BadValue
 from catalog.models import Feed, Shop
 from catalog.shops import sync
-from catalog.shops.access import has_an_api
+from catalog.shops.connections import has_an_api
 from catalog.shops.updates import POLL_EVERY
 from desk import audit
 
