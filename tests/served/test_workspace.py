@@ -180,6 +180,21 @@ def test_a_half_written_private_note_is_not_a_reply_after_going_back(page, offic
     expect(staff.locator("#text")).to_have_value("Between us")
 
 
+def test_a_reply_typed_before_the_scripts_have_loaded_is_kept(page, office, desk):
+    say(page, PRICE)
+    staff, held = beside(page, office, desk), []
+    address = staff.url
+    staff.goto("/staff/")
+    staff.route("**/composer.js", lambda route: held.append(route))
+    staff.goto(address, wait_until="commit")
+    staff.get_by_label("Reply as yourself").fill("Hello from the yard.")
+    eventually(lambda: staff.title() and held)[0].continue_()
+    staff.wait_for_load_state()
+    expect(staff.get_by_label("Reply as yourself")).to_have_value("Hello from the yard.")
+    staff.get_by_role("button", name="Send").click()
+    expect(page.locator("#log .staff")).to_contain_text("Hello from the yard.")
+
+
 def test_a_live_update_leaves_what_staff_are_typing_and_enter_picks_the_first_match(page, office, desk):
     say(page, PRICE)
     staff = beside(page, office, desk)

@@ -113,5 +113,6 @@ picker.addEventListener("click", ({ target }) => {
   box.dispatchEvent(new Event("input"));
 });
 
-// Never what the browser restores after Back: that may be a private note.
-box.value = box.defaultValue || load(draftName(), "");
+// Keep what was typed before this script arrived, but never what the browser restores after Back: it may be a private note.
+const mayBeRestored = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+box.value = (mayBeRestored ? box.defaultValue : box.value) || load(draftName(), "");
