@@ -1,8 +1,11 @@
 from django.contrib import admin
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
+from django.views.generic import RedirectView
 
 from conversations.views import api, chat, customer_data, health, memory_lab, orders_api, widget
+from conversations.views.console import fixes, home, mail, model, playground, question_runs
+from conversations.views.console import widget as console_widget
 from conversations.views.staff import actions, audit, auth, composer, exports, inbox, learning, reports, tasks
 
 _chat = [
@@ -52,6 +55,18 @@ _staff = [
     path("audit/", audit.audit_log, name="audit"),
     path("reports/", reports.reports, name="reports"),
 ]
+_console = [
+    path("model/", model.model, name="model"),
+    path("mail/", mail.mail, name="mail"),
+    path("widget-preview/", console_widget.preview, name="preview"),
+    path("playground/", playground.playground, name="playground"),
+    path("playground/<int:id_>/fix/", fixes.playground_turn, name="fix_turn"),
+    path("tests/", question_runs.runs, name="runs"),
+    path("tests/<int:id_>/", question_runs.run, name="run"),
+    path("tests/results/<int:id_>/mark/", question_runs.mark, name="mark"),
+    path("tests/results/<int:id_>/fix/", fixes.test_result, name="fix_result"),
+    path("replies/<int:id_>/fix/", fixes.reply, name="fix_reply"),
+]
 
 urlpatterns = [
     path("api/v1/conversations/<str:id_>/messages", api.messages),
@@ -69,4 +84,7 @@ urlpatterns = [
     path("staff/", include((_staff, "staff"))),
     path("admin/login/", auth.throttled(admin.site.login)),
     path("admin/memory-lab/", admin.site.admin_view(memory_lab.memory_lab), name="memory_lab"),
+    path("admin/", home.home),
+    re_path("^admin/(?:auth|axes|catalog|conversations|desk)/$", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", include((_console, "console"))),
 ]

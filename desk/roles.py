@@ -26,20 +26,22 @@ ROLES = {
         "erase_customer",
         "view_auditevent",
         "view_order",
+        "test_assistant",
         *_all_of("savedreply", "tag", "scenario", "scenarioturn"),
     ],
-    "Catalogue editor": _all_of(*_CATALOGUE, "importrun", "feed"),
+    "Catalogue editor": [*_all_of(*_CATALOGUE, "importrun", "feed"), "test_assistant"],
     ADMINISTRATOR: [],  # Everything.
 }
 
 
 def create_roles(using: str = "default", **signal: Any) -> None:
+    permissions = Permission.objects.using(using)
+    known = list(permissions.values_list("pk", flat=True))
     for app in apps.get_app_configs():  # Django makes them only later, one app at a time.
         create_permissions(app, verbosity=0, using=using)
-    permissions = Permission.objects.using(using)
     for name, codenames in ROLES.items():
         group, is_new = Group.objects.using(using).get_or_create(name=name)
         if name == ADMINISTRATOR:
             group.permissions.add(*permissions.all())
-        elif is_new:
-            group.permissions.set(permissions.filter(codename__in=codenames))
+        else:  # A permission that a release adds is one that no administrator can have taken away.
+            group.permissions.add(*permissions.filter(codename__in=codenames).exclude(pk__in=[] if is_new else known))

@@ -34,10 +34,12 @@ MODEL_API_KEY = env.text("OPENAI_API_KEY")
 MODEL_BASE_URL = env.url("OPENAI_BASE_URL")
 if MODEL_BASE_URL and not env.text("DESK_MODEL"):
     raise ImproperlyConfigured("OPENAI_BASE_URL is set, so DESK_MODEL must name a model on that server.")
-MODEL_NAME = env.text("DESK_MODEL", "gpt-6.1-terra") if MODEL_API_KEY or MODEL_BASE_URL else ""
+DEFAULT_MODEL, NAMED_MODEL = "gpt-6.1-terra", env.text("DESK_MODEL")
+# With no name here, the model is the one chosen in the admin, if any.
+MODEL_NAME = (NAMED_MODEL or DEFAULT_MODEL) if MODEL_API_KEY or MODEL_BASE_URL else ""
 CHECK_MODEL_NAME = env.text("DESK_CHECK_MODEL", MODEL_NAME)
 MODEL_MAX_TOKENS = env.count("DESK_MODEL_MAX_TOKENS", 4000)
-MODEL_REASONING_EFFORT = env.text("DESK_MODEL_REASONING_EFFORT", "" if env.text("DESK_MODEL") else "none")
+MODEL_REASONING_EFFORT = env.text("DESK_MODEL_REASONING_EFFORT", "none" if MODEL_NAME and not NAMED_MODEL else "")
 MODEL_TIMEOUT = env.seconds("DESK_MODEL_TIMEOUT", 30)
 MODEL_TEMPERATURE = env.temperature("DESK_MODEL_TEMPERATURE")
 EMBEDDING_MODEL = env.text("DESK_EMBEDDING_MODEL") or "Xenova/all-MiniLM-L6-v2"
@@ -81,7 +83,8 @@ EMAIL_HOST, EMAIL_PORT = _mail.get("EMAIL_HOST", ""), _mail.get("EMAIL_PORT", 25
 EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.get("EMAIL_HOST_USER") or "", _mail.get("EMAIL_HOST_PASSWORD") or ""
 EMAIL_USE_TLS, EMAIL_USE_SSL = bool(_mail.get("EMAIL_USE_TLS")), bool(_mail.get("EMAIL_USE_SSL"))
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = env.text("DESK_EMAIL_FROM", f"support@{urlsplit(PUBLIC_URL).hostname or 'localhost'}")
+NAMED_SENDER = env.text("DESK_EMAIL_FROM")
+DEFAULT_FROM_EMAIL = NAMED_SENDER or f"support@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
 
 INSTALLED_APPS = [
     "desk",

@@ -1,5 +1,7 @@
 """The accent colour as a stylesheet, so that pages need no inline style."""
 
+import re
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
@@ -17,5 +19,7 @@ def text_colour_on(background: str) -> str:
 
 @never_cache
 def stylesheet(request: HttpRequest) -> HttpResponse:
-    accent = DeskSettings.load().accent_colour
+    """The admin's preview names a colour that is not saved yet."""
+    tried = request.GET.get("accent", "")
+    accent = tried if re.fullmatch("#[0-9a-fA-F]{6}", tried) else DeskSettings.load().accent_colour
     return HttpResponse(f":root {{ --accent: {accent}; --on-accent: {text_colour_on(accent)}; }}\n", "text/css")

@@ -34,6 +34,12 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+@pytest.fixture(autouse=True)
+def nothing_observed(monkeypatch):
+    """Each test has a new database, so what the last one wrote must be written again."""
+    monkeypatch.setattr("desk.observations._written", {})
+
+
 @pytest.fixture(scope="session")
 def embedder():
     """The real model. It embeds each distinct text once for the whole run."""

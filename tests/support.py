@@ -19,6 +19,7 @@ from catalog.importing.schema import Options
 from catalog.models import Variant
 from conversations.assistant.drafting.requests import Completion, ToolCall
 from conversations.chat import transcript
+from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation
 from conversations.orders import lookups
 from conversations.pipeline import turns
@@ -28,6 +29,7 @@ from conversations.views.chat_actions import perform
 from desk.models import DeskSettings
 
 GARDEN = Path(__file__).parent / "shops" / "garden"
+SCRIPTED = Endpoint("http://model.invalid/v1", "", "scripted", "scripted")  # `answer` stands in for its server.
 embedded_only = pytest.mark.skipif(settings.IS_CLUSTER, reason="It is about SQLite or embedded Chroma.")
 
 
@@ -71,7 +73,7 @@ def answer(work, *answers, approves=False):
     """Answers the writer's requests, and returns them. An answer is a text or a tool call. The last is repeated."""
     answers, requests = list(answers), []
     if work.writer:
-        (calls := Calls(work.writer, work.desk)).advance()
+        (calls := Calls(work.writer, work.desk, work.endpoint)).advance()
         while request := calls.request:
             requests.append(request)
             if request.is_second_opinion:
@@ -105,7 +107,7 @@ class Customer:
         return transcript.accept(self.conversation, str(uuid.uuid4()), text)[0]
 
     def prepare(self, text, has_model=True):
-        return turns.prepare(self.send(text).turn_id, Stopwatch(), has_model)
+        return turns.prepare(self.send(text).turn_id, Stopwatch(), SCRIPTED if has_model else None)
 
     def say(self, text, draft=None, *later, approves=False):
         work = self.prepare(text, has_model=draft is not None)

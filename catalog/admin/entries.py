@@ -8,7 +8,7 @@ from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 
 from catalog import demo
 from catalog.admin.attributes import attributes_to_decide
@@ -52,6 +52,12 @@ class EntryAdmin(admin.ModelAdmin):
         super().save_related(request, form, formsets, change)
         record_changes([form.instance.pk], request.user.get_username())
 
+    def response_change(self, request: HttpRequest, obj: Entry) -> HttpResponse:
+        """“Fix this answer” names the page to come back to."""
+        if (back := request.GET.get("next", "")).startswith(reverse("admin:index")) and back.isprintable():
+            return redirect(request.get_full_path() if "_continue" in request.POST else back)
+        return super().response_change(request, obj)
+
     def delete_model(self, request: HttpRequest, obj: Entry) -> None:
         delete_entries(Entry.objects.filter(pk=obj.pk))
 
@@ -84,11 +90,16 @@ class EntryAdmin(admin.ModelAdmin):
         return TemplateResponse(request, "admin/catalog/versions.html", self.admin_site.each_context(request) | context)
 
 
-class VariantInline(admin.TabularInline):
+class VariantInline(admin.StackedInline):
     model = Variant
     form = VariantForm
     formset = VariantFormSet
     verbose_name_plural = "Price and variants"
+    fields = [
+        ("price", "currency", "price_note", "former_price"),
+        ("sku", "options", "in_stock", "active"),
+        ("sale_price", "sale_starts", "sale_ends"),
+    ]
 
     def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:
         return 0 if obj else 1

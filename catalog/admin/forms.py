@@ -1,7 +1,10 @@
+import re
 from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from catalog.admin.errors import as_form_error
 from catalog.evidence import Money
@@ -53,21 +56,45 @@ class OptionsField(forms.CharField):
         return super().has_changed(self.prepare_value(initial), data)
 
 
+class MomentInput(forms.TextInput):
+    """A date picker under the field's own name, and a time that may stay empty."""
+
+    def __init__(self, is_end: bool, label: str) -> None:
+        super().__init__({"type": "date", "max": "9999-12-31"})
+        self.whole_day, self.label = "23:59:59" if is_end else "00:00:00", label
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        day, _, clock = str(value or "").partition(" ")
+        clock = "" if clock == self.whole_day else clock.removesuffix(":00") if len(clock) > 5 else clock
+        time = forms.TextInput({"type": "time", "aria-label": f"{self.label}: time, if not the whole day"})
+        inputs = super().render(name, day, attrs, renderer), time.render(f"{name}_time", clock, None, renderer)
+        return format_html('<span class="moment">{}{}</span>', *inputs)
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
+        return f"{data.get(name, '')} {data.get(f'{name}_time', '')}".strip()
+
+
 class MomentField(forms.CharField):
     """A date, with or without a time, on the desk's own clock."""
 
-    widget = forms.TextInput({"size": 19, "placeholder": "YYYY-MM-DD"})
-
     def __init__(self, is_end: bool, label: str) -> None:
-        super().__init__(
-            required=False, max_length=40, label=label, help_text="In the desk's time zone. The day itself counts."
-        )
+        help_text = "In the desk's time zone. With no time, the whole day counts."
+        widget = MomentInput(is_end, label)
+        super().__init__(required=False, max_length=40, label=label, help_text=help_text, widget=widget)
         self.is_end = is_end
 
     def clean(self, value: Any) -> str:
         text = super().clean(value)
+        if re.fullmatch(r"[\d:]+:\d\d", text):
+            raise forms.ValidationError("Give the day too, or clear the time.")
         with as_form_error():
             return text and DateReader([text], with_desk_zone(Options())).moment(text, self.is_end)
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        try:
+            return self.clean(data) != (initial or "")
+        except forms.ValidationError:
+            return True
 
 
 def _check_period(form: forms.BaseForm, starts: str, ends: str) -> None:

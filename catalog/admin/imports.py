@@ -1,5 +1,6 @@
 """Importing in the admin: upload, correct the columns, preview, apply, undo."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin
@@ -86,13 +87,14 @@ class ImportAdmin(admin.ModelAdmin):
             self._act(request, run, action, form)
             return redirect("admin:catalog_importrun_change", run.pk)
         rows = run.summary.get("rows", {}) if run.state != State.UNDONE else {}
+        has_demo = demo.is_loaded()
         is_open = run.state in (State.PREVIEWED, State.REFUSED) and (bool(run.shop) or uploads.are_kept(run))
         context = {
             "title": str(run),
             "run": run,
             "form": form,
             "may_act": may_act,
-            "is_working": run.state in ImportRun.WORKING,
+            "is_working": run.state in ImportRun.WORKING or (has_demo and _is_removing_the_demo(run)),
             "is_open": is_open,
             "changes_anything": _changes_anything(run),
             "result": self.result(run),
@@ -103,7 +105,7 @@ class ImportAdmin(admin.ModelAdmin):
             ],
             "roles": ROLES,
             "sources": _earlier_sources() if is_open else [],
-            "has_demo": demo.is_loaded(),
+            "has_demo": has_demo,
         }
         return self._page(request, "import", context)
 
@@ -132,7 +134,9 @@ class ImportAdmin(admin.ModelAdmin):
         elif run.summary.get("withdraws_most") and "confirm" not in request.POST:
             self.message_user(request, "Tick the box to confirm that so much is to be withdrawn.", "error")
         elif action == "apply":
-            self._start(run, [State.PREVIEWED], State.APPLYING, author=author)
+            removes_demo = "remove_demo" in request.POST and request.user.has_perm("catalog.delete_item")
+            options = run.options | {"removes_demo": removes_demo}
+            self._start(run, [State.PREVIEWED], State.APPLYING, author=author, options=options)
 
     def _start(self, run: ImportRun, allowed: list[State], state: State, **changes: Any) -> None:
         # Of two clicks, only the first finds the run in a state that allows it.
@@ -143,6 +147,12 @@ class ImportAdmin(admin.ModelAdmin):
 
     def _page(self, request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
         return render(request, f"admin/catalog/{name}.html", self.admin_site.each_context(request) | context)
+
+
+def _is_removing_the_demo(run: ImportRun) -> bool:
+    """It follows the import at once. The limit is for a process that died between the two."""
+    is_recent = timezone.now() - run.updated_at < timedelta(minutes=1)
+    return run.state == State.APPLIED and run.options.get("removes_demo", False) and is_recent
 
 
 def _changes_anything(run: ImportRun) -> bool:

@@ -52,9 +52,6 @@ class ShopAdmin(SourceAdmin):
         reading = ["name", *["enabled"] * bool(obj.validators), "minutes", *["left_out"] * bool(keys)]
         return [_WHERE, *keys, orders, ("Reading", {"fields": reading})]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Shops"})
-
     def get_urls(self) -> Any:
         own = path("<int:id_>/read/", self.admin_site.admin_view(self.read_view), name="catalog_shop_read")
         return [own, *super().get_urls()]

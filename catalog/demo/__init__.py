@@ -87,7 +87,7 @@ def remove() -> str:
     said = ["The demo's data was removed."]
     said += [f"Kept, as you rewrote them: {', '.join(entry.title for entry in kept)}."] * bool(kept)
     said += [f"{len(orphans)} of your FAQs were about its courses, and are withdrawn."] * bool(orphans)
-    said += [f"The time zone is {defaults.time_zone} again: set your own under Desk settings."] * ("time_zone" in reset)
+    said += [f"The time zone is {defaults.time_zone} again: set your own under Your shop."] * ("time_zone" in reset)
     said += [f"The memory budget is {defaults.max_memory_messages} messages again."] * ("max_memory_messages" in reset)
     return " ".join(said)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-COMMAND, UPLOAD, FEED, SHOP = "command", "upload", "feed", "shop"
+COMMAND, UPLOAD, FEED, SHOP, QUESTIONS = "command", "upload", "feed", "shop", "questions"
 _place = ContextVar("place", default="")
 _IN_A_FORM = {
     "currency": "Enter it under Currency.",
@@ -47,6 +47,7 @@ _ADVICE = {
         "older_policy": "Withdraw it under Policies if it no longer holds.",
         "doubt": "If that is right, use the action “Read now, even so”.",
     },
+    QUESTIONS: {"encoding": "Paste the questions instead."},
     SHOP: {
         "its_currency": "Use “Preview and choose pages” to enter it.",
         "publish": "To publish one, use “Preview and choose pages”.",

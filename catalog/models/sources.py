@@ -133,6 +133,13 @@ class Feed(models.Model):
         late = timezone.now() - OVERDUE_AFTER
         return self.enabled and any(moment and moment < late for moment in (self.next_read_at, self.polled_at))
 
+    @property
+    def warning(self) -> str:
+        name = f"{self.kind} “{self.name}”"
+        if self.enabled and (self.is_failing or self.is_overdue):
+            return f"The {name} is {'failing' if self.is_failing else 'overdue'}, so prices may be out of date."
+        return f"Orders cannot be looked up in the {name}." if self.looks_up_orders and self.order_problem else ""
+
 
 class Shops(models.Manager["Shop"]):
     def get_queryset(self) -> models.QuerySet["Shop"]:

@@ -12,14 +12,7 @@ register = template.Library()
 def failing_feeds(user: Any) -> dict[str, Any]:
     """A failing or overdue feed means stale prices, so everyone who is signed in is told."""
     feeds = Feed.objects.all() if user.is_authenticated else []
-    return {"warnings": [(text, _page_of(feed, user)) for feed in feeds if (text := _warning(feed))]}
-
-
-def _warning(feed: Feed) -> str:
-    name = f"{feed.kind} “{feed.name}”"
-    if feed.enabled and (feed.is_failing or feed.is_overdue):
-        return f"The {name} is {'failing' if feed.is_failing else 'overdue'}, so prices may be out of date."
-    return f"Orders cannot be looked up in the {name}." if feed.looks_up_orders and feed.order_problem else ""
+    return {"warnings": [(feed.warning, _page_of(feed, user)) for feed in feeds if feed.warning]}
 
 
 def _page_of(feed: Feed, user: Any) -> str:

@@ -9,10 +9,11 @@ from django.utils import translation
 from catalog.search.lookup import shared_library
 from conversations.analytics.memory_lab import PastTurn, recent_turns
 from conversations.assistant.drafting.outcome import needs_the_model, reply_of
-from conversations.assistant.drafting.writer import MAX_CALLS, Situation, Writer
+from conversations.assistant.drafting.writer import MAX_CALLS, USUAL_CALLS, USUAL_REPLY_TOKENS, Situation, Writer
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.planning.message import understand
 from conversations.llm import client
+from conversations.llm.endpoint import current_endpoint
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.turns import voice_of
 from desk.languages import ENGLISH
@@ -20,7 +21,6 @@ from desk.models import DeskSettings
 
 BUDGETS = (0, 2, 4, 8, 16, 50)
 SAMPLE = 20
-USUAL_CALLS, USUAL_REPLY_TOKENS = 2, 100
 
 
 def estimate(result: dict[str, Any], desk: DeskSettings) -> dict[str, Any]:
@@ -34,14 +34,15 @@ def estimate(result: dict[str, Any], desk: DeskSettings) -> dict[str, Any]:
 
 
 def run_with_model(size: int, report_progress: Callable[[int, int], None]) -> dict[str, Any]:
-    desk = DeskSettings.load()
+    desk, endpoint = DeskSettings.load(), current_endpoint()
+    assert endpoint, "The page offers this only with a model."
     sample = _sample(desk, size)
     rows = [{"budget": budget, "resolved": 0, "failed": 0, "calls": 0, "tokens": 0} for budget in BUDGETS]
     with asyncio.Runner() as runner, translation.override(ENGLISH):
         for done, (turn, meant, row) in enumerate((*each, row) for each in sample for row in rows):
             report_progress(done, len(sample) * len(rows))
             writer = _writer(turn, turn.history.last(row["budget"]), desk)
-            (calls := Calls(writer, desk)).advance()
+            (calls := Calls(writer, desk, endpoint)).advance()
             runner.run(calls.run())
             row["resolved"] += not writer.error and meant <= {record.id for record in reply_of(writer)[1].sources}
             row["failed"] += bool(writer.error)

@@ -1,6 +1,8 @@
 """Saved conversations with their expected entries, replayed in memory as regression checks."""
 
-from collections.abc import Iterator
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -29,7 +31,7 @@ class Result:
 
     @property
     def is_right(self) -> bool:
-        return self.got == self.expected
+        return (self.got == self.expected) != self.turn.is_wrong
 
 
 @transaction.atomic
@@ -46,6 +48,27 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
     )
     scenario.turns.add(*steps, bulk=False)
     return scenario
+
+
+@transaction.atomic
+def save_expected(
+    messages: Sequence[str], outcome: str, keys: Iterable[str], owner: str = "", is_wrong: bool = False
+) -> Scenario:
+    """Only the last message is scored. An earlier scenario that was saved so for the same messages is replaced."""
+    forget_expected(messages, owner)
+    scenario = Scenario.objects.create(name=messages[-1][:80], owner=owner, origin=_origin(messages, owner))
+    outcome = "" if outcome == Outcome.ACTION else outcome
+    last = ScenarioTurn(message=messages[-1], outcome=outcome, entries="\n".join(keys), is_wrong=is_wrong)
+    scenario.turns.add(*(ScenarioTurn(message=text) for text in messages[:-1]), last, bulk=False)
+    return scenario
+
+
+def forget_expected(messages: Sequence[str], owner: str = "") -> None:
+    Scenario.objects.filter(origin=_origin(messages, owner)).delete()
+
+
+def _origin(messages: Sequence[str], owner: str) -> str:
+    return hashlib.sha256(json.dumps([owner, *messages]).encode()).hexdigest()
 
 
 def replay(scenario: Scenario, library: Library, desk: DeskSettings) -> Iterator[Result]:

@@ -145,20 +145,21 @@ def deliver(
         # Not pending any more means that a person took over, or that it has been answered.
         done = {"state": Turn.State.DONE, **turn_fields}
         if sql.update(Turn, done, "WHERE id = %s AND state = 'pending'", turn.pk):
-            reply = act(conversation, reply)
-            turn.reply = append(
-                conversation,
-                Role.ASSISTANT,
-                reply.text,
-                turn=turn,
-                outcome=reply.outcome,
-                sources=cards if reply.sources else [],
-                suggestions=[suggestion_for(record, reply.suggestions) for record in reply.suggestions],
-                marks=[[mark.start, mark.end, mark.entry] for mark in reply.marks],
-                pointers=reply.pointers.to_json(),
-                buttons=list(reply.buttons),
-            )
+            columns = columns_of(act(conversation, reply), cards)
+            turn.reply = append(conversation, Role.ASSISTANT, turn=turn, **columns)
     return True
+
+
+def columns_of(reply: Reply, cards: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "text": reply.text,
+        "outcome": reply.outcome,
+        "sources": cards if reply.sources else [],
+        "suggestions": [suggestion_for(record, reply.suggestions) for record in reply.suggestions],
+        "marks": [[mark.start, mark.end, mark.entry] for mark in reply.marks],
+        "pointers": reply.pointers.to_json(),
+        "buttons": list(reply.buttons),
+    }
 
 
 def take_over(conversation: Conversation, user: User, from_a_colleague: bool = False) -> None:

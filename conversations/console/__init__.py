@@ -1,1 +1,1 @@
-"""Checks of the desk's setup, for its owner."""
+"""What the owner uses to set the desk up, test it and fix its answers."""

@@ -1,28 +1,22 @@
 """The checks that `doctor` runs. Each returns a description of what it found, or raises."""
 
-import asyncio
 import shutil
 import socket
 import uuid
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.mail import get_connection
 from django.db import connection, transaction
 from redis import Redis
 
-from catalog.entries import privacy
-from catalog.importing.privacy import look_private
-from catalog.models import Entry, Feed, Shop
+from catalog.models import Entry
 from catalog.search import index
 from catalog.search.embeddings import load_embedder
-from conversations.assistant.drafting.requests import Request
-from conversations.assistant.drafting.search_tool import SEARCH
-from conversations.llm import client
-from conversations.models import Outgoing
-from conversations.notifications import webhooks
+from conversations.console import attention, checklist, model_test
+from conversations.llm import endpoint as endpoints
+from conversations.notifications import mail_server, webhooks
 from desk.commands import migrate_if_needed, share_the_secret_key
 from desk.models import Job
 
@@ -57,13 +51,17 @@ def trials() -> Iterator[Trial]:
         yield Trial("Redis", _redis, "Check REDIS_URL, and that Redis runs.")
         yield Trial("Chroma", _chroma, "Check CHROMA_URL, and that `chroma run` is running.")
     yield Trial("Catalogue", _catalogue, "Open the feed or shop in the admin to see why.", True)
-    yield Trial("Model", _model, "Check OPENAI_BASE_URL, OPENAI_API_KEY and DESK_MODEL.")
-    yield Trial("E-mail", _mail, "Check the host, port, name and password in EMAIL_URL.")
+    remedy = "Check OPENAI_BASE_URL, OPENAI_API_KEY and DESK_MODEL."
+    yield Trial("Model", _model, remedy if endpoints.is_set_by_variables() else "See Model in the admin.", True)
+    remedy = "Check the host, port, name and password in EMAIL_URL."
+    has_variables = mail_server.is_set_by_variables()
+    yield Trial("E-mail", _mail, remedy if has_variables else "See Mail in the admin.", not has_variables)
     if settings.WEBHOOK_URL:
         yield Trial("Webhook", _webhook, "Check DESK_WEBHOOK_URL. The receiver must answer 2xx.", True)
     if settings.SHOP_WEBHOOK_URL:
         yield Trial("Shop webhook", _shop, "Check DESK_SHOP_WEBHOOK_URL.")
     yield Trial("Deliveries", _deliveries, "See “Undelivered messages” in the admin.", True)
+    yield Trial("Set-up", _set_up, "Open the admin's home page.", True)
 
 
 def _data_folder() -> str:
@@ -104,53 +102,34 @@ def _chroma() -> str:
     return "It answers."
 
 
+def _with_warnings(found: str, notices: Iterable[attention.Notice]) -> str:
+    for notice in notices:
+        if notice.is_a_fault:
+            raise Fault(notice.text)
+        found += f" WARNING: {notice.text} See {notice.url}"
+    return found
+
+
 def _catalogue() -> str:
-    if failing := Feed.objects.filter(enabled=True, is_failing=True).first():
-        raise Fault(f"The {failing.kind} “{failing.name}” is failing, so prices may be out of date.")
-    published = Entry.objects.filter(active=True).count()
-    if not published:
-        return "Empty. Fill it with connect or import_catalog."
-    found = [f"{published:,} entries, of which the server has {index.backlog():,} still to index."]
-    if overdue := [f"“{feed.name}”" for feed in Feed.objects.all() if feed.is_overdue]:
-        found.append(f"WARNING: these feeds are overdue, so prices may be out of date: {', '.join(overdue)}.")
-    if (shop := Shop.with_orders()) and shop.order_problem:
-        found.append(f"WARNING: orders cannot be looked up in “{shop}”. {shop.order_problem}")
-    if private := look_private(privacy.stored_names(), privacy.decisions()):
-        found.append(
-            f"WARNING: customers can ask about attributes that look private: {', '.join(private)}. "
-            "Decide on them under Attributes in the admin."
-        )
-    return " ".join(found)
+    found = "Empty. Fill it in the admin, or with connect or import_catalog."
+    if published := Entry.objects.filter(active=True).count():
+        found = f"{published:,} entries, of which the server has {index.backlog():,} still to index."
+    return _with_warnings(found, [*attention.about_the_catalogue(), *attention.about_refund_rules()])
 
 
 def _model() -> str:
-    if not client.is_configured():
+    if not (endpoint := endpoints.current_endpoint()):
         return "None is configured, so the catalogue is quoted."
-    return asyncio.run(_try_the_models())
-
-
-async def _try_the_models() -> str:
-    roles = [("system", "Be brief."), ("user", "Hello."), ("assistant", "Hello."), ("user", "Say OK.")]
-    request = Request(tuple({"role": role, "content": text} for role, text in roles), (SEARCH,))
-    found = []
-    try:
-        for model, is_second in {settings.CHECK_MODEL_NAME: True, settings.MODEL_NAME: False}.items():
-            completion = await client.complete(replace(request, is_second_opinion=is_second), settings.MODEL_TIMEOUT)
-            if completion.error:
-                raise Fault(f"{model}: {completion.error}")
-            found.append(f"{model} answers{'' if completion.had_tools else ', but takes no tools'}.")
-            if day := await client.shutdown_date(model):
-                found.append(f"WARNING: its provider will shut it down on {day}. Name another model before then.")
-    finally:
-        await client.close()
-    return " ".join(found)
+    found = model_test.probe(endpoint).items()
+    said = " ".join(f"{model} answers{'' if each.had_tools else ', but takes no tools'}." for model, each in found)
+    return _with_warnings(said, attention.about_the_model())
 
 
 def _mail() -> str:
-    if not settings.SENDS_MAIL:
-        return f"No EMAIL_URL is set, so mail is written to {settings.DATA_DIR / 'mail'} and reaches nobody."
-    with get_connection():
-        return f"{settings.EMAIL_HOST} accepts the connection."
+    if not (server := mail_server.current_server()):
+        return f"No mail server is set, so mail is written to {settings.DATA_DIR / 'mail'} and reaches nobody."
+    with server.connection():
+        return f"{server.host} accepts the connection."
 
 
 def _webhook() -> str:
@@ -167,6 +146,9 @@ def _shop() -> str:
 
 
 def _deliveries() -> str:
-    if stuck := Outgoing.objects.filter(attempts__gte=3).order_by("id").first():
-        raise Fault(f"{stuck} has failed {stuck.attempts} times. {stuck.last_error}")
-    return "Nothing is stuck."
+    return _with_warnings("Nothing is stuck.", attention.about_deliveries())
+
+
+def _set_up() -> str:
+    left = [f"{step.title}: {step.state}" for step in checklist.steps() if not step.is_done]
+    return f"Left to do, at /admin/. {' '.join(left)}" if left else "Every step is done."

@@ -8,7 +8,16 @@ from django.db.models import Q
 from django.utils import timezone
 
 from catalog.entries.snapshots import batches
-from conversations.models import Cluster, Conversation, CustomerNote, LabRun, Scenario, Task
+from conversations.models import (
+    Cluster,
+    Conversation,
+    CustomerNote,
+    LabRun,
+    PlaygroundTurn,
+    QuestionRun,
+    Scenario,
+    Task,
+)
 from conversations.notifications import mail
 from conversations.realtime import broadcast
 from desk import audit
@@ -39,7 +48,10 @@ def erase_customer(owner: str, actor: str) -> int:
 def apply_retention() -> None:
     if not (days := DeskSettings.load().retention_days):
         return
-    old = Conversation.objects.filter(updated_at__lt=timezone.now() - timedelta(days=days))
+    limit = timezone.now() - timedelta(days=days)
+    QuestionRun.objects.filter(created_at__lt=limit).delete()  # Staff may have pasted customers' words.
+    PlaygroundTurn.objects.filter(answered_at__lt=limit).delete()
+    old = Conversation.objects.filter(updated_at__lt=limit)
     old = old.exclude(tasks__step__in=Task.WITH_THE_SHOP)
     deleted = []
     for batch in batches(list(old.values_list("pk", flat=True)), BATCH):

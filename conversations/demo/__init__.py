@@ -61,5 +61,5 @@ def _play(messages: list[str]) -> None:
     conversation = Conversation.objects.create(owner=transcript.owner_of(transcript.new_secret()), is_sample=True)
     for number, text in enumerate(messages):
         message, _ = transcript.accept(conversation, str(number), text)
-        if message.turn_id and (work := turns.prepare(message.turn_id, Stopwatch(), has_model=False)):
+        if message.turn_id and (work := turns.prepare(message.turn_id, Stopwatch(), endpoint=None)):
             turns.conclude(work)

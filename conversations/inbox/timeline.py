@@ -23,11 +23,11 @@ def timeline(conversation: Conversation, after: int, after_note: int | None) -> 
     messages = list(rows.select_related("turn", "author"))
     note_changes([card for message in messages for card in message.sources])
     traces = {m.seq: m.turn.trace for m in messages if m.turn and m.role == Message.Role.ASSISTANT}
-    versions = current_versions({entry["entry"] for trace in traces.values() for entry in trace.get("evidence", ())})
     asked_at = {message.turn_id: message.seq for message in reversed(messages)}
     for message in messages:
         if trace := traces.get(message.seq):
-            _explain(trace, versions, trace.get("asked_at") or asked_at[message.turn_id])
+            trace["asked_at"] = trace.get("asked_at") or asked_at[message.turn_id]
+    explain([trace for trace in traces.values() if trace])
     later = {"after_seq__gte": after} if after_note is None else {"pk__gt": after_note}
     notes = conversation.private_notes.filter(**later).select_related("author")
     lines = [(message.seq, 0, Line(message, trace=traces.get(message.seq))) for message in messages]
@@ -35,9 +35,16 @@ def timeline(conversation: Conversation, after: int, after_note: int | None) -> 
     return [line for _, _, line in sorted(lines, key=lambda each: each[:2])]
 
 
-def _explain(trace: dict[str, Any], versions: dict[int, int], asked_at: int) -> None:
+def explain(traces: list[dict[str, Any]]) -> None:
+    """Adds to each what its template needs."""
+    versions = current_versions({entry["entry"] for trace in traces for entry in trace.get("evidence", ())})
+    for trace in traces:
+        _explain(trace, versions)
+
+
+def _explain(trace: dict[str, Any], versions: dict[int, int]) -> None:
     buffer = trace.get("buffer", [])
-    trace["asked_at"], trace["forgotten"] = asked_at, (buffer[0] if buffer else asked_at) - 1
+    trace["forgotten"] = (buffer[0] if buffer else trace["asked_at"]) - 1
     # With room left in the budget, whatever came before the buffer was a notice, not a message.
     if len(buffer) < trace.get("budget", 0):
         trace["forgotten"] = 0

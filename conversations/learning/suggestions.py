@@ -8,16 +8,9 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
-from catalog.entries.versions import record_changes
-from catalog.evidence import FAQ
-from catalog.models import Faq
-from catalog.models.entries import MAX_KEYWORDS_LENGTH
-from catalog.search.lookup import shared_library
 from catalog.text.figures import Kind, find_figures
-from catalog.text.passages import phrasings
-from conversations.assistant.retrieval.scoring import Query
-from conversations.assistant.retrieval.search import search_texts
 from conversations.exceptions import Refused
+from conversations.learning import faqs
 from conversations.models import Cluster, Conversation, Message, Miss
 from desk import audit
 from desk.models import DeskSettings
@@ -26,7 +19,6 @@ from desk.settings_changes import save_settings
 ENOUGH_CONVERSATIONS = 5
 SHOWN, EXAMPLES, ANSWERS = 20, 5, 3
 MAX_INSTRUCTIONS = 4000
-FAQS_OFFERED = 200
 
 
 def _counted() -> QuerySet[Any]:
@@ -54,27 +46,15 @@ def results() -> list[Any]:
 
 
 def approve_as_faq(cluster_id: int, reviewer: str, question: str, answer: str) -> None:
-    title = " ".join(question.split())
     with _reviewing(cluster_id, reviewer, Cluster.Verdict.FAQ) as cluster:
-        cluster.faq = Faq.objects.create(
-            kind=Faq.Kind.FAQ, key=f"learned-{cluster.pk}-{timezone.now():%Y%m%d}", title=title, body=answer
-        )
-        record_changes([cluster.faq.pk], f"{reviewer}, from a suggestion")
+        key = f"learned-{cluster.pk}-{timezone.now():%Y%m%d}"
+        cluster.faq = faqs.add_faq(question, answer, f"{reviewer}, from a suggestion", key)
 
 
 def approve_as_phrasing(cluster_id: int, reviewer: str, faq_id: int, question: str) -> None:
     """Adds the question to an FAQ that already has the answer."""
     with _reviewing(cluster_id, reviewer, Cluster.Verdict.FAQ) as cluster:
-        if (faq := Faq.objects.select_for_update().filter(pk=faq_id).first()) is None:
-            raise Refused("That FAQ has been deleted. Choose another one.")
-        faq.keywords = "\n".join(dict.fromkeys([*phrasings(faq.keywords), " ".join(question.split())]))
-        if len(faq.keywords) > MAX_KEYWORDS_LENGTH:
-            raise Refused(
-                f"That FAQ's other ways to ask would pass {MAX_KEYWORDS_LENGTH:,} characters. Remove some first."
-            )
-        faq.save(update_fields=["keywords"])
-        cluster.faq = faq
-        record_changes([faq.pk], f"{reviewer}, from a suggestion")
+        cluster.faq = faqs.add_wording(faq_id, question, f"{reviewer}, from a suggestion")
 
 
 def approve_as_guidance(cluster_id: int, reviewer: str, text: str) -> None:
@@ -116,17 +96,9 @@ def _with_examples(cluster: Any) -> dict[str, Any]:
                 reply, answers.get(reply.conversation_id, reply), key=lambda each: len(each.text)
             )
     return {
-        "faqs": _faqs_near(misses[0].question.text),
+        "faqs": faqs.faqs_near(misses[0].question.text),
         "cluster": cluster,
         "kinds": sorted({Miss.Kind(miss.kind).label for miss in misses}),
         "examples": list({miss.question.text.lower(): miss.question for miss in misses}.values())[:EXAMPLES],
         "answers": list(answers.values())[:ANSWERS],
     }
-
-
-def _faqs_near(question: str) -> list[tuple[int, str]]:
-    """The FAQs to choose from, by id and question. The nearest come first."""
-    found = search_texts(shared_library().open(DeskSettings.load().wall_clock()), Query(question))
-    nearest = {match.record.id: match.record.title for match in found if match.record.kind == FAQ}
-    others = Faq.objects.filter(active=True, about=None).order_by("title").values_list("id", "title")[:FAQS_OFFERED]
-    return list((nearest | dict(others)).items())

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from django.conf import settings
@@ -16,44 +18,72 @@ from conversations import metrics
 from conversations.assistant.drafting.requests import Completion, Request
 from conversations.llm import parameters
 from conversations.llm.circuit_breaker import Breaker
+from conversations.llm.endpoint import OPENAI, Endpoint
 from conversations.llm.streams import Stream
 from conversations.validators import storable
 
+T = TypeVar("T")
+MAX_LISTED = 2000
+
 logger = logging.getLogger(__name__)
-_breakers = {name: Breaker() for name in (settings.MODEL_NAME, settings.CHECK_MODEL_NAME)}
-_clients: WeakKeyDictionary[asyncio.AbstractEventLoop, Any] = WeakKeyDictionary()  # Connections belong to one loop.
+_breakers: dict[tuple[Endpoint, str], Breaker] = {}
+# Connections belong to one loop. Each has a client for every address and key that it has used.
+_clients: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, str], Any]] = WeakKeyDictionary()
 metrics.BREAKER.set_function(lambda: any(breaker.is_open for breaker in list(_breakers.values())))
 
 
-def is_configured() -> bool:
-    return bool(settings.MODEL_NAME)
+class NotListed(Exception):
+    pass
 
 
-def new_client() -> Any:
+@cache
+def load_sdk() -> None:
+    """It takes about a second, so call this off the event loop before the first call."""
+    _new_client(OPENAI, "").chat.completions  # noqa: B018  (the SDK imports on first use)
+
+
+def _new_client(address: str, key: str) -> Any:
     from openai import AsyncOpenAI
 
     # Local servers need no key, but the SDK refuses an empty one. The address is always given, because
     # the SDK would take an empty OPENAI_BASE_URL from the environment at its word.
-    address = settings.MODEL_BASE_URL or "https://api.openai.com/v1"
     # The SDK's own retries would sleep for as long as Retry-After says, while the customer waits.
-    return AsyncOpenAI(api_key=settings.MODEL_API_KEY or "unused", base_url=address, max_retries=0, timeout=None)
+    return AsyncOpenAI(api_key=key or "unused", base_url=address, max_retries=0, timeout=None)
 
 
-def _client() -> Any:
-    if (loop := asyncio.get_running_loop()) not in _clients:
-        _clients[loop] = new_client()
-    return _clients[loop]
+def _client(endpoint: Endpoint) -> Any:
+    clients, access = _clients.setdefault(asyncio.get_running_loop(), {}), (endpoint.address, endpoint.key)
+    if access not in clients:
+        clients[access] = _new_client(*access)
+    return clients[access]
 
 
 async def close() -> None:
     """Call it before a loop other than the server's ends."""
-    if client := _clients.pop(asyncio.get_running_loop(), None):
+    for client in _clients.pop(asyncio.get_running_loop(), {}).values():
         await client.close()
 
 
-async def complete(request: Request, seconds: float) -> Completion:
-    model = settings.CHECK_MODEL_NAME if request.is_second_opinion else settings.MODEL_NAME
-    breaker = _breakers.setdefault(model, Breaker())
+def run(calls: Coroutine[Any, Any, T]) -> T:
+    """Makes calls from a thread that has no event loop."""
+    with asyncio.Runner() as runner:
+        try:
+            return runner.run(calls)
+        finally:
+            runner.run(close())
+
+
+def _breaker(endpoint: Endpoint, model: str) -> Breaker:
+    if not endpoint.is_for_customers:
+        return Breaker()
+    for replaced in [each for each in list(_breakers) if each[0] != endpoint]:
+        _breakers.pop(replaced, None)
+    return _breakers.setdefault((endpoint, model), Breaker())
+
+
+async def complete(endpoint: Endpoint, request: Request, seconds: float) -> Completion:
+    model = endpoint.check_model if request.is_second_opinion else endpoint.model
+    breaker = _breaker(endpoint, model)
     if not breaker.allows(seconds):
         metrics.MODEL_CALLS.labels("skipped").inc()
         return Completion(
@@ -62,13 +92,13 @@ async def complete(request: Request, seconds: float) -> Completion:
     stream, is_down, rest = Stream(), False, 0.0
     try:
         async with asyncio.timeout(seconds):
-            has_tools = await _read(model, request, stream)
+            has_tools = await _read(endpoint, model, request, stream)
         completion = stream.completion(request.tokens, has_tools)
     except TimeoutError:
         late = f"No answer within {settings.MODEL_TIMEOUT:g} seconds."
         completion, is_down = stream.completion(request.tokens, True, late), True
     except Exception as error:  # Besides its own errors, the SDK lets those of its parser and transport through.
-        completion = stream.completion(request.tokens, True, f"{type(error).__name__}: {storable(str(error))[:300]}")
+        completion = stream.completion(request.tokens, True, _described(error, endpoint))
         if _is_unanswered(error):
             completion = replace(completion, tokens=(0, 0))
         # One customer's overlong prompt says nothing about the server.
@@ -80,31 +110,38 @@ async def complete(request: Request, seconds: float) -> Completion:
     return completion
 
 
-async def _read(model: str, request: Request, stream: Stream) -> bool:
+async def _read(endpoint: Endpoint, model: str, request: Request, stream: Stream) -> bool:
     """Says whether the server took the tools."""
-    changes, may_repeat = parameters.changes_for(model), True
+    served = f"{endpoint.address} {model}"
+    changes, may_repeat = parameters.changes_for(served), True
     while True:
-        sent = parameters.parameters_of(request, changes)
+        sent = parameters.parameters_of(request, endpoint.reasoning_effort, changes)
         try:
-            chunks = await _client().chat.completions.create(
+            chunks = await _client(endpoint).chat.completions.create(
                 model=model, messages=request.messages, stream=True, **sent
             )
             break
         except Exception as error:
             status = getattr(error, "status_code", 0)
-            if further := parameters.further_changes(model, sent, changes, status, str(error)):
+            if further := parameters.further_changes(served, sent, changes, status, str(error)):
                 changes = changes | further
             elif may_repeat and _is_unanswered(error) and not 400 <= status < 500 and not _retry_after(error):
                 may_repeat = False  # A kept connection may have been closed, or one server of many be down.
             else:
                 raise
-    parameters.remember(model, changes, sent)
+    parameters.remember(served, changes, sent)
     async with chunks:
         async for chunk in chunks:
             stream.add(chunk)
             if stream.is_too_long:
                 break
     return "tools" in sent
+
+
+def _described(error: Exception, endpoint: Endpoint) -> str:
+    """A server may repeat the key that it refuses."""
+    words = str(error).replace(endpoint.key, "[the key]") if endpoint.key else str(error)
+    return f"{type(error).__name__}: {storable(words)[:300]}"
 
 
 def _is_unanswered(error: Exception) -> bool:
@@ -123,10 +160,21 @@ def _retry_after(error: Exception) -> float:
     return 0
 
 
-async def shutdown_date(model: str) -> date | None:
+async def list_models(endpoint: Endpoint) -> list[str]:
+    try:
+        async with asyncio.timeout(settings.MODEL_TIMEOUT):
+            listed = (await _client(endpoint).models.list()).data
+        return sorted({storable(each.id) for each in listed if each.id})[:MAX_LISTED]
+    except TimeoutError:
+        raise NotListed(f"No answer within {settings.MODEL_TIMEOUT:g} seconds.") from None
+    except Exception as error:  # A server that is not an API makes the SDK's parser raise anything.
+        raise NotListed(_described(error, endpoint)) from None
+
+
+async def shutdown_date(endpoint: Endpoint, model: str) -> date | None:
     """The day on which the provider will withdraw the model, if it says."""
     with suppress(Exception):  # Many servers do not have this route.
         async with asyncio.timeout(settings.MODEL_TIMEOUT):
-            day = (await _client().models.retrieve(model)).shutdown_date
+            day = (await _client(endpoint).models.retrieve(model)).shutdown_date
         return datetime.fromisoformat(str(day)).date()
     return None

@@ -31,12 +31,12 @@ def remember(model: str, changes: Json, sent: Json) -> None:
         _changes[model] = (time.monotonic() + REMEMBERED_SECONDS, changes)
 
 
-def parameters_of(request: Request, changes: Json) -> Json:
+def parameters_of(request: Request, reasoning_effort: str, changes: Json) -> Json:
     wanted = {
         "stream_options": {"include_usage": True},
         "store": False,
         "max_completion_tokens": settings.MODEL_MAX_TOKENS,
-        "reasoning_effort": settings.MODEL_REASONING_EFFORT or None,
+        "reasoning_effort": reasoning_effort or None,
         # Reasoning models refuse any temperature but their own, so none is sent unless the operator sets one.
         "temperature": settings.MODEL_TEMPERATURE,
         "tools": list(request.tools) or None,

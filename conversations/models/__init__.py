@@ -6,6 +6,7 @@ from conversations.models.notes import CustomerNote
 from conversations.models.orders import Order, Payout
 from conversations.models.outbox import Outgoing
 from conversations.models.tasks import Challenge, Task
+from conversations.models.testing import PlaygroundTurn, QuestionResult, QuestionRun
 
 __all__ = [
     "Challenge",
@@ -18,8 +19,11 @@ __all__ = [
     "Order",
     "Outgoing",
     "Payout",
+    "PlaygroundTurn",
     "Presence",
     "PrivateNote",
+    "QuestionResult",
+    "QuestionRun",
     "SavedReply",
     "Scenario",
     "ScenarioTurn",

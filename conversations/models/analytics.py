@@ -10,6 +10,8 @@ class Scenario(models.Model):
     is_sample = models.BooleanField("came with the demo", default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     owner = models.CharField(max_length=64, blank=True, editable=False)  # Whose words it has, for erasure.
+    # A hash of its messages, if it was saved by marking or fixing a reply. Doing so again replaces it.
+    origin = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
 
     def __str__(self) -> str:
         return self.name
@@ -26,6 +28,9 @@ class ScenarioTurn(models.Model):
         help_text="Empty means that this turn is played but not scored.",
     )
     entries = models.TextField("expected entries", max_length=10_000, blank=True, help_text="Their keys, one a line.")
+    is_wrong = models.BooleanField(
+        "anything but this", default=False, help_text="This reply was wrong, so any other one is scored as right."
+    )
 
     class Meta:
         ordering = ["id"]

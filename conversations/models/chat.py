@@ -1,10 +1,13 @@
 """Conversations, their messages and their turns. Only `conversations.chat.transcript` writes messages."""
 
 import uuid
+from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.utils import timezone
 
 from conversations.assistant.memory import buffer
 from conversations.models.inbox import Tag
@@ -173,6 +176,11 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} message {self.seq}"
+
+    @classmethod
+    def unsaved_reply(cls, columns: dict[str, Any], seq: int, moment: datetime | None = None) -> "Message":
+        """A reply that belongs to no conversation, for the templates that show messages."""
+        return cls(role=cls.Role.ASSISTANT, seq=seq, created_at=moment or timezone.now(), **columns)
 
     @property
     def choices(self) -> list[str]:

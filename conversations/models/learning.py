@@ -33,6 +33,7 @@ class Miss(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     cluster = models.ForeignKey(Cluster, models.CASCADE, null=True, related_name="misses")
     vector = models.TextField(blank=True)  # Half-precision floats, in base64.
+    is_fixed = models.BooleanField(default=False)
 
     class Meta:
         default_permissions = ()

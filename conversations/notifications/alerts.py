@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from conversations.models import Conversation, Message, Outgoing
 from conversations.notifications.handoff_summary import brief_of
+from conversations.notifications.mail_server import current_server, sender_of
 from desk.lists import read_addresses
 from desk.models import DeskSettings
 
@@ -23,8 +24,7 @@ def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject
 def mail_staff(
     desk: DeskSettings, conversation: Conversation | None, purpose: str, permission: str, subject: str, body: str
 ) -> None:
-    """To the desk's alert addresses, or else to those who have the permission."""
-    for address in read_addresses(desk.alert_emails) or staff_addresses(permission):
+    for address in alert_addresses(desk, permission) or [sender_of(current_server())]:
         queue_mail(conversation, purpose, address, f"[{desk.name}] {subject}", body)
 
 
@@ -72,6 +72,7 @@ def forward_reply(conversation: Conversation, reply: Message) -> None:
         queue_mail(conversation, "staff reply", conversation.contact_email, subject, body)
 
 
-def staff_addresses(permission: str) -> list[str]:
+def alert_addresses(desk: DeskSettings, permission: str) -> list[str]:
+    """The desk's alert addresses, or else the addresses of those who have the permission."""
     users = User.objects.with_perm(permission, backend="django.contrib.auth.backends.ModelBackend")
-    return sorted({user.email for user in users if user.email}) or [settings.DEFAULT_FROM_EMAIL]
+    return read_addresses(desk.alert_emails) or sorted({user.email for user in users if user.email})

@@ -1,26 +1,22 @@
-"""Sends one e-mail through Django's mail settings. With no mail server, it writes a file to the data folder."""
+"""Sends one e-mail through the mail server. With none, it writes a file to the data folder."""
 
 from collections.abc import Callable, Iterable
-from email.utils import parseaddr
 from uuid import UUID
 
 from django.conf import settings
-from django.core.mail import EmailMessage
 
 from conversations.models import Conversation, Outgoing
+from conversations.notifications.mail_server import compose, current_server
 
 
 def send(outgoing: Outgoing, summary_of: Callable[[Conversation], tuple[str, bytes, str]]) -> None:
     """`summary_of` builds the attachment of a summary mail: its file name, content and media type."""
-    payload = outgoing.payload
-    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
-    # The same id on every try lets a mailbox drop a repeat.
-    headers = {"Message-ID": f"<{outgoing.key}@{domain}>", "Auto-Submitted": "auto-generated"}
-    message = EmailMessage(payload["subject"], payload["body"], to=[payload["to"]], headers=headers)
+    payload, server = outgoing.payload, current_server()
+    message = compose(server, outgoing.key, payload["to"], payload["subject"], payload["body"])
     if payload.get("has_summary") and outgoing.conversation:
         message.attach(*summary_of(outgoing.conversation))
-    if settings.SENDS_MAIL:
-        message.send()
+    if server:
+        server.send(message)
         return
     (folder := settings.DATA_DIR / "mail").mkdir(exist_ok=True)
     name = f"{outgoing.created_at:%Y%m%d-%H%M%S}_{outgoing.pk}_{outgoing.conversation_id or 'desk'}"

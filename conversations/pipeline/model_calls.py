@@ -9,7 +9,8 @@ from django.utils import translation
 
 from conversations.assistant.drafting.requests import Completion, Request
 from conversations.assistant.drafting.writer import Writer
-from conversations.llm import client, token_budget
+from conversations.llm import client, status, token_budget
+from conversations.llm.endpoint import Endpoint
 from desk.db.threads import in_thread
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
@@ -20,13 +21,16 @@ logger = logging.getLogger(__name__)
 class Calls:
     """Steps through a writer's requests. Each step does database work, so it runs in a thread."""
 
-    def __init__(self, writer: Writer, desk: DeskSettings) -> None:
-        self._writer, self._desk, self._steps = writer, desk, writer.steps()
+    def __init__(self, writer: Writer, desk: DeskSettings, endpoint: Endpoint) -> None:
+        client.load_sdk()
+        self._writer, self._desk, self._endpoint, self._steps = writer, desk, endpoint, writer.steps()
         self.request: Request | None = None  # The next to be sent. Its tokens are reserved.
 
     def advance(self, completion: Completion | None = None) -> None:
         if self.request and completion:
             token_budget.settle(self._desk, sum(completion.tokens) - self.request.tokens)
+            if completion.was_sent:
+                status.record_call(self._endpoint, completion.error)
         self.request = None
         try:
             with translation.override(ENGLISH):
@@ -41,7 +45,7 @@ class Calls:
         deadline = time.monotonic() + settings.MODEL_TIMEOUT
         while self.request:
             announce(self.request)
-            completion = await client.complete(self.request, deadline - time.monotonic())
+            completion = await client.complete(self._endpoint, self.request, deadline - time.monotonic())
             try:
                 await in_thread(self.advance, completion)
             except Exception:  # Starting the turn again would pay for the same calls again.

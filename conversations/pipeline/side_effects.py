@@ -68,11 +68,8 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
         return replace(reply, text=f"{reply.text.rstrip()}\n\n{said.text}".lstrip(), buttons=said.buttons)
     if thanks := _note_a_typed_address(plan, conversation):
         return Reply(thanks, Outcome.CHAT, (), (), Pointers(), ())
-    is_lost = reply.outcome is Outcome.UNKNOWN and reply.author is Author.QUOTER and not plan.sources
-    if is_lost and _only_tells_of_themselves(plan):
-        return Reply(
-            _("Thank you, I've noted that. What would you like to know?"), Outcome.CHAT, (), (), Pointers(), ()
-        )
+    if noted := acknowledgement(plan, reply):
+        return noted
     _count_misses(plan, conversation, reply)
     if reply.outcome is Outcome.UNKNOWN or reply.violations:
         note_miss(conversation, work.turn.pk, Miss.Kind.REJECTED if reply.violations else Miss.Kind.UNANSWERED)
@@ -85,6 +82,14 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
         text = "\n\n".join([reply.text.replace(_(OFFER), "").strip(), _("Would you like a person to help with this?")])
         return replace(reply, text=text, buttons=({"action": "person", "label": _("Yes, get me a person")},))
     return reply
+
+
+def acknowledgement(plan: Plan, reply: Reply) -> Reply | None:
+    """What is said in place of "I don't know" to a message that asks nothing."""
+    is_lost = reply.outcome is Outcome.UNKNOWN and reply.author is Author.QUOTER and not plan.sources
+    if not (is_lost and _only_tells_of_themselves(plan)):
+        return None
+    return Reply(_("Thank you, I've noted that. What would you like to know?"), Outcome.CHAT, (), (), Pointers(), ())
 
 
 def _only_tells_of_themselves(plan: Plan) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 
 from catalog.evidence import ITEM, Record
@@ -19,6 +18,7 @@ from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.plan import Plan
 from conversations.assistant.reply import Author, Reply
+from conversations.llm.endpoint import Endpoint
 from conversations.models import Turn
 from desk.models import DeskSettings
 
@@ -59,6 +59,7 @@ class Prepared:
     evidence: list[Record]  # The quoter's.
     today: date
     writer: Writer | None  # None if no model is to be called.
+    endpoint: Endpoint | None
     stopwatch: Stopwatch
 
     @property
@@ -94,17 +95,17 @@ def trace_of(work: Prepared, writer: Writer | None, reply: Reply, was_outdated: 
         "was_outdated": was_outdated,
         "violations": [asdict(violation) for violation in reply.violations],
         "milliseconds": work.stopwatch.milliseconds,
-        **(_of_the_model(writer) if writer else _NO_MODEL),
+        **(_of_the_model(writer, work.endpoint.model) if writer and work.endpoint else _NO_MODEL),
     }
 
 
-def _of_the_model(writer: Writer) -> dict[str, Any]:
+def _of_the_model(writer: Writer, model: str) -> dict[str, Any]:
     sent = [each for each in writer.completions if each.was_sent]
     charged = [sum(each.tokens[side] for each in sent) for side in (0, 1)]
     counted = charged if sent and all(each.is_counted for each in sent) else [None, None]
     records = writer.evidence.records
     return {
-        "model": settings.MODEL_NAME if sent else "",
+        "model": model if sent else "",
         "prompt": [{"role": each["role"], "content": each["content"]} for each in writer.prompt] if sent else [],
         "draft": writer.attempts[0].draft.text if writer.attempts else "",
         "model_error": writer.error,

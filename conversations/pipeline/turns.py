@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from django.db import DatabaseError, InterfaceError
 from django.utils import translation
@@ -14,6 +16,7 @@ from conversations.assistant.drafting.outcome import needs_the_model, reply_of
 from conversations.assistant.drafting.prompt import Voice
 from conversations.assistant.drafting.requests import Request
 from conversations.assistant.drafting.writer import Situation, Writer
+from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.references.page_context import with_page_context
 from conversations.assistant.reply import quoted_reply
 from conversations.assistant.retrieval.evidence import gather_evidence
@@ -21,7 +24,7 @@ from conversations.chat import transcript
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
 from conversations.customers import notes
-from conversations.llm import client
+from conversations.llm.endpoint import Endpoint, current_endpoint
 from conversations.models import Conversation, Message, Turn
 from conversations.orders import lookups
 from conversations.pipeline.model_calls import Calls
@@ -78,17 +81,17 @@ def _begin_unless_long(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls 
 
 def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool:
     """Prepares the turn. One that needs no model is also finished here, which saves a switch of threads."""
-    work = prepare(turn_id, Stopwatch(), client.is_configured())
+    work = prepare(turn_id, Stopwatch(), current_endpoint())
     if work is None:
         return True
-    if work.writer:
-        (calls := Calls(work.writer, work.desk)).advance()
+    if work.writer and work.endpoint:
+        (calls := Calls(work.writer, work.desk, work.endpoint)).advance()
         if calls.request:
             return work, calls
     return conclude(work) if may_finish else (work, None)
 
 
-def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | None:
+def prepare(turn_id: int, stopwatch: Stopwatch, endpoint: Endpoint | None) -> Prepared | None:
     with stopwatch.step("recall"):
         turn = sql.first(Turn, "WHERE id = %s AND state = 'pending'", turn_id)
         if not (turn and (conversation := sql.first(Conversation, "WHERE id = %s", turn.conversation_id))):
@@ -96,20 +99,32 @@ def prepare(turn_id: int, stopwatch: Stopwatch, has_model: bool) -> Prepared | N
         turn.conversation, desk = conversation, DeskSettings.load()
         burst = sql.values(Message, ("seq", "text", "viewing"), "WHERE turn_id = %s ORDER BY seq", turn_id)
         memory = transcript.recall(turn.conversation, burst[0][0], desk.memory_budget)
-    voice, today = voice_of(desk), desk.today()
+    return understand_and_retrieve(turn, burst, memory, desk, stopwatch, endpoint)
+
+
+def understand_and_retrieve(
+    turn: Turn,
+    burst: Sequence[Sequence[Any]],
+    memory: Memory,
+    desk: DeskSettings,
+    stopwatch: Stopwatch,
+    endpoint: Endpoint | None,
+) -> Prepared:
+    """Writes nothing. `burst` has the seq, text and product on screen of each message to be answered."""
+    conversation, voice, today = turn.conversation, voice_of(desk), desk.today()
     question, (covers, _, viewing) = "\n".join(text for _, text, _ in burst), burst[-1]
     with stopwatch.step("understand"), speaking(conversation, desk):
         catalogue = shared_library().open(desk.wall_clock())
         in_view = with_page_context(memory, question, viewing, catalogue.known_as(viewing))
-        plan = plan_for(question, turn.conversation, in_view, catalogue, desk, today)
+        plan = plan_for(question, conversation, in_view, catalogue, desk, today)
     with stopwatch.step("retrieve"), translation.override(ENGLISH):
         evidence, writer = gather_evidence(plan, memory, catalogue), None
-        if has_model and needs_the_model(plan, voice):
+        if endpoint and needs_the_model(plan, voice):
             is_waiting = conversation.state == Conversation.State.WAITING
             interests = partial(notes.interests_of, conversation.owner)
             situation = Situation(lookups.are_possible(), desk.keeps_notes, is_waiting, interests)
             writer = Writer(plan, in_view, catalogue, voice, today, situation)
-    return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, today, writer, stopwatch)
+    return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, today, writer, endpoint, stopwatch)
 
 
 def conclude(work: Prepared) -> Message | bool:
@@ -132,11 +147,11 @@ def conclude(work: Prepared) -> Message | bool:
                     partial(apply_side_effects, replace(work, plan=plan)),
                 )
             except transcript.Outdated:
-                if (fresh := prepare(work.turn.pk, work.stopwatch, has_model=False)) is None:
+                if (fresh := prepare(work.turn.pk, work.stopwatch, endpoint=None)) is None:
                     return True
                 if writer and writer.action and fresh.covers == work.covers:  # It rests on no entry.
                     fresh.plan = replace(fresh.plan, parts=(writer.action,))
-                work = fresh
+                work = replace(fresh, endpoint=work.endpoint)  # For the trace.
             else:
                 report(work.turn, figures, reply)
                 return work.turn.reply or is_over

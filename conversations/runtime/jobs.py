@@ -14,15 +14,17 @@ from catalog.search.index import SERVING_BATCH
 from catalog.search.lookup import shared_library
 from catalog.shops.updates import update_shops
 from conversations.chat import handoff, summary_docx
+from conversations.console import question_runs
 from conversations.customers import erasure, notes, verification
 from conversations.learning.clusters import cluster_new_misses
+from conversations.llm import status
 from conversations.models import Miss, Outgoing
 from conversations.notifications import mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
 from desk import claims
 from desk.scheduler import PeriodicJob, run_if_due
 
-HOURLY = timedelta(hours=1)
+HOURLY, DAILY = timedelta(hours=1), timedelta(days=1)
 
 
 def periodic_jobs() -> Iterator[PeriodicJob]:
@@ -38,6 +40,8 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
     yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
     yield PeriodicJob("housekeeping", 5, partial(run_if_due, "housekeeping", HOURLY, _housekeeping))
+    yield PeriodicJob("test runs", 0.5, question_runs.work_once, works_in_batches=True)
+    yield PeriodicJob("model shutdown", 600, partial(run_if_due, "model shutdown", DAILY, status.ask_for_shutdown))
     if settings.IS_CLUSTER:
         yield PeriodicJob("heartbeat", claims.HEARTBEAT_SECONDS, claims.record_heartbeat)
     if (index := shared_library().index).embedder.is_semantic:

@@ -19,6 +19,7 @@ from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.planning.message import understand
 from conversations.assistant.retrieval.examples import EXAMPLE_TEXTS
 from conversations.llm import client
+from conversations.llm.endpoint import current_endpoint
 from desk.models import DeskSettings
 
 ADMIN = "admin"
@@ -53,8 +54,8 @@ def warm_up() -> None:
     # The model releases the interpreter, so this uses another core while the libraries are imported.
     embedding = threading.Thread(target=library.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])
     embedding.start()
-    if client.is_configured():
-        client.new_client().chat.completions  # noqa: B018  (the SDK imports on first use)
+    if current_endpoint():
+        client.load_sdk()
         find_figures_in_any_language("2 días")  # Loads the other languages' names.
     if library.index.embedder.is_semantic:
         with _even_if_chroma_is_down():

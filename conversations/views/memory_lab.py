@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 
 from conversations.analytics import lab_runs, model_lab
 from conversations.analytics.memory_lab import BUDGETS, MIN_REFERENCES
-from conversations.llm import client
+from conversations.llm.endpoint import current_endpoint
 from conversations.views.charts import budget_chart
 from desk.models import DeskSettings
 from desk.settings_changes import save_settings
@@ -42,7 +42,7 @@ def memory_lab(request: HttpRequest) -> HttpResponse:
             row["cost"] = None if price is None else Decimal(row["tokens"]) * price / 1000
             row["share"] = 100 * row["resolved"] / result["references"] if result["references"] else 0
         context |= {"result": result, "chart": budget_chart(result), "lost": result["turns_by_need"][:LOST_SHOWN]}
-        context["estimate"] = model_lab.estimate(result, desk) if client.is_configured() else None
+        context["estimate"] = model_lab.estimate(result, desk) if current_endpoint() else None
     return render(request, "admin/memory_lab.html", admin.site.each_context(request) | context)
 
 
@@ -51,14 +51,13 @@ def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
     if not form.is_valid():
         return HttpResponseBadRequest("That is not one of the lab's budgets.")
     if form.cleaned_data["with_model"]:
-        if not client.is_configured():
+        if not current_endpoint():
             return HttpResponseBadRequest("No model is configured.")
         lab_runs.start_with_model()
     elif (budget := form.cleaned_data["budget"]) is None:
         lab_runs.start()
     else:
-        desk.memory_type = DeskSettings.MemoryType.BUFFER if budget else DeskSettings.MemoryType.NONE
-        desk.max_memory_messages = budget or desk.max_memory_messages
+        desk.memory_budget = budget
         save_settings(desk, request.user.get_username())
         messages.success(
             request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}."

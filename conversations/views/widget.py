@@ -16,7 +16,7 @@ from conversations.views import auth, throttling
 from conversations.views.chat import render_page
 from conversations.views.errors import as_json, handle_errors
 from conversations.views.language import page_language
-from desk import security
+from desk import observations, security
 from desk.db.threads import in_thread
 from desk.lists import is_listed, read_origins
 from desk.models import DeskSettings
@@ -37,8 +37,9 @@ async def appearance(request: HttpRequest) -> JsonResponse:
     desk, origin = await in_thread(DeskSettings.load), request.headers.get("Origin", "")
     headers = {"Access-Control-Allow-Origin": "*", "Vary": "Origin"}
     if not is_listed(origin, read_origins(desk.widget_origins)):
-        reason = "This site may not show the widget. Add its origin to the desk's settings, under Widget."
+        reason = "This site may not show the widget. Add its origin in the desk's admin, under Widget."
         return JsonResponse({"error": reason}, status=403, headers=headers)
+    await in_thread(observations.record_in_passing, observations.WIDGET, origin)
     colours = {"accent": desk.accent_colour, "onAccent": text_colour_on(desk.accent_colour)}
     with translation.override(language := page_language(request, desk)):
         labels = {"label": _("Chat with {name}"), "unreadLabel": _("Chat with {name}, {count} unread")}

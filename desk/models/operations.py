@@ -50,6 +50,20 @@ class Job(models.Model):
         return self.name
 
 
+class Observation(models.Model):
+    """What the desk last saw of something outside it, such as the model or the widget. See `desk.observations`."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    value = models.CharField(max_length=300, blank=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class SharedKey(models.Model):
     key = models.CharField(max_length=200)
 

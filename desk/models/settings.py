@@ -189,6 +189,11 @@ class DeskSettings(models.Model):
         """How many earlier messages a turn may see."""
         return 0 if self.memory_type == self.MemoryType.NONE else self.max_memory_messages
 
+    @memory_budget.setter
+    def memory_budget(self, budget: int) -> None:
+        self.memory_type = self.MemoryType.BUFFER if budget else self.MemoryType.NONE
+        self.max_memory_messages = budget or self.max_memory_messages
+
     @property
     def keeps_notes(self) -> bool:
         return self.customer_notes and self.memory_type != self.MemoryType.NONE

@@ -47,7 +47,7 @@ class Model(ThreadingHTTPServer):
 
     def reset(self):
         self.draft, self.fault, self.shutdown_date = None, "", None
-        self.script, self.requests, self.unexpected = [], [], []
+        self.script, self.requests, self.unexpected, self.keys = [], [], [], []
         self.may_answer.set()
 
     @property
@@ -81,10 +81,15 @@ class _ModelHandler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         described = {"id": self.path.rpartition("/")[2], "shutdown_date": self.server.shutdown_date}
-        self._send(200, {"Content-Type": "application/json"}, json.dumps(described))
+        listed = {"object": "list", "data": [{"id": name, "object": "model"} for name in ("stub", "another")]}
+        self.server.keys.append(self.headers["Authorization"])
+        self._send(
+            200, {"Content-Type": "application/json"}, json.dumps(listed if described["id"] == "models" else described)
+        )
 
     def do_POST(self):
         model = self.server
+        model.keys.append(self.headers["Authorization"])
         model.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         if model.draft is None and not model.script:
             model.unexpected.append(model.question)

@@ -1,6 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db import transaction
+
+from catalog import demo
 from catalog.importing import runs
 from catalog.models import ImportRun
 from catalog.shops import preview
@@ -15,4 +18,9 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, number: int, **options: Any) -> None:
         for run in ImportRun.objects.filter(pk=number, state__in=ImportRun.WORKING):
+            was_applying = run.state == ImportRun.State.APPLYING
             (preview.work_on if run.shop else runs.work_on)(run)
+            run.refresh_from_db()
+            if was_applying and run.state == ImportRun.State.APPLIED and run.options.get("removes_demo"):
+                with transaction.atomic():
+                    run.update(message=demo.remove(), options=run.options | {"removes_demo": False})

@@ -20,6 +20,7 @@ from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.references.questions import named_in
 
 MAX_CALLS, MAX_DRAFTS = 5, 2
+USUAL_CALLS, USUAL_REPLY_TOKENS = 2, 100  # For estimates of cost.
 CALLS_WITH_TOOLS = 3  # The others are kept for the draft and its second opinion.
 TOOLS_IN_A_CALL, NAMES_READ, REASONS_GIVEN = 6, 12, 6
 EARLIER_LENGTH = 4000

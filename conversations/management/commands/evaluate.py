@@ -39,4 +39,5 @@ class Command(DeskCommand):
 
 def _miss(result: Result) -> str:
     expected, got = (f"{outcome} {', '.join(keys)}".strip() for outcome, keys in (result.expected, result.got))
+    expected = f"anything but {expected}" if result.turn.is_wrong else expected
     return f"{result.turn.scenario.name}: “{result.turn.message}”\n  expected {expected}\n  got      {got}"

@@ -12,6 +12,7 @@ from filelock import Timeout
 
 from catalog.search import index
 from catalog.search.lookup import shared_library
+from conversations.llm.endpoint import current_endpoint
 from conversations.runtime import startup
 from conversations.runtime.jobs import periodic_jobs
 from desk import claims, scheduler
@@ -52,12 +53,12 @@ class Command(DeskCommand):
         name = "localhost" if is_everywhere else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
         root = settings.ROOT_URL = settings.PUBLIC_URL or f"http://{name}:{port}"
-        is_semantic = shared_library().index.embedder.is_semantic
+        is_semantic, endpoint = shared_library().index.embedder.is_semantic, current_endpoint()
         lines = [
             f"Chat     {root}/",
             f"Staff    {root}/staff/",
             f"Admin    {root}/admin/",
-            f"Replies  {settings.MODEL_NAME or 'quoted from the catalogue, as no model is configured'}",
+            f"Replies  {endpoint.model if endpoint else 'quoted from the catalogue, as no model is configured'}",
             f"Search   {'by meaning and keyword' if is_semantic else 'by keyword only: no embedding model'}",
             f"Data     {settings.DATA_DIR}",
         ]

@@ -1,6 +1,5 @@
 """The openai client against a server on loopback that answers as real servers do."""
 
-import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +11,7 @@ from openai.types.chat import ChatCompletionChunk
 from conversations.assistant.drafting.requests import Request
 from conversations.assistant.drafting.search_tool import SEARCH
 from conversations.llm import client
+from conversations.llm.endpoint import current_endpoint
 from conversations.llm.streams import Stream
 from tests.served.model import fragment, refusal, streamed
 
@@ -21,14 +21,9 @@ NAME = "search_catalog"
 
 
 def complete(seconds=60, **fields):
-    async def ask():
-        try:
-            return await client.complete(Request(MESSAGES, (SEARCH,), **fields), seconds)
-        finally:
-            await client.close()
-
+    calls = client.complete(current_endpoint(), Request(MESSAGES, (SEARCH,), **fields), seconds)
     with ThreadPoolExecutor(1) as pool:  # A browser test may have left an event loop running in this thread.
-        return pool.submit(asyncio.run, ask()).result()
+        return pool.submit(client.run, calls).result()
 
 
 @pytest.fixture

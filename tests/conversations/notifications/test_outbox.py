@@ -66,4 +66,4 @@ def test_with_no_mail_server_the_admin_says_where_mail_is_written(customer, sett
     deliver(send_mail)
     (letter,) = (settings.DATA_DIR / "mail").iterdir()
     assert "get me a person" in letter.read_text()
-    assert str(letter.parent) in admin_client.get("/admin/desk/desksettings/1/change/").text
+    assert str(letter.parent) in admin_client.get("/admin/mail/").text

@@ -1,0 +1,79 @@
+"""What needs the owner's attention, from what the desk has stored. The admin's home page and `doctor` both show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from catalog.entries import privacy
+from catalog.importing.privacy import look_private
+from catalog.models import Feed
+from conversations.llm import endpoint as endpoints
+from conversations.llm import status
+from conversations.models import Outgoing
+from conversations.notifications import mail_server
+from conversations.orders.policy_check import disagreements
+from desk.models import DeskSettings, MailSettings, ModelSettings
+from desk.secrets import decrypt
+
+STUCK_AFTER_ATTEMPTS = 3
+MAY_SET_MODEL, MAY_SET_MAIL = "desk.change_modelsettings", "desk.change_mailsettings"
+MAY_CHANGE_SETTINGS = "desk.change_desksettings"
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    url: str  # Where it is mended,
+    permission: str  # and by whom.
+    is_a_fault: bool = False  # If not, it is a warning.
+
+
+def notices() -> list[Notice]:
+    found = [*about_the_catalogue(), *about_the_model(), *about_deliveries(), *about_refund_rules()]
+    return sorted(found, key=lambda notice: not notice.is_a_fault)
+
+
+def about_the_catalogue() -> Iterator[Notice]:
+    for feed in Feed.objects.all():
+        if feed.warning:
+            url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
+            yield Notice(feed.warning, url, f"catalog.change_{feed.kind}", feed.enabled and feed.is_failing)
+    if private := look_private(privacy.stored_names(), privacy.decisions()):
+        text = f"Customers can ask about attributes that look private: {', '.join(private)}."
+        yield Notice(text, reverse("admin:catalog_attribute_changelist"), "catalog.change_attribute")
+
+
+def about_the_model() -> Iterator[Notice]:
+    if not (endpoint := endpoints.current_endpoint()):
+        return
+    url = reverse("console:model")
+    if not endpoints.is_set_by_variables() and _is_unreadable(ModelSettings.load().key):
+        text = "The model's key was saved under another secret key, and cannot be read. Enter it again."
+        yield Notice(text, url, MAY_SET_MODEL, is_a_fault=True)
+    elif (call := status.last_call(endpoint)) and call.value:
+        text = f"The model's last call failed, so the catalogue was quoted. {call.value}"
+        yield Notice(text, url, MAY_SET_MODEL, is_a_fault=True)
+    for model, day in status.shutdowns(endpoint).items():
+        yield Notice(f"The provider shuts {model} down on {day}. Choose another model before then.", url, MAY_SET_MODEL)
+
+
+def about_deliveries() -> Iterator[Notice]:
+    if not mail_server.is_set_by_variables() and _is_unreadable(MailSettings.load().password):
+        text = "The mail password was saved under another secret key, and cannot be read. Enter it again."
+        yield Notice(text, reverse("console:mail"), MAY_SET_MAIL, is_a_fault=True)
+    stuck = Outgoing.objects.filter(attempts__gte=STUCK_AFTER_ATTEMPTS).order_by("id")
+    if first := stuck.first():
+        text = f"{first} has failed {first.attempts} times. {first.last_error}"
+        text += f" {others:,} more are undelivered." if (others := stuck.count() - 1) else ""
+        url = reverse("admin:conversations_outgoing_changelist")
+        yield Notice(text, url, "conversations.view_outgoing", is_a_fault=True)
+
+
+def about_refund_rules() -> Iterator[Notice]:
+    for text in disagreements(DeskSettings.load()):
+        yield Notice(text, reverse("admin:settings", args=["refunds"]), MAY_CHANGE_SETTINGS)
+
+
+def _is_unreadable(secret: str) -> bool:
+    return bool(secret) and decrypt(secret) is None

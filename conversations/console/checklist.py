@@ -1,0 +1,104 @@
+"""The steps from a first start to a live desk. Each is measured: nobody ticks one."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from catalog import demo
+from catalog.models import Entry
+from conversations.console.attention import MAY_CHANGE_SETTINGS, MAY_SET_MAIL, MAY_SET_MODEL
+from conversations.llm import status
+from conversations.llm.endpoint import current_endpoint
+from conversations.notifications.alerts import alert_addresses
+from conversations.notifications.mail_server import current_server
+from desk import observations
+from desk.lists import is_listed, read_origins
+from desk.models import DeskSettings
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    url: str
+    permission: str
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    is_done: bool
+    state: str
+    actions: tuple[Action, ...]
+
+
+def steps() -> list[Step]:
+    desk = DeskSettings.load()
+    return [_catalogue(), _shop(desk), _model(), _mail(), _widget(desk), _team(desk)]
+
+
+def has_own_entries() -> bool:
+    return Entry.objects.filter(active=True).exclude(source=demo.SOURCE).exists()
+
+
+def _catalogue() -> Step:
+    title, own = "Catalogue", Entry.objects.filter(active=True).exclude(source=demo.SOURCE).count()
+    if own and demo.is_loaded():
+        remove = Action("Remove the demo…", reverse("admin:remove_demo"), "catalog.delete_item")
+        return Step(title, False, "Customers are still told of the demo's invented courses beside your own.", (remove,))
+    actions = (
+        Action("Connect your shop", reverse("admin:catalog_shop_add"), "catalog.add_shop"),
+        Action("Upload files", reverse("admin:catalog_importrun_add"), "catalog.add_importrun"),
+    )
+    if own:
+        return Step(title, True, f"{own:,} published {'entry' if own == 1 else 'entries'}.", actions)
+    return Step(title, False, "The desk does not know your products and policies yet.", actions)
+
+
+def _shop(desk: DeskSettings) -> Step:
+    title, defaults, from_the_demo = "Name, time zone and hours", DeskSettings(), demo.settings_to_reset()
+    actions = (Action("Describe your shop", reverse("admin:settings", args=["shop"]), MAY_CHANGE_SETTINGS),)
+    if desk.name == defaults.name or "name" in from_the_demo:
+        return Step(title, False, f"Customers see the name “{desk.name}”.", actions)
+    has_a_zone = desk.time_zone != defaults.time_zone and not (demo.is_loaded() and "time_zone" in from_the_demo)
+    hours = "; ".join(desk.business_hours.splitlines()) or "people always at the desk"
+    if not (has_a_zone or desk.business_hours):
+        return Step(title, False, f"The time zone is still {desk.time_zone}, and no hours are set.", actions)
+    return Step(title, True, f"{desk.name}, {desk.time_zone}, {hours}.", actions)
+
+
+def _model() -> Step:
+    endpoint = current_endpoint()
+    actions = (Action("Test the model" if endpoint else "Choose a model", reverse("console:model"), MAY_SET_MODEL),)
+    if not endpoint:
+        return Step("Model", False, "With no model, replies are plain quotations from the catalogue.", actions)
+    if not (call := status.last_call(endpoint)):
+        return Step("Model", False, f"{endpoint.model} has not been tried yet.", actions)
+    return Step("Model", not call.value, call.value or f"{endpoint.model} answers.", actions)
+
+
+def _mail() -> Step:
+    server = current_server()
+    actions = (Action("Send a test mail" if server else "Set up mail", reverse("console:mail"), MAY_SET_MAIL),)
+    if not server:
+        return Step("Mail", False, "Alerts and the codes for order look-ups reach nobody.", actions)
+    if not server.last_delivery():
+        return Step("Mail", False, f"Nothing has been sent through {server.host} yet.", actions)
+    return Step("Mail", True, f"{server.host} accepts the desk's mail.", actions)
+
+
+def _widget(desk: DeskSettings) -> Step:
+    actions = (Action("Install the widget", reverse("admin:settings", args=["widget"]), MAY_CHANGE_SETTINGS),)
+    seen = observations.latest(observations.WIDGET)
+    if seen and is_listed(seen.value, read_origins(desk.widget_origins)):
+        return Step("Widget", True, f"Seen on {seen.value}.", actions)
+    return Step("Widget", False, "The chat has not been seen on your site yet.", actions)
+
+
+def _team(desk: DeskSettings) -> Step:
+    actions = (
+        Action("Say who is alerted", reverse("admin:settings", args=["alerts"]), MAY_CHANGE_SETTINGS),
+        Action("Add a colleague", reverse("admin:auth_user_add"), "auth.add_user"),
+    )
+    if count := len(alert_addresses(desk, "conversations.change_conversation")):
+        return Step("Team", True, f"Alerts go to {count} {'address' if count == 1 else 'addresses'}.", actions)
+    return Step("Team", False, "Nobody is e-mailed when a customer asks for a person.", actions)

@@ -1,0 +1,46 @@
+"""Each member of staff has one chat in which to play the customer."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from conversations.assistant.memory.buffer import Memory
+from conversations.console import dry_run
+from conversations.customers.redaction import mask_secrets
+from conversations.exceptions import Refused
+from conversations.llm.endpoint import current_endpoint
+from conversations.models import PlaygroundTurn
+from conversations.validators import checked_text
+from desk.models import DeskSettings
+
+MAX_TURNS = 200
+
+
+def turns_of(user: User) -> list[PlaygroundTurn]:
+    return list(PlaygroundTurn.objects.filter(user=user))
+
+
+def history_of(turns: Sequence[PlaygroundTurn]) -> Memory:
+    return Memory(tuple(message.remembered() for turn in turns for message in (turn.asked, turn.message)))
+
+
+def say(user: User, text: str, budget: int) -> None:
+    if len(turns := turns_of(user)) >= MAX_TURNS:
+        raise Refused(f"This chat has reached its limit of {MAX_TURNS} questions. Start again.")
+    _answer(PlaygroundTurn(user=user, question=mask_secrets(checked_text(text))), turns, budget)
+
+
+def ask_again(user: User, budget: int) -> None:
+    """Replaces the last reply."""
+    if turns := turns_of(user):
+        _answer(turns[-1], turns[:-1], budget)
+
+
+def _answer(turn: PlaygroundTurn, earlier: Sequence[PlaygroundTurn], budget: int) -> None:
+    question = dry_run.Question(turn.question, history_of(earlier))
+    desk = DeskSettings.load()
+    desk.memory_budget = budget
+    (answer,) = dry_run.ask([question], desk, current_endpoint())
+    turn.reply, turn.trace, turn.answered_at = answer.reply, answer.trace, timezone.now()
+    turn.save()

@@ -1,0 +1,75 @@
+"""Which mail server to use: from the variables, else from the admin."""
+
+from dataclasses import dataclass, field
+from email.utils import parseaddr
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
+
+from desk import observations
+from desk.models import MailSettings, Observation
+from desk.secrets import decrypt, derived
+
+Security = MailSettings.Security
+
+
+@dataclass(frozen=True)
+class MailServer:
+    host: str
+    port: int
+    security: str
+    username: str
+    password: str = field(repr=False)
+    sender: str
+
+    def connection(self) -> Any:
+        modes: dict[str, Any] = {
+            "use_tls": self.security == Security.STARTTLS,
+            "use_ssl": self.security == Security.SSL,
+        }
+        return get_connection(host=self.host, port=self.port, username=self.username, password=self.password, **modes)
+
+    def send(self, message: EmailMessage) -> None:
+        self.connection().send_messages([message])
+        observations.record_in_passing(self._name)
+
+    def last_delivery(self) -> Observation | None:
+        return observations.latest(self._name)
+
+    @property
+    def _name(self) -> str:
+        return f"mail {derived(f'mail server {self} {self.password}')[:16]}"
+
+
+def is_set_by_variables() -> bool:
+    return bool(settings.SENDS_MAIL)
+
+
+def current_server() -> MailServer | None:
+    if not is_set_by_variables():
+        return server_of(MailSettings.load())
+    security = (
+        Security.SSL if settings.EMAIL_USE_SSL else Security.STARTTLS if settings.EMAIL_USE_TLS else Security.NONE
+    )
+    account = settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD
+    return MailServer(settings.EMAIL_HOST, settings.EMAIL_PORT, security.value, *account, settings.DEFAULT_FROM_EMAIL)
+
+
+def server_of(chosen: MailSettings) -> MailServer | None:
+    if not chosen.host:
+        return None
+    password, sender = (chosen.password and decrypt(chosen.password)) or "", settings.NAMED_SENDER or chosen.sender
+    return MailServer(chosen.host, chosen.port, str(chosen.security), chosen.username, password, sender)
+
+
+def sender_of(server: MailServer | None) -> str:
+    return server.sender if server else settings.DEFAULT_FROM_EMAIL
+
+
+def compose(server: MailServer | None, key: UUID, to: str, subject: str, body: str) -> EmailMessage:
+    domain = parseaddr(sender := sender_of(server))[1].rpartition("@")[2]
+    # The same id on every try lets a mailbox drop a repeat.
+    headers = {"Message-ID": f"<{key}@{domain}>", "Auto-Submitted": "auto-generated"}
+    return EmailMessage(subject, body, sender, [to], headers=headers)

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+
+from conversations.console import fixes, navigation
+from desk.models import DeskSettings
+
+register = template.Library()
+register.filter("may_fix_answers", fixes.is_open_to)
+
+
+@register.simple_tag
+def admin_navigation(request: HttpRequest) -> dict[str, Any]:
+    sections = navigation.sections_for(request.user)
+    page = navigation.page_at(request.path, sections)
+    here = page if page and page.url == request.path else None
+    return {"desk": DeskSettings.load(), "sections": sections, "page": page, "here": here}

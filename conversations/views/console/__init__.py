@@ -1,0 +1,1 @@
+"""The admin's own pages, beside those that Django makes from models."""

@@ -1,0 +1,53 @@
+"""The admin's home page: the set-up checklist, and what needs attention."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db.models import OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from conversations.console import attention, checklist
+from conversations.models import Message, Miss
+from conversations.views.console.pages import admin_page, render_page
+from conversations.views.staff.auth import VIEW
+
+RECENT = timedelta(days=7)
+QUESTIONS_SHOWN = 8
+MISSES_READ = 200
+
+
+@admin_page()
+def home(request: HttpRequest) -> HttpResponse:
+    may = request.user.has_perm
+    steps = [replace(step, actions=tuple(a for a in step.actions if may(a.permission))) for step in checklist.steps()]
+    steps = [step for step in steps if step.actions]
+    context = {
+        "steps": steps,
+        "done": sum(step.is_done for step in steps),
+        "next_step": next((step for step in steps if not step.is_done), None),
+        # Everyone is told that prices may be out of date. The rest is for those who can mend it.
+        "notices": [
+            (notice, may(notice.permission))
+            for notice in attention.notices()
+            if may(notice.permission) or notice.permission.startswith("catalog.")
+        ],
+        "unanswered": _unanswered() if may(VIEW) else [],
+    }
+    return render_page(request, "home", context)
+
+
+def _unanswered() -> list[Miss]:
+    """The latest, each wording once."""
+    replies = Message.objects.filter(turn=OuterRef("question__turn"), role=Message.Role.ASSISTANT)
+    misses = (
+        Miss.objects.filter(kind=Miss.Kind.UNANSWERED, question__created_at__gte=timezone.now() - RECENT)
+        .filter(question__conversation__is_sample=False, is_fixed=False)
+        .annotate(reply_id=Subquery(replies.values("pk")[:1]))
+        .select_related("question")
+        .defer("vector")
+    )
+    latest: dict[str, Miss] = {}
+    for miss in misses.order_by("-id")[:MISSES_READ]:
+        latest.setdefault(miss.question.text.lower(), miss)
+    return list(latest.values())[:QUESTIONS_SHOWN]

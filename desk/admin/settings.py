@@ -1,0 +1,92 @@
+"""The desk's settings, as short pages."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, re_path
+
+from desk import observations
+from desk.admin.settings_form import SettingsForm, form_for
+from desk.models import DeskSettings
+from desk.secrets import identity_secret, webhook_secret
+from desk.settings_changes import save_settings
+
+PAGES = {
+    "shop": "name time_zone business_hours language",
+    "memory": "memory_type max_memory_messages customer_notes",
+    "replies": "tone policy_wording extra_instructions",
+    "spending": "prompt_token_price reply_token_price daily_token_budget",
+    "widget": "widget_origins",
+    "appearance": "accent_colour greeting suggested_questions privacy_url",
+    "refunds": "refund_window_days auto_approval_limit refundable_statuses cancellable_statuses "
+    "goodwill_refunds goodwill_period_days",
+    "alerts": "alert_emails wait_minutes",
+    "privacy": "retention_days",
+}
+
+
+@admin.register(DeskSettings)
+class DeskSettingsAdmin(admin.ModelAdmin):
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.page_view)
+        return [re_path(r"^(?P<page>(?!add/)[a-z]+)/$", view, name="settings"), *super().get_urls()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:desk_desksettings_change", 1)
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """The memory page. Programs post every setting to this address, so it takes the others too."""
+        own = PAGES["memory"].split()
+        others = [name for name in " ".join(PAGES.values()).split() if name in request.POST and name not in own]
+        return self._page(request, "memory", own + others)
+
+    def page_view(self, request: HttpRequest, page: str) -> HttpResponse:
+        if page not in PAGES:
+            raise Http404
+        return self.changelist_view(request) if page == "memory" else self._page(request, page, PAGES[page].split())
+
+    def _page(self, request: HttpRequest, page: str, names: list[str]) -> HttpResponse:
+        may_change = self.has_change_permission(request)
+        if not (may_change or (self.has_view_permission(request) and request.method != "POST")):
+            raise PermissionDenied
+        if request.method != "POST":
+            form = form_for(names)(None, DeskSettings.load())
+        elif (form := _save(request, names)).is_valid():
+            messages.success(request, "Saved. It holds from the next message.")
+            return redirect(request.path)
+        context = {
+            "form": form,
+            "may_change": may_change,
+            "root_url": settings.ROOT_URL,
+            "has_public_url": bool(settings.PUBLIC_URL),
+            "has_webhook": bool(settings.WEBHOOK_URL),
+            # A template calls these only if it shows them.
+            "last_seen": lambda: observations.latest(observations.WIDGET),
+            "secrets": {"webhook": webhook_secret, "identity": identity_secret} if may_change else {},
+        }
+        templates = [f"admin/settings/{page}.html", "admin/settings/page.html"]
+        return render(request, templates, self.admin_site.each_context(request) | context)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@transaction.atomic
+def _save(request: HttpRequest, names: list[str]) -> SettingsForm:
+    desk = DeskSettings.objects.select_for_update().first() or DeskSettings(pk=1)
+    form = form_for(names)(request.POST, DeskSettings.load())
+    if form.is_valid():
+        for name, value in form.edited.items():
+            setattr(desk, name, value)
+        save_settings(desk, request.user.get_username())
+    return form

@@ -1,0 +1,85 @@
+"""The form behind every settings page. It saves only what was edited, and never over a change that it did not show."""
+
+from decimal import Decimal
+from typing import Any, cast
+from zoneinfo import available_timezones
+
+from django import forms
+from django.db import models
+
+from desk.models import DeskSettings
+
+_LABELS = {
+    "name": "Name of your shop",
+    "business_hours": "Hours",
+    "accent_colour": "Colour",
+    "privacy_url": "Link to your privacy policy",
+    "memory_type": "Kind of memory",
+    "max_memory_messages": "Messages to remember",
+    "customer_notes": "Remember returning customers",
+    "policy_wording": "Wording of policies",
+    "alert_emails": "E-mail these addresses",
+    "refund_window_days": "Days in which a refund can be asked for",
+    "refundable_statuses": "Orders that can be refunded",
+    "cancellable_statuses": "Orders that can be cancelled",
+    "auto_approval_limit": "Refund without a supervisor up to",
+    "goodwill_period_days": "Days in that period",
+    "daily_token_budget": "Most tokens in a day",
+}
+_HELP = {
+    "name": "Customers see it at the top of the chat.",
+    "cancellable_statuses": "The order statuses that mean it has not been sent, separated by commas.",
+    "prompt_token_price": "From your provider's price list, in its currency. Costs are worked out from it.",
+    "reply_token_price": "Empty means the same as for prompt tokens.",
+}
+
+
+def _field_for(field: models.Field, **options: Any) -> Any:
+    if field.name == "accent_colour":
+        options["widget"] = forms.ColorInput
+    elif field.name == "time_zone":
+        options["widget"] = forms.Select(choices=[(name, name) for name in sorted(available_timezones())])
+    elif field.name == "privacy_url":
+        options["assume_scheme"] = "https"
+    elif field.name == "goodwill_refunds":
+        options["required"] = False
+    elif isinstance(field, models.TextField):
+        options["widget"] = forms.Textarea({"rows": 3})
+    return field.formfield(**options)
+
+
+def form_for(names: list[str]) -> type["SettingsForm"]:
+    options: dict[str, Any] = {"labels": _LABELS, "help_texts": _HELP, "formfield_callback": _field_for}
+    return cast(type[SettingsForm], forms.modelform_factory(DeskSettings, SettingsForm, fields=names, **options))
+
+
+class SettingsForm(forms.ModelForm):
+    seen = forms.JSONField(required=False, widget=forms.HiddenInput)  # The values when the page was opened.
+
+    def __init__(self, data: Any, desk: DeskSettings) -> None:
+        super().__init__(None if data is None else data.copy(), instance=desk)
+        self.stored = {name: _as_text(self.initial[name]) for name in self.fields if name != "seen"}
+        self.initial["seen"] = self.stored
+        self.edited: dict[str, Any] = {}
+
+    def clean_goodwill_refunds(self) -> int:
+        return self.cleaned_data["goodwill_refunds"] or 0
+
+    def clean(self) -> None:
+        posted = self.cleaned_data.get("seen")
+        seen = self.stored | (posted if isinstance(posted, dict) else {})
+        for name, stored in self.stored.items():
+            if name not in self.cleaned_data or (value := _as_text(self.cleaned_data[name])) == seen[name]:
+                continue
+            self.edited[name] = self.cleaned_data[name]
+            if stored not in (seen[name], value):
+                now = f"“{stored}”" if stored else "empty"
+                self.add_error(name, f"While this page was open, this was changed to {now}. Save again to replace it.")
+                seen[name] = stored
+        self.data["seen"] = self.fields["seen"].prepare_value(seen)  # type: ignore[index]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, Decimal):
+        return f"{value.normalize():f}"
+    return "" if value is None else str(value).replace("\r\n", "\n").strip()

@@ -1,0 +1,65 @@
+"""People and their roles."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.models import Group, User
+from django.http import HttpRequest
+
+from desk.roles import ROLES
+
+admin.site.unregister([User, Group])
+_WORDING = {
+    "groups": (
+        "Roles",
+        "An agent answers customers. A supervisor also approves refunds and reads reports. "
+        "A catalogue editor keeps the catalogue. An administrator may do everything.",
+    ),
+    "user_permissions": ("Further permissions", ""),
+    "permissions": ("Permissions", ""),
+}
+
+
+class CheckboxesMixin(admin.ModelAdmin):
+    filter_horizontal = ()
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name not in _WORDING:
+            return super().formfield_for_dbfield(db_field, request, **kwargs)
+        label, help_text = _WORDING[db_field.name]
+        widget = forms.CheckboxSelectMultiple({"class": "checkboxes"})
+        choices = db_field.related_model.objects.select_related()
+        field = db_field.formfield(label=label, help_text=help_text, widget=widget, queryset=choices)
+        field.label_from_instance = lambda choice: choice.name
+        return field
+
+
+@admin.register(User)
+class StaffAdmin(CheckboxesMixin, UserAdmin):
+    list_display = ["username", "first_name", "email", "roles", "is_active"]
+    list_filter = ["is_active"]
+    fieldsets = (
+        (None, {"fields": ["username", "first_name", "last_name", "email", "groups", "is_active", "password"]}),
+        ("Further rights", {"fields": ["is_staff", "is_superuser", "user_permissions"], "classes": ["collapse"]}),
+    )
+    add_fieldsets = ((None, {"fields": ["username", "first_name", "email", "groups", "password1", "password2"]}),)
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    @admin.display
+    def roles(self, user: User) -> str:
+        return "Superuser" if user.is_superuser else ", ".join(group.name for group in user.groups.all())
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        # Every role opens something in the admin, if only the catalogue entry behind a reply.
+        if "groups" in form.changed_data and form.instance.groups.filter(name__in=ROLES).exists():
+            User.objects.filter(pk=form.instance.pk).update(is_staff=True)
+
+
+@admin.register(Group)
+class RoleAdmin(CheckboxesMixin, GroupAdmin):
+    pass
