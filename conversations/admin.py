@@ -13,7 +13,7 @@ admin.site.register(Tag, search_fields=["name"])
 admin.site.register(SavedReply, list_display=["title", "text"], search_fields=["title", "text"])
 
 
-class TurnInline(admin.TabularInline):
+class TurnInline(admin.StackedInline):
     model = ScenarioTurn
     extra = 1
     formfield_overrides = {models.TextField: {"widget": forms.Textarea({"rows": 2, "cols": 40})}}

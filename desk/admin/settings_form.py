@@ -28,6 +28,8 @@ _LABELS = {
 }
 _HELP = {
     "name": "Customers see it at the top of the chat.",
+    "widget_origins": "One on each line, such as https://shop.example. With www it is another site, so give both. "
+    "https://*.shop.example stands for all of its subdomains.",
     "cancellable_statuses": "The order statuses that mean it has not been sent, separated by commas.",
     "prompt_token_price": "From your provider's price list, in its currency. Costs are worked out from it.",
     "reply_token_price": "Empty means the same as for prompt tokens.",

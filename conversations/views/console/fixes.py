@@ -33,7 +33,7 @@ class WordingForm(forms.Form):
     def __init__(self, data: Any, question: str) -> None:
         super().__init__(data, initial={"wording": question})
         self.choices = faqs.faqs_near(question)
-        self.fields["faq"].choices = self.choices  # type: ignore[attr-defined]
+        self.fields["faq"].choices = [("", "Choose one; the nearest come first"), *self.choices]  # type: ignore[attr-defined]
 
 
 class FaqForm(forms.Form):

@@ -55,4 +55,10 @@ document.addEventListener("submit", (event) => {
   if (unfinished && !unfinished.reportValidity()) event.preventDefault();
 });
 
+// Django gives the fields in a table of rows no labels.
+for (const field of document.querySelectorAll(".tabular td :is(input, select, textarea)")) {
+  const heading = field.closest("table").tHead.rows[0].cells[field.closest("td").cellIndex];
+  field.setAttribute("aria-label", heading?.textContent.trim() ?? "");
+}
+
 document.getElementById("searchbar")?.setAttribute("placeholder", "Search");
