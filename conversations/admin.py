@@ -1,13 +1,18 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import models
 from django.http import HttpRequest
 from django.utils import timezone
 
 from catalog.evidence import Money
+from catalog.search.lookup import shared_library
+from conversations.analytics import scenarios
 from conversations.models import Order, Outgoing, SavedReply, Scenario, ScenarioTurn, Tag
+from desk.models import DeskSettings
+
+MISSES_SHOWN = 10
 
 admin.site.register(Tag, search_fields=["name"])
 admin.site.register(SavedReply, list_display=["title", "text"], search_fields=["title", "text"])
@@ -24,6 +29,17 @@ class ScenarioAdmin(admin.ModelAdmin):
     inlines = [TurnInline]
     list_display = ["name", "is_sample", "created_at"]
     search_fields = ["name"]
+    actions = ["replay"]
+
+    @admin.action(description="Replay the selected scenarios, with no model", permissions=["view"])
+    def replay(self, request: HttpRequest, queryset: Any) -> None:
+        library, desk = shared_library(), DeskSettings.load()
+        results = [result for scenario in queryset for result in scenarios.replay(scenario, library, desk)]
+        wrong = [result for result in results if not result.is_right]
+        score = f"{len(results) - len(wrong)} of {len(results)} turns are right."
+        self.message_user(request, score, messages.WARNING if wrong else messages.SUCCESS)
+        for result in wrong[:MISSES_SHOWN]:
+            self.message_user(request, str(result)[:500], messages.ERROR)
 
 
 @admin.register(Outgoing)
@@ -49,6 +65,12 @@ class OrderAdmin(admin.ModelAdmin):
     list_display = ["number", "email", "placed_on", "status", "amount"]
     search_fields = ["number", "email"]
     ordering = ["-id"]
+    exclude = ["lines"]
+    readonly_fields = ["items"]
+
+    @admin.display
+    def items(self, order: Order) -> str:
+        return "\n".join(f"{line['quantity']} × {line.get('name') or line['sku']}" for line in order.lines)
 
     @admin.display(description="Total")
     def amount(self, order: Order) -> str:

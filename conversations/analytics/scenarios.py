@@ -33,6 +33,11 @@ class Result:
     def is_right(self) -> bool:
         return (self.got == self.expected) != self.turn.is_wrong
 
+    def __str__(self) -> str:
+        expected, got = (f"{outcome} {', '.join(keys)}".strip() for outcome, keys in (self.expected, self.got))
+        expected = f"anything but {expected}" if self.turn.is_wrong else expected
+        return f"{self.turn.scenario.name}: “{self.turn.message}”\n  expected {expected}\n  got      {got}"
+
 
 @transaction.atomic
 def save_as_scenario(conversation: Conversation) -> Scenario:

@@ -42,13 +42,13 @@ def has_own_entries() -> bool:
 
 def _catalogue() -> Step:
     title, own = "Catalogue", Entry.objects.filter(active=True).exclude(source=demo.SOURCE).count()
-    if own and demo.is_loaded():
-        remove = Action("Remove the demo…", reverse("admin:remove_demo"), "catalog.delete_item")
-        return Step(title, False, "Customers are still told of the demo's invented courses beside your own.", (remove,))
     actions = (
         Action("Connect your shop", reverse("admin:catalog_shop_add"), "catalog.add_shop"),
         Action("Upload files", reverse("admin:catalog_importrun_add"), "catalog.add_importrun"),
     )
+    if own and demo.is_loaded():
+        remove = Action("Remove the demo…", reverse("admin:remove_demo"), "catalog.delete_item")
+        return Step(title, False, "Customers are still told of the demo's invented courses.", (remove, *actions))
     if own:
         return Step(title, True, f"{own:,} published {'entry' if own == 1 else 'entries'}.", actions)
     return Step(title, False, "The desk does not know your products and policies yet.", actions)

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from catalog.search.embeddings import load_embedder
 from catalog.search.lookup import Library
-from conversations.analytics.scenarios import Result, replay
+from conversations.analytics.scenarios import replay
 from conversations.models import Scenario
 from desk.commands import DeskCommand
 from desk.models import DeskSettings
@@ -29,15 +29,9 @@ class Command(DeskCommand):
         results = [result for scenario in scenarios for result in replay(scenario, library, desk)]
         for result in results:
             if not result.is_right:
-                self.stdout.write(_miss(result))
+                self.stdout.write(str(result))
         right = sum(result.is_right for result in results)
         score = 100 * right / len(results)
         self.stdout.write(f"Score: {right} of {len(results)} turns right ({score:.1f}%) in {len(scenarios)} scenarios.")
         if score < fail_under:
             raise CommandError(f"The score is under {fail_under:g}%.")
-
-
-def _miss(result: Result) -> str:
-    expected, got = (f"{outcome} {', '.join(keys)}".strip() for outcome, keys in (result.expected, result.got))
-    expected = f"anything but {expected}" if result.turn.is_wrong else expected
-    return f"{result.turn.scenario.name}: “{result.turn.message}”\n  expected {expected}\n  got      {got}"
