@@ -70,7 +70,7 @@ class OrderAdmin(admin.ModelAdmin):
 
     @admin.display
     def items(self, order: Order) -> str:
-        return "\n".join(f"{line['quantity']} × {line.get('name') or line['sku']}" for line in order.lines)
+        return "\n".join(f"{line['quantity']} × {line['sku']}" for line in order.lines)
 
     @admin.display(description="Total")
     def amount(self, order: Order) -> str:

@@ -19,6 +19,7 @@ from catalog.search.index import Index, Shelves, discard_index
 from catalog.search.lookup import shared_library
 from desk.models import AuditEvent
 from tests.fake_shops.fixtures import api_shop, fake  # noqa: F401
+from tests.mailbox import Mailbox
 from tests.receiver import Receiver
 from tests.served.model import Model
 from tests.support import GARDEN, Customer, configure, import_files, orders_csv
@@ -148,6 +149,13 @@ def receiver():
     with Receiver() as receiver:
         yield receiver
         receiver.shutdown()
+
+
+@pytest.fixture
+def mailbox(settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    with Mailbox().running() as mailbox:
+        yield mailbox
 
 
 @pytest.fixture(scope="session")

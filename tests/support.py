@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from django.conf import settings
 
 from catalog.entries.versions import record_changes
@@ -135,3 +136,16 @@ def misses(cases):
     """Each case is (messages..., keys expected, text expected)."""
     replies = [(case, play(case[:-2])) for case in cases]
     return [(case, reply.text) for case, reply in replies if keys(reply) != case[-2] or case[-1] not in reply.text]
+
+
+def form_on(page, selector):
+    """What a browser would post from a form that nobody has touched."""
+    form, values = BeautifulSoup(page.text, "html.parser").select_one(selector), {}
+    for field in form.select("input[name]:not([type=submit]), textarea, select"):
+        if field.name == "select":
+            values[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
+        elif field.name == "textarea":
+            values[field["name"]] = field.text.removeprefix("\n").replace("\n", "\r\n")
+        elif field.get("type") != "checkbox" or field.has_attr("checked"):
+            values[field["name"]] = field.get("value", "on" * (field.get("type") == "checkbox"))
+    return values

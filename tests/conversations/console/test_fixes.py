@@ -1,0 +1,86 @@
+import pytest
+from bs4 import BeautifulSoup
+
+from catalog.models import Faq
+from conversations.analytics.scenarios import replay
+from conversations.console import fixes, question_runs
+from conversations.customers.erasure import erase_customer
+from conversations.models import PlaygroundTurn, QuestionResult, Scenario
+from desk.models import DeskSettings
+from tests.support import form_on
+
+pytestmark = pytest.mark.cluster
+MIXER = "Do you hire out cement mixers?"
+NEW_FAQ = {"action": "faq", "question": MIXER, "answer": "Yes, for £18 a day."}
+
+
+@pytest.fixture(autouse=True)
+def nothing_indexes_meanwhile(monkeypatch):
+    monkeypatch.setattr(fixes, "INDEX_WAIT_SECONDS", 0)
+
+
+def asked_again(client, saved):
+    return client.post(saved.url, {"action": "ask"})
+
+
+def passes(library):
+    return [result.is_right for result in replay(Scenario.objects.get(), library, DeskSettings.load())]
+
+
+def test_a_new_faq_answers_on_the_spot_and_the_transcript_is_left_alone(customer, garden, admin_client):
+    reply = customer.say(MIXER)
+    url = f"/admin/replies/{reply.pk}/fix/"
+    assert url in admin_client.get(customer.page).text
+    page = asked_again(admin_client, admin_client.post(url, NEW_FAQ))
+    assert "£18" in page.context["answer"].reply["text"] and passes(garden) == [True]
+    assert customer.last_message().text == reply.text and "cement" not in admin_client.get("/admin/").text
+    erase_customer(customer.conversation.owner, "admin")
+    assert not Scenario.objects.exists()
+
+
+def test_editing_the_entry_comes_back_and_asks_with_the_same_memory(garden, admin_client):
+    for text in ("Tell me about the Teak Bench", "how much is it?"):
+        admin_client.post("/admin/playground/", {"budget": 12, "text": text})
+    page = admin_client.get(f"/admin/playground/{PlaygroundTurn.objects.last().pk}/fix/")
+    edit = BeautifulSoup(page.text, "html.parser").find("a", string="Edit")["href"]
+    form = form_on(admin_client.get(edit), "#item_form")
+    assert (
+        "It now rests on" in asked_again(admin_client, admin_client.post(edit, form | {"variants-0-price": 299})).text
+    )
+    assert "£299" in PlaygroundTurn.objects.last().reply["text"] and passes(garden) == [True]
+
+
+def test_a_wording_is_added_to_an_faq(garden, admin_client):
+    question, faq = "Could you make it look like a birthday present?", Faq.objects.get(key="gift-wrap")
+    question_runs.create("one", "admin", [question])
+    question_runs.work_once()
+    result = QuestionResult.objects.get()
+    wording = {"action": "wording", "faq": faq.pk, "wording": question}
+    asked_again(admin_client, admin_client.post(f"/admin/tests/results/{result.pk}/fix/", wording))
+    result.refresh_from_db()
+    assert "£2.50" in result.reply["text"] and "£2.50" not in result.earlier["text"]
+    assert faq.versions.first().author == "admin, fixing an answer"
+
+
+def test_a_change_that_does_not_help_is_not_called_a_fix(customer, garden, admin_client):
+    other = NEW_FAQ | {"question": "Is the yard heated?", "answer": "No."}
+    page = asked_again(admin_client, admin_client.post(f"/admin/replies/{customer.say(MIXER).pk}/fix/", other))
+    assert "did not answer this" in page.text and passes(garden) == [False]
+    assert "cement" in admin_client.get("/admin/").text
+
+
+def test_roles_apply(customer, hire, signed_in):
+    url, count = f"/admin/replies/{customer.say(MIXER).pk}/fix/", Faq.objects.count()
+    assert "Fix this answer" not in hire("Agent").client.get(customer.page).text
+    for client in (
+        hire("Agent").client,
+        hire("Catalogue editor").client,
+        signed_in("view_conversation", "change_item"),
+    ):
+        assert client.post(url, NEW_FAQ).status_code == 403
+    assert Faq.objects.count() == count
+
+
+def test_an_entrys_page_returns_only_to_the_admin(garden, admin_client):
+    url = f"/admin/catalog/faq/{Faq.objects.first().pk}/change/?next=https://elsewhere.example/admin/"
+    assert admin_client.post(url, form_on(admin_client.get(url), "#faq_form")).url == "/admin/catalog/faq/"

@@ -1,0 +1,64 @@
+import pytest
+from django.forms import model_to_dict
+
+from desk.admin.settings import PAGES
+from desk.models import AuditEvent, DeskSettings
+from desk.secrets import identity_secret, webhook_secret
+from tests.support import configure, form_on
+
+pytestmark = pytest.mark.cluster
+
+
+def url(page):
+    return "/admin/desk/desksettings/" + ("1/change/" if page == "memory" else f"{page}/")
+
+
+def opened(client, page):
+    return form_on(client.get(url(page)), "#settings")
+
+
+def test_every_setting_is_on_one_page():
+    assert sorted(" ".join(PAGES.values()).split()) == sorted(model_to_dict(DeskSettings(), exclude=["id"]))
+
+
+def test_saving_an_untouched_page_changes_nothing(admin_client):
+    configure(greeting="Hello.\nAsk away.", prompt_token_price="1.25", business_hours="Mon 9-17\nTue 9-17")
+    before, events = model_to_dict(DeskSettings.load()), AuditEvent.objects.count()
+    for page in PAGES:
+        assert admin_client.post(url(page), opened(admin_client, page)).status_code == 302
+    assert model_to_dict(DeskSettings.load()) == before and AuditEvent.objects.count() == events
+
+
+def test_a_page_opened_earlier_saves_only_what_was_edited_on_it(admin_client):
+    first, second = opened(admin_client, "refunds"), opened(admin_client, "refunds")
+    admin_client.post(url("refunds"), first | {"refund_window_days": 14})
+    admin_client.post(url("refunds"), second | {"auto_approval_limit": "20 GBP"})
+    assert (DeskSettings.load().refund_window_days, DeskSettings.load().auto_approval_limit) == (14, "20 GBP")
+
+
+def test_two_edits_of_one_setting_are_shown_before_the_second_is_saved(admin_client):
+    first, second = opened(admin_client, "refunds"), opened(admin_client, "refunds")
+    admin_client.post(url("refunds"), first | {"refund_window_days": 14, "goodwill_refunds": 2})
+    refusal = admin_client.post(url("refunds"), second | {"refund_window_days": 30})
+    assert "changed to “14”" in refusal.text and DeskSettings.load().refund_window_days == 14
+    admin_client.post(url("refunds"), form_on(refusal, "#settings"))
+    assert (DeskSettings.load().refund_window_days, DeskSettings.load().goodwill_refunds) == (30, 2)
+
+
+def test_a_bad_value_is_named_and_nothing_is_saved(admin_client):
+    page = admin_client.post(url("shop"), opened(admin_client, "shop") | {"name": "Yard", "business_hours": "soon"})
+    assert "“soon” cannot be read" in page.text and 'value="Yard"' in page.text
+    assert DeskSettings.load().name == "Support"
+
+
+def test_who_may_only_look_sees_no_secret_and_cannot_save(signed_in, admin_client):
+    reader = signed_in("view_desksettings")
+    for page, secret in {"widget": identity_secret(), "alerts": webhook_secret()}.items():
+        assert secret in admin_client.get(url(page)).text and secret not in reader.get(url(page)).text
+        assert reader.post(url(page), opened(reader, page)).status_code == 403
+    assert signed_in().get(url("shop")).status_code == 403 and admin_client.get(url("nothing")).status_code == 404
+
+
+def test_the_theme_tries_only_a_colour(client, db):
+    assert "--accent: #ffee00; --on-accent: #000" in client.get("/theme.css", {"accent": "#ffee00"}).text
+    assert "--accent: #3b5bdb;" in client.get("/theme.css", {"accent": "red; } body { display: none"}).text
