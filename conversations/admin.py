@@ -31,12 +31,24 @@ class ScenarioAdmin(admin.ModelAdmin):
     search_fields = ["name"]
     actions = ["replay"]
 
+    def save_model(self, request: HttpRequest, obj: Scenario, form: Any, change: bool) -> None:
+        obj.origin = ""  # No later mark or fix may replace it now.
+        super().save_model(request, obj, form, change)
+
+    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        """Django's log would keep the customer's words after an erasure."""
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        """As for a change."""
+
     @admin.action(description="Replay the selected scenarios, with no model", permissions=["view"])
     def replay(self, request: HttpRequest, queryset: Any) -> None:
         library, desk = shared_library(), DeskSettings.load()
         results = [result for scenario in queryset for result in scenarios.replay(scenario, library, desk)]
         wrong = [result for result in results if not result.is_right]
         score = f"{len(results) - len(wrong)} of {len(results)} turns are right."
+        if skipped := ScenarioTurn.objects.filter(scenario__in=queryset, is_skipped=True).count():
+            score += f" {skipped} more cannot be scored without the model: run them as test questions."
         self.message_user(request, score, messages.WARNING if wrong else messages.SUCCESS)
         for result in wrong[:MISSES_SHOWN]:
             self.message_user(request, str(result)[:500], messages.ERROR)

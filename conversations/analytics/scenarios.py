@@ -1,16 +1,16 @@
 """Saved conversations with their expected entries, replayed in memory as regression checks."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 
-from catalog.search.lookup import Library
+from catalog.search.lookup import Library, shared_library
 from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, Memory, Remembered
 from conversations.assistant.plan import Outcome
 from conversations.assistant.planning.message import understand
+from conversations.assistant.references.page_context import with_page_context
 from conversations.assistant.reply import Reply, quoted_reply
 from conversations.models import Conversation, Message, Scenario, ScenarioTurn, Turn
 from desk.models import DeskSettings
@@ -46,7 +46,8 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
         *asked, reply = turn.messages.all()
         keys = "\n".join(card["key"] for card in reply.sources)
         outcome = "" if reply.outcome == Outcome.ACTION else reply.outcome  # A replay has no orders.
-        steps.append(ScenarioTurn(message="\n".join(m.text for m in asked), outcome=outcome, entries=keys))
+        message = "\n".join(m.text for m in asked)
+        steps.append(ScenarioTurn(message=message, outcome=outcome, entries=keys, viewing=asked[-1].viewing))
     opening = conversation.messages.filter(role=Message.Role.CUSTOMER).first()
     scenario = Scenario.objects.create(
         name=opening.text[:80] if opening else str(conversation), owner=conversation.owner
@@ -55,25 +56,30 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
     return scenario
 
 
-@transaction.atomic
-def save_expected(
-    messages: Sequence[str], outcome: str, keys: Iterable[str], owner: str = "", is_wrong: bool = False
+def save_reply(
+    messages: Sequence[str], reply: dict[str, Any], viewing: str = "", owner: str = "", is_wrong: bool = False
 ) -> Scenario:
-    """Only the last message is scored. An earlier scenario that was saved so for the same messages is replaced."""
+    """Expects this reply to the last message, or any other if it is wrong. One that a replay cannot give is skipped."""
+    outcome = "" if reply["outcome"] == Outcome.ACTION else reply["outcome"]
+    keys = "\n".join(card["key"] for card in reply["sources"])
+    scenario = save_expected(messages, ScenarioTurn(outcome=outcome, entries=keys, is_wrong=is_wrong), viewing, owner)
+    for result in replay(scenario, shared_library(), DeskSettings.load()):
+        scenario.turns.filter(pk=result.turn.pk).update(is_skipped=result.got != result.expected)
+    return scenario
+
+
+@transaction.atomic
+def save_expected(messages: Sequence[str], last: ScenarioTurn, viewing: str = "", owner: str = "") -> Scenario:
+    """Replaces the scenario that was saved so for the same messages, unless someone has edited it."""
     forget_expected(messages, owner)
-    scenario = Scenario.objects.create(name=messages[-1][:80], owner=owner, origin=_origin(messages, owner))
-    outcome = "" if outcome == Outcome.ACTION else outcome
-    last = ScenarioTurn(message=messages[-1], outcome=outcome, entries="\n".join(keys), is_wrong=is_wrong)
+    scenario = Scenario.objects.create(name=messages[-1][:80], owner=owner, origin=Scenario.origin_of(messages, owner))
+    last.message, last.viewing = messages[-1], viewing
     scenario.turns.add(*(ScenarioTurn(message=text) for text in messages[:-1]), last, bulk=False)
     return scenario
 
 
 def forget_expected(messages: Sequence[str], owner: str = "") -> None:
-    Scenario.objects.filter(origin=_origin(messages, owner)).delete()
-
-
-def _origin(messages: Sequence[str], owner: str) -> str:
-    return hashlib.sha256(json.dumps([owner, *messages]).encode()).hexdigest()
+    Scenario.objects.filter(origin=Scenario.origin_of(messages, owner)).delete()
 
 
 def replay(scenario: Scenario, library: Library, desk: DeskSettings) -> Iterator[Result]:
@@ -81,10 +87,11 @@ def replay(scenario: Scenario, library: Library, desk: DeskSettings) -> Iterator
     history = Memory()
     for turn in scenario.turns.all():
         catalogue, memory = library.open(desk.wall_clock()), history.last(desk.memory_budget)
+        memory = with_page_context(memory, turn.message, turn.viewing, catalogue.known_as(turn.viewing))
         plan = understand(turn.message, memory, catalogue, desk.today())
         reply = quoted_reply(plan, desk.today())
         seq = len(history.messages)
-        history = history.including(Remembered(seq + 1, CUSTOMER, turn.message))
+        history = history.including(Remembered(seq + 1, CUSTOMER, turn.message, viewing=turn.viewing))
         history = history.including(Remembered(seq + 2, ASSISTANT, reply.text, reply.pointers))
-        if turn.outcome:
+        if turn.is_scored:
             yield Result(turn, reply)

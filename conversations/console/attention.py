@@ -19,6 +19,7 @@ from desk.secrets import decrypt
 STUCK_AFTER_ATTEMPTS = 3
 MAY_SET_MODEL, MAY_SET_MAIL = "desk.change_modelsettings", "desk.change_mailsettings"
 MAY_CHANGE_SETTINGS = "desk.change_desksettings"
+UNREADABLE_KEY = "The model's key was saved under another secret key, and cannot be read. Enter it again."
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ def about_the_catalogue() -> Iterator[Notice]:
     for feed in Feed.objects.all():
         if feed.warning:
             url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
-            yield Notice(feed.warning, url, f"catalog.change_{feed.kind}", feed.enabled and feed.is_failing)
+            text = f"{feed.warning} {feed.order_problem * feed.looks_up_orders}".strip()
+            yield Notice(text, url, f"catalog.change_{feed.kind}", feed.enabled and feed.is_failing)
     if private := look_private(privacy.stored_names(), privacy.decisions()):
         text = f"Customers can ask about attributes that look private: {', '.join(private)}."
         yield Notice(text, reverse("admin:catalog_attribute_changelist"), "catalog.change_attribute")
@@ -48,9 +50,8 @@ def about_the_model() -> Iterator[Notice]:
     if not (endpoint := endpoints.current_endpoint()):
         return
     url = reverse("console:model")
-    if not endpoints.is_set_by_variables() and _is_unreadable(ModelSettings.load().key):
-        text = "The model's key was saved under another secret key, and cannot be read. Enter it again."
-        yield Notice(text, url, MAY_SET_MODEL, is_a_fault=True)
+    if has_unreadable_key():
+        yield Notice(UNREADABLE_KEY, url, MAY_SET_MODEL, is_a_fault=True)
     elif (call := status.last_call(endpoint)) and call.value:
         text = f"The model's last call failed, so the catalogue was quoted. {call.value}"
         yield Notice(text, url, MAY_SET_MODEL, is_a_fault=True)
@@ -73,6 +74,10 @@ def about_deliveries() -> Iterator[Notice]:
 def about_refund_rules() -> Iterator[Notice]:
     for text in disagreements(DeskSettings.load()):
         yield Notice(text, reverse("admin:settings", args=["refunds"]), MAY_CHANGE_SETTINGS)
+
+
+def has_unreadable_key() -> bool:
+    return not endpoints.is_set_by_variables() and _is_unreadable(ModelSettings.load().key)
 
 
 def _is_unreadable(secret: str) -> bool:

@@ -62,7 +62,8 @@ def _shop(desk: DeskSettings) -> Step:
     has_a_zone = desk.time_zone != defaults.time_zone and not (demo.is_loaded() and "time_zone" in from_the_demo)
     hours = "; ".join(desk.business_hours.splitlines()) or "people always at the desk"
     if not (has_a_zone or desk.business_hours):
-        return Step(title, False, f"The time zone is still {desk.time_zone}, and no hours are set.", actions)
+        hint = " If UTC is right, choose Etc/UTC." * (desk.time_zone == defaults.time_zone)
+        return Step(title, False, f"The time zone is still {desk.time_zone}, and no hours are set.{hint}", actions)
     return Step(title, True, f"{desk.name}, {desk.time_zone}, {hours}.", actions)
 
 

@@ -120,6 +120,8 @@ def _catalogue() -> str:
 def _model() -> str:
     if not (endpoint := endpoints.current_endpoint()):
         return "None is configured, so the catalogue is quoted."
+    if attention.has_unreadable_key():
+        raise Fault(attention.UNREADABLE_KEY)
     found = model_test.probe(endpoint).items()
     said = " ".join(f"{model} answers{'' if each.had_tools else ', but takes no tools'}." for model, each in found)
     return _with_warnings(said, attention.about_the_model())

@@ -19,7 +19,7 @@ from desk.models import DeskSettings
 
 INDEX_WAIT_SECONDS = 3
 NEAR_ENTRIES = 5
-_WAYS = ("catalog.add_faq", "catalog.change_faq", "catalog.change_policy", "catalog.change_item")
+_MAY_TEACH = "conversations.review_suggestions"  # Learning lets them write FAQs already.
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ class Case:
     owner: str = ""  # The customer whose words it has.
     row: PlaygroundTurn | QuestionResult | None = None
 
-    def messages(self, budget: int) -> list[str]:
-        """What a scenario must say to get here."""
-        earlier = self.question.history.last(budget).messages
+    def messages(self, answer: dry_run.Answer) -> list[str]:
+        """What a scenario must say. Earlier messages may be personal, so they are kept only if they were needed."""
+        is_needed = any(reference["seq"] > 0 for reference in answer.trace["references"])
+        earlier = self.question.history.last(answer.trace["budget"] * is_needed).messages
         return [*(each.text for each in earlier if each.role == CUSTOMER), self.question.text]
 
     def cited(self) -> list[Entry]:
@@ -46,7 +47,16 @@ class Case:
 
 
 def is_open_to(user: Any) -> bool:
-    return user.is_staff and any(map(user.has_perm, _WAYS))
+    may_edit = user.has_perm("catalog.change_item") or user.has_perm("catalog.change_policy")
+    return user.is_staff and (may_edit or may_add_faq(user) or may_add_wording(user))
+
+
+def may_add_faq(user: Any) -> bool:
+    return user.has_perm("catalog.add_faq") or user.has_perm(_MAY_TEACH)
+
+
+def may_add_wording(user: Any) -> bool:
+    return user.has_perm("catalog.change_faq") or user.has_perm(_MAY_TEACH)
 
 
 def in_the_inbox(reply: Message) -> Case:

@@ -53,6 +53,7 @@ def probe(endpoint: Endpoint) -> dict[str, Completion]:
 
 
 def try_a_turn(endpoint: Endpoint, desk: DeskSettings) -> Report:
+    desk.policy_wording = DeskSettings.PolicyWording.CHECKED  # Or the model might not be called. This is not saved.
     probed, started = probe(endpoint)[endpoint.model], time.perf_counter()
     (answer,) = dry_run.ask([dry_run.Question(_question())], desk, endpoint)
     if error := answer.trace["model_error"]:

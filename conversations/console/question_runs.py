@@ -11,10 +11,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from conversations.assistant.drafting.writer import MAX_CALLS, USUAL_CALLS
+from conversations.assistant.reply import Author
 from conversations.console import dry_run
 from conversations.llm import status
 from conversations.llm.endpoint import Endpoint, current_endpoint
-from conversations.models import QuestionResult, QuestionRun
+from conversations.models import QuestionResult, QuestionRun, Scenario
 from desk.claims import claim
 from desk.models import DeskSettings
 
@@ -89,17 +90,23 @@ def _answer_a_batch(run: QuestionRun) -> None:
     if len(errors) > 1 and all(errors):
         return stop(run, f"The model failed. {status.cause_of(errors[0])}")
     for result, answer in zip(batch, answers, strict=True):
-        before = QuestionResult.objects.filter(run__lt=run, question=result.question).exclude(answered_at=None)
-        store(result, answer, before.only("reply", "verdict").last())
+        before = QuestionResult.objects.filter(run__lt=run, question=result.question, trace__model_error="")
+        store(result, answer, before.last())
     return None
 
 
 def store(result: QuestionResult, answer: dry_run.Answer, before: QuestionResult | None) -> None:
     """A verdict stands for as long as the answer stays the same."""
-    columns: dict[str, Any] = {"earlier": {}, "verdict": before.verdict if before else ""}
-    if before and _substance(before.reply) != _substance(answer.reply):
+    columns: dict[str, Any] = {}
+    if answer.trace["model_error"]:  # A quotation in the model's place says nothing of what has changed.
+        columns = {"verdict": ""}
+    elif before and _has_changed(before, answer):
         earlier = {name: before.reply[name] for name in ("text", "outcome")}
         columns = {"earlier": earlier | {"verdict": before.verdict}, "verdict": ""}
+        if before.verdict == QuestionResult.Verdict.WRONG:  # Its scenario would go on to refuse a corrected entry.
+            Scenario.objects.filter(origin=Scenario.origin_of([result.question]), turns__is_wrong=True).delete()
+    elif before:
+        columns = {"verdict": before.verdict}
     QuestionResult.objects.filter(pk=result.pk).update(
         reply=answer.reply,
         trace=answer.trace | {"prompt": []},
@@ -109,7 +116,13 @@ def store(result: QuestionResult, answer: dry_run.Answer, before: QuestionResult
     )
 
 
-def _substance(reply: dict[str, Any]) -> tuple[str, list[tuple[str, ...]]]:
-    """A model words the same answer differently each time, so its words are not compared."""
-    shown = ("kind", "key", "price", "excerpt", "facts")
-    return reply["outcome"], sorted(tuple(json.dumps(card.get(name)) for name in shown) for card in reply["sources"])
+def _has_changed(before: QuestionResult, answer: dry_run.Answer) -> bool:
+    """A model words the same answer differently each time, so only a quotation's words are compared."""
+    are_quoted = before.trace["author"] == answer.trace["author"] == Author.QUOTER
+    is_reworded = are_quoted and before.reply["text"] != answer.reply["text"]
+    return is_reworded or _substance(before.reply) != _substance(answer.reply)
+
+
+def _substance(reply: dict[str, Any]) -> tuple[str, list[str]]:
+    shown = ("kind", "key", "price", "excerpt", "facts", "about")
+    return reply["outcome"], sorted(json.dumps([card.get(name) for name in shown]) for card in reply["sources"])

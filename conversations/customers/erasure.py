@@ -60,6 +60,9 @@ def apply_retention() -> None:
             audit.record(audit.SYSTEM, "erasure", "expired", conversations=len(ids), days=days)
         deleted += ids
     if deleted:
+        # Nobody chose to keep these, and with no conversation left no erasure could find them.
+        from_fixes = Scenario.objects.exclude(origin="").exclude(owner="")
+        from_fixes.exclude(owner__in=Conversation.objects.values("owner")).delete()
         _purge_leftovers(deleted)
 
 

@@ -21,7 +21,7 @@ FAQS_OFFERED = 200
 @transaction.atomic
 def add_faq(question: str, answer: str, author: str, key: str = "") -> Faq:
     key, title = key or f"faq-{uuid.uuid4().hex[:8]}", " ".join(question.split())
-    faq = Faq.objects.create(kind=Faq.Kind.FAQ, key=key, title=title, body=answer.replace("\r\n", "\n"))
+    faq = Faq.objects.create(kind=Faq.Kind.FAQ, key=key, title=title, body=answer)
     record_changes([faq.pk], author)
     return faq
 

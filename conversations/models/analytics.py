@@ -1,5 +1,9 @@
 """Saved scenarios, memory lab runs and daily token use."""
 
+import hashlib
+import json
+from collections.abc import Sequence
+
 from django.db import models
 
 from conversations.assistant.plan import Outcome
@@ -16,6 +20,10 @@ class Scenario(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @staticmethod
+    def origin_of(messages: Sequence[str], owner: str = "") -> str:
+        return hashlib.sha256(json.dumps([owner, *messages]).encode()).hexdigest()
+
 
 class ScenarioTurn(models.Model):
     scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="turns")
@@ -31,6 +39,12 @@ class ScenarioTurn(models.Model):
     is_wrong = models.BooleanField(
         "anything but this", default=False, help_text="This reply was wrong, so any other one is scored as right."
     )
+    is_skipped = models.BooleanField(
+        "not scored",
+        default=False,
+        help_text="Ticked if only the model or a live chat gave this reply. A replay has neither.",
+    )
+    viewing = models.CharField("product on screen", max_length=500, blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -38,6 +52,10 @@ class ScenarioTurn(models.Model):
 
     def __str__(self) -> str:
         return self.message[:60]
+
+    @property
+    def is_scored(self) -> bool:
+        return bool(self.outcome) and not self.is_skipped
 
 
 class LabRun(models.Model):

@@ -19,7 +19,7 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, fail_under: float, **options: Any) -> None:
         scenarios = list(Scenario.objects.order_by("id").prefetch_related("turns"))
-        if not any(turn.outcome for scenario in scenarios for turn in scenario.turns.all()):
+        if not any(turn.is_scored for scenario in scenarios for turn in scenario.turns.all()):
             raise CommandError(
                 "There is nothing to score. Open a conversation under /staff/ and save it as a scenario."
             )

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from catalog.models import Entry
+from catalog.models import Entry, Faq
 from catalog.models.entries import MAX_BODY_LENGTH
 from catalog.models.sources import FEED_SOURCE
 from conversations.analytics import scenarios
@@ -18,7 +18,7 @@ from conversations.console import fixes
 from conversations.console.navigation import MAY_TEST
 from conversations.exceptions import Refused
 from conversations.learning import faqs
-from conversations.models import Message, Miss, PlaygroundTurn, QuestionResult
+from conversations.models import Message, Miss, PlaygroundTurn, QuestionResult, ScenarioTurn
 from conversations.views.console.pages import admin_page, render_page
 from conversations.views.staff.auth import VIEW, staff_user
 from desk.models import DeskSettings
@@ -73,6 +73,8 @@ def _fix(request: HttpRequest, case: fixes.Case) -> HttpResponse:
         "also_read": _editable(request, case.also_read()),
         "wording": wording,
         "new_faq": new_faq,
+        "may_add_wording": fixes.may_add_wording(request.user),
+        "may_add_faq": fixes.may_add_faq(request.user),
     }
     number = request.GET.get("changed", "")
     if number.isdecimal() and (changed := Entry.objects.filter(pk=number[:18]).first()):
@@ -82,11 +84,13 @@ def _fix(request: HttpRequest, case: fixes.Case) -> HttpResponse:
 
 
 def _teach(request: HttpRequest, wording: WordingForm, new_faq: FaqForm) -> Entry | None:
-    may, author = request.user.has_perm, f"{request.user.get_username()}, fixing an answer"
-    if (wording.is_bound and not may("catalog.change_faq")) or (new_faq.is_bound and not may("catalog.add_faq")):
+    user, author = request.user, f"{request.user.get_username()}, fixing an answer"
+    if (wording.is_bound and not fixes.may_add_wording(user)) or (new_faq.is_bound and not fixes.may_add_faq(user)):
         raise PermissionDenied
     if new_faq.is_valid():
-        return faqs.add_faq(new_faq.cleaned_data["question"], new_faq.cleaned_data["answer"], author)
+        question, answer = new_faq.cleaned_data["question"], new_faq.cleaned_data["answer"].replace("\r\n", "\n")
+        sent_twice = Faq.objects.filter(title=question, body=answer, active=True, about=None).first()
+        return sent_twice or faqs.add_faq(question, answer, author)
     try:
         if wording.is_valid():
             return faqs.add_wording(wording.cleaned_data["faq"], wording.cleaned_data["wording"], author)
@@ -110,14 +114,15 @@ def _editable(request: HttpRequest, entries: list[Entry]) -> list[dict[str, Any]
 
 def _ask_again(case: fixes.Case, changed: Entry) -> dict[str, Any]:
     """If the new answer passes the changed entry by, the scenario expects that entry, and fails until it is used."""
-    desk = DeskSettings.load()
-    answer = fixes.ask_again(case, changed, desk)
+    answer = fixes.ask_again(case, changed, DeskSettings.load())
     outcome, cards = answer.reply["outcome"], answer.reply["sources"]
     is_used = outcome == Outcome.ANSWERED and any(card["entry"] == changed.pk for card in cards)
     is_fixed = is_used or not changed.active
-    keys = [card["key"] for card in cards] if is_fixed else [changed.key]
-    messages = case.messages(desk.memory_budget)
-    scenario = scenarios.save_expected(messages, outcome if is_fixed else Outcome.ANSWERED, keys, case.owner)
+    messages, viewing = case.messages(answer), case.question.viewing
     if is_fixed:
+        scenario = scenarios.save_reply(messages, answer.reply, viewing, case.owner)
         Miss.objects.filter(question__text__iexact=case.question.text).update(is_fixed=True)
+    else:
+        expected = ScenarioTurn(outcome=Outcome.ANSWERED, entries=changed.key)
+        scenario = scenarios.save_expected(messages, expected, viewing, case.owner)
     return {"answer": answer, "is_fixed": is_fixed, "scenario": scenario}

@@ -2,7 +2,7 @@
 
 import smtplib
 import uuid
-from email.utils import parseaddr
+from email.headerregistry import Address
 from typing import Any
 
 from django import forms
@@ -69,9 +69,11 @@ class MailForm(forms.Form):
             self.fields["password"].help_text = "One is saved. Leave this empty to keep it, unless the above changes."
 
     def clean_sender(self) -> str:
-        sender: str = self.cleaned_data["sender"]
-        validate_email(parseaddr(sender)[1] if sender.isprintable() else "")
-        return sender
+        """A name with a comma needs quotes, which nobody types."""
+        name, _, address = self.cleaned_data["sender"].removesuffix(">").rpartition("<")
+        validate_email(address if name.isprintable() else "")
+        local, _, domain = address.rpartition("@")
+        return str(Address(name.strip().strip('"'), local, domain))
 
     def clean(self) -> None:
         data = self.cleaned_data

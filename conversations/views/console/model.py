@@ -129,7 +129,7 @@ def _test(endpoint: Endpoint | None) -> dict[str, Any]:
     try:
         return {"report": model_test.try_a_turn(endpoint, DeskSettings.load())}
     except model_test.Failed as failure:
-        return {"failure": f"{failure.model} did not answer. {failure.cause}", "detail": failure.error}
+        return {"failure": f"The test of {failure.model} failed. {failure.cause}", "detail": failure.error}
 
 
 def _save(request: HttpRequest, chosen: ModelSettings, confirmation: str) -> HttpResponse:

@@ -29,6 +29,7 @@ _VIEWS = {
     "all": Q(answered_at__isnull=False),
     "unanswered": Q(outcome=Outcome.UNKNOWN),
     "changed": Q(earlier__has_key="text"),
+    "failed": Q(answered_at__isnull=False) & ~Q(trace__model_error=""),
     "wrong": Q(verdict=Verdict.WRONG),
     "unmarked": Q(answered_at__isnull=False, verdict=""),
 }
@@ -131,8 +132,7 @@ def mark(request: HttpRequest, id_: int) -> HttpResponse:
         result.verdict = "" if result.verdict == verdict else str(verdict)
         result.save(update_fields=["verdict"])
         if result.verdict:
-            keys = [card["key"] for card in result.reply["sources"]]
-            scenarios.save_expected([result.question], result.outcome, keys, is_wrong=result.verdict == Verdict.WRONG)
+            scenarios.save_reply([result.question], result.reply, is_wrong=result.verdict == Verdict.WRONG)
         else:
             scenarios.forget_expected([result.question])
     if is_htmx(request):

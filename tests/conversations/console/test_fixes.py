@@ -1,13 +1,17 @@
+from datetime import timedelta
+
 import pytest
 from bs4 import BeautifulSoup
+from django.contrib.admin.models import LogEntry
+from django.utils import timezone
 
-from catalog.models import Faq
+from catalog.models import Faq, Item
 from conversations.analytics.scenarios import replay
 from conversations.console import fixes, question_runs
-from conversations.customers.erasure import erase_customer
-from conversations.models import PlaygroundTurn, QuestionResult, Scenario
+from conversations.customers.erasure import apply_retention, erase_customer
+from conversations.models import Conversation, PlaygroundTurn, QuestionResult, Scenario
 from desk.models import DeskSettings
-from tests.support import form_on
+from tests.support import configure, form_on
 
 pytestmark = pytest.mark.cluster
 MIXER = "Do you hire out cement mixers?"
@@ -84,3 +88,36 @@ def test_roles_apply(customer, hire, signed_in):
 def test_an_entrys_page_returns_only_to_the_admin(garden, admin_client):
     url = f"/admin/catalog/faq/{Faq.objects.first().pk}/change/?next=https://elsewhere.example/admin/"
     assert admin_client.post(url, form_on(admin_client.get(url), "#faq_form")).url == "/admin/catalog/faq/"
+
+
+def test_a_fix_keeps_no_more_of_a_customers_words_than_it_needs_and_no_longer(customer, admin_client):
+    customer.say("I am Fern Smith")
+    url = f"/admin/replies/{customer.say(MIXER).pk}/fix/"
+    for _ in range(2):  # As by a double click.
+        asked_again(admin_client, admin_client.post(url, NEW_FAQ))
+    assert [turn.message for turn in Scenario.objects.get().turns.all()] == [MIXER]
+    assert Faq.objects.filter(title=MIXER).count() == 1
+    configure(retention_days=1)
+    Conversation.objects.update(updated_at=timezone.now() - timedelta(days=2))
+    apply_retention()
+    assert not Scenario.objects.exists()
+
+
+def test_an_edited_scenario_is_not_replaced_and_leaves_nothing_in_djangos_log(customer, hire, admin_client):
+    supervisor = hire("Supervisor").client
+    saved = supervisor.post(f"/admin/replies/{customer.say(MIXER).pk}/fix/", NEW_FAQ)
+    edited = asked_again(supervisor, saved).context["scenario"]
+    url = f"/admin/conversations/scenario/{edited.pk}/change/"
+    admin_client.post(url, form_on(admin_client.get(url), "#scenario_form") | {"name": "Fern's mixer"})
+    asked_again(supervisor, saved)
+    assert Scenario.objects.get(pk=edited.pk).name == "Fern's mixer"
+    admin_client.post(url.replace("change", "delete"), {"post": "yes"})
+    assert Scenario.objects.count() == 1 and not LogEntry.objects.exists()
+
+
+def test_a_scenario_keeps_the_product_that_was_on_screen(customer, garden, admin_client):
+    reply = customer.say("How much is this?")
+    customer.conversation.messages.filter(role="customer").update(viewing="FN-300")
+    bench = Item.objects.get(title="Teak Bench")
+    admin_client.post(f"/admin/replies/{reply.pk}/fix/?changed={bench.pk}", {"action": "ask"})
+    assert passes(garden) == [True]

@@ -3,6 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from catalog.entries.versions import record_changes
+from catalog.models import Item
 from conversations.analytics.scenarios import replay
 from conversations.console import question_runs
 from conversations.customers.erasure import apply_retention
@@ -102,3 +104,27 @@ def test_old_runs_are_deleted(db):
     QuestionRun.objects.exclude(name="5").update(created_at=timezone.now() - timedelta(days=31))
     apply_retention()
     assert QuestionRun.objects.get().name == "5"
+
+
+def test_a_reply_that_a_replay_cannot_give_is_not_scored(garden, admin_client):
+    paste(admin_client, "I prefer email")
+    mark(admin_client, finish(), "I prefer email", "right")
+    assert Scenario.objects.get().turns.get().is_skipped and scores(garden) == []
+
+
+def test_a_corrected_description_is_a_change_and_ends_the_wrong_mark(garden, admin_client):
+    url = paste(admin_client, question := "Tell me about the Teak Bench")
+    mark(admin_client, finish(), question, "wrong")
+    (bench := Item.objects.filter(title="Teak Bench")).update(body="Recalled.")
+    record_changes([bench.get().pk], "admin")
+    admin_client.post(url, {"action": "again"})
+    assert finish().results.get().earlier["verdict"] == "wrong" and not Scenario.objects.exists()
+
+
+def test_one_failure_of_the_model_is_counted_and_is_no_change(really_committed, garden, admin_client, configured_model):
+    configured_model.draft = "The Teak Bench is yours for £320."
+    for fault in ("", "400", ""):
+        url, configured_model.fault = paste(admin_client, BENCH), fault
+        admin_client.post(url, {"with_model": current_endpoint().id})
+        assert not finish().results.get().earlier
+        assert ("The model failed on 1" in admin_client.get(url).text) == bool(fault)

@@ -116,3 +116,9 @@ def test_bad_mail_settings_are_refused_with_their_cause(mail):
     assert "No connection could be made" in mail("test", password="x", port=Mailbox().port)
     assert "valid email address" in mail("save", password="x", sender="a@shop.example\nBcc: b@example.com")
     assert "unaccented" in mail("save", password="pässword") and not MailSettings.objects.exists()
+
+
+def test_a_senders_name_may_have_a_comma(mail, mailbox):
+    mail("save", username="", sender="Yard, Ltd <help@shop.example>")
+    mail("test", username="", sender=MailSettings.load().sender)
+    assert mailbox.letters[0]["From"] == '"Yard, Ltd" <help@shop.example>'
