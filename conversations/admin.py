@@ -27,7 +27,8 @@ class TurnInline(admin.StackedInline):
 @admin.register(Scenario)
 class ScenarioAdmin(admin.ModelAdmin):
     inlines = [TurnInline]
-    list_display = ["name", "is_sample", "created_at"]
+    list_display = ["name", "created_at"]
+    list_filter = ["is_sample"]
     search_fields = ["name"]
     actions = ["replay"]
 

@@ -23,9 +23,12 @@ def record(name: str, value: str = "") -> None:
     _written[name] = value, time.monotonic()
 
 
-def record_in_passing(name: str, value: str = "") -> None:
-    """For customers' requests. It writes the same value once a minute at most, and a failure does not stop them."""
+def record_in_passing(name: str, value: str = "", pause: float = 0) -> None:
+    """For customers' requests, which a failure does not stop. Only a new value is written within a minute.
+
+    `pause` is the least time between any two writes, for a value that visitors choose.
+    """
     known, moment = _written.get(name, (None, 0))
-    if value != known or time.monotonic() - moment > REPEAT_SECONDS:
+    if known is None or time.monotonic() - moment >= (REPEAT_SECONDS if value == known else pause):
         with suppress(DatabaseError), transaction.atomic():
             record(name, value)

@@ -120,7 +120,7 @@ class ItemAdmin(EntryAdmin):
         ("Links and search", {"fields": ["url", "image", "keywords", "key"], "classes": ["collapse"]}),
     ]
     inlines = [VariantInline, AttributeInline]
-    list_display = ["title", "key", "category", "price", "active", "version"]
+    list_display = ["title", "price", "key", "category", "active", "version"]
     list_filter = ["active", "unlisted", "category"]
     search_fields = ["title", "key", "variants__sku"]
     formfield_overrides = {

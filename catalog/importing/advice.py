@@ -47,7 +47,7 @@ _ADVICE = {
         "older_policy": "Withdraw it under Policies if it no longer holds.",
         "doubt": "If that is right, use the action “Read now, even so”.",
     },
-    QUESTIONS: {"encoding": "Paste the questions instead."},
+    QUESTIONS: {"encoding": "Or paste the questions."},
     SHOP: {
         "its_currency": "Use “Preview and choose pages” to enter it.",
         "publish": "To publish one, use “Preview and choose pages”.",

@@ -63,10 +63,12 @@ def about_deliveries() -> Iterator[Notice]:
     if not mail_server.is_set_by_variables() and _is_unreadable(MailSettings.load().password):
         text = "The mail password was saved under another secret key, and cannot be read. Enter it again."
         yield Notice(text, reverse("console:mail"), MAY_SET_MAIL, is_a_fault=True)
+    elif (server := mail_server.current_server()) and (last := server.last_delivery()) and last.value:
+        yield Notice(f"The last mail was not sent. {last.value}", reverse("console:mail"), MAY_SET_MAIL)
     stuck = Outgoing.objects.filter(attempts__gte=STUCK_AFTER_ATTEMPTS).order_by("id")
     if first := stuck.first():
-        text = f"{first} has failed {first.attempts} times. {first.last_error}"
-        text += f" {others:,} more are undelivered." if (others := stuck.count() - 1) else ""
+        others = f", and {count:,} more with it" if (count := stuck.count() - 1) else ""
+        text = f"{first} has failed {first.attempts} times{others}. {first.last_error}"
         url = reverse("admin:conversations_outgoing_changelist")
         yield Notice(text, url, "conversations.view_outgoing", is_a_fault=True)
 

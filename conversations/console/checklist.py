@@ -82,9 +82,9 @@ def _mail() -> Step:
     actions = (Action("Send a test mail" if server else "Set up mail", reverse("console:mail"), MAY_SET_MAIL),)
     if not server:
         return Step("Mail", False, "Alerts and the codes for order look-ups reach nobody.", actions)
-    if not server.last_delivery():
+    if not (delivery := server.last_delivery()):
         return Step("Mail", False, f"Nothing has been sent through {server.host} yet.", actions)
-    return Step("Mail", True, f"{server.host} accepts the desk's mail.", actions)
+    return Step("Mail", not delivery.value, delivery.value or f"{server.host} accepts the desk's mail.", actions)
 
 
 def _widget(desk: DeskSettings) -> Step:

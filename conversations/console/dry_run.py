@@ -85,7 +85,8 @@ def _conclude(work: Prepared) -> Answer:
     with speaking(work.turn.conversation, work.desk):
         with work.stopwatch.step("check"):
             plan, reply = reply_of(work.writer) if work.writer else (work.plan, quoted_reply(work.plan, work.today))
-        trace = trace_of(work, work.writer, reply, was_outdated=False) | {"left_out": _left_out(plan, reply)}
+        trace = trace_of(work, work.writer, reply, was_outdated=False)
+        trace |= {"left_out": _left_out(plan, reply), "is_a_guess": any(quote.is_weak for quote in reply.quotes)}
         reply = acknowledgement(plan, reply) or reply
         return Answer(plan.question, columns_of(reply, cards_for(reply.sources, reply.quotes)), trace)
 

@@ -1,5 +1,7 @@
 """Reads test questions from pasted text, or from a text, CSV, TSV or XLSX file."""
 
+import csv
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
@@ -37,14 +39,28 @@ def _read(suffix: str, data: bytes) -> tuple[list[str], str]:
     if len(data) > MAX_BYTES:
         raise BadValue(f"it is larger than the limit of {MAX_BYTES // 1024**2} MB.")
     if suffix == ".xlsx":
-        sheets = read_sheets(data, open_archive(data))
-        return _questions_in(build_table(sheet.title, sheet.rows, _is_header) for sheet in sheets), ""
+        sheets = list(read_sheets(data, open_archive(data)))
+        tables = [build_table(sheet.title, sheet.rows, _is_header) for sheet in sheets]
+        return _questions_in(tables) if any(tables) else _only_column(row for each in sheets for row in each.rows), ""
     if suffix not in (".txt", ".csv", ".tsv"):
         raise BadValue("it is not a TXT, CSV, TSV or XLSX file. Save it as one, or paste the questions.")
     text, warning = decode(data)
     if suffix == ".txt":
         return text.splitlines(), warning
-    return _questions_in([read_delimited("", text, _is_header)]), warning
+    if table := read_delimited("", text, _is_header):
+        return _questions_in([table]), warning
+    try:  # It has one column only if no delimiter would divide it.
+        readings = [_only_column(csv.reader(io.StringIO(text), delimiter=mark)) for mark in ",;\t"]
+    except csv.Error:
+        raise BadValue(_NEEDS_A_HEADING) from None
+    return readings[0], warning
+
+
+def _only_column(rows: Iterable[Sequence[str]]) -> list[str]:
+    cells = [(place, cell) for row in rows for place, cell in enumerate(row) if cell.strip()]
+    if len({place for place, _ in cells}) > 1:
+        raise BadValue(_NEEDS_A_HEADING)
+    return [cell for _, cell in cells]
 
 
 def _is_header(names: Sequence[str]) -> bool:
@@ -52,9 +68,7 @@ def _is_header(names: Sequence[str]) -> bool:
 
 
 def _questions_in(tables: Iterable[Table | None]) -> list[str]:
-    if not (found := [table for table in tables if table]):
-        raise BadValue(_NEEDS_A_HEADING)
-    columns = [(table, FORMATS["faqs"].columns_for(table.places)["question"]) for table in found]
+    columns = [(table, FORMATS["faqs"].columns_for(table.places)["question"]) for table in tables if table]
     for table, column in columns:
         table.refuse_repeated([column])
     return [cell for table, column in columns for cell in table.column(column)]

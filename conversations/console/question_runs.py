@@ -91,7 +91,7 @@ def _answer_a_batch(run: QuestionRun) -> None:
         return stop(run, f"The model failed. {status.cause_of(errors[0])}")
     for result, answer in zip(batch, answers, strict=True):
         before = QuestionResult.objects.filter(run__lt=run, question=result.question, trace__model_error="")
-        store(result, answer, before.last())
+        store(result, answer, before.order_by("answered_at").last())
     return None
 
 
@@ -116,7 +116,16 @@ def store(result: QuestionResult, answer: dry_run.Answer, before: QuestionResult
     )
 
 
-def _has_changed(before: QuestionResult, answer: dry_run.Answer) -> bool:
+def mark(result: QuestionResult, verdict: str) -> None:
+    """The verdict is on the answer, so it holds in every run that gave it."""
+    others = QuestionResult.objects.filter(question=result.question).exclude(answered_at=None)
+    QuestionResult.objects.filter(pk__in=[each.pk for each in others if not _has_changed(each, result)]).update(
+        verdict=verdict
+    )
+    result.verdict = verdict
+
+
+def _has_changed(before: QuestionResult, answer: dry_run.Answer | QuestionResult) -> bool:
     """A model words the same answer differently each time, so only a quotation's words are compared."""
     are_quoted = before.trace["author"] == answer.trace["author"] == Author.QUOTER
     is_reworded = are_quoted and before.reply["text"] != answer.reply["text"]

@@ -3,6 +3,7 @@
 import uuid
 
 from django.db import transaction
+from django.utils.text import slugify
 
 from catalog.entries.versions import record_changes
 from catalog.evidence import FAQ
@@ -20,7 +21,7 @@ FAQS_OFFERED = 200
 
 @transaction.atomic
 def add_faq(question: str, answer: str, author: str, key: str = "") -> Faq:
-    key, title = key or f"faq-{uuid.uuid4().hex[:8]}", " ".join(question.split())
+    key, title = key or f"{slugify(question)[:60] or 'faq'}-{uuid.uuid4().hex[:6]}", " ".join(question.split())
     faq = Faq.objects.create(kind=Faq.Kind.FAQ, key=key, title=title, body=answer)
     record_changes([faq.pk], author)
     return faq

@@ -9,12 +9,12 @@ from desk.models import Observation
 
 # By the openai SDK's class of error.
 _CAUSES = {
-    "APIConnectionError": "The server could not be reached. Check its address, and that it runs.",
+    "APIConnectionError": "The model's server could not be reached. Check its address, and that it runs.",
     "AuthenticationError": "The server refused the key. Enter it again.",
     "PermissionDeniedError": "The server does not let this key use the model.",
     "NotFoundError": "The server has no such model, or the address is wrong. Most addresses end in /v1.",
     "RateLimitError": "The provider refused: a rate limit was reached, or the account is out of credit.",
-    "InternalServerError": "The server had a fault of its own. Try again later.",
+    "InternalServerError": "The model's server had a fault of its own. Try again later.",
     "BadRequestError": "The server refused the request. It may not be a chat model.",
 }
 

@@ -1,5 +1,6 @@
 """Which mail server to use: from the variables, else from the admin."""
 
+import smtplib
 from dataclasses import dataclass, field
 from email.utils import parseaddr
 from typing import Any
@@ -13,6 +14,15 @@ from desk.models import MailSettings, Observation
 from desk.secrets import decrypt, derived
 
 Security = MailSettings.Security
+# The first that fits counts, and all of them are an OSError.
+_CAUSES = {
+    smtplib.SMTPAuthenticationError: "The server refused the username or password. Some need an app password.",
+    smtplib.SMTPSenderRefused: "The server does not send from this address, or wants a username and password.",
+    smtplib.SMTPRecipientsRefused: "The server refused to send to that address.",
+    smtplib.SMTPNotSupportedError: "The server does not offer this kind of security, or of sign-in.",
+    smtplib.SMTPResponseException: "The server refused the mail.",
+    OSError: "No connection could be made. Check the server, the port and the kind of security.",
+}
 
 
 @dataclass(frozen=True)
@@ -32,15 +42,25 @@ class MailServer:
         return get_connection(host=self.host, port=self.port, username=self.username, password=self.password, **modes)
 
     def send(self, message: EmailMessage) -> None:
-        self.connection().send_messages([message])
+        try:
+            self.connection().send_messages([message])
+        except OSError as error:
+            if not isinstance(error, smtplib.SMTPRecipientsRefused):  # That may be a customer's slip.
+                observations.record_in_passing(self._name, cause_of(error))
+            raise
         observations.record_in_passing(self._name)
 
     def last_delivery(self) -> Observation | None:
+        """Its value is the cause of the failure, if it failed."""
         return observations.latest(self._name)
 
     @property
     def _name(self) -> str:
         return f"mail {derived(f'mail server {self} {self.password}')[:16]}"
+
+
+def cause_of(error: Exception) -> str:
+    return next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "The mail was not sent.")
 
 
 def is_set_by_variables() -> bool:

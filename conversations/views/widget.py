@@ -39,7 +39,7 @@ async def appearance(request: HttpRequest) -> JsonResponse:
     if not is_listed(origin, read_origins(desk.widget_origins)):
         reason = "This site may not show the widget. Add its origin in the desk's admin, under Widget."
         return JsonResponse({"error": reason}, status=403, headers=headers)
-    await in_thread(observations.record_in_passing, observations.WIDGET, origin)
+    await in_thread(observations.record_in_passing, observations.WIDGET, origin, pause=2)
     colours = {"accent": desk.accent_colour, "onAccent": text_colour_on(desk.accent_colour)}
     with translation.override(language := page_language(request, desk)):
         labels = {"label": _("Chat with {name}"), "unreadLabel": _("Chat with {name}, {count} unread")}

@@ -1,5 +1,6 @@
 """The form behind every settings page. It saves only what was edited, and never over a change that it did not show."""
 
+import re
 from decimal import Decimal
 from typing import Any, cast
 from zoneinfo import available_timezones
@@ -39,8 +40,6 @@ _HELP = {
 def _field_for(field: models.Field, **options: Any) -> Any:
     if field.name == "accent_colour":
         options["widget"] = forms.ColorInput
-    elif field.name == "time_zone":
-        options["widget"] = forms.Select(choices=[(name, name) for name in sorted(available_timezones())])
     elif field.name == "privacy_url":
         options["assume_scheme"] = "https"
     elif field.name == "goodwill_refunds":
@@ -63,6 +62,15 @@ class SettingsForm(forms.ModelForm):
         self.stored = {name: _as_text(self.initial[name]) for name in self.fields if name != "seen"}
         self.initial["seen"] = self.stored
         self.edited: dict[str, Any] = {}
+        if "time_zone" in self.fields:
+            zones = {name for name in available_timezones() if "/" in name} | {desk.time_zone, "UTC"}
+            self.fields["time_zone"].widget = forms.Select(choices=[(name, name) for name in sorted(zones)])
+
+    def clean_widget_origins(self) -> str:
+        """People paste the address of a page, or type a bare host name."""
+        written = re.findall(r"[^\s,;]+", self.cleaned_data["widget_origins"])
+        addresses = (each if "://" in each else f"https://{each}" for each in written)
+        return "\n".join(re.sub(r"(://[^/?#]*).*", r"\1", address) for address in addresses)
 
     def clean_goodwill_refunds(self) -> int:
         return self.cleaned_data["goodwill_refunds"] or 0

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
@@ -58,6 +58,8 @@ class StaffAdmin(CheckboxesMixin, UserAdmin):
         # Every role opens something in the admin, if only the catalogue entry behind a reply.
         if "groups" in form.changed_data and form.instance.groups.filter(name__in=ROLES).exists():
             User.objects.filter(pk=form.instance.pk).update(is_staff=True)
+        elif form.instance.is_active and not form.instance.get_all_permissions():
+            self.message_user(request, f"{form.instance} has no role, and can do nothing yet.", messages.WARNING)
 
 
 @admin.register(Group)

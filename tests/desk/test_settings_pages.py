@@ -22,7 +22,9 @@ def test_every_setting_is_on_one_page():
 
 
 def test_saving_an_untouched_page_changes_nothing(admin_client):
-    configure(greeting="Hello.\nAsk away.", prompt_token_price="1.25", business_hours="Mon 9-17\nTue 9-17")
+    configure(
+        greeting="Hello.\nAsk away.", prompt_token_price="1.25", business_hours="Mon 9-17\nTue 9-17", time_zone="CET"
+    )
     before, events = model_to_dict(DeskSettings.load()), AuditEvent.objects.count()
     for page in PAGES:
         assert admin_client.post(url(page), opened(admin_client, page)).status_code == 302
@@ -62,3 +64,13 @@ def test_who_may_only_look_sees_no_secret_and_cannot_save(signed_in, admin_clien
 def test_the_theme_tries_only_a_colour(client, db):
     assert "--accent: #ffee00; --on-accent: #000" in client.get("/theme.css", {"accent": "#ffee00"}).text
     assert "--accent: #3b5bdb;" in client.get("/theme.css", {"accent": "red; } body { display: none"}).text
+
+
+def test_a_pasted_address_becomes_its_site(admin_client):
+    admin_client.post(url("widget"), {"widget_origins": "www.shop.example\r\nhttp://shop.example:81/teas?page=2"})
+    assert DeskSettings.load().widget_origins == "https://www.shop.example\nhttp://shop.example:81"
+
+
+def test_a_colleague_with_no_role_is_pointed_out(admin_client):
+    account = {"username": "sam", "password1": "right horse 9", "password2": "right horse 9"}
+    assert "has no role" in admin_client.post("/admin/auth/user/add/", account, follow=True).text

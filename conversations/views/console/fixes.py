@@ -4,11 +4,13 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from catalog.entries.versions import set_active
 from catalog.models import Entry, Faq
 from catalog.models.entries import MAX_BODY_LENGTH
 from catalog.models.sources import FEED_SOURCE
@@ -18,7 +20,7 @@ from conversations.console import fixes
 from conversations.console.navigation import MAY_TEST
 from conversations.exceptions import Refused
 from conversations.learning import faqs
-from conversations.models import Message, Miss, PlaygroundTurn, QuestionResult, ScenarioTurn
+from conversations.models import Message, Miss, PlaygroundTurn, QuestionResult, Scenario, ScenarioTurn
 from conversations.views.console.pages import admin_page, render_page
 from conversations.views.staff.auth import VIEW, staff_user
 from desk.models import DeskSettings
@@ -37,8 +39,21 @@ class WordingForm(forms.Form):
 
 
 class FaqForm(forms.Form):
-    question = forms.CharField(max_length=LONGEST_QUESTION, help_text="Customers see it. Leave out anything personal.")
+    question = forms.CharField(
+        max_length=LONGEST_QUESTION,
+        help_text="Anyone who asks this gets the answer, so name the product in place of “it”. "
+        "Leave out anything personal.",
+    )
     answer = forms.CharField(max_length=MAX_BODY_LENGTH, widget=forms.Textarea({"rows": 4}))
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        data["question"], data["answer"] = " ".join(data["question"].split()), data["answer"].replace("\r\n", "\n")
+        self.twin = Faq.objects.filter(title__iexact=data["question"], active=True, about=None).first()
+        if self.twin and self.twin.body != data["answer"]:  # With the same answer, the form was only sent twice.
+            self.add_error("question", "An FAQ has this question already. Edit that one, or the two would disagree.")
 
 
 @admin_page(VIEW)
@@ -78,25 +93,41 @@ def _fix(request: HttpRequest, case: fixes.Case) -> HttpResponse:
     }
     number = request.GET.get("changed", "")
     if number.isdecimal() and (changed := Entry.objects.filter(pk=number[:18]).first()):
-        context["changed"] = changed
+        # Someone who may only write FAQs can still take back the one that they have just written.
+        is_own = changed.version == 1 and changed.versions.filter(author=_author(request)).exists()
+        if action == "withdraw" and is_own:
+            return _withdraw(request, case, changed)
+        context |= {"changed": changed, "may_withdraw": is_own}
         context |= _ask_again(case, changed) if action == "ask" else {}
     return render_page(request, "fix", context)
 
 
 def _teach(request: HttpRequest, wording: WordingForm, new_faq: FaqForm) -> Entry | None:
-    user, author = request.user, f"{request.user.get_username()}, fixing an answer"
+    user, author = request.user, _author(request)
     if (wording.is_bound and not fixes.may_add_wording(user)) or (new_faq.is_bound and not fixes.may_add_faq(user)):
         raise PermissionDenied
     if new_faq.is_valid():
-        question, answer = new_faq.cleaned_data["question"], new_faq.cleaned_data["answer"].replace("\r\n", "\n")
-        sent_twice = Faq.objects.filter(title=question, body=answer, active=True, about=None).first()
-        return sent_twice or faqs.add_faq(question, answer, author)
+        return new_faq.twin or faqs.add_faq(new_faq.cleaned_data["question"], new_faq.cleaned_data["answer"], author)
     try:
         if wording.is_valid():
             return faqs.add_wording(wording.cleaned_data["faq"], wording.cleaned_data["wording"], author)
     except Refused as refusal:
         wording.add_error("faq", str(refusal))
     return None
+
+
+def _author(request: HttpRequest) -> str:
+    return f"{request.user.get_username()}, fixing an answer"
+
+
+def _withdraw(request: HttpRequest, case: fixes.Case, faq: Entry) -> HttpResponse:
+    set_active(Entry.objects.filter(pk=faq.pk), False, _author(request))
+    Scenario.objects.exclude(origin="").filter(turns__entries=faq.key).delete()
+    Miss.objects.filter(question__text__iexact=case.question.text).update(is_fixed=False)
+    if case.row:
+        fixes.ask_again(case, faq, DeskSettings.load())
+    messages.success(request, f"“{faq.title}” is withdrawn.")
+    return redirect(request.path)
 
 
 def _editable(request: HttpRequest, entries: list[Entry]) -> list[dict[str, Any]]:
@@ -118,11 +149,13 @@ def _ask_again(case: fixes.Case, changed: Entry) -> dict[str, Any]:
     outcome, cards = answer.reply["outcome"], answer.reply["sources"]
     is_used = outcome == Outcome.ANSWERED and any(card["entry"] == changed.pk for card in cards)
     is_fixed = is_used or not changed.active
-    messages, viewing = case.messages(answer), case.question.viewing
+    if is_used and answer.reply["text"] == case.reply.text:
+        return {"answer": answer, "is_the_same": True}
+    said, viewing = case.messages(answer), case.question.viewing
     if is_fixed:
-        scenario = scenarios.save_reply(messages, answer.reply, viewing, case.owner)
+        scenario = scenarios.save_reply(said, answer.reply, viewing, case.owner)
         Miss.objects.filter(question__text__iexact=case.question.text).update(is_fixed=True)
     else:
         expected = ScenarioTurn(outcome=Outcome.ANSWERED, entries=changed.key)
-        scenario = scenarios.save_expected(messages, expected, viewing, case.owner)
+        scenario = scenarios.save_expected(said, expected, viewing, case.owner)
     return {"answer": answer, "is_fixed": is_fixed, "scenario": scenario}

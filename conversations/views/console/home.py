@@ -20,18 +20,18 @@ MISSES_READ = 200
 @admin_page()
 def home(request: HttpRequest) -> HttpResponse:
     may = request.user.has_perm
-    steps = [replace(step, actions=tuple(a for a in step.actions if may(a.permission))) for step in checklist.steps()]
-    steps = [step for step in steps if step.actions]
+    steps, notices = checklist.steps(), attention.notices()
+    own = [replace(step, actions=tuple(each for each in step.actions if may(each.permission))) for step in steps]
+    own = [step for step in own if step.actions]
+    # Everyone is told that prices may be out of date. The rest may name a customer, and is for those who can mend it.
+    shown = [each for each in notices if may(each.permission) or each.permission.startswith("catalog.")]
     context = {
-        "steps": steps,
-        "done": sum(step.is_done for step in steps),
-        "next_step": next((step for step in steps if not step.is_done), None),
-        # Everyone is told that prices may be out of date. The rest is for those who can mend it.
-        "notices": [
-            (notice, may(notice.permission))
-            for notice in attention.notices()
-            if may(notice.permission) or notice.permission.startswith("catalog.")
-        ],
+        "steps": own,
+        "done": sum(step.is_done for step in own),
+        "next_step": next((step for step in own if not step.is_done), None),
+        "is_set_up": all(step.is_done for step in steps),
+        "notices": [(notice, may(notice.permission)) for notice in shown],
+        "withheld": len(notices) - len(shown),
         "unanswered": _unanswered() if may(VIEW) else [],
     }
     return render_page(request, "home", context)

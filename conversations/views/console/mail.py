@@ -1,6 +1,5 @@
 """Choosing, testing and saving the mail server."""
 
-import smtplib
 import uuid
 from email.headerregistry import Address
 from typing import Any
@@ -17,6 +16,7 @@ from conversations.console import attention
 from conversations.models import Outgoing
 from conversations.notifications.mail_server import (
     MailServer,
+    cause_of,
     compose,
     current_server,
     is_set_by_variables,
@@ -30,15 +30,6 @@ from desk.secrets import encrypt
 from desk.settings_changes import save_service
 
 _ACCOUNT = ("host", "port", "security", "username")
-# The first that fits counts, and all of them are an OSError.
-_CAUSES = {
-    smtplib.SMTPAuthenticationError: "The server refused the username or password. Some need an app password.",
-    smtplib.SMTPSenderRefused: "The server does not send from this address, or wants a username and password.",
-    smtplib.SMTPRecipientsRefused: "The server refused to send to that address.",
-    smtplib.SMTPNotSupportedError: "The server does not offer this kind of security, or of sign-in.",
-    smtplib.SMTPResponseException: "The server refused the mail.",
-    OSError: "No connection could be made. Check the server, the port and the kind of security.",
-}
 
 
 class MailForm(forms.Form):
@@ -128,8 +119,7 @@ def _test(server: MailServer, to: str) -> dict[str, Any]:
     try:
         server.send(compose(server, uuid.uuid4(), to, subject, "The desk can send mail."))
     except (OSError, ValueError) as error:
-        cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "The mail was not sent.")
-        return {"failure": cause, "detail": storable(str(error))[:300]}
+        return {"failure": cause_of(error), "detail": storable(str(error))[:300]}
     return {"sent_to": to}
 
 

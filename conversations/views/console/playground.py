@@ -49,7 +49,7 @@ def playground(request: HttpRequest) -> HttpResponse:
             return redirect(request.path)
     turns = chat.turns_of(user)
     explain([turn.trace for turn in turns])
-    budget = turns[-1].trace["budget"] if turns else desk.memory_budget
+    budget = turns[-1].trace["budget"] if turns and "adopted" not in request.GET else desk.memory_budget
     context = {
         "turns": turns,
         "budget": budget,
@@ -67,4 +67,4 @@ def _adopt(request: HttpRequest, desk: DeskSettings, budget: int) -> HttpRespons
     desk.memory_budget = budget
     save_settings(desk, request.user.get_username())
     messages.success(request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}.")
-    return go_to(request, request.path)
+    return go_to(request, f"{request.path}?adopted")

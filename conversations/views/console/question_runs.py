@@ -8,6 +8,7 @@ from django.db.models import Case, Count, Q, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -24,7 +25,7 @@ from conversations.views.staff.auth import is_htmx
 from desk.models import DeskSettings
 
 State, Verdict = QuestionRun.State, QuestionResult.Verdict
-_FIRST = (Outcome.UNKNOWN, Outcome.CLARIFY, Outcome.HANDOFF)
+_FIRST = (Q(outcome=Outcome.UNKNOWN), Q(trace__is_a_guess=True), Q(outcome=Outcome.CLARIFY), Q(outcome=Outcome.HANDOFF))
 _VIEWS = {
     "all": Q(answered_at__isnull=False),
     "unanswered": Q(outcome=Outcome.UNKNOWN),
@@ -33,6 +34,7 @@ _VIEWS = {
     "wrong": Q(verdict=Verdict.WRONG),
     "unmarked": Q(answered_at__isnull=False, verdict=""),
 }
+_MARKED = ("wrong", "unmarked")  # These have no count, which each mark would make wrong.
 
 
 class QuestionsForm(forms.Form):
@@ -46,7 +48,7 @@ class QuestionsForm(forms.Form):
         label="Or a file",
         required=False,
         widget=forms.FileInput({"accept": ".txt,.csv,.tsv,.xlsx"}),
-        help_text="A text file, or a CSV or XLSX table with a column headed Question. "
+        help_text="A text file, or a CSV or XLSX table with one column or with a column headed Question. "
         f"Up to {question_files.MAX_BYTES // 1024**2} MB.",
     )
 
@@ -64,7 +66,9 @@ class QuestionsForm(forms.Form):
         except Refused as refusal:
             self.add_error("upload" if upload else "pasted", str(refusal))
         else:
-            self.name, (self.questions, self.warning) = upload.name if upload else "Pasted questions", found
+            self.questions, self.warning = found
+            more = f" and {len(self.questions) - 1} more" * (len(self.questions) > 1)
+            self.name = upload.name if upload else f"“{Truncator(self.questions[0]).chars(50)}”{more}"
 
 
 @admin_page(MAY_TEST)
@@ -87,13 +91,14 @@ def run(request: HttpRequest, id_: int) -> HttpResponse:
         return HttpResponseClientRefresh()
     counts = run.results.aggregate(total=Count("id"), **{name: Count("id", filter=q) for name, q in _VIEWS.items()})
     shown = request.GET["show"] if request.GET.get("show") in _VIEWS else "all"
-    rank = Case(*(When(outcome=outcome, then=place) for place, outcome in enumerate(_FIRST)), default=len(_FIRST))
+    rank = Case(*(When(kind, then=place) for place, kind in enumerate(_FIRST)), default=len(_FIRST))
     context: dict[str, Any] = {
         "title": run.name,
         "run": run,
         "counts": counts,
         "left": counts["total"] - counts["all"],
-        "views": [(name, counts[name]) for name in _VIEWS if counts[name] or name in ("all", shown)],
+        "views": [(name, counts[name]) for name in _VIEWS if name not in _MARKED and (counts[name] or name == shown)]
+        + [(name, "") for name in _MARKED],
         "shown": shown,
         "may_fix": fixes.is_open_to(request.user),
     }
@@ -129,8 +134,7 @@ def mark(request: HttpRequest, id_: int) -> HttpResponse:
         return as_text("The verdict must be right or wrong.", 400)
     with transaction.atomic():
         result = get_object_or_404(QuestionResult.objects.select_for_update().exclude(answered_at=None), pk=id_)
-        result.verdict = "" if result.verdict == verdict else str(verdict)
-        result.save(update_fields=["verdict"])
+        question_runs.mark(result, "" if result.verdict == verdict else str(verdict))
         if result.verdict:
             scenarios.save_reply([result.question], result.reply, is_wrong=result.verdict == Verdict.WRONG)
         else:

@@ -1,6 +1,6 @@
 // What all admin pages share: failed requests, confirmations, copying, and dates that are half typed.
 
-import "../cards.js";
+import { localiseTimes } from "../cards.js";
 
 const requestError = document.getElementById("request-error");
 
@@ -27,6 +27,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     tell(isPlain ? xhr.responseText : `That did not work (error ${xhr.status}). Reload the page and try again.`, requestConfig);
   }
 });
+
+document.addEventListener("htmx:afterSwap", () => localiseTimes(document));
 
 async function copy(button) {
   const source = document.getElementById(button.dataset.copies);

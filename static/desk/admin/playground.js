@@ -1,7 +1,5 @@
 // Sends on Enter, and draws which messages the next reply can see on the slider's budget.
 
-import { localiseTimes } from "../cards.js";
-
 const [form, slider, turns, text, buffer, adopt] = ["playground", "budget", "turns", "text", "buffer", "adopt"].map((id) => document.getElementById(id));
 let sent;
 
@@ -26,7 +24,6 @@ function draw() {
 
 function showTheEnd() {
   draw();
-  localiseTimes(turns);
   // From the last question on, as a long reply would otherwise be entered at its end.
   turns.scrollTop = [...turns.querySelectorAll("[data-line]")].at(-2)?.offsetTop ?? 0;
 }

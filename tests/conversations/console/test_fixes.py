@@ -121,3 +121,19 @@ def test_a_scenario_keeps_the_product_that_was_on_screen(customer, garden, admin
     bench = Item.objects.get(title="Teak Bench")
     admin_client.post(f"/admin/replies/{reply.pk}/fix/?changed={bench.pk}", {"action": "ask"})
     assert passes(garden) == [True]
+
+
+def test_a_new_faq_can_be_taken_back_by_its_writer_and_contradicts_none(customer, hire):
+    writer, url = hire("Supervisor").client, f"/admin/replies/{customer.say(MIXER).pk}/fix/"
+    assert "has this question already" in writer.post(url, NEW_FAQ | {"question": "do you gift wrap?"}).text
+    asked_again(writer, saved := writer.post(url, NEW_FAQ))
+    hire("Supervisor").client.post(saved.url, {"action": "withdraw"})
+    assert Faq.objects.get(title=MIXER).active
+    writer.post(saved.url, {"action": "withdraw"})
+    assert not Faq.objects.get(title=MIXER).active and not Scenario.objects.exists()
+
+
+def test_an_answer_that_stays_the_same_is_not_called_fixed(customer, admin_client):
+    reply = customer.say("Do you gift wrap?")
+    url = f"/admin/replies/{reply.pk}/fix/?changed={reply.sources[0]['entry']}"
+    assert "the same as before" in admin_client.post(url, {"action": "ask"}).text and not Scenario.objects.exists()

@@ -56,7 +56,8 @@ def test_a_model_that_errs_or_will_be_shut_down_is_shown_to_who_can_mend_it(conf
     status.record_call(current_endpoint(), "AuthenticationError: what a customer wrote")
     page = admin_client.get("/admin/").text
     assert "refused the key" in page and "shuts big down on 2031-12-11" in page and "customer wrote" not in page
-    assert "refused the key" not in hire("Agent").client.get("/admin/").text
+    page = hire("Agent").client.get("/admin/").text
+    assert "refused the key" not in page and "2 matters need an administrator" in page
     status.record_call(current_endpoint(), "")
     assert "refused the key" not in admin_client.get("/admin/").text
 

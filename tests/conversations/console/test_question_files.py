@@ -57,3 +57,9 @@ def test_lines_keep_their_commas_and_lose_card_numbers():
 def test_a_refusal_names_its_cause(name, data, cause):
     with pytest.raises(Refused, match=cause):
         from_file(name, data)
+
+
+def test_one_column_needs_no_heading():
+    assert from_file("a.csv", b'Do you deliver?\r\n"Red, or blue?"\r\n')[0] == ["Do you deliver?", "Red, or blue?"]
+    with pytest.raises(Refused, match="no column headed Question"):
+        from_file("a.csv", b"1 May;Do you deliver?")

@@ -41,7 +41,7 @@ def test_a_run_shows_progress_and_then_the_unanswered_first(garden, admin_client
     assert "Asked 4 of 5" in admin_client.get(url).text
     finish()
     page = admin_client.get(url).text
-    assert "1 of 5 unanswered" in page and page.index(MIXER) < page.index(BENCH) and "£320" in page
+    assert "1 of 5 unanswered" in page and page.index(MIXER) < page.rindex(BENCH) and "£320" in page
     assert not Conversation.objects.exists()
 
 
@@ -128,3 +128,19 @@ def test_one_failure_of_the_model_is_counted_and_is_no_change(really_committed, 
         admin_client.post(url, {"with_model": current_endpoint().id})
         assert not finish().results.get().earlier
         assert ("The model failed on 1" in admin_client.get(url).text) == bool(fault)
+
+
+def test_a_mark_in_an_earlier_run_holds_in_later_ones(garden, admin_client):
+    url, first = paste(admin_client, BENCH), finish()
+    paste(admin_client, BENCH)
+    finish()
+    mark(admin_client, first, BENCH, "right")
+    admin_client.post(url, {"action": "again"})
+    assert finish().results.get().verdict == "right"
+
+
+def test_a_guess_is_called_one_and_comes_before_sure_answers(garden, admin_client):
+    url, guessed = paste(admin_client, BENCH, "Do you ship to Mars?"), finish().results.last()
+    page = admin_client.get(url)
+    assert "this may help" in guessed.reply["text"] and page.context["results"][0] == guessed
+    assert page.text.count("Closest match") == 1

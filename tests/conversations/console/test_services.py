@@ -122,3 +122,10 @@ def test_a_senders_name_may_have_a_comma(mail, mailbox):
     mail("save", username="", sender="Yard, Ltd <help@shop.example>")
     mail("test", username="", sender=MailSettings.load().sender)
     assert mailbox.letters[0]["From"] == '"Yard, Ltd" <help@shop.example>'
+
+
+def test_a_mail_server_that_fails_is_shown_at_once(customer, mail, admin_client):
+    mail("save", username="", port=Mailbox().port)
+    customer.say("get me a person")
+    send_mail()
+    assert "The last mail was not sent. No connection could be made." in admin_client.get("/admin/").text
