@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.http import HttpRequest
 
-from conversations.console import fixes, navigation
+from conversations.console import attention, checklist, fixes, navigation
 from desk.models import DeskSettings
 
 register = template.Library()
@@ -16,3 +16,8 @@ def admin_navigation(request: HttpRequest) -> dict[str, Any]:
     page = navigation.page_at(request.path, sections)
     here = page if page and page.url == request.path else None
     return {"desk": DeskSettings.load(), "sections": sections, "page": page, "here": here}
+
+
+@register.filter
+def must_set_up(user: Any) -> bool:
+    return user.is_staff and user.has_perm(attention.MAY_CHANGE_SETTINGS) and not checklist.has_own_entries()

@@ -29,6 +29,7 @@ def test_from_an_empty_data_folder_to_a_right_answer_in_the_widget(browser, new_
     new_desk.passwords["admin"], site = new_desk.password, receiver.url.replace("127.0.0.1", "localhost")
     with browser.new_context(base_url=new_desk.url, timezone_id="Europe/London") as context:
         page = signed_in(context, new_desk, "/staff/")
+        page.get_by_role("link", name="Set it up").click()
         expect(page.get_by_text("0 of 6 done")).to_be_visible()
 
         page.goto("/admin/catalog/item/")

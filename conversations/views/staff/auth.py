@@ -14,7 +14,6 @@ from django.utils import timezone
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 
-from conversations.console import checklist
 from conversations.views import throttling
 from desk.models import DeskSettings
 from desk.proxies import client_address
@@ -74,6 +73,5 @@ class SignIn(LoginView):
 
     def get_success_url(self) -> str:
         user, wanted = staff_user(self.request), super().get_success_url()
-        must_set_up = user.has_perm("desk.change_desksettings") and not checklist.has_own_entries()
-        works_in_the_admin = user.is_staff and (must_set_up or not user.has_perm(VIEW))
+        works_in_the_admin = user.is_staff and not user.has_perm(VIEW)
         return reverse("admin:index") if works_in_the_admin and wanted == reverse("staff:conversations") else wanted
