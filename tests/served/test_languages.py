@@ -65,7 +65,7 @@ def test_the_setting_takes_only_a_supplied_language(desk):
         ("/embed?language=pt-BR", "de", "pt"),
         ("/embed?language=it", "de", "de"),
         ("/staff/login/", "de", "en"),
-        ("/admin/login/", "de", "en-gb"),
+        ("/admin/login/", "de", "en"),
     ],
 )
 def test_a_page_names_its_language(client, path, header, language):

@@ -1,27 +1,17 @@
 import pytest
-from bs4 import BeautifulSoup
 
 from catalog import demo
 from catalog.models import Entry, Variant
 from conversations.models import Conversation, Scenario
 from conversations.runtime import startup
 from desk.models import DeskSettings
-from tests.support import import_files, keys, set_price
+from tests.support import form_on, import_files, keys, set_price
 
 pytestmark = pytest.mark.slow
 
 
 def form_data(client, url):
-    """What a browser would send if the form were saved untouched."""
-    data = {}
-    for field in BeautifulSoup(client.get(url).text, "html.parser").select("#content form [name]:not([type=submit])"):
-        if field.name == "select":
-            data[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
-        elif field.name == "textarea":
-            data[field["name"]] = field.text.removeprefix("\n")
-        elif field.get("type") != "checkbox" or field.has_attr("checked"):
-            data[field["name"]] = field.get("value", "on" if field.get("type") == "checkbox" else "")
-    return data
+    return form_on(client.get(url), "#content-main form")
 
 
 def page_of(key, action="change"):
