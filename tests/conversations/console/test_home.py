@@ -15,8 +15,6 @@ from desk.models import ModelSettings
 from desk.roles import ROLES, create_roles
 from tests.support import configure
 
-pytestmark = pytest.mark.cluster
-
 
 def done():
     return [step.title for step in checklist.steps() if step.is_done]

@@ -1,12 +1,9 @@
-import pytest
 from django.apps import apps
 
 from conversations.console import playground
 from conversations.models import PlaygroundTurn
 from desk.models import AuditEvent, DeskSettings
 from tests.support import configure, keys, play
-
-pytestmark = pytest.mark.cluster
 
 
 def press(client, budget=12, **fields):

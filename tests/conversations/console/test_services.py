@@ -10,7 +10,6 @@ from tests.mailbox import Mailbox
 from tests.served.model import calling, refusal
 from tests.support import configure
 
-pytestmark = pytest.mark.cluster
 KEY = "sk-0123456789"
 
 
