@@ -30,6 +30,8 @@ def fill_the_catalogue(desk):
         "connections.set_keys(shop, connections.Keys('ck_1', 'cs_2')); shop.save()"
     )
     desk.execute("SavedReply.objects.create(title='Hello', text='Hello, how can I help?')")
+    # With no address, so that the desk calls nobody.
+    desk.execute("from desk.secrets import encrypt; ModelSettings(1, '', encrypt('sk-1')).save()")
     (orders := desk.folder / "orders.csv").write_text(
         "order,email,placed_on,status,sku,quantity,total,currency\n"
         f"1002,fern@example.com,{date.today()},delivered,FN-300,1,320,GBP\n"
@@ -58,6 +60,8 @@ def work_as_staff(desk, chat):
         post(f"{page}note", text="Looks like a wholesaler")
         post(f"{page}tag", name="trade")
         post(f"{page}scenario")
+        post(f"{desk.url}/admin/tests/", pasted="Do you gift wrap?")
+        post(f"{desk.url}/admin/playground/", text="Do you gift wrap?", budget=4)
 
 
 def freeze(release, checkout=None):

@@ -54,9 +54,13 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     assert json.loads(desk.execute(COUNTS)) == expected["catalogue"] and desk.run("doctor").returncode == 0
 
     keys = (
-        "from catalog.shops.connections import keys_of; print(*(keys_of(shop).secret for shop in Shop.objects.all()))"
+        "from catalog.shops.connections import keys_of; from desk.secrets import decrypt; "
+        "print(*(keys_of(shop).secret for shop in Shop.objects.all()), "
+        "*(decrypt(each.key) for each in ModelSettings.objects.all()))"
     )
-    assert desk.execute(keys) == ("cs_2" if release.name >= "0.4" else "")
+    assert desk.execute(keys).split() == [
+        key for since, key in (("0.4", "cs_2"), ("0.5", "sk-1")) if release.name >= since
+    ]
 
     desk.kill()
     if (release / "backup.zip").exists():
