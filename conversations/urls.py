@@ -83,7 +83,7 @@ urlpatterns = [
     path("staff/logout/", LogoutView.as_view(), name="logout"),
     path("staff/", include((_staff, "staff"))),
     path("admin/login/", auth.throttled(admin.site.login)),
-    path("admin/memory-lab/", admin.site.admin_view(memory_lab.memory_lab), name="memory_lab"),
+    path("admin/memory-lab/", memory_lab.memory_lab, name="memory_lab"),
     path("admin/", home.home),
     re_path("^admin/(?:auth|axes|catalog|conversations|desk)/$", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", include((_console, "console"))),

@@ -11,23 +11,23 @@ _ORIGIN = re.compile(r"(https?)://((?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?::(\d{
 _USUAL_PORTS = {"http": "80", "https": "443"}
 
 
-def _values(text: str) -> list[str]:
+def split_values(text: str) -> list[str]:
     return re.findall(r"[^\s,;]+", text)
 
 
 def read_addresses(text: str) -> list[str]:
-    for address in _values(text):
+    for address in split_values(text):
         try:
             validate_email(address)
         except ValidationError:
             raise ValidationError(f"“{address}” is not an e-mail address.") from None
-    return _values(text)
+    return split_values(text)
 
 
 def read_origins(text: str) -> list[str]:
     """In the form in which a browser sends them."""
     origins = []
-    for written in _values(text):
+    for written in split_values(text):
         if not (origin := _ORIGIN.fullmatch(written.lower())):
             raise ValidationError(f"“{written}” is not an origin. Write it as https://shop.example, with no path.")
         scheme, host, port = origin.groups()

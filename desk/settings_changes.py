@@ -16,12 +16,7 @@ _UNSHOWN = {"key", "password", "username", "sender"}
 
 @transaction.atomic
 def save_settings(desk: DeskSettings, actor: str) -> None:
-    before = model_to_dict(DeskSettings.load())
-    changes: dict[str, Any] = {
-        name: "edited" if name in _FREE_TEXT else f"{before[name]!s} → {value!s}"
-        for name, value in model_to_dict(desk).items()
-        if value != before[name]
-    }
+    changes = _changes(desk)
     desk.save()
     if "retention_days" in changes:
         Job.objects.update(due_at=timezone.now())
@@ -31,12 +26,19 @@ def save_settings(desk: DeskSettings, actor: str) -> None:
 
 @transaction.atomic
 def save_service(chosen: ModelSettings | MailSettings, actor: str) -> None:
-    before = model_to_dict(chosen.load())
-    changes: dict[str, Any] = {
-        name: ("replaced" if value else "removed") if name in _UNSHOWN else f"{before[name]!s} → {value!s}"
-        for name, value in model_to_dict(chosen).items()
-        if value != before[name]
-    }
+    changes = _changes(chosen)
     chosen.save()
     if changes:
         audit.record(actor, str(chosen._meta.verbose_name), "changed", **changes)
+
+
+def _changes(edited: DeskSettings | ModelSettings | MailSettings) -> dict[str, Any]:
+    before = model_to_dict(edited.load())
+    after = model_to_dict(edited).items()
+    return {name: _described(name, before[name], value) for name, value in after if value != before[name]}
+
+
+def _described(name: str, before: object, after: object) -> str:
+    if name in _UNSHOWN:
+        return "replaced" if after else "removed"
+    return "edited" if name in _FREE_TEXT else f"{before!s} → {after!s}"

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
 from desk.models import DeskSettings
+from desk.models.settings import COLOUR
 
 # At this luminance black and white text have the same contrast, 4.58:1, which passes WCAG AA.
 EVEN_CONTRAST = 0.179
@@ -21,5 +22,5 @@ def text_colour_on(background: str) -> str:
 def stylesheet(request: HttpRequest) -> HttpResponse:
     """The admin's preview names a colour that is not saved yet."""
     tried = request.GET.get("accent", "")
-    accent = tried if re.fullmatch("#[0-9a-fA-F]{6}", tried) else DeskSettings.load().accent_colour
+    accent = tried if re.fullmatch(COLOUR, tried) else DeskSettings.load().accent_colour
     return HttpResponse(f":root {{ --accent: {accent}; --on-accent: {text_colour_on(accent)}; }}\n", "text/css")

@@ -14,10 +14,6 @@ from catalog.importing.privacy import look_private
 from catalog.models import Attribute
 
 
-def attributes_to_decide() -> list[str]:
-    return look_private(privacy.stored_names(), privacy.decisions())
-
-
 @admin.register(Attribute)
 class AttributeAdmin(admin.ModelAdmin):
     """One row for each name. An item's own values are edited on its page."""

@@ -11,11 +11,11 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from catalog import demo
-from catalog.admin.attributes import attributes_to_decide
 from catalog.admin.forms import AttributeForm, EntryForm, ItemByKeyField, TextForm, VariantForm, VariantFormSet
 from catalog.entries.snapshots import differences
 from catalog.entries.versions import delete_entries, record_changes, set_active
 from catalog.evidence import FAQ, ITEM, POLICY, Money
+from catalog.importing.privacy import attributes_to_decide
 from catalog.models import Attribute, Entry, Faq, Item, Policy, Variant
 from desk.models import DeskSettings
 
@@ -125,7 +125,7 @@ class ItemAdmin(EntryAdmin):
     search_fields = ["title", "key", "variants__sku"]
     formfield_overrides = {
         **EntryAdmin.formfield_overrides,
-        models.TextField: {"widget": forms.Textarea({"rows": 4, "class": "vLargeTextField"})},
+        models.TextField: {"widget": forms.Textarea({"rows": 4})},
     }
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Item]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import Enum
 
+from catalog.entries.privacy import decisions, stored_names
 from catalog.importing.amounts import Amounts
 from catalog.importing.cells import is_yes_or_no
 from catalog.importing.headings import Format, column_name, has_word, looks_private
@@ -91,3 +92,7 @@ def against_plain_columns(amounts: Amounts, names: list[str], price: str) -> dic
         return _OTHER_MONEY if is_another_price or is_worked_out or is_below else ""
 
     return {name: reason(name) for name in names}
+
+
+def attributes_to_decide() -> list[str]:
+    return look_private(stored_names(), decisions())

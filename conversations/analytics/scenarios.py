@@ -44,10 +44,8 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
     steps = []
     for turn in conversation.turns.filter(state=Turn.State.DONE).order_by("id").prefetch_related("messages"):
         *asked, reply = turn.messages.all()
-        keys = "\n".join(card["key"] for card in reply.sources)
-        outcome = "" if reply.outcome == Outcome.ACTION else reply.outcome  # A replay has no orders.
         message = "\n".join(m.text for m in asked)
-        steps.append(ScenarioTurn(message=message, outcome=outcome, entries=keys, viewing=asked[-1].viewing))
+        steps.append(_expecting(reply.outcome, reply.sources, message=message, viewing=asked[-1].viewing))
     opening = conversation.messages.filter(role=Message.Role.CUSTOMER).first()
     scenario = Scenario.objects.create(
         name=opening.text[:80] if opening else str(conversation), owner=conversation.owner
@@ -60,9 +58,9 @@ def save_reply(
     messages: Sequence[str], reply: dict[str, Any], viewing: str = "", owner: str = "", is_wrong: bool = False
 ) -> Scenario:
     """Expects this reply to the last message, or any other if it is wrong. One that a replay cannot give is skipped."""
-    outcome = "" if reply["outcome"] == Outcome.ACTION else reply["outcome"]
-    keys = "\n".join(card["key"] for card in reply["sources"])
-    scenario = save_expected(messages, ScenarioTurn(outcome=outcome, entries=keys, is_wrong=is_wrong), viewing, owner)
+    scenario = save_expected(
+        messages, _expecting(reply["outcome"], reply["sources"], is_wrong=is_wrong), viewing, owner
+    )
     for result in replay(scenario, shared_library(), DeskSettings.load()):
         scenario.turns.filter(pk=result.turn.pk).update(is_skipped=result.got != result.expected)
     return scenario
@@ -76,6 +74,11 @@ def save_expected(messages: Sequence[str], last: ScenarioTurn, viewing: str = ""
     last.message, last.viewing = messages[-1], viewing
     scenario.turns.add(*(ScenarioTurn(message=text) for text in messages[:-1]), last, bulk=False)
     return scenario
+
+
+def _expecting(outcome: str, cards: list[dict[str, Any]], **fields: Any) -> ScenarioTurn:
+    scored = "" if outcome == Outcome.ACTION else outcome  # A replay has no orders.
+    return ScenarioTurn(outcome=scored, entries="\n".join(card["key"] for card in cards), **fields)
 
 
 def forget_expected(messages: Sequence[str], owner: str = "") -> None:

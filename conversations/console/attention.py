@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from catalog.entries import privacy
-from catalog.importing.privacy import look_private
+from catalog.importing.privacy import attributes_to_decide
 from catalog.models import Feed
 from conversations.llm import endpoint as endpoints
 from conversations.llm import status
@@ -41,7 +40,7 @@ def about_the_catalogue() -> Iterator[Notice]:
             url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
             text = f"{feed.warning} {feed.order_problem * feed.looks_up_orders}".strip()
             yield Notice(text, url, f"catalog.change_{feed.kind}", feed.enabled and feed.is_failing)
-    if private := look_private(privacy.stored_names(), privacy.decisions()):
+    if private := attributes_to_decide():
         text = f"Customers can ask about attributes that look private: {', '.join(private)}."
         yield Notice(text, reverse("admin:catalog_attribute_changelist"), "catalog.change_attribute")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from catalog import demo
@@ -36,12 +37,12 @@ def steps() -> list[Step]:
     return [_catalogue(), _shop(desk), _model(), _mail(), _widget(desk), _team(desk)]
 
 
-def has_own_entries() -> bool:
-    return Entry.objects.filter(active=True).exclude(source=demo.SOURCE).exists()
+def own_entries() -> QuerySet[Entry]:
+    return Entry.objects.filter(active=True).exclude(source=demo.SOURCE)
 
 
 def _catalogue() -> Step:
-    title, own = "Catalogue", Entry.objects.filter(active=True).exclude(source=demo.SOURCE).count()
+    title, own = "Catalogue", own_entries().count()
     actions = (
         Action("Connect your shop", reverse("admin:catalog_shop_add"), "catalog.add_shop"),
         Action("Upload files", reverse("admin:catalog_importrun_add"), "catalog.add_importrun"),

@@ -14,7 +14,7 @@ from redis import Redis
 from catalog.models import Entry
 from catalog.search import index
 from catalog.search.embeddings import load_embedder
-from conversations.console import attention, checklist, model_test
+from conversations.console import attention, checklist, model_check
 from conversations.llm import endpoint as endpoints
 from conversations.notifications import mail_server, webhooks
 from desk.commands import migrate_if_needed, share_the_secret_key
@@ -60,7 +60,7 @@ def trials() -> Iterator[Trial]:
         yield Trial("Webhook", _webhook, "Check DESK_WEBHOOK_URL. The receiver must answer 2xx.", True)
     if settings.SHOP_WEBHOOK_URL:
         yield Trial("Shop webhook", _shop, "Check DESK_SHOP_WEBHOOK_URL.")
-    yield Trial("Deliveries", _deliveries, "See “Undelivered messages” in the admin.", True)
+    yield Trial("Deliveries", _deliveries, "See “Undelivered” in the admin.", True)
     yield Trial("Set-up", _set_up, "Open the admin's home page.", True)
 
 
@@ -122,7 +122,7 @@ def _model() -> str:
         return "None is configured, so the catalogue is quoted."
     if attention.has_unreadable_key():
         raise Fault(attention.UNREADABLE_KEY)
-    found = model_test.probe(endpoint).items()
+    found = model_check.probe(endpoint).items()
     said = " ".join(f"{model} answers{'' if each.had_tools else ', but takes no tools'}." for model, each in found)
     return _with_warnings(said, attention.about_the_model())
 

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from conversations.assistant.drafting.outcome import reply_of
 from conversations.assistant.drafting.writer import USUAL_CALLS, USUAL_REPLY_TOKENS
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.plan import Outcome, Plan
-from conversations.assistant.reply import Reply, quoted_reply
+from conversations.assistant.reply import Reply
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
 from conversations.chat.transcript import columns_of
@@ -23,7 +22,7 @@ from conversations.models import Conversation, Message, Turn
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import acknowledgement
 from conversations.pipeline.trace import Prepared, Stopwatch, trace_of
-from conversations.pipeline.turns import understand_and_retrieve
+from conversations.pipeline.turns import choose_reply, understand_and_retrieve
 from desk.models import DeskSettings
 
 
@@ -83,8 +82,7 @@ async def _draft_all(waiting: list[tuple[Prepared, Calls]]) -> None:
 
 def _conclude(work: Prepared) -> Answer:
     with speaking(work.turn.conversation, work.desk):
-        with work.stopwatch.step("check"):
-            plan, reply = reply_of(work.writer) if work.writer else (work.plan, quoted_reply(work.plan, work.today))
+        plan, reply = choose_reply(work)
         trace = trace_of(work, work.writer, reply, was_outdated=False)
         trace |= {"left_out": _left_out(plan, reply), "is_a_guess": any(quote.is_weak for quote in reply.quotes)}
         reply = acknowledgement(plan, reply) or reply

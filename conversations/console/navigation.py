@@ -1,6 +1,7 @@
 """The admin's pages, in the order in which an owner thinks of them."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.urls import reverse
@@ -53,6 +54,7 @@ def _own(label: str, name: str, about: str, *permissions: str) -> Page:
     return Page(label, reverse(name), about, tuple((each,) for each in permissions))
 
 
+@cache
 def _pages() -> dict[str, list[Page]]:
     lab = "desk.change_desksettings", "conversations.view_conversation"
     return {

@@ -1,12 +1,12 @@
 from conversations.models.analytics import LabRun, Scenario, ScenarioTurn, TokenUse
 from conversations.models.chat import Conversation, Message, Turn
+from conversations.models.dry_runs import PlaygroundTurn, QuestionResult, QuestionRun
 from conversations.models.inbox import Presence, PrivateNote, SavedReply, Tag
 from conversations.models.learning import Cluster, Miss
 from conversations.models.notes import CustomerNote
 from conversations.models.orders import Order, Payout
 from conversations.models.outbox import Outgoing
 from conversations.models.tasks import Challenge, Task
-from conversations.models.testing import PlaygroundTurn, QuestionResult, QuestionRun
 
 __all__ = [
     "Challenge",

@@ -17,8 +17,9 @@ from conversations.assistant.drafting.prompt import Voice
 from conversations.assistant.drafting.requests import Request
 from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.plan import Plan
 from conversations.assistant.references.page_context import with_page_context
-from conversations.assistant.reply import quoted_reply
+from conversations.assistant.reply import Reply, quoted_reply
 from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.chat import transcript
 from conversations.chat.language import speaking
@@ -132,8 +133,7 @@ def conclude(work: Prepared) -> Message | bool:
     writer = work.writer
     with speaking(work.turn.conversation, work.desk):
         for rereads in range(MAX_REREADS):
-            with work.stopwatch.step("check"):
-                plan, reply = reply_of(work.writer) if work.writer else (work.plan, quoted_reply(work.plan, work.today))
+            plan, reply = choose_reply(work)
             trace = trace_of(work, writer, reply, was_outdated=rereads > 0)
             figures = figures_of(work.turn, trace, reply)
             try:
@@ -156,6 +156,12 @@ def conclude(work: Prepared) -> Message | bool:
                 report(work.turn, figures, reply)
                 return work.turn.reply or is_over
     return False
+
+
+def choose_reply(work: Prepared) -> tuple[Plan, Reply]:
+    """The model's if it was asked, else the quoter's. Call it in the conversation's language."""
+    with work.stopwatch.step("check"):
+        return reply_of(work.writer) if work.writer else (work.plan, quoted_reply(work.plan, work.today))
 
 
 def voice_of(desk: DeskSettings) -> Voice:

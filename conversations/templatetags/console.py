@@ -20,4 +20,4 @@ def admin_navigation(request: HttpRequest) -> dict[str, Any]:
 
 @register.filter
 def must_set_up(user: Any) -> bool:
-    return user.is_staff and user.has_perm(attention.MAY_CHANGE_SETTINGS) and not checklist.has_own_entries()
+    return user.is_staff and user.has_perm(attention.MAY_CHANGE_SETTINGS) and not checklist.own_entries().exists()

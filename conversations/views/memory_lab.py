@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect, render
 
@@ -13,6 +12,7 @@ from conversations.analytics import lab_runs, model_lab
 from conversations.analytics.memory_lab import BUDGETS, MIN_REFERENCES
 from conversations.llm.endpoint import current_endpoint
 from conversations.views.charts import budget_chart
+from conversations.views.console.pages import admin_page
 from desk.models import DeskSettings
 from desk.settings_changes import save_settings
 
@@ -29,7 +29,7 @@ class BudgetForm(forms.Form):
 
 
 # The page quotes customers' messages, so it needs the right to read them too.
-@permission_required(["desk.change_desksettings", "conversations.view_conversation"], raise_exception=True)
+@admin_page("desk.change_desksettings", "conversations.view_conversation")
 def memory_lab(request: HttpRequest) -> HttpResponse:
     desk = DeskSettings.load()
     if request.method == "POST":
@@ -57,9 +57,11 @@ def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
     elif (budget := form.cleaned_data["budget"]) is None:
         lab_runs.start()
     else:
-        desk.memory_budget = budget
-        save_settings(desk, request.user.get_username())
-        messages.success(
-            request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}."
-        )
+        adopt_budget(request, desk, budget)
     return redirect("memory_lab")
+
+
+def adopt_budget(request: HttpRequest, desk: DeskSettings, budget: int) -> None:
+    desk.memory_budget = budget
+    save_settings(desk, request.user.get_username())
+    messages.success(request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}.")

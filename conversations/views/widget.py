@@ -34,16 +34,24 @@ def script(request: HttpRequest) -> HttpResponse:
 @handle_errors(as_json, "GET")
 async def appearance(request: HttpRequest) -> JsonResponse:
     """The launcher's words and colours. Any site may read the refusal, so that its developer sees the cause."""
-    desk, origin = await in_thread(DeskSettings.load), request.headers.get("Origin", "")
+    desk = await in_thread(_settings_for, request.headers.get("Origin", ""))
     headers = {"Access-Control-Allow-Origin": "*", "Vary": "Origin"}
-    if not is_listed(origin, read_origins(desk.widget_origins)):
+    if desk is None:
         reason = "This site may not show the widget. Add its origin in the desk's admin, under Widget."
         return JsonResponse({"error": reason}, status=403, headers=headers)
-    await in_thread(observations.record_in_passing, observations.WIDGET, origin, pause=2)
     colours = {"accent": desk.accent_colour, "onAccent": text_colour_on(desk.accent_colour)}
     with translation.override(language := page_language(request, desk)):
         labels = {"label": _("Chat with {name}"), "unreadLabel": _("Chat with {name}, {count} unread")}
     return JsonResponse({"name": desk.name, "language": language, **labels, **colours}, headers=headers)
+
+
+def _settings_for(origin: str) -> DeskSettings | None:
+    """None if this site may not show the widget. If it may, the widget counts as seen there."""
+    desk = DeskSettings.load()
+    if not is_listed(origin, read_origins(desk.widget_origins)):
+        return None
+    observations.record_in_passing(observations.WIDGET, origin, pause=2)
+    return desk
 
 
 @require_safe

@@ -8,6 +8,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.db import models
 
+from desk.lists import split_values
 from desk.models import DeskSettings
 
 _LABELS = {
@@ -68,7 +69,7 @@ class SettingsForm(forms.ModelForm):
 
     def clean_widget_origins(self) -> str:
         """People paste the address of a page, or type a bare host name."""
-        written = re.findall(r"[^\s,;]+", self.cleaned_data["widget_origins"])
+        written = split_values(self.cleaned_data["widget_origins"])
         addresses = (each if "://" in each else f"https://{each}" for each in written)
         return "\n".join(re.sub(r"(://[^/?#]*).*", r"\1", address) for address in addresses)
 

@@ -16,6 +16,7 @@ from desk.languages import ENGLISH, language_choices
 from desk.lists import read_addresses, read_amounts, read_origins
 
 MAX_MEMORY_MESSAGES = 500
+COLOUR = r"\A#[0-9a-fA-F]{6}\Z"
 DEFAULT_GREETING = gettext_noop("Hello! Ask me about our products, prices or policies.")
 
 
@@ -60,7 +61,7 @@ class DeskSettings(models.Model):
     accent_colour = models.CharField(
         max_length=7,
         default="#3b5bdb",
-        validators=[RegexValidator(r"\A#[0-9a-fA-F]{6}\Z", "Use a colour such as #3b5bdb.")],
+        validators=[RegexValidator(COLOUR, "Use a colour such as #3b5bdb.")],
     )
     privacy_url = models.URLField(
         "privacy link", max_length=500, blank=True, validators=[URLValidator(schemes=["http", "https"])]

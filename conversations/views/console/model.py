@@ -10,7 +10,7 @@ from django.core.validators import RegexValidator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from conversations.console import attention, model_test
+from conversations.console import attention, model_check
 from conversations.llm import client, status
 from conversations.llm.endpoint import OPENAI, PROVIDERS, Endpoint, current_endpoint, endpoint_of, is_set_by_variables
 from conversations.views.console.pages import admin_page, go_to, render_page
@@ -127,8 +127,8 @@ def _list(form: ModelForm, chosen: ModelSettings) -> dict[str, Any]:
 def _test(endpoint: Endpoint | None) -> dict[str, Any]:
     assert endpoint is not None
     try:
-        return {"report": model_test.try_a_turn(endpoint, DeskSettings.load())}
-    except model_test.Failed as failure:
+        return {"report": model_check.try_a_turn(endpoint, DeskSettings.load())}
+    except model_check.Failed as failure:
         return {"failure": f"The test of {failure.model} failed. {failure.cause}", "detail": failure.error}
 
 

@@ -1,7 +1,6 @@
 """The playground's page."""
 
 from django import forms
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,9 +15,9 @@ from conversations.models import PlaygroundTurn
 from conversations.validators import MAX_MESSAGE_LENGTH
 from conversations.views.console.pages import admin_page, go_to, render_page
 from conversations.views.errors import as_text
+from conversations.views.memory_lab import adopt_budget
 from conversations.views.staff.auth import is_htmx, staff_user
 from desk.models import MAX_MEMORY_MESSAGES, DeskSettings
-from desk.settings_changes import save_settings
 
 SLIDER_END = 60
 
@@ -64,7 +63,5 @@ def playground(request: HttpRequest) -> HttpResponse:
 def _adopt(request: HttpRequest, desk: DeskSettings, budget: int) -> HttpResponse:
     if not request.user.has_perm(MAY_CHANGE_SETTINGS):
         raise PermissionDenied
-    desk.memory_budget = budget
-    save_settings(desk, request.user.get_username())
-    messages.success(request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}.")
+    adopt_budget(request, desk, budget)
     return go_to(request, f"{request.path}?adopted")

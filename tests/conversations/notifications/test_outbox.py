@@ -1,14 +1,12 @@
 import hashlib
 import hmac
-import socket
-from email import message_from_bytes
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from conversations.models import Outgoing
 from conversations.runtime.jobs import send_mail, send_webhooks
+from tests.mailbox import Mailbox
 from tests.support import configure
 
 pytestmark = pytest.mark.cluster
@@ -38,26 +36,16 @@ def test_a_webhook_is_signed_and_retried_with_the_same_key(customer, receiver, s
 
 
 def test_mail_waits_for_a_server_that_is_down(customer, settings):
-    received = []
-
-    class Mailbox:
-        async def handle_DATA(self, server, session, envelope):
-            received.append(message_from_bytes(envelope.content))
-            return "250 OK"
-
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        settings.EMAIL_HOST, settings.EMAIL_PORT = probe.getsockname()
+    mailbox = Mailbox()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", mailbox.port
     settings.SENDS_MAIL, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
     configure(alert_emails="desk@example.com", name="Yard\nBcc: x@example.com")
     customer.say("get me a person")
     deliver(send_mail)
     assert Outgoing.objects.get().attempts == 1
-    (server := Controller(Mailbox(), settings.EMAIL_HOST, settings.EMAIL_PORT)).start()
-    try:
+    with mailbox.running():
         deliver(send_mail)
-    finally:
-        server.stop()
-    assert [(letter["To"], letter["Bcc"]) for letter in received] == [("desk@example.com", None)]
+    assert [(letter["To"], letter["Bcc"]) for letter in mailbox.letters] == [("desk@example.com", None)]
     assert not Outgoing.objects.exists()
 
 
