@@ -3,10 +3,11 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from conversations.views import api, chat, customer_data, health, memory_lab, orders_api, widget
+from conversations.views import api, attachments, chat, customer_data, health, memory_lab, orders_api, widget
 from conversations.views.console import fixes, home, mail, model, playground, question_runs
 from conversations.views.console import widget as console_widget
 from conversations.views.staff import actions, audit, auth, composer, exports, inbox, learning, reports, tasks
+from conversations.views.staff import attachments as staff_attachments
 
 _chat = [
     path("", chat.page, name="page"),
@@ -14,6 +15,10 @@ _chat = [
     path("chat/act", chat.act, name="act"),
     path("chat/poll", chat.poll, name="poll"),
     path("chat/new", chat.start_over, name="new"),
+    path("chat/earlier", chat.earlier, name="earlier"),
+    path("chat/reopen", chat.reopen, name="reopen"),
+    path("chat/attachments", attachments.upload, name="upload"),
+    path("chat/attachments/<uuid:file_id>", attachments.download, name="attachment"),
     path("chat/changes", chat.changes, name="changes"),
     path("chat/notes", customer_data.own_notes, name="notes"),
     path("chat/notes/erase", customer_data.erase_notes, name="erase_notes"),
@@ -37,6 +42,7 @@ _conversation = [
     path("customer-note", actions.customer_note, name="customer_note"),
     path("erase", actions.erase, name="erase"),
     path("check", composer.check_figures, name="check"),
+    path("suggest", composer.suggest, name="suggest"),
 ]
 _staff = [
     path("", inbox.conversations, name="conversations"),
@@ -45,6 +51,8 @@ _staff = [
     path("conversations/<uuid:id_>/", include(_conversation)),
     path("catalogue", composer.catalogue, name="catalogue"),
     path("saved-replies", composer.saved_replies, name="saved_replies"),
+    path("attachments", staff_attachments.upload, name="upload"),
+    path("attachments/<uuid:file_id>", staff_attachments.download, name="attachment"),
     path("export", exports.export, name="export"),
     path("tasks/", tasks.queue, name="tasks"),
     path("tasks/<int:id_>/decide", tasks.decide, name="decide"),
@@ -73,6 +81,12 @@ urlpatterns = [
     path("api/v1/conversations/<str:id_>/actions", api.act),
     path("api/v1/conversations/<str:id_>/notes", customer_data.notes_by_api),
     path("api/v1/conversations/<str:id_>/summary", customer_data.summary_by_api),
+    path("api/v1/conversations/<str:id_>/attachments", attachments.upload_by_api),
+    path(
+        "api/v1/conversations/<str:id_>/attachments/<uuid:file_id>",
+        attachments.download_by_api,
+        name="attachment_by_api",
+    ),
     path("api/v1/orders", orders_api.push_order),
     path("api/v1/conversations", api.conversations),
     re_path("^api/", api.not_found),

@@ -28,6 +28,12 @@ def checked_text(text: object, what: str = "message", limit: int = MAX_MESSAGE_L
     return text
 
 
+def checked_caption(text: object, has_files: bool) -> str:
+    """A message with files needs no text."""
+    is_blank = text is None or (isinstance(text, str) and not _VISIBLE.search(text))
+    return "" if has_files and is_blank else checked_text(text)
+
+
 def checked_client_id(client_id: object) -> str:
     if (
         not isinstance(client_id, str)

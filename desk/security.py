@@ -9,8 +9,8 @@ HEADER = "Content-Security-Policy"
 
 def policy(framed_by: Sequence[str] = ("'none'",)) -> str:
     return (
-        "default-src 'self'; img-src 'self' https: http:; object-src 'none'; base-uri 'none'; form-action 'self'; "
-        f"frame-ancestors {' '.join(framed_by)}"
+        "default-src 'self'; img-src 'self' blob: https: http:; object-src 'none'; base-uri 'none'; "
+        f"form-action 'self'; frame-ancestors {' '.join(framed_by)}"
     )
 
 

@@ -154,6 +154,17 @@ TEMPLATES = [
         },
     }
 ]
+# Attachments. They have no address of their own: only views that check who is asking serve them.
+MEDIA_ROOT = DATA_DIR / "attachments"
+STORAGES = {
+    "default": {
+        "BACKEND": "desk.storage.DatabaseStorage" if IS_CLUSTER else "django.core.files.storage.FileSystemStorage"
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+FILE_UPLOAD_PERMISSIONS = 0o600
+ATTACHMENT_MB_A_DAY = env.count("DESK_ATTACHMENT_MB_A_DAY", 2000)
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [env.ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True  # So that there is no collectstatic step.

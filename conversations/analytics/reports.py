@@ -4,7 +4,7 @@ import statistics
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Avg, Count, Q, Sum
+from django.db.models import Avg, Count, Q, QuerySet, Sum
 
 from catalog.models import Entry
 from conversations.models import Conversation, Turn
@@ -13,17 +13,21 @@ from desk.models import DeskSettings
 LATEST_TIMED = 5000
 MOST_ASKED = 8
 _SUMMED = "conversations solved handed_over left turns prompt_tokens reply_tokens".split()
+_REAL = Conversation.objects.filter(is_sample=False)
 
 
 def report_on(days: int, desk: DeskSettings) -> dict[str, Any]:
     first = desk.today() - timedelta(days=days - 1)
-    daily = [_day(first + timedelta(days=number), desk) for number in range(days)]
+    # By their ids, since a join would read the rows, which have the traces.
+    samples = Turn.objects.filter(conversation__in=Conversation.objects.filter(is_sample=True))
+    real_turns = Turn.objects.exclude(pk__in=list(samples.values_list("pk", flat=True)))
+    daily = [_day(first + timedelta(days=number), desk, real_turns) for number in range(days)]
     since = datetime.combine(first, time(), desk.zone)
     totals = {name: sum(day[name] for day in daily) for name in _SUMMED}
-    rated = Conversation.objects.filter(created_at__gte=since, rating__isnull=False)
+    rated = _REAL.filter(created_at__gte=since, rating__isnull=False)
     ratings = dict(rated.values_list("rating").annotate(Count("rating")))
-    answered = Conversation.objects.filter(handed_over_at__gte=since, first_reply_seconds__isnull=False)
-    turns = Turn.objects.filter(created_at__gte=since)
+    answered = _REAL.filter(handed_over_at__gte=since, first_reply_seconds__isnull=False)
+    turns = real_turns.filter(created_at__gte=since)
     timed = turns.filter(milliseconds__isnull=False).order_by("-created_at")[:LATEST_TIMED]
     rejections = turns.exclude(rejected_for="").values_list("rejected_for").annotate(n=Count("*")).order_by("-n")
     return totals | {
@@ -40,20 +44,20 @@ def report_on(days: int, desk: DeskSettings) -> dict[str, Any]:
     }
 
 
-def _day(day: date, desk: DeskSettings) -> dict[str, Any]:
+def _day(day: date, desk: DeskSettings, turns: QuerySet[Turn]) -> dict[str, Any]:
     start, end = (datetime.combine(each, time(), desk.zone) for each in (day, day + timedelta(days=1)))
-    row = Conversation.objects.filter(created_at__gte=start, created_at__lt=end, last_seq__gt=0).aggregate(
+    row = _REAL.filter(created_at__gte=start, created_at__lt=end, last_seq__gt=0).aggregate(
         conversations=Count("*"),
         handed_over=Count("handed_over_at"),
         solved=Count("last_seq", filter=Q(handed_over_at=None, is_satisfied=True)),
     )
-    row |= Turn.objects.filter(created_at__gte=start, created_at__lt=end).aggregate(
+    row |= turns.filter(created_at__gte=start, created_at__lt=end).aggregate(
         turns=Count("milliseconds"),
         prompt_tokens=Sum("prompt_tokens", default=0),
         reply_tokens=Sum("reply_tokens", default=0),
         mean=Avg("milliseconds", default=0),
     )
-    called = Conversation.objects.filter(handed_over_at__gte=start, handed_over_at__lt=end)
+    called = _REAL.filter(handed_over_at__gte=start, handed_over_at__lt=end)
     wait = called.aggregate(seconds=Avg("first_reply_seconds", default=0))["seconds"] if row["conversations"] else 0
     left = row["conversations"] - row["solved"] - row["handed_over"]
     return row | {

@@ -44,9 +44,10 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
     steps = []
     for turn in conversation.turns.filter(state=Turn.State.DONE).order_by("id").prefetch_related("messages"):
         *asked, reply = turn.messages.all()
-        message = "\n".join(m.text for m in asked)
-        steps.append(_expecting(reply.outcome, reply.sources, message=message, viewing=asked[-1].viewing))
-    opening = conversation.messages.filter(role=Message.Role.CUSTOMER).first()
+        message = "\n".join(m.text for m in asked if m.text)
+        if message:  # Else only files were sent.
+            steps.append(_expecting(reply.outcome, reply.sources, message=message, viewing=asked[-1].viewing))
+    opening = conversation.messages.filter(role=Message.Role.CUSTOMER).exclude(text="").first()
     scenario = Scenario.objects.create(
         name=opening.text[:80] if opening else str(conversation), owner=conversation.owner
     )

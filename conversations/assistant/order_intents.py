@@ -2,16 +2,23 @@
 
 import re
 
-from catalog.text.words import sentences
+from rapidfuzz.distance import OSA
+
+from catalog.text.words import code_of, sentences
 from conversations.assistant import keywords
+from conversations.assistant.language import STATEMENTS
 from conversations.assistant.language import intent_pattern as _pattern
 from conversations.assistant.plan import OrderIntent
+from conversations.assistant.protocols import Catalogue
+from conversations.assistant.retrieval.examples import likeness_among
 
 STATUS, REFUND, CANCEL, WITHDRAW, DOCUMENT, OWN_NOTES = "status", "refund", "cancel", "withdraw", "document", "notes"
 # What the customer may say to a task that is under way.
-GO_ON, REVISE, STOP, RESEND = "go_on", "revise", "stop", "resend"
+GO_ON, REVISE, ADD, STOP, RESEND = "go_on", "revise", "add", "stop", "resend"
 ABOUT_ORDERS = (STATUS, REFUND, CANCEL)
 LONGEST_READ = 1000
+RELATED = 0.45  # The similarity to an example.
+_NUMBER = re.compile(r"(?<![\w$£€₹/-])(?=[\w/-]{0,30}\d)[a-z0-9][\w/-]{1,38}[a-z0-9]\b", re.I)
 _BY_PRECEDENCE = (WITHDRAW, CANCEL, REFUND, DOCUMENT, OWN_NOTES, STATUS)
 
 
@@ -25,6 +32,18 @@ def read_order_intent(text: str, awaits: str, masked_code: str) -> tuple[OrderIn
         return reply, ""
     others = [each for each, own in goals.items() if not own and each.endswith("?") and not _says("filler", each)]
     return (OrderIntent(goal, number), " ".join(others)) if goal else (None, "")
+
+
+def corrected_number(text: str, given: str, catalogue: Catalogue) -> str:
+    """The order number that the message puts in the place of the one given, or ""."""
+    numbers = [each for each in _NUMBER.findall(text[:LONGEST_READ]) if code_of(each) != code_of(given)]
+    if len(numbers) != 1:
+        return ""
+    if len(numbers[0]) >= len(given) > 3 and OSA.distance(numbers[0], given) == 1 and "?" not in text:
+        return numbers[0]
+    rest = " ".join(_NUMBER.sub("", text[:LONGEST_READ]).split())
+    kind, similarity = next(iter(likeness_among(STATEMENTS["number"], rest, catalogue).items()))
+    return numbers[0] if any(map(str.isalpha, rest)) and kind == "correction" and similarity >= RELATED else ""
 
 
 def _says(name: str, text: str) -> bool:
@@ -43,9 +62,10 @@ def _reply_to_a_task(text: str, awaits: str, masked_code: str, goal: str, number
         return OrderIntent(GO_ON)
     if awaits in ("order", "proof") and not number and (bare := _pattern("bare_number").search(text)):
         # Five or seven digits are likelier a slip in the code than another order.
-        return OrderIntent(GO_ON, "" if awaits == "proof" and re.fullmatch(r"\d{5,7}", text) else bare[1])
+        return OrderIntent(GO_ON, "" if awaits == "proof" and re.fullmatch(r"\d{5}|\d{7}", text) else bare[1])
     if awaits == "confirmation" and not number:
-        return OrderIntent(REVISE) if _says("revise", text) else OrderIntent(GO_ON) if _says("yes", text) else None
+        answers = {"revise": REVISE, "add": ADD, "yes": GO_ON}
+        return next((OrderIntent(answer) for name, answer in answers.items() if _says(name, text)), None)
     return OrderIntent(GO_ON, number) if number and awaits != "address" else None
 
 

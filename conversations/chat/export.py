@@ -1,23 +1,26 @@
-"""Exports transcripts as text, JSON or CSV. Private notes are left out, so an export can be given to the customer."""
+"""Exports transcripts as text, JSON, CSV or a zip file. Private notes are left out, so customers can be given one."""
 
 import csv
 import io
 import json
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
 from catalog.entries.snapshots import batches
 from conversations.exceptions import Refused
-from conversations.models import Conversation, Message
+from conversations.models import Attachment, Conversation, Message
 from desk import audit
 
-MAX_CONVERSATIONS, MAX_MESSAGES = 5000, 100_000
+MAX_CONVERSATIONS, MAX_MESSAGES, MAX_FILES_MB = 5000, 100_000, 500
 # A spreadsheet would run the first kind, and turn the others into a number, a date or a truth value.
 _NOT_PLAIN_TEXT = re.compile(
     r"\s*[=+\-@＝＋－＠].*|[\t\r].*|[\d\W]*\d[\d\W]*(?:e[+-]?\d+|[ap]m)?|true|false", re.I | re.S
@@ -36,7 +39,8 @@ def export_conversations(conversations: QuerySet[Conversation], ending: str, use
     if not chosen:
         raise Refused("No conversation matches, so there is nothing to export.", 404)
     write, media_type = _FORMATS[ending]
-    content = write(transcripts_of(chosen)).encode()
+    written = write(transcripts_of(chosen))
+    content = written.encode() if isinstance(written, str) else written
     with transaction.atomic():
         only = chosen[0].pk if len(chosen) == 1 else None
         audit.record(user.username, "export", conversation=only, format=ending, conversations=len(chosen))
@@ -47,6 +51,7 @@ def transcripts_of(conversations: list[Conversation]) -> list[Transcript]:
     messages = defaultdict(list)
     for batch in batches(conversations):
         rows = Message.objects.filter(conversation__in=batch).select_related("author").defer("pointers", "marks")
+        prefetch_related_objects([message for message in rows if message.file_count], "attachments")
         for message in rows:
             messages[message.conversation_id].append(_message(message))
     return [
@@ -78,6 +83,10 @@ def _message(message: Message) -> dict[str, Any]:
         "outcome": message.outcome,
         "sources": [card["key"] for card in message.sources],
         "thumb": message.thumb,
+        "attachments": [
+            {"id": file.pk, "name": file.name, "media_type": file.media_type, "size": file.size}
+            for file in message.files
+        ],
     }
 
 
@@ -87,7 +96,8 @@ def _text(transcripts: list[Transcript]) -> str:
         lines.append(f"Conversation {each['id']} with {each['customer']}\n")
         for message in each["messages"]:
             # Indented, so that no line of a message can pass for another speaker.
-            text = "".join(f"    {line}\n" for line in message["text"].splitlines())
+            files = (f"(Attached: {file['name']})" for file in message["attachments"])
+            text = "".join(f"    {line}\n" for line in (*message["text"].splitlines(), *files))
             lines.append(f"{message['at']:%Y-%m-%d %H:%M:%S} UTC, {message['author'] or message['role']}:\n{text}")
     return "\n".join(lines)
 
@@ -98,7 +108,7 @@ def _json(transcripts: list[Transcript]) -> str:
 
 def _csv(transcripts: list[Transcript]) -> str:
     table = csv.writer(file := io.StringIO())
-    table.writerow("conversation customer rating seq at role author text outcome sources thumb".split())
+    table.writerow("conversation customer rating seq at role author text outcome sources thumb attachments".split())
     for each in transcripts:
         for message in each["messages"]:
             table.writerow(
@@ -107,12 +117,27 @@ def _csv(transcripts: list[Transcript]) -> str:
                     *(message["seq"], message["at"].isoformat(timespec="seconds"), message["role"]),
                     *(as_cell(message[name]) for name in ("author", "text", "outcome")),
                     *(as_cell(" | ".join(message["sources"])), message["thumb"]),
+                    as_cell(" | ".join(file["name"] for file in message["attachments"])),
                 ]
             )
     return f"\ufeff{file.getvalue()}"  # Without the mark, Excel does not take it for UTF-8.
 
 
-_FORMATS = {
+def _zip(transcripts: list[Transcript]) -> bytes:
+    listed = [file for each in transcripts for message in each["messages"] for file in message["attachments"]]
+    if sum(file["size"] for file in listed) > MAX_FILES_MB * 1024**2:
+        raise Refused(f"One export holds {MAX_FILES_MB} MB of files. Filter by date, or choose JSON.")
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("conversations.json", _json(transcripts), ZIP_DEFLATED)
+        for batch in batches([file["id"] for file in listed]):
+            for file in Attachment.objects.filter(pk__in=batch):
+                with suppress(FileNotFoundError):  # It has just been erased.
+                    archive.writestr(f"attachments/{file.pk}/{file.name}", file.read())
+    return content.getvalue()
+
+
+_FORMATS: dict[str, tuple[Callable[[list[Transcript]], str | bytes], str]] = {
+    "zip": (_zip, "application/zip"),
     "txt": (_text, "text/plain; charset=utf-8"),
     "json": (_json, "application/json"),
     "csv": (_csv, "text/csv; charset=utf-8"),

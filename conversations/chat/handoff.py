@@ -71,12 +71,13 @@ def release(conversation: Conversation, user: User) -> None:
 
 
 def requeue_abandoned() -> None:
-    """Returns a conversation to the queue if the customer is waiting and its assignee has left."""
+    """Returns a conversation to the queue if its assignee may no longer reply, or has left a customer waiting."""
     now = timezone.now()
     present = Presence.objects.filter(seen_at__gte=now - GONE_AFTER, user__is_active=True).values("user")
     patience = max(GONE_AFTER, timedelta(minutes=DeskSettings.load().wait_minutes))
-    stranded = Conversation.objects.filter(state=State.STAFF, waiting_since__lte=now - patience)
-    stranded = stranded.exclude(assignee__in=present)
+    is_kept_waiting = Q(waiting_since__lte=now - patience) & ~Q(assignee__in=present)
+    has_nobody = ~Q(assignee__in=alerts.staff_who_may("conversations.change_conversation"))
+    stranded = Conversation.objects.filter(is_kept_waiting | has_nobody, state=State.STAFF)
     for id_ in stranded.values_list("pk", flat=True)[:BATCH]:
         with editing(id_) as conversation:
             if stranded.filter(pk=id_).exists():

@@ -1,16 +1,21 @@
 """Finds the conversation that a customer's request belongs to, and starts new ones.
 
-A customer can have many conversations. The newest is the current one, which the chat page shows.
+A customer can have many conversations. The one that was started or reopened last is the current one, which the chat
+page shows.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from conversations.chat import handoff, transcript
-from conversations.models import Conversation
+from conversations.exceptions import Refused
+from conversations.models import Conversation, Message
 from conversations.realtime import broadcast
 from desk.db import sql
 from desk.db.locks import one_at_a_time
@@ -22,7 +27,28 @@ _HAS_MESSAGE = """WHERE owner = %s AND EXISTS (SELECT 1 FROM conversations_messa
 
 
 def current_conversation(owner: str) -> Conversation | None:
-    return sql.first(Conversation, "WHERE owner = %s ORDER BY created_at DESC LIMIT 1", owner)
+    return sql.first(Conversation, "WHERE owner = %s ORDER BY COALESCE(reopened_at, created_at) DESC LIMIT 1", owner)
+
+
+def others_of(conversation: Conversation) -> QuerySet[Conversation]:
+    """The customer's other conversations that have messages, the latest first."""
+    others = Conversation.objects.filter(owner=conversation.owner, last_seq__gt=0).exclude(pk=conversation.pk)
+    return others.order_by("-updated_at")
+
+
+def with_a_new_reply(current: Conversation) -> QuerySet[Conversation]:
+    """The others in which staff have written while the customer's page showed this one."""
+    return others_of(current).filter(messages__role=Message.Role.STAFF, messages__created_at__gt=current.opened_at)
+
+
+def reopen(owner: str, id_: object) -> None:
+    """The one that the customer leaves stays as it is, so they keep their place in the queue."""
+    with suppress(ValueError):
+        if conversation := owned_conversation(owner, UUID(str(id_))):
+            with transcript.editing(conversation.pk) as conversation:
+                conversation.reopened_at = timezone.now()
+            return
+    raise Refused(gettext_lazy("This conversation has been deleted."), 404)
 
 
 def owned_conversation(owner: str, id_: UUID) -> Conversation | None:
@@ -59,4 +85,4 @@ def transfer_on_sign_in(anonymous_owner: str, owner: str, identity: dict[str, st
     ongoing = current_conversation(anonymous_owner)
     if ongoing and ongoing.state in (Conversation.State.WAITING, Conversation.State.STAFF):
         with transcript.editing(ongoing.pk) as conversation:
-            conversation.owner, conversation.identity = owner, identity
+            conversation.owner, conversation.identity, conversation.reopened_at = owner, identity, timezone.now()

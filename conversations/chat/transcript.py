@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
@@ -18,15 +19,16 @@ from catalog.entries.queries import current_versions
 from catalog.evidence import Record
 from conversations.assistant.memory.buffer import Memory, Pointers, Remembered
 from conversations.assistant.reply import Reply
+from conversations.attachments import store
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import suggestion_for
 from conversations.customers.redaction import mask_cards, mask_secrets
 from conversations.customers.verification import take_code
 from conversations.exceptions import Refused
-from conversations.models import Conversation, Message, Turn
+from conversations.models import Attachment, Conversation, Message, Turn
 from conversations.notifications import alerts
 from conversations.realtime import broadcast
-from conversations.validators import checked_client_id, checked_text
+from conversations.validators import checked_caption, checked_client_id
 from desk import audit
 from desk.claims import WORKER_ID
 from desk.db import sql
@@ -69,14 +71,19 @@ def editing(id_: UUID) -> Iterator[Conversation]:
             broadcast.announce_change(conversation)
 
 
-def append(conversation: Conversation, role: str, text: str, **fields: Any) -> Message:
+def append(
+    conversation: Conversation, role: str, text: str, files: Sequence[Attachment] = (), **fields: Any
+) -> Message:
     """Adds a message. Call it inside `editing`."""
     conversation.last_seq += 1
     conversation.updated_at = timezone.now()
     if role != Role.SYSTEM:
-        conversation.latest = " ".join(text[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
+        preview = text or ", ".join(file.name for file in files)
+        conversation.latest = " ".join(preview[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
         conversation.opening = conversation.opening or conversation.latest
-    return sql.insert(Message(conversation=conversation, seq=conversation.last_seq, role=role, text=text, **fields))
+    fields |= {"seq": conversation.last_seq, "role": role, "text": text, "file_count": len(files) or None}
+    store.bind(files, message := sql.insert(Message(conversation=conversation, **fields)))
+    return message
 
 
 def accept(
@@ -85,12 +92,15 @@ def accept(
     text: object,
     viewing: str = "",
     identity: dict[str, str] | None = None,
+    attachments: object = None,
 ) -> tuple[Message, bool]:
     """Stores a customer's message with its pending turn. Says whether it is new: a resend returns the stored one."""
-    client_id, text = checked_client_id(client_id), checked_text(text)
+    ids = store.checked_ids(attachments)
+    client_id, text = checked_client_id(client_id), checked_caption(text, has_files=bool(ids))
     with editing(conversation.pk) as conversation:
         if stored := _sent_as(conversation, client_id):
             return stored, False
+        files = store.take_unsent(conversation, conversation.owner, ids)
         conversation.identity = identity or conversation.identity
         if conversation.state == State.CLOSED:
             conversation.state = State.ASSISTANT
@@ -99,18 +109,18 @@ def accept(
             conversation.waiting_since = conversation.waiting_since or timezone.now()
         text = mask_secrets(take_code(conversation, text))
         turn = None if conversation.state == State.STAFF else _turn_to_join(conversation)
-        return append(conversation, Role.CUSTOMER, text, client_id=client_id, turn=turn, viewing=viewing), True
+        return append(conversation, Role.CUSTOMER, text, files, client_id=client_id, turn=turn, viewing=viewing), True
 
 
 def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     """The buffer: the last `budget` messages before this seq."""
     latest = "WHERE conversation_id = %s AND seq < %s AND role <> 'system' ORDER BY seq DESC LIMIT %s"
-    columns = ("seq", "role", "text", "pointers", "viewing", "outcome")
+    columns = ("seq", "role", "text", "pointers", "viewing", "outcome", "file_count")
     found = sql.values(Message, columns, latest, conversation.pk, before, budget)
     return Memory(
         tuple(
-            Remembered(seq, role, text, Pointers.from_json(pointers), viewing, outcome)
-            for seq, role, text, pointers, viewing, outcome in found[::-1]
+            Remembered(seq, role, text, Pointers.from_json(pointers), viewing, outcome, files or 0)
+            for seq, role, text, pointers, viewing, outcome, files in found[::-1]
         )
     )
 
@@ -168,18 +178,27 @@ def take_over(conversation: Conversation, user: User, from_a_colleague: bool = F
 
 
 def reply_as_staff(
-    conversation: Conversation, author: User, text: str, client_id: str = "", warnings: Sequence[dict[str, str]] = ()
+    conversation: Conversation,
+    author: User,
+    text: str,
+    client_id: str = "",
+    warnings: Sequence[dict[str, str]] = (),
+    attachments: object = None,
 ) -> Message:
     """Adds a staff reply, and assigns the conversation to its author."""
+    ids = store.checked_ids(attachments)
     text = mask_cards(text)
     with editing(conversation.pk) as conversation:
         if client_id and (stored := _sent_as(conversation, checked_client_id(client_id))):
             return stored
+        files = store.take_unsent(conversation, store.uploader_for(author), ids)
         _claim(conversation, author, from_a_colleague=False)
         if conversation.first_reply_seconds is None and conversation.waiting_since:
             conversation.first_reply_seconds = round((timezone.now() - conversation.waiting_since).total_seconds())
         conversation.waiting_since, conversation.unread, conversation.asks_for_address = None, 0, False
-        message = append(conversation, Role.STAFF, text, author=author, client_id=client_id, warnings=list(warnings))
+        message = append(
+            conversation, Role.STAFF, text, files, author=author, client_id=client_id, warnings=list(warnings)
+        )
         with speaking(conversation):
             alerts.forward_reply(conversation, message)
         return message
@@ -188,12 +207,26 @@ def reply_as_staff(
 def hand_back(conversation: Conversation, user: User | None = None) -> None:
     with editing(conversation.pk) as conversation, speaking(conversation):
         if conversation.state != State.ASSISTANT:
-            # The assistant does not answer what was said to a person: it may be the request for one.
-            is_owed = conversation.state == State.STAFF and conversation.waiting_since
+            was_closed = conversation.state == State.CLOSED
             end_hand_over(conversation, State.ASSISTANT, user, "handed back")
-            said = [_("You are chatting with the automated assistant again.")]
-            said += [_("If a question of yours is still open, please ask it again.")] if is_owed else []
-            append(conversation, Role.SYSTEM, " ".join(said))
+            append(conversation, Role.SYSTEM, _("You are chatting with the automated assistant again."))
+            if not was_closed:
+                _resume_unanswered(conversation)
+
+
+def unanswered(conversation: Conversation) -> list[Message]:
+    """The customer's messages since the last reply, whoever wrote that."""
+    latest = conversation.messages.exclude(role=Role.SYSTEM).order_by("-seq")[:MAX_UNANSWERED]
+    return list(takewhile(lambda message: message.role == Role.CUSTOMER, latest))[::-1]
+
+
+def _resume_unanswered(conversation: Conversation) -> None:
+    """Gives the assistant what staff left unanswered, so that the customer need not ask again."""
+    if (messages := unanswered(conversation)) and not pending_turn(conversation):
+        turn = sql.insert(Turn(conversation=conversation, worker=WORKER_ID))
+        conversation.messages.filter(pk__in=[message.pk for message in messages]).update(turn=turn)
+        event = {"turn": turn.pk, "worker": WORKER_ID}
+        transaction.on_commit(partial(broadcast.announce, broadcast.RUNNERS, broadcast.START, **event))
 
 
 def end_hand_over(

@@ -22,7 +22,7 @@ from conversations.models import Conversation, Message, Turn
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import acknowledgement
 from conversations.pipeline.trace import Prepared, Stopwatch, trace_of
-from conversations.pipeline.turns import choose_reply, understand_and_retrieve
+from conversations.pipeline.turns import Asked, choose_reply, understand_and_retrieve
 from desk.models import DeskSettings
 
 
@@ -67,7 +67,7 @@ def _prepare(question: Question, desk: DeskSettings, endpoint: Endpoint | None) 
     earlier = question.history.messages
     # No customer has this owner, so there are no notes and no earlier conversations.
     conversation = Conversation(owner="dry run", misses=int(bool(earlier) and earlier[-1].outcome == Outcome.UNKNOWN))
-    burst = [(earlier[-1].seq + 1 if earlier else 1, mask_secrets(question.text), question.viewing)]
+    burst = [Asked(earlier[-1].seq + 1 if earlier else 1, mask_secrets(question.text), question.viewing)]
     memory = question.history.last(desk.memory_budget)
     return understand_and_retrieve(Turn(conversation=conversation), burst, memory, desk, Stopwatch(), endpoint)
 

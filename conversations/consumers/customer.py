@@ -9,7 +9,7 @@ from django.db import DatabaseError, InterfaceError
 from django.template.loader import render_to_string
 
 from conversations.consumers.base import NOT_ALLOWED, DeskConsumer
-from conversations.realtime import broadcast
+from conversations.realtime import broadcast, open_pages
 from conversations.validators import cursor
 from conversations.views.auth import COOKIE, visitor_for_token
 from conversations.views.chat_updates import render_update, update_for
@@ -38,6 +38,7 @@ class CustomerConsumer(DeskConsumer):
     async def identify(self, token: str) -> bool:
         if visitor := visitor_for_token(token):
             self.owner = visitor.owner
+            self._until_closed.callback(open_pages.close, self.channel_name)
             await self.join(self.owner)
         return visitor is not None
 
@@ -66,6 +67,7 @@ class CustomerConsumer(DeskConsumer):
         while self.seen is not None:
             update, frame = await in_thread(self._next_frame, *self.seen)
             self.seen, self.own_conversation = (update["conversation_id"], update["cursor"]), update["conversation_id"]
+            open_pages.show(self.channel_name, self.owner, self.own_conversation)
             await self.send(frame)
             if len(update["chat"]) < MESSAGES_PER_FRAME:
                 break

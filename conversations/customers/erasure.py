@@ -4,10 +4,10 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from catalog.entries.snapshots import batches
+from conversations.attachments import store
 from conversations.models import (
     Cluster,
     Conversation,
@@ -27,9 +27,8 @@ BATCH = 50
 
 
 def owners_with(address: str) -> list[str]:
-    address = address.strip().lower()
-    known = Q(addresses__contains=f" {address} ") | Q(identity__email=address)
-    return list(Conversation.objects.filter(known).values_list("owner", flat=True).distinct()) if address else []
+    known = Conversation.objects.filter(Conversation.with_address(address))
+    return list(known.values_list("owner", flat=True).distinct()) if address.strip() else []
 
 
 def erase_customer(owner: str, actor: str) -> int:
@@ -37,6 +36,7 @@ def erase_customer(owner: str, actor: str) -> int:
         ids = list(Conversation.objects.select_for_update().filter(owner=owner).values_list("pk", flat=True))
         CustomerNote.objects.filter(owner=owner).delete()
         Scenario.objects.filter(owner=owner).delete()
+        store.expire_unsent(owner)
         _delete(ids)
         for id_ in ids:
             audit.record(actor, "erasure", "erased", id_)
@@ -75,6 +75,7 @@ def _delete(ids: list[UUID]) -> None:
 
 def _purge_leftovers(ids: list[UUID]) -> None:
     mail.delete_written(ids)
+    store.delete_unused()
     broadcast.announce(broadcast.STAFF, broadcast.CHANGED)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         # Until these, deleted words stay in old parts of the full-text index and in the write-ahead log.

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from conversations.assistant.language import content_roots
@@ -55,9 +55,14 @@ def interest_behind(question: str, notes: list[CustomerNote]) -> str:
     return next((note.text for note in notes if note.category == INTEREST), "") if is_open else ""
 
 
+def recalled_replies(owner: str) -> QuerySet[Message]:
+    own = Message.objects.filter(conversation__owner=owner, role=Message.Role.ASSISTANT)
+    return own.filter(seq__gt=F("conversation__forgotten_through"))
+
+
 def sightings(conversation: Conversation, desk: DeskSettings) -> list[Sighting]:
     earlier = ~Q(conversation=conversation) | Q(created_at__lt=timezone.now() - ONE_VISIT)
-    replies = Message.objects.filter(earlier, conversation__owner=conversation.owner, role=Message.Role.ASSISTANT)
+    replies = recalled_replies(conversation.owner).filter(earlier)
     found: list[Sighting] = []
     for pointers, moment in replies.order_by("-id").values_list("pointers", "created_at")[:REPLIES_SEARCHED]:
         items, day = Pointers.from_json(pointers).items, moment.astimezone(desk.zone).date()

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from conversations.assistant.language import content_roots
@@ -41,7 +41,7 @@ def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:
         same = [
             note.pk
             for note in notes_of(conversation.owner).filter(category=noticed.category)
-            if not note.topic or content_roots(note.text) & about
+            if not (note.topic and noticed.text) or content_roots(note.text) & about
         ]
         CustomerNote.objects.filter(pk__in=same).delete()
     elif not refusal_to_keep(noticed.category, noticed.text):
@@ -74,8 +74,10 @@ def pin(owner: str, note: object, is_pinned: bool) -> None:
 
 @transaction.atomic
 def erase(owner: str, actor: str, note: object = None) -> None:
-    """Deletes one note, or all of the customer's notes if none is given."""
+    """Deletes one note. With none it deletes all, and what was discussed so far is no longer recalled either."""
     count, _ = (_own(owner, note) if note else CustomerNote.objects.filter(owner=owner)).delete()
+    if not note:
+        Conversation.objects.filter(owner=owner).update(forgotten_through=F("last_seq"))
     if count:
         audit.record(actor, "erasure", "notes erased", notes=count)
 

@@ -9,6 +9,8 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
+from catalog.search.lookup import shared_library
+from conversations.assistant.order_intents import corrected_number
 from conversations.models import Challenge, Conversation, Order, Task
 from conversations.notifications import alerts
 from desk import audit
@@ -82,15 +84,32 @@ def take_code(conversation: Conversation, text: str) -> str:
         if conversation.awaits == Task.Step.PROOF
         else []
     )
-    if typed and (challenge := _living_challenge(conversation)):
-        is_right = constant_time_compare(challenge.digest, _digest(conversation, re.sub(r"\D", "", typed[0]["code"])))
+    if not typed:
+        return text
+    digits, challenge = re.sub(r"\D", "", typed[0]["code"]), _living_challenge(conversation)
+    is_right = bool(challenge and constant_time_compare(challenge.digest, _digest(conversation, digits)))
+    is_an_order = not is_right and _corrects_the_order(conversation, text)
+    if challenge:
+        # Even an order number uses a try, as it was compared. Its own code comes with new ones.
         challenge.tries = TRIES if is_right else challenge.tries + 1
         challenge.save()
-        if is_right:
-            conversation.proven_email, conversation.proven_at = challenge.email, timezone.now()
-            conversation.remember_address(challenge.email)
+    if is_an_order:
+        return text
+    if challenge and is_right:
+        conversation.proven_email, conversation.proven_at = challenge.email, timezone.now()
+        conversation.remember_address(challenge.email)
+    if challenge:
         audit.record(audit.CUSTOMER, "proof", "right code" if is_right else "wrong code", conversation.pk)
-    return _CODE.sub(lambda found: found[0] if found["order"] else MASKED_CODE, text) if typed else text
+    return _CODE.sub(lambda found: found[0] if found["order"] else MASKED_CODE, text)
+
+
+def _corrects_the_order(conversation: Conversation, text: str) -> bool:
+    """Order numbers may have six digits too. Once a code has been tried, "sorry, I meant" is about the code."""
+    task = conversation.tasks.filter(step=Task.Step.PROOF).exclude(order_number="").first()
+    latest = conversation.challenges.order_by("id").last()
+    if not (task and latest) or latest.tries:
+        return False
+    return bool(corrected_number(text, task.order_number, shared_library().open(DeskSettings.load().wall_clock())))
 
 
 def delete_old_codes() -> None:

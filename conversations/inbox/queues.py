@@ -1,4 +1,4 @@
-"""Selects the conversations of the inbox list by queue, search and filters. Every query uses an index."""
+"""Selects the conversations of the inbox list by queue, search and filters."""
 
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -11,6 +11,7 @@ from django.db.models.expressions import RawSQL
 
 from catalog.text.words import words
 from conversations.chat.ratings import GOOD, POOR
+from conversations.inbox.short_ids import with_short_id
 from conversations.models import Conversation, Message
 from desk.models import DeskSettings
 
@@ -101,10 +102,13 @@ def _period(given: dict[str, Any]) -> Q:
 
 
 def _search(text: str) -> Q:
-    """Matches conversations that have a message with all the words, or this e-mail address."""
+    """Matches conversations that have a message with all the words, or this e-mail address or id."""
     terms = text.split()[:MAX_SEARCH_WORDS]
     if connection.vendor == "sqlite":  # In quotes, nothing is taken for FTS5's syntax.
         terms = ['"' + term.replace('"', '""') + '"' for term in terms if words(term)] or ['""']
     matching = Message.objects.filter(pk__in=RawSQL(_MATCHING[connection.vendor], [" ".join(terms)]))
-    found = Q(pk__in=matching.values("conversation_id"))
-    return found | Q(contact_email=text.lower()) | Q(identity__email=text.lower()) if "@" in text else found
+    found = Q(pk__in=matching.values("conversation_id")) | with_short_id(text)
+    if "@" in text:
+        return found | Conversation.with_address(text)
+    # These read every row, so only what may be an id is looked for.
+    return found | Q(identity__id__iexact=text) if len(terms) == 1 and not text.isalpha() else found

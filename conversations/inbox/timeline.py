@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import prefetch_related_objects
+
 from catalog.entries.queries import current_versions
 from conversations.chat.source_cards import note_changes
 from conversations.models import Conversation, Message, PrivateNote
@@ -21,6 +23,7 @@ def timeline(conversation: Conversation, after: int, after_note: int | None) -> 
     """The messages after seq `after`, with the private notes after id `after_note` (if None, after that seq)."""
     rows = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
     messages = list(rows.select_related("turn", "author"))
+    prefetch_related_objects([message for message in messages if message.file_count], "attachments")
     note_changes([card for message in messages for card in message.sources])
     traces = {m.seq: m.turn.trace for m in messages if m.turn and m.role == Message.Role.ASSISTANT}
     asked_at = {message.turn_id: message.seq for message in reversed(messages)}

@@ -1,4 +1,5 @@
 from conversations.models.analytics import LabRun, Scenario, ScenarioTurn, TokenUse
+from conversations.models.attachments import Attachment
 from conversations.models.chat import Conversation, Message, Turn
 from conversations.models.dry_runs import PlaygroundTurn, QuestionResult, QuestionRun
 from conversations.models.inbox import Presence, PrivateNote, SavedReply, Tag
@@ -9,6 +10,7 @@ from conversations.models.outbox import Outgoing
 from conversations.models.tasks import Challenge, Task
 
 __all__ = [
+    "Attachment",
     "Challenge",
     "Cluster",
     "Conversation",

@@ -10,6 +10,7 @@ from django.db import models
 from django.utils import timezone
 
 from conversations.assistant.memory import buffer
+from conversations.models.attachments import Attachment
 from conversations.models.inbox import Tag
 
 
@@ -28,6 +29,8 @@ class Conversation(models.Model):
     is_sample = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
+    reopened_at = models.DateTimeField(null=True)  # When the customer last went back to it from another.
+    forgotten_through = models.PositiveIntegerField(default=0)  # Later conversations recall nothing up to this seq.
     identity = models.JSONField(default=dict)  # The id, name and e-mail address that the shop signed.
     language = models.CharField(max_length=16, blank=True)  # Of the desk's own words. Empty means the desk's setting.
 
@@ -64,8 +67,10 @@ class Conversation(models.Model):
         indexes = [
             models.Index(fields=["state", "updated_at", "last_seq"], name="queues"),
             models.Index(
-                fields=["created_at", "last_seq", "handed_over_at", "is_satisfied", "rating"], name="daily_report"
+                fields=["created_at", "last_seq", "handed_over_at", "is_satisfied", "rating", "is_sample"],
+                name="daily_report",
             ),
+            models.Index(fields=["id"], condition=models.Q(is_sample=True), name="samples"),
             models.Index(fields=["updated_at"], condition=models.Q(had_rejected_draft=True), name="with_a_rejection"),
             models.Index(fields=["updated_at"], condition=models.Q(had_unanswered=True), name="with_a_miss"),
             models.Index(fields=["updated_at"], condition=models.Q(rating__isnull=False), name="with_a_rating"),
@@ -74,9 +79,21 @@ class Conversation(models.Model):
     def __str__(self) -> str:
         return str(self.id)[:8]
 
+    @staticmethod
+    def with_address(address: str) -> models.Q:
+        """Matches those in which this e-mail address was left, proved or signed."""
+        address = address.strip().lower()
+        left = models.Q(addresses__contains=f" {address} ") | models.Q(contact_email=address)
+        return left | models.Q(identity__email=address)
+
     def remember_address(self, address: str) -> None:
         if f" {address} " not in self.addresses:
             self.addresses += f" {address} "
+
+    @property
+    def opened_at(self) -> datetime:
+        """Of a customer's conversations, their page shows the one that was opened last."""
+        return self.reopened_at or self.created_at
 
     @property
     def customer_name(self) -> str:
@@ -161,6 +178,7 @@ class Message(models.Model):
     viewing = models.CharField(max_length=500, blank=True)  # The product on the page around the widget.
     warnings = models.JSONField(default=list)  # A staff member's figures that the catalogue did not bear out.
     thumb = models.SmallIntegerField(default=0)
+    file_count = models.PositiveSmallIntegerField(null=True)  # Of its attachments. It saves most messages a query.
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -183,6 +201,10 @@ class Message(models.Model):
         return cls(role=cls.Role.ASSISTANT, seq=seq, created_at=moment or timezone.now(), **columns)
 
     @property
+    def files(self) -> "list[Attachment]":
+        return list(self.attachments.all()) if self.file_count else []
+
+    @property
     def choices(self) -> list[str]:
         """What the reply lists, each as the message that picks it."""
         cards = self.suggestions or self.sources
@@ -196,5 +218,11 @@ class Message(models.Model):
 
     def remembered(self) -> buffer.Remembered:
         return buffer.Remembered(
-            self.seq, self.role, self.text, buffer.Pointers.from_json(self.pointers), self.viewing, self.outcome
+            self.seq,
+            self.role,
+            self.text,
+            buffer.Pointers.from_json(self.pointers),
+            self.viewing,
+            self.outcome,
+            self.file_count or 0,
         )

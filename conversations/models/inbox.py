@@ -33,6 +33,7 @@ class PrivateNote(models.Model):
     after_seq = models.PositiveIntegerField()
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     text = models.TextField()
+    is_from_model = models.BooleanField(default=False)  # Written at a hand-over, and checked by nobody.
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,11 +1,13 @@
 """Where a request about an order stands, and the codes by which a customer proves an address."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from catalog.evidence import Money
+from conversations.models.attachments import Attachment
 
 
 class Task(models.Model):
@@ -30,6 +32,7 @@ class Task(models.Model):
         DECLINED = "declined"
         ABANDONED = "abandoned"
 
+    PAYING = (Goal.REFUND, Goal.CANCEL)
     WITH_THE_CUSTOMER = (Step.ORDER, Step.ADDRESS, Step.PROOF, Step.CONFIRMATION)
     WITH_THE_SHOP = (Step.APPROVAL, Step.EXECUTION)
 
@@ -43,6 +46,8 @@ class Task(models.Model):
     lines = models.JSONField(default=list, encoder=DjangoJSONEncoder)  # [{"kind", "author", "text", "at"}]
     next_action = models.CharField(max_length=200, blank=True)
     updated_at = models.DateTimeField(auto_now=True)
+
+    files: Sequence[Attachment] = ()  # Set by the views that show them.
 
     class Meta:
         default_permissions = ()

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,9 +16,13 @@ from conversations.notifications.mail_server import current_server, sender_of
 from desk.lists import read_addresses
 from desk.models import DeskSettings
 
+MAX_ATTACHED_BYTES = 7 * 1024**2  # Encoded, that is under the 10 MB that many mail servers take.
+
 
 def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject: str, body: str, **more: Any) -> None:
     payload = {"to": to, "subject": " ".join(subject.split()), "body": body, **more}
+    if conversation:  # This one waits for those before it, so they get another try now.
+        conversation.outgoing.filter(kind=Outgoing.Kind.MAIL, payload__to=to).update(due_at=timezone.now())
     Outgoing.objects.create(kind=Outgoing.Kind.MAIL, purpose=purpose, conversation=conversation, payload=payload)
 
 
@@ -43,6 +48,7 @@ def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
             "wants": brief.wants,
             "entries": [{name: card[name] for name in ("kind", "key", "title")} for card in brief.entries],
             "failures": brief.failures,
+            "model_note": brief.model_note,
         },
     }
     queue_event(conversation, "handoff.requested", text, event)
@@ -68,11 +74,18 @@ def forward_reply(conversation: Conversation, reply: Message) -> None:
         shop = DeskSettings.load().name
         name = f"{reply.author.first_name}, " if reply.author and reply.author.first_name else ""
         reason = _("You left this address in our chat, where you can also answer.")
-        subject, body = _("Your question to {shop}").format(shop=shop), f"{reply.text}\n\n{name}{shop}\n\n{reason}"
-        queue_mail(conversation, "staff reply", conversation.contact_email, subject, body)
+        fits = sum(file.size for file in reply.files) <= MAX_ATTACHED_BYTES
+        left_out = "" if fits else _("The files are too large for e-mail. You will find them in the chat.")
+        body = "\n\n".join(filter(None, [reply.text, left_out, name + shop, reason]))
+        subject, files = _("Your question to {shop}").format(shop=shop), [file.pk for file in reply.files if fits]
+        queue_mail(conversation, "staff reply", conversation.contact_email, subject, body, files=files)
 
 
 def alert_addresses(desk: DeskSettings, permission: str) -> list[str]:
     """The desk's alert addresses, or else the addresses of those who have the permission."""
-    users = User.objects.with_perm(permission, backend="django.contrib.auth.backends.ModelBackend")
-    return read_addresses(desk.alert_emails) or sorted({user.email for user in users if user.email})
+    return read_addresses(desk.alert_emails) or sorted({user.email for user in staff_who_may(permission) if user.email})
+
+
+def staff_who_may(permission: str) -> QuerySet[User]:
+    """Active accounts only."""
+    return User.objects.with_perm(permission, backend="django.contrib.auth.backends.ModelBackend")

@@ -1,7 +1,9 @@
-"""Summarises a conversation for the staff who take it over. Code builds it from the transcript, with no model."""
+"""Summarises a conversation for the staff who take it over. Code builds it from the transcript."""
 
 from dataclasses import dataclass
 from typing import Any
+
+from django.template.defaultfilters import pluralize
 
 from conversations.assistant.plan import Outcome
 from conversations.models import Conversation, Message
@@ -16,12 +18,14 @@ class Brief:
     wants: list[str]
     entries: list[dict[str, Any]]  # Source cards, newest first.
     failures: list[str]
+    model_note: str  # What the model wrote for staff as it handed over. Nothing has checked it.
 
     def as_text(self) -> str:
         sections = {
             "The customer wrote": self.wants or ["Nothing yet."],
             "Entries in play": [f"{card['title']} ({card['key']})" for card in self.entries],
             "What failed": self.failures,
+            "The model's note, which is not checked": [" ".join(self.model_note.split())] * bool(self.model_note),
         }
         return "\n\n".join(
             "\n".join([f"{heading}:", *(f"- {line}" for line in lines)]) for heading, lines in sections.items() if lines
@@ -33,7 +37,7 @@ def brief_of(conversation: Conversation) -> Brief:
     replies = [message for message in recent if message.role == Message.Role.ASSISTANT]
     asked = [message for message in recent if message.role == Message.Role.CUSTOMER]
     small_talk = {reply.turn_id for reply in replies if reply.outcome == Outcome.CHAT}
-    wants = [_short(message.text) for message in asked if message.turn_id not in small_talk][:SHOWN]
+    wants = [_described(each) for each in asked if each.file_count or each.turn_id not in small_talk][:SHOWN]
     questions = {message.turn_id: _short(message.text) for message in asked}
     entries = {card["entry"]: card for reply in replies[: 2 * SHOWN] for card in reply.sources[:SHOWN]}
     failures = [
@@ -41,7 +45,24 @@ def brief_of(conversation: Conversation) -> Brief:
         for reply in replies
         if reply.turn_id in questions and (failure := _failure(reply))
     ]
-    return Brief(wants[::-1], list(entries.values())[: SHOWN + 1], failures[:SHOWN][::-1])
+    return Brief(
+        wants[::-1], list(entries.values())[: SHOWN + 1], failures[:SHOWN][::-1], _model_note(conversation, recent)
+    )
+
+
+def _model_note(conversation: Conversation, recent: list[Message]) -> str:
+    """The latest, unless its hand-over is past: staff replied, and then the assistant did again."""
+    note = conversation.private_notes.filter(is_from_model=True).last()
+    if note is None:
+        return ""
+    since = [message.role for message in reversed(recent) if message.seq > note.after_seq]
+    is_past = Message.Role.STAFF in since and Message.Role.ASSISTANT in since[since.index(Message.Role.STAFF) :]
+    return "" if is_past else note.text
+
+
+def _described(message: Message) -> str:
+    count = message.file_count
+    return " ".join(filter(None, [_short(message.text), f"({count} file{pluralize(count)})" if count else ""]))
 
 
 def _failure(reply: Message) -> str:

@@ -1,11 +1,12 @@
 """Sends one e-mail through the mail server. With none, it writes a file to the data folder."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from uuid import UUID
 
 from django.conf import settings
 
-from conversations.models import Conversation, Outgoing
+from conversations.models import Attachment, Conversation, Outgoing
 from conversations.notifications.mail_server import compose, current_server
 
 
@@ -15,6 +16,9 @@ def send(outgoing: Outgoing, summary_of: Callable[[Conversation], tuple[str, byt
     message = compose(server, outgoing.key, payload["to"], payload["subject"], payload["body"])
     if payload.get("has_summary") and outgoing.conversation:
         message.attach(*summary_of(outgoing.conversation))
+    for file in Attachment.objects.filter(pk__in=payload.get("files", ())):
+        with suppress(FileNotFoundError):  # The words are still worth sending.
+            message.attach(file.name, file.read(), file.media_type)
     if server:
         server.send(message)
         return

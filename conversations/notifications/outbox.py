@@ -4,6 +4,9 @@ import logging
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.db.models import Exists, OuterRef, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from conversations.models import Outgoing
@@ -23,8 +26,11 @@ def pause_after(attempts: int) -> timedelta:
 
 def deliver_due(kind: str, send: Sender) -> None:
     """Sends the due messages of one kind. Each kind has its own job, so a slow webhook does not delay mail."""
-    due = Outgoing.objects.filter(kind=kind, due_at__lte=timezone.now())
-    for outgoing in claim(due.order_by("attempts", "id"), BATCH):
+    queued = Outgoing.objects.filter(kind=kind).alias(to=Cast(KT("payload__to"), TextField()))
+    # One conversation's mails to one address go in the order in which they were written.
+    earlier = queued.filter(conversation=OuterRef("conversation"), to=OuterRef("to"), pk__lt=OuterRef("pk"))
+    due = queued.filter(~Exists(earlier), due_at__lte=timezone.now()).order_by("attempts", "id")
+    for outgoing in claim(due, BATCH):
         _attempt(outgoing, send)
 
 

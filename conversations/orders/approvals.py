@@ -72,7 +72,7 @@ def _approve(task_id: int, user: User) -> None:
         )
         if is_allowed:
             approved = Decision(Verdict.APPROVED, "supervisor's approval", decision.reason, decision.is_goodwill)
-            task_state.tell(task.conversation, _carry_out(task, order, approved, user.username))
+            announce(task, _carry_out(task, order, approved, user.username))
         else:
             announce(task, proposals.decline(task, order, decision, audit.SYSTEM))
     if not is_allowed:

@@ -11,10 +11,12 @@ from conversations.assistant import keywords, order_intents
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import OrderIntent, Outcome
 from conversations.chat import handoff, summary_docx
+from conversations.chat.transcript import editing
 from conversations.customers import verification
 from conversations.exceptions import Refused
-from conversations.models import Conversation, Message, Task
+from conversations.models import Conversation, Message, Order, Task
 from conversations.orders import approvals, ledger, lookups, proposals, shop_orders, task_state
+from conversations.orders.line_matching import lines_meant
 from conversations.orders.task_state import Said, Step
 from conversations.validators import checked_address, checked_number
 from desk import audit
@@ -33,7 +35,7 @@ def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int
         latest = conversation.tasks.exclude(order_number="").order_by("id").last()
         task = task_state.begin(conversation, intent.goal, seq, CUSTOMER)
         # "Then cancel it" goes on about the same order.
-        if latest and intent.goal != Goal.DOCUMENT and not _ANOTHER.search(text):
+        if latest and intent.goal != Goal.DOCUMENT and not _ANOTHER.search(text) and _may_carry_over(latest):
             task.order_number = latest.order_number
     if task is None:
         return Said(_("That request is no longer open. Ask again if you still need it."))
@@ -41,13 +43,26 @@ def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
         return _send_the_summary(task, text, intent.goal == order_intents.RESEND)
-    if intent.goal == order_intents.REVISE:
-        task.asked_in = seq
-    elif task.step == Step.CONFIRMATION and not intent.order:
+    change = intent.goal if intent.goal in (order_intents.REVISE, order_intents.ADD) else ""
+    if task.step == Step.CONFIRMATION and not (intent.order or change):
         return proposals.repeat(task)
     is_another_order = bool(intent.order) and code_of(intent.order) != code_of(task.order_number)
     task.order_number = intent.order[:60] or task.order_number
-    return _advance(task, text, needs_new_code=is_another_order or intent.goal == order_intents.RESEND)
+    return _advance(task, text, is_another_order or intent.goal == order_intents.RESEND, change=change)
+
+
+def _may_carry_over(task: Task) -> bool:
+    """Only the number of an order that was proven to be theirs: any other may have been mistyped."""
+    is_theirs = verification.own_orders(task.conversation).filter(key=code_of(task.order_number))
+    return bool(task.offer) or task.step in (Step.DONE, Step.DECLINED) or is_theirs.exists()
+
+
+def note_a_download(conversation: Conversation) -> None:
+    """The summary was downloaded, so nobody need wait for an address to send it to. It takes its own lock."""
+    if conversation.awaits == Step.ADDRESS:
+        with editing(conversation.pk) as conversation:
+            if (task := task_state.under_way(conversation)) and task.step == Step.ADDRESS:
+                task_state.move(task, Step.DONE, CUSTOMER, "Downloaded it.")
 
 
 def press(conversation: Conversation, fields: dict[str, str]) -> None:
@@ -88,7 +103,7 @@ def _withdraw(conversation: Conversation) -> Said:
     return Said(_("That has gone to the shop already, so I can't take it back."), (proposals.person_button(),))
 
 
-def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Said:
+def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", change: str = "") -> Said:
     own = verification.own_orders(task.conversation)
     # A wrong code is no reason to ask the shop again.
     awaits_a_code = task.step == Step.PROOF and not needs_new_code and not own.filter(key=code_of(task.order_number))
@@ -119,7 +134,19 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "") -> Sai
     if task.goal == Goal.STATUS:
         task_state.move(task, Step.DONE, ASSISTANT, "Gave its status.")
         return proposals.describe(order)
-    return proposals.propose(task, order, _request(task, text), only)
+    return proposals.propose(task, order, _lines_wanted(task, order, text, only, change))
+
+
+def _lines_wanted(task: Task, order: Order, text: str, only: str, change: str) -> ledger.Lines:
+    """Empty for the whole order. Once there is an offer, a message changes that and not the first request."""
+    left, names = ledger.lines_left(order), proposals.names_of([line["sku"] for line in order.lines])
+    if only in left:
+        return {only: left[only]}
+    if task.offer.get("order") != order.key:
+        return lines_meant(_request(task, text), names, left)
+    offered = {sku: min(count, left.get(sku, 0)) for sku, count in task.offer["lines"].items()}
+    named = lines_meant(keywords.in_english(text), names, left) if change else {}
+    return named if change == order_intents.REVISE else offered | named
 
 
 def _is_looked_up(task: Task, number: str = "") -> bool:

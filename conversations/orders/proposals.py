@@ -12,7 +12,6 @@ from conversations.assistant import localised
 from conversations.assistant.formatting import escaped
 from conversations.models import Order, Payout, Task
 from conversations.orders import ledger, task_state
-from conversations.orders.line_matching import lines_meant
 from conversations.orders.rules import Decision, Verdict, decide
 from conversations.orders.statuses import status_text
 from conversations.orders.task_state import Said, Step
@@ -58,18 +57,13 @@ def describe(order: Order) -> Said:
     return Said("\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]]))
 
 
-def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
-    """Offers the request for confirmation, or declines it at once if the rules would."""
+def propose(task: Task, order: Order, named: ledger.Lines) -> Said:
+    """Offers the named lines, else the whole order, for confirmation. If the rules would decline that, it says so."""
     if _awaiting_approval(order):
         task_state.move(task, Step.ABANDONED, audit.ASSISTANT, "An earlier request about this order awaits approval.")
         return describe(order)
     desk, left = DeskSettings.load(), ledger.lines_left(order)
     may_split = task.goal == Task.Goal.REFUND and ledger.can_be_split(order)
-    named = (
-        {only: left[only]}
-        if only in left
-        else lines_meant(request, _names([line["sku"] for line in order.lines]), left)
-    )
     lines = named if named and may_split else left
     amount = ledger.amount_for(order, task.goal, lines, desk)
     decision = decide(ledger.case_of(order, task.goal, amount, desk.today(), desk), desk)
@@ -88,7 +82,7 @@ def propose(task: Task, order: Order, request: str, only: str = "") -> Said:
     if may_split and 1 < len(lines) <= LINES_OFFERED:
         choices += (
             task_state.button(task, "only", _("Only {item}").format(item=name), sku=sku)
-            for sku, name in _names(list(lines)).items()
+            for sku, name in names_of(list(lines)).items()
         )
     if lines != left:
         scope = ""
@@ -158,13 +152,13 @@ def _awaiting_approval(order: Order) -> bool:
     return Task.objects.filter(step=Step.APPROVAL, offer__order=order.key).exists()
 
 
-def _names(skus: list[str]) -> dict[str, str]:
+def names_of(skus: list[str]) -> dict[str, str]:
     titles = dict(Variant.objects.filter(sku__in=skus).values_list("sku", "entry__title"))
     return {sku: f"{titles[sku]} ({sku})" if sku in titles else sku for sku in skus}
 
 
 def _listed(lines: ledger.Lines) -> str:
-    shown = [f"- {lines[sku]} × {escaped(name)}" for sku, name in _names(list(lines)[:LINES_SHOWN]).items()]
+    shown = [f"- {lines[sku]} × {escaped(name)}" for sku, name in names_of(list(lines)[:LINES_SHOWN]).items()]
     if (rest := len(lines) - LINES_SHOWN) > 0:
         shown.append("- " + ngettext("and {count} more", "and {count} more", rest).format(count=rest))
     return "\n".join(shown)

@@ -58,8 +58,10 @@ def decide(case: Case, desk: DeskSettings) -> Decision:
         already = Money(case.already_refunded, case.amount.currency)
         return Decision(Verdict.DECLINED, "amount already refunded", lazy(_nothing_left, str)(already))
     window = desk.refund_window_days
-    if case.is_cancellation or window is None or (case.asked_on - case.placed_on).days <= window:
+    if not case.amount.amount or window is None or (case.asked_on - case.placed_on).days <= window:
         return _by_amount(case, desk, is_goodwill=False)
+    if case.is_cancellation:  # The shop may owe it, never having sent the goods, or its status may be out of date.
+        return Decision(Verdict.REFERRED, "refund window", f"it pays money back after more than {window} days")
     if case.goodwill_used >= desk.goodwill_refunds:
         reason = lazy(_too_late, str)(case.placed_on, window)
         return Decision(Verdict.DECLINED, "goodwill per period" if desk.goodwill_refunds else "refund window", reason)

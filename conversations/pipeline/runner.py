@@ -59,9 +59,16 @@ async def finish_abandoned_turns() -> None:
         await asyncio.sleep(SWEEP_SECONDS)
 
 
-async def listen_for_interruptions() -> None:
-    """A new message or a take-over, in any process, cancels the model call of the turn that it outdates."""
-    await broadcast.listen(broadcast.RUNNERS, lambda event: _interrupt(event.get("turn")))
+async def listen_for_events() -> None:
+    """A new message or a take-over, in any process, cancels the model call that it outdates. A hand-back starts one."""
+
+    def handle(event: broadcast.Event) -> None:
+        if event["type"] != broadcast.START:
+            _interrupt(event.get("turn"))
+        elif is_mine(event["worker"]):
+            _start(event["turn"], 0)
+
+    await broadcast.listen(broadcast.RUNNERS, handle)
 
 
 def tasks() -> list[asyncio.Task[Message | None]]:

@@ -19,13 +19,13 @@ from conversations.customers import notes
 from conversations.customers.redaction import MASK
 from conversations.exceptions import Refused
 from conversations.learning.clusters import note_miss
-from conversations.models import Conversation, Miss
-from conversations.orders import dialogue
+from conversations.models import Conversation, Miss, Task
+from conversations.orders import dialogue, proposals
 from conversations.orders.task_state import Said
 from conversations.pipeline.trace import Prepared
 
 MISSES_BEFORE_AN_OFFER = 2
-_FROM_THE_MODEL = "Written by the assistant, and not checked:"
+_CANNOT_OPEN_FILES = gettext_lazy("I can't open photos or files myself, but our staff can.")
 _HID_A_SECRET = gettext_lazy(
     "I have hidden what looked like a card number or a secret. Please don't send those in a chat."
 )
@@ -49,8 +49,25 @@ def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) 
 
 
 def apply_side_effects(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
+    if not work.plan.question:
+        return _receipt_for_files(conversation)
     reply = _acted_on(work, conversation, reply)
+    if work.files and reply.author is Author.QUOTER and reply.outcome not in (Outcome.HANDOFF, Outcome.ACTION):
+        reply = replace(reply, text=f"{reply.text}\n\n{_CANNOT_OPEN_FILES}")
     return replace(reply, text=f"{reply.text}\n\n{_HID_A_SECRET}") if MASK in work.plan.question else reply
+
+
+def _receipt_for_files(conversation: Conversation) -> Reply:
+    """The reply to files with no words. No model is asked, as it would have nothing to read."""
+    task = conversation.tasks.filter(goal__in=Task.PAYING, step__in=Task.WITH_THE_CUSTOMER + Task.WITH_THE_SHOP).last()
+    if task:
+        again = proposals.repeat(task) if task.step == Task.Step.CONFIRMATION else Said("")
+        text = " ".join([_("Thank you. Our staff will see this with your request."), again.text])
+        return Reply(text.strip(), Outcome.ACTION, (), (), Pointers(), (), buttons=again.buttons)
+    if conversation.state == State.WAITING:
+        return Reply(_("Thank you. The person who takes over will see this."), Outcome.CHAT, (), (), Pointers(), ())
+    text = " ".join([str(_CANNOT_OPEN_FILES), _("Tell me what it is about, or ask for a person.")])
+    return Reply(text, Outcome.CHAT, (), (), Pointers(), (), buttons=(proposals.person_button(),))
 
 
 def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
@@ -75,7 +92,7 @@ def _acted_on(work: Prepared, conversation: Conversation, reply: Reply) -> Reply
         note_miss(conversation, work.turn.pk, Miss.Kind.REJECTED if reply.violations else Miss.Kind.UNANSWERED)
     if reply.outcome is Outcome.HANDOFF:
         for note in (part.note for part in plan.parts if isinstance(part, Handoff) and part.note):
-            conversation.private_notes.create(after_seq=conversation.last_seq, text=f"{_FROM_THE_MODEL} {note}")
+            conversation.private_notes.create(after_seq=conversation.last_seq, text=note, is_from_model=True)
         meanwhile = _("Until then I can go on helping.")
         return replace(reply, text=f"{reply.text} {handoff.call_a_person(conversation)} {meanwhile}")
     if conversation.misses >= MISSES_BEFORE_AN_OFFER and conversation.state == State.ASSISTANT:
@@ -117,4 +134,5 @@ def _count_misses(plan: Plan, conversation: Conversation, reply: Reply) -> None:
         conversation.is_satisfied = False
     elif Chat("thanks") in plan.parts and conversation.rating is None:
         last = conversation.messages.filter(role=Role.ASSISTANT).exclude(outcome=Outcome.CHAT).last()
-        conversation.is_satisfied = last is not None and last.outcome == Outcome.ANSWERED and last.thumb >= 0
+        if last and (last.outcome == Outcome.ANSWERED or (last.outcome == Outcome.ACTION and not conversation.awaits)):
+            conversation.is_satisfied = last.thumb >= 0

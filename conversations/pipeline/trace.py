@@ -61,6 +61,8 @@ class Prepared:
     writer: Writer | None  # None if no model is to be called.
     endpoint: Endpoint | None
     stopwatch: Stopwatch
+    files: int  # How many came with its messages.
+    in_view: Memory  # The buffer, with the product on the customer's screen.
 
     @property
     def read(self) -> list[Record]:

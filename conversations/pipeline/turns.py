@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 from django.db import DatabaseError, InterfaceError
 from django.utils import translation
@@ -17,7 +17,7 @@ from conversations.assistant.drafting.prompt import Voice
 from conversations.assistant.drafting.requests import Request
 from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.plan import Plan
+from conversations.assistant.plan import Chat, Plan
 from conversations.assistant.references.page_context import with_page_context
 from conversations.assistant.reply import Reply, quoted_reply
 from conversations.assistant.retrieval.evidence import gather_evidence
@@ -42,7 +42,17 @@ logger = logging.getLogger(__name__)
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 8  # seconds
 MAX_REREADS = 5
+ONLY_FILES = Plan("", (Chat("acknowledgement"),))
 LONG_QUESTION = 1000  # Characters. Longer ones are costly to read, so they wait for each other.
+
+
+class Asked(NamedTuple):
+    """A message that is to be answered."""
+
+    seq: int
+    text: str
+    viewing: str = ""
+    files: int | None = None
 
 
 async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0) -> Message | bool:
@@ -98,34 +108,50 @@ def prepare(turn_id: int, stopwatch: Stopwatch, endpoint: Endpoint | None) -> Pr
         if not (turn and (conversation := sql.first(Conversation, "WHERE id = %s", turn.conversation_id))):
             return None
         turn.conversation, desk = conversation, DeskSettings.load()
-        burst = sql.values(Message, ("seq", "text", "viewing"), "WHERE turn_id = %s ORDER BY seq", turn_id)
-        memory = transcript.recall(turn.conversation, burst[0][0], desk.memory_budget)
+        columns = ("seq", "text", "viewing", "file_count")
+        burst = [Asked(*row) for row in sql.values(Message, columns, "WHERE turn_id = %s ORDER BY seq", turn_id)]
+        memory = transcript.recall(turn.conversation, burst[0].seq, desk.memory_budget)
     return understand_and_retrieve(turn, burst, memory, desk, stopwatch, endpoint)
 
 
 def understand_and_retrieve(
     turn: Turn,
-    burst: Sequence[Sequence[Any]],
+    burst: Sequence[Asked],
     memory: Memory,
     desk: DeskSettings,
     stopwatch: Stopwatch,
     endpoint: Endpoint | None,
 ) -> Prepared:
-    """Writes nothing. `burst` has the seq, text and product on screen of each message to be answered."""
+    """Writes nothing."""
     conversation, voice, today = turn.conversation, voice_of(desk), desk.today()
-    question, (covers, _, viewing) = "\n".join(text for _, text, _ in burst), burst[-1]
+    question, viewing = "\n".join(each.text for each in burst if each.text), burst[-1].viewing
+    files = sum(each.files or 0 for each in burst)
     with stopwatch.step("understand"), speaking(conversation, desk):
         catalogue = shared_library().open(desk.wall_clock())
         in_view = with_page_context(memory, question, viewing, catalogue.known_as(viewing))
-        plan = plan_for(question, conversation, in_view, catalogue, desk, today)
+        plan = plan_for(question, conversation, in_view, catalogue, desk, today) if question else ONLY_FILES
     with stopwatch.step("retrieve"), translation.override(ENGLISH):
         evidence, writer = gather_evidence(plan, memory, catalogue), None
-        if endpoint and needs_the_model(plan, voice):
+        if endpoint and question and needs_the_model(plan, voice):
             is_waiting = conversation.state == Conversation.State.WAITING
             interests = partial(notes.interests_of, conversation.owner)
-            situation = Situation(lookups.are_possible(), desk.keeps_notes, is_waiting, interests)
+            situation = Situation(lookups.are_possible(), desk.keeps_notes, is_waiting, interests, files)
             writer = Writer(plan, in_view, catalogue, voice, today, situation)
-    return Prepared(turn, burst[0][0], covers, desk, memory, plan, evidence, today, writer, endpoint, stopwatch)
+    return Prepared(
+        turn,
+        burst[0].seq,
+        burst[-1].seq,
+        desk,
+        memory,
+        plan,
+        evidence,
+        today,
+        writer,
+        endpoint,
+        stopwatch,
+        files,
+        in_view,
+    )
 
 
 def conclude(work: Prepared) -> Message | bool:

@@ -5,17 +5,38 @@ from datetime import date
 
 from catalog.search.lookup import Lookup
 from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.memory.forgetting import to_forget
 from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.memory.note_extraction import NAME, is_sensitive, notice
-from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
-from conversations.assistant.plan import Handoff, Items, OrderIntent, Outcome, Plan, Quote
+from conversations.assistant.order_intents import (
+    ABOUT_ORDERS,
+    GO_ON,
+    RESEND,
+    WITHDRAW,
+    corrected_number,
+    read_order_intent,
+)
+from conversations.assistant.plan import (
+    Chat,
+    Clarify,
+    Handoff,
+    Items,
+    Missing,
+    Noticed,
+    OrderIntent,
+    Outcome,
+    Part,
+    Plan,
+    Quote,
+    Remark,
+)
 from conversations.assistant.planning.message import MAX_CHARACTERS, understand
 from conversations.assistant.references.past_conversations import looks_back, understand_with
 from conversations.customers import history
 from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE
 from conversations.models import Conversation, Task
-from conversations.orders import lookups
+from conversations.orders import lookups, task_state
 from conversations.pipeline.side_effects import with_accepted_offer
 from desk.models import DeskSettings
 
@@ -29,6 +50,10 @@ def plan_for(
     else:
         plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
     intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
+    if conversation.awaits and not (intent and intent.order) and (task := task_state.under_way(conversation)):
+        is_open_to_it = task.goal in ABOUT_ORDERS and not (intent and intent.goal in (*ABOUT_ORDERS, RESEND))
+        if is_open_to_it and (number := corrected_number(question, task.order_number, catalogue)):
+            intent, rest, plan = OrderIntent(GO_ON, number), "", replace(plan, parts=())
     if intent and Handoff() not in plan.parts and _can_be_run(intent, conversation):
         answers = understand(rest, memory, catalogue, today).parts if rest else ()
         plan = replace(
@@ -45,13 +70,28 @@ def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
 
 
 def _with_notes(plan: Plan, conversation: Conversation, memory: Memory, catalogue: Lookup, today: date) -> Plan:
+    forgotten, given = to_forget(plan.question, catalogue), given_name(plan.question, catalogue)
     notes = history.relevant_notes(conversation, plan.question, catalogue)
-    said = notice(plan, given_name(plan.question, catalogue))
-    noticed = tuple(each for each in said if not is_sensitive(each, catalogue))
+    notes = [note for note in notes if note.category not in forgotten]
+    noticed = [Noticed(category, "", is_retracted=True) for category in forgotten]
+    noticed += (each for each in notice(plan, given) if not is_sensitive(each, catalogue))
+    signed = conversation.identity.get("name", "")
+    if forgotten and not given:
+        answers = (part for part in plan.parts if not isinstance(part, Chat | Clarify | Missing) and _is_sure(part))
+        plan = replace(plan, parts=(Chat("signed_name" if signed and NAME in forgotten else "forgotten"), *answers))
+        plan = replace(plan, customer_name="") if NAME in forgotten else plan
     if (interest := history.interest_behind(plan.question, notes)) and plan.outcome is not Outcome.HANDOFF:
         ideas = (
             understand(f"{lead} {interest}", memory, catalogue, today) for lead in ("show me", "I need something for")
         )
         plan = replace(plan, parts=next((idea.parts for idea in ideas if idea.item_parts), plan.parts))
     name = plan.customer_name or next((note.text for note in notes if note.category == NAME), "")
-    return replace(plan, customer_name=name, notes=tuple(map(str, notes)), noticed=noticed)
+    shown = [*map(str, notes), *[f"Name: {signed}"] * bool(signed and not name)]
+    return replace(plan, customer_name=name or signed, notes=tuple(shown), noticed=tuple(noticed))
+
+
+def _is_sure(part: Part) -> bool:
+    """A search for "delete my name" finds something too."""
+    return not (isinstance(part, Quote) and part.is_weak) and not (
+        isinstance(part, Items) and part.remark is Remark.CLOSEST
+    )

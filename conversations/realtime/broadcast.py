@@ -15,7 +15,7 @@ from django.db import transaction
 from conversations.models import Conversation
 
 STAFF, RUNNERS = "staff", "runners"  # The other groups: open staff pages, and each process's turn runner.
-CHANGED, STAGE, TYPING, INTERRUPT = "changed", "stage", "typing", "interrupt"  # Event types.
+CHANGED, STAGE, TYPING, INTERRUPT, START = "changed", "stage", "typing", "interrupt", "start"  # Event types.
 READING, WRITING, CHECKING = "reading", "writing", "checking"  # The stages of a turn that a customer sees.
 
 Event = dict[str, Any]

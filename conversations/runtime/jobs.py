@@ -13,6 +13,7 @@ from catalog.importing.runs import mark_stale_as_stopped
 from catalog.search.index import SERVING_BATCH
 from catalog.search.lookup import shared_library
 from catalog.shops.updates import update_shops
+from conversations.attachments import store
 from conversations.chat import handoff, summary_docx
 from conversations.console import question_runs
 from conversations.customers import erasure, notes, verification
@@ -21,6 +22,7 @@ from conversations.llm import status
 from conversations.models import Miss, Outgoing
 from conversations.notifications import mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
+from conversations.realtime import open_pages
 from desk import claims
 from desk.scheduler import PeriodicJob, run_if_due
 
@@ -39,6 +41,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("clusters", 2, _cluster_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
     yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
+    yield PeriodicJob("erased conversations", 3, open_pages.refresh_erased)
     yield PeriodicJob("housekeeping", 5, partial(run_if_due, "housekeeping", HOURLY, _housekeeping))
     yield PeriodicJob("test runs", 0.5, question_runs.work_once, works_in_batches=True)
     yield PeriodicJob("model shutdown", 600, partial(run_if_due, "model shutdown", DAILY, status.ask_for_shutdown))
@@ -72,6 +75,7 @@ def _housekeeping() -> None:
     handoff.close_idle()
     mark_stale_as_stopped()
     notes.delete_expired()
+    store.delete_unused()
     verification.delete_old_codes()
     shop_orders.delete_old_copies()
     erasure.apply_retention()

@@ -16,6 +16,8 @@ from django.conf import settings
 from twisted.internet import defer, reactor
 
 from catalog.importing.archives import MAX_FILE_BYTES
+from conversations.attachments import limits
+from conversations.attachments.cleaning import TOO_LARGE
 from conversations.pipeline import runner
 from conversations.realtime import broadcast
 
@@ -32,7 +34,8 @@ class CappedRequest(WebRequest):
     def gotLength(self, length: int | None) -> None:
         self.parseCookies()
         may_upload = self.channel._path.startswith(b"/admin/") and self.getCookie(settings.SESSION_COOKIE_NAME.encode())
-        self.limit = MAX_UPLOAD if may_upload else MAX_BODY
+        is_an_attachment = self.channel._path.partition(b"?")[0].endswith(b"/attachments")
+        self.limit = MAX_UPLOAD if may_upload else limits.MAX_REQUEST_BYTES if is_an_attachment else MAX_BODY
         self._parsePOSTFormSubmission = False  # Django parses forms.
         super().gotLength(length)
 
@@ -46,7 +49,8 @@ class CappedRequest(WebRequest):
     def process(self) -> Any:
         if self.received <= self.limit:
             return super().process()
-        body = json.dumps({"error": f"The request is too large. The limit is {self.limit / 1024**2:g} MB."}).encode()
+        reason = f"The request is too large. The limit is {self.limit / 1024**2:g} MB."
+        body = json.dumps({"error": str(TOO_LARGE) if self.limit == limits.MAX_REQUEST_BYTES else reason}).encode()
         self.handle_reply(
             {"type": "http.response.start", "status": 413, "headers": [(b"Content-Type", b"application/json")]}
         )
@@ -77,7 +81,7 @@ class DeskServer(Server):
         self.port = reactor.adoptStreamPort(self.listener.fileno(), self.listener.family, self.http_factory)
         self.listener.close()  # Twisted has its own copy, and closing that one then refuses new connections.
         broadcast.use_loop(twisted_loop)
-        work = [runner.finish_abandoned_turns(), runner.listen_for_interruptions()]
+        work = [runner.finish_abandoned_turns(), runner.listen_for_events()]
         if settings.IS_CLUSTER:
             work.append(get_channel_layer().keep_connected())
         self.tasks = [twisted_loop.create_task(each) for each in work]

@@ -8,6 +8,7 @@ from django import template
 from django.utils import timezone
 from django.utils.translation import pgettext_lazy
 
+from conversations.attachments import cleaning, limits, store
 from conversations.chat.source_cards import as_shown
 from conversations.views.markdown import render_markdown
 
@@ -26,6 +27,13 @@ register.filter("note_category", lambda category: _NOTE_CATEGORIES[category])
 # In a template, `lines.items` would find a SKU called "items" first.
 register.filter("pairs", lambda mapping: list(mapping.items()))
 register.filter("as_json", lambda value: json.dumps(value))
+
+
+@register.simple_tag
+def upload_limits() -> dict[str, object]:
+    """The numbers are text, so that no language puts separators in them."""
+    numbers = {"bytes": str(limits.MAX_IMAGE_MB * limits.MB), "count": str(limits.MAX_IN_A_MESSAGE)}
+    return {**numbers, "too_large": cleaning.TOO_LARGE, "too_many": store.TOO_MANY}
 
 
 @register.filter

@@ -7,19 +7,21 @@ from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.csrf import csrf_exempt
 
 from conversations.chat import transcript
 from conversations.chat.lifecycle import owned_conversation
 from conversations.exceptions import Refused
-from conversations.models import Conversation, Message, Turn
+from conversations.models import Attachment, Conversation, Message, Turn
 from conversations.orders import lookups
 from conversations.pipeline import runner
 from conversations.validators import checked_viewing, cursor
 from conversations.views import auth, chat_actions, throttling
 from conversations.views.errors import as_json as error
 from conversations.views.errors import handle_errors
+from conversations.views.files import described
 from conversations.views.language import browser_language, checked_language
 from desk.db.threads import in_thread
 from desk.proxies import client_address
@@ -58,7 +60,8 @@ async def messages(request: HttpRequest, id_: str) -> JsonResponse:
         return await in_thread(_read, request, id_)
     message, is_new = await in_thread(_accept, request, id_)
     reply = message.turn and await _reply_to(message.turn, is_new)
-    return JsonResponse({"message": as_json(message), "reply": reply and as_json(reply)})
+    sent = await in_thread(as_json, message) if message.file_count else as_json(message)
+    return JsonResponse({"message": sent, "reply": reply and as_json(reply)})
 
 
 @csrf_exempt
@@ -81,7 +84,13 @@ def as_json(message: Message) -> dict[str, Any]:
         data |= {"choices": message.choices} if message.choices else {}
         if (labels := [label for _, label in message.labelled_choices]) != message.choices:
             data["choice_labels"] = labels
+    if message.files:
+        data["attachments"] = [described(file, address_of(file, message.conversation_id)) for file in message.files]
     return data | ({"buttons": message.buttons} if message.buttons else {})
+
+
+def address_of(file: Attachment, conversation: uuid.UUID) -> str:
+    return reverse("attachment_by_api", args=[conversation, file.pk])
 
 
 def own_conversation(request: HttpRequest, id_: str) -> Conversation:
@@ -117,7 +126,11 @@ def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
     conversation, body = own_conversation(request, id_), _body(request)
     throttling.count("messages of a conversation", conversation.pk)
     return transcript.accept(
-        conversation, body.get("client_id"), body.get("text"), checked_viewing(body.get("product"))
+        conversation,
+        body.get("client_id"),
+        body.get("text"),
+        checked_viewing(body.get("product")),
+        attachments=body.get("attachments"),
     )
 
 

@@ -36,7 +36,7 @@ COOKIE_SECONDS = 180 * 24 * 3600
 # People often send one thought in several messages. Waiting this long lets one reply cover them.
 BURST_PAUSE = 0.3
 SUGGESTIONS = 4
-REPLIES_RECHECKED = 100
+REPLIES_RECHECKED, EARLIER_SHOWN = 100, 50
 
 
 def csrf_or_bearer_post(view: View) -> View:
@@ -88,7 +88,33 @@ async def act(request: HttpRequest) -> HttpResponse:
 async def start_over(request: HttpRequest) -> HttpResponse:
     visitor = visitor_of(request)
     await in_thread(lifecycle.start_over, visitor.owner, partial(_begin, request, visitor))
-    return await _update(visitor, "", 0)
+    return await _update(visitor, *_seen(request.POST))
+
+
+@csrf_or_bearer_post
+async def reopen(request: HttpRequest) -> HttpResponse:
+    visitor = visitor_of(request)
+    await in_thread(throttling.count, "actions from an address", client_address(request))
+    await in_thread(lifecycle.reopen, visitor.owner, request.POST.get("id"))
+    return await _update(visitor, *_seen(request.POST))
+
+
+@handle_errors(as_text, "GET", "HEAD")
+async def earlier(request: HttpRequest) -> HttpResponse:
+    """Lists the visitor's other conversations."""
+
+    def listing() -> str:
+        throttling.count("reads from an address", client_address(request))
+        context = {}
+        if current := lifecycle.current_conversation(visitor_of(request).owner):
+            context = {
+                "others": lifecycle.others_of(current)[:EARLIER_SHOWN],
+                "unread": lifecycle.with_a_new_reply(current),
+            }
+        with translation.override(page_language(request, DeskSettings.load())):
+            return render_to_string("chat/earlier.html", context)
+
+    return HttpResponse(await in_thread(listing))
 
 
 @handle_errors(as_text, "GET", "HEAD")
@@ -127,7 +153,8 @@ def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
     client_id, viewing = checked_client_id(request.POST.get("client_id")), checked_viewing(request.POST.get("product"))
     with lifecycle.current_or_new(visitor.owner, partial(_begin, request, visitor), client_id) as conversation:
         lifecycle.switch_language(conversation, browser_language(request))
-        return transcript.accept(conversation, client_id, request.POST.get("text", ""), viewing, visitor.identity)
+        text, files = request.POST.get("text", ""), request.POST.getlist("attachments")
+        return transcript.accept(conversation, client_id, text, viewing, visitor.identity, files)
 
 
 def _act(request: HttpRequest, visitor: Visitor) -> None:

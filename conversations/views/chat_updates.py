@@ -6,9 +6,8 @@ from django.db.models import prefetch_related_objects
 from django.template.loader import render_to_string
 from django.utils import translation
 
-from conversations.chat import transcript
+from conversations.chat import lifecycle, transcript
 from conversations.chat.language import language_of
-from conversations.chat.lifecycle import current_conversation
 from conversations.chat.source_cards import note_changes
 from conversations.models import Conversation, Message
 from conversations.realtime import broadcast
@@ -17,18 +16,29 @@ from desk.languages import ENGLISH
 
 def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: int | None = None) -> dict[str, Any]:
     """The context for the messages after seq `after`, or for all if the page shows another conversation."""
-    conversation = current_conversation(owner)
+    conversation = lifecycle.current_conversation(owner)
     if conversation is None:
-        return {"conversation_id": "", "chat": [], "stage": "", "cursor": 0, "language": ENGLISH}
+        return {
+            "conversation_id": "",
+            "chat": [],
+            "stage": "",
+            "cursor": 0,
+            "language": ENGLISH,
+            "seen": seen_conversation,
+        }
     after = after if str(conversation.id) == seen_conversation else 0
     # No further than the row that was read, so that the state and the messages agree.
     last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
     with translation.override(language := language_of(conversation)):
         messages = with_changes(transcript.messages_between(conversation, after, last)) if last > after else []
     prefetch_related_objects([message for message in messages if message.author_id], "author")
-    is_answered = bool(messages) and messages[-1].role != Message.Role.CUSTOMER
+    prefetch_related_objects([message for message in messages if message.file_count], "attachments")
+    is_answered = bool(messages) and messages[-1].role in (Message.Role.ASSISTANT, Message.Role.STAFF)
     return {
         "conversation_id": str(conversation.id),
+        "seen": seen_conversation,
+        # A turn's own updates save this query.
+        "others": "" if after and messages else _others(conversation),
         "state": conversation.state,
         "language": language,
         "panel": _panel(conversation),
@@ -47,6 +57,12 @@ def with_changes(messages: list[Message]) -> list[Message]:
 def render_update(update: dict[str, Any]) -> str:
     with translation.override(update["language"]):
         return render_to_string("chat/update.html", update)
+
+
+def _others(conversation: Conversation) -> str:
+    if not lifecycle.others_of(conversation).exists():
+        return "none"
+    return "unread" if lifecycle.with_a_new_reply(conversation).exists() else "some"
 
 
 def _panel(conversation: Conversation) -> str:

@@ -8,9 +8,10 @@ from django.views.decorators.csrf import csrf_exempt
 
 from conversations.chat import summary_docx
 from conversations.chat.lifecycle import current_conversation
-from conversations.customers import notes
+from conversations.customers import history, notes
 from conversations.exceptions import Refused
 from conversations.models import Conversation
+from conversations.orders import dialogue
 from conversations.views import throttling
 from conversations.views.api import own_conversation
 from conversations.views.auth import visitor_of
@@ -57,8 +58,9 @@ async def summary_by_api(request: HttpRequest, id_: str) -> HttpResponse:
 
 def _as_html(request: HttpRequest, owner: str) -> HttpResponse:
     throttling.count("reads from an address", client_address(request))
+    context = {"notes": notes.notes_of(owner), "recalls_chats": history.recalled_replies(owner).exists()}
     with translation.override(page_language(request, DeskSettings.load())):
-        return HttpResponse(render_to_string("chat/notes.html", {"notes": notes.notes_of(owner)}))
+        return HttpResponse(render_to_string("chat/notes.html", context))
 
 
 def _as_json(request: HttpRequest, owner: str) -> HttpResponse:
@@ -70,5 +72,7 @@ def _summary(request: HttpRequest, conversation: Conversation | None) -> HttpRes
     throttling.count("actions from an address", client_address(request))
     if conversation is None or not summary_docx.has_something_to_say(conversation):
         raise Refused(gettext_lazy("There is nothing to put in a summary yet."), 404)
+    document = summary_docx.document(conversation)
+    dialogue.note_a_download(conversation)
     disposition = {"Content-Disposition": f'attachment; filename="{summary_docx.FILE_NAME}"'}
-    return HttpResponse(summary_docx.document(conversation), summary_docx.MEDIA_TYPE, headers=disposition)
+    return HttpResponse(document, summary_docx.MEDIA_TYPE, headers=disposition)

@@ -8,6 +8,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext
 from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 
 # Private-use characters carry the marks through the parser.
 _OPEN, _SPLIT, _CLOSE = "\ue000", "\ue001", "\ue002"
@@ -61,3 +62,27 @@ def render_markdown(text: str, marks: Iterable[Sequence[int]] = ()) -> SafeStrin
     title = escape(gettext("Checked. Show the source."))
     button = rf'<button type="button" class="fact" data-entry="\1" title="{title}">\2</button>'
     return mark_safe(_LEFT_OVER.sub("", _MARKED.sub(button, html)))
+
+
+def plain_text(markdown: str) -> str:
+    """For staff's messages, which are shown as they were typed."""
+    return "\n\n".join(map(_plain, SyntaxTreeNode(_markdown.parse(markdown)).children))
+
+
+def _plain(node: SyntaxTreeNode) -> str:
+    parts = list(map(_plain, node.children))
+    match node.type:
+        case "softbreak" | "hardbreak":
+            return "\n"
+        case "link":
+            label, address = "".join(parts), str(node.attrs["href"]).removeprefix("mailto:")
+            return label if node.markup == "autolink" or label == address else f"{label} ({address})"
+        case "list_item":
+            return (f"{node.info}. " if node.info else "- ") + "\n".join(parts)
+        case "tr":
+            return " | ".join(parts)
+        case "blockquote":
+            return "\n\n".join(parts)
+        case "bullet_list" | "ordered_list" | "table" | "thead" | "tbody":
+            return "\n".join(parts)
+    return "".join(parts) if parts or node.is_nested else node.content

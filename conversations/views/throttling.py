@@ -20,6 +20,7 @@ LIMITS = {
     "messages from an address": parse("120/minute"),
     "conversations from an address": parse("30/minute"),
     "actions from an address": parse("60/minute"),
+    "files from an address": parse("30/10 minutes"),
     "reads from an address": parse("1200/minute"),
     "sign-ins from an address": parse("20/minute"),
 }

@@ -2,6 +2,7 @@
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+STORAGE = "storage/"  # The files that rows name, from Django's storage.
 # What is in the data folder and cannot be made again.
 FOLDERS = ("feeds", "mail", "uploads")
 

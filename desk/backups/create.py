@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import FileField
 from django.utils import timezone
 
-from desk.backups import FOLDERS, FORMAT, MANIFEST
+from desk.backups import FOLDERS, FORMAT, MANIFEST, STORAGE
 from desk.backups.tables import last_id, models_at
 
 
@@ -37,7 +39,10 @@ def write_backup(path: Path) -> int:
 def _write_tables(archive: ZipFile) -> int:
     migrations = MigrationLoader(None).graph.leaf_nodes()
     with _snapshot():
-        tables = {name: _write_table(archive, name, model) for name, model in models_at(migrations).items()}
+        models = models_at(migrations)
+        tables = {name: _write_table(archive, name, model) for name, model in models.items()}
+        for model in models.values():
+            _write_stored_files(archive, model)
     key = "" if settings.HAS_OWN_SECRET_KEY else settings.SECRET_KEY
     manifest = {"format": FORMAT, "made": timezone.now(), "migrations": migrations, "secret_key": key, "tables": tables}
     archive.writestr(MANIFEST, json.dumps(manifest, default=str, indent=1))
@@ -51,6 +56,13 @@ def _write_table(archive: ZipFile, name: str, model: Any) -> dict[str, Any]:
             file.write(json.dumps(row, default=str).encode() + b"\n")
             rows += 1
     return {"columns": columns, "rows": rows, "last_id": last_id(model)}
+
+
+def _write_stored_files(archive: ZipFile, model: Any) -> None:
+    for column in (field.name for field in model._meta.concrete_fields if isinstance(field, FileField)):
+        for name in model._base_manager.exclude(**{column: ""}).values_list(column, flat=True):
+            with suppress(FileNotFoundError), default_storage.open(name) as file:  # It may just have been erased.
+                archive.writestr(STORAGE + name, file.read(), ZIP_STORED)
 
 
 def _write_files(archive: ZipFile) -> None:

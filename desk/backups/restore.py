@@ -12,11 +12,13 @@ from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from desk.backups import FOLDERS, FORMAT, MANIFEST, BackupProblem
+from desk.backups import FOLDERS, FORMAT, MANIFEST, STORAGE, BackupProblem
 from desk.backups.tables import continue_after, models_at
 
 BATCH = 500
@@ -51,6 +53,7 @@ def restore_backup(path: Path) -> str:
                     for name, model in models_at(migrations).items():
                         _fill(model, manifest["tables"][name], archive, f"tables/{name}.jsonl")
             _restore_files(archive, manifest["secret_key"])
+            _restore_stored_files(archive)
             return manifest["made"]
     except (BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, ValidationError) as error:
         raise BackupProblem(f"{path} is damaged, or is not a Factdesk backup ({error}). Nothing was changed.") from None
@@ -113,3 +116,12 @@ def _restore_files(archive: ZipFile, secret_key: str) -> None:
             (target := settings.DATA_DIR.joinpath(*parts[1:])).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(name) as source, target.open("wb") as file:
                 shutil.copyfileobj(source, file)
+
+
+def _restore_stored_files(archive: ZipFile) -> None:
+    # The old ones are set aside with the old database. Left in place, no row would name them and no erasure find them.
+    if (folder := Path(settings.MEDIA_ROOT)).exists():
+        shutil.rmtree(earlier := folder.with_suffix(".before-restore"), ignore_errors=True)
+        folder.replace(earlier)
+    for name in (name for name in archive.namelist() if name.startswith(STORAGE)):
+        default_storage.save(PurePosixPath(name).name, ContentFile(archive.read(name)))

@@ -7,12 +7,14 @@ from django.db.migrations.loader import MigrationLoader
 
 # Of use only to the processes that were running.
 _PASSING = {"desk_worker", "catalog_sharedupload"}
+# A backup holds these as files, so that they restore to a folder too.
+_FILES = {"desk_storedfile"}
 
 
 def models_at(migrations: list[tuple[str, str]]) -> dict[str, Any]:
     apps = MigrationLoader(None).project_state(migrations).apps
     models = (model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy)
-    return {model._meta.db_table: model for model in models if model._meta.db_table not in _PASSING}
+    return {model._meta.db_table: model for model in models if model._meta.db_table not in _PASSING | _FILES}
 
 
 def last_id(model: Any) -> int:

@@ -14,6 +14,7 @@ T = TypeVar("T")
 # The threads live on, and so do their database connections.
 _pool = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk")
 _single = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-costly")
+_files = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-files")
 _waiting = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk-waiting")
 
 
@@ -24,6 +25,11 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 async def in_single_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that keeps the processor busy. Several such threads at once would leave the others little of the GIL."""
     return await _run_in(_single, partial(work, *args, **kwargs))
+
+
+async def in_file_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For decoding an upload. One at a time bounds the memory, and no turn waits behind it."""
+    return await _run_in(_files, partial(work, *args, **kwargs))
 
 
 async def in_waiting_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,4 +1,4 @@
-from desk.models.operations import AuditEvent, Job, Observation, SharedKey, Worker
+from desk.models.operations import AuditEvent, Job, Observation, SharedKey, StoredFile, Worker
 from desk.models.services import MailSettings, ModelSettings
 from desk.models.settings import MAX_MEMORY_MESSAGES, DeskSettings, validate_time_zone
 
@@ -11,6 +11,7 @@ __all__ = [
     "ModelSettings",
     "Observation",
     "SharedKey",
+    "StoredFile",
     "Worker",
     "validate_time_zone",
 ]

@@ -72,3 +72,16 @@ class SharedKey(models.Model):
 
     def __str__(self) -> str:
         return "the cluster's secret key"
+
+
+class StoredFile(models.Model):
+    """A file of `desk.storage.DatabaseStorage`."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    content = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name

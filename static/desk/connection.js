@@ -1,7 +1,6 @@
 // Keeps the transcript current: by socket, and by polling while there is none.
 
 import { chat, cursor, takeUpdates } from "./log.js";
-import { PHRASES } from "./phrases.js";
 import { requestHeaders, visitor } from "./visitor.js";
 
 const POLL_EVERY = 2000; // ms
@@ -14,6 +13,12 @@ let socket;
 let lastContact = Date.now();
 let lastTyping = 0;
 let ticks = 0;
+let hasPollFailed = false;
+
+function announceReconnection() {
+  hasPollFailed = false;
+  chat.dispatchEvent(new Event("reconnected"));
+}
 
 export function sayTyping() {
   if (!["waiting", "staff"].includes(chat.dataset.state) || Date.now() - lastTyping < SAY_TYPING_EVERY) return;
@@ -43,21 +48,24 @@ chat.addEventListener("htmx:wsOpen", ({ detail }) => {
   socket = detail.socketWrapper;
   notice.hidden = true;
   socket.send(JSON.stringify({ ...cursor(), token: visitor.token }));
+  announceReconnection();
 });
 chat.addEventListener("htmx:wsClose", () => {
   if (socket) lastContact = Date.now();
   socket = undefined;
 });
 chat.addEventListener("htmx:wsAfterMessage", takeUpdates);
+chat.addEventListener("unsure", poll);
+addEventListener("online", announceReconnection);
 chat.addEventListener("htmx:afterRequest", ({ detail }) => {
   const refusal = document.getElementById("refusal");
   if (detail.successful) {
     lastContact = Date.now();
     notice.hidden = true;
     takeUpdates();
-  } else if (detail.elt.id === "start-over") {
-    refusal.textContent = PHRASES.notStarted;
-  } else if (detail.xhr?.status === 403 && detail.elt === notice) {
-    refusal.textContent = detail.xhr.responseText;
+    if (hasPollFailed) announceReconnection();
+  } else if (detail.elt === notice) {
+    hasPollFailed = true;
+    if (detail.xhr?.status === 403) refusal.textContent = detail.xhr.responseText;
   }
 });

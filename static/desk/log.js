@@ -12,7 +12,6 @@ export const chat = document.getElementById("chat");
 const log = document.getElementById("log");
 const scroller = document.getElementById("scroller");
 const newMessages = document.getElementById("new-messages");
-const leftBehind = new Set(); // A slow answer must not bring an earlier conversation back.
 let isFollowing = true;
 let typingUntil = 0;
 
@@ -58,16 +57,15 @@ function apply(update) {
     setTimeout(() => show(chat.dataset.stage, chat.dataset.state), TYPING_FOR + 50);
     return show(chat.dataset.stage, chat.dataset.state);
   }
-  const { conversation = chat.dataset.conversation, stage, state, cursor: upTo } = update.dataset;
+  const { conversation = chat.dataset.conversation, seen, others, stage, state, cursor: upTo } = update.dataset;
   if (conversation !== chat.dataset.conversation) {
-    if (!conversation || leftBehind.has(conversation)) return undefined;
-    if (chat.dataset.conversation) {
-      leftBehind.add(chat.dataset.conversation);
-      chat.dispatchEvent(new Event("left"));
-    }
-    chat.dataset.conversation = conversation;
+    // Only an answer to what the page shows now may replace it. A slow one would bring an earlier conversation back.
+    if (seen !== chat.dataset.conversation) return void chat.dispatchEvent(new Event("unsure"));
+    if (seen) chat.dispatchEvent(new Event("left"));
+    Object.assign(chat.dataset, { conversation, others: "", stage: "" }); // With no conversation, it was erased.
     log.replaceChildren();
   }
+  if (others) chat.dataset.others = others;
   if (Number(upTo) < cursor().after) return undefined;
   const fresh = [...update.children].filter((message) => Number(message.dataset.seq) > cursor().after);
   fresh.forEach(localiseTimes);

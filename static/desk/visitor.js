@@ -31,6 +31,7 @@ function hostsGreeting() {
       if (source !== parent) return;
       hostOrigin = origin;
       visitor.product = String(data.product ?? "").slice(0, 500);
+      if (data.losesTheChat) document.getElementById("not-kept").hidden = false;
       if (data.focus) document.getElementById("text").focus();
       resolve(data);
     });

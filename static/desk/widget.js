@@ -24,23 +24,26 @@
   let { product = "", identity = "" } = tag.dataset;
   const query = tag.dataset.language ? `?${new URLSearchParams({ language: tag.dataset.language })}` : "";
   let look, root, launcher, badge, icon, frame, latest;
-  let isOpen = false;
   const kept = {};
+  let isOpen = recall("open", "sessionStorage") === true;
+  let takesFocus = false; // Not when it is only still open from the last page.
 
-  function recall(key) {
+  function recall(key, storage = "localStorage") {
     try {
-      return JSON.parse(localStorage.getItem(`factdesk.${desk}.${key}`)) ?? kept[key];
+      return JSON.parse(window[storage].getItem(`factdesk.${desk}.${key}`)) ?? kept[key];
     } catch {
       return kept[key];
     }
   }
 
-  function keep(key, value) {
+  // Says whether it outlasts this page.
+  function keep(key, value, storage = "localStorage") {
     kept[key] = value;
     try {
-      localStorage.setItem(`factdesk.${desk}.${key}`, JSON.stringify(value));
+      window[storage].setItem(`factdesk.${desk}.${key}`, JSON.stringify(value));
+      return true;
     } catch {
-      // The chat then lasts as long as the page does.
+      return false;
     }
   }
 
@@ -72,11 +75,16 @@
   }
 
   function show(opens) {
-    isOpen = opens;
+    isOpen = takesFocus = opens;
+    keep("open", isOpen, "sessionStorage");
+    arrange();
+  }
+
+  function arrange() {
     if (!root) return;
     if (isOpen && !frame) loadFrame();
     if (frame) frame.hidden = !isOpen;
-    tellFrame({ focus: isOpen });
+    tellFrame({ focus: takesFocus });
     draw();
   }
 
@@ -84,9 +92,10 @@
     if (source !== frame?.contentWindow || origin !== desk) return;
     if (data.ready) {
       frame.dataset.ready = "yes";
-      tellFrame({ secret: recall("secret"), identity, focus: isOpen });
+      tellFrame({ secret: recall("secret"), identity, focus: takesFocus });
     }
-    if (data.secret) keep("secret", data.secret);
+    // A signed-in customer gets their chat back by their identity.
+    if (data.secret && !keep("secret", data.secret) && (!identity || data.problem)) tellFrame({ losesTheChat: true });
     if (data.problem) console.error(`Factdesk: ${data.problem}`);
     if (data.replies) latest = data;
     if (data.close) {
@@ -118,7 +127,7 @@
       draw();
     });
     listen();
-    show(isOpen);
+    arrange();
   }
 
   window.Factdesk = {

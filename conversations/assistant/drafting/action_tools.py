@@ -87,7 +87,11 @@ def read_note(arguments: Json, question: str, catalogue: Catalogue, interests: C
 def is_forgettable(noticed: Noticed, interests: Callable[[], Iterable[str]]) -> bool:
     """A customer has one name, language and channel, so those are forgotten whatever the words."""
     about = content_roots(noticed.text)
-    return noticed.category != notes.INTEREST or any(about & content_roots(each) for each in interests())
+    return (
+        noticed.category != notes.INTEREST
+        or not noticed.text
+        or any(about & content_roots(each) for each in interests())
+    )
 
 
 def _customers_words(arguments: Json, question: str) -> str:

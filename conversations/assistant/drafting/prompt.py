@@ -72,7 +72,7 @@ def _buffer(memory: Memory) -> list[tuple[str, str]]:
     said, is_of_an_order = [], False
     for message in reversed(memory.messages):  # A customer's message is of an order if its reply is.
         is_of_an_order = is_of_an_order if message.role == CUSTOMER else message.outcome == Outcome.ACTION
-        if message.text:
+        if message.text or message.files:
             said.append(("user" if message.role == CUSTOMER else "assistant", _text(message, is_of_an_order)))
     return said[::-1]
 
@@ -80,9 +80,16 @@ def _buffer(memory: Memory) -> list[tuple[str, str]]:
 def _text(message: Remembered, is_of_an_order: bool) -> str:
     if is_of_an_order:
         return _ORDER_STEP
-    if message.role == CUSTOMER:
-        return quoted(message.text)
-    return f"(A member of staff wrote:) {message.text}" if message.role == STAFF else message.text
+    text = quoted(message.text) if message.role == CUSTOMER and message.text else message.text
+    text = f"{text}\n({files_remark(message.files)})".lstrip() if message.files else text
+    return f"(A member of staff wrote:) {text}" if message.role == STAFF else text
+
+
+def files_remark(count: int) -> str:
+    """All that the model learns of attachments: not their names, nor their kind."""
+    return (
+        f"{'A file' if count == 1 else f'{count} files'} came with this message. Staff can open files, and you cannot."
+    )
 
 
 def _system(voice: Voice) -> str:

@@ -8,7 +8,7 @@ from catalog.evidence import ITEM, spoken_date
 from conversations.assistant.drafting import action_tools, second_opinion
 from conversations.assistant.drafting.evidence import MAX_LENGTH, WHOLE, first_evidence, overview
 from conversations.assistant.drafting.labels import Draft, leaks_in, read_draft
-from conversations.assistant.drafting.prompt import Voice, build_prompt, question_for
+from conversations.assistant.drafting.prompt import Voice, build_prompt, files_remark, question_for
 from conversations.assistant.drafting.requests import BadCall, Completion, Json, Request, ToolCall, quoted, text_in
 from conversations.assistant.drafting.search_tool import SEARCH, Search, run_search
 from conversations.assistant.drafting.second_opinion import Opinion
@@ -32,6 +32,7 @@ _REASONS = {
     "format": "“{words}” is not meant for a customer.",
 }
 
+_FOR_STAFF = "A member of staff will send this reply as their own, so do not offer a person or call yourself automated."
 Steps = Generator[Request, Completion, None]
 
 
@@ -43,6 +44,8 @@ class Situation:
     keeps_notes: bool = False
     is_waiting: bool = False
     interests: Callable[[], Iterable[str]] = tuple  # Reads the stored ones. Few turns need them.
+    files: int = 0  # How many came with the message.
+    is_for_staff: bool = False  # The draft goes to the member of staff who has the conversation.
 
 
 @dataclass
@@ -84,7 +87,7 @@ class Writer:
         return next((attempt for attempt in self.attempts if attempt.has_passed), None)
 
     def request(self) -> Request:
-        tools = [SEARCH, action_tools.HAND_OVER]
+        tools = [SEARCH] + [action_tools.HAND_OVER] * (not self.situation.is_for_staff)
         tools += [action_tools.START_ORDER_TASK] * self.situation.has_orders
         tools += [action_tools.NOTE] * self.situation.keeps_notes
         return Request(tuple(self.messages), tuple(tools), "none" * (len(self.completions) >= CALLS_WITH_TOOLS))
@@ -203,6 +206,7 @@ class Writer:
 
     def _actions_taken(self) -> list[str]:
         done = ["A person has been called."] * (self.situation.is_waiting or isinstance(self.action, Handoff))
+        done += [files_remark(self.situation.files)] * bool(self.situation.files)
         for each in (*self.plan.noticed, *self.noticed):
             is_kept = each.confidence > INFERRED and not refusal_to_keep(each.category, each.text)
             if action_tools.is_forgettable(each, self.situation.interests) if each.is_retracted else is_kept:
@@ -212,7 +216,10 @@ class Writer:
     def _context(self) -> list[str]:
         pages = (ref.entry for message in self.memory.messages if message.seq == ON_SCREEN for ref in message.shown)
         labels = [f"[{self.evidence.label_of(entry)}]" for entry in pages if entry in self.evidence.records]
-        return [*self._actions_taken(), *(f"The customer has the page of {label} open." for label in labels[:1])]
+        lines = [*self._actions_taken(), *(f"The customer has the page of {label} open." for label in labels[:1])]
+        if any(each.seq == ON_SCREEN and each.pointers.drops_subject for each in self.memory.messages[-1:]):
+            lines.append("The customer has the page of an unknown product open. If they mean it, ask for its name.")
+        return lines + [_FOR_STAFF] * self.situation.is_for_staff
 
     def _earlier_questions(self) -> str:
         return "\n".join(each.text for each in self.memory.messages if each.role == CUSTOMER)[-EARLIER_LENGTH:]

@@ -132,6 +132,11 @@ LIGHT_ROOTS = frozenset(map(root, FUNCTION_WORDS | PRODUCT_NOUNS)) - frozenset(m
 REPLY_EXAMPLES: dict[str, str] = {text: kind for kind, texts in _check["examples"].items() for text in texts}
 SENSITIVE_EXAMPLES = tuple(_check["sensitive"])
 
+# For each kind of statement, every example with what it is an example of.
+STATEMENTS: dict[str, dict[str, str]] = {
+    kind: {text: name for name, texts in table.items() for text in texts} for kind, table in _load("statements").items()
+}
+
 _order_intents = _load("order_intents")
 
 

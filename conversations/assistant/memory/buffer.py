@@ -68,6 +68,7 @@ class Remembered:
     pointers: Pointers = field(default_factory=Pointers)
     viewing: str = ""
     outcome: str = ""
+    files: int = 0  # How many were attached.
 
     @property
     def shown(self) -> tuple[Ref, ...]:

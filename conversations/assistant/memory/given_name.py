@@ -1,9 +1,18 @@
 """Finds the name by which customers introduce themselves."""
 
 import re
+from collections.abc import Iterator
 
-from conversations.assistant.language import FUNCTION_WORDS
+from conversations.assistant.language import FUNCTION_WORDS, SENSITIVE_EXAMPLES, STATEMENTS
 from conversations.assistant.protocols import Catalogue
+from conversations.assistant.retrieval.examples import likeness_among
+
+# How much nearer to a name than to anything else. Taking a trait for a name is worse than missing a name.
+NAME_MARGIN = 0.05
+_INTRODUCTIONS = {f"I'm {word}": kind for word, kind in STATEMENTS["introduction"].items()} | dict.fromkeys(
+    SENSITIVE_EXAMPLES, "other"
+)
+_NEGATED = re.compile(r"(?:n['’]?t|\bnot|\bnever) (?:\w+ ){0,2}$", re.I)
 
 _NOT_NAMES = frozenset(
     "asap back later soon now today tonight tomorrow anytime urgently immediately directly instead wrong incorrect "
@@ -21,15 +30,31 @@ _INTRODUCTION = re.compile(
 
 def given_name(text: str, catalogue: Catalogue) -> str:
     """The name in "my name is Asha" or "I'm Asha"; but "I'm new" and "I'm German" give none."""
+    return next((name for name, is_refused in _names(text, catalogue) if not is_refused), "")
+
+
+def refuses_a_name(text: str, catalogue: Catalogue) -> bool:
+    """As in "don't call me Asha"."""
+    return any(is_refused for _, is_refused in _names(text, catalogue))
+
+
+def is_negated(text: str, found: re.Match[str]) -> bool:
+    return bool(_NEGATED.search(text[: found.start()][-60:]))
+
+
+def _names(text: str, catalogue: Catalogue) -> Iterator[tuple[str, bool]]:
     for match in _INTRODUCTION.finditer(text):
-        name = match["name"]
+        name, is_refused = match["name"], is_negated(text, match)
         first = name.split()[0].lower()
-        is_set_apart = name[0].isupper() and match["end"] is not None and not catalogue.lexicon.knows(first)
-        is_adjective = first.endswith(("ish", "ese", "ican", "dian", "ing", "ed")) and catalogue.is_word(first)
+        if first in FUNCTION_WORDS | _NOT_NAMES:
+            continue
         # "My name is spelled wrong", "call me later".
         runs_on = name.islower() and catalogue.is_word(first) and not _AFTER_A_NAME.match(text, match.end("name"))
-        if first not in FUNCTION_WORDS | _NOT_NAMES and (
-            (match["sure"] and not runs_on) or (is_set_apart and not is_adjective)
-        ):
-            return name.title() if name.islower() else name
-    return ""
+        is_set_apart = name[0].isupper() and match["end"] is not None and not catalogue.lexicon.knows(first)
+        if (match["sure"] and not runs_on) or (is_set_apart and _sounds_like_a_name(first, catalogue)):
+            yield name.title() if name.islower() else name, is_refused
+
+
+def _sounds_like_a_name(word: str, catalogue: Catalogue) -> bool:
+    likeness = likeness_among(_INTRODUCTIONS, f"I'm {word}", catalogue)
+    return likeness["name"] - likeness["other"] >= NAME_MARGIN

@@ -8,6 +8,7 @@ from babel import Locale
 from catalog.text.figures import Kind, find_figures
 from catalog.text.words import sentences
 from conversations.assistant.language import SENSITIVE_EXAMPLES, content_roots, roots
+from conversations.assistant.memory.given_name import is_negated
 from conversations.assistant.plan import Noticed, Plan
 from conversations.assistant.protocols import Catalogue
 
@@ -80,9 +81,9 @@ def notice(plan: Plan, name: str) -> Iterator[Noticed]:
     for sentence in sentences(plan.question[:1000].lower().replace("’", "'")):
         if sentence.endswith("?") and not re.search(r"\b(?:me|i|please)\b", sentence):
             continue  # "Do you answer in German?" is about the shop.
-        if (spoken := _SPEAKS.search(sentence)) and spoken[1] in _LANGUAGES and not _is_negated(sentence, spoken):
+        if (spoken := _SPEAKS.search(sentence)) and spoken[1] in _LANGUAGES and not is_negated(sentence, spoken):
             yield Noticed(LANGUAGE, _LANGUAGES[spoken[1]])
-        if (channel := _PREFERS.search(sentence)) and not _is_negated(sentence, channel):
+        if (channel := _PREFERS.search(sentence)) and not is_negated(sentence, channel):
             yield Noticed(CONTACT, f"by {_channel_name(channel[1])}")
         elif channel := _REFUSES.search(sentence.rstrip(".! ").removesuffix(" please")):
             yield Noticed(CONTACT, f"not by {_channel_name(channel[1])}")
@@ -92,10 +93,6 @@ def notice(plan: Plan, name: str) -> Iterator[Noticed]:
     for part in plan.item_parts:
         if part.search and len(part.search.categories) == 1 and "interested" not in plan.question:
             yield Noticed(INTEREST, part.search.categories[0], INFERRED)
-
-
-def _is_negated(sentence: str, found: re.Match[str]) -> bool:
-    return bool(re.search(r"(?:n't|\bnot|\bnever) (?:\w+ ){0,2}$", sentence[: found.start()]))
 
 
 def _channel_name(word: str) -> str:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from datetime import date
 
-from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, STAFF, Memory, Pointers, Remembered
+from conversations.assistant.memory.buffer import ASSISTANT, STAFF, Memory, Pointers, Remembered
+from conversations.assistant.memory.forgetting import name_in_the_buffer
 from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote, Reference
 from conversations.assistant.planning.answer import answer
@@ -60,8 +61,7 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
         parts = [Chat("introduction")]
     if start := next(iter(left_out), "") or text[MAX_CHARACTERS:].strip():
         parts.append(Missing(Gap.LEFT_OUT, left_out=" ".join(start[:QUOTED_START].split())))
-    said = (given_name(message.text, catalogue) for message in reversed(memory.messages) if message.role == CUSTOMER)
-    return Plan(text[:MAX_CHARACTERS], tuple(parts), tuple(references), name or next(filter(None, said), ""))
+    return Plan(text[:MAX_CHARACTERS], tuple(parts), tuple(references), name or name_in_the_buffer(memory, catalogue))
 
 
 def _without_name(question: Question, name: str) -> Question:

@@ -49,7 +49,7 @@ _CHAT = {
     ),
     "own_name": (
         gettext_lazy("I don't have your name in what I can see of our chat."),
-        gettext_lazy("You told me that your name is {name}."),
+        gettext_lazy("I have your name as {name}."),
     ),
     "acknowledgement": (
         gettext_lazy("All right. Ask me anything else whenever you like."),
@@ -100,6 +100,12 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
             return _("I've asked for a person.")
         case Chat(intent="identity"):
             return _("I'm an automated assistant. I answer from our catalogue, and you can always ask for a person.")
+        case Chat(intent="forgotten"):
+            return _("All right, I have forgotten that.")
+        case Chat(intent="signed_name"):
+            return _(
+                "I have kept no name for you, but the shop tells me the one on your account while you are signed in."
+            )
         case Chat(intent="complaint"):
             return _("I'm sorry I missed that. Try other words or the product's name, or ask for a person.")
         case Chat():

@@ -13,14 +13,16 @@ _POINTS_AT_THE_PAGE = re.compile(
 
 def with_page_context(memory: Memory, question: str, viewing: str, refs: Sequence[Ref]) -> Memory:
     """Makes the page's product the subject, if the customer says "this" or has just opened that page."""
-    if not refs:
+    if not viewing:
         return memory
-    page = Remembered(
-        ON_SCREEN, ASSISTANT, "", Pointers(items=tuple(refs)) if len(refs) == 1 else Pointers(offered=tuple(refs))
-    )
+    # A product that the catalogue lacks is still what "this" means, so the earlier subject is not.
+    shown = Pointers(items=tuple(refs)) if len(refs) == 1 else Pointers(offered=tuple(refs), drops_subject=not refs)
+    page = Remembered(ON_SCREEN, ASSISTANT, "", shown)
     before = next((message.viewing for message in reversed(memory.messages) if message.role == CUSTOMER), "")
     subject = memory.subject()
-    is_the_subject = subject is not None and [ref.entry for ref in subject.shown] == [ref.entry for ref in refs]
+    is_the_subject = (
+        bool(refs) and subject is not None and [ref.entry for ref in subject.shown] == [ref.entry for ref in refs]
+    )
     if before != viewing or (_POINTS_AT_THE_PAGE.search(question) and not is_the_subject):
         return memory.including(page)
     return Memory((page, *memory.messages))

@@ -1,5 +1,7 @@
 """Compares a message with the example messages of each intent, policy topic and attribute."""
 
+from collections.abc import Iterable
+
 from conversations.assistant.language import EXAMPLES
 from conversations.assistant.protocols import Catalogue
 
@@ -9,7 +11,15 @@ EXAMPLE_TEXTS = tuple(text.lower().replace("'", "").replace(",", "") for text in
 
 def resemblances(text: str, catalogue: Catalogue) -> dict[str, float]:
     """Each name with the similarity of its nearest example, the nearest first."""
-    scored = zip(catalogue.similarities(text, EXAMPLE_TEXTS), EXAMPLES.values(), strict=True)
+    return _nearest(zip(catalogue.similarities(text, EXAMPLE_TEXTS), EXAMPLES.values(), strict=True))
+
+
+def likeness_among(examples: dict[str, str], text: str, catalogue: Catalogue) -> dict[str, float]:
+    """The same for other examples, each given with its name."""
+    return _nearest(zip(catalogue.similarities(text, tuple(examples)), examples.values(), strict=True))
+
+
+def _nearest(scored: Iterable[tuple[float, str]]) -> dict[str, float]:
     nearest: dict[str, float] = {}
     for score, name in sorted(scored, reverse=True):
         nearest.setdefault(name, score)

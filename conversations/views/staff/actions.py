@@ -17,6 +17,7 @@ from conversations.inbox import annotations
 from conversations.inbox.fact_lookup import doubtful_figures
 from conversations.models import Conversation
 from conversations.realtime import broadcast
+from conversations.validators import checked_caption
 from conversations.views.staff import forms, inbox
 from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required, staff_user
 from conversations.views.staff.decorators import staff_action
@@ -46,9 +47,11 @@ def _show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpRespons
 
 @conversation_action(forms.ReplyForm)
 def reply(request: HttpRequest, conversation: Conversation, data: Data) -> None:
-    text = mask_cards(data["text"])
-    warnings = doubtful_figures(conversation, text)
-    transcript.reply_as_staff(conversation, staff_user(request), text, data["client_id"] or "", warnings)
+    text = mask_cards(checked_caption(data["text"] or "", has_files=bool(data["attachments"])))
+    warnings = doubtful_figures(conversation, text) if text else []
+    transcript.reply_as_staff(
+        conversation, staff_user(request), text, data["client_id"] or "", warnings, data["attachments"]
+    )
 
 
 @conversation_action(forms.PrivateNoteForm)

@@ -1,14 +1,18 @@
-"""The views behind the reply box: catalogue search, saved replies and the figure check."""
+"""The views behind the reply box: catalogue search, saved replies, the figure check and the suggested reply."""
 
 import uuid
 
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
+from conversations.exceptions import Refused
 from conversations.inbox.fact_lookup import doubtful_figures, look_up
+from conversations.inbox.suggested_reply import suggest_reply
 from conversations.models import Conversation, SavedReply
+from conversations.views.errors import as_text
+from conversations.views.markdown import plain_text
 from conversations.views.staff.auth import CHANGE, VIEW, render_page, staff_required
 from conversations.views.staff.forms import DraftForm, SearchForm
 
@@ -39,3 +43,13 @@ def check_figures(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
     return render_page(
         request, "warnings", {"warnings": doubtful_figures(get_object_or_404(Conversation, pk=id_), text)}
     )
+
+
+@staff_required(VIEW, CHANGE)
+@require_POST
+def suggest(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    try:
+        suggestion = suggest_reply(get_object_or_404(Conversation, pk=id_))
+    except Refused as refusal:
+        return as_text(str(refusal), refusal.status)
+    return JsonResponse({"text": plain_text(suggestion.markdown), "remark": suggestion.remark})

@@ -61,7 +61,8 @@ class ButtonField(forms.Field):
 
 
 class ReplyForm(StaffForm):
-    text = TextField("message")
+    text = forms.Field(required=False)  # The view checks it, as it may be empty beside files.
+    attachments = forms.Field(required=False, widget=forms.MultipleHiddenInput)
     client_id = forms.Field(required=False)
 
 

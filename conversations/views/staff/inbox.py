@@ -7,13 +7,13 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from conversations.chat import handoff
+from conversations.chat import handoff, lifecycle
 from conversations.customers import notes
 from conversations.exceptions import Refused
 from conversations.inbox import annotations
 from conversations.inbox.queues import QUEUES, Selection, counts
 from conversations.inbox.timeline import timeline
-from conversations.models import Conversation, CustomerNote, Tag
+from conversations.models import Conversation, CustomerNote, Tag, Task
 from conversations.notifications.handoff_summary import brief_of
 from conversations.validators import checked_number, cursor
 from conversations.views.errors import as_text
@@ -75,18 +75,25 @@ def _opened(request: HttpRequest, id_: uuid.UUID, is_seen: bool) -> Conversation
 
 
 def _details(shown: Conversation, after: int, after_note: int | None) -> dict[str, Any]:
-    others = Conversation.objects.filter(owner=shown.owner, last_seq__gt=0).exclude(pk=shown.pk)
+    current = lifecycle.current_conversation(shown.owner)
     return {
         "conversation": shown,
         "timeline": timeline(shown, after, after_note),
         "brief": brief_of(shown),
-        "tasks": list(shown.tasks.select_related("payout").order_by("-id")[:TASKS_SHOWN]),
+        "tasks": _tasks(shown),
         "notes": list(notes.notes_of(shown.owner)),
         "categories": CustomerNote.Category.choices,
-        "is_superseded": Conversation.objects.filter(owner=shown.owner, created_at__gt=shown.created_at).exists(),
+        "is_superseded": current != shown,
         "own_tags": list(shown.tags.all()),
-        "others": list(others.order_by("-created_at")[:5]),
+        "others": list(lifecycle.others_of(shown)[:5]),
     }
+
+
+def _tasks(shown: Conversation) -> list[Task]:
+    """Every open one, then the latest of the others."""
+    newest_first = list(shown.tasks.select_related("payout").order_by("-id"))
+    finished = [task for task in newest_first[:TASKS_SHOWN] if not task.is_open]
+    return tasks.with_files([*(task for task in newest_first if task.is_open), *finished])
 
 
 def _list(request: HttpRequest) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 
+from conversations.attachments import store
 from conversations.models import Message, Payout, Task
 from conversations.orders import approvals, payouts
 from conversations.orders.policy_check import disagreements
@@ -15,12 +16,20 @@ from conversations.views.staff.forms import DecisionForm, SettlementForm, TaskLi
 from desk.models import DeskSettings
 
 APPROVE = "conversations.approve_task"
-SHOWN = 100
+SHOWN, FILES_SHOWN = 100, 10
 
 
 def count_for(user: User) -> int:
     waiting = Task.objects.filter(step=Task.Step.APPROVAL).count() if user.has_perm(APPROVE) else 0
     return waiting + Payout.objects.filter(state=Payout.State.TO_DO).count()
+
+
+def with_files(tasks: list[Task]) -> list[Task]:
+    """Gives each open refund or cancellation its customer's latest files. A photo often comes before the request."""
+    for task in tasks:
+        if task.is_open and task.goal in Task.PAYING:
+            task.files = list(store.sent_by_the_customer(task.conversation))[-FILES_SHOWN:]
+    return tasks
 
 
 @staff_required(VIEW)
@@ -31,7 +40,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     waiting = Task.objects.filter(step=Task.Step.APPROVAL).annotate(request=Subquery(request_text))
     owed = Payout.objects.select_related("task")
     context: dict[str, Any] = {
-        "approvals": waiting.select_related("conversation").order_by("id")[:SHOWN],
+        "approvals": with_files(list(waiting.select_related("conversation").order_by("id")[:SHOWN])),
         "owed": owed.filter(state__in=[Payout.State.TO_DO, Payout.State.SENDING]).order_by("-state", "id")[:SHOWN],
         "settled": owed.filter(state__in=[Payout.State.DONE, Payout.State.DROPPED]).order_by("-id")[:10],
         "disagreements": disagreements(DeskSettings.load()),

@@ -2,6 +2,7 @@
 
 import { isSendKey, newId } from "../composing.js";
 import { load, save } from "../storage.js";
+import { areAllUploaded, dropSent, finishUploads, takeFiles, uploaded } from "../uploads.js";
 import { sendFrame } from "./events.js";
 
 const SAY_TYPING_EVERY = 2500; // ms
@@ -61,9 +62,24 @@ box.addEventListener("keydown", (event) => {
 });
 
 form.addEventListener("htmx:configRequest", ({ detail }) => {
-  sent = { text: box.value, mode };
-  detail.parameters.client_id = clientId;
+  sent = { text: box.value, mode, files: mode === "reply" ? uploaded() : [] };
+  Object.assign(detail.parameters, { client_id: clientId, attachments: sent.files.map((file) => file.id) });
   if (mode === "note") detail.path = form.dataset.note;
+});
+
+form.addEventListener("htmx:confirm", async (event) => {
+  if (mode === "note" || areAllUploaded()) return;
+  event.preventDefault();
+  if (form.ariaBusy === "true") return;
+  form.ariaBusy = "true";
+  const areUploaded = await finishUploads();
+  form.ariaBusy = "false";
+  if (areUploaded && mode === "reply") form.requestSubmit();
+});
+
+// After Take over or Send, what is typed is the next reply, and no shortcut.
+thread.addEventListener("htmx:beforeRequest", ({ target, detail }) => {
+  if (target === form || detail.requestConfig.path.endsWith("/take-over")) box.focus();
 });
 
 document.body.addEventListener("saved", ({ detail }) => {
@@ -71,6 +87,7 @@ document.body.addEventListener("saved", ({ detail }) => {
   // Whatever was typed while it was on its way stays.
   if (mode === sent.mode && box.value.startsWith(sent.text)) box.value = box.value.slice(sent.text.length);
   save(draftName(sent.mode), mode === sent.mode ? box.value : "");
+  dropSent(sent.files);
   clientId = newId();
   checkFigures();
 });
@@ -107,10 +124,34 @@ picker.addEventListener("keydown", (event) => {
 picker.addEventListener("click", ({ target }) => {
   const text = target.closest("[data-insert]")?.dataset.insert;
   if (text || target === picker) picker.close();
-  if (!text) return;
+  if (text) insert(text);
+});
+
+function insert(text) {
   box.focus();
   box.setRangeText(text, box.selectionStart, box.selectionEnd, "end");
   box.dispatchEvent(new Event("input"));
+}
+
+// After what has been typed, and never into a private note.
+export function addToReply(text) {
+  if (mode !== "reply") switchTo("reply");
+  box.setSelectionRange(box.value.length, box.value.length);
+  insert(box.value.trim() && !box.value.endsWith("\n") ? `\n\n${text}` : text);
+}
+
+export function requestHeaders() {
+  // With the second, a signed-out request is refused and not sent to the sign-in page.
+  return { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value, "HX-Request": "true" };
+}
+
+takeFiles(thread, box, {
+  headers: requestHeaders,
+  name: `files.${thread.dataset.id}`,
+  showPhoto: (image, address) => (image.src = address),
+  complain: (text) => (document.getElementById("refusal").textContent = text),
+  changed: () => (clientId = newId()),
+  refusal: () => (mode === "note" ? "A private note cannot have files." : ""),
 });
 
 // Keep what was typed before this script arrived, but never what the browser restores after Back: it may be a private note.

@@ -7,6 +7,7 @@ const TOAST_FOR = 12000; // ms
 const title = document.title;
 const toast = document.getElementById("toast");
 const [usesShortcuts, notifies] = ["uses-shortcuts", "notifies"].map((id) => document.getElementById(id));
+const [question, yes] = ["confirm-key", "confirm-key-yes"].map((id) => document.getElementById(id));
 let newestKnown;
 let toastTimer;
 
@@ -39,7 +40,22 @@ document.addEventListener("keydown", (event) => {
   if (!control) return;
   event.preventDefault();
   if (control.matches("input")) control.focus();
+  else if (control.dataset.keyAsks) askFirst(control);
   else control.click();
+});
+
+// A stray letter must not end a chat. Nor may the space or Enter that follows it, so those mean No.
+function askFirst(control) {
+  question.querySelector("h2").textContent = control.dataset.keyAsks;
+  question.dataset.about = control.dataset.key;
+  question.showModal();
+}
+
+yes.addEventListener("click", () => document.querySelector(`[data-key="${question.dataset.about}"]`)?.click());
+question.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  yes.click();
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -1,0 +1,1 @@
+"""Photos and PDFs that customers and staff attach to messages."""

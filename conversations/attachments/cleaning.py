@@ -1,0 +1,109 @@
+"""Decides from its bytes what an upload is, and makes the copy that is stored."""
+
+import io
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PureWindowsPath
+from typing import Any
+
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
+
+from conversations.attachments.limits import MAX_IMAGE_MB, MAX_MEGAPIXELS, MAX_PDF_MB, MB
+from conversations.exceptions import Refused
+from conversations.models.attachments import PDF
+
+LONGEST_SIDE, THUMBNAIL_SIDE = 2560, 400  # pixels
+NAME_LENGTH = 100
+# Pillow tries no other decoder.
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF")
+_ENDINGS = {"image/jpeg": ".jpg", "image/png": ".png", PDF: ".pdf"}
+
+TOO_LARGE = format_lazy(
+    gettext_lazy("That file is too large. A photo may have {photo} MB, and a PDF {pdf} MB."),
+    photo=MAX_IMAGE_MB,
+    pdf=MAX_PDF_MB,
+)
+_TOO_MANY_PIXELS = format_lazy(
+    gettext_lazy("That photo has more than {count} megapixels. Send a smaller copy."), count=MAX_MEGAPIXELS
+)
+_OTHER_KIND = gettext_lazy("Only photos (JPEG, PNG, HEIC, WebP, AVIF or GIF) and PDFs can be attached.")
+_DAMAGED = gettext_lazy("That file is empty or damaged. Save it again, or send another.")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    media_type: str
+    content: bytes
+    thumbnail: bytes = b""
+
+    def name_from(self, given: str) -> str:
+        """The given name with this type's ending, and without characters that could disguise it."""
+        visible = "".join(each for each in given if not unicodedata.category(each).startswith("C"))
+        stem = " ".join(PureWindowsPath(visible).stem.split())[:NAME_LENGTH].strip(". ")
+        return (stem or "file") + _ENDINGS[self.media_type]
+
+
+def clean(data: bytes) -> Cleaned:
+    is_a_pdf = data.lstrip(b"\xef\xbb\xbf\r\n\t ").startswith(b"%PDF-")
+    if len(data) > (MAX_PDF_MB if is_a_pdf else MAX_IMAGE_MB) * MB:
+        raise Refused(TOO_LARGE, 413)
+    if not data or (is_a_pdf and b"%%EOF" not in data):
+        raise Refused(_DAMAGED)
+    # A PDF is only ever downloaded, so the desk need not run a parser on it.
+    return Cleaned(PDF, data) if is_a_pdf else _clean_image(data)
+
+
+def _clean_image(data: bytes) -> Cleaned:
+    from PIL import Image, UnidentifiedImageError
+
+    _load_decoders()
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
+                raise Refused(_TOO_MANY_PIXELS, 413)
+            # Screenshots stay sharp, and keep what is transparent.
+            kind = "PNG" if image.format in ("PNG", "GIF") or image.has_transparency_data else "JPEG"
+            pixels = _pixels_of(image)
+    except UnidentifiedImageError:
+        raise Refused(_OTHER_KIND, 415) from None
+    except Image.DecompressionBombError:
+        raise Refused(_TOO_MANY_PIXELS, 413) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        raise Refused(_DAMAGED) from None
+    content = _encoded(pixels, kind)
+    pixels.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    return Cleaned(f"image/{kind.lower()}", content, _encoded(pixels, kind))
+
+
+def _pixels_of(image: Any) -> Any:
+    """The first frame, upright and in sRGB, with none of the file's metadata."""
+    from PIL import ImageCms, ImageOps
+
+    profile, mode = image.info.get("icc_profile"), "RGBA" if image.has_transparency_data else "RGB"
+    if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip to white.
+        image = image.convert("I").point(lambda value: value / 256)
+    if image.mode != mode:
+        image = image.convert(mode)
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), reducing_gap=1.5)
+    pixels = ImageOps.exif_transpose(image)
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # It is damaged, or not of RGB.
+            ImageCms.profileToProfile(pixels, io.BytesIO(profile), ImageCms.createProfile("sRGB"), inPlace=True)
+    pixels.info = {}
+    return pixels
+
+
+def _encoded(pixels: Any, kind: str) -> bytes:
+    pixels.save(file := io.BytesIO(), kind, quality=85, compress_level=3)
+    return file.getvalue()
+
+
+@cache
+def _load_decoders() -> None:
+    """On first use, as they are slow to import and take memory."""
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)

@@ -1,0 +1,5 @@
+MB = 1024**2
+MAX_IMAGE_MB, MAX_PDF_MB = 20, 10
+MAX_MEGAPIXELS = 64
+MAX_IN_A_MESSAGE, MAX_IN_A_CONVERSATION = 5, 50
+MAX_REQUEST_BYTES = (MAX_IMAGE_MB + 1) * MB  # With room for the form around the file.

@@ -1,0 +1,96 @@
+"""Drafts a reply for staff, from the same evidence and through the same check as the assistant's. It stores nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from django.utils import translation
+
+from catalog.search.lookup import shared_library
+from conversations.assistant.drafting.outcome import reply_of
+from conversations.assistant.drafting.writer import Situation, Writer
+from conversations.assistant.plan import Categories, Chat, Clarify, Handoff, Items, Outcome, Plan, Quote
+from conversations.assistant.planning.message import understand
+from conversations.assistant.protocols import Catalogue
+from conversations.assistant.quoter.compose import OFFER
+from conversations.assistant.reply import Author, quoted_reply
+from conversations.chat import transcript
+from conversations.chat.language import speaking
+from conversations.exceptions import Refused
+from conversations.llm import client
+from conversations.llm.endpoint import Endpoint, current_endpoint
+from conversations.models import Conversation, Message, Turn
+from conversations.pipeline.model_calls import Calls
+from conversations.pipeline.trace import Prepared, Stopwatch
+from conversations.pipeline.turns import Asked, understand_and_retrieve, voice_of
+from desk.languages import ENGLISH
+from desk.models import DeskSettings
+
+MESSAGES_SEARCHED = 6
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    markdown: str
+    remark: str  # For staff: what it answers, and where it comes from.
+
+
+def suggest_reply(conversation: Conversation) -> Suggestion:
+    desk, endpoint = DeskSettings.load(), current_endpoint()
+    questions = (_prepare(conversation, burst, desk) for burst in _latest_messages(conversation))
+    work = next((each for each in questions if _needs_an_answer(each.plan)), None)
+    if work is None:
+        raise Refused("The customer has asked nothing to draft a reply to.", 409)
+    catalogue = shared_library().open(desk.wall_clock())
+    with speaking(conversation, desk):
+        plan = _only_answers(work, catalogue)
+    writer = _draft(work, plan, catalogue, endpoint) if endpoint else None
+    with speaking(conversation, desk):
+        reply = reply_of(writer)[1] if writer else quoted_reply(plan, work.today)
+        text = reply.text.replace(translation.gettext(OFFER), "").strip()
+    is_quoted = reply.author is Author.QUOTER
+    why = _why_no_draft(writer) if writer and is_quoted else ""
+    if not text:
+        raise Refused(f"{why}The catalogue has nothing to quote for #{work.covers}.", 409)
+    origin = "Quoted from the catalogue" if is_quoted else "Drafted by the model and checked against the catalogue"
+    return Suggestion(text, f"{why}{origin}, for #{work.covers}. Read it before you send it.")
+
+
+def _latest_messages(conversation: Conversation) -> Iterator[list[Message]]:
+    """What nobody has answered, then each earlier message of the customer. Steps of an order task are left out."""
+    unanswered = transcript.unanswered(conversation)
+    if any(message.text for message in unanswered):
+        yield unanswered
+    earlier = conversation.messages.filter(role=Message.Role.CUSTOMER).exclude(pk__in=[each.pk for each in unanswered])
+    earlier = earlier.exclude(text="").exclude(turn__messages__outcome=Outcome.ACTION)
+    yield from ([message] for message in earlier.order_by("-seq")[:MESSAGES_SEARCHED])
+
+
+def _prepare(conversation: Conversation, burst: list[Message], desk: DeskSettings) -> Prepared:
+    memory = transcript.recall(conversation, burst[0].seq, desk.memory_budget)
+    asked = [Asked(each.seq, each.text, each.viewing, each.file_count) for each in burst]
+    return understand_and_retrieve(Turn(conversation=conversation), asked, memory, desk, Stopwatch(), endpoint=None)
+
+
+def _needs_an_answer(plan: Plan) -> bool:
+    """Not small talk, and not the mere request for a person."""
+    return not all(isinstance(part, Chat) or part == Handoff() for part in plan.parts)
+
+
+def _only_answers(work: Prepared, catalogue: Catalogue) -> Plan:
+    """Nobody is called and no task begins, so a request about an order gets the policy."""
+    plan = understand(work.plan.question, work.in_view, catalogue, work.today) if work.plan.order_intent else work.plan
+    answers = (part for part in plan.parts if isinstance(part, Items | Quote | Categories | Clarify))
+    return replace(work.plan, parts=tuple(answers), noticed=())
+
+
+def _draft(work: Prepared, plan: Plan, catalogue: Catalogue, endpoint: Endpoint) -> Writer:
+    with translation.override(ENGLISH):
+        situation = Situation(files=work.files, is_for_staff=True)
+        writer = Writer(plan, work.in_view, catalogue, voice_of(work.desk), work.today, situation)
+    (calls := Calls(writer, work.desk, endpoint)).advance()
+    client.run(calls.run())
+    return writer
+
+
+def _why_no_draft(writer: Writer) -> str:
+    return "The check stopped the model's draft. " if writer.attempts else "The model wrote no draft. "

@@ -1,0 +1,41 @@
+"""Reads an upload from a request, and sends an attachment back. The customer's and the staff's views share it."""
+
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy
+
+from conversations.attachments import store
+from conversations.customers.redaction import mask_secrets
+from conversations.exceptions import Refused
+from conversations.models import Attachment
+from desk import security
+
+
+def receive(request: HttpRequest, uploader: str) -> Attachment:
+    uploads = request.FILES.getlist("file")
+    if len(uploads) != 1:
+        raise Refused("Send one file at a time, as the field `file` of a multipart form.")
+    return store.upload(uploader, mask_secrets(uploads[0].name or ""), uploads[0].read())
+
+
+def described(file: Attachment, url: str) -> dict[str, Any]:
+    data = {"id": file.pk, "name": file.name, "media_type": file.media_type, "size": file.size, "url": url}
+    return data | ({"thumbnail_url": f"{url}?thumbnail"} if file.is_image else {})
+
+
+def respond(request: HttpRequest, allowed: QuerySet[Attachment], id_: uuid.UUID) -> HttpResponse:
+    """Only an image that the desk itself encoded is shown in the browser. A PDF is downloaded."""
+    with suppress(Attachment.DoesNotExist, FileNotFoundError):
+        file = allowed.get(pk=id_)
+        headers = {
+            "Content-Disposition": content_disposition_header(not file.is_image, file.name),
+            security.HEADER: "default-src 'none'; frame-ancestors 'none'; sandbox",
+            "Cross-Origin-Resource-Policy": "same-origin",
+        }
+        return HttpResponse(file.read(thumbnail="thumbnail" in request.GET), file.media_type, headers=headers)
+    raise Refused(gettext_lazy("This file is no longer here."), 404)
