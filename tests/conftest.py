@@ -53,7 +53,7 @@ def embedder():
 @pytest.fixture
 def library(db, embedder, settings, tmp_path):
     """Each test has a new database, so it needs a new index and lexicon too."""
-    settings.DATA_DIR = tmp_path
+    settings.DATA_DIR, settings.MEDIA_ROOT = tmp_path, tmp_path / "attachments"
     shared_library.cache_clear()
     yield shared_library()
     shared_library().index.close()
