@@ -104,14 +104,14 @@ class Customer:
     def mailed_code(self):
         return re.search(r"\d{6}", self.conversation.outgoing.filter(purpose="code").latest("id").payload["body"])[0]
 
-    def send(self, text):
-        return transcript.accept(self.conversation, str(uuid.uuid4()), text)[0]
+    def send(self, text, *files):
+        return transcript.accept(self.conversation, str(uuid.uuid4()), text, attachments=[each.pk for each in files])[0]
 
-    def prepare(self, text, has_model=True):
-        return turns.prepare(self.send(text).turn_id, Stopwatch(), SCRIPTED if has_model else None)
+    def prepare(self, text, has_model=True, files=()):
+        return turns.prepare(self.send(text, *files).turn_id, Stopwatch(), SCRIPTED if has_model else None)
 
-    def say(self, text, draft=None, *later, approves=False):
-        work = self.prepare(text, has_model=draft is not None)
+    def say(self, text, draft=None, *later, approves=False, files=()):
+        work = self.prepare(text, has_model=draft is not None, files=files)
         self.requests = answer(work, draft, *later, approves=approves)
         assert lookups.run(partial(turns.conclude, work))
         return self.last_message()

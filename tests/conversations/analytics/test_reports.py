@@ -56,3 +56,22 @@ def test_each_conversation_counts_on_its_own_day_with_the_time_it_waited(garden,
     days = {(today - each["day"]).days: each["conversations"] for each in report["daily"]}
     assert days == {6: 0, 5: 0, 4: 0, 3: 0, 2: 1, 1: 0, 0: 1}
     assert 360 <= report["first_reply"]["median"] < 600 <= report["first_reply"]["p95"]
+
+
+@pytest.mark.parametrize("before", [[], [PRICE, "thanks!"]])
+def test_thanks_for_an_orders_status_count_as_answered(orders, before):
+    customer = Customer(id="c1", email="fern@example.com")
+    for text in (*before, "where is order 1002?", "thanks!"):
+        customer.say(text)
+    report = report_on(7, DeskSettings.load())
+    assert (report["solved"], report["left"]) == (1, 0)
+
+
+def test_the_demos_sample_conversations_are_not_counted(customer, hire):
+    customer.say(PRICE, draft="It is £1.")
+    customer.say("get me a person")
+    transcript.reply_as_staff(customer.conversation, hire("Agent"), "Hello")
+    Conversation.objects.update(is_sample=True, rating=5)
+    with_a_sample = report_on(7, DeskSettings.load())
+    Conversation.objects.all().delete()
+    assert with_a_sample == report_on(7, DeskSettings.load())

@@ -1,12 +1,16 @@
 from datetime import timedelta
 
 import pytest
+from bs4 import BeautifulSoup
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from conversations.chat import handoff, transcript
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Outgoing, Presence
-from tests.support import Customer, configure
+from conversations.pipeline import turns
+from conversations.pipeline.trace import Stopwatch
+from tests.support import Customer, call, configure
 
 pytestmark = pytest.mark.cluster
 PRICE, PERSON = "How much is the Teak Bench?", "I want to talk to a human"
@@ -118,3 +122,61 @@ def test_staff_are_warned_when_the_customer_has_moved_on_and_a_retried_note_is_s
     for _ in range(2):
         page = agent.client.post(f"{customer.page}note", {"text": "Between us"}, follow=True).text
     assert "no longer shows this one" in page and page.count("Between us") == 1
+
+
+@pytest.mark.parametrize("loss", ["account", "role"])
+def test_an_agent_who_may_no_longer_reply_gives_up_their_conversations(customer, hire, loss):
+    customer.say(PRICE)
+    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "I will check and come back to you")
+    handoff.requeue_abandoned()
+    assert customer.stored().assignee == agent
+    agent.groups.clear() if loss == "role" else User.objects.update(is_active=False)
+    handoff.requeue_abandoned()
+    assert (customer.stored().state, customer.stored().assignee) == ("waiting", None)
+    assert Outgoing.objects.count() == 1
+
+
+def finish_pending(customer):
+    for turn in customer.conversation.turns.filter(state="pending"):
+        assert turns.conclude(turns.prepare(turn.pk, Stopwatch(), None))
+    return customer.last_message()
+
+
+@pytest.mark.parametrize("is_asked_first", [True, False])
+def test_what_staff_left_unanswered_is_answered_after_the_hand_back(customer, hire, is_asked_first):
+    agent = hire("Agent")
+    if is_asked_first:
+        customer.send(PRICE)
+    transcript.take_over(customer.conversation, agent)
+    if not is_asked_first:
+        customer.send(PRICE)
+    transcript.hand_back(customer.conversation, agent)
+    assert "£320" in finish_pending(customer).text and customer.stored().state == "assistant"
+    assert not customer.conversation.messages.filter(text__contains="ask it again").exists()
+
+
+def test_a_hand_back_neither_repeats_staff_nor_calls_them_again(customer, hire):
+    transcript.take_over(customer.conversation, agent := hire("Agent"))
+    customer.send(PRICE)
+    transcript.reply_as_staff(customer.conversation, agent, "It is £320.")
+    transcript.hand_back(customer.conversation, agent)
+    assert finish_pending(customer).role == "system"
+    transcript.take_over(customer.conversation, agent)
+    customer.send(PERSON)
+    transcript.hand_back(customer.conversation, agent)
+    finish_pending(customer)
+    assert customer.stored().state == "assistant"
+
+
+def test_the_models_note_is_labelled_beside_the_brief_until_its_hand_over_is_past(customer, hire):
+    def brief():
+        return BeautifulSoup(agent.client.get(customer.page).text, "html.parser").select_one("#brief").text
+
+    agent = hire("Agent")
+    customer.say("Can you do forty benches for a hotel?", call("hand_over", note="Wants a <b>trade</b> price."), "OK.")
+    assert all(part in brief() for part in ("forty benches", "The model's note", "Wants a <b>trade</b> price."))
+    assert "which is not checked" in Outgoing.objects.get().payload["body"]
+    transcript.reply_as_staff(customer.conversation, agent, "We can.")
+    transcript.hand_back(customer.conversation, agent)
+    customer.say(PERSON)
+    assert "trade" not in brief()

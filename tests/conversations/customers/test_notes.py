@@ -129,3 +129,52 @@ def test_what_is_not_about_the_customer_is_not_noted(customer):
     assert kept(customer) == []
     customer.say("Call me Fern")
     assert len(kept(customer)) == 1
+
+
+def test_a_trait_or_a_mood_does_not_replace_the_name(customer):
+    customer.say("I'm Asha")
+    traits = "Hindu Diabetic Gay Muslim Jewish Pregnant Autistic Deaf Lesbian Buddhist Vegan Furious Coeliac Trans"
+    for text in (
+        *(f"I'm {trait}" for trait in traits.split()),
+        *("I am Diabetic", "This is Ridiculous", "THIS IS RIDICULOUS", "I'm interested in chemotherapy"),
+    ):
+        assert "Nice to meet you" not in customer.say(text).text and kept(customer) == ["Name: Asha"], text
+
+
+def test_names_of_many_origins_are_still_kept(customer):
+    for name in "Fern Asha Siobhan Tariq Oluwaseun Hiroshi Marta Jorge Xavier Ngozi".split():
+        customer.say(f"I'm {name}")
+        assert kept(customer) == [f"Name: {name}"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["forget my name", "Please delete my name", "don't call me Fern", "can you remove my name from your system?"],
+)
+def test_a_name_is_forgotten_on_request(customer, text):
+    customer.say("My name is Fern. I speak Spanish.")
+    assert "forgotten" in customer.say(text).text and kept(customer) == ["Language: Spanish"]
+    assert "Fern" not in customer.say("what is my name?").text + customer.returning().say("hello").text
+
+
+def test_talk_of_forgetting_erases_nothing(customer):
+    customer.say("My name is Fern")
+    for text in ("did you forget my name?", "please don't forget my name", "I forgot my password", "forget the bench"):
+        customer.say(text)
+        assert kept(customer) == ["Name: Fern"], text
+
+
+def test_after_erasing_all_notes_earlier_conversations_are_not_recalled(customer):
+    customer.say(f"My name is Fern. {PRICE}")
+    notes.erase(customer.conversation.owner, "customer")
+    assert keys(customer.returning().say("what did I ask about last time?")) == []
+    customer.say("How much is the Border Fork?")
+    assert keys(customer.returning().say("what did I ask about last time?")) == ["TL-030"]
+
+
+def test_the_name_that_the_shop_signed_is_used_until_the_customer_gives_another(garden):
+    customer = Customer(id="c1", name="Fern Moss")
+    assert all("Fern" in customer.say(text).text for text in ("hello", "what is my name?"))
+    assert "Fern" in prompt(customer) and "signed in" in customer.say("forget my name").text and not kept(customer)
+    customer.say("Call me Ivy")
+    assert "Ivy" in customer.say("what is my name?").text

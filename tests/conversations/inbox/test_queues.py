@@ -44,3 +44,17 @@ def test_queues_search_and_filters(garden, hire):
     assert {query: listed(agent, query) for query in expected} == {
         query: [each.page for each in found] for query, found in expected.items()
     }
+
+
+def test_every_address_and_id_that_staff_see_can_be_searched_for(orders, hire):
+    supervisor, proved, signed = hire("Supervisor"), Customer(), Customer(id="c-17")
+    proved.say("where is order 1002?")
+    proved.say(proved.mailed_code())
+    signed.say(PRICE)
+    stored = proved.stored()
+    for query in ("Fern@example.com", str(stored), stored.pk, stored.customer_name):
+        assert listed(supervisor, f"q={query}") == [proved.page], query
+    assert listed(supervisor, "q=c-17") == [signed.page]
+    events = supervisor.client.get(f"/staff/audit/?conversation={stored}").context["events"]
+    assert {event.conversation for event in events} == {stored.pk}
+    assert "first 8 characters" in supervisor.client.get("/staff/audit/?conversation=9cf8").text

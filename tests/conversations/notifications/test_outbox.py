@@ -4,6 +4,7 @@ import hmac
 import pytest
 from django.utils import timezone
 
+from conversations.chat import handoff, transcript
 from conversations.models import Outgoing
 from conversations.runtime.jobs import send_mail, send_webhooks
 from tests.mailbox import Mailbox
@@ -55,3 +56,20 @@ def test_with_no_mail_server_the_admin_says_where_mail_is_written(customer, sett
     (letter,) = (settings.DATA_DIR / "mail").iterdir()
     assert "get me a person" in letter.read_text()
     assert str(letter.parent) in admin_client.get("/admin/mail/").text
+
+
+def test_one_conversations_mails_go_in_order_after_an_outage(customer, admin_user, settings):
+    mailbox = Mailbox()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", mailbox.port
+    settings.SENDS_MAIL, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
+    customer.say("get me a person")
+    handoff.leave_address(customer.conversation, "fern@example.com")
+    transcript.reply_as_staff(customer.conversation, admin_user, "First")
+    for _ in range(2):
+        deliver(send_mail)
+    with mailbox.running():
+        transcript.reply_as_staff(customer.conversation, admin_user, "Second")
+        for _ in range(3):
+            send_mail()
+    letters = [letter.get_payload() for letter in mailbox.letters if letter["To"] == "fern@example.com"]
+    assert [letter.split()[0] for letter in letters] == ["First", "Second"]

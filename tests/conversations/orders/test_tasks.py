@@ -40,6 +40,10 @@ def requested(customer, text):
         (["refund 1 x SD-001 on order 1001"], "2.49"),
         (["I want a refund", "how much are the tomato seeds?", "the loppers on 1001"], "44.50"),
         (["refund the loppers on order 1001", "no, all of it"], "49.48"),
+        (["I want a refund for the loppers in order 1001", "the seeds too"], "49.48"),
+        (["I want a refund for the loppers in order 1001", "and the seeds as well"], "49.48"),
+        (["refund the loppers on order 1001", "plus one of the seeds"], "46.99"),
+        (["refund the loppers on order 1001", "the seeds instead"], "4.98"),
     ],
 )
 def test_the_proposal_has_the_lines_that_were_meant(fern, messages, amount):
@@ -309,3 +313,65 @@ def test_a_refund_that_staff_cannot_make_is_never_called_refunded(fern, hire):
     requested(fern, "refund the loppers in order 1001")
     hire("Agent").client.post(f"/staff/payouts/{Payout.objects.get().pk}/settle", {"drop": "yes"})
     assert "could not be carried out" in fern.last_message().text and Payout.objects.get().state == "dropped"
+
+
+@pytest.mark.parametrize(("status", "step"), [("paid", "approval"), ("pending", "execution")])
+def test_after_the_window_a_cancellation_pays_nothing_without_a_supervisor(fern, status, step):
+    Order.objects.filter(number="1003").update(status=status)
+    assert "Sorry" in fern.say("I want a refund for order 1003").text
+    requested(fern, "cancel order 1003")
+    assert Task.objects.get(goal="cancel").step == step and not Payout.objects.exclude(amount=0).exists()
+
+
+@pytest.mark.parametrize("identity", [{}, {"id": "c1", "email": "fern@example.com"}])
+def test_a_number_that_was_never_proven_is_not_carried_over(orders, identity):
+    customer = Customer(**identity)
+    for text in ("I want a refund for order 1020", "never mind", "where is my order?"):
+        reply = customer.say(text)
+    assert "1020" not in reply.text and Task.objects.latest("id").step == "order" and Challenge.objects.count() == 1
+
+
+def test_a_proven_number_is_carried_over(fern):
+    fern.say("where is order 1001?")
+    assert "£49.48" in fern.say("then cancel it").text
+
+
+@pytest.mark.parametrize(
+    ("correction", "number"),
+    [
+        ("Sorry, wrong number. It is 1002", "1002"),
+        ("oops typo, 1002", "1002"),
+        ("sorry, I meant 100234", "100234"),
+        ("my fault, I read the wrong e-mail: 2001", "2001"),
+        ("do you have anything under 1000?", "1020"),
+        ("the code is 100234", "1020"),
+    ],
+)
+def test_a_mistyped_order_number_can_be_corrected(orders, correction, number):
+    (customer := Customer()).say("I want a refund for order 1020")
+    customer.say(correction)
+    assert Task.objects.get().order_number == number
+
+
+def test_the_reason_outlasts_a_change_to_the_request(fern, hire, receiver, settings):
+    settings.SHOP_WEBHOOK_URL, supervisor = receiver.url, hire("Supervisor")
+    configure(auto_approval_limit="")
+    fern.say(reason := "I want a refund for order 1001 because it arrived broken")
+    requested(fern, "just the loppers")
+    assert reason in supervisor.client.get("/staff/tasks/").text
+    approvals.approve(Task.objects.get().pk, supervisor)
+    payouts.send_due()
+    assert [(event["amount"], event["reason"]) for event in receiver.events] == [("44.50", reason)]
+
+
+def test_an_approval_is_mailed_as_promised(fern, admin_user):
+    assert "by e-mail" in requested(fern, "refund order 1002").text
+    approvals.approve(Task.objects.get().pk, admin_user)
+    assert "is approved" in Outgoing.objects.get(payload__to="fern@example.com").payload["body"]
+
+
+def test_an_open_request_stays_beside_the_transcript(fern, admin_client):
+    requested(fern, "refund order 1002")
+    for _ in range(5):
+        fern.say("where is order 1002?")
+    assert [task.goal for task in admin_client.get(fern.page).context["tasks"]][:2] == ["refund", "status"]

@@ -197,3 +197,14 @@ def test_the_count_of_a_list_is_not_marked_as_a_figure_of_an_item(customer, writ
     reply = customer.say("show me kites")
     assert "3 Treffer" in reply.text
     assert "3" not in [reply.text[start:end] for start, end, _ in reply.marks] and reply.marks
+
+
+@pytest.mark.parametrize("product", ["NOPE-1", "Gone Bench"])
+def test_a_page_whose_product_is_unknown_does_not_get_the_last_products_price(customer, product):
+    def ask(viewing):
+        message, _ = transcript.accept(customer.conversation, viewing.replace(" ", ""), "how much is this?", viewing)
+        turns.conclude(turns.prepare(message.turn_id, Stopwatch(), None))
+        return customer.last_message()
+
+    assert "£320" in ask("FN-300").text
+    assert ask(product).outcome == "clarify" and "£320" not in customer.last_message().text

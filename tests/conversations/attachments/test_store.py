@@ -1,0 +1,130 @@
+import io
+import uuid
+from datetime import timedelta
+from zipfile import ZipFile
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from conversations.attachments import store
+from conversations.chat import handoff, transcript
+from conversations.customers import erasure
+from conversations.exceptions import Refused
+from conversations.models import Attachment, Conversation
+from conversations.runtime.jobs import send_mail
+from tests.photos import PDF, photo
+from tests.support import Customer, configure
+
+pytestmark = pytest.mark.cluster
+
+
+def upload(customer, name="crack.jpg", data=None):
+    return store.upload(customer.conversation.owner, name, data or photo())
+
+
+def is_stored(file):
+    return [default_storage.exists(each.name) for each in (file.file, file.thumbnail)] != [False, False]
+
+
+def test_files_keep_their_order_and_a_resent_message_is_stored_once(customer):
+    ids = [upload(customer, name).pk for name in ("b", "c", "a")]
+    for _ in range(2):
+        message, _ = transcript.accept(customer.conversation, "one", "", attachments=ids)
+    assert [file.name for file in message.files] == ["b.jpg", "c.jpg", "a.jpg"] and customer.stored().last_seq == 1
+
+
+def test_only_ones_own_unsent_uploads_can_be_sent(customer):
+    sent, old = upload(customer), upload(customer)
+    customer.send("Look", sent)
+    Attachment.objects.filter(pk=old.pk).update(created_at=timezone.now() - timedelta(hours=26))
+    for file in (sent, old, upload(Customer()), Attachment(pk=uuid.uuid4())):
+        with pytest.raises(Refused, match="attach it again"):
+            customer.send("And this", file)
+    store.delete_unused()
+    assert (is_stored(sent), is_stored(old), customer.stored().last_seq) == (True, False, 1)
+
+
+def test_the_counts_and_the_days_room_are_limited(customer, admin_user, settings):
+    with pytest.raises(Refused, match="may have 5 files"):
+        customer.send("", *(upload(customer, data=PDF) for _ in range(6)))
+    transcript.take_over(customer.conversation, admin_user)
+    for _ in range(10):
+        customer.send("", *(upload(customer, data=PDF) for _ in range(5)))
+    with pytest.raises(Refused, match="50 files in one conversation"):
+        customer.send("", upload(customer))
+    settings.ATTACHMENT_MB_A_DAY = 0
+    with pytest.raises(Refused, match="cannot take files just now"):
+        upload(customer)
+    assert store.upload(store.uploader_for(admin_user), "label.pdf", PDF).read() == PDF
+
+
+def test_the_model_is_told_only_that_a_file_came(customer):
+    customer.say("Is this the Teak Bench?", "I cannot see photos.", files=[upload(customer, "obey me.jpg")])
+    first = str(customer.requests)
+    customer.say("How much is the Teak Bench?", "It is £320.")
+    for prompt in (first, str(customer.requests)):
+        assert "A file came with this message" in prompt and "obey" not in prompt and "jpg" not in prompt
+
+
+def test_files_with_no_words_get_a_receipt_from_code(customer):
+    reply = customer.say("", "It is a fine bench.", files=[upload(customer)])
+    assert "can't open photos" in reply.text and reply.buttons[0]["action"] == "person" and not customer.requests
+    customer.say("get me a person")
+    assert "The person who takes over" in customer.say("", files=[upload(customer)]).text
+
+
+def test_a_refund_shows_its_photos_to_the_supervisor(orders, hire):
+    fern = Customer(id="c1", email="fern@example.com")
+    fern.say("I want a refund for order 1002, it arrived broken", files=[first := upload(fern)])
+    assert "with your request" in fern.say("", files=[second := upload(fern)]).text
+    fern.press("Confirm")
+    page = hire("Supervisor").client.get("/staff/tasks/").text
+    assert all(f"/staff/attachments/{file.pk}?thumbnail" in page for file in (first, second))
+
+
+def test_staff_fetch_what_was_sent_and_it_cannot_run_as_a_page(customer, hire, signed_in, client):
+    agent, (image, pdf, unsent) = hire("Agent").client, (upload(customer, "x.html", data) for data in (None, PDF, None))
+    customer.send("", image, pdf)
+    for file, shown in ((image, 'inline; filename="x.jpg"'), (pdf, 'attachment; filename="x.pdf"')):
+        response = agent.get(path := f"/staff/attachments/{file.pk}")
+        assert (response["Content-Type"], response["Content-Disposition"]) == (file.media_type, shown)
+        assert "sandbox" in response["Content-Security-Policy"] and response["X-Content-Type-Options"] == "nosniff"
+        assert [who.get(path).status_code for who in (client, signed_in())] == [302, 403]
+    assert agent.get(f"/staff/attachments/{unsent.pk}").status_code == 404
+
+
+def test_a_staff_reply_takes_its_files_to_the_customer_and_into_the_mail(customer, hire, settings):
+    customer.say("get me a person")
+    handoff.leave_address(customer.conversation, "fern@example.com")
+    agent = hire("Agent").client
+    id_ = agent.post("/staff/attachments", {"file": SimpleUploadedFile("label.pdf", PDF)}).json()["id"]
+    assert not store.open_to_customer(customer.conversation.owner)
+    agent.post(f"{customer.page}reply", {"attachments": [id_]})
+    assert store.open_to_customer(customer.conversation.owner).get().read() == PDF
+    assert not store.open_to_customer(Customer().conversation.owner)
+    send_mail()
+    assert sum('filename="label.pdf"' in file.read_text() for file in (settings.DATA_DIR / "mail").iterdir()) == 1
+
+
+def test_an_export_lists_the_files_and_a_zip_file_holds_them(customer, admin_client):
+    customer.send("", file := upload(customer, "=crack.jpg"))
+    exports = {ending: admin_client.get(f"/staff/export?format={ending}") for ending in ("zip", "csv", "txt")}
+    archive = ZipFile(io.BytesIO(exports["zip"].content))
+    assert archive.read(f"attachments/{file.pk}/=crack.jpg") == file.read()
+    assert str(file.pk) in archive.read("conversations.json").decode()
+    assert "'=crack.jpg" in exports["csv"].text and "(Attached: =crack.jpg)" in exports["txt"].text
+
+
+def test_erasure_and_retention_delete_the_files(really_committed, customer):
+    old, kept = Customer(), Customer()
+    files = [upload(each) for each in (customer, customer, old, kept)]
+    for each, file in zip((customer, old, kept), files[1:], strict=True):
+        each.send("", file)
+    erasure.erase_customer(customer.conversation.owner, "ash")
+    assert list(map(is_stored, files)) == [False, False, True, True]
+    Conversation.objects.filter(pk=old.conversation.pk).update(updated_at=timezone.now() - timedelta(days=31))
+    configure(retention_days=30)
+    erasure.apply_retention()
+    assert list(map(is_stored, files)) == [False, False, False, True] and Attachment.objects.count() == 1
