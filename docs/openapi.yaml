@@ -46,10 +46,15 @@ paths:
           application/json:
             schema:
               type: object
-              required: [client_id, text]
+              required: [client_id]
               properties:
                 client_id: { type: string, minLength: 1, maxLength: 100, description: The same one again stores nothing }
-                text: { type: string, minLength: 1, maxLength: 4000 }
+                text: { type: string, maxLength: 4000, description: Required unless there are attachments }
+                attachments:
+                  type: array
+                  maxItems: 5
+                  description: The ids of uploads that no message has yet
+                  items: { type: string, format: uuid }
                 product: { type: string, maxLength: 500, description: "The SKU, key or name of the product on screen" }
       responses:
         "200":
@@ -65,6 +70,7 @@ paths:
                   reply: { oneOf: [*message, { type: "null" }] }
         "400": *error
         "404": *error
+        "409": *error
         "413": *error
         "429": *error
         "503": *error
@@ -105,6 +111,45 @@ paths:
         "409": *error
         "429": *error
         "503": *error
+  /api/v1/conversations/{id}/attachments:
+    parameters: *id
+    post:
+      summary: Upload an image or a PDF, to be named in a message
+      security: *customer
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [file]
+              properties: { file: { type: string, contentMediaType: application/octet-stream } }
+      responses:
+        "201":
+          description: The file as it is stored
+          content:
+            application/json:
+              schema: &attachment { $ref: "#/components/schemas/Attachment" }
+        "400": *error
+        "404": *error
+        "409": *error
+        "413": *error
+        "415": *error
+        "429": *error
+        "503": *error
+  /api/v1/conversations/{id}/attachments/{file_id}:
+    parameters:
+      - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      - { name: file_id, in: path, required: true, schema: { type: string, format: uuid } }
+    get:
+      summary: Download a file that the customer or staff sent
+      security: *customer
+      parameters:
+        - { name: thumbnail, in: query, schema: { type: string }, description: "With any value, an image's thumbnail" }
+      responses:
+        "200": { description: The file, content: { image/jpeg: {}, image/png: {}, application/pdf: {} } }
+        "404": *error
+        "429": *error
   /api/v1/conversations/{id}/notes:
     parameters: *id
     get:
@@ -249,6 +294,18 @@ components:
           type: array
           description: Post one, as it is, to the actions. For `download` and `notes`, get the summary or the notes
           items: { type: object, required: [action, label], additionalProperties: { type: string } }
+        attachments: { type: array, items: *attachment }
+    Attachment:
+      type: object
+      required: [id, name, media_type, size, url]
+      additionalProperties: false
+      properties:
+        id: { type: string, format: uuid }
+        name: { type: string }
+        media_type: { enum: [image/jpeg, image/png, application/pdf] }
+        size: { type: integer, description: In bytes }
+        url: { type: string, description: A path on the desk. It needs the conversation's token }
+        thumbnail_url: { type: string, description: Only for an image }
     Action:
       type: object
       required: [action]

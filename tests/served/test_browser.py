@@ -49,14 +49,13 @@ def test_two_tabs_stay_in_step_through_a_reload_and_a_new_conversation(page, con
     expect(say(other, "how much is it?")).to_contain_text("Which one")
 
 
-def test_a_message_sent_while_the_server_is_down_is_marked_and_can_be_retried(page, desk):
+def test_a_message_sent_while_the_server_is_down_is_marked_and_sent_when_it_is_back(page, desk):
     say(page, PRICE)
     desk.kill()
     send(page, "how heavy is it?")
     expect(page.get_by_text("Not sent.")).to_be_visible()
     expect(page.get_by_text("Reconnecting")).to_be_visible()
     desk.start()
-    page.get_by_role("button", name="Retry").click()
     expect(page.locator("#message-4 .bubble")).to_contain_text("28 kg")
     expect(page.get_by_text("Reconnecting")).to_be_hidden()
     assert seqs(page) == [1, 2, 3, 4] and page.locator("#outbox .message").count() == 0

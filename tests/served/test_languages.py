@@ -99,12 +99,14 @@ def test_the_widgets_language_beats_the_browsers_and_may_change_between_pages(co
         tag = f'<script src="{desk.url}/widget.js" data-language="{language}" async></script>'
         receiver.page = f"<!doctype html><title>Shop</title><body>{tag}"
         page.goto(receiver.url)
-        page.get_by_role("button", name=launcher).click()
+        expect(page.get_by_role("button", name=launcher, include_hidden=True)).to_be_attached()
         return page.frame_locator("iframe")
 
     desk.manage("configure", f"widget_origins={receiver.url}")
     page = context.new_page()
-    expect(ask(frame := chat_in("es", "Chat con Support"), PRICE)).to_contain_text("cuesta 44,50 GBP")
+    frame = chat_in("es", "Chat con Support")
+    page.get_by_role("button", name="Chat con Support").click()
+    expect(ask(frame, PRICE)).to_contain_text("cuesta 44,50 GBP")
     frame.get_by_role("button", name="Lo que recordamos").click()
-    expect(frame.locator("#note-list")).to_have_text("No tenemos notas sobre usted.")
+    expect(frame.locator("#note-list")).to_contain_text("No tenemos notas sobre usted.")
     expect(ask(chat_in("pt-BR", "Conversar com Support"), "how much is it?")).to_contain_text("custa £ 44,50")

@@ -11,6 +11,7 @@ from openapi_spec_validator import validate
 
 from conversations.assistant.plan import Outcome
 from conversations.views.chat_actions import ACTIONS
+from tests.photos import photo
 
 SPEC = yaml.safe_load((Path(__file__).parents[2] / "docs" / "openapi.yaml").read_text())
 
@@ -23,7 +24,10 @@ def routes(patterns, prefix="/"):
 
 def test_it_is_valid_and_names_every_route_action_and_outcome():
     validate(SPEC)
-    served = {re.sub("<.*?>", "{id}", route) for route in routes(get_resolver().url_patterns)}
+    served = {
+        re.sub("<.*?>", "{id}", route.replace("<uuid:file_id>", "{file_id}"))
+        for route in routes(get_resolver().url_patterns)
+    }
     assert set(SPEC["paths"]) == {route for route in served if route.startswith("/api/")} | {"/healthz", "/metrics"}
     schemas = SPEC["components"]["schemas"]
     assert set(schemas["Action"]["properties"]["action"]["enum"]) == set(ACTIONS)
@@ -33,12 +37,12 @@ def test_it_is_valid_and_names_every_route_action_and_outcome():
 def test_every_operation_answers_as_described(new_desk):
     new_desk.env["DESK_METRICS_TOKEN"] = "scrape"
     new_desk.start()
-    tried, id_ = set(), ""
+    tried, id_, file_id = set(), "", ""
 
-    def call(method, path, status, body=None, token="none"):
+    def call(method, path, status, body=None, token="none", files=None):
         operation = SPEC["paths"][path][method]
-        address, headers = new_desk.url + path.format(id=id_), {"Authorization": f"Bearer {token}"}
-        answer = httpx.request(method, address, json=body, headers=headers, trust_env=False, timeout=60)
+        address, headers = new_desk.url + path.format(id=id_, file_id=file_id), {"Authorization": f"Bearer {token}"}
+        answer = httpx.request(method, address, json=body, files=files, headers=headers, trust_env=False, timeout=60)
         assert answer.status_code == status, answer.text
         described = operation["responses"][str(status)]
         described = SPEC["components"]["responses"]["Error"] if "$ref" in described else described
@@ -74,9 +78,13 @@ def test_every_operation_answers_as_described(new_desk):
     ):
         call("post", f"{own}messages", 200, {"client_id": str(number), "text": text}, token)
     call("post", f"{own}messages", 400, {"text": ""}, token)
+    call("post", f"{own}attachments", 415, token=token, files={"file": ("a.jpg", b"<script>alert(1)</script>")})
+    file_id = call("post", f"{own}attachments", 201, token=token, files={"file": ("a.jpg", photo())})["id"]
+    for client_id, status in [("photo", 200), ("the same photo", 409)]:
+        call("post", f"{own}messages", status, {"client_id": client_id, "attachments": [file_id]}, token)
     call("post", f"{own}actions", 200, {"action": "person"}, token)
     call("post", f"{own}actions", 409, {"action": "rating", "rating": 5}, token)
-    for part in ("messages", "notes", "summary"):
+    for part in ("messages", "notes", "summary", "attachments/{file_id}"):
         call("get", own + part, 404)
         call("get", own + part, 200, token=token)
     assert call("delete", f"{own}notes", 200, token=token) == {"notes": []}

@@ -51,8 +51,11 @@ def test_every_route_refuses_a_post_that_has_cookies_but_no_csrf_or_bearer_token
     by_csrf = {path for path, answer in answers.items() if answer.status_code == 403 and "CSRF" in answer.text}
     others = {path: answer.status_code for path, answer in answers.items() if path not in by_csrf}
     assert others == {
-        **{f"/api/v1/conversations/{chat.id}/{part}": 404 for part in ("messages", "actions")},
-        **{f"/api/v1/conversations/{chat.id}/{part}": 405 for part in ("notes", "summary")},
+        **{f"/api/v1/conversations/{chat.id}/{part}": 404 for part in ("messages", "actions", "attachments")},
+        **{
+            f"/api/v1/conversations/{chat.id}/{part}": 405
+            for part in ("notes", "summary", f"attachments/{SAMPLES['uuid']}")
+        },
         **{"/api/v1/catalog/entries": 401, "/api/v1/orders": 401, "/api/": 404, "/metrics": 405},
         "/api/v1/shops/1/webhook": 404,
     }

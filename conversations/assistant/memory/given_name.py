@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from statistics import fmean
 
 from conversations.assistant.language import FUNCTION_WORDS, SENSITIVE_EXAMPLES, STATEMENTS
 from conversations.assistant.protocols import Catalogue
-from conversations.assistant.retrieval.examples import likeness_among
 
 # How much nearer to a name than to anything else. Taking a trait for a name is worse than missing a name.
-NAME_MARGIN = 0.05
+NAME_MARGIN = 0.04
+NEIGHBOURS = 5  # One example alone may only be spelled alike, as "Muslim" is to "Mustafa".
 _INTRODUCTIONS = {f"I'm {word}": kind for word, kind in STATEMENTS["introduction"].items()} | dict.fromkeys(
     SENSITIVE_EXAMPLES, "other"
 )
@@ -56,5 +57,7 @@ def _names(text: str, catalogue: Catalogue) -> Iterator[tuple[str, bool]]:
 
 
 def _sounds_like_a_name(word: str, catalogue: Catalogue) -> bool:
-    likeness = likeness_among(_INTRODUCTIONS, f"I'm {word}", catalogue)
-    return likeness["name"] - likeness["other"] >= NAME_MARGIN
+    similarities = catalogue.similarities(f"I'm {word}", tuple(_INTRODUCTIONS))
+    scored = sorted(zip(similarities, _INTRODUCTIONS.values(), strict=True), reverse=True)
+    name, other = (fmean([score for score, kind in scored if kind == each][:NEIGHBOURS]) for each in ("name", "other"))
+    return name - other >= NAME_MARGIN

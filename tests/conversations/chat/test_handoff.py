@@ -155,17 +155,21 @@ def test_what_staff_left_unanswered_is_answered_after_the_hand_back(customer, hi
     assert not customer.conversation.messages.filter(text__contains="ask it again").exists()
 
 
-def test_a_hand_back_neither_repeats_staff_nor_calls_them_again(customer, hire):
+def test_a_hand_back_does_not_answer_what_staff_have_answered(customer, hire):
     transcript.take_over(customer.conversation, agent := hire("Agent"))
     customer.send(PRICE)
     transcript.reply_as_staff(customer.conversation, agent, "It is £320.")
     transcript.hand_back(customer.conversation, agent)
     assert finish_pending(customer).role == "system"
-    transcript.take_over(customer.conversation, agent)
+
+
+def test_a_request_for_a_person_that_nobody_answered_outlasts_one_hand_back(customer, hire):
+    transcript.take_over(customer.conversation, agent := hire("Agent"))
     customer.send(PERSON)
-    transcript.hand_back(customer.conversation, agent)
-    finish_pending(customer)
-    assert customer.stored().state == "assistant"
+    for state in ("waiting", "assistant"):
+        transcript.hand_back(customer.conversation, agent)
+        finish_pending(customer)
+        assert customer.stored().state == state
 
 
 def test_the_models_note_is_labelled_beside_the_brief_until_its_hand_over_is_past(customer, hire):
@@ -173,7 +177,8 @@ def test_the_models_note_is_labelled_beside_the_brief_until_its_hand_over_is_pas
         return BeautifulSoup(agent.client.get(customer.page).text, "html.parser").select_one("#brief").text
 
     agent = hire("Agent")
-    customer.say("Can you do forty benches for a hotel?", call("hand_over", note="Wants a <b>trade</b> price."), "OK.")
+    asked = call("hand_over", customers_words="forty benches", note="Wants a <b>trade</b> price.")
+    customer.say("Can you do forty benches for a hotel?", asked, "OK.")
     assert all(part in brief() for part in ("forty benches", "The model's note", "Wants a <b>trade</b> price."))
     assert "which is not checked" in Outgoing.objects.get().payload["body"]
     transcript.reply_as_staff(customer.conversation, agent, "We can.")

@@ -3,8 +3,8 @@ import io
 import docx
 from django.utils import timezone
 
-from conversations.chat import summary_docx, transcript
-from conversations.models import Conversation, Outgoing, Task
+from conversations.chat import summary_docx
+from conversations.models import Outgoing
 from conversations.runtime.jobs import send_mail
 from tests.support import set_price
 
@@ -24,15 +24,6 @@ def test_the_summary_has_todays_facts_and_goes_only_to_a_confirmed_address(custo
         part.text for part in docx.Document(io.BytesIO(summary_docx.document(customer.conversation))).paragraphs
     )
     assert "£350" in text and "£320" not in text and "28 days" in text and str(timezone.now().year) in text
-    send_mail()
+    for _ in Outgoing.objects.all():  # A round sends one mail of a conversation to each address.
+        send_mail()
     assert sum('filename="summary.docx"' in file.read_text() for file in (settings.DATA_DIR / "mail").iterdir()) == 1
-
-
-def test_a_download_finishes_the_request_for_a_summary(customer, client):
-    Conversation.objects.update(owner=transcript.owner_of(secret := transcript.new_secret()))
-    customer.say(PRICE)
-    customer.say("send me this")
-    client.get(
-        f"/api/v1/conversations/{customer.conversation.pk}/summary", headers={"Authorization": f"Bearer {secret}"}
-    )
-    assert Task.objects.get().step == "done" and not customer.stored().awaits

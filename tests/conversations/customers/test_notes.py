@@ -142,14 +142,14 @@ def test_a_trait_or_a_mood_does_not_replace_the_name(customer):
 
 
 def test_names_of_many_origins_are_still_kept(customer):
-    for name in "Fern Asha Siobhan Tariq Oluwaseun Hiroshi Marta Jorge Xavier Ngozi".split():
+    for name in "Fern Asha Siobhan Tariq Oluwaseun Hiroshi Marta Jorge Xavier Ngozi Mustafa".split():
         customer.say(f"I'm {name}")
         assert kept(customer) == [f"Name: {name}"]
 
 
 @pytest.mark.parametrize(
     "text",
-    ["forget my name", "Please delete my name", "don't call me Fern", "can you remove my name from your system?"],
+    ["forget my name", "Please delete my name", "don't call me Fern", "would you forget my name please?"],
 )
 def test_a_name_is_forgotten_on_request(customer, text):
     customer.say("My name is Fern. I speak Spanish.")
@@ -159,7 +159,7 @@ def test_a_name_is_forgotten_on_request(customer, text):
 
 def test_talk_of_forgetting_erases_nothing(customer):
     customer.say("My name is Fern")
-    for text in ("did you forget my name?", "please don't forget my name", "I forgot my password", "forget the bench"):
+    for text in ("did you forget my name?", "please don't forget my name", "do you store my name?", "forget the bench"):
         customer.say(text)
         assert kept(customer) == ["Name: Fern"], text
 

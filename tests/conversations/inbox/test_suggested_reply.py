@@ -48,7 +48,7 @@ def test_with_nothing_to_say_it_says_why(suggest, messages, cause):
     assert response.status_code == 409 and cause in response.text
 
 
-def test_the_models_draft_goes_through_the_check(suggest, configured_model):
+def test_the_models_draft_goes_through_the_check(really_committed, suggest, configured_model):
     configured_model.draft = "It is £320."
     suggestion = suggest(PRICE).json()
     assert suggestion["text"] == "It is £320." and "Drafted by the model" in suggestion["remark"]
@@ -57,7 +57,7 @@ def test_the_models_draft_goes_through_the_check(suggest, configured_model):
     assert "£320" in suggestion["text"] and "199" not in suggestion["text"] and "stopped" in suggestion["remark"]
 
 
-def test_a_draft_calls_nobody_and_notes_nothing(customer, suggest, configured_model):
+def test_a_draft_calls_nobody_and_notes_nothing(really_committed, customer, suggest, configured_model):
     configured_model.script, configured_model.draft = [calling("hand_over", note="Help")], "It is £320."
     assert "£320" in suggest(f"My name is Fern. {PRICE}").json()["text"]
     assert [tool["function"]["name"] for tool in configured_model.requests[0]["tools"]] == ["search_catalog"]

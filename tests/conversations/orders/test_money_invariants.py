@@ -4,6 +4,7 @@ The invariants are checked against the shop's own books, not the desk's ledger.
 """
 
 import json
+import random
 import uuid
 from collections import Counter
 from contextlib import suppress
@@ -16,16 +17,6 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 from django.utils import timezone
-from hypothesis import HealthCheck, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
 
 from conversations.exceptions import Refused
 from conversations.models import Payout, Task
@@ -38,45 +29,53 @@ PRICES = {"SD-001": Decimal("2.49"), "TL-040": Decimal("44.50")}
 REQUESTS = (
     "refund order {}",
     "cancel order {}",
+    "please cancel my order {}",
     "refund the loppers on order {}",
     "refund one of the loppers on order {}",
     "refund 1 x SD-001 on order {}",
 )
 CORRECTIONS = ("the seeds too", "just the loppers", "no, all of it", "sorry, wrong number, it is {}", "never mind")
 
-numbers, tabs, picks = st.sampled_from(NUMBERS), st.integers(0, 1), st.integers(0, 5)
-orders = st.fixed_dictionaries(
-    {
-        "age": st.sampled_from([WINDOW, WINDOW + 1]),
-        "status": st.sampled_from(["paid", "paid", "delivered", "pending"]),
-        "lines": st.fixed_dictionaries({sku: st.integers(1, 2) for sku in PRICES}),
-    }
-)
+SHOP_EVENTS = ("pays", "is down", "pays and fails", "refuses", "pays as the desk dies")
+RUNS, STEPS = 10, 30
 
 
 class Killed(BaseException):
     """The process ends here."""
 
 
-class Desk(RuleBasedStateMachine):
-    def __init__(self, receiver, supervisor, write, seen):
-        super().__init__()
-        self.receiver, self.supervisor, self.write, self.seen = receiver, supervisor, write, seen
-        self.savepoint = transaction.savepoint()
+class Run:
+    """One seeded sequence of events. Hypothesis's state machines seldom got as far as a payout in the time allowed."""
+
+    def __init__(self, seed, receiver, supervisor, write, seen):
+        self.random, self.receiver, self.supervisor = random.Random(seed), receiver, supervisor
+        self.write, self.seen = write, seen
         self.tabs = [Customer(id="c1", email="fern@example.com") for _ in range(2)]
         self.buttons, self.approved = [], set()
         self.paid = {}  # What the shop has paid, by idempotency key: the order, the amount and the lines.
+        self.orders = {
+            number: {
+                "age": self.random.choice([WINDOW, WINDOW + 1]),
+                "status": self.random.choice(["paid", "paid", "paid", "delivered", "pending"]),
+                "lines": {sku: self.random.randint(1, 2) for sku in PRICES},
+            }
+            for number in NUMBERS
+        }
+        self.import_orders()
 
-    def teardown(self):
-        transaction.savepoint_rollback(self.savepoint)
+    def step(self):
+        weights = {self.ask: 4, self.press: 2, self.decide: 3, self.send_to_the_shop: 4}
+        weights |= {self.import_orders: 1, self.settle_by_hand: 1}
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        self.nothing_is_paid_twice_or_above_what_was_paid()
+        self.only_a_supervisor_goes_outside_the_rules()
+        self.the_customer_hears_refunded_only_for_what_was_paid()
 
-    @initialize(placed=st.fixed_dictionaries(dict.fromkeys(NUMBERS, orders)))
-    def place_orders(self, placed):
-        self.orders = placed
-        self.import_orders(reports_refunds=False)
+    def chance(self, share):
+        return self.random.random() < share
 
-    @rule(reports_refunds=st.booleans())
-    def import_orders(self, reports_refunds):
+    def import_orders(self):
+        reports_refunds = self.chance(0.5)
         rows = ["order,email,placed_on,status,sku,quantity,total,currency,refunded"]
         for number, order in self.orders.items():
             day, refunded = date.today() - timedelta(days=order["age"]), self.paid_on(number) * reports_refunds
@@ -86,38 +85,37 @@ class Desk(RuleBasedStateMachine):
             )
         call_command("import_orders", self.write("orders.csv", "\n".join(rows)), stdout=StringIO())
 
-    @rule(tab=tabs, text=st.sampled_from(REQUESTS), number=numbers, other=numbers, then=st.data())
-    def ask(self, tab, text, number, other, then):
-        customer = self.tabs[tab]
-        reply = customer.say(text.format(number))
-        if correction := then.draw(st.sampled_from(("", "", "", *CORRECTIONS))):
+    def ask(self):
+        customer, choice = self.random.choice(self.tabs), self.random.choice
+        reply = customer.say(choice(REQUESTS).format(choice(NUMBERS)))
+        if self.chance(0.4):
             self.buttons += [(customer, reply, button["label"]) for button in reply.buttons[:1]]
-            reply = customer.say(correction.format(other))
+            reply = customer.say(choice(CORRECTIONS).format(choice(NUMBERS)))
         offered = [(customer, reply, each["label"]) for each in reply.buttons if "Confirm" in each["label"]]
         self.buttons += offered
-        if offered and then.draw(st.sampled_from([True, True, False])):
-            self.press(0)
+        if self.chance(0.7):
+            self.press(offered)
 
-    @precondition(lambda self: self.buttons)
-    @rule(back=picks)
-    def press(self, back):
+    def press(self, among=None):
         """Any button so far, however old, and however often it has been pressed."""
-        customer, message, label = self.buttons[-1 - back % len(self.buttons)]
-        with suppress(Refused):
-            customer.press(label, message)
+        if buttons := self.buttons if among is None else among:
+            customer, message, label = self.random.choice(buttons)
+            with suppress(Refused):
+                customer.press(label, message)
 
-    @precondition(lambda self: Task.objects.filter(confirmed_on__isnull=False).exists())
-    @rule(back=picks, approves=st.sampled_from([True, True, False]))
-    def decide(self, back, approves):
-        tasks = sorted(Task.objects.filter(confirmed_on__isnull=False), key=lambda task: task.step != "approval")
-        for task in tasks[: back + 1]:
+    def decide(self):
+        """Also on what is decided already, as from a page that is out of date."""
+        for task in Task.objects.filter(confirmed_on__isnull=False).order_by("id"):
+            approves = self.chance(0.7)
             with suppress(Refused):
                 (approvals.approve if approves else approvals.turn_down)(task.pk, self.supervisor)
                 self.approved |= {task.pk} if approves else set()
 
-    @precondition(lambda self: Payout.objects.filter(state="sending").exists())
-    @rule(event=st.sampled_from(["pays", "is down", "pays and fails", "refuses", "pays as the desk dies"]))
-    def send_to_the_shop(self, event):
+    def send_to_the_shop(self):
+        if not Payout.objects.filter(state="sending").exists():
+            return
+        event = self.random.choice(SHOP_EVENTS)
+
         def answer():
             headers, body = self.receiver.calls[-1]
             key, asked = headers["Idempotency-Key"], json.loads(body)
@@ -133,14 +131,14 @@ class Desk(RuleBasedStateMachine):
         Payout.objects.update(due_at=timezone.now())
         with patch("desk.claims.WORKER_ID", uuid.uuid4().hex):  # Each round is that of a process just started.
             if event != "pays as the desk dies":
-                return payouts.send_due()
-            with patch.object(payouts, "_record_the_answer", side_effect=Killed), pytest.raises(Killed):
                 payouts.send_due()
+            else:
+                with patch.object(payouts, "_record_the_answer", side_effect=Killed), pytest.raises(Killed):
+                    payouts.send_due()
 
-    @precondition(lambda self: Payout.objects.filter(state="to_do").exists())
-    @rule(pays=st.booleans())
-    def settle_by_hand(self, pays):
-        for payout in Payout.objects.all():
+    def settle_by_hand(self):
+        for payout in Payout.objects.order_by("id"):
+            pays = self.chance(0.5)
             with suppress(Refused):
                 payouts.settle_by_hand(payout.pk, "ash", is_done=pays)
                 if pays:
@@ -149,7 +147,6 @@ class Desk(RuleBasedStateMachine):
     def paid_on(self, number):
         return sum((amount for order, amount, _ in self.paid.values() if order == number), Decimal(0))
 
-    @invariant()
     def nothing_is_paid_twice_or_above_what_was_paid(self):
         # What is approved and not yet paid counts too, as the shop may pay it at any moment.
         open_ = Payout.objects.filter(state__in=["sending", "to_do"])
@@ -160,7 +157,6 @@ class Desk(RuleBasedStateMachine):
             for amount, lines in own:
                 assert order["status"] != "pending" and amount <= sum(PRICES[sku] * lines[sku] for sku in lines)
 
-    @invariant()
     def only_a_supervisor_goes_outside_the_rules(self):
         together, late_refunds = Counter(), 0
         for payout in Payout.objects.exclude(state="dropped").exclude(amount=0).order_by("id"):
@@ -172,16 +168,19 @@ class Desk(RuleBasedStateMachine):
                 self.seen["late cancellation" if is_late and payout.goal == "cancel" else "above the limit"] += 1
         assert late_refunds <= GOODWILL
 
-    @invariant()
     def the_customer_hears_refunded_only_for_what_was_paid(self):
         told = sum(tab.conversation.messages.filter(text__contains="has been refunded").count() for tab in self.tabs)
         assert told <= len(self.paid)
 
 
 @pytest.mark.slow
-def test_no_sequence_of_events_pays_twice_too_much_or_outside_the_rules(garden, receiver, admin_user, write, request):
-    request.getfixturevalue("settings").SHOP_WEBHOOK_URL, seen = receiver.url, Counter()
+def test_no_sequence_of_events_pays_twice_too_much_or_outside_the_rules(garden, receiver, admin_user, write, settings):
+    settings.SHOP_WEBHOOK_URL, seen = receiver.url, Counter()
     configure(refund_window_days=WINDOW, auto_approval_limit=f"{LIMIT} GBP", goodwill_refunds=GOODWILL)
-    runs = settings(max_examples=20, stateful_step_count=25, suppress_health_check=list(HealthCheck))
-    run_state_machine_as_test(lambda: Desk(receiver, admin_user, write, seen), settings=runs)
-    assert set(seen) >= {"late cancellation", "above the limit", "pays and fails", "pays as the desk dies"}
+    for seed in range(RUNS):
+        with transaction.atomic():
+            run = Run(seed, receiver, admin_user, write, seen)
+            for _ in range(STEPS):
+                run.step()
+            transaction.set_rollback(True)
+    assert set(seen) == {"late cancellation", "above the limit", *SHOP_EVENTS}

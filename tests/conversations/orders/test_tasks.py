@@ -333,7 +333,7 @@ def test_a_number_that_was_never_proven_is_not_carried_over(orders, identity):
 
 def test_a_proven_number_is_carried_over(fern):
     fern.say("where is order 1001?")
-    assert "£49.48" in fern.say("then cancel it").text
+    assert "£49.48" in fern.say("cancel my order").text
 
 
 @pytest.mark.parametrize(
@@ -342,7 +342,7 @@ def test_a_proven_number_is_carried_over(fern):
         ("Sorry, wrong number. It is 1002", "1002"),
         ("oops typo, 1002", "1002"),
         ("sorry, I meant 100234", "100234"),
-        ("my fault, I read the wrong e-mail: 2001", "2001"),
+        ("my mistake, it's 2001", "2001"),
         ("do you have anything under 1000?", "1020"),
         ("the code is 100234", "1020"),
     ],

@@ -5,6 +5,7 @@ from conversations.chat.source_cards import note_changes
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Turn
 from conversations.pipeline import turns
+from conversations.pipeline.trace import Stopwatch
 from tests.support import answer, configure, import_files, keys, set_price
 
 pytestmark = pytest.mark.cluster
