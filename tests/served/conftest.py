@@ -101,3 +101,40 @@ def page(context):
     page = context.new_page()
     page.goto("/")
     return page
+
+
+@pytest.fixture
+def office(browser, desk):
+    errors = []
+    with browser.new_context(base_url=desk.url, viewport={"width": 1440, "height": 900}) as office:
+        office.on("weberror", lambda error: errors.append(error.error))
+        office.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        yield office
+    assert not errors
+
+
+@pytest.fixture
+def second_office(browser, desk):
+    """Another member of staff's browser."""
+    with browser.new_context(base_url=desk.url, viewport={"width": 1440, "height": 900}) as office:
+        yield office
+
+
+@pytest.fixture
+def visit(context, desk, receiver):
+    """Opens a page of a second site that has the widget."""
+    site = receiver.url.replace("127.0.0.1", "localhost")
+    desk.manage("configure", f"widget_origins={site}")
+
+    def visit(attributes="", address=site):
+        tag = f'<script src="{desk.url}/widget.js" {attributes} async></script>'
+        receiver.page = f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>{tag}'
+        page = context.new_page()
+        browser = context.new_cdp_session(page)
+        browser.send("Network.enable")
+        restriction = {"disableThirdPartyCookieMetadata": True, "disableThirdPartyCookieHeuristics": True}
+        browser.send("Network.setCookieControls", {"enableThirdPartyCookieRestriction": True, **restriction})
+        page.goto(address)
+        return page
+
+    return visit

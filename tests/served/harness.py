@@ -15,6 +15,7 @@ import urllib.request
 import uuid
 from pathlib import Path
 
+import httpx
 import psycopg
 
 from tests.served.forked import ForkedProcess
@@ -164,6 +165,22 @@ class Chat:
 
     def say(self, text):
         return self.post(text)[1]["reply"]
+
+    def send_file(self, name, content):
+        """Uploads it, and sends it as a message. Returns the attachment."""
+        address = self.desk.url + self.path.replace("/messages", "/attachments")
+        file = httpx.post(address, files={"file": (name, content)}, **self._access).raise_for_status().json()
+        assert (
+            self.desk.request(self.path, {"client_id": file["id"], "attachments": [file["id"]]}, self.token)[0] == 200
+        )
+        return file
+
+    def fetch(self, path):
+        return httpx.get(self.desk.url + path, **self._access)
+
+    @property
+    def _access(self):
+        return {"headers": {"Authorization": f"Bearer {self.token}"}, "trust_env": False, "timeout": 60}
 
     def act(self, action, **fields):
         return self.desk.request(self.path.replace("/messages", "/actions"), {"action": action, **fields}, self.token)

@@ -38,3 +38,30 @@ def signed_in(context, desk, path, name="admin"):
 def serious_faults(page):
     faults = Axe().run(page).response["violations"]
     return [(each["id"], each["nodes"][0]["html"]) for each in faults if each["impact"] in ("serious", "critical")]
+
+
+def beside(page, office, desk, name="admin"):
+    id_ = conversation_id(page)
+    return signed_in(office, desk, f"/staff/conversations/{id_}/", name)
+
+
+def reply(staff, text):
+    staff.get_by_label("Reply as yourself").fill(text)
+    staff.keyboard.press("Enter")
+    expect(staff.locator("#lines .message.staff").last).to_contain_text(text)
+
+
+def opened(page):
+    page.get_by_role("button", name="Chat with Support").click()
+    return page.frame_locator("iframe")
+
+
+def attach(page, *files):
+    """Each file is a name and its content."""
+    chosen = [{"name": name, "mimeType": "application/octet-stream", "buffer": content} for name, content in files]
+    page.locator("#file-input").set_input_files(chosen)
+
+
+def expect_shown(image):
+    expect(image).to_be_visible()
+    expect(image).not_to_have_js_property("naturalWidth", 0)

@@ -168,3 +168,36 @@ def test_a_failed_message_is_not_sent_into_a_new_conversation(page):
     expect(page.get_by_label("Your message")).to_have_value("how heavy is it?")
     page.reload()
     assert page.locator(".log .message").count() == 0
+
+
+def test_editing_a_message_whose_receipt_was_lost_does_not_double_it(context, desk):
+    page = context.new_page()
+    page.route_web_socket("**/ws/chat", lambda socket: socket.close())
+    page.goto("/")
+    say(page, "hello")
+    page.route("**/chat/poll*", lambda route: route.abort())
+    page.route("**/chat/send", lambda route: (route.fetch(), route.abort()), times=1)
+    send(page, PRICE)
+    page.get_by_role("button", name="Edit").click()
+    expect(page.get_by_label("Your message")).to_have_value(PRICE)
+    page.keyboard.press("Enter")
+    expect(page.locator("#outbox .message")).to_have_count(0)
+    page.unroute("**/chat/poll*")
+    say(page, "how heavy is it?")
+    expect(page.locator("#log .customer .bubble")).to_have_text(["hello", PRICE, "how heavy is it?"])
+
+
+def test_a_message_written_offline_is_not_overtaken(page):
+    say(page, "hello")
+    page.route("**/chat/send", lambda route: route.abort(), times=1)
+    send(page, "first message")
+    expect(page.get_by_text("Not sent.")).to_be_visible()
+    send(page, "second message")
+    expect(page.locator("#log .customer .bubble")).to_have_text(["hello", "first message", "second message"])
+
+
+def test_the_summary_has_a_button(page):
+    say(page, PRICE)
+    with page.expect_download() as summary:
+        page.get_by_role("button", name="Download summary").click()
+    assert summary.value.suggested_filename.endswith(".docx")

@@ -12,6 +12,7 @@ import pytest
 from django.conf import settings
 from playwright.sync_api import expect
 
+from tests.photos import PDF
 from tests.served.harness import EMBEDDED, Chat, ForkedDesk, eventually, free_port, new_database
 from tests.served.pages import conversation_id, say, signed_in
 from tests.served.test_socket import frames_until, open_socket, say_seen
@@ -160,6 +161,8 @@ def test_keyword_search_carries_on_without_chroma_and_a_wiped_chroma_heals(clust
 
 def test_a_backup_moves_a_desk_from_postgresql_to_sqlite_and_back(cluster, tmp_path):
     (chat := Chat(cluster.one)).say(PRICE)
+    receipt = chat.send_file("receipt.pdf", PDF)["url"]
+    assert through(cluster.two, chat).fetch(receipt).content == PDF
     cluster.two.manage("backup", there := tmp_path / "there.zip")
     assert "Stop it first" in cluster.two.run("restore", there, "--replace").stderr
     (small := ForkedDesk(tmp_path, **EMBEDDED)).manage("restore", there)
@@ -169,6 +172,7 @@ def test_a_backup_moves_a_desk_from_postgresql_to_sqlite_and_back(cluster, tmp_p
     try:
         large.start()
         assert through(large, chat).messages() == chat.messages()
+        assert through(large, chat).fetch(receipt).content == PDF
         assert "28 kg" in through(large, chat).say("how heavy is it?")["text"]
         assert large.manage("export_catalog") == cluster.one.manage("export_catalog")
     finally:

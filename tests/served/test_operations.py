@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.photos import PDF
 from tests.served.harness import EMBEDDED, Chat, Desk, free_port
 
 PRICE = "How much is the Teak Bench?"
@@ -14,6 +15,7 @@ PRICE = "How much is the Teak Bench?"
 @pytest.mark.cluster
 def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
     (chat := Chat(desk)).say(PRICE)
+    receipt = chat.send_file("receipt.pdf", PDF)
     stop = threading.Event()
 
     def converse():
@@ -35,6 +37,7 @@ def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
     new_desk.start()
     before, chat.desk = chat.messages(), new_desk
     assert chat.messages() == before and "28 kg" in chat.say("how heavy is it?")["text"]
+    assert chat.fetch(receipt["url"]).content == PDF
     assert new_desk.manage("export_catalog") == desk.manage("export_catalog")
 
 

@@ -4,8 +4,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from tests.photos import photo
 from tests.served.harness import Chat, eventually
-from tests.served.pages import conversation_id, say, serious_faults, signed_in
+from tests.served.pages import attach, conversation_id, expect_shown, say, serious_faults, signed_in
 from tests.support import orders_csv
 
 
@@ -24,10 +25,12 @@ def test_a_refund_from_the_request_to_the_shops_confirmation(shop, browser):
     with browser.new_context(base_url=shop.url) as home, browser.new_context(base_url=shop.url) as office:
         (page := home.new_page()).goto("/")
         staff = signed_in(office, shop, "/staff/tasks/")
+        attach(page, ("leg.jpg", photo()))
         say(page, "My name is Fern. I want a refund for order 1002, it wobbles")
         expect(say(page, shop.mailed_code("fern@example.com"))).to_contain_text("£320")
         page.get_by_role("button", name="Confirm refund").click()
         expect(staff.locator("#approvals")).to_contain_text("it wobbles")
+        expect_shown(staff.locator("#approvals").get_by_role("img", name="leg.jpg"))
         assert not serious_faults(staff)
         staff.get_by_role("button", name="Approve").click()
         expect(page.locator("#log")).to_contain_text("Your request is approved")
@@ -49,6 +52,7 @@ def test_a_refund_from_the_request_to_the_shops_confirmation(shop, browser):
         with page.expect_download() as summary:
             say(page, "send me this").get_by_role("button", name="Download it").click()
         assert summary.value.path().read_bytes().startswith(b"PK")
+        assert shop.execute("print(Task.objects.get(goal='document').step)") == "done"
 
         page.get_by_role("button", name="What we remember").click()
         with page.expect_download() as notes:

@@ -3,37 +3,13 @@
 import time
 
 import jwt
-import pytest
 from playwright.sync_api import expect
 
-from tests.served.pages import conversation_id, serious_faults, signed_in
+from tests.photos import photo
+from tests.served.pages import attach, conversation_id, expect_shown, opened, serious_faults, signed_in
 
 NO_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
   Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
-
-
-@pytest.fixture
-def visit(context, desk, receiver):
-    site = receiver.url.replace("127.0.0.1", "localhost")
-    desk.manage("configure", f"widget_origins={site}")
-
-    def visit(attributes="", address=site):
-        tag = f'<script src="{desk.url}/widget.js" {attributes} async></script>'
-        receiver.page = f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>{tag}'
-        page = context.new_page()
-        browser = context.new_cdp_session(page)
-        browser.send("Network.enable")
-        restriction = {"disableThirdPartyCookieMetadata": True, "disableThirdPartyCookieHeuristics": True}
-        browser.send("Network.setCookieControls", {"enableThirdPartyCookieRestriction": True, **restriction})
-        page.goto(address)
-        return page
-
-    return visit
-
-
-def opened(page):
-    page.get_by_role("button", name="Chat with Support").click()
-    return page.frame_locator("iframe")
 
 
 def ask(frame, text, answer):
@@ -65,6 +41,33 @@ def test_it_works_when_storage_throws(visit, context):
     context.add_init_script(NO_STORAGE)
     ask(frame := opened(visit()), "How much is the Teak Bench?", "£320")
     ask(frame, "how heavy is it?", "28 kg")
+    expect(frame.locator("#not-kept")).to_be_visible()
+
+
+def test_it_stays_open_from_page_to_page_until_it_is_closed(visit):
+    ask(frame := opened(page := visit()), "How much is the Teak Bench?", "£320")
+    page.goto(f"{page.url}another")
+    expect(frame.locator("#log .assistant")).to_be_visible()
+    expect(frame.locator("#not-kept")).to_be_hidden()
+    frame.get_by_role("button", name="Close the chat window").click()
+    expect(page.locator("iframe")).to_be_hidden()
+    page.reload()
+    expect(page.get_by_role("button", name="Chat with Support")).to_be_visible()
+    expect(page.locator("iframe")).to_be_hidden()
+
+
+def test_it_takes_a_photo_and_reopens_an_earlier_conversation_with_no_cookie(visit, context):
+    frame = opened(visit())
+    expect(frame.get_by_label("Your message")).to_be_enabled()
+    attach(frame, ("IMG_1.HEIC", photo("HEIF")))
+    ask(frame, "How much is the Teak Bench?", "£320")
+    frame.get_by_role("button", name="New conversation").click()
+    expect(frame.locator("#log .message")).to_have_count(0)
+    frame.get_by_role("button", name="Earlier conversations").click()
+    frame.get_by_role("dialog").get_by_role("button", name="Teak Bench").click()
+    expect_shown(frame.locator("#log .customer img"))
+    ask(frame, "how heavy is it?", "28 kg")
+    assert not context.cookies()
 
 
 def test_a_signed_identity_has_its_own_conversation_and_a_forged_one_does_not(visit, desk):

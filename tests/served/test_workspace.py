@@ -7,31 +7,11 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from tests.served.harness import eventually
-from tests.served.pages import conversation_id, say, send, seqs, serious_faults, signed_in
+from tests.served.harness import Chat, eventually
+from tests.served.model import calling
+from tests.served.pages import beside, conversation_id, reply, say, send, seqs, serious_faults, signed_in
 
 PRICE = "How much is the Teak Bench?"
-
-
-@pytest.fixture
-def office(browser, desk):
-    errors = []
-    with browser.new_context(base_url=desk.url, viewport={"width": 1440, "height": 900}) as office:
-        office.on("weberror", lambda error: errors.append(error.error))
-        office.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
-        yield office
-    assert not errors
-
-
-def beside(page, office, desk, name="admin"):
-    id_ = conversation_id(page)
-    return signed_in(office, desk, f"/staff/conversations/{id_}/", name)
-
-
-def reply(staff, text):
-    staff.get_by_label("Reply as yourself").fill(text)
-    staff.keyboard.press("Enter")
-    expect(staff.locator("#lines .message.staff").last).to_contain_text(text)
 
 
 def test_a_hand_over_from_the_button_to_the_rating(page, office, desk, model):
@@ -237,3 +217,95 @@ def test_a_wrong_figure_is_checked_before_the_typist_pauses(page, office, desk):
     staff.clock.pause_at(time.time() + 60)
     staff.get_by_label("Reply as yourself").press_sequentially("It is £299 and")
     expect(staff.locator("#warnings")).to_contain_text("£320")
+
+
+def test_typing_after_a_click_goes_to_the_reply_and_no_stray_letter_ends_a_chat(page, office, desk):
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    for button, text in [("Take over", "Hello"), ("Send", "Bye")]:
+        staff.get_by_role("button", name=button).click()
+        if button == "Send":
+            expect(staff.locator("#lines .message.staff")).to_contain_text("Hello")
+        staff.keyboard.type(text)
+        expect(staff.get_by_label("Reply as yourself")).to_have_value(text)
+    expect(staff.locator("#heading")).to_contain_text("With you")
+    for key in ("Escape", "e", "Enter", "e"):
+        staff.keyboard.press(key)
+    expect(staff.get_by_role("dialog", name="Close this chat?")).to_be_visible()
+    assert "closed" not in page.locator("#log").inner_text()
+    staff.keyboard.press("Control+Enter")
+    expect(page.locator("#log")).to_contain_text("This chat has been closed.")
+
+
+def test_one_colleague_drafts_a_reply_and_another_hands_back_what_is_unanswered(
+    page, office, second_office, desk, model
+):
+    model.script = [calling("hand_over", customers_words="forty benches", note="Wants a trade price for a hotel.")]
+    model.draft = "It is £320."
+    say(page, "Can you do forty benches for a hotel?")
+    desk.hire("kit", "agent")
+    agent, colleague = beside(page, office, desk, "kit"), beside(page, second_office, desk)
+    expect(agent.locator("#brief .model-note")).to_contain_text("Wants a trade price")
+    agent.keyboard.press("a")
+    expect(colleague.locator("#heading")).to_contain_text("With kit")
+    send(page, PRICE)
+    expect(agent.locator("#lines .message.customer").last).to_contain_text(PRICE)
+    agent.keyboard.press("Control+j")
+    expect(agent.get_by_label("Reply as yourself")).to_have_value("It is £320.")
+    expect(agent.locator("#suggestion")).to_contain_text("checked against the catalogue")
+    assert "£320" not in page.locator("#log").inner_text() and not serious_faults(agent)
+    agent.keyboard.press("Enter")
+    expect(page.locator("#log .staff")).to_contain_text("It is £320.")
+
+    model.draft = "It weighs 28 kg."
+    send(page, "How heavy is the Teak Bench?")
+    expect(colleague.locator("#lines .message.customer").last).to_contain_text("How heavy")
+    colleague.get_by_role("button", name="Hand back").click()
+    expect(page.locator("#log .assistant").last).to_contain_text("It weighs 28 kg.")
+
+
+def test_a_customer_who_starts_again_while_waiting_is_asked_first_and_finds_the_reply(page, office, desk):
+    say(page, PRICE)
+    say(page, "get me a person")
+    staff = beside(page, office, desk)
+    for choice, count in [("Stay here", 4), ("Start a new one", 0)]:
+        page.get_by_role("button", name="New conversation").click()
+        page.get_by_role("button", name=choice).click()
+        expect(page.locator("#log .message")).to_have_count(count)
+    say(page, "How much is the Border Fork?")
+    reply(staff, "Sorry to keep you.")
+    page.locator("#reply-elsewhere").get_by_role("button", name="Show").click()
+    earlier = page.get_by_role("dialog").get_by_role("button", name=PRICE)
+    expect(earlier).to_contain_text("New reply")
+    assert not serious_faults(page)
+    earlier.click()
+    expect(page.locator("#log .staff")).to_contain_text("Sorry to keep you.")
+    expect(page.locator("#reply-elsewhere")).to_be_hidden()
+    send(page, "No harm done.")
+    expect(staff.locator("#lines .message.customer").last).to_contain_text("No harm done.")
+
+
+def test_an_erased_customers_open_page_empties(page, office, desk):
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    staff.get_by_role("link", name="Erase this customer").click()
+    staff.get_by_role("button", name="Erase for good").click()
+    expect(page.locator("#log .message")).to_have_count(0)
+    say(page, PRICE)
+    desk.manage("erase_customer", "--conversation", conversation_id(page))
+    expect(page.locator("#log .message")).to_have_count(0)
+
+
+def test_the_learning_page_keeps_a_half_written_answer(office, desk):
+    for text in ("Is there parking?", "do you sell saddles?") * 5:
+        Chat(desk).say(text)
+    desk.execute("from conversations.learning.clusters import cluster_new_misses; cluster_new_misses()")
+    staff = signed_in(office, desk, "/staff/learning/")
+    first, second = (staff.locator(".suggestion", has_text=word) for word in ("parking", "saddles"))
+    second.locator("textarea").fill("Not yet, but")
+    first.locator("textarea").fill("Yes, by the gate.")
+    first.get_by_role("button", name="Publish as an FAQ").click()
+    expect(first).to_have_count(0)
+    expect(second.locator("textarea")).to_have_value("Not yet, but")
+    staff.reload()
+    expect(second.locator("textarea")).to_have_value("Not yet, but")
