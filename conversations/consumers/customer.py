@@ -50,10 +50,10 @@ class CustomerConsumer(DeskConsumer):
             broadcast.announce(broadcast.STAFF, broadcast.TYPING, conversation=self.own_conversation)
 
     async def stage(self, event: broadcast.Event) -> None:
-        await self.send(_status_frame(event["type"], event["stage"]))
+        if event["conversation"] == self.own_conversation:  # The customer may have others.
+            await self.send(_status_frame(event["type"], event.get("stage", "")))
 
-    async def typing(self, event: broadcast.Event) -> None:
-        await self.send(_status_frame(event["type"]))
+    typing = stage
 
     async def changed(self, event: broadcast.Event) -> None:
         try:

@@ -36,9 +36,9 @@ class StaffConsumer(DeskConsumer):
         return True
 
     async def on_frame(self, frame: dict[str, Any]) -> None:
-        typed_in = Conversation.objects.filter(pk=uuid.UUID(str(frame["typing"])))
+        typed_in = Conversation.objects.filter(pk=(id_ := uuid.UUID(str(frame["typing"]))))
         if self.may_reply and (owner := await in_thread(typed_in.values_list("owner", flat=True).first)):
-            broadcast.announce(owner, broadcast.TYPING)
+            broadcast.announce(owner, broadcast.TYPING, conversation=str(id_))
 
     async def changed(self, event: broadcast.Event) -> None:
         await self.send(json.dumps({"kind": event["type"], "conversation": event.get("conversation")}))

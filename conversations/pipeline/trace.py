@@ -76,6 +76,7 @@ def trace_of(work: Prepared, writer: Writer | None, reply: Reply, was_outdated: 
     return {
         "budget": work.desk.memory_budget,
         "asked_at": work.asked_at,
+        **({} if work.plan.question else {"is_for_files_alone": True}),
         "buffer": [message.seq for message in work.memory.messages],
         "references": [
             {**asdict(reference), "titles": [titles.get(entry, f"entry {entry}") for entry in reference.entries]}

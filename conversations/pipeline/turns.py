@@ -70,7 +70,7 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0)
     work, calls = begun
     if calls:
         with work.stopwatch.step("draft"):
-            if not await _draft_unless(interruption, calls, work.turn.conversation.owner):
+            if not await _draft_unless(interruption, calls, work.turn.conversation):
                 return False
     await asyncio.sleep(max(0, earliest - time.monotonic()))
     wait = FIRST_WAIT
@@ -195,10 +195,10 @@ def voice_of(desk: DeskSettings) -> Voice:
     return Voice(desk.name, desk.tone, desk.extra_instructions, desk.time_zone, quotes_policies)
 
 
-async def _draft_unless(interruption: asyncio.Event, calls: Calls, owner: str) -> bool:
+async def _draft_unless(interruption: asyncio.Event, calls: Calls, conversation: Conversation) -> bool:
     def announce(request: Request) -> None:
         stage = broadcast.CHECKING if request.is_second_opinion else broadcast.WRITING
-        broadcast.announce(owner, broadcast.STAGE, stage=stage)
+        broadcast.announce(conversation.owner, broadcast.STAGE, stage=stage, conversation=str(conversation.pk))
 
     writing, interrupted = asyncio.create_task(calls.run(announce)), asyncio.create_task(interruption.wait())
     try:

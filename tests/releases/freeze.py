@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.photos import PDF, photo
 from tests.served.harness import Chat, Desk
 
 GARDEN = Path(__file__).parents[1] / "shops" / "garden"
@@ -79,6 +80,8 @@ def freeze(release, checkout=None):
                 chat.say(text)
             for text in ("Do you take PayPal?", "I want to talk to a human"):
                 helped.say(text)
+            helped.send_file("receipt.pdf", PDF)
+            helped.send_file("leg.jpg", photo())
             ask_for_a_refund(desk)
             work_as_staff(desk, helped)
             helped.act("close")

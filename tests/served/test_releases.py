@@ -12,6 +12,7 @@ from tests.served.harness import EMBEDDED, Chat, ForkedDesk
 
 RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("[0-9]*"))
 COUNTS = "print([model.objects.count() for model in (Entry, EntryVersion, Variant)])"
+FILES = "print(sum(len(file.read()) == file.size for file in Attachment.objects.all()))"
 
 
 @pytest.fixture
@@ -61,6 +62,8 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     assert desk.execute(keys).split() == [
         key for since, key in (("0.4", "cs_2"), ("0.5", "sk-1")) if release.name >= since
     ]
+
+    assert desk.execute(FILES) == ("2" if release.name >= "0.6" else "0")
 
     desk.kill()
     if (release / "backup.zip").exists():

@@ -277,7 +277,7 @@ def test_a_customer_who_starts_again_while_waiting_is_asked_first_and_finds_the_
     page.locator("#reply-elsewhere").get_by_role("button", name="Show").click()
     earlier = page.get_by_role("dialog").get_by_role("button", name=PRICE)
     expect(earlier).to_contain_text("New reply")
-    assert not serious_faults(page)
+    assert "typing" not in page.locator("#status").inner_text() and not serious_faults(page)
     earlier.click()
     expect(page.locator("#log .staff")).to_contain_text("Sorry to keep you.")
     expect(page.locator("#reply-elsewhere")).to_be_hidden()

@@ -75,6 +75,12 @@ def test_files_with_no_words_get_a_receipt_from_code(customer):
     assert "The person who takes over" in customer.say("", files=[upload(customer)]).text
 
 
+def test_a_receipt_for_files_is_no_answer_to_fix(customer, admin_client):
+    customer.say("", files=[upload(customer)])
+    customer.say("How much is the Teak Bench?")
+    assert admin_client.get(customer.page).text.count("Fix this answer") == 1
+
+
 def test_a_refund_shows_its_photos_to_the_supervisor(orders, hire):
     fern = Customer(id="c1", email="fern@example.com")
     fern.say("I want a refund for order 1002, it arrived broken", files=[first := upload(fern)])
