@@ -14,7 +14,7 @@ from conversations.assistant.retrieval.examples import likeness_among
 
 STATUS, REFUND, CANCEL, WITHDRAW, DOCUMENT, OWN_NOTES = "status", "refund", "cancel", "withdraw", "document", "notes"
 # What the customer may say to a task that is under way.
-GO_ON, REVISE, ADD, STOP, RESEND = "go_on", "revise", "add", "stop", "resend"
+GO_ON, REVISE, STOP, RESEND = "go_on", "revise", "stop", "resend"
 ABOUT_ORDERS = (STATUS, REFUND, CANCEL)
 LONGEST_READ = 1000
 RELATED = 0.45  # The similarity to an example.
@@ -34,16 +34,33 @@ def read_order_intent(text: str, awaits: str, masked_code: str) -> tuple[OrderIn
     return (OrderIntent(goal, number), " ".join(others)) if goal else (None, "")
 
 
-def corrected_number(text: str, given: str, catalogue: Catalogue) -> str:
-    """The order number that the message puts in the place of the one given, or ""."""
+def corrected_number(text: str, given: str, catalogue: Catalogue, is_proven: bool = False) -> str:
+    """The number that the message puts in the place of the one given, or ""."""
     numbers = [each for each in _NUMBER.findall(text[:LONGEST_READ]) if code_of(each) != code_of(given)]
     if len(numbers) != 1:
         return ""
-    if len(numbers[0]) >= len(given) > 3 and OSA.distance(numbers[0], given) == 1 and "?" not in text:
+    is_a_slip = len(numbers[0]) >= len(given) > 3 and OSA.distance(numbers[0], given) == 1
+    if is_a_slip and not is_proven and "?" not in text:
         return numbers[0]
     rest = " ".join(_NUMBER.sub("", text[:LONGEST_READ]).split())
     kind, similarity = next(iter(likeness_among(STATEMENTS["number"], rest, catalogue).items()))
     return numbers[0] if any(map(str.isalpha, rest)) and kind == "correction" and similarity >= RELATED else ""
+
+
+def calls_off(text: str) -> bool:
+    return _says("stop", keywords.in_english(text[:LONGEST_READ]))
+
+
+def adds_to_a_request(text: str) -> bool:
+    return _says("add", text)
+
+
+def alters_a_request(text: str) -> bool:
+    return (adds_to_a_request(text) or _says("revise", text)) and not _says("asks", text)
+
+
+def means_the_whole_order(text: str) -> bool:
+    return _says("whole", text)
 
 
 def _says(name: str, text: str) -> bool:
@@ -64,8 +81,7 @@ def _reply_to_a_task(text: str, awaits: str, masked_code: str, goal: str, number
         # Five or seven digits are likelier a slip in the code than another order.
         return OrderIntent(GO_ON, "" if awaits == "proof" and re.fullmatch(r"\d{5}|\d{7}", text) else bare[1])
     if awaits == "confirmation" and not number:
-        answers = {"revise": REVISE, "add": ADD, "yes": GO_ON}
-        return next((OrderIntent(answer) for name, answer in answers.items() if _says(name, text)), None)
+        return OrderIntent(REVISE) if _says("revise", text) else OrderIntent(GO_ON) if _says("yes", text) else None
     return OrderIntent(GO_ON, number) if number and awaits != "address" else None
 
 

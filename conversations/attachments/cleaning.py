@@ -88,11 +88,13 @@ def _pixels_of(image: Any) -> Any:
     if image.mode != mode:
         image = image.convert(mode)
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), reducing_gap=1.5)
+    image.getexif()  # Pillow keeps this reading, and turns the image by it.
+    image.info = {}  # Or it would write the metadata again, which fails if that is damaged.
     pixels = ImageOps.exif_transpose(image)
     if profile:
         with suppress(ImageCms.PyCMSError):  # It is damaged, or not of RGB.
             ImageCms.profileToProfile(pixels, io.BytesIO(profile), ImageCms.createProfile("sRGB"), inPlace=True)
-    pixels.info = {}
+    pixels.info = {}  # The colour conversion adds its profile.
     return pixels
 
 

@@ -57,6 +57,8 @@ def upload(uploader: str, name: str, data: bytes) -> Attachment:
     except OSError as error:
         logger.error("A file could not be stored (%s).", error)
         raise Refused(_CANNOT_STORE, 503) from None
+    if not Attachment.objects.filter(pk=key).exists():  # Its customer was erased meanwhile.
+        _delete_files(attachment)
     return attachment
 
 
@@ -106,6 +108,10 @@ def open_to_staff(user: User) -> QuerySet[Attachment]:
     return Attachment.objects.filter(message__isnull=False) | _unsent_of(uploader_for(user))
 
 
+def transfer_unsent(uploader: str, owner: str) -> None:
+    _unsent_of(uploader).update(uploader=owner)
+
+
 def expire_unsent(owner: str) -> None:
     """Makes them due for `delete_unused`."""
     _unsent_of(owner).update(position=0)
@@ -115,9 +121,17 @@ def delete_unused() -> None:
     """Deletes the files of deleted messages, and uploads that were never sent."""
     is_due = Q(position__isnull=False) | Q(created_at__lt=timezone.now() - UNSENT_LASTS - timedelta(hours=1))
     for attachment in Attachment.objects.filter(is_due, message=None):
-        for field in filter(None, [attachment.file, attachment.thumbnail]):
-            default_storage.delete(field.name)
-        attachment.delete()
+        try:
+            _delete_files(attachment)
+        except OSError as error:
+            logger.error("A file could not be deleted, and will be tried again (%s).", error)
+        else:
+            attachment.delete()
+
+
+def _delete_files(attachment: Attachment) -> None:
+    for field in filter(None, [attachment.file, attachment.thumbnail]):
+        default_storage.delete(field.name)
 
 
 def _unsent_of(uploader: str) -> QuerySet[Attachment]:

@@ -9,10 +9,12 @@ from contextlib import contextmanager, suppress
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
+from conversations.attachments import store
 from conversations.chat import handoff, transcript
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message
@@ -37,16 +39,18 @@ def others_of(conversation: Conversation) -> QuerySet[Conversation]:
 
 
 def with_a_new_reply(current: Conversation) -> QuerySet[Conversation]:
-    """The others in which staff have written while the customer's page showed this one."""
-    return others_of(current).filter(messages__role=Message.Role.STAFF, messages__created_at__gt=current.opened_at)
+    """The others in which staff have written since the customer's page last showed them."""
+    last_shown = Coalesce("left_at", Value(current.opened_at))
+    return others_of(current).filter(messages__role=Message.Role.STAFF, messages__created_at__gt=last_shown)
 
 
 def reopen(owner: str, id_: object) -> None:
     """The one that the customer leaves stays as it is, so they keep their place in the queue."""
     with suppress(ValueError):
         if conversation := owned_conversation(owner, UUID(str(id_))):
+            _leave(current_conversation(owner))
             with transcript.editing(conversation.pk) as conversation:
-                conversation.reopened_at = timezone.now()
+                conversation.reopened_at, conversation.left_at = timezone.now(), None
             return
     raise Refused(gettext_lazy("This conversation has been deleted."), 404)
 
@@ -77,7 +81,13 @@ def start_over(owner: str, create: Create) -> None:
     if (conversation := current_conversation(owner)) and conversation.last_seq:
         if not handoff.awaits_email_reply(conversation):
             handoff.close(conversation)
+        _leave(conversation)
         broadcast.announce_change(create())
+
+
+def _leave(conversation: Conversation | None) -> None:
+    if conversation:
+        Conversation.objects.filter(pk=conversation.pk).update(left_at=timezone.now())
 
 
 def transfer_on_sign_in(anonymous_owner: str, owner: str, identity: dict[str, str]) -> None:
@@ -86,3 +96,4 @@ def transfer_on_sign_in(anonymous_owner: str, owner: str, identity: dict[str, st
     if ongoing and ongoing.state in (Conversation.State.WAITING, Conversation.State.STAFF):
         with transcript.editing(ongoing.pk) as conversation:
             conversation.owner, conversation.identity, conversation.reopened_at = owner, identity, timezone.now()
+            store.transfer_unsent(anonymous_owner, owner)

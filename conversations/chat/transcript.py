@@ -18,6 +18,7 @@ from django.utils.translation import gettext_lazy
 from catalog.entries.queries import current_versions
 from catalog.evidence import Record
 from conversations.assistant.memory.buffer import Memory, Pointers, Remembered
+from conversations.assistant.order_intents import calls_off
 from conversations.assistant.reply import Reply
 from conversations.attachments import store
 from conversations.chat.language import speaking
@@ -222,7 +223,9 @@ def unanswered(conversation: Conversation) -> list[Message]:
 
 def _resume_unanswered(conversation: Conversation) -> None:
     """Gives the assistant what staff left unanswered, so that the customer need not ask again."""
-    if (messages := unanswered(conversation)) and not pending_turn(conversation):
+    # "No thanks" was said to a person, and does not call off an order task.
+    messages = [each for each in unanswered(conversation) if not calls_off(each.text)]
+    if messages and not pending_turn(conversation):
         turn = sql.insert(Turn(conversation=conversation, worker=WORKER_ID))
         conversation.messages.filter(pk__in=[message.pk for message in messages]).update(turn=turn)
         event = {"turn": turn.pk, "worker": WORKER_ID}

@@ -16,7 +16,8 @@ BATCH, MISSES_COMPARED = 100, 5000
 
 
 def note_miss(conversation: Conversation, turn_id: int | None, kind: str) -> None:
-    question = conversation.messages.filter(turn=turn_id, role=Message.Role.CUSTOMER).last() if turn_id else None
+    asked = conversation.messages.filter(turn=turn_id, role=Message.Role.CUSTOMER).exclude(text="")
+    question = asked.last() if turn_id else None
     if question and not conversation.is_sample:
         Miss.objects.get_or_create(question=question, kind=kind)
 

@@ -43,6 +43,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name='conversation',
+            name='left_at',
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name='conversation',
             name='reopened_at',
             field=models.DateTimeField(null=True),
         ),

@@ -30,6 +30,7 @@ class Conversation(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
     reopened_at = models.DateTimeField(null=True)  # When the customer last went back to it from another.
+    left_at = models.DateTimeField(null=True)  # When they went from it to another.
     forgotten_through = models.PositiveIntegerField(default=0)  # Later conversations recall nothing up to this seq.
     identity = models.JSONField(default=dict)  # The id, name and e-mail address that the shop signed.
     language = models.CharField(max_length=16, blank=True)  # Of the desk's own words. Empty means the desk's setting.

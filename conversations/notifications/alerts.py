@@ -74,11 +74,14 @@ def forward_reply(conversation: Conversation, reply: Message) -> None:
         shop = DeskSettings.load().name
         name = f"{reply.author.first_name}, " if reply.author and reply.author.first_name else ""
         reason = _("You left this address in our chat, where you can also answer.")
-        fits = sum(file.size for file in reply.files) <= MAX_ATTACHED_BYTES
-        left_out = "" if fits else _("The files are too large for e-mail. You will find them in the chat.")
-        body = "\n\n".join(filter(None, [reply.text, left_out, name + shop, reason]))
-        subject, files = _("Your question to {shop}").format(shop=shop), [file.pk for file in reply.files if fits]
-        queue_mail(conversation, "staff reply", conversation.contact_email, subject, body, files=files)
+        left_out = _("The files are too large for e-mail. You will find them in the chat.")
+        body, shorter = ("\n\n".join(filter(None, [reply.text, each, name + shop, reason])) for each in ("", left_out))
+        subject, more = _("Your question to {shop}").format(shop=shop), dict[str, Any]()
+        if sum(file.size for file in reply.files) > MAX_ATTACHED_BYTES:
+            body = shorter
+        elif reply.files:
+            more = {"files": [file.pk for file in reply.files], "if_refused": {"files": [], "body": shorter}}
+        queue_mail(conversation, "staff reply", conversation.contact_email, subject, body, **more)
 
 
 def alert_addresses(desk: DeskSettings, permission: str) -> list[str]:

@@ -13,6 +13,8 @@ from conversations.notifications.mail_server import compose, current_server
 def send(outgoing: Outgoing, summary_of: Callable[[Conversation], tuple[str, bytes, str]]) -> None:
     """`summary_of` builds the attachment of a summary mail: its file name, content and media type."""
     payload, server = outgoing.payload, current_server()
+    if payload.get("was_refused"):
+        payload = payload | payload.get("if_refused", {})
     message = compose(server, outgoing.key, payload["to"], payload["subject"], payload["body"])
     if payload.get("has_summary") and outgoing.conversation:
         message.attach(*summary_of(outgoing.conversation))

@@ -63,6 +63,13 @@ def cause_of(error: Exception) -> str:
     return next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "The mail was not sent.")
 
 
+def is_refused_for_good(error: Exception) -> bool:
+    """The server objects to this one mail. It reports a size over its limit as 552, at MAIL FROM or after DATA."""
+    if isinstance(error, smtplib.SMTPSenderRefused):
+        return error.smtp_code == 552
+    return isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+
+
 def is_set_by_variables() -> bool:
     return bool(settings.SENDS_MAIL)
 

@@ -10,6 +10,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from conversations.models import Outgoing
+from conversations.notifications.mail_server import is_refused_for_good
 from conversations.validators import storable
 from desk.claims import claim
 
@@ -29,6 +30,7 @@ def deliver_due(kind: str, send: Sender) -> None:
     queued = Outgoing.objects.filter(kind=kind).alias(to=Cast(KT("payload__to"), TextField()))
     # One conversation's mails to one address go in the order in which they were written.
     earlier = queued.filter(conversation=OuterRef("conversation"), to=OuterRef("to"), pk__lt=OuterRef("pk"))
+    earlier = earlier.exclude(payload__has_key="was_refused")  # It may never go.
     due = queued.filter(~Exists(earlier), due_at__lte=timezone.now()).order_by("attempts", "id")
     for outgoing in claim(due, BATCH):
         _attempt(outgoing, send)
@@ -42,6 +44,8 @@ def _attempt(outgoing: Outgoing, send: Sender) -> None:
         fields = {"purpose": outgoing.purpose, "attempts": attempts, "error": type(error).__name__}
         logger.warning("A delivery failed, and will be tried again.", extra={"fields": fields})
         cause = storable(f"{type(error).__name__}: {error}")[:300]
+        if is_refused_for_good(error):
+            row.update(payload=outgoing.payload | {"was_refused": True})
         row.update(worker="", attempts=attempts, last_error=cause, due_at=timezone.now() + pause_after(attempts))
     else:
         row.delete()

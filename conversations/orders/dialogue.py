@@ -16,7 +16,7 @@ from conversations.customers import verification
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Order, Task
 from conversations.orders import approvals, ledger, lookups, proposals, shop_orders, task_state
-from conversations.orders.line_matching import lines_meant
+from conversations.orders.line_matching import lines_after, lines_meant
 from conversations.orders.task_state import Said, Step
 from conversations.validators import checked_address, checked_number
 from desk import audit
@@ -43,12 +43,12 @@ def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
         return _send_the_summary(task, text, intent.goal == order_intents.RESEND)
-    change = intent.goal if intent.goal in (order_intents.REVISE, order_intents.ADD) else ""
-    if task.step == Step.CONFIRMATION and not (intent.order or change):
+    revises = intent.goal == order_intents.REVISE
+    if task.step == Step.CONFIRMATION and not (intent.order or revises):
         return proposals.repeat(task)
     is_another_order = bool(intent.order) and code_of(intent.order) != code_of(task.order_number)
     task.order_number = intent.order[:60] or task.order_number
-    return _advance(task, text, is_another_order or intent.goal == order_intents.RESEND, change=change)
+    return _advance(task, text, is_another_order or intent.goal == order_intents.RESEND, revises=revises)
 
 
 def _may_carry_over(task: Task) -> bool:
@@ -59,9 +59,9 @@ def _may_carry_over(task: Task) -> bool:
 
 def note_a_download(conversation: Conversation) -> None:
     """The summary was downloaded, so nobody need wait for an address to send it to. It takes its own lock."""
-    if conversation.awaits == Step.ADDRESS:
+    if conversation.awaits:
         with editing(conversation.pk) as conversation:
-            if (task := task_state.under_way(conversation)) and task.step == Step.ADDRESS:
+            if (task := task_state.under_way(conversation)) and task.goal == Goal.DOCUMENT:
                 task_state.move(task, Step.DONE, CUSTOMER, "Downloaded it.")
 
 
@@ -103,7 +103,7 @@ def _withdraw(conversation: Conversation) -> Said:
     return Said(_("That has gone to the shop already, so I can't take it back."), (proposals.person_button(),))
 
 
-def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", change: str = "") -> Said:
+def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", revises: bool = False) -> Said:
     own = verification.own_orders(task.conversation)
     # A wrong code is no reason to ask the shop again.
     awaits_a_code = task.step == Step.PROOF and not needs_new_code and not own.filter(key=code_of(task.order_number))
@@ -134,10 +134,10 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", change
     if task.goal == Goal.STATUS:
         task_state.move(task, Step.DONE, ASSISTANT, "Gave its status.")
         return proposals.describe(order)
-    return proposals.propose(task, order, _lines_wanted(task, order, text, only, change))
+    return proposals.propose(task, order, _lines_wanted(task, order, text, only, revises))
 
 
-def _lines_wanted(task: Task, order: Order, text: str, only: str, change: str) -> ledger.Lines:
+def _lines_wanted(task: Task, order: Order, text: str, only: str, revises: bool) -> ledger.Lines:
     """Empty for the whole order. Once there is an offer, a message changes that and not the first request."""
     left, names = ledger.lines_left(order), proposals.names_of([line["sku"] for line in order.lines])
     if only in left:
@@ -145,8 +145,7 @@ def _lines_wanted(task: Task, order: Order, text: str, only: str, change: str) -
     if task.offer.get("order") != order.key:
         return lines_meant(_request(task, text), names, left)
     offered = {sku: min(count, left.get(sku, 0)) for sku, count in task.offer["lines"].items()}
-    named = lines_meant(keywords.in_english(text), names, left) if change else {}
-    return named if change == order_intents.REVISE else offered | named
+    return lines_after(keywords.in_english(text), names, left, offered) if revises else offered
 
 
 def _is_looked_up(task: Task, number: str = "") -> bool:

@@ -4,6 +4,7 @@ import re
 
 from catalog.text.words import name_words, singular, words
 from conversations.assistant.language import FUNCTION_WORDS
+from conversations.assistant.order_intents import adds_to_a_request, means_the_whole_order
 from conversations.orders.ledger import Lines
 
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(n): n for n in range(1, 100)}
@@ -15,6 +16,29 @@ _KEEPS = re.compile(r"\b(?:keep\w*|except|apart from|other than|but not|(?:is|ar
 
 def lines_meant(request: str, names: dict[str, str], left: Lines) -> Lines:
     """The quantity asked for of each named line: 0 if nothing of it is left. Empty if no line is named."""
+    wanted, kept = _lines_named(request, names, left)
+    return wanted if wanted or not kept else _without(left, kept)
+
+
+def lines_after(change: str, names: dict[str, str], left: Lines, offered: Lines) -> Lines:
+    """The lines of an offer after the customer's message. One that names nothing leaves them as they are."""
+    wanted, kept = _lines_named(change, names, left)
+    if wanted:
+        return offered | wanted if adds_to_a_request(change) else wanted
+    start = left if means_the_whole_order(change) else offered
+    return _without(start, kept) or _without(left, kept) or offered
+
+
+def names_a_line(text: str, names: dict[str, str]) -> bool:
+    return any(_lines_named(text, names, {}))
+
+
+def _without(lines: Lines, kept: Lines) -> Lines:
+    return {sku: count - kept.get(sku, 0) for sku, count in lines.items() if count > kept.get(sku, 0)}
+
+
+def _lines_named(request: str, names: dict[str, str], left: Lines) -> tuple[Lines, Lines]:
+    """Those that the customer wants refunded, and those that they are keeping."""
     wanted: Lines = {}
     kept: Lines = {}
     for clause in _CLAUSE.split(request):
@@ -24,9 +48,7 @@ def lines_meant(request: str, names: dict[str, str], left: Lines) -> Lines:
                 before = (word for word in reversed(said[max(0, place - 3) : place]) if word not in ("of", "the", "x"))
                 count = min(_COUNTS.get(next(before, ""), left.get(sku, 0)), left.get(sku, 0))
                 (kept if _KEEPS.search(clause) else wanted).setdefault(sku, count)
-    if wanted or not kept:
-        return wanted
-    return {sku: count - kept.get(sku, 0) for sku, count in left.items() if count > kept.get(sku, 0)}
+    return wanted, kept
 
 
 def _place(said: list[str], sku: str, names: dict[str, str]) -> int | None:

@@ -8,14 +8,7 @@ from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.memory.forgetting import to_forget
 from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.memory.note_extraction import NAME, is_sensitive, notice
-from conversations.assistant.order_intents import (
-    ABOUT_ORDERS,
-    GO_ON,
-    RESEND,
-    WITHDRAW,
-    corrected_number,
-    read_order_intent,
-)
+from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
 from conversations.assistant.plan import (
     Chat,
     Clarify,
@@ -37,6 +30,7 @@ from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE
 from conversations.models import Conversation, Task
 from conversations.orders import lookups, task_state
+from conversations.orders.corrections import correction_to
 from conversations.pipeline.side_effects import with_accepted_offer
 from desk.models import DeskSettings
 
@@ -50,10 +44,10 @@ def plan_for(
     else:
         plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
     intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
-    if conversation.awaits and not (intent and intent.order) and (task := task_state.under_way(conversation)):
-        is_open_to_it = task.goal in ABOUT_ORDERS and not (intent and intent.goal in (*ABOUT_ORDERS, RESEND))
-        if is_open_to_it and (number := corrected_number(question, task.order_number, catalogue)):
-            intent, rest, plan = OrderIntent(GO_ON, number), "", replace(plan, parts=())
+    task = task_state.under_way(conversation) if conversation.awaits else None
+    if task and (correction := correction_to(task, question, intent, catalogue)):
+        intent, rest = correction, ""
+        plan = replace(plan, parts=tuple(part for part in plan.parts if part == Handoff()))
     if intent and Handoff() not in plan.parts and _can_be_run(intent, conversation):
         answers = understand(rest, memory, catalogue, today).parts if rest else ()
         plan = replace(

@@ -43,7 +43,8 @@ async def download_by_api(request: HttpRequest, id_: str, file_id: uuid.UUID) ->
 
 
 async def _receive(request: HttpRequest, owner: str) -> Attachment:
-    await in_thread(throttling.count, "files from an address", client_address(request))
+    for limit in ("files from an address", "files from an address in a day"):
+        await in_thread(throttling.count, limit, client_address(request))
     return await in_file_thread(files.receive, request, owner)
 
 

@@ -21,6 +21,7 @@ LIMITS = {
     "conversations from an address": parse("30/minute"),
     "actions from an address": parse("60/minute"),
     "files from an address": parse("30/10 minutes"),
+    "files from an address in a day": parse("100/day"),
     "reads from an address": parse("1200/minute"),
     "sign-ins from an address": parse("20/minute"),
 }

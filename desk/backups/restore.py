@@ -52,8 +52,12 @@ def restore_backup(path: Path) -> str:
                         connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
                     for name, model in models_at(migrations).items():
                         _fill(model, manifest["tables"][name], archive, f"tables/{name}.jsonl")
+                if settings.IS_CLUSTER:  # Its files are rows, in the same transaction.
+                    _restore_attachments(archive)
             _restore_files(archive, manifest["secret_key"])
-            _restore_stored_files(archive)
+            if not settings.IS_CLUSTER:
+                _set_attachments_aside()
+                _restore_attachments(archive)
             return manifest["made"]
     except (BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, ValidationError) as error:
         raise BackupProblem(f"{path} is damaged, or is not a Factdesk backup ({error}). Nothing was changed.") from None
@@ -118,10 +122,15 @@ def _restore_files(archive: ZipFile, secret_key: str) -> None:
                 shutil.copyfileobj(source, file)
 
 
-def _restore_stored_files(archive: ZipFile) -> None:
-    # The old ones are set aside with the old database. Left in place, no row would name them and no erasure find them.
+def _set_attachments_aside() -> None:
+    """They go with the old database. Left in place, no row would name them and no erasure find them."""
     if (folder := Path(settings.MEDIA_ROOT)).exists():
         shutil.rmtree(earlier := folder.with_suffix(".before-restore"), ignore_errors=True)
-        folder.replace(earlier)
+        earlier.mkdir()
+        for file in filter(Path.is_file, folder.iterdir()):  # The folder itself may be a link or a mount point.
+            shutil.move(file, earlier)
+
+
+def _restore_attachments(archive: ZipFile) -> None:
     for name in (name for name in archive.namelist() if name.startswith(STORAGE)):
         default_storage.save(PurePosixPath(name).name, ContentFile(archive.read(name)))

@@ -3,7 +3,7 @@ import { postTo } from "./actions.js";
 import { localiseTimes } from "./cards.js";
 import { fill } from "./fetching.js";
 import { chat, scrollToEnd } from "./log.js";
-import { isSending } from "./outbox.js";
+import { allPosted, isSending } from "./outbox.js";
 import { PHRASES } from "./phrases.js";
 
 const [earlier, list, question, startOver, refusal] = ["earlier", "earlier-list", "confirm-new", "start-over", "refusal"].map((id) =>
@@ -11,6 +11,7 @@ const [earlier, list, question, startOver, refusal] = ["earlier", "earlier-list"
 );
 
 async function switchBy(address, values, failure) {
+  await allPosted(); // Or it would arrive in the other conversation.
   const { status, reason } = await postTo(address, values);
   refusal.textContent = status === 200 ? "" : reason || failure;
   if (status === 200) scrollToEnd();

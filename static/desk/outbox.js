@@ -8,6 +8,7 @@ import { identified, visitor } from "./visitor.js";
 const outbox = document.getElementById("outbox");
 const unsent = new Map(); // By their element, in order: { text, clientId, files }.
 let isPosting = false;
+let posted = Promise.resolve();
 
 export function send(text, files = []) {
   // One that was taken back may have been stored all the same. Unchanged, it is still that message.
@@ -20,6 +21,11 @@ export function send(text, files = []) {
 
 export function isSending() {
   return isPosting;
+}
+
+// Settles when no message is on its way.
+export function allPosted() {
+  return posted;
 }
 
 export function resendUnconfirmed() {
@@ -37,8 +43,11 @@ function add(message) {
 }
 
 // One at a time, the oldest first. When one fails the rest wait with it, so that none overtakes another.
-async function postAll() {
-  if (isPosting) return;
+function postAll() {
+  if (!isPosting) posted = postEach();
+}
+
+async function postEach() {
   isPosting = true;
   for (const element of unsent.keys()) element.classList.remove("failed");
   await identified; // The host page says which product is on screen.
@@ -90,7 +99,10 @@ function idsOf(files) {
 chat.addEventListener("updated", dropConfirmed);
 chat.addEventListener("reconnected", () => unsent.size && postAll());
 // What failed in the old conversation goes back to the box; it is not sent into the new one.
-chat.addEventListener("left", () => [...outbox.querySelectorAll(".failed")].reverse().forEach((element) => takeBack(element, "")));
+chat.addEventListener("left", () => {
+  for (const element of [...outbox.querySelectorAll(".failed")].reverse()) takeBack(element, "");
+  save("returned", null); // Under its old id it would count as sent already.
+});
 outbox.addEventListener("click", ({ target }) => {
   if (target.matches("button")) document.getElementById("refusal").textContent = "";
   if (target.matches("[data-retry]")) postAll();

@@ -201,3 +201,17 @@ def test_the_summary_has_a_button(page):
     with page.expect_download() as summary:
         page.get_by_role("button", name="Download summary").click()
     assert summary.value.suggested_filename.endswith(".docx")
+
+
+def test_a_message_stays_with_the_conversation_in_which_it_was_written(page):
+    say(page, "hello")
+    held = []
+    page.route("**/chat/send", lambda route: held.append(route), times=1)
+    send(page, "thank you")
+    page.get_by_role("button", name="New conversation").click()
+    page.get_by_role("button", name="Start a new one").click()
+    held[0].continue_()
+    expect(page.locator("#log .message")).to_have_count(0)
+    page.get_by_role("button", name="Earlier conversations").click()
+    page.get_by_role("dialog").get_by_role("button", name="hello").click()
+    expect(page.locator("#log .customer .bubble")).to_have_text(["hello", "thank you"])

@@ -9,6 +9,7 @@ from conversations.assistant.protocols import Catalogue
 from conversations.assistant.retrieval.examples import CLEAR, likeness_among
 
 NAME = "name"
+CATEGORIES = set(STATEMENTS["forgetting"].values()) - {"other"}
 LONGEST_READ, CLAUSES_READ = 300, 4
 
 
@@ -16,9 +17,11 @@ def to_forget(text: str, catalogue: Catalogue) -> list[str]:
     """The categories of the notes that the customer wants erased."""
     text = text[:LONGEST_READ]
     found = [NAME] * refuses_a_name(text, catalogue)
-    for clause in re.findall(r"[^.?!\n]+[.?!]?", text)[:CLAUSES_READ]:
+    for clause in re.findall(r"[^.?!\n]+[.?!]?", text.replace(" and ", "\n"))[:CLAUSES_READ]:
+        if not any(category in clause.lower() for category in CATEGORIES):
+            continue  # "Erase my details" is as near to the examples, and asks for more.
         category, similarity = next(iter(likeness_among(STATEMENTS["forgetting"], clause.strip(), catalogue).items()))
-        found += [category] * (category != "other" and similarity >= CLEAR)
+        found += [category] * (category in CATEGORIES and category in clause.lower() and similarity >= CLEAR)
     return list(dict.fromkeys(found))
 
 

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from statistics import fmean
 
 from conversations.assistant.language import FUNCTION_WORDS, SENSITIVE_EXAMPLES, STATEMENTS
 from conversations.assistant.protocols import Catalogue
+from conversations.assistant.retrieval.examples import mean_likeness
 
 # How much nearer to a name than to anything else. Taking a trait for a name is worse than missing a name.
 NAME_MARGIN = 0.04
-NEIGHBOURS = 5  # One example alone may only be spelled alike, as "Muslim" is to "Mustafa".
 _INTRODUCTIONS = {f"I'm {word}": kind for word, kind in STATEMENTS["introduction"].items()} | dict.fromkeys(
     SENSITIVE_EXAMPLES, "other"
 )
@@ -45,10 +44,12 @@ def is_negated(text: str, found: re.Match[str]) -> bool:
 
 def _names(text: str, catalogue: Catalogue) -> Iterator[tuple[str, bool]]:
     for match in _INTRODUCTION.finditer(text):
-        name, is_refused = match["name"], is_negated(text, match)
+        name, is_refused = match["name"], match[0].lower().startswith("call") and is_negated(text, match)
         first = name.split()[0].lower()
         if first in FUNCTION_WORDS | _NOT_NAMES:
             continue
+        if is_refused and name.islower() and not _sounds_like_a_name(first, catalogue):
+            continue  # "Don't call me anymore" is about the telephone.
         # "My name is spelled wrong", "call me later".
         runs_on = name.islower() and catalogue.is_word(first) and not _AFTER_A_NAME.match(text, match.end("name"))
         is_set_apart = name[0].isupper() and match["end"] is not None and not catalogue.lexicon.knows(first)
@@ -57,7 +58,5 @@ def _names(text: str, catalogue: Catalogue) -> Iterator[tuple[str, bool]]:
 
 
 def _sounds_like_a_name(word: str, catalogue: Catalogue) -> bool:
-    similarities = catalogue.similarities(f"I'm {word}", tuple(_INTRODUCTIONS))
-    scored = sorted(zip(similarities, _INTRODUCTIONS.values(), strict=True), reverse=True)
-    name, other = (fmean([score for score, kind in scored if kind == each][:NEIGHBOURS]) for each in ("name", "other"))
-    return name - other >= NAME_MARGIN
+    likeness = mean_likeness(_INTRODUCTIONS, f"I'm {word}", catalogue, nearest=5)
+    return likeness["name"] - likeness["other"] >= NAME_MARGIN

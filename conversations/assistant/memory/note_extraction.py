@@ -7,16 +7,18 @@ from babel import Locale
 
 from catalog.text.figures import Kind, find_figures
 from catalog.text.words import sentences
-from conversations.assistant.language import SENSITIVE_EXAMPLES, content_roots, roots
+from conversations.assistant.language import SENSITIVE_EXAMPLES, STATEMENTS, content_roots, roots
 from conversations.assistant.memory.given_name import is_negated
 from conversations.assistant.plan import Noticed, Plan
 from conversations.assistant.protocols import Catalogue
+from conversations.assistant.retrieval.examples import mean_likeness
 
 NAME, LANGUAGE, CONTACT, INTEREST = "name", "language", "contact", "interest"
 MAX_NOTE_LENGTH = 120
 NEAR_A_SENSITIVE_TRAIT = 0.55
 INFERRED = 0.5  # The confidence of an interest that was shown and not stated.
 
+_INTERESTS = STATEMENTS["interest"] | dict.fromkeys(SENSITIVE_EXAMPLES, "sensitive")
 _LANGUAGES = {name.lower(): name for code, name in Locale("en").languages.items() if len(code) == 2} | {
     "mandarin": "Mandarin",
     "bengali": "Bengali",
@@ -72,6 +74,10 @@ def refusal_to_keep(category: str, text: str) -> str:
 def is_sensitive(noticed: Noticed, catalogue: Catalogue) -> bool:
     if noticed.is_retracted or noticed.confidence <= INFERRED:
         return False
+    if noticed.category == INTEREST:
+        likeness = mean_likeness(_INTERESTS, noticed.text, catalogue, nearest=2)
+        if likeness["sensitive"] > likeness["ordinary"]:
+            return True
     return max(catalogue.similarities(noticed.text, SENSITIVE_EXAMPLES)) >= NEAR_A_SENSITIVE_TRAIT
 
 

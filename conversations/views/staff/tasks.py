@@ -16,7 +16,7 @@ from conversations.views.staff.forms import DecisionForm, SettlementForm, TaskLi
 from desk.models import DeskSettings
 
 APPROVE = "conversations.approve_task"
-SHOWN, FILES_SHOWN = 100, 10
+SHOWN = 100
 
 
 def count_for(user: User) -> int:
@@ -25,10 +25,10 @@ def count_for(user: User) -> int:
 
 
 def with_files(tasks: list[Task]) -> list[Task]:
-    """Gives each open refund or cancellation its customer's latest files. A photo often comes before the request."""
+    """Gives each open refund or cancellation its customer's files. A photo often comes before the request."""
     for task in tasks:
         if task.is_open and task.goal in Task.PAYING:
-            task.files = list(store.sent_by_the_customer(task.conversation))[-FILES_SHOWN:]
+            task.files = list(store.sent_by_the_customer(task.conversation))
     return tasks
 
 

@@ -108,3 +108,10 @@ def test_a_damaged_photo_is_refused_or_becomes_a_sound_one(data, changes, is_cut
         assert refusal.status in (400, 413, 415)
     else:
         assert opened(cleaned.content).load() and not opened(cleaned.content).getexif()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_photo_whose_metadata_alone_is_damaged_is_accepted():
+    make_as_text, make_as_a_float = b"\x01\x0f\x00\x02\x00\x00\x00\x08", b"\x01\x0f\x00\x0b\x00\x00\x00\x01"
+    assert make_as_text in (data := photo(orientation=6))
+    assert opened(clean(data.replace(make_as_text, make_as_a_float)).content).size == (64, 96)

@@ -1,6 +1,8 @@
 import io
+import smtplib
 import uuid
 from datetime import timedelta
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
@@ -12,7 +14,8 @@ from conversations.attachments import store
 from conversations.chat import handoff, transcript
 from conversations.customers import erasure
 from conversations.exceptions import Refused
-from conversations.models import Attachment, Conversation
+from conversations.models import Attachment, Conversation, Miss, Outgoing
+from conversations.notifications import mail
 from conversations.runtime.jobs import send_mail
 from tests.photos import PDF, photo
 from tests.support import Customer, configure
@@ -134,3 +137,42 @@ def test_erasure_and_retention_delete_the_files(really_committed, customer):
     configure(retention_days=30)
     erasure.apply_retention()
     assert list(map(is_stored, files)) == [False, False, False, True] and Attachment.objects.count() == 1
+
+
+def test_a_mail_that_is_refused_holds_up_no_other_and_goes_without_its_files(customer, hire, monkeypatch):
+    def send(message):
+        if message.attachments:
+            raise smtplib.SMTPDataError(552, b"Too large")
+        bodies.append(message.body)
+
+    bodies, agent = [], hire("Agent")
+    monkeypatch.setattr(mail, "current_server", lambda: SimpleNamespace(sender="shop@example.com", send=send))
+    handoff.ask_for_a_person(customer.conversation)
+    handoff.leave_address(customer.conversation, "fern@example.com")
+    Outgoing.objects.all().delete()
+    label = store.upload(store.uploader_for(agent), "label.pdf", PDF)
+    transcript.reply_as_staff(customer.conversation, agent, "One", attachments=[label.pk])
+    transcript.reply_as_staff(customer.conversation, agent, "Two")
+    for _ in range(2):
+        send_mail()
+    assert bodies[0].startswith("Two")
+    Outgoing.objects.update(due_at=timezone.now())
+    send_mail()
+    assert bodies[1].startswith("One\n\nThe files are too large")
+
+
+def test_a_miss_is_the_question_and_not_the_photo_after_it(customer):
+    customer.send("do you sell pianos?")
+    customer.say("", files=[upload(customer)])
+    assert Miss.objects.get().question.text == "do you sell pianos?"
+
+
+def test_an_erasure_during_an_upload_leaves_no_file(really_committed, customer, monkeypatch):
+    def erase_and_save(name, content):
+        erasure.erase_customer(owner, "command")
+        names.append(save(name, content))
+
+    owner, save, names = customer.conversation.owner, default_storage.save, []
+    monkeypatch.setattr(default_storage, "save", erase_and_save)
+    upload(customer)
+    assert names and not any(map(default_storage.exists, names))

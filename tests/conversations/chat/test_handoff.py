@@ -185,3 +185,11 @@ def test_the_models_note_is_labelled_beside_the_brief_until_its_hand_over_is_pas
     transcript.hand_back(customer.conversation, agent)
     customer.say(PERSON)
     assert "trade" not in brief()
+
+
+def test_no_thanks_to_a_person_does_not_call_off_a_refund_after_the_hand_back(orders, hire):
+    (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
+    transcript.reply_as_staff(fern.conversation, agent := hire("Agent"), "Anything else?")
+    fern.send("no thanks")
+    transcript.hand_back(fern.conversation, agent)
+    assert finish_pending(fern).role == "system" and fern.stored().awaits == "confirmation"

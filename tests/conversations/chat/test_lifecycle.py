@@ -31,3 +31,11 @@ def test_a_staff_reply_in_another_conversation_is_new_until_that_is_opened(custo
     for each in (customer, later):
         lifecycle.reopen(customer.conversation.owner, each.conversation.pk)
     assert not lifecycle.with_a_new_reply(later.stored())
+
+
+def test_a_reply_stays_new_through_further_conversations(customer, admin_user):
+    customer.say("hello")
+    lifecycle.start_over(owner := customer.conversation.owner, lambda: customer.returning().conversation)
+    transcript.reply_as_staff(customer.conversation, admin_user, "Here I am.")
+    customer.returning().say("hello")
+    assert list(lifecycle.with_a_new_reply(lifecycle.current_conversation(owner))) == [customer.conversation]

@@ -136,9 +136,15 @@ def test_a_trait_or_a_mood_does_not_replace_the_name(customer):
     traits = "Hindu Diabetic Gay Muslim Jewish Pregnant Autistic Deaf Lesbian Buddhist Vegan Furious Coeliac Trans"
     for text in (
         *(f"I'm {trait}" for trait in traits.split()),
-        *("I am Diabetic", "This is Ridiculous", "THIS IS RIDICULOUS", "I'm interested in chemotherapy"),
+        *("I am Diabetic", "This is Ridiculous", "THIS IS RIDICULOUS"),
+        *(f"I'm interested in {each}" for each in ("chemotherapy", "dialysis", "IVF", "gay dating", "bible study")),
     ):
         assert "Nice to meet you" not in customer.say(text).text and kept(customer) == ["Name: Asha"], text
+
+
+def test_a_name_after_an_apology_is_kept(customer):
+    customer.say("Sorry I didn't say my name is Ivy")
+    assert kept(customer) == ["Name: Ivy"]
 
 
 def test_names_of_many_origins_are_still_kept(customer):
@@ -149,7 +155,13 @@ def test_names_of_many_origins_are_still_kept(customer):
 
 @pytest.mark.parametrize(
     "text",
-    ["forget my name", "Please delete my name", "don't call me Fern", "would you forget my name please?"],
+    [
+        "forget my name",
+        "Please delete my name",
+        "don't call me Fern",
+        "would you forget my name please?",
+        f"forget my name and {PRICE}",
+    ],
 )
 def test_a_name_is_forgotten_on_request(customer, text):
     customer.say("My name is Fern. I speak Spanish.")
@@ -159,9 +171,11 @@ def test_a_name_is_forgotten_on_request(customer, text):
 
 def test_talk_of_forgetting_erases_nothing(customer):
     customer.say("My name is Fern")
-    for text in ("did you forget my name?", "please don't forget my name", "do you store my name?", "forget the bench"):
-        customer.say(text)
-        assert kept(customer) == ["Name: Fern"], text
+    for text in (
+        *("did you forget my name?", "please don't forget my name", "do you store my name?", "forget the bench"),
+        *("forget my address", "erase my details", "I forgot to give my name", "do not call me anymore"),
+    ):
+        assert "forgotten" not in customer.say(text).text and "Name: Fern" in kept(customer), text
 
 
 def test_after_erasing_all_notes_earlier_conversations_are_not_recalled(customer):

@@ -34,7 +34,14 @@ REQUESTS = (
     "refund one of the loppers on order {}",
     "refund 1 x SD-001 on order {}",
 )
-CORRECTIONS = ("the seeds too", "just the loppers", "no, all of it", "sorry, wrong number, it is {}", "never mind")
+CORRECTIONS = (
+    "the seeds too",
+    "just the loppers",
+    "no, all of it",
+    "sorry, wrong number, it is {}",
+    "never mind",
+    "ok just do it",
+)
 
 SHOP_EVENTS = ("pays", "is down", "pays and fails", "refuses", "pays as the desk dies")
 RUNS, STEPS = 10, 30
@@ -90,7 +97,10 @@ class Run:
         reply = customer.say(choice(REQUESTS).format(choice(NUMBERS)))
         if self.chance(0.4):
             self.buttons += [(customer, reply, button["label"]) for button in reply.buttons[:1]]
-            reply = customer.say(choice(CORRECTIONS).format(choice(NUMBERS)))
+            before, correction = reply, choice(CORRECTIONS)
+            reply = customer.say(correction.format(choice(NUMBERS)))
+            if correction == "ok just do it" and "I can ask for" in before.text:
+                assert reply.text == before.text
         offered = [(customer, reply, each["label"]) for each in reply.buttons if "Confirm" in each["label"]]
         self.buttons += offered
         if self.chance(0.7):

@@ -44,6 +44,11 @@ def requested(customer, text):
         (["I want a refund for the loppers in order 1001", "and the seeds as well"], "49.48"),
         (["refund the loppers on order 1001", "plus one of the seeds"], "46.99"),
         (["refund the loppers on order 1001", "the seeds instead"], "4.98"),
+        (["refund the loppers on order 1001", "sorry, I meant SD-001"], "4.98"),
+        (["refund the loppers on order 1001", "yes, just do it"], "44.50"),
+        (["refund the loppers on order 1001", "it cost me 1000 to fix the fence"], "44.50"),
+        (["refund the loppers on order 1001", "and how much are the seeds"], "44.50"),
+        (["refund order 1001", "and I'll keep the seeds"], "44.50"),
     ],
 )
 def test_the_proposal_has_the_lines_that_were_meant(fern, messages, amount):
@@ -351,6 +356,26 @@ def test_a_mistyped_order_number_can_be_corrected(orders, correction, number):
     (customer := Customer()).say("I want a refund for order 1020")
     customer.say(correction)
     assert Task.objects.get().order_number == number
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "please refund the seeds as well",
+        "I want to return the seeds too",
+        "just add the seeds too",
+        "and the seeds in order 1001 too",
+        "can you add the seeds?",
+    ],
+)
+def test_a_line_is_added_to_the_same_request(fern, text):
+    fern.say("I want a refund for the loppers in order 1001")
+    assert "£49.48" in fern.say(text).text and Task.objects.get().asked_in == 1
+
+
+def test_a_question_during_a_proposal_is_answered(fern):
+    fern.say("I want a refund for the loppers in order 1001")
+    assert "£320" in fern.say("and how much is the Teak Bench").text
 
 
 def test_the_reason_outlasts_a_change_to_the_request(fern, hire, receiver, settings):
