@@ -15,7 +15,9 @@ from conversations.attachments.limits import MAX_IMAGE_MB, MAX_MEGAPIXELS, MAX_P
 from conversations.exceptions import Refused
 from conversations.models.attachments import PDF
 
-LONGEST_SIDE, THUMBNAIL_SIDE = 2560, 400  # pixels
+# By area, so that a long screenshot can still be read. Some browsers show nothing with a longer side.
+STORED_PIXELS, LONGEST_SIDE = 2560 * 1920, 16_000
+THUMBNAIL_SIDE = 400
 NAME_LENGTH = 100
 # Pillow tries no other decoder.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF")
@@ -57,7 +59,7 @@ def clean(data: bytes) -> Cleaned:
 
 
 def _clean_image(data: bytes) -> Cleaned:
-    from PIL import Image, UnidentifiedImageError
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     _load_decoders()
     try:
@@ -73,9 +75,8 @@ def _clean_image(data: bytes) -> Cleaned:
         raise Refused(_TOO_MANY_PIXELS, 413) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         raise Refused(_DAMAGED) from None
-    content = _encoded(pixels, kind)
-    pixels.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    return Cleaned(f"image/{kind.lower()}", content, _encoded(pixels, kind))
+    side = min(THUMBNAIL_SIDE, *pixels.size)
+    return Cleaned(f"image/{kind.lower()}", _encoded(pixels, kind), _encoded(ImageOps.fit(pixels, (side, side)), kind))
 
 
 def _pixels_of(image: Any) -> Any:
@@ -87,7 +88,8 @@ def _pixels_of(image: Any) -> Any:
         image = image.convert("I").point(lambda value: value / 256)
     if image.mode != mode:
         image = image.convert(mode)
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), reducing_gap=1.5)
+    side = min(LONGEST_SIDE, round(max(image.size) * (STORED_PIXELS / (image.width * image.height)) ** 0.5))
+    image.thumbnail((side, side), reducing_gap=1.5)
     image.getexif()  # Pillow keeps this reading, and turns the image by it.
     image.info = {}  # Or it would write the metadata again, which fails if that is damaged.
     pixels = ImageOps.exif_transpose(image)

@@ -129,6 +129,7 @@ def _zip(transcripts: list[Transcript]) -> bytes:
         raise Refused(f"One export holds {MAX_FILES_MB} MB of files. Filter by date, or choose JSON.")
     with ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("conversations.json", _json(transcripts), ZIP_DEFLATED)
+        archive.writestr("conversations.txt", _text(transcripts), ZIP_DEFLATED)
         for batch in batches([file["id"] for file in listed]):
             for file in Attachment.objects.filter(pk__in=batch):
                 with suppress(FileNotFoundError):  # It has just been erased.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from catalog.evidence import Ref
 from catalog.search.lookup import shared_library
-from catalog.text.figures import Kind
+from catalog.text.figures import Kind, find_figures
 from catalog.text.words import singular, words
 from conversations.assistant.factcheck import Grounds, check
 from conversations.assistant.factcheck.claims import NOTHING
@@ -46,11 +46,19 @@ def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, st
     )
     records = (*items, *texts)
     grounds = Grounds(records, tuple(record.id for record in records), today)
+    refunds = _refunds_in(text, conversation)
     return [
         {"figure": text[violation.start : violation.end], "catalogue": violation.catalogue_says}
         for violation in check(text, grounds).violations
         if _contradicts(violation.kind, text[violation.start : violation.end], violation.catalogue_says)
+        and violation.start not in refunds
     ]
+
+
+def _refunds_in(text: str, conversation: Conversation) -> set[int]:
+    """Where the text gives the amount of one of this conversation's requests, which no catalogue has."""
+    amounts = [each for task in conversation.tasks.all() if task.money for each in find_figures(str(task.money))]
+    return {figure.start for figure in find_figures(text) if any(map(figure.is_stated_by, amounts))}
 
 
 def _last_named(memory: Memory, catalogue: Catalogue) -> Sequence[Ref]:

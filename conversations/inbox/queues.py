@@ -12,7 +12,7 @@ from django.db.models.expressions import RawSQL
 from catalog.text.words import words
 from conversations.chat.ratings import GOOD, POOR
 from conversations.inbox.short_ids import with_short_id
-from conversations.models import Conversation, Message
+from conversations.models import Attachment, Conversation, Message
 from desk.models import DeskSettings
 
 State = Conversation.State
@@ -102,12 +102,16 @@ def _period(given: dict[str, Any]) -> Q:
 
 
 def _search(text: str) -> Q:
-    """Matches conversations that have a message with all the words, or this e-mail address or id."""
+    """Matches conversations that have a message with all the words, or this file name, e-mail address or id."""
     terms = text.split()[:MAX_SEARCH_WORDS]
     if connection.vendor == "sqlite":  # In quotes, nothing is taken for FTS5's syntax.
         terms = ['"' + term.replace('"', '""') + '"' for term in terms if words(term)] or ['""']
     matching = Message.objects.filter(pk__in=RawSQL(_MATCHING[connection.vendor], [" ".join(terms)]))
-    found = Q(pk__in=matching.values("conversation_id")) | with_short_id(text)
+    files = Attachment.objects.filter(name__icontains=text, message__isnull=False)
+    found = Q(
+        pk__in=matching.values("conversation_id").order_by().union(files.values("message__conversation_id").order_by())
+    )
+    found |= with_short_id(text)
     if "@" in text:
         return found | Conversation.with_address(text)
     # These read every row, so only what may be an id is looked for.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from django.utils import translation
+from django.utils.text import Truncator
 
 from catalog.search.lookup import shared_library
 from conversations.assistant.drafting.outcome import reply_of
@@ -49,10 +50,11 @@ def suggest_reply(conversation: Conversation) -> Suggestion:
         text = reply.text.replace(translation.gettext(OFFER), "").strip()
     is_quoted = reply.author is Author.QUOTER
     why = _why_no_draft(writer) if writer and is_quoted else ""
+    asked = f"#{work.covers}, “{Truncator(work.plan.question).chars(60)}”"
     if not text:
-        raise Refused(f"{why}The catalogue has nothing to quote for #{work.covers}.", 409)
+        raise Refused(f"{why}The catalogue has nothing to quote for {asked}.", 409)
     origin = "Quoted from the catalogue" if is_quoted else "Drafted by the model and checked against the catalogue"
-    return Suggestion(text, f"{why}{origin}, for #{work.covers}. Read it before you send it.")
+    return Suggestion(text, f"{why}{origin}, for {asked}. Read it before you send it.")
 
 
 def _latest_messages(conversation: Conversation) -> Iterator[list[Message]]:

@@ -51,14 +51,28 @@ def with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) 
 def apply_side_effects(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
     if not work.plan.question:
         return _receipt_for_files(conversation)
-    reply = _acted_on(work, conversation, reply)
-    if work.files and reply.author is Author.QUOTER and reply.outcome not in (Outcome.HANDOFF, Outcome.ACTION):
-        reply = replace(reply, text=f"{reply.text}\n\n{_CANNOT_OPEN_FILES}")
+    reply = _with_files(work, conversation, reply) if work.files else _acted_on(work, conversation, reply)
     return replace(reply, text=f"{reply.text}\n\n{_HID_A_SECRET}") if MASK in work.plan.question else reply
 
 
+def _with_files(work: Prepared, conversation: Conversation, reply: Reply) -> Reply:
+    plan, is_quoted = work.plan, reply.author is Author.QUOTER
+    needs_more = plan.sources or plan.order_intent or plan.noticed or "?" in plan.question or "@" in plan.question
+    if is_quoted and not needs_more and reply.outcome is not Outcome.HANDOFF:  # "Here is a photo."
+        return _receipt_for_files(conversation)
+    reply = _acted_on(work, conversation, reply)
+    if reply.outcome in (Outcome.HANDOFF, Outcome.ACTION):
+        return reply
+    if is_quoted:
+        reply = replace(reply, text=f"{reply.text}\n\n{_CANNOT_OPEN_FILES}")
+    if task := conversation.tasks.filter(step=Task.Step.CONFIRMATION).first():
+        again = proposals.repeat(task)
+        reply = replace(reply, text=f"{reply.text}\n\n{again.text}", buttons=again.buttons)
+    return reply
+
+
 def _receipt_for_files(conversation: Conversation) -> Reply:
-    """The reply to files with no words. No model is asked, as it would have nothing to read."""
+    """The reply to files that come with no question."""
     task = conversation.tasks.filter(goal__in=Task.PAYING, step__in=Task.WITH_THE_CUSTOMER + Task.WITH_THE_SHOP).last()
     if task:
         again = proposals.repeat(task) if task.step == Task.Step.CONFIRMATION else Said("")

@@ -36,6 +36,8 @@ chat.addEventListener("click", async ({ target }) => {
   await open(file);
   file.ariaBusy = "false";
 });
+// A long screenshot scrolls, as it could not be read at the height of the window.
+viewer.querySelector("img").addEventListener("load", ({ target }) => target.classList.toggle("is-long", target.naturalHeight > 2 * target.naturalWidth));
 chat.addEventListener("updated", showThumbnails);
 chat.addEventListener("left", () => viewer.close());
 showThumbnails();

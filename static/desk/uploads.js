@@ -24,7 +24,8 @@ export function takeFiles(area, box, given) {
     addFiles([...files]);
   });
   for (const type of ["dragover", "dragleave", "drop"]) {
-    area.addEventListener(type, (event) => {
+    // Anywhere on the page, or the browser would leave the chat to show the file.
+    document.addEventListener(type, (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       area.classList.toggle("is-drop-target", type === "dragover");
@@ -33,6 +34,7 @@ export function takeFiles(area, box, given) {
       box.focus();
     });
   }
+  addEventListener("beforeunload", (event) => isUploading() && event.preventDefault());
   putBack(load(page.name, []));
 }
 
@@ -44,9 +46,18 @@ export function areAllUploaded() {
   return uploaded().length === items.size;
 }
 
+function isUploading() {
+  return [...items.values()].some((item) => item.request);
+}
+
 // Waits for those on their way. False, with the reason shown, if one has failed.
 export async function finishUploads() {
-  while ([...items.values()].some((item) => item.request)) await Promise.all([...items.values()].map((item) => item.finished));
+  const [box, notice] = ["text", "upload-wait"].map((id) => document.getElementById(id));
+  box.readOnly = true; // Or the next message would be typed into this one.
+  notice.textContent = notice.dataset.text;
+  while (isUploading()) await Promise.all([...items.values()].map((item) => item.finished));
+  box.readOnly = false;
+  notice.textContent = "";
   if (!areAllUploaded()) page.complain(tray.dataset.unfinished);
   return areAllUploaded();
 }

@@ -139,7 +139,9 @@ def _tag_part_of_a_title(first: Token, question: Question, memory: Memory, catal
     said, picks = [singular(token.word) for token in run], after.is_in("one")
     own = lexicon.names.get(current.shown[0].entry) if current and len(current.shown) == 1 and not picks else None
     known = {*own.words, *name_words(own.category)} if own else set()
-    if all(word in known or word in ATTRIBUTE_WORDS or is_unit_of_sale(word) for word in said):
+    # What a title ends with is the thing itself, though the word has another use: "the fork", and "fork out".
+    heads = {word for id_ in ids for word in lexicon.names[id_].words[-1:]} if before.is_in("definite") else set()
+    if all(word in known or word in ATTRIBUTE_WORDS - heads or is_unit_of_sale(word) for word in said):
         return  # "The price of the room", said of a hotel.
     is_definite = picks or before.is_in("introduces_a_name") or bool(question.tagged("compare"))
     if said[-1] != run[-1].word and (len(ids) > 1 or (lexicon.is_kind(said[-1]) and not is_definite)):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpRequest, HttpResponse
 
 from conversations.attachments import store
@@ -28,21 +28,21 @@ def with_files(tasks: list[Task]) -> list[Task]:
     """Gives each open refund or cancellation its customer's files. A photo often comes before the request."""
     for task in tasks:
         if task.is_open and task.goal in Task.PAYING:
-            task.files = list(store.sent_by_the_customer(task.conversation))
+            task.files = list(store.sent_by_the_customer(task.conversation).select_related("message"))
     return tasks
 
 
 @staff_required(VIEW)
 def queue(request: HttpRequest) -> HttpResponse:
-    request_text = Message.objects.filter(conversation=OuterRef("conversation"), seq=OuterRef("asked_in")).values(
-        "text"
-    )
-    waiting = Task.objects.filter(step=Task.Step.APPROVAL).annotate(request=Subquery(request_text))
-    owed = Payout.objects.select_related("task")
+    request_text = Message.objects.filter(conversation=OuterRef("conversation"), seq=OuterRef("asked_in"))
+    tasks = Task.objects.annotate(request=Subquery(request_text.values("text"))).select_related("conversation")
+    unsettled = Payout.objects.filter(state__in=[Payout.State.TO_DO, Payout.State.SENDING])
+    owed = list(unsettled.prefetch_related(Prefetch("task", tasks)).order_by("-state", "id")[:SHOWN])
+    with_files([payout.task for payout in owed if payout.task])
     context: dict[str, Any] = {
-        "approvals": with_files(list(waiting.select_related("conversation").order_by("id")[:SHOWN])),
-        "owed": owed.filter(state__in=[Payout.State.TO_DO, Payout.State.SENDING]).order_by("-state", "id")[:SHOWN],
-        "settled": owed.filter(state__in=[Payout.State.DONE, Payout.State.DROPPED]).order_by("-id")[:10],
+        "approvals": with_files(list(tasks.filter(step=Task.Step.APPROVAL).order_by("id")[:SHOWN])),
+        "owed": owed,
+        "settled": Payout.objects.filter(state__in=[Payout.State.DONE, Payout.State.DROPPED]).order_by("-id")[:10],
         "disagreements": disagreements(DeskSettings.load()),
     }
     return render_page(request, "task_lists" if is_htmx(request) else "tasks", context)

@@ -77,9 +77,9 @@ form.addEventListener("htmx:confirm", async (event) => {
   if (areUploaded && mode === "reply") form.requestSubmit();
 });
 
-// After Take over or Send, what is typed is the next reply, and no shortcut.
+// These buttons disappear or are done with, so what is typed next is a reply, and no shortcut.
 thread.addEventListener("htmx:beforeRequest", ({ target, detail }) => {
-  if (target === form || detail.requestConfig.path.endsWith("/take-over")) box.focus();
+  if (target === form || /\/(take-over|hand-back)$/.test(detail.requestConfig.path)) box.focus();
 });
 
 document.body.addEventListener("saved", ({ detail }) => {
@@ -133,9 +133,10 @@ function insert(text) {
   box.dispatchEvent(new Event("input"));
 }
 
-// After what has been typed, and never into a private note.
-export function addToReply(text) {
+// After what has been typed, and never into a private note. It replaces the earlier draft, unless that was edited.
+export function addToReply(text, earlier) {
   if (mode !== "reply") switchTo("reply");
+  if (earlier && box.value.endsWith(earlier)) box.value = box.value.slice(0, -earlier.length);
   box.setSelectionRange(box.value.length, box.value.length);
   insert(box.value.trim() && !box.value.endsWith("\n") ? `\n\n${text}` : text);
 }

@@ -3,6 +3,8 @@ import { addToReply, requestHeaders } from "./composer.js";
 
 const [button, remark, box] = ["suggest", "suggestion", "text"].map((id) => document.getElementById(id));
 
+let drafted;
+
 button.addEventListener("click", async () => {
   box.focus();
   if (button.ariaBusy === "true") return;
@@ -12,7 +14,8 @@ button.addEventListener("click", async () => {
   const response = await fetch(button.dataset.address, { method: "POST", headers: requestHeaders() }).catch(() => undefined);
   const hasReason = response?.headers.get("Content-Type")?.startsWith("text/plain");
   const suggestion = response?.ok ? await response.json().catch(() => undefined) : undefined;
-  if (suggestion) addToReply(suggestion.text);
+  if (suggestion) addToReply(suggestion.text, drafted);
+  drafted = suggestion?.text ?? drafted;
   remark.textContent = suggestion?.remark ?? (hasReason ? await response.text() : "No reply could be drafted. Try again.");
   button.ariaBusy = "false";
 });

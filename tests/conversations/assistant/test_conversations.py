@@ -53,6 +53,8 @@ def test_pronouns_fragments_and_descriptions(garden):
             (MOWERS, "the robot one", ["MW-900"], "£1,149.50"),
             (MOWERS, "how much are they?", ALL_MOWERS, "£399"),
             ("how much is the Teak Bench?", "what about the Border Fork?", ["TL-030"], "£32"),
+            (BENCH, "how much is the fork?", ["TL-030"], "£32"),
+            (BENCH, "how much would I have to fork out?", ["FN-300"], "£320"),
             (BENCH, "how much for 3 of them", ["FN-300"], "£960"),
             (HERON, "anything cheaper?", ["MW-100"], "£89"),
             (PAIR, "and the £18.95 one?", ["TL-010"], "Secateurs"),

@@ -17,11 +17,15 @@ def test_a_photo_is_stored_upright_with_no_metadata_and_nothing_appended(kind):
     data = photo(kind, orientation=6)
     assert b"Snapper" in data
     cleaned = clean(data + b"<script>" * (kind in ("JPEG", "PNG")))
-    for content in (cleaned.content, cleaned.thumbnail):
+    for content, height in ((cleaned.content, 96), (cleaned.thumbnail, 64)):
         image = opened(content)
-        assert (image.size, image.get_format_mimetype(), dict(image.getexif())) == ((64, 96), cleaned.media_type, {})
+        assert (image.size, image.get_format_mimetype(), dict(image.getexif())) == (
+            (64, height),
+            cleaned.media_type,
+            {},
+        )
         assert image.getpixel((32, 10)) == pytest.approx(RED, abs=20)
-        assert image.getpixel((32, 86)) == pytest.approx(BLUE, abs=20)
+        assert image.getpixel((32, height - 10)) == pytest.approx(BLUE, abs=20)
         assert b"Snapper" not in content and b"<script>" not in content
 
 
@@ -48,9 +52,10 @@ def test_colours_survive_the_ways_of_saving_a_picture(image, kind, options, pixe
     assert opened(clean(saved(image, kind, **options)).content).getpixel((4, 4)) == pytest.approx(pixel, abs=4)
 
 
-def test_a_large_photo_is_made_smaller():
-    cleaned = clean(photo(size=(5120, 1280)))
-    assert (opened(cleaned.content).size, opened(cleaned.thumbnail).size) == ((2560, 640), (400, 100))
+@pytest.mark.parametrize(("size", "stored"), [((4000, 3000), (2560, 1920)), ((600, 8000), (600, 8000))])
+def test_a_large_photo_is_made_smaller_and_a_long_screenshot_stays_readable(size, stored):
+    cleaned = clean(photo(size=size))
+    assert (opened(cleaned.content).size, opened(cleaned.thumbnail).size) == (stored, (400, 400))
 
 
 def test_a_pdf_is_kept_as_it_is():

@@ -16,6 +16,7 @@ from conversations.customers import erasure
 from conversations.exceptions import Refused
 from conversations.models import Attachment, Conversation, Miss, Outgoing
 from conversations.notifications import mail
+from conversations.orders import approvals
 from conversations.runtime.jobs import send_mail
 from tests.photos import PDF, photo
 from tests.support import Customer, configure
@@ -89,8 +90,32 @@ def test_a_refund_shows_its_photos_to_the_supervisor(orders, hire):
     fern.say("I want a refund for order 1002, it arrived broken", files=[first := upload(fern)])
     assert "with your request" in fern.say("", files=[second := upload(fern)]).text
     fern.press("Confirm")
-    page = hire("Supervisor").client.get("/staff/tasks/").text
-    assert all(f"/staff/attachments/{file.pk}?thumbnail" in page for file in (first, second))
+    supervisor = hire("Supervisor")
+    pages = [supervisor.client.get("/staff/tasks/").text]
+    approvals.approve(fern.conversation.tasks.get().pk, supervisor)
+    for page in (*pages, supervisor.client.get("/staff/tasks/").text):
+        assert all(f"/staff/attachments/{file.pk}?thumbnail" in page for file in (first, second))
+        assert "it arrived broken" in page and "Sent with #3" in page
+
+
+@pytest.mark.parametrize(
+    ("text", "script", "expected"),
+    [
+        ("here is a photo", [], "with your request"),
+        ("what is your returns policy?", [], "28 days"),
+        ("here is a photo", ["I am sorry to hear that."], "sorry to hear"),
+    ],
+)
+def test_words_with_a_photo_keep_the_refunds_button(orders, text, script, expected):
+    (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
+    reply = fern.say(text, *script, approves=True, files=[upload(fern)])
+    assert expected in reply.text and reply.buttons[0]["label"].startswith("Confirm") and not fern.stored().misses
+
+
+def test_the_inbox_finds_a_conversation_by_a_files_name(customer, admin_client):
+    customer.send("", upload(customer, "Invoice-77.pdf", PDF))
+    listed = [str(customer.conversation.pk) in admin_client.get("/staff/", {"q": q}).text for q in ("invoice", "photo")]
+    assert listed == [True, False]
 
 
 def test_staff_fetch_what_was_sent_and_it_cannot_run_as_a_page(customer, hire, signed_in, client):
@@ -123,6 +148,7 @@ def test_an_export_lists_the_files_and_a_zip_file_holds_them(customer, admin_cli
     archive = ZipFile(io.BytesIO(exports["zip"].content))
     assert archive.read(f"attachments/{file.pk}/=crack.jpg") == file.read()
     assert str(file.pk) in archive.read("conversations.json").decode()
+    assert archive.read("conversations.txt") == exports["txt"].content
     assert "'=crack.jpg" in exports["csv"].text and "(Attached: =crack.jpg)" in exports["txt"].text
 
 

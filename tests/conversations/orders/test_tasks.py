@@ -13,6 +13,7 @@ from django.utils import timezone
 from conversations.chat import transcript
 from conversations.customers import erasure
 from conversations.exceptions import Refused
+from conversations.inbox.fact_lookup import doubtful_figures
 from conversations.models import Challenge, Conversation, Order, Outgoing, Payout, Task
 from conversations.orders import approvals, payouts
 from conversations.orders.policy_check import disagreements
@@ -400,3 +401,9 @@ def test_an_open_request_stays_beside_the_transcript(fern, admin_client):
     for _ in range(5):
         fern.say("where is order 1002?")
     assert [task.goal for task in admin_client.get(fern.page).context["tasks"]][:2] == ["refund", "status"]
+
+
+def test_staff_are_not_warned_of_the_amount_of_the_customers_own_request(fern):
+    requested(fern, "refund order 1001")
+    warnings = doubtful_figures(fern.stored(), "You get £49.48 back, and not £49.84.")
+    assert [each["figure"] for each in warnings] == ["£49.84"]
