@@ -60,6 +60,8 @@ def _with_files(work: Prepared, conversation: Conversation, reply: Reply) -> Rep
     needs_more = plan.sources or plan.order_intent or plan.noticed or "?" in plan.question or "@" in plan.question
     if is_quoted and not needs_more and reply.outcome is not Outcome.HANDOFF:  # "Here is a photo."
         return _receipt_for_files(conversation)
+    if not needs_more and reply.outcome is Outcome.UNKNOWN:  # Nothing was asked, so it is no miss.
+        reply = replace(reply, outcome=Outcome.CHAT)
     reply = _acted_on(work, conversation, reply)
     if reply.outcome in (Outcome.HANDOFF, Outcome.ACTION):
         return reply
