@@ -1,7 +1,8 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 READY := .venv/.installed
-PYTEST := .venv/bin/python -m pytest --numprocesses 2
+# One more worker than two cores, as the served tests spend much of their time waiting.
+PYTEST := .venv/bin/python -m pytest --numprocesses 3
 
 .PHONY: run test test-fast test-cluster test-cluster-all test-wheel lint bench install lock messages
 
