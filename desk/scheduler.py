@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,6 +14,8 @@ from desk.claims import claim
 from desk.models import Job
 
 RETRY_SECONDS = 3
+RETRY_SCHEDULED = timedelta(minutes=1)
+_FAILED = "The background job “%s” failed, and will be tried again."
 
 logger = logging.getLogger(__name__)
 
@@ -61,10 +63,23 @@ def run_if_due(name: str, interval: timedelta, work: Callable[[], object]) -> No
     """Calls `work` once per `interval` across all processes and restarts. If the process dies first, it stays due."""
     Job.objects.get_or_create(name=name)
     for _ in claim(Job.objects.filter(name=name, due_at__lte=timezone.now())):
+        pause = min(interval, RETRY_SCHEDULED)
         try:
             work()
+            pause = interval
         finally:
-            Job.objects.filter(name=name).update(worker="", due_at=timezone.now() + interval)
+            Job.objects.filter(name=name).update(worker="", due_at=timezone.now() + pause)
+
+
+def run_each_if_due(steps: Mapping[str, Callable[[], object]], interval: timedelta) -> None:
+    """Each step has its own schedule, so one that fails holds up no other."""
+    not_due = set(Job.objects.filter(due_at__gt=timezone.now()).values_list("name", flat=True))
+    for name, work in steps.items():
+        if name not in not_due:
+            try:
+                run_if_due(name, interval, work)
+            except Exception:
+                logger.exception(_FAILED, name)
 
 
 def _repeat(job: PeriodicJob, stop: threading.Event) -> None:
@@ -77,6 +92,6 @@ def _repeat(job: PeriodicJob, stop: threading.Event) -> None:
             if job.failure_message:
                 logger.error(job.failure_message, error)
             else:
-                logger.exception("The background job “%s” failed, and will be tried again.", job.name)
+                logger.exception(_FAILED, job.name)
             connection.close()
             pause = max(job.seconds, RETRY_SECONDS)

@@ -12,6 +12,12 @@ from tests.served.harness import free_port
 class Mailbox:
     def __init__(self):
         self.port, self.letters, self.sign_ins = free_port(), [], []
+        self.refusals = {}  # The reply to each address that it does not take.
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.refusals:
+            envelope.rcpt_tos.append(address)
+        return self.refusals.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         self.letters.append(message_from_bytes(envelope.content))

@@ -238,6 +238,7 @@ def end_hand_over(
     """Unassigns the conversation and moves it to `state`. Call it inside `editing`."""
     if user:
         _refuse_if_anothers(conversation, user, may_override=True)
+        conversation.alerted_at = None
     if state == State.CLOSED:
         _drop_pending_turn(conversation)
     if conversation.state in (State.WAITING, State.STAFF):
@@ -251,7 +252,7 @@ def _claim(conversation: Conversation, user: User, from_a_colleague: bool) -> No
         return
     _refuse_if_anothers(conversation, user, from_a_colleague)
     _drop_pending_turn(conversation)
-    conversation.state, conversation.assignee = State.STAFF, user
+    conversation.state, conversation.assignee, conversation.alerted_at = State.STAFF, user, None
     conversation.handed_over_at = conversation.handed_over_at or timezone.now()
     with speaking(conversation):
         text = _("{name} has joined the chat.") if user.first_name else _("A member of staff has joined the chat.")

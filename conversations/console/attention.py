@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from catalog.importing.privacy import attributes_to_decide
@@ -64,12 +65,15 @@ def about_deliveries() -> Iterator[Notice]:
         yield Notice(text, reverse("console:mail"), MAY_SET_MAIL, is_a_fault=True)
     elif (server := mail_server.current_server()) and (last := server.last_delivery()) and last.value:
         yield Notice(f"The last mail was not sent. {last.value}", reverse("console:mail"), MAY_SET_MAIL)
-    stuck = Outgoing.objects.filter(attempts__gte=STUCK_AFTER_ATTEMPTS).order_by("id")
+    url = reverse("admin:conversations_outgoing_changelist")
+    stuck = Outgoing.objects.filter(attempts__gte=STUCK_AFTER_ATTEMPTS).exclude(due_at=None).order_by("id")
     if first := stuck.first():
         others = f", and {count:,} more with it" if (count := stuck.count() - 1) else ""
         text = f"{first} has failed {first.attempts} times{others}. {first.last_error}"
-        url = reverse("admin:conversations_outgoing_changelist")
         yield Notice(text, url, "conversations.view_outgoing", is_a_fault=True)
+    if refused := Outgoing.objects.filter(due_at=None).count():
+        text = f"The mail server refused {refused:,} e-mail{pluralize(refused)} for good. An address may be mistyped."
+        yield Notice(text, url, "conversations.view_outgoing")
 
 
 def about_refund_rules() -> Iterator[Notice]:

@@ -21,6 +21,7 @@ from conversations.models import (
 from conversations.notifications import mail
 from conversations.realtime import broadcast
 from desk import audit
+from desk.db.write_ahead_log import truncate_log
 from desk.models import DeskSettings
 
 BATCH = 50
@@ -81,4 +82,4 @@ def _purge_leftovers(ids: list[UUID]) -> None:
         # Until these, deleted words stay in old parts of the full-text index and in the write-ahead log.
         with connection.cursor() as cursor:
             cursor.execute("INSERT INTO message_search(message_search) VALUES ('optimize')")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        truncate_log()

@@ -11,13 +11,13 @@ from django.utils.translation import gettext as _
 
 from catalog.search.lookup import shared_library
 from conversations.assistant.order_intents import corrected_number
-from conversations.models import Challenge, Conversation, Order, Task
+from conversations.models import Challenge, Conversation, Order, Outgoing, Task
 from conversations.notifications import alerts
 from desk import audit
 from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
 
-MASKED_CODE = "[code]"
+MASKED_CODE, CODE_MAIL = "[code]", "code"
 CODE_MINUTES, TRIES = 10, 5
 PROOF_LASTS = timedelta(hours=2)
 CODES_AN_HOUR, CODES_A_DAY_TO_AN_ADDRESS = 4, 10
@@ -45,18 +45,37 @@ def send_code(conversation: Conversation, address: str, is_for_summary: bool) ->
     if conversation.challenges.filter(created_at__gte=now - timedelta(hours=1)).count() >= CODES_AN_HOUR:
         return False
     one_at_a_time(address)
-    if (
-        Challenge.objects.filter(email=address, created_at__gte=now - timedelta(days=1)).count()
-        >= CODES_A_DAY_TO_AN_ADDRESS
-    ):
-        address = ""
-    code = f"{secrets.randbelow(10**6):06}"
-    conversation.challenges.create(email=address, digest=_digest(conversation, code) if address else "")
-    if address:
-        shop = DeskSettings.load().name
+    shop = DeskSettings.load().name
+    if not address:
+        conversation.challenges.create()
+    elif _codes_counted(conversation, address).exclude(digest="").count() >= CODES_A_DAY_TO_AN_ADDRESS:
+        _say_that_codes_are_used_up(conversation, address, shop)
+    else:
+        code = f"{secrets.randbelow(10**6):06}"
+        conversation.challenges.create(email=address, digest=_digest(conversation, code))
         subject = _("Your code for {shop}").format(shop=shop)
-        alerts.queue_mail(conversation, "code", address, subject, _code_mail(code, shop, is_for_summary))
+        alerts.queue_mail(conversation, CODE_MAIL, address, subject, _code_mail(code, shop, is_for_summary))
     return True
+
+
+def _codes_counted(conversation: Conversation, address: str) -> QuerySet[Challenge]:
+    """A browser that has proven the address has a count of its own, which no stranger can use up."""
+    today = Challenge.objects.filter(email=address, created_at__gte=timezone.now() - timedelta(days=1))
+    is_known = Conversation.objects.filter(owner=conversation.owner, proven_email=address).exists()
+    return today.filter(conversation__owner=conversation.owner) if is_known else today
+
+
+def _say_that_codes_are_used_up(conversation: Conversation, address: str, shop: str) -> None:
+    """By e-mail, once a day. In the chat it would reveal that the order exists."""
+    has_been_told = _codes_counted(conversation, address).filter(digest="").exists()
+    conversation.challenges.create(email="" if has_been_told else address)
+    if not has_been_told:
+        text = _(
+            "Too many codes were requested for this address, perhaps by someone else, so we are sending no more "
+            "for up to a day. If you need help before then, ask for a person in the chat with {shop}."
+        )
+        subject = _("Your code for {shop}").format(shop=shop)
+        alerts.queue_mail(conversation, "no more codes", address, subject, text.format(shop=shop))
 
 
 def _code_mail(code: str, shop: str, is_for_summary: bool) -> str:
@@ -114,6 +133,14 @@ def _corrects_the_order(conversation: Conversation, text: str) -> bool:
 
 def delete_old_codes() -> None:
     Challenge.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
+
+
+def delete_expired_mail() -> None:
+    expired = Outgoing.objects.filter(
+        purpose=CODE_MAIL, created_at__lt=timezone.now() - timedelta(minutes=CODE_MINUTES)
+    )
+    if expired.exists():  # This runs often, and a deletion would take the write lock.
+        expired.delete()
 
 
 def _living_challenge(conversation: Conversation) -> Challenge | None:

@@ -38,6 +38,7 @@ class Conversation(models.Model):
     assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     misses = models.PositiveSmallIntegerField(default=0)  # In a row.
     waiting_since = models.DateTimeField(null=True)  # Since when a person owes the customer a reply.
+    alerted_at = models.DateTimeField(null=True, db_index=True)  # The last alert that staff have not acted on.
     asks_for_address = models.BooleanField(default=False)
     contact_email = models.EmailField(blank=True)
     awaits = models.CharField(max_length=16, blank=True)  # The step of the task that is waiting for the customer.

@@ -19,7 +19,7 @@ class Outgoing(models.Model):
     payload = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     attempts = models.PositiveIntegerField(default=0)
     last_error = models.CharField(max_length=300, blank=True)
-    due_at = models.DateTimeField("next try", default=timezone.now, db_index=True)
+    due_at = models.DateTimeField("next try", default=timezone.now, null=True, db_index=True)  # Null if refused.
     worker = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

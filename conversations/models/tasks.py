@@ -75,8 +75,8 @@ class Task(models.Model):
 
 class Challenge(models.Model):
     conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="challenges")
-    email = models.EmailField(blank=True, db_index=True)  # Empty if no code was sent, which the customer is not told.
-    digest = models.CharField(max_length=64, blank=True)
+    email = models.EmailField(blank=True, db_index=True)  # Empty if no mail was sent, which the customer is not told.
+    digest = models.CharField(max_length=64, blank=True)  # Empty if there is no code.
     tries = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

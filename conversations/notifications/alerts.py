@@ -1,5 +1,6 @@
 """Composes alerts and e-mails, and queues them. `outbox` delivers them."""
 
+from datetime import timedelta
 from html import escape
 from typing import Any
 
@@ -13,16 +14,20 @@ from django.utils.translation import gettext as _
 from conversations.models import Conversation, Message, Outgoing
 from conversations.notifications.handoff_summary import brief_of
 from conversations.notifications.mail_server import current_server, sender_of
+from desk.db.locks import one_at_a_time
 from desk.lists import read_addresses
 from desk.models import DeskSettings
 
 MAX_ATTACHED_BYTES = 7 * 1024**2  # Encoded, that is under the 10 MB that many mail servers take.
+ALERT_PERIOD, ALERT_MAILS_A_PERIOD = timedelta(minutes=10), 20
+MAY_REPLY, DIGEST = "conversations.change_conversation", "hand-over digest"
 
 
 def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject: str, body: str, **more: Any) -> None:
     payload = {"to": to, "subject": " ".join(subject.split()), "body": body, **more}
     if conversation:  # This one waits for those before it, so they get another try now.
-        conversation.outgoing.filter(kind=Outgoing.Kind.MAIL, payload__to=to).update(due_at=timezone.now())
+        earlier = conversation.outgoing.filter(kind=Outgoing.Kind.MAIL, payload__to=to)
+        earlier.exclude(due_at=None).update(due_at=timezone.now())
     Outgoing.objects.create(kind=Outgoing.Kind.MAIL, purpose=purpose, conversation=conversation, payload=payload)
 
 
@@ -34,13 +39,17 @@ def mail_staff(
 
 
 def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
-    if conversation.is_sample:
+    """Call it inside `editing`. A customer who leaves the queue and rejoins it is not announced again at once."""
+    since = timezone.now() - ALERT_PERIOD
+    if conversation.is_sample or (conversation.alerted_at and conversation.alerted_at > since):
         return
+    conversation.alerted_at = timezone.now()
     brief, link = brief_of(conversation), settings.ROOT_URL + reverse("staff:conversation", args=[conversation.pk])
     text = f"A customer is waiting for a person.\n\n{brief.as_text()}\n\n{link}"
-    mail_staff(
-        desk, conversation, "hand-over alert", "conversations.change_conversation", "A customer is waiting", text
-    )
+    if Conversation.objects.filter(alerted_at__gt=since).count() < ALERT_MAILS_A_PERIOD:
+        mail_staff(desk, conversation, "hand-over alert", MAY_REPLY, "A customer is waiting", text)
+    else:
+        _queue_digest(desk)
     event = {
         "conversation": {"id": conversation.pk, "url": link},
         "customer": conversation.identity,
@@ -54,9 +63,17 @@ def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
     queue_event(conversation, "handoff.requested", text, event)
 
 
-def alert_about_task(
-    conversation: Conversation | None, event: str, text: str, permission: str = "conversations.change_conversation"
-) -> None:
+def _queue_digest(desk: DeskSettings) -> None:
+    """One mail, at the end of the period, stands for all the alerts past the limit."""
+    one_at_a_time(DIGEST)
+    if not (digests := Outgoing.objects.filter(purpose=DIGEST, attempts=0)).exists():
+        link = f"{settings.ROOT_URL}{reverse('staff:conversations')}?state=waiting"
+        text = f"More customers have asked for a person, too many for an e-mail each.\n\n{link}"
+        mail_staff(desk, None, DIGEST, MAY_REPLY, "More customers are waiting", text)
+        digests.update(due_at=timezone.now() + ALERT_PERIOD)
+
+
+def alert_about_task(conversation: Conversation | None, event: str, text: str, permission: str = MAY_REPLY) -> None:
     desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("staff:tasks")
     mail_staff(desk, conversation, "task alert", permission, "A task needs a person", f"{text}\n\n{link}")
     queue_event(conversation, f"task.{event}", f"{text} {link}", {"url": link})

@@ -16,6 +16,7 @@ from desk.claims import claim
 
 FIRST_PAUSE, LONGEST_PAUSE = 2, 3600  # seconds
 BATCH = 20
+REFUSED_KEPT_FOR = timedelta(days=7)
 Sender = Callable[[Outgoing], None]
 
 logger = logging.getLogger(__name__)
@@ -30,10 +31,14 @@ def deliver_due(kind: str, send: Sender) -> None:
     queued = Outgoing.objects.filter(kind=kind).alias(to=Cast(KT("payload__to"), TextField()))
     # One conversation's mails to one address go in the order in which they were written.
     earlier = queued.filter(conversation=OuterRef("conversation"), to=OuterRef("to"), pk__lt=OuterRef("pk"))
-    earlier = earlier.exclude(payload__has_key="was_refused")  # It may never go.
+    earlier = earlier.exclude(payload__has_key="was_refused").exclude(due_at=None)  # They may never go.
     due = queued.filter(~Exists(earlier), due_at__lte=timezone.now()).order_by("attempts", "id")
     for outgoing in claim(due, BATCH):
         _attempt(outgoing, send)
+
+
+def delete_long_refused() -> None:
+    Outgoing.objects.filter(due_at=None, created_at__lt=timezone.now() - REFUSED_KEPT_FOR).delete()
 
 
 def _attempt(outgoing: Outgoing, send: Sender) -> None:
@@ -41,11 +46,15 @@ def _attempt(outgoing: Outgoing, send: Sender) -> None:
     try:
         send(outgoing)
     except Exception as error:  # smtplib, httpx and the file system share no error type.
-        fields = {"purpose": outgoing.purpose, "attempts": attempts, "error": type(error).__name__}
-        logger.warning("A delivery failed, and will be tried again.", extra={"fields": fields})
-        cause = storable(f"{type(error).__name__}: {error}")[:300]
-        if is_refused_for_good(error):
+        is_refused = is_refused_for_good(error)
+        has_shorter_form = "if_refused" in outgoing.payload and "was_refused" not in outgoing.payload
+        if is_refused and has_shorter_form:
             row.update(payload=outgoing.payload | {"was_refused": True})
-        row.update(worker="", attempts=attempts, last_error=cause, due_at=timezone.now() + pause_after(attempts))
+        due_at = None if is_refused and not has_shorter_form else timezone.now() + pause_after(attempts)
+        fields = {"purpose": outgoing.purpose, "attempts": attempts, "error": type(error).__name__}
+        event = "A delivery failed, and will be tried again." if due_at else "A mail was refused for good."
+        logger.warning(event, extra={"fields": fields})
+        cause = storable(f"{type(error).__name__}: {error}")[:300]
+        row.update(worker="", attempts=attempts, last_error=cause, due_at=due_at)
     else:
         row.delete()

@@ -191,7 +191,8 @@ def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_cod
         return Said(_("That is too many codes for now. Try again in an hour."), (proposals.person_button(),))
     task_state.move(task, Step.PROOF, ASSISTANT, "Asked for a code.")
     request = _("Type the six digits here within {minutes} minutes, so that I know it is yours.")
-    return Said(f"{sent} {request.format(minutes=verification.CODE_MINUTES)}")
+    otherwise = _("If no code comes, ask for a person.")
+    return Said(f"{sent} {request.format(minutes=verification.CODE_MINUTES)} {otherwise}")
 
 
 def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> Said:

@@ -109,7 +109,8 @@ def _of_the_model(writer: Writer, model: str) -> dict[str, Any]:
     records = writer.evidence.records
     return {
         "model": model if sent else "",
-        "prompt": [{"role": each["role"], "content": each["content"]} for each in writer.prompt] if sent else [],
+        "prompt": _without_the_buffer(writer) if sent else [],
+        "omits_buffer": True,
         "draft": writer.attempts[0].draft.text if writer.attempts else "",
         "model_error": writer.error,
         "calls": len(sent),
@@ -122,6 +123,11 @@ def _of_the_model(writer: Writer, model: str) -> dict[str, Any]:
         "tokens": {"prompt": counted[0], "reply": counted[1], "estimate": charged[0]},
         "charged": charged,
     }
+
+
+def _without_the_buffer(writer: Writer) -> list[dict[str, str]]:
+    """The transcript has the buffer's messages, and the trace has their seqs."""
+    return [{"role": "system", "content": writer.prompt[0]["content"]}, {"role": "user", "content": writer.question}]
 
 
 def _of_a_draft(attempt: Attempt, records: dict[int, Record]) -> dict[str, Any]:

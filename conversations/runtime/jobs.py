@@ -1,6 +1,6 @@
 """The list of periodic jobs that a server runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
 
@@ -24,7 +24,8 @@ from conversations.notifications import mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
 from conversations.realtime import open_pages
 from desk import claims
-from desk.scheduler import PeriodicJob, run_if_due
+from desk.db.write_ahead_log import truncate_log
+from desk.scheduler import PeriodicJob, run_each_if_due, run_if_due
 
 HOURLY, DAILY = timedelta(hours=1), timedelta(days=1)
 
@@ -42,11 +43,13 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
     yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
     yield PeriodicJob("erased conversations", 3, open_pages.refresh_erased)
-    yield PeriodicJob("housekeeping", 5, partial(run_if_due, "housekeeping", HOURLY, _housekeeping))
+    yield PeriodicJob("housekeeping", 5, keep_house)
     yield PeriodicJob("test runs", 0.5, question_runs.work_once, works_in_batches=True)
     yield PeriodicJob("model shutdown", 600, partial(run_if_due, "model shutdown", DAILY, status.ask_for_shutdown))
     if settings.IS_CLUSTER:
         yield PeriodicJob("heartbeat", claims.HEARTBEAT_SECONDS, claims.record_heartbeat)
+    else:
+        yield PeriodicJob("write-ahead log", 60, truncate_log)
     if (index := shared_library().index).embedder.is_semantic:
         yield PeriodicJob(
             "search index",
@@ -59,6 +62,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
 
 
 def send_mail() -> None:
+    verification.delete_expired_mail()
     outbox.deliver_due(Outgoing.Kind.MAIL, partial(mail.send, summary_of=summary_docx.attachment))
 
 
@@ -66,17 +70,21 @@ def send_webhooks() -> None:
     outbox.deliver_due(Outgoing.Kind.WEBHOOK, webhooks.send_event)
 
 
+def keep_house() -> None:
+    steps: dict[str, Callable[[], object]] = {
+        "idle conversations": handoff.close_idle,
+        "stale imports": mark_stale_as_stopped,
+        "expired notes": notes.delete_expired,
+        "unused files": store.delete_unused,
+        "old codes": verification.delete_old_codes,
+        "refused mail": outbox.delete_long_refused,
+        "old copies of orders": shop_orders.delete_old_copies,
+        "retention": erasure.apply_retention,
+        "sessions": partial(call_command, "clearsessions"),
+    }
+    run_each_if_due(steps, HOURLY)
+
+
 def _cluster_misses() -> None:
     if Miss.objects.filter(cluster=None).exists():
         run_if_due("clusters", timedelta(), cluster_new_misses)
-
-
-def _housekeeping() -> None:
-    handoff.close_idle()
-    mark_stale_as_stopped()
-    notes.delete_expired()
-    store.delete_unused()
-    verification.delete_old_codes()
-    shop_orders.delete_old_copies()
-    erasure.apply_retention()
-    call_command("clearsessions")

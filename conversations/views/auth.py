@@ -1,6 +1,7 @@
 """Identifies a customer, by a random token or by an identity that the shop has signed."""
 
 import re
+import time
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -18,6 +19,7 @@ from desk.security import bearer_token
 COOKIE = "factdesk_customer"
 SIGNED_IN_FOR = timedelta(hours=12)
 CLOCK_SKEW_SECONDS = 60
+FURTHEST_EXPIRY = timedelta(days=1000 * 365)  # A time in milliseconds, read as seconds, is over 50,000 years away.
 _SALT = "factdesk.visitor"
 
 
@@ -62,6 +64,8 @@ def token_for(signed_identity: object) -> str:
         )
     except (jwt.InvalidTokenError, UnicodeError) as error:
         raise Refused(f"The signed identity is not valid: {error}", 403) from None
+    if int(claims["exp"]) > time.time() + FURTHEST_EXPIRY.total_seconds():
+        raise Refused("The signed identity is not valid: its exp must be in seconds, not milliseconds.", 403)
     subject = str(claims["sub"]) if type(claims["sub"]) is int else claims["sub"]
     identity = {"id": checked_text(subject, "identity's sub", 200)}
     if claims.get("name"):

@@ -12,13 +12,13 @@ from conversations import metrics
 from conversations.chat import handoff
 from conversations.models import Outgoing
 from conversations.views.errors import as_json, handle_errors
-from desk.db.threads import in_thread
+from desk.db.threads import in_monitoring_thread
 from desk.security import bearer_token
 
 
 async def healthz(request: HttpRequest) -> JsonResponse:
     try:
-        waiting = await in_thread(backlog)
+        waiting = await in_monitoring_thread(backlog)
     except (DatabaseError, InterfaceError):
         return JsonResponse({"status": "the database does not answer"}, status=503)
     index = shared_library().index
@@ -32,7 +32,7 @@ async def prometheus(request: HttpRequest) -> HttpResponse:
         return as_json("Metrics are off. Set DESK_METRICS_TOKEN.", 404)
     if not constant_time_compare(bearer_token(request), settings.METRICS_TOKEN):
         return as_json("This needs DESK_METRICS_TOKEN as a bearer token.", 401)
-    return HttpResponse(await in_thread(_readings), CONTENT_TYPE_LATEST)
+    return HttpResponse(await in_monitoring_thread(_readings), CONTENT_TYPE_LATEST)
 
 
 def _readings() -> bytes:

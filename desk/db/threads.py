@@ -16,6 +16,7 @@ _pool = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk")
 _single = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-costly")
 _files = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-files")
 _waiting = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk-waiting")
+_monitoring = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-monitoring")
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -37,8 +38,15 @@ async def in_waiting_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwa
     return await _run_in(_waiting, partial(work, *args, **kwargs))
 
 
+async def in_monitoring_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For the health check and the metrics, which must not wait behind turns."""
+    return await _run_in(_monitoring, partial(work, *args, **kwargs))
+
+
 async def _run_in(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
     def run() -> T:
+        if connection.connection and not connection.is_usable():  # The database server has restarted.
+            connection.close()
         try:
             return work()
         except (DatabaseError, InterfaceError):

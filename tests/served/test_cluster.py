@@ -159,6 +159,18 @@ def test_keyword_search_carries_on_without_chroma_and_a_wiped_chroma_heals(clust
         assert Chat(desk).say(NEED)["sources"][0]["key"] == "TL-020"
 
 
+def test_no_request_fails_on_a_connection_that_postgresql_has_dropped(cluster, serving):
+    with serving() as desk, ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda _: Chat(desk).say(PRICE), range(12)))
+        assert desk.request("/healthz")[0] == 200
+        drop = (
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        desk.execute(f"from django.db import connection; connection.cursor().execute({drop!r})")
+        assert [Chat(desk).post(PRICE)[0] for _ in range(9)] == [200] * 9 and desk.request("/healthz")[0] == 200
+
+
 def test_a_backup_moves_a_desk_from_postgresql_to_sqlite_and_back(cluster, tmp_path):
     (chat := Chat(cluster.one)).say(PRICE)
     receipt = chat.send_file("receipt.pdf", PDF)["url"]

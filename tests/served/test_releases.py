@@ -71,6 +71,23 @@ def test_the_data_of_each_release_opens_whole(release, desk):
         assert json.loads(desk.execute(COUNTS)) == expected["catalogue"]
 
 
+def test_an_upgrade_masks_a_card_number_that_the_first_release_stored(desk):
+    shutil.unpack_archive(RELEASES[0] / "data.tar.xz", desk.folder)
+    question, card = json.loads((RELEASES[0] / "expected.json").read_text())["messages"][0]["text"], "4000056655665556"
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
+        change = [question, f"Card {card} with password hunter2, {question}"]
+        database.execute("UPDATE conversations_message SET text = replace(text, ?, ?)", change)
+        database.execute("UPDATE conversations_scenarioturn SET message = replace(message, ?, ?)", change)
+        database.execute("UPDATE conversations_turn SET trace = replace(trace, ?, ?)", change)
+    desk.manage("configure")
+    stored = b"".join(path.read_bytes() for path in (desk.folder / "data").glob("desk.sqlite3*"))
+    assert card.encode() not in stored and b"hunter2" not in stored
+    expected = (f"Card •••• 5556 with password •••••• {question}",)
+    assert expected in query(desk, "SELECT text FROM conversations_message")
+    assert expected in query(desk, "SELECT opening FROM conversations_conversation")
+    assert query(desk, "SELECT rowid FROM message_search('5556')")
+
+
 @pytest.mark.parametrize(
     "release", [each for each in RELEASES if (each / "backup.zip").exists()], ids=lambda each: each.name
 )

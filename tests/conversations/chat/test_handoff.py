@@ -193,3 +193,26 @@ def test_no_thanks_to_a_person_does_not_call_off_a_refund_after_the_hand_back(or
     fern.send("no thanks")
     transcript.hand_back(fern.conversation, agent)
     assert finish_pending(fern).role == "system" and fern.stored().awaits == "confirmation"
+
+
+def test_leaving_and_rejoining_the_queue_alerts_once_until_staff_act(customer, admin_user, settings):
+    settings.WEBHOOK_URL = "http://alerts.invalid/"
+
+    def rejoin():
+        handoff.close(customer.conversation)
+        handoff.ask_for_a_person(customer.conversation)
+        return [Outgoing.objects.filter(kind=kind).count() for kind in ("mail", "webhook")]
+
+    assert [rejoin() for _ in range(3)] == [[1, 1]] * 3 and customer.stored().state == "waiting"
+    transcript.hand_back(customer.conversation, admin_user)
+    assert rejoin() == [2, 2]
+    Conversation.objects.update(alerted_at=timezone.now() - timedelta(minutes=11))
+    assert rejoin() == [3, 3]
+
+
+def test_past_twenty_alerts_one_later_mail_stands_for_the_rest(garden):
+    configure(alert_emails="desk@example.com")
+    for _ in range(25):
+        handoff.ask_for_a_person(Customer().conversation)
+    assert Outgoing.objects.filter(due_at__lte=timezone.now()).count() == 20
+    assert "/staff/?state=waiting" in Outgoing.objects.get(due_at__gt=timezone.now()).payload["body"]

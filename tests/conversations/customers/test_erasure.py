@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -7,13 +9,15 @@ from django.db import connection
 from django.utils import timezone
 
 from conversations.analytics.scenarios import save_as_scenario
+from conversations.chat import handoff
 from conversations.customers import erasure
 from conversations.inbox import annotations
 from conversations.learning.clusters import cluster_new_misses
 from conversations.models import Cluster, Conversation, CustomerNote, Outgoing, Scenario, Turn
-from conversations.runtime.jobs import send_mail
-from desk.models import AuditEvent
-from tests.support import Customer, configure
+from conversations.runtime.jobs import keep_house, send_mail
+from desk.db.write_ahead_log import truncate_log
+from desk.models import AuditEvent, Job
+from tests.support import Customer, configure, embedded_only
 
 pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
@@ -53,3 +57,33 @@ def test_retention_deletes_old_conversations_but_not_one_with_a_refund_under_way
     configure(retention_days=30)
     erasure.apply_retention()
     assert set(Conversation.objects.all()) == {recent.conversation, owed.conversation}
+
+
+def test_a_failing_step_of_housekeeping_stops_no_other_and_is_soon_due_again(customer, monkeypatch):
+    monkeypatch.setattr(handoff, "close_idle", lambda: 1 / 0)
+    configure(retention_days=1)
+    Conversation.objects.update(updated_at=timezone.now() - timedelta(days=2))
+    keep_house()
+    assert not Conversation.objects.exists()
+    assert Job.objects.get(due_at__lt=timezone.now() + timedelta(minutes=2)).name == "idle conversations"
+
+
+@embedded_only
+def test_an_erasure_does_not_wait_for_a_backup_and_the_log_is_emptied_after_it(really_committed, customer):
+    customer.say("My name is Quillon")
+    database, cursor = connection.settings_dict["NAME"], connection.cursor()
+    (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+    waits = []
+
+    def note_the_wait(execute, sql, *rest):
+        if "wal_checkpoint" in sql:
+            waits.extend(connection.connection.execute("PRAGMA busy_timeout").fetchone())
+        return execute(sql, *rest)
+
+    with closing(sqlite3.connect(database)) as backup, connection.execute_wrapper(note_the_wait):
+        backup.executescript("BEGIN; SELECT * FROM conversations_message")
+        erasure.erase_customer(customer.conversation.owner, "ash")
+        assert b"Quillon" in Path(f"{database}-wal").read_bytes()
+    assert waits == [100] and cursor.execute("PRAGMA busy_timeout").fetchone() == (usual,)
+    truncate_log()
+    assert not Path(f"{database}-wal").read_bytes()

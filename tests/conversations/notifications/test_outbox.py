@@ -1,14 +1,17 @@
 import hashlib
 import hmac
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from conversations.chat import handoff, transcript
+from conversations.console import attention
 from conversations.models import Outgoing
+from conversations.notifications import alerts, outbox
 from conversations.runtime.jobs import send_mail, send_webhooks
 from tests.mailbox import Mailbox
-from tests.support import configure
+from tests.support import Customer, configure
 
 pytestmark = pytest.mark.cluster
 
@@ -73,3 +76,36 @@ def test_one_conversations_mails_go_in_order_after_an_outage(customer, admin_use
             send_mail()
     letters = [letter.get_payload() for letter in mailbox.letters if letter["To"] == "fern@example.com"]
     assert [letter.split()[0] for letter in letters] == ["First", "Second"]
+
+
+@pytest.fixture
+def smtp(mailbox, settings):
+    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.SENDS_MAIL = "127.0.0.1", mailbox.port, True
+    return mailbox
+
+
+def test_a_mail_refused_for_good_is_kept_but_not_tried_again(customer, smtp):
+    smtp.refusals = {"typo@example.com": "550 No such user", "full@example.com": "452 Try later"}
+    for address in ("typo@example.com", "typo@example.com", "full@example.com"):
+        alerts.queue_mail(customer.conversation, "staff reply", address, "Hello", "Hello")
+        send_mail()
+    rows = Outgoing.objects.order_by("id")
+    assert [(row.attempts, bool(row.due_at)) for row in rows] == [(1, False), (1, False), (1, True)]
+    (notice,) = attention.about_deliveries()
+    assert "refused 2 e-mails" in notice.text and not notice.is_a_fault
+    outbox.delete_long_refused()
+    assert rows.count() == 3
+    rows.update(created_at=timezone.now() - timedelta(days=8))
+    outbox.delete_long_refused()
+    assert rows.get().payload["to"] == "full@example.com"
+
+
+def test_a_codes_mail_is_dropped_with_the_code(orders, smtp):
+    late, prompt = Customer(), Customer()
+    for customer in (late, prompt):
+        customer.say("where is order 1002?")
+    late.conversation.outgoing.update(created_at=timezone.now() - timedelta(minutes=11))
+    code = prompt.mailed_code()
+    send_mail()
+    (letter,) = smtp.letters
+    assert code in letter.get_payload() and not Outgoing.objects.exists()

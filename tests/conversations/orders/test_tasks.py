@@ -130,7 +130,7 @@ def test_an_address_cannot_be_flooded_with_codes(orders):
     for customer in (Customer() for _ in range(4)):
         for _ in range(5):
             reply = customer.say("I want a refund for order 1002")
-    assert "too many codes" in reply.text and Outgoing.objects.count() == 10
+    assert "too many codes" in reply.text and Outgoing.objects.filter(purpose="code").count() == 10
 
 
 @pytest.mark.cluster

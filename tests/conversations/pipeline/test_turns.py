@@ -209,3 +209,11 @@ def test_a_page_whose_product_is_unknown_does_not_get_the_last_products_price(cu
 
     assert "£320" in ask("FN-300").text
     assert ask(product).outcome == "clarify" and "£320" not in customer.last_message().text
+
+
+def test_a_trace_names_the_buffers_messages_and_does_not_copy_them(customer, admin_client):
+    customer.say("I am furnishing a conservatory")
+    trace = customer.say("How much is the Teak Bench?", draft="It is £320.").turn.trace
+    assert "conservatory" in str(customer.requests[0].messages) and "conservatory" not in str(trace)
+    assert "Teak Bench" in trace["prompt"][-1]["content"]
+    assert "Then the buffer, up to #2" in admin_client.get(customer.page).text
