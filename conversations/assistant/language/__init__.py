@@ -85,9 +85,10 @@ ATTRIBUTES = {
     )
     for name, table in _attributes.items()
 }
-ATTRIBUTE_WORDS = frozenset(
-    word for each in ATTRIBUTES.values() for group in (each.columns, each.absorbs, *each.cues) for word in group
+ATTRIBUTE_NAMES = frozenset(
+    word for each in ATTRIBUTES.values() for group in (each.columns, *each.cues) for word in group
 )
+ATTRIBUTE_WORDS = ATTRIBUTE_NAMES.union(*(each.absorbs for each in ATTRIBUTES.values()))
 TOPICS = {name: frozenset().union(*map(with_synonyms, roots(table["words"]))) for name, table in _topics.items()}
 
 _phrases = _load("phrases")

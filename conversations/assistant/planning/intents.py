@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from catalog.text.words import singular
+from conversations.assistant.language import ATTRIBUTE_NAMES
 from conversations.assistant.plan import Chat, Gap, Missing
 from conversations.assistant.planning.reading import CERTAIN, Candidate, Reading
 from conversations.assistant.references.tokens import Token
@@ -63,7 +64,8 @@ def _without_goods(tokens: list[Token], reading: Reading) -> str:
     kept: list[Token] = []
     for token in tokens:
         has_article = bool(kept) and kept[-1].is_in("definite", "possessive")
-        is_a_kind = has_article and token.is_topic and reading.catalogue.lexicon.has_word(singular(token.word))
+        may_be_goods = has_article and token.is_topic and token.word not in ATTRIBUTE_NAMES
+        is_a_kind = may_be_goods and reading.catalogue.lexicon.has_word(singular(token.word))
         if is_a_kind or (token.tag == "name" and token.opens):
             kept[len(kept) - has_article :] = [replace(token, word="it")]
         elif token.tag != "name":

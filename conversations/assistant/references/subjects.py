@@ -6,7 +6,7 @@ from catalog.evidence import Ref
 from catalog.text.figures import Kind
 from catalog.text.words import name_words, singular, words
 from conversations.assistant.attributes import OF_VARIANTS
-from conversations.assistant.language import ATTRIBUTE_WORDS, is_unit_of_sale
+from conversations.assistant.language import ATTRIBUTE_NAMES, ATTRIBUTE_WORDS, is_unit_of_sale
 from conversations.assistant.memory.buffer import Memory, Remembered
 from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.quoter.labels import marks_of
@@ -141,6 +141,7 @@ def _tag_part_of_a_title(first: Token, question: Question, memory: Memory, catal
     known = {*own.words, *name_words(own.category)} if own else set()
     # What a title ends with is the thing itself, though the word has another use: "the fork", and "fork out".
     heads = {word for id_ in ids for word in lexicon.names[id_].words[-1:]} if before.is_in("definite") else set()
+    heads -= ATTRIBUTE_NAMES  # "The street address" asks, though a title may end in "Street".
     if all(word in known or word in ATTRIBUTE_WORDS - heads or is_unit_of_sale(word) for word in said):
         return  # "The price of the room", said of a hotel.
     is_definite = picks or before.is_in("introduces_a_name") or bool(question.tagged("compare"))
