@@ -9,7 +9,9 @@ from typing import Any
 
 
 class Customer:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, address: str = "") -> None:
+        """`address` is passed on as a proxy would pass it."""
+        self._forwarded = {"X-Forwarded-For": address} if address else {}
         self._connection, self.token = HTTPConnection("127.0.0.1", port, timeout=120), ""
         opened = self._request("POST", "", {})
         self.id, self.token = opened["id"], opened["token"]
@@ -24,7 +26,7 @@ class Customer:
         self._connection.close()
 
     def _request(self, method: str, path: str, body: object = None) -> Any:
-        headers = {"Authorization": f"Bearer {self.token}"}
+        headers = {"Authorization": f"Bearer {self.token}", **self._forwarded}
         self._connection.request(method, f"/api/v1/conversations{path}", json.dumps(body).encode(), headers)
         return json.load(self._connection.getresponse())
 

@@ -16,6 +16,8 @@ from pathlib import Path
 from benchmarks.shop import SHOP_POLICIES, peak_megabytes, write_catalogue
 from tests.served.harness import MANAGE, Chat, Desk
 
+AFTERMATH_SECONDS = 15  # The server learns the new names after the import has ended.
+
 
 @contextmanager
 def chatting(desk: Desk) -> Iterator[list[float]]:
@@ -37,7 +39,7 @@ def chatting(desk: Desk) -> Iterator[list[float]]:
         thread.join()
 
 
-def measure(name: str, desk: Desk, path: Path) -> None:
+def measure(name: str, desk: Desk, path: Path, waits_for_the_index: bool) -> None:
     with chatting(desk) as turns:
         start = time.perf_counter()
         command = subprocess.Popen(
@@ -47,13 +49,15 @@ def measure(name: str, desk: Desk, path: Path) -> None:
         if status:
             raise SystemExit("The import failed.")
         imported, backlog = time.perf_counter() - start, desk.request("/healthz")[1]["index_backlog"]
-        while desk.request("/healthz")[1]["index_backlog"]:
+        time.sleep(AFTERMATH_SECONDS)
+        while waits_for_the_index and desk.request("/healthz")[1]["index_backlog"]:
             time.sleep(1)
-        indexed = time.perf_counter() - start
+        indexed = f", done by {time.perf_counter() - start:.0f} s" * waits_for_the_index
     print(
-        f"  {name}: live in {imported:.0f} s; {backlog:,} left to embed, done at {indexed:.0f} s; "
+        f"  {name}: live in {imported:.0f} s; {backlog:,} left to embed{indexed}; "
         f"peak memory {usage.ru_maxrss // 1024} MB importing and {peak_megabytes(desk)} MB serving; "
-        f"turns meanwhile: median {statistics.median(turns):.2f} s, slowest {max(turns):.1f} s",
+        f"turns meanwhile: median {statistics.median(turns):.2f} s, slowest {max(turns):.1f} s, "
+        f"{sum(each > 1 for each in turns)} of {len(turns)} over 1 s",
         flush=True,
     )
 
@@ -61,7 +65,9 @@ def measure(name: str, desk: Desk, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
-    size = parser.parse_args().items
+    parser.add_argument("--no-wait", action="store_true", help="do not wait for the new items to be embedded")
+    options = parser.parse_args()
+    size, waits = options.items, not options.no_wait
     with tempfile.TemporaryDirectory() as folder:
         desk = Desk(Path(folder), OPENAI_API_KEY="", OPENAI_BASE_URL="", DESK_RATE_LIMITS="off")
         path = Path(folder) / "items.csv"
@@ -70,10 +76,10 @@ def main() -> None:
         try:
             desk.manage("import_catalog", SHOP_POLICIES)
             desk.start()
-            measure("new", desk, path)
-            measure("unchanged", desk, path)
+            measure("new", desk, path, waits)
+            measure("unchanged", desk, path, waits)
             path.write_text(path.read_text(encoding="utf-8").replace(",GBP,", ".50,GBP,"), encoding="utf-8")
-            measure("every price changed", desk, path)
+            measure("every price changed", desk, path, waits)
         finally:
             desk.kill()
 

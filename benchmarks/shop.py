@@ -56,11 +56,11 @@ def conversation(items: list[Item], chance: random.Random) -> dict[str, str]:
 
 
 @contextmanager
-def serving(size: int, model_url: str, cache: Path | None) -> Iterator[tuple[Desk, list[Item]]]:
+def serving(size: int, model_url: str, cache: Path | None, **env: str) -> Iterator[tuple[Desk, list[Item]]]:
     """The desk is indexed beforehand, so its start is a warm one."""
     with tempfile.TemporaryDirectory() as folder:
         model = {"OPENAI_BASE_URL": model_url, "OPENAI_API_KEY": "", "DESK_MODEL": "stub"}
-        desk = Desk(Path(folder), **model, **EMBEDDED, DESK_RATE_LIMITS="off", PYTHONDONTWRITEBYTECODE="")
+        desk = Desk(Path(folder), **model | EMBEDDED | {"DESK_RATE_LIMITS": "off"} | env)
         items = write_catalogue(desk.folder / "items.csv", size, random.Random(1))
         if cache and (cache / str(size)).is_dir():
             shutil.copytree(cache / str(size), desk.folder / "data")

@@ -8,6 +8,7 @@ TURN_SECONDS = Histogram(
     "From a message being stored to its reply.",
     buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30),
 )
+DEFERRED = Counter("factdesk_deferred_turns", "Turns whose customer was told that the desk is busy.")
 REJECTED = Counter("factdesk_rejected_drafts", "Drafts that failed the check.", ["kind"])
 MODEL_CALLS = Counter("factdesk_model_calls", "Calls of the model.", ["result"])
 TOKENS = Counter("factdesk_tokens", "Tokens used, estimated where the server gives no count.", ["kind"])

@@ -1,8 +1,10 @@
 """What the in-process tests share."""
 
+import asyncio
 import json
 import re
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
@@ -149,3 +151,8 @@ def form_on(page, selector):
         elif field.get("type") != "checkbox" or field.has_attr("checked"):
             values[field["name"]] = field.get("value", "on" * (field.get("type") == "checkbox"))
     return values
+
+
+def run_in_a_loop(work):
+    with ThreadPoolExecutor(1) as pool:  # A browser test may have left an event loop running in this thread.
+        return pool.submit(asyncio.run, work).result()

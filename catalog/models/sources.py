@@ -11,6 +11,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from desk.db import sql
+
 FEED_SOURCE = "feed "
 OVERDUE_AFTER = timedelta(minutes=10)
 
@@ -157,7 +159,8 @@ class Shop(Feed):
     @classmethod
     def with_orders(cls) -> "Shop | None":
         """Also while it is paused, as its orders go on changing."""
-        return cls.objects.filter(looks_up_orders=True, last_success_at__isnull=False).last()
+        connected = "WHERE platform <> '' AND looks_up_orders AND last_success_at IS NOT NULL ORDER BY id DESC LIMIT 1"
+        return sql.first(cls, connected)
 
 
 class ShopProduct(models.Model):

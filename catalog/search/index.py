@@ -35,6 +35,7 @@ from desk.secrets import derived
 SERVING_BATCH, OFFLINE_BATCH = 16, 256
 READ_SECONDS = 3
 SAMPLE = 200  # Passages, for `Frequencies`.
+FEW_PASSAGES, VECTORS_KEPT = 400, 4000
 SHELVES = (ITEMS, SHOP_TEXTS, ITEM_FAQS)
 
 logger = logging.getLogger(__name__)
@@ -54,6 +55,10 @@ def backlog() -> int:
 def _waiting() -> QuerySet[Passage]:
     # Unless the shelves are named, SQLite reads every passage instead of the index of waiting ones.
     return Passage.objects.filter(shelf__in=SHELVES, embedded=False, entry__isnull=False)
+
+
+def _live(shelf: str) -> QuerySet[Passage]:
+    return Passage.objects.filter(shelf=shelf, entry__isnull=False).exclude(entry__in=_staged())
 
 
 def _staged() -> QuerySet[Entry]:
@@ -91,6 +96,7 @@ class Shelves:
             self._client._server._session.timeout = READ_SECONDS
         else:
             self._client, suffix = chromadb.EphemeralClient(quiet), f"-{uuid.uuid4()}"
+        self._vectors: dict[int, Vector] = {}
         self._collections: dict[str, Any] = {
             shelf: self._client.get_or_create_collection(
                 shelf + suffix, configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
@@ -117,8 +123,15 @@ class Shelves:
         return {int(id_): 1 - distance for id_, distance in zip(found["ids"][0], found["distances"][0], strict=True)}
 
     def similarities(self, shelf: str, vector: Vector, ids: Sequence[int]) -> dict[int, float]:
-        found = self._collections[shelf].get(ids=[str(id_) for id_ in ids], include=["embeddings"])
-        return {int(id_): float(stored @ vector) for id_, stored in zip(found["ids"], found["embeddings"], strict=True)}
+        """Recent vectors are kept, as a passage is never edited and each call to Chroma costs a millisecond."""
+        if len(self._vectors) > VECTORS_KEPT:
+            self._vectors = {}
+        kept = self._vectors
+        if missing := [str(id_) for id_ in ids if id_ not in kept]:
+            found = self._collections[shelf].get(ids=missing, include=["embeddings"])
+            kept.update(zip(map(int, found["ids"]), np.asarray(found["embeddings"], np.float32), strict=True))
+        held = [id_ for id_ in ids if id_ in kept]
+        return dict(zip(held, (np.array([kept[id_] for id_ in held]) @ vector).tolist(), strict=True)) if held else {}
 
     def count(self) -> int:
         return sum(collection.count() for collection in self._collections.values())
@@ -142,11 +155,19 @@ class Index:
         self._is_checked = False
         self._has_set_the_model = False
         self._frequencies: dict[str, tuple[int, Frequencies]] = {}
+        self._few_passages: dict[str, tuple[int, list[int]]] = {}
+
+    def few_passages(self, shelf: str, revision: int) -> list[int]:
+        """The ids of all the shelf's passages if they are few, else none."""
+        if (listed := self._few_passages.get(shelf)) is None or listed[0] != revision:
+            ids = list(_live(shelf).values_list("id", flat=True)[: FEW_PASSAGES + 1])
+            self._few_passages[shelf] = listed = revision, ids if len(ids) <= FEW_PASSAGES else []
+        return listed[1]
 
     def frequencies(self, shelf: str, revision: int) -> Frequencies:
         """Counted again whenever the catalogue has changed."""
         if (counted := self._frequencies.get(shelf)) is None or counted[0] != revision:
-            live = Passage.objects.filter(shelf=shelf, entry__isnull=False).exclude(entry__in=_staged())
+            live = _live(shelf)
             spread = live.alias(place=F("entry_id") % (live.count() // SAMPLE | 1)).filter(place=0)
             sample = list(spread.values_list("text", "terms")[: 2 * SAMPLE])
             self._frequencies[shelf] = counted = revision, Frequencies(sample)

@@ -18,8 +18,11 @@ from catalog.search.index import Index
 from catalog.text.frequencies import Frequencies
 from catalog.text.lexicon import Lexicon, Name
 from catalog.text.passages import LONGEST_LABEL
+from desk.db.priority import costly, yield_if_costly
+from desk.scheduler import run_in_background
 
 DESCRIPTIONS_LEARNED, LEARNED_OF_EACH = 1000, 1500  # For mending typos. More would slow the start.
+MANY_CHANGES = 10_000  # Entries. More are learned in the background, while turns go on with the names known so far.
 
 
 class Library:
@@ -30,6 +33,7 @@ class Library:
         self._lexicon = Lexicon()
         self._revision = -1
         self._updating = threading.Lock()
+        self.learning: threading.Thread | None = None
 
     def open(self, now: str) -> "Lookup":
         """`now` is the desk's wall clock, by which sales and policies start and end."""
@@ -37,12 +41,22 @@ class Library:
             state = CatalogueState.load()
             if state.passage_format != PASSAGE_FORMAT:
                 refresh_passages()
-            if state.revision != self._revision:
-                if state.last_deletion > self._revision:
-                    self._lexicon, self._revision = Lexicon(), -1
-                _learn_changes(self._lexicon, self._revision)
-                self._revision = state.revision
+            if state.revision != self._revision and not (self.learning and self.learning.is_alive()):
+                changed = Entry.objects.filter(revision__gt=self._since(state))
+                if self._revision >= 0 and changed[MANY_CHANGES:].exists():
+                    self.learning = run_in_background("lexicon", costly()(self._learn), state)
+                else:
+                    self._learn(state)
             return Lookup(self.index, self._lexicon, now, state.revision)
+
+    def _since(self, state: CatalogueState) -> int:
+        """After a deletion, everything is learned again."""
+        return -1 if state.last_deletion > self._revision else self._revision
+
+    def _learn(self, state: CatalogueState) -> None:
+        lexicon = Lexicon() if (since := self._since(state)) < 0 else self._lexicon
+        _learn_changes(lexicon, since)
+        self._lexicon, self._revision = lexicon, state.revision
 
 
 @cache
@@ -89,16 +103,23 @@ def _facets(since: int) -> set[Facet]:
 
 
 class Lookup:
-    """Lives for one turn. Each entry is read from SQL when the turn first needs it."""
+    """Lives for one turn. Each entry is read from SQL when the turn first needs it. A costly turn yields here."""
 
     def __init__(self, index: Index, lexicon: Lexicon, now: str, revision: int) -> None:
         self._index, self._now, self._revision = index, now, revision
         self._records: dict[int, Record] = {}
-        self.lexicon = lexicon
+        self._lexicon = lexicon
+
+    @property
+    def lexicon(self) -> Lexicon:
+        yield_if_costly()
+        return self._lexicon
 
     def read(self, ids: Iterable[int]) -> list[Record]:
+        yield_if_costly()
         wanted = list(dict.fromkeys(ids))
-        self._records |= read_records((id_ for id_ in wanted if id_ not in self._records), self._now)
+        if unread := [id_ for id_ in wanted if id_ not in self._records]:
+            self._records |= read_records(unread, self._now)
         return [self._records[id_] for id_ in wanted if id_ in self._records]
 
     def known_as(self, name: str) -> list[Ref]:
@@ -106,7 +127,9 @@ class Lookup:
         return queries.offers_known_as(name) if name else []
 
     def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = queries.CANDIDATES) -> list[Hit]:
-        return queries.search_shelf(self._index, shelf, text, terms, limit)
+        return queries.search_shelf(
+            self._index, shelf, text, terms, limit, self._index.few_passages(shelf, self._revision)
+        )
 
     def search_entries(self, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
         return queries.search_entries(self._index, shelf, text, terms, entries)
@@ -115,9 +138,11 @@ class Lookup:
         return queries.faqs_of(item)
 
     def frequencies(self, shelf: str) -> Frequencies:
+        yield_if_costly()
         return self._index.frequencies(shelf, self._revision)
 
     def filter(self, conditions: Filter, limit: int) -> list[int]:
+        yield_if_costly()
         return filters.filter_items(conditions, limit, self._now)
 
     def count(self, conditions: Filter) -> int:
@@ -136,7 +161,9 @@ class Lookup:
         return queries.titles_by_category()
 
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
+        yield_if_costly()
         return self._index.embedder.similarities(text, others)
 
     def is_word(self, word: str) -> bool:
+        yield_if_costly()
         return self._index.embedder.is_word(word)

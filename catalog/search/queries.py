@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import Any
 
 from django.db.models import Q
@@ -21,9 +22,12 @@ _PASSAGE = ("id", "entry_id", "section", "text", "terms")
 logger = logging.getLogger(__name__)
 
 
-def search_shelf(index: Index, shelf: str, text: str, terms: Sequence[str], limit: int = CANDIDATES) -> list[Hit]:
-    known = _ask_chroma(index, shelf, text, limit)
-    candidates = [*known, *full_text_matches(shelf, terms, limit // 2)]
+def search_shelf(
+    index: Index, shelf: str, text: str, terms: Sequence[str], limit: int = CANDIDATES, everything: Sequence[int] = ()
+) -> list[Hit]:
+    """`everything` is all the passages of a small shelf, which are quicker to compare than to search."""
+    known = _ask_chroma(index, shelf, text, list(everything) or limit)
+    candidates = [*nlargest(limit, known, key=known.__getitem__), *full_text_matches(shelf, terms, limit // 2)]
     if shelf != ITEMS:
         # A policy edited a moment ago is not in Chroma yet, and may share no word with the question.
         waiting = "WHERE shelf = %s AND NOT embedded AND entry_id IS NOT NULL LIMIT %s"
@@ -85,7 +89,8 @@ def offers_known_as(name: str) -> list[Ref]:
 
 
 def policy_ids(limit: int) -> list[int]:
-    return list(Entry.objects.filter(kind="policy", active=True).order_by("id").values_list("id", flat=True)[:limit])
+    policies = "WHERE kind = 'policy' AND active ORDER BY id LIMIT %s"
+    return [id_ for (id_,) in sql.values(Entry, ("id",), policies, limit)]
 
 
 def titles_by_category() -> dict[str, list[str]]:

@@ -19,12 +19,12 @@ class Frequencies:
     def __init__(self, sample: Sequence[Sequence[str]]) -> None:
         self._texts = [text[:READ_OF_A_TEXT] for text, _ in sample]
         self._questions = sum("\n" not in text for text in self._texts)
-        self._passages_with = Counter(term for _, terms in sample for term in set(terms.split()))
+        size, counts = len(sample) + 2, Counter(term for _, terms in sample for term in set(terms.split()))
+        self._weights = {term: math.log(size / count) / math.log(size) for term, count in counts.items()}
 
     def weight(self, term: str) -> float:
         """From 1 for a term that is rare or absent, to 0 for one that is in every passage of a large shop."""
-        size = len(self._texts) + 2
-        return math.log(size / max(self._passages_with[term], 1)) / math.log(size)
+        return self._weights.get(term, 1.0)
 
     @property
     def sparseness(self) -> float:

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
-from catalog.text.words import UNSPACED, WORD, fold, singular, stem
+from catalog.text.words import UNSPACED, WORD, fold, singular, stem, words
 
 LONGEST_TERM = 40
 LABEL = "§"  # Marks a word of an item's name, category or attributes, as opposed to one of its description.
@@ -15,6 +16,8 @@ _SEPARATOR = re.compile(r"[^0-9a-z\x80-\U0010ffff]|\s")  # Folding can leave the
 
 def text_terms(text: str) -> list[str]:
     """Each word's stem. In a script without spaces, each character and each pair of neighbours."""
+    if text.isascii():  # The same result, several times as fast.
+        return [_term(word) for word in words(text)]
     return [term for run in _runs(text) for term in (*map(_term, run), *_pairs(run))]
 
 
@@ -23,11 +26,12 @@ def query_terms(text: str) -> list[str]:
     return list(dict.fromkeys(term for run in _runs(text) for term in _pairs(run) or [_term(run[0])]))
 
 
-def label_terms(words: Iterable[str]) -> list[str]:
+def label_terms(labels: Iterable[str]) -> list[str]:
     """Not stemmed, so that "parking" does not name the Park Hotel."""
-    return [LABEL + _SEPARATOR.sub("", singular(word))[:LONGEST_TERM] for word in words]
+    return [LABEL + _SEPARATOR.sub("", singular(word))[:LONGEST_TERM] for word in labels]
 
 
+@lru_cache(maxsize=20_000)
 def _term(word: str) -> str:
     return _SEPARATOR.sub("", stem(word[:LONGEST_TERM])) or "0"
 

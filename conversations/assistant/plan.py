@@ -138,6 +138,7 @@ class Plan:
     customer_name: str = ""
     notes: tuple[str, ...] = ()
     noticed: tuple[Noticed, ...] = ()
+    is_exact: bool = False  # Names, references and filters explain every word, so a search would add nothing.
 
     @property
     def order_intent(self) -> OrderIntent | None:

@@ -9,7 +9,8 @@ from catalog.text.lexicon import Lexicon
 
 
 class Catalogue(Protocol):
-    lexicon: Lexicon
+    @property
+    def lexicon(self) -> Lexicon: ...
 
     def read(self, ids: Iterable[int]) -> list[Record]: ...
 

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
+from itertools import accumulate
 
 MASK = "••••••"
 _GAP = r"[ .\-–\u00a0\u202f\u200b\t\n/_,]{1,3}"
 _DIGIT_RUN = re.compile(rf"\d(?:(?:{_GAP})?\d){{12,}}")
 _ISSUER = re.compile(r"4|5[06-8]|5[1-5]|2[2-7]|3[04-8]|6|8[12]")
+_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,30}", re.I)
 _IS = r"\s{0,3}(?:(?:number|code|no\.?)\s{0,3})?(?:is|was|[:=#-])?\s{0,3}:?\s{0,3}"
 _LABELLED = re.compile(
@@ -52,23 +55,42 @@ def without_endings(text: str) -> str:
 
 def _without_cards(run: re.Match[str]) -> str:
     """A card may have other numbers beside it, so each stretch of whole groups is tried."""
-    groups, text, place, first = list(re.finditer(r"\d+", run[0])), "", 0, 0
+    groups = list(re.finditer(r"\d+", run[0]))
+    digits = _Digits([group[0] for group in groups])
+    text, place, first = "", 0, 0
     while first < len(groups):
-        stretches = (groups[first:last] for last in range(first + 1, min(first + 19, len(groups)) + 1))
-        if card := next((each for each in stretches if _is_a_card([group[0] for group in each])), None):
+        if count := digits.groups_of_a_card(first):
+            card = groups[first : first + count]
             ending = "".join(group[0] for group in card)[-4:]
             text, place = f"{text}{run[0][place : card[0].start()]}•••• {ending}", card[-1].end()
-        first += len(card) if card else 1
+        first += count or 1
     return text + run[0][place:]
 
 
-def _is_a_card(groups: list[str]) -> bool:
-    if not 14 <= sum(map(len, groups)) <= 19:  # A barcode has 13 digits.
-        return False
-    digits = [unicodedata.digit(character) for character in "".join(groups)]
-    checksum = sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    is_typed_as_one = list(map(len, groups)) == [4, 4, 4, 4]  # One wrong digit leaves it no less a secret.
-    return bool(_ISSUER.match("".join(map(str, digits)))) and (checksum % 10 == 0 or is_typed_as_one)
+class _Digits:
+    """Groups of digits, with running sums from which any stretch's Luhn checksum follows by one subtraction."""
+
+    def __init__(self, groups: list[str]) -> None:
+        values = [unicodedata.digit(character) for character in "".join(groups)]
+        self._text, self._lengths = "".join(map(str, values)), list(map(len, groups))
+        self._starts = [0, *accumulate(self._lengths)]
+        self._sums = [
+            [0, *accumulate(_DOUBLED[value] if place % 2 == parity else value for place, value in enumerate(values))]
+            for parity in (0, 1)
+        ]
+
+    def groups_of_a_card(self, first: int) -> int:
+        """How many groups the card that begins with this one has, or 0."""
+        start = self._starts[first]
+        if not _ISSUER.match(self._text, start):
+            return 0
+        shortest, longest = (bisect_left(self._starts, start + length) for length in (14, 20))  # A barcode has 13.
+        for last in range(shortest, longest):
+            end, sums = self._starts[last], self._sums[self._starts[last] % 2]
+            is_typed_as_one = self._lengths[first:last] == [4, 4, 4, 4]  # One wrong digit leaves it no less a secret.
+            if (sums[end] - sums[start]) % 10 == 0 or is_typed_as_one:
+                return last - first
+        return 0
 
 
 def _without_iban(found: re.Match[str]) -> str:

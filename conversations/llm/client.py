@@ -117,9 +117,10 @@ async def _read(endpoint: Endpoint, model: str, request: Request, stream: Stream
     while True:
         sent = parameters.parameters_of(request, endpoint.reasoning_effort, changes)
         try:
-            chunks = await _client(endpoint).chat.completions.create(
-                model=model, messages=request.messages, stream=True, **sent
-            )
+            # As arguments, the SDK would check each message against its types, which takes milliseconds of the loop.
+            body = {"messages": request.messages, **sent}
+            completions = _client(endpoint).chat.completions
+            chunks = await completions.create(model=model, messages=[], stream=True, extra_body=body)
             break
         except Exception as error:
             status = getattr(error, "status_code", 0)

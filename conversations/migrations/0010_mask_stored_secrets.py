@@ -49,5 +49,5 @@ def mask(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("conversations", "0009_alerts_and_refused_mail")]
+    dependencies = [("conversations", "0009_alerts_mail_and_turns")]
     operations = [migrations.RunPython(mask)]

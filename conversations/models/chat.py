@@ -118,8 +118,10 @@ class Turn(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     trace = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    prompt = models.JSONField(null=True)  # The bulk of a trace, so it is kept for less long.
     created_at = models.DateTimeField(auto_now_add=True)
     worker = models.CharField(max_length=32, blank=True)
+    deferred_at = models.DateTimeField(null=True)  # When it was put back, as the desk was past its capacity.
     # For reports. The index below holds them all, so that no trace is read.
     prompt_tokens = models.PositiveIntegerField(default=0)
     reply_tokens = models.PositiveIntegerField(default=0)
@@ -145,7 +147,8 @@ class Turn(models.Model):
                     "draft_was_sent",
                 ],
                 name="turn_report",
-            )
+            ),
+            models.Index(fields=["created_at"], condition=models.Q(prompt__isnull=False), name="with_a_prompt"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -13,6 +13,7 @@ from typing import TypeVar
 from catalog.models import Shop
 from conversations.models import Order
 from conversations.orders import shop_orders
+from desk.db import sql
 from desk.db.threads import in_thread, in_waiting_thread
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ _answers: ContextVar[dict[Query, bool] | None] = ContextVar("answers", default=N
 
 def are_possible() -> bool:
     """Whether the desk can know of any order."""
-    return Order.objects.exists() or Shop.with_orders() is not None
+    return bool(sql.values(Order, ("id",), "LIMIT 1")) or Shop.with_orders() is not None
 
 
 def require(number: str, emails: list[str]) -> None:

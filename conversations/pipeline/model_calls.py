@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from django.conf import settings
 from django.utils import translation
@@ -41,13 +41,17 @@ class Calls:
             return
         self.request = request
 
-    async def run(self, announce: Callable[[Request], None] = lambda request: None) -> None:
+    async def run(
+        self,
+        announce: Callable[[Request], None] = lambda request: None,
+        thread: Callable[..., Awaitable[None]] = in_thread,
+    ) -> None:
         deadline = time.monotonic() + settings.MODEL_TIMEOUT
         while self.request:
             announce(self.request)
             completion = await client.complete(self._endpoint, self.request, deadline - time.monotonic())
             try:
-                await in_thread(self.advance, completion)
+                await thread(self.advance, completion)
             except Exception:  # Starting the turn again would pay for the same calls again.
                 logger.exception("A draft could not be checked, so the catalogue is quoted.")
                 self.request, self._writer.error = None, "The desk failed to check it. The server's log has the cause."

@@ -37,7 +37,7 @@ class _Running:
 _running: dict[int, _Running] = {}
 
 
-def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[Message | None] | None:
+def answer(turn: Turn, visitor: str, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[Message | None] | None:
     """Starts or joins the turn's task; None if another process has it. `pause` is the wait for a further message."""
     if not is_mine(turn.worker):
         if has_new_input:
@@ -45,7 +45,7 @@ def answer(turn: Turn, *, has_new_input: bool, pause: float = 0) -> asyncio.Task
         return None
     if has_new_input:
         _interrupt(turn.pk)
-    return _start(turn.pk, pause)
+    return _start(turn.pk, pause, visitor)
 
 
 async def finish_abandoned_turns() -> None:
@@ -89,20 +89,19 @@ def _interrupt(turn_id: int | None) -> None:
         running.interruption.set()
 
 
-def _start(turn_id: int, pause: float) -> asyncio.Task[Message | None]:
+def _start(turn_id: int, pause: float, visitor: str = "") -> asyncio.Task[Message | None]:
     if turn_id not in _running:
         interruption = asyncio.Event()
         # An empty context: the request's own ends when the customer hangs up.
-        task = asyncio.create_task(_run(turn_id, interruption, pause), context=contextvars.Context())
+        task = asyncio.create_task(_run(turn_id, interruption, pause, visitor), context=contextvars.Context())
         _running[turn_id] = _Running(task, interruption)
     return _running[turn_id].task
 
 
-async def _run(turn_id: int, interruption: asyncio.Event, pause: float) -> Message | None:
+async def _run(turn_id: int, interruption: asyncio.Event, pause: float, visitor: str) -> Message | None:
     try:
         while True:
-            interruption.clear()
-            if result := await take_turn(turn_id, interruption, pause):
+            if result := await take_turn(turn_id, interruption, pause, visitor):
                 return result if isinstance(result, Message) else None
     except Refused:
         pass  # The conversation was erased meanwhile.

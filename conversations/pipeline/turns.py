@@ -28,13 +28,13 @@ from conversations.customers import notes
 from conversations.llm.endpoint import Endpoint, current_endpoint
 from conversations.models import Conversation, Message, Turn
 from conversations.orders import lookups
+from conversations.pipeline.admission import Steps
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import apply_side_effects
-from conversations.pipeline.trace import Prepared, Stopwatch, figures_of, report, trace_of
+from conversations.pipeline.trace import Prepared, Stopwatch, columns_for, figures_of, report, trace_of
 from conversations.pipeline.understand import plan_for
 from conversations.realtime import broadcast
 from desk.db import sql
-from desk.db.threads import in_single_thread
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -55,28 +55,30 @@ class Asked(NamedTuple):
     files: int | None = None
 
 
-async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0) -> Message | bool:
+async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0, visitor: str = "") -> Message | bool:
     """Returns the reply; True if no reply is due; False if the customer wrote again, so the turn must restart.
 
     The reply is held back for `pause` seconds, in case another message follows.
     """
     earliest = time.monotonic() + pause
-    begun = await lookups.run_in_threads(partial(_begin_unless_long, turn_id, may_finish=not pause))
+    steps = Steps(turn_id, visitor, on_start=interruption.clear)  # What came while it waited is about to be read.
+    begun = await lookups.run_in_threads(partial(_begin_unless_long, turn_id, may_finish=not pause), steps.first)
     if begun is None:
-        begun = await lookups.run_in_threads(partial(_begin, turn_id, may_finish=not pause), in_single_thread)
+        steps.is_long = True
+        begun = await lookups.run_in_threads(partial(_begin, turn_id, may_finish=not pause), steps.first)
     assert begun is not None
     if not isinstance(begun, tuple):
         return begun
     work, calls = begun
     if calls:
         with work.stopwatch.step("draft"):
-            if not await _draft_unless(interruption, calls, work.turn.conversation):
+            if not await _draft_unless(interruption, calls, work.turn.conversation, steps):
                 return False
     await asyncio.sleep(max(0, earliest - time.monotonic()))
     wait = FIRST_WAIT
     while True:
         try:
-            return await lookups.run_in_threads(partial(conclude, work))
+            return await lookups.run_in_threads(partial(conclude, work), steps.later)
         except (DatabaseError, InterfaceError):
             if not calls:
                 raise
@@ -168,7 +170,7 @@ def conclude(work: Prepared) -> Message | bool:
                     work.covers,
                     reply,
                     work.read,
-                    {"trace": trace, **figures},
+                    {**columns_for(trace), **figures},
                     cards_for(reply.sources, reply.quotes),
                     partial(apply_side_effects, replace(work, plan=plan)),
                 )
@@ -195,12 +197,13 @@ def voice_of(desk: DeskSettings) -> Voice:
     return Voice(desk.name, desk.tone, desk.extra_instructions, desk.time_zone, quotes_policies)
 
 
-async def _draft_unless(interruption: asyncio.Event, calls: Calls, conversation: Conversation) -> bool:
+async def _draft_unless(interruption: asyncio.Event, calls: Calls, conversation: Conversation, steps: Steps) -> bool:
     def announce(request: Request) -> None:
         stage = broadcast.CHECKING if request.is_second_opinion else broadcast.WRITING
         broadcast.announce(conversation.owner, broadcast.STAGE, stage=stage, conversation=str(conversation.pk))
 
-    writing, interrupted = asyncio.create_task(calls.run(announce)), asyncio.create_task(interruption.wait())
+    writing = asyncio.create_task(calls.run(announce, steps.later))
+    interrupted = asyncio.create_task(interruption.wait())
     try:
         await asyncio.wait([writing, interrupted], return_when=asyncio.FIRST_COMPLETED)
         if writing.done():

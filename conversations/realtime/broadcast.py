@@ -16,7 +16,7 @@ from conversations.models import Conversation
 
 STAFF, RUNNERS = "staff", "runners"  # The other groups: open staff pages, and each process's turn runner.
 CHANGED, STAGE, TYPING, INTERRUPT, START = "changed", "stage", "typing", "interrupt", "start"  # Event types.
-READING, WRITING, CHECKING = "reading", "writing", "checking"  # The stages of a turn that a customer sees.
+BUSY, READING, WRITING, CHECKING = "busy", "reading", "writing", "checking"  # The stages that a customer sees.
 
 Event = dict[str, Any]
 

@@ -22,6 +22,7 @@ from conversations.llm import status
 from conversations.models import Miss, Outgoing
 from conversations.notifications import mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
+from conversations.pipeline.trace import delete_old_prompts
 from conversations.realtime import open_pages
 from desk import claims
 from desk.db.write_ahead_log import truncate_log
@@ -79,6 +80,7 @@ def keep_house() -> None:
         "old codes": verification.delete_old_codes,
         "refused mail": outbox.delete_long_refused,
         "old copies of orders": shop_orders.delete_old_copies,
+        "old prompts": delete_old_prompts,
         "retention": erasure.apply_retention,
         "sessions": partial(call_command, "clearsessions"),
     }

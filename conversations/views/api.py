@@ -17,8 +17,10 @@ from conversations.exceptions import Refused
 from conversations.models import Attachment, Conversation, Message, Turn
 from conversations.orders import lookups
 from conversations.pipeline import runner
+from conversations.realtime import broadcast
 from conversations.validators import checked_viewing, cursor
 from conversations.views import auth, chat_actions, throttling
+from conversations.views.chat_updates import stage_of
 from conversations.views.errors import as_json as error
 from conversations.views.errors import handle_errors
 from conversations.views.files import described
@@ -59,7 +61,7 @@ async def messages(request: HttpRequest, id_: str) -> JsonResponse:
     if request.method == "GET":
         return await in_thread(_read, request, id_)
     message, is_new = await in_thread(_accept, request, id_)
-    reply = message.turn and await _reply_to(message.turn, is_new)
+    reply = message.turn and await _reply_to(message.turn, throttling.limited_as(request), is_new)
     sent = await in_thread(as_json, message) if message.file_count else as_json(message)
     return JsonResponse({"message": sent, "reply": reply and as_json(reply)})
 
@@ -118,7 +120,8 @@ def _read(request: HttpRequest, id_: str) -> JsonResponse:
 
 def _listing(conversation: Conversation, after: int) -> JsonResponse:
     later = conversation.messages.filter(seq__gt=after)
-    return JsonResponse({"messages": [as_json(message) for message in later], "state": conversation.state})
+    busy = {"busy": True} if stage_of(conversation) == broadcast.BUSY else {}
+    return JsonResponse({"messages": [as_json(message) for message in later], "state": conversation.state, **busy})
 
 
 def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
@@ -134,11 +137,11 @@ def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
     )
 
 
-async def _reply_to(turn: Turn, is_new: bool) -> Message | None:
+async def _reply_to(turn: Turn, visitor: str, is_new: bool) -> Message | None:
     """Waits for the turn's reply. If another process has the turn, or it could not be stored yet, this polls."""
     is_pending = turn.state == Turn.State.PENDING
     while True:
-        task = runner.answer(turn, has_new_input=is_new) if is_pending else None
+        task = runner.answer(turn, visitor, has_new_input=is_new) if is_pending else None
         if task and (reply := await asyncio.shield(task)):
             return reply
         reply, is_pending = await in_thread(_stored_reply, turn.pk)

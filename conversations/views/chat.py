@@ -73,7 +73,7 @@ async def send(request: HttpRequest) -> HttpResponse:
     visitor, seen = visitor_of(request), _seen(request.POST)
     message, is_new = await in_thread(_accept, request, visitor)
     if message.turn:
-        runner.answer(message.turn, has_new_input=is_new, pause=BURST_PAUSE)
+        runner.answer(message.turn, throttling.limited_as(request), has_new_input=is_new, pause=BURST_PAUSE)
     return await _update(visitor, *seen)
 
 

@@ -44,9 +44,15 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
         "panel": _panel(conversation),
         "known_email": conversation.identity.get("email", ""),
         "chat": messages,
-        "stage": broadcast.READING if not is_answered and transcript.pending_turn(conversation) else "",
+        "stage": "" if is_answered else stage_of(conversation),
         "cursor": messages[-1].seq if messages else min(after, conversation.last_seq),
     }
+
+
+def stage_of(conversation: Conversation) -> str:
+    if turn := transcript.pending_turn(conversation):
+        return broadcast.BUSY if turn.deferred_at else broadcast.READING
+    return ""
 
 
 def with_changes(messages: list[Message]) -> list[Message]:

@@ -4,6 +4,7 @@ import time
 from functools import cache
 
 from django.conf import settings
+from django.http import HttpRequest
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy
 from limits import parse
@@ -13,6 +14,7 @@ from limits.strategies import FixedWindowRateLimiter
 
 from conversations import metrics
 from conversations.exceptions import Refused
+from desk.proxies import client_address
 from desk.secrets import derived
 
 LIMITS = {
@@ -36,6 +38,11 @@ class Throttled(Refused):
         reason = gettext_lazy("That is too much in a short time. Try again in {seconds} seconds.")
         super().__init__(format_lazy(reason, seconds=seconds), 429)
         self.seconds = seconds
+
+
+def limited_as(request: HttpRequest) -> str:
+    """The visitor whose turns take their places one at a time. Empty if there are no limits."""
+    return client_address(request) if settings.RATE_LIMITS else ""
 
 
 def count(limit: str, key: object) -> None:

@@ -8,6 +8,8 @@ from typing import ParamSpec, TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection
 
+from desk.db import priority
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -20,12 +22,13 @@ _monitoring = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-monitor
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await _run_in(_pool, partial(work, *args, **kwargs))
+    with priority.ordinary():
+        return await _run_in(_pool, partial(work, *args, **kwargs))
 
 
 async def in_single_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that keeps the processor busy. Several such threads at once would leave the others little of the GIL."""
-    return await _run_in(_single, partial(work, *args, **kwargs))
+    return await _run_in(_single, priority.costly()(partial(work, *args, **kwargs)))
 
 
 async def in_file_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -74,8 +74,8 @@ function apply(update) {
   // Only a different form replaces the one that the customer may be filling in.
   const [shown, panel] = [document.querySelector("#scroller > #panel"), update.querySelector("[data-panel]")];
   if (panel && panel.dataset.panel !== shown.dataset.panel) shown.replaceWith(panel);
-  // An update only knows that a reply is pending; it must not turn "Writing" back into "Reading".
-  const knowsLess = upTo !== undefined && stage && chat.dataset.stage;
+  // An update only knows that a reply is pending; it must not turn "Writing" back into "Reading" or "Busy".
+  const knowsLess = upTo !== undefined && stage && !["", "reading"].includes(chat.dataset.stage);
   show(knowsLess ? chat.dataset.stage : stage, state ?? chat.dataset.state);
   return fresh.at(-1);
 }

@@ -1,8 +1,9 @@
 import asyncio
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
+from desk.db import priority
 from desk.db.threads import in_single_thread, in_thread
+from tests.support import run_in_a_loop
 
 
 def test_costly_work_waits_for_its_like_and_holds_up_no_other():
@@ -21,6 +22,16 @@ def test_costly_work_waits_for_its_like_and_holds_up_no_other():
         await both
         return meanwhile
 
-    with ThreadPoolExecutor(1) as pool:  # A browser test may have left an event loop running in this thread.
-        assert pool.submit(asyncio.run, run()).result() == ["first"]
+    assert run_in_a_loop(run()) == ["first"]
     assert started == ["first", "second"]
+
+
+def test_only_costly_work_yields_and_not_for_ever(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(priority.time, "sleep", pauses.append)
+    with priority.ordinary():
+        priority.yield_if_costly()
+        assert not pauses
+        with priority.costly():
+            priority.yield_if_costly()
+        assert pauses

@@ -87,7 +87,7 @@ class Evidence:
 
 
 def first_evidence(plan: Plan, memory: Memory, catalogue: Catalogue, today: date) -> Evidence:
-    """What the message was resolved to, what the latest replies showed, and the best that a search finds."""
+    """What the message was resolved to, what the latest replies showed, and what a search finds for the rest."""
     evidence, query = Evidence(catalogue, today), Query(plan.question[:QUERY_LENGTH])
     memory = with_staff_mentions(memory, catalogue)
     in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
@@ -102,7 +102,9 @@ def first_evidence(plan: Plan, memory: Memory, catalogue: Catalogue, today: date
     recent = _recent(memory, catalogue)
     faqs = [match for item in subjects[:FEW] for match in search_faqs_of(catalogue, query, item)[:FAQS_OF_AN_ITEM]]
     offered = [Match(record, 0) for record in plan.suggestions]
-    found, texts = search_items(catalogue, query, ITEMS_FOUND).matches, _texts(query, catalogue)
+    needs_a_search = not (plan.is_exact and items and all(map(_can_be_bought, items)))
+    found = search_items(catalogue, query, ITEMS_FOUND).matches if needs_a_search else ()
+    texts = _with_policies(search_texts(catalogue, query)[:TEXTS_FOUND] if needs_a_search else [], catalogue)
     # The best of each kind come first, so that a long list of one cannot crowd out the other.
     for match in (*faqs, *found[:FEW], *texts[:FEW], *recent, *offered, *texts[FEW:], *found[FEW:]):
         evidence.add(match, BRIEF if match.record.kind == ITEM else _length_of(match, texts), query.terms)
@@ -113,6 +115,10 @@ def first_evidence(plan: Plan, memory: Memory, catalogue: Catalogue, today: date
     return evidence
 
 
+def _can_be_bought(item: Record) -> bool:
+    return item.is_available and all(offer.in_stock is not False for offer in item.offers)
+
+
 def _recent(memory: Memory, catalogue: Catalogue) -> list[Match]:
     replies = [message for message in reversed(memory.messages) if message.shown or message.pointers.texts]
     sections = {entry: section for reply in replies[:1] for entry, section in reply.pointers.texts}
@@ -121,12 +127,11 @@ def _recent(memory: Memory, catalogue: Catalogue) -> list[Match]:
     return [Match(record, 0, sections=(sections.get(record.id, 0),)) for record in records]
 
 
-def _texts(query: Query, catalogue: Catalogue) -> list[Match]:
-    """The best policies and FAQs. A small shop's other policies follow, since a search in another language is blind."""
-    found = search_texts(catalogue, query)[:TEXTS_FOUND]
+def _with_policies(found: list[Match], catalogue: Catalogue) -> list[Match]:
+    """A small shop's other policies follow the texts that were found, since a search in another language is blind."""
     if len(policies := catalogue.policy_ids(SMALL_SHOPS_POLICIES + 1)) <= SMALL_SHOPS_POLICIES:
         known = {match.record.id for match in found}
-        found += [Match(record, 0) for record in catalogue.read(policies) if record.id not in known]
+        found = found + [Match(record, 0) for record in catalogue.read(policies) if record.id not in known]
     sizes = (match.record.body[: _length_of(match, found)] for match in found)
     return found[: how_many_fit(sizes, TEXTS_LENGTH)]
 

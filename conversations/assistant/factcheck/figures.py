@@ -60,11 +60,14 @@ class FigureCheck:
     def left_uncorrected(self) -> str:
         """The subject's figure, if the customer gave another of that kind and the draft does not give this one."""
         question = plain(self.grounds.question).text
-        for figure in (each for each in self._asked if not self._is_the_subjects(each)):
+        spans = sentence_spans(question)
+        for figure in self._asked:
             is_a_price = self.grounds.is_corrected and figure.kind in (Kind.NUMBER, Kind.FREE)
             kind = Kind.MONEY if is_a_price else figure.kind
-            said = next(question[start:end] for start, end in sentence_spans(question) if figure.start < end)
-            if kind in _MUST_BE_CURRENT and (current := self._left_out(kind, content_words(said) - LIGHT_ROOTS)):
+            if kind not in _MUST_BE_CURRENT or self._is_the_subjects(figure):
+                continue
+            said = next(question[start:end] for start, end in spans if figure.start < end)
+            if current := self._left_out(kind, content_words(said) - LIGHT_ROOTS):
                 return current
         return ""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from catalog.text.figures import Kind
 from conversations.assistant.plan import Gap, Handoff, Items, Missing, Part, Quote
 from conversations.assistant.planning import filtering, intents, items, subject, texts
-from conversations.assistant.planning.reading import CERTAIN, Candidate, Reading
+from conversations.assistant.planning.reading import CERTAIN, EXACT, Candidate, Reading
 from conversations.assistant.references.asks import read_asks
 from conversations.assistant.retrieval.examples import FAINT
 from conversations.assistant.retrieval.listing import CannotCompare
@@ -35,6 +35,8 @@ def answer(reading: Reading) -> Candidate:
         return Candidate(CERTAIN, [*texts.policy_for(complaint, reading), Handoff(is_complaint=True)])
     candidates = [Candidate(0, ())]
     for source in _SOURCES:
+        if source is items.by_search and max(each.score for each in candidates) >= EXACT:
+            break  # The costliest search, and it never scores that much.
         with suppress(CannotCompare):
             candidates += filter(None, [source(reading)])
         if candidates[-1].score >= CERTAIN:

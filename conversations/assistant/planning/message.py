@@ -8,7 +8,7 @@ from conversations.assistant.memory.forgetting import name_in_the_buffer
 from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote, Reference
 from conversations.assistant.planning.answer import answer
-from conversations.assistant.planning.reading import Candidate, Reading
+from conversations.assistant.planning.reading import EXACT, Candidate, Reading
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.references.questions import Question, named_in, read_questions
 from conversations.assistant.references.tokens import tag
@@ -27,6 +27,7 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
     # Of too many, the questions go before the statements.
     kept = sorted(questions, key=lambda question: not question.is_asked)[:MAX_QUESTIONS]
     parts: list[Part] = []
+    is_exact = bool(kept)
     references, left_out = (
         [],
         [
@@ -42,6 +43,7 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
         )
         found = Candidate(1, [Chat("introduction")]) if introduces else answer(reading)
         parts += found.parts
+        is_exact &= _is_exact(found, reading)
         left_out += (
             record.title if record.was_published else "…"
             for record in catalogue.read(ref.entry for ref in reading.left_out[:1])
@@ -61,7 +63,14 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
         parts = [Chat("introduction")]
     if start := next(iter(left_out), "") or text[MAX_CHARACTERS:].strip():
         parts.append(Missing(Gap.LEFT_OUT, left_out=" ".join(start[:QUOTED_START].split())))
-    return Plan(text[:MAX_CHARACTERS], tuple(parts), tuple(references), name or name_in_the_buffer(memory, catalogue))
+    name = name or name_in_the_buffer(memory, catalogue)
+    return Plan(text[:MAX_CHARACTERS], tuple(parts), tuple(references), name, is_exact=is_exact and not start)
+
+
+def _is_exact(found: Candidate, reading: Reading) -> bool:
+    return found.score >= EXACT and all(
+        isinstance(part, Items) and (part.search is not None or not reading.rest) for part in found.parts
+    )
 
 
 def _without_name(question: Question, name: str) -> Question:

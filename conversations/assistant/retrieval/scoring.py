@@ -21,12 +21,17 @@ class Query:
     conditions: Filter = field(default_factory=Filter)
 
     @cached_property
+    def _weighted(self) -> dict[Frequencies, list[tuple[frozenset[str], float]]]:
+        """Each term with its synonyms and its weight, worked out once for all the passages."""
+        return {}
+
+    @cached_property
     def terms(self) -> list[str]:
         if self.keywords is None:
             return [term for term in query_terms(self.text) if term not in STOP_TERMS]
         return query_terms(self.keywords)
 
-    @property
+    @cached_property
     def terms_and_synonyms(self) -> list[str]:
         return list(
             dict.fromkeys([*self.terms, *(each for term in self.terms for each in sorted(with_synonyms(term)))])
@@ -34,9 +39,14 @@ class Query:
 
     def share_in(self, passage: frozenset[str], counts: Frequencies) -> float:
         """How much of the query the passage has, from 0 to 1."""
-        weights = {term: min(map(counts.weight, with_synonyms(term))) for term in self.terms}
-        found = sum(weight for term, weight in weights.items() if not passage.isdisjoint(with_synonyms(term)))
-        return round(found / (sum(weights.values()) or 1), 6)
+        if (weighted := self._weighted.get(counts)) is None:
+            ways = map(with_synonyms, self.terms)
+            weighted = self._weighted[counts] = [(each, min(map(counts.weight, each))) for each in ways]
+        found = total = 0.0
+        for terms, weight in weighted:
+            total += weight
+            found += 0 if passage.isdisjoint(terms) else weight
+        return round(found / (total or 1), 6)
 
     def share_of(self, passage: frozenset[str], counts: Frequencies) -> float:
         """How much of the passage the query has. It is high only for a short one, such as a name or a question."""

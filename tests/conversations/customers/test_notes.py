@@ -17,7 +17,7 @@ def kept(customer):
 
 
 def prompt(customer, text=PRICE):
-    return str(customer.say(text, draft="It is £320.").turn.trace["prompt"])
+    return str(customer.say(text, draft="It is £320.").turn.prompt)
 
 
 def test_a_returning_customer_need_not_repeat_themselves(customer):

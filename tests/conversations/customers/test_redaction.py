@@ -59,7 +59,7 @@ def test_a_cards_last_digits_are_not_taken_for_a_price(customer):
 
 
 def test_a_card_number_reaches_neither_storage_nor_the_model(customer):
-    trace = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", draft="It is £320.").turn.trace
-    assert "My card is" in str(trace["prompt"])
-    stored = str([trace, *Message.objects.values(), *Conversation.objects.values()])
+    turn = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", draft="It is £320.").turn
+    assert "My card is" in str(turn.prompt)
+    stored = str([turn.trace, turn.prompt, *Message.objects.values(), *Conversation.objects.values()])
     assert not re.search(r"4000 ?0566|0566 ?5566", stored)  # Four digits alone could be part of a time or an id.

@@ -94,7 +94,7 @@ def test_nothing_shows_whether_an_order_exists_until_it_is_proven(orders):
         replies = [
             customer.say(text, draft="Yes.") for text in (f"Where is order {number}?", "000000", "resend the code")
         ]
-        assert not any(reply.turn.trace["prompt"] for reply in replies)
+        assert not any(reply.turn.prompt for reply in replies)
         return [(reply.text.replace(number, ""), reply.outcome, reply.buttons) for reply in replies]
 
     assert exchange("1002") == exchange("9999")

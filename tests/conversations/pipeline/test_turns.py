@@ -1,12 +1,16 @@
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from catalog.models import Variant
 from conversations.chat import transcript
 from conversations.chat.source_cards import note_changes
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Turn
 from conversations.pipeline import turns
-from conversations.pipeline.trace import Stopwatch
-from tests.support import answer, configure, import_files, keys, set_price
+from conversations.pipeline.trace import Stopwatch, delete_old_prompts
+from tests.support import Customer, answer, configure, import_files, keys, set_price
 
 pytestmark = pytest.mark.cluster
 PRICE = "How much is the Teak Bench?"
@@ -213,7 +217,25 @@ def test_a_page_whose_product_is_unknown_does_not_get_the_last_products_price(cu
 
 def test_a_trace_names_the_buffers_messages_and_does_not_copy_them(customer, admin_client):
     customer.say("I am furnishing a conservatory")
-    trace = customer.say("How much is the Teak Bench?", draft="It is £320.").turn.trace
-    assert "conservatory" in str(customer.requests[0].messages) and "conservatory" not in str(trace)
-    assert "Teak Bench" in trace["prompt"][-1]["content"]
+    turn = customer.say("How much is the Teak Bench?", draft="It is £320.").turn
+    assert "conservatory" in str(customer.requests[0].messages) and "conservatory" not in f"{turn.trace} {turn.prompt}"
+    assert "Teak Bench" in turn.prompt[-1]["content"]
     assert "Then the buffer, up to #2" in admin_client.get(customer.page).text
+
+
+def test_a_prompt_is_deleted_after_a_week_and_the_rest_of_the_trace_stays(customer, admin_client):
+    old, _ = (customer.say("How much is the Teak Bench?", draft="It is £320.").turn for _ in range(2))
+    Turn.objects.filter(pk=old.pk).update(created_at=timezone.now() - timedelta(days=8))
+    delete_old_prompts()
+    page = admin_client.get(customer.page).text
+    assert (page.count("The prompt"), page.count("Draft passed")) == (1, 2)
+
+
+def test_the_model_is_shown_other_items_unless_code_explained_every_word(garden):
+    def items_shown(text):
+        return {record.key for record in Customer().prepare(text).read if record.kind == "item"}
+
+    assert items_shown("How much is the Border Spade?") == {"TL-020"}
+    assert items_shown("Wie viel kostet der Border Spade?") > {"TL-020"}
+    Variant.objects.filter(sku="TL-020").update(in_stock=False)
+    assert items_shown("How much is the Border Spade?") > {"TL-020"}

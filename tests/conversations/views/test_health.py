@@ -3,6 +3,7 @@ import threading
 
 from conversations.views.health import healthz
 from desk.db.threads import in_thread
+from tests.support import run_in_a_loop
 
 
 def test_the_health_check_answers_while_every_thread_for_turns_is_busy(library, rf, monkeypatch):
@@ -18,4 +19,4 @@ def test_the_health_check_answers_while_every_thread_for_turns_is_busy(library, 
             may_end.set()
             await asyncio.gather(*turns)
 
-    assert asyncio.run(check()).status_code == 200
+    assert run_in_a_loop(check()).status_code == 200

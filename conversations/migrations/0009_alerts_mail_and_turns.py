@@ -16,6 +16,20 @@ class Migration(migrations.Migration):
             name='alerted_at',
             field=models.DateTimeField(db_index=True, null=True),
         ),
+        migrations.AddField(
+            model_name='turn',
+            name='deferred_at',
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name='turn',
+            name='prompt',
+            field=models.JSONField(null=True),
+        ),
+        migrations.AddIndex(
+            model_name='turn',
+            index=models.Index(condition=models.Q(('prompt__isnull', False)), fields=['created_at'], name='with_a_prompt'),
+        ),
         migrations.AlterField(
             model_name='outgoing',
             name='due_at',

@@ -1,0 +1,49 @@
+"""A desk that is past its capacity."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from playwright.sync_api import expect
+
+from tests.served.harness import Chat, eventually
+from tests.served.pages import send
+
+PRICE = "How much is the Teak Bench?"
+# The server's turns wait at their first step for as long as a file exists.
+HELD = """
+import time
+from django.conf import settings
+from django.core.management import call_command
+from conversations.pipeline import admission, turns
+
+def held(*args, prepare=turns.prepare):
+    while (settings.DATA_DIR / "hold").exists():
+        time.sleep(0.05)
+    return prepare(*args)
+
+admission.MAX_WAITING, turns.prepare = 1, held
+call_command("serve", port={port})
+"""
+
+
+def test_a_customer_is_told_that_the_desk_is_busy_and_is_answered_later(template_desk, tmp_path, browser):
+    desk = template_desk.copy(tmp_path)
+    hold = desk.folder / "data" / "hold"
+    try:
+        desk.start(["shell", "--command", f"exec({HELD.format(port=desk.port)!r}, {{}})"])
+        hold.touch()
+        chats = [Chat(desk) for _ in range(6)]
+        with ThreadPoolExecutor(len(chats)) as pool, browser.new_context(base_url=desk.url) as home:
+            try:
+                replies = pool.map(lambda chat: chat.say(PRICE)["text"], chats)
+                eventually(lambda: any(desk.request(chat.path, token=chat.token)[1].get("busy") for chat in chats))
+                (page := home.new_page()).goto("/")
+                send(page, PRICE)
+                expect(page.locator("#status")).to_contain_text("Your message is saved")
+                assert desk.request("/healthz")[0] == 200
+            finally:
+                hold.unlink()
+            expect(page.locator("#log .assistant")).to_contain_text("£320")
+            expect(page.locator("#status")).to_be_empty()
+            assert all("£320" in reply for reply in replies)
+    finally:
+        desk.kill()
