@@ -4,7 +4,7 @@ READY := .venv/.installed
 # One more worker than two cores, as the served tests spend much of their time waiting.
 PYTEST := .venv/bin/python -m pytest --numprocesses 3
 
-.PHONY: run test test-fast test-cluster test-cluster-all test-wheel lint bench install lock messages
+.PHONY: run test test-fast test-cluster test-cluster-all test-wheel fuzz lint bench bench-cluster install lock messages
 
 run: $(READY)
 	.venv/bin/python manage.py serve $(ARGS)
@@ -24,6 +24,9 @@ test-cluster-all: $(READY)
 test-wheel: $(READY)
 	.ci/try-wheel
 
+fuzz: $(READY)
+	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-200} FUZZ_GROWTH=1 $(PYTEST) --quiet --dist worksteal tests/fuzz $(ARGS)
+
 lint: $(READY)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
@@ -33,10 +36,14 @@ lint: $(READY)
 
 bench: $(READY) .bench/.installed
 	.bench/bin/python -m benchmarks.turn_speed $(ARGS)
+	.venv/bin/python -m benchmarks.fairness
 	.venv/bin/python -m benchmarks.check_speed
 	.venv/bin/python -m benchmarks.inbox_speed
 	.venv/bin/python -m benchmarks.import_speed
 	.venv/bin/python -m benchmarks.shop_speed
+
+bench-cluster: $(READY)
+	.venv/bin/python -m benchmarks.cluster $(ARGS)
 
 install: $(READY)
 

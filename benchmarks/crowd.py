@@ -13,6 +13,7 @@ from typing import Any
 from websockets.asyncio.client import connect
 
 from benchmarks.customers import Customer
+from benchmarks.servers import cpu_milliseconds
 from benchmarks.shop import Item, conversation
 
 SOCKETS, PAUSE_SECONDS, MODEL_SECONDS = 2000, 5, 1
@@ -23,17 +24,20 @@ class Result:
     overheads: list[float] = field(default_factory=list)  # Milliseconds on top of the model's time.
     lost_or_doubled: int = 0
     closed: int = 0
+    cpu_milliseconds: float = 0  # The server's, while the customers chat.
 
 
-def run_crowd(port: int, items: list[Item], chatting: int) -> Result:
+def run_crowd(port: int, pid: int, items: list[Item], chatting: int) -> Result:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    return asyncio.run(_run(port, items, chatting))
+    return asyncio.run(_run(port, pid, items, chatting))
 
 
-async def _run(port: int, items: list[Item], chatting: int) -> Result:
+async def _run(port: int, pid: int, items: list[Item], chatting: int) -> Result:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(chatting))
     result, visitors = Result(), [await _arrive(port) for _ in range(SOCKETS)]
+    before = cpu_milliseconds(pid)
     await asyncio.gather(*(_chat(*visitors[n], items, random.Random(n), result) for n in range(chatting)))
+    result.cpu_milliseconds = cpu_milliseconds(pid) - before
     result.closed = sum(socket.close_code is not None for _, socket in visitors)
     await asyncio.gather(*(socket.close() for _, socket in visitors))
     return result

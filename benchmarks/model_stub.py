@@ -3,9 +3,16 @@
 import asyncio
 import json
 import multiprocessing
+import os
 import re
 import socket
 from typing import Any
+
+SEARCHES_ONE_TURN_IN = 5
+ADVICE = (
+    "Customers who travel light tend to like it, and it should suit most weekend trips. If you would rather spend a "
+    "little less, tell me where you are going and what matters most to you, and I can suggest something similar."
+)
 
 
 class ModelStub:
@@ -13,6 +20,11 @@ class ModelStub:
         processes = multiprocessing.get_context("spawn")
         self.delay, self.calls = processes.RawValue("d"), processes.RawValue("q")
         self.prompt_length = processes.RawValue("q")
+        self.is_strong = processes.RawValue("b")  # If so, it searches now and then, and adds advice of its own.
+        # Characters of all requests, and how many of them repeated the start of the last request of their kind.
+        self.characters, self.repeated = processes.RawValue("q"), processes.RawValue("q")
+        self._last: dict[str, str] = {}
+        self._turns = 0
         with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
             self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
             processes.Process(target=self._run, args=[listener], daemon=True).start()
@@ -31,12 +43,30 @@ class ModelStub:
                 self.calls.value += 1
                 self.prompt_length.value = sum(len(message["content"]) for message in request["messages"])
                 await asyncio.sleep(self.delay.value)
-                kind, body = _response(_draft(request), request.get("stream"))
+                message = self._as_a_strong_model(request) if self.is_strong.value else {"content": _draft(request)}
+                kind, body = _response(message, request.get("stream"))
                 writer.write(
                     f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
                 )
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
+
+    def _as_a_strong_model(self, request: dict[str, Any]) -> dict[str, Any]:
+        messages = request["messages"]
+        text = json.dumps(request.get("tools", "")) + "".join(message["content"] or "" for message in messages)
+        self.characters.value += len(text)
+        self.repeated.value += len(os.path.commonprefix([text, self._last.get(text[:60], "")]))
+        self._last[text[:60]] = text
+        if request.get("tool_choice") == "required" or "Follow Up Input:" in messages[-1]["content"]:
+            return {"content": _draft(request)}
+        question = next(each for each in reversed(messages) if each["role"] == "user")
+        if "tools" in request and question is messages[-1]:
+            self._turns += 1
+            if self._turns % SEARCHES_ONE_TURN_IN == 0:
+                arguments = json.dumps({"query": question["content"].rpartition("> ")[2]})
+                search = {"name": "search_catalog", "arguments": arguments}
+                return {"tool_calls": [{"index": 0, "id": "search", "type": "function", "function": search}]}
+        return {"content": f"{_draft({'messages': [question]})}\n\n{ADVICE}"}
 
 
 def _draft(request: dict[str, Any]) -> str:
@@ -61,11 +91,11 @@ def _draft(request: dict[str, Any]) -> str:
     return prices[0]
 
 
-def _response(text: str, is_streamed: bool) -> tuple[str, str]:
+def _response(message: dict[str, Any], is_streamed: bool) -> tuple[str, str]:
     common: dict[str, Any] = {"id": "stub", "created": 0, "model": "stub"}
     if not is_streamed:
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
         return "application/json", json.dumps(common | {"object": "chat.completion", "choices": [choice]})
-    choices = [{"index": 0, "delta": {"content": text}}, {"index": 0, "delta": {}, "finish_reason": "stop"}]
+    choices = [{"index": 0, "delta": message}, {"index": 0, "delta": {}, "finish_reason": "stop"}]
     chunks = (json.dumps(common | {"object": "chat.completion.chunk", "choices": [choice]}) for choice in choices)
     return "text/event-stream", "".join(f"data: {chunk}\n\n" for chunk in (*chunks, "[DONE]"))

@@ -84,4 +84,8 @@ def seconds_to_start(desk: Desk) -> float:
 
 
 def peak_megabytes(desk: Desk) -> int:
-    return int(Path(f"/proc/{desk.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
+    return megabytes(desk, "VmHWM")
+
+
+def megabytes(desk: Desk, measure: str) -> int:
+    return int(Path(f"/proc/{desk.process.pid}/status").read_text().partition(f"{measure}:")[2].split()[0]) // 1024

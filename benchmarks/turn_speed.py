@@ -2,7 +2,9 @@
 
 import argparse
 import random
+import sqlite3
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 from statistics import mean, median, quantiles
 
@@ -13,7 +15,8 @@ from benchmarks.peer import Peer
 from benchmarks.shop import Item, conversation, peak_megabytes, seconds_to_start, serving
 from tests.served.harness import Desk
 
-CONVERSATIONS, WARM_UP, SLOW_CONVERSATIONS = 60, 3, 8
+CONVERSATIONS, WARM_UP, SLOW_CONVERSATIONS, STRONG_CONVERSATIONS = 60, 3, 8, 5
+STORED_TURN = 50
 EARLY_TURN, LATE_TURN, LONG_CONVERSATIONS = 20, 500, 3
 Shop = tuple[Desk, list[Item]]
 
@@ -36,8 +39,47 @@ def instant_model(shop: Shop, peer: Peer, model: ModelStub) -> None:
     for name in times:
         print(f"{name}: {spread(times[name])}; {mean(calls[name]):.2f} model calls a turn")
     print("  the desk's medians:", ", ".join(f"{kind} {median(kinds['desk', kind]):.0f}" for kind in questions))
-    ratios = (average(times["desk"]) / average(times["peer"]) for average in (median, mean))
-    print("Instant model, desk against peer: {:.2f} by median, {:.2f} by mean".format(*ratios))
+    for other in ("peer", "floor"):
+        ratios = (average(times["desk"]) / average(times[other]) for average in (median, mean))
+        print("Instant model, desk against {}: {:.2f} by median, {:.2f} by mean".format(other, *ratios))
+
+
+def strong_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
+    model.is_strong.value, model.delay.value = True, delay
+    for name, new_chat in {"desk": lambda: Customer(shop[0].port).say, "peer": peer.new_chat}.items():
+        chance, times = random.Random(8), list[float]()
+        model.calls.value = model.characters.value = model.repeated.value = 0
+        for _ in range(STRONG_CONVERSATIONS):
+            say = new_chat()
+            times += (milliseconds(say, question) for question in conversation(shop[1], chance).values())
+        print(
+            f"A strong {1000 * delay:.0f} ms model, {name}: {spread(times)}; {model.calls.value / len(times):.2f} calls "
+            f"and about {model.characters.value / 4 / len(times):,.0f} prompt tokens a turn, "
+            f"{model.repeated.value / model.characters.value:.0%} of them a repeated start"
+        )
+    model.is_strong.value, model.delay.value = False, 0
+
+
+def stored(shop: Shop) -> None:
+    """The values in the rows of nine turns from the 50th on, one of each kind. Indexes are not counted."""
+    customer, chance = Customer(shop[0].port), random.Random(9)
+    for question in [each for _ in range(7) for each in conversation(shop[1], chance).values()][: STORED_TURN + 8]:
+        customer.say(question)
+    with closing(sqlite3.connect(shop[0].folder / "data" / "desk.sqlite3")) as database:
+        last = "SELECT id FROM conversations_turn ORDER BY id DESC LIMIT 9"
+        whole, prompts = (
+            sum(len(str(value or "").encode()) for query in queries for row in database.execute(query) for value in row)
+            for queries in (
+                [
+                    f"SELECT * FROM conversations_turn WHERE id IN ({last})",
+                    f"SELECT * FROM conversations_message WHERE turn_id IN ({last})",
+                ],
+                [f"SELECT prompt FROM conversations_turn WHERE id IN ({last})"],
+            )
+        )
+    print(
+        f"Stored for a turn at turn {STORED_TURN}: {whole / 9000:.1f} KB, {(whole - prompts) / 9000:.1f} without its prompt"
+    )
 
 
 def slow_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
@@ -90,12 +132,12 @@ def larger_shop(shop: Shop, model: ModelStub, size: int, cache: Path | None) -> 
 
 def under_load(shop: Shop, model: ModelStub, chatting: int) -> None:
     model.delay.value = crowd.MODEL_SECONDS
-    result = crowd.run_crowd(shop[0].port, shop[1], chatting)
+    result = crowd.run_crowd(shop[0].port, shop[0].process.pid, shop[1], chatting)
     model.delay.value = 0
     print(
         f"{crowd.SOCKETS:,} sockets, {chatting} chatting, {len(result.overheads):,} turns: on top of the model, "
         f"{spread(result.overheads)}; {result.lost_or_doubled} lost or doubled, {result.closed} sockets closed; "
-        f"peak memory {peak_megabytes(shop[0])} MB"
+        f"{result.cpu_milliseconds / len(result.overheads):.0f} ms of CPU for a turn; peak memory {peak_megabytes(shop[0])} MB"
     )
 
 
@@ -112,6 +154,8 @@ def main() -> None:
         peer = Peer(shop[0].folder, model.url)
         instant_model(shop, peer, model)
         slow_model(shop, peer, model, options.delay)
+        strong_model(shop, peer, model, options.delay)
+        stored(shop)
         print(f"Peak memory: {peak_megabytes(shop[0])} MB")
         for budget in (30, 50):
             long_conversation(shop, model, budget)

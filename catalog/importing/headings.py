@@ -7,6 +7,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
+LONGEST_READ = 500  # Of a heading. Some of the patterns take quadratic time.
 _DATA = tomllib.loads(files(__package__).joinpath("headings.toml").read_text(encoding="utf-8"))
 
 
@@ -28,11 +29,11 @@ UNITS: dict[str, tuple[int, str]] = _DATA["units"]
 
 def has_word(text: str, kind: str) -> bool:
     """`kind` is one of the lists under [words]."""
-    return bool(_WORDS[kind].search(column_name(text)))
+    return bool(_WORDS[kind].search(column_name(text[:LONGEST_READ])))
 
 
 def without_words(text: str, kind: str) -> str:
-    return _WORDS[kind].sub("", column_name(text)).strip("_")
+    return _WORDS[kind].sub("", column_name(text[:LONGEST_READ])).strip("_")
 
 
 def looks_private(text: str) -> bool:

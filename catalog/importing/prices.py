@@ -19,7 +19,8 @@ _NO_PRICE = re.compile(
     re.I,
 )
 _PRICE = re.compile(
-    r"(?P<before>[^\d]*?)[ :]*(?P<digits>\d(?:[\d.,'’ ]*\d)?|(?<![a-z])\.\d+)(?:[.,][-–]{1,2}|/-)? ?(?P<after>[^\d]*)",
+    r"(?P<before>[^\d]*?)(?<![ :])[ :]*+"
+    r"(?P<digits>\d(?:[\d.,'’ ]*\d)?|(?<![a-z])\.\d+)(?:[.,][-–]{1,2}|/-)? ?(?P<after>[^\d]*)",
     re.I,
 )
 # What may stand beside an amount without changing what the customer pays.

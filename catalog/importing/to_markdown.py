@@ -9,10 +9,10 @@ from markdownify import MarkdownConverter
 
 from catalog.importing.schema import BadValue
 
-LONGEST_HEADING = 90
+LONGEST_HEADING, MAX_DEPTH = 90, 400
 HIDDEN_HTML = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
 _FURNITURE = (
-    "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, del, s, strike, "
+    "script, style, template, noscript, nav, aside, svg, iframe, img, input, del, s, strike, "
     f"button, textarea, form label, [role=search], {HIDDEN_HTML}, "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
 )
@@ -22,6 +22,9 @@ _LIST_MARK = re.compile(r"[-*•●▪◦\x7f\uf0b7]\s+")
 
 def from_html(html: str) -> str:
     page = BeautifulSoup(html, "html.parser")
+    for menu in page.find_all("select"):  # Options that are not closed would count as nested.
+        menu.extract()
+    _refuse_deep_nesting(page)
     title = page.title.get_text(" ", strip=True) if page.title else ""
     articles = page.select("article")
     content = page.select_one("main, [role=main]") or (articles[0] if len(articles) == 1 else page.body or page)
@@ -53,6 +56,15 @@ def from_html(html: str) -> str:
             paragraph.name = "h3"
     markdown = MarkdownConverter(heading_style="ATX", escape_misc=True, table_infer_header=True).convert_soup(content)
     return f"# {title}\n\n{markdown}" if title and not content.h1 else markdown
+
+
+def _refuse_deep_nesting(page: Tag) -> None:
+    """The conversion would run out of stack anyway, but only after steps whose time grows with the depth."""
+    depths = {id(page): 0}
+    for tag in page.find_all():
+        depths[id(tag)] = depth = depths[id(tag.parent)] + 1
+        if depth > MAX_DEPTH:
+            raise RecursionError(f"its tags are nested over {MAX_DEPTH:,} deep")
 
 
 def _open_panels(content: Tag) -> None:

@@ -258,6 +258,8 @@ def zipped(**members):
         (lambda: '<?xml version="1.0"?><!DOCTYPE rss [<!ENTITY a "aaaa">]><rss>&a;</rss>', "XML entities"),
         (lambda: zipped(workbook='<!DOCTYPE x [<!ENTITY a "aaaa">]><x/>'), "XML entities"),
         (lambda: zipped(workbook=" " * 30_000_000), "would unpack to 28 MB"),
+        (lambda: "<html>" + "<div>" * 50_000, "nested too deeply"),
+        (lambda: "name,price\nLamp," + ":" * 100_000, "not a price"),
         (lambda: zipped(workbook="<x"), "not a readable XLSX"),
         (lambda: saved(workbook(A=[["name", "price"], ["Lamp", "=2*3"]])), "formula in A!B2 has no result"),
         (lambda: "name,price\n" + "a,1\n" * 500_002, "more than 500,000 rows"),
