@@ -3,9 +3,10 @@
 import asyncio
 import json
 import multiprocessing
-import os
+import operator
 import re
 import socket
+from itertools import takewhile
 from typing import Any
 
 SEARCHES_ONE_TURN_IN = 5
@@ -55,7 +56,8 @@ class ModelStub:
         messages = request["messages"]
         text = json.dumps(request.get("tools", "")) + "".join(message["content"] or "" for message in messages)
         self.characters.value += len(text)
-        self.repeated.value += len(os.path.commonprefix([text, self._last.get(text[:60], "")]))
+        last = self._last.get(text[:60], "")
+        self.repeated.value += sum(takewhile(bool, map(operator.eq, text, last)))
         self._last[text[:60]] = text
         if request.get("tool_choice") == "required" or "Follow Up Input:" in messages[-1]["content"]:
             return {"content": _draft(request)}

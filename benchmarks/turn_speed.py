@@ -53,7 +53,8 @@ def strong_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None
             say = new_chat()
             times += (milliseconds(say, question) for question in conversation(shop[1], chance).values())
         print(
-            f"A strong {1000 * delay:.0f} ms model, {name}: {spread(times)}; {model.calls.value / len(times):.2f} calls "
+            f"A strong {1000 * delay:.0f} ms model, {name}: {spread(times)}; "
+            f"{model.calls.value / len(times):.2f} calls "
             f"and about {model.characters.value / 4 / len(times):,.0f} prompt tokens a turn, "
             f"{model.repeated.value / model.characters.value:.0%} of them a repeated start"
         )
@@ -66,20 +67,15 @@ def stored(shop: Shop) -> None:
     for question in [each for _ in range(7) for each in conversation(shop[1], chance).values()][: STORED_TURN + 8]:
         customer.say(question)
     with closing(sqlite3.connect(shop[0].folder / "data" / "desk.sqlite3")) as database:
-        last = "SELECT id FROM conversations_turn ORDER BY id DESC LIMIT 9"
-        whole, prompts = (
-            sum(len(str(value or "").encode()) for query in queries for row in database.execute(query) for value in row)
-            for queries in (
-                [
-                    f"SELECT * FROM conversations_turn WHERE id IN ({last})",
-                    f"SELECT * FROM conversations_message WHERE turn_id IN ({last})",
-                ],
-                [f"SELECT prompt FROM conversations_turn WHERE id IN ({last})"],
-            )
-        )
-    print(
-        f"Stored for a turn at turn {STORED_TURN}: {whole / 9000:.1f} KB, {(whole - prompts) / 9000:.1f} without its prompt"
-    )
+
+        def kilobytes(rows: str) -> float:
+            found = database.execute(f"SELECT {rows} IN (SELECT id FROM conversations_turn ORDER BY id DESC LIMIT 9)")
+            return sum(len(str(value or "").encode()) for row in found for value in row) / 9000
+
+        whole = kilobytes("* FROM conversations_turn WHERE id")
+        whole += kilobytes("* FROM conversations_message WHERE turn_id")
+        kept = whole - kilobytes("prompt FROM conversations_turn WHERE id")
+    print(f"Stored for a turn at turn {STORED_TURN}: {whole:.1f} KB, and {kept:.1f} without its prompt")
 
 
 def slow_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
@@ -137,7 +133,8 @@ def under_load(shop: Shop, model: ModelStub, chatting: int) -> None:
     print(
         f"{crowd.SOCKETS:,} sockets, {chatting} chatting, {len(result.overheads):,} turns: on top of the model, "
         f"{spread(result.overheads)}; {result.lost_or_doubled} lost or doubled, {result.closed} sockets closed; "
-        f"{result.cpu_milliseconds / len(result.overheads):.0f} ms of CPU for a turn; peak memory {peak_megabytes(shop[0])} MB"
+        f"{result.cpu_milliseconds / len(result.overheads):.0f} ms of CPU for a turn; "
+        f"peak memory {peak_megabytes(shop[0])} MB"
     )
 
 
