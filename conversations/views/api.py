@@ -120,8 +120,8 @@ def _read(request: HttpRequest, id_: str) -> JsonResponse:
 
 def _listing(conversation: Conversation, after: int) -> JsonResponse:
     later = conversation.messages.filter(seq__gt=after)
-    busy = {"busy": True} if stage_of(conversation) == broadcast.BUSY else {}
-    return JsonResponse({"messages": [as_json(message) for message in later], "state": conversation.state, **busy})
+    listing = {"messages": [as_json(message) for message in later], "state": conversation.state}
+    return JsonResponse(listing, headers={"Factdesk-Busy": "true"} if stage_of(conversation) == broadcast.BUSY else {})
 
 
 def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:

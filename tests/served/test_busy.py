@@ -35,7 +35,7 @@ def test_a_customer_is_told_that_the_desk_is_busy_and_is_answered_later(template
         with ThreadPoolExecutor(len(chats)) as pool, browser.new_context(base_url=desk.url) as home:
             try:
                 replies = pool.map(lambda chat: chat.say(PRICE)["text"], chats)
-                eventually(lambda: any(desk.request(chat.path, token=chat.token)[1].get("busy") for chat in chats))
+                eventually(lambda: any("Factdesk-Busy" in chat.fetch(chat.path).headers for chat in chats))
                 (page := home.new_page()).goto("/")
                 send(page, PRICE)
                 expect(page.locator("#status")).to_contain_text("Your message is saved")
