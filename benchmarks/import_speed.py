@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.shop import SHOP_POLICIES, peak_megabytes, write_catalogue
 from tests.served.harness import MANAGE, Chat, Desk
 
-AFTERMATH_SECONDS = 15  # The server learns the new names after the import has ended.
+AFTERMATH_SECONDS = 3  # The first turn after the import has to learn the new names.
 
 
 @contextmanager

@@ -40,6 +40,9 @@ class ModelStub:
         writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
             while head := (await reader.readuntil(b"\r\n\r\n")).lower():
+                if head.startswith(b"get "):  # The desk asks daily whether its model is being withdrawn.
+                    writer.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
+                    continue
                 request = json.loads(await reader.readexactly(int(head.split(b"content-length:")[1].split()[0])))
                 self.calls.value += 1
                 self.prompt_length.value = sum(len(message["content"]) for message in request["messages"])

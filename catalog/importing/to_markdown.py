@@ -12,19 +12,18 @@ from catalog.importing.schema import BadValue
 LONGEST_HEADING, MAX_DEPTH = 90, 400
 HIDDEN_HTML = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
 _FURNITURE = (
-    "script, style, template, noscript, nav, aside, svg, iframe, img, input, del, s, strike, "
+    "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, del, s, strike, "
     f"button, textarea, form label, [role=search], {HIDDEN_HTML}, "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
 )
+_FRAMES = ("nav", "aside", "header", "footer", "select", "svg")
 _HEADING = re.compile(r"^h\d$")
 _LIST_MARK = re.compile(r"[-*•●▪◦\x7f\uf0b7]\s+")
 
 
 def from_html(html: str) -> str:
     page = BeautifulSoup(html, "html.parser")
-    for menu in page.find_all("select"):  # Options that are not closed would count as nested.
-        menu.extract()
-    _refuse_deep_nesting(page)
+    _bound_the_nesting(page)
     title = page.title.get_text(" ", strip=True) if page.title else ""
     articles = page.select("article")
     content = page.select_one("main, [role=main]") or (articles[0] if len(articles) == 1 else page.body or page)
@@ -58,13 +57,19 @@ def from_html(html: str) -> str:
     return f"# {title}\n\n{markdown}" if title and not content.h1 else markdown
 
 
-def _refuse_deep_nesting(page: Tag) -> None:
-    """The conversion would run out of stack anyway, but only after steps whose time grows with the depth."""
-    depths = {id(page): 0}
+def _bound_the_nesting(page: Tag) -> None:
+    """Some steps take time that grows with the depth. Unclosed tags count as nested, so a long menu may be deep."""
+    places: dict[int, tuple[int, Tag | None]] = {id(page): (0, None)}  # Each tag's depth, and the frame that it is in.
+    too_deep = {}
     for tag in page.find_all():
-        depths[id(tag)] = depth = depths[id(tag.parent)] + 1
-        if depth > MAX_DEPTH:
-            raise RecursionError(f"its tags are nested over {MAX_DEPTH:,} deep")
+        depth, frame = places[id(tag.parent)]
+        places[id(tag)] = depth + 1, frame or (tag if tag.name in _FRAMES else None)
+        if depth >= MAX_DEPTH:
+            if frame is None:
+                raise RecursionError(f"its tags are nested over {MAX_DEPTH} deep")
+            too_deep[id(frame)] = frame
+    for frame in too_deep.values():
+        frame.extract()
 
 
 def _open_panels(content: Tag) -> None:

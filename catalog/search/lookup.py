@@ -18,11 +18,9 @@ from catalog.search.index import Index
 from catalog.text.frequencies import Frequencies
 from catalog.text.lexicon import Lexicon, Name
 from catalog.text.passages import LONGEST_LABEL
-from desk.db.priority import costly, yield_if_costly
-from desk.scheduler import run_in_background
+from desk.db.priority import yield_if_costly
 
 DESCRIPTIONS_LEARNED, LEARNED_OF_EACH = 1000, 1500  # For mending typos. More would slow the start.
-MANY_CHANGES = 10_000  # Entries. More are learned in the background, while turns go on with the names known so far.
 
 
 class Library:
@@ -33,7 +31,6 @@ class Library:
         self._lexicon = Lexicon()
         self._revision = -1
         self._updating = threading.Lock()
-        self.learning: threading.Thread | None = None
 
     def open(self, now: str) -> "Lookup":
         """`now` is the desk's wall clock, by which sales and policies start and end."""
@@ -41,22 +38,13 @@ class Library:
             state = CatalogueState.load()
             if state.passage_format != PASSAGE_FORMAT:
                 refresh_passages()
-            if state.revision != self._revision and not (self.learning and self.learning.is_alive()):
-                changed = Entry.objects.filter(revision__gt=self._since(state))
-                if self._revision >= 0 and changed[MANY_CHANGES:].exists():
-                    self.learning = run_in_background("lexicon", costly()(self._learn), state)
-                else:
-                    self._learn(state)
+            # Turns wait for this. With the old names, "Bench Cover" would get the price of the "Bench".
+            if state.revision != self._revision:
+                if state.last_deletion > self._revision:
+                    self._lexicon, self._revision = Lexicon(), -1
+                _learn_changes(self._lexicon, self._revision)
+                self._revision = state.revision
             return Lookup(self.index, self._lexicon, now, state.revision)
-
-    def _since(self, state: CatalogueState) -> int:
-        """After a deletion, everything is learned again."""
-        return -1 if state.last_deletion > self._revision else self._revision
-
-    def _learn(self, state: CatalogueState) -> None:
-        lexicon = Lexicon() if (since := self._since(state)) < 0 else self._lexicon
-        _learn_changes(lexicon, since)
-        self._lexicon, self._revision = lexicon, state.revision
 
 
 @cache

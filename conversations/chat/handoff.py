@@ -4,7 +4,7 @@ import statistics
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
@@ -117,6 +117,17 @@ def ask_overdue_for_email() -> None:
                 conversation.asks_for_address = True
                 apology = _("Sorry, nobody has been free yet.")
                 append(conversation, Role.SYSTEM, f"{apology} {_way_to_hear_back(conversation)}")
+
+
+def alert_about_repeated_requests() -> None:
+    """Announces the requests that came too soon after an alert, if their customers are still waiting."""
+    unannounced = waiting().filter(
+        waiting_since__gt=F("alerted_at"), alerted_at__lte=timezone.now() - alerts.ALERT_PERIOD
+    )
+    for id_ in unannounced.values_list("pk", flat=True)[:BATCH]:
+        with editing(id_) as conversation:
+            if unannounced.filter(pk=id_).exists():
+                alerts.alert_staff(conversation, DeskSettings.load())
 
 
 def close_idle() -> None:

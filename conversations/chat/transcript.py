@@ -143,6 +143,10 @@ def note_deferral(turn_id: int) -> None:
             broadcast.announce(owner, broadcast.CHANGED)
 
 
+def end_deferral(turn_id: int) -> None:
+    sql.update(Turn, {"deferred_at": None}, "WHERE id = %s", turn_id)
+
+
 def deliver(
     turn: Turn,
     covers: int,

@@ -72,7 +72,8 @@ def about_deliveries() -> Iterator[Notice]:
         text = f"{first} has failed {first.attempts} times{others}. {first.last_error}"
         yield Notice(text, url, "conversations.view_outgoing", is_a_fault=True)
     if refused := Outgoing.objects.filter(due_at=None).count():
-        text = f"The mail server refused {refused:,} e-mail{pluralize(refused)} for good. An address may be mistyped."
+        causes = "An address may be mistyped, or the server may not relay for the desk."
+        text = f"The mail server refused {refused:,} e-mail{pluralize(refused)} for good. {causes}"
         yield Notice(text, url, "conversations.view_outgoing")
 
 

@@ -95,7 +95,9 @@ def _pages() -> dict[str, list[Page]]:
             _list("Roles", "auth.group", "What each kind of colleague may do."),
             _settings("Alerts", "alerts", "What happens when a customer asks for a person."),
             _own("Mail", "console:mail", "The desk sends alerts, summaries and codes for orders.", MAY_SET_MAIL),
-            _list("Undelivered", "conversations.outgoing", "Mail and webhooks that the desk is still trying to send."),
+            _list(
+                "Undelivered", "conversations.outgoing", "Mail and webhooks that the desk has not been able to send."
+            ),
             _list("Saved replies", "conversations.savedreply", "Texts that staff can insert in the inbox."),
             _list("Tags", "conversations.tag", "Labels for conversations."),
             _list("Lock-outs", "axes.accessattempt", "Failed sign-ins. Delete one to let that person try again."),

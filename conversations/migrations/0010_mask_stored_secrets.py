@@ -13,7 +13,7 @@ def masked(value):
         return {key: masked(each) for key, each in value.items()}
     if isinstance(value, list):
         return [masked(each) for each in value]
-    return mask_secrets(value) if isinstance(value, str) else value
+    return masked_message("customer", value) if isinstance(value, str) else value
 
 
 def mask_column(rows, column):
@@ -23,6 +23,8 @@ def mask_column(rows, column):
 
 
 def masked_message(role, text):
+    if "••••" in text:  # A later release has masked it. The digits that it left could pass for another card.
+        return text
     return mask_secrets(text) if role == "customer" else mask_cards(text)
 
 

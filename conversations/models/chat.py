@@ -121,7 +121,7 @@ class Turn(models.Model):
     prompt = models.JSONField(null=True)  # The bulk of a trace, so it is kept for less long.
     created_at = models.DateTimeField(auto_now_add=True)
     worker = models.CharField(max_length=32, blank=True)
-    deferred_at = models.DateTimeField(null=True)  # When it was put back, as the desk was past its capacity.
+    deferred_at = models.DateTimeField(null=True)  # Set while it waits because the desk is busy.
     # For reports. The index below holds them all, so that no trace is read.
     prompt_tokens = models.PositiveIntegerField(default=0)
     reply_tokens = models.PositiveIntegerField(default=0)

@@ -66,7 +66,12 @@ def cause_of(error: Exception) -> str:
 def is_refused_for_good(error: Exception) -> bool:
     """The server objects to this one mail. It reports a size over its limit as 552, at MAIL FROM or after DATA."""
     if isinstance(error, smtplib.SMTPRecipientsRefused):
-        return all(code >= 500 for code, _ in error.recipients.values())
+        # These are about the desk's own sign-in or right to relay, which the operator can mend. RFC 5321 has a 552
+        # at this step treated as temporary.
+        return all(
+            code >= 500 and code not in (530, 552) and not words.startswith(b"5.7.")
+            for code, words in error.recipients.values()
+        )
     if isinstance(error, smtplib.SMTPSenderRefused):
         return error.smtp_code == 552
     return isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, suppress
 from functools import lru_cache
 from itertools import cycle
 from typing import TypeVar
 
 from django.conf import settings
+from django.db import DatabaseError, InterfaceError
 
 from conversations import metrics
 from conversations.chat import transcript
@@ -18,6 +19,7 @@ from desk.db.threads import in_single_thread, in_thread
 T = TypeVar("T")
 
 MAX_WAITING = 50  # About a second's work.
+BUSY_AFTER_SECONDS = 5  # Of waiting, for whatever reason.
 DEFERRED_SHARE = 4  # One place in so many goes to a deferred turn, so that each is answered in the end.
 # Seconds of the processor that a visitor may use at once, and then in each second, before they count as costly.
 ALLOWANCE, ALLOWANCE_A_SECOND = 0.3, 0.05
@@ -66,7 +68,8 @@ class Usage:
     """What one visitor's turns have lately used of the processor."""
 
     def __init__(self) -> None:
-        self.lock = asyncio.Lock()  # Their turns wait for each other first, and so hold one place in the queue.
+        # Their turns wait for each other first, and so hold one place in each queue.
+        self.lock, self.costly_lock = asyncio.Lock(), asyncio.Lock()
         self._paid_off_at = 0.0
 
     def add(self, seconds: float) -> None:
@@ -84,6 +87,7 @@ def _usage_of(visitor: str) -> Usage:
 
 # More turns at once would only compete for the GIL. In a cluster, part of a turn is spent waiting for other servers.
 _queue = TurnQueue(places=4 if settings.IS_CLUSTER else 2)
+_costly_queue = TurnQueue(places=1)
 
 
 class Steps:
@@ -91,16 +95,25 @@ class Steps:
 
     def __init__(self, turn_id: int, visitor: str, on_start: Callable[[], object]) -> None:
         """An empty `visitor` is nobody in particular."""
-        self._turn_id, self._on_start, self.is_long = turn_id, on_start, False
+        self._turn_id, self._on_start = turn_id, on_start
         self._usage = _usage_of(visitor) if visitor else Usage()
+        self.is_long = self._is_deferred = False
 
     async def first(self, step: Callable[..., T], *args: object) -> T:
-        async with self._usage.lock, nullcontext() if self._is_costly else _queue.place(self._defer):
-            self._on_start()
-            return await self.later(step, *args)
+        notice = asyncio.create_task(self._defer_in(BUSY_AFTER_SECONDS))
+        try:
+            async with self._place():
+                notice.cancel()
+                if self._is_deferred:
+                    self._is_deferred = False
+                    await in_thread(transcript.end_deferral, self._turn_id)
+                self._on_start()
+                return await self.later(step, *args)
+        finally:
+            notice.cancel()
 
     async def later(self, step: Callable[..., T], *args: object) -> T:
-        """A turn that has begun does not queue again."""
+        """For the steps after the model's first call, which need no place in a queue."""
 
         def timed() -> T:
             start = time.thread_time()
@@ -115,6 +128,23 @@ class Steps:
     def _is_costly(self) -> bool:
         return self.is_long or self._usage.is_costly
 
+    @asynccontextmanager
+    async def _place(self) -> AsyncIterator[None]:
+        async with self._usage.lock:
+            if not self._is_costly:  # Asked only now, as the visitor's earlier turns may have made them so.
+                async with _queue.place(self._defer):
+                    yield
+                return
+        async with self._usage.costly_lock, _costly_queue.place(self._defer):
+            yield
+
+    async def _defer_in(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+        with suppress(DatabaseError, InterfaceError):  # The turn itself will meet the fault, and report it.
+            await self._defer()
+
     async def _defer(self) -> None:
-        metrics.DEFERRED.inc()
-        await in_thread(transcript.note_deferral, self._turn_id)
+        if not self._is_deferred:
+            self._is_deferred = True
+            metrics.DEFERRED.inc()
+            await in_thread(transcript.note_deferral, self._turn_id)

@@ -42,7 +42,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("abandoned imports", 2, discard_abandoned)
     yield PeriodicJob("clusters", 2, _cluster_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
-    yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
+    yield PeriodicJob("abandoned hand-overs", 10, _watch_the_queue)
     yield PeriodicJob("erased conversations", 3, open_pages.refresh_erased)
     yield PeriodicJob("housekeeping", 5, keep_house)
     yield PeriodicJob("test runs", 0.5, question_runs.work_once, works_in_batches=True)
@@ -85,6 +85,11 @@ def keep_house() -> None:
         "sessions": partial(call_command, "clearsessions"),
     }
     run_each_if_due(steps, HOURLY)
+
+
+def _watch_the_queue() -> None:
+    handoff.requeue_abandoned()
+    handoff.alert_about_repeated_requests()
 
 
 def _cluster_misses() -> None:

@@ -37,6 +37,6 @@ async def prometheus(request: HttpRequest) -> HttpResponse:
 
 def _readings() -> bytes:
     metrics.WAITING.set(handoff.waiting().count())
-    metrics.UNDELIVERED.set(Outgoing.objects.count())
+    metrics.UNDELIVERED.set(Outgoing.objects.exclude(due_at=None).count())
     metrics.INDEX_BACKLOG.set(backlog())
     return generate_latest()

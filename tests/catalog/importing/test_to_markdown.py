@@ -41,3 +41,8 @@ def test_a_page_that_is_one_form_keeps_its_text():
 def test_terms_in_links_panels_and_forms_are_kept_under_their_headings(html, lines):
     found = [line for line in from_html(f"<h1>Terms</h1>{html}").splitlines() if line][-len(lines) :]
     assert all(expected in line for expected, line in zip(lines, found, strict=True))
+
+
+def test_a_long_menu_of_unclosed_tags_does_not_stop_a_page():
+    page = f"<nav><ul>{'<li>Link' * 500}</ul></nav><main><h1>Returns</h1><p>Within 28 days.</p></main>"
+    assert from_html(page).split() == ["#", "Returns", "Within", "28", "days."]

@@ -206,8 +206,11 @@ def test_leaving_and_rejoining_the_queue_alerts_once_until_staff_act(customer, a
     assert [rejoin() for _ in range(3)] == [[1, 1]] * 3 and customer.stored().state == "waiting"
     transcript.hand_back(customer.conversation, admin_user)
     assert rejoin() == [2, 2]
+    assert rejoin() == [2, 2]
     Conversation.objects.update(alerted_at=timezone.now() - timedelta(minutes=11))
-    assert rejoin() == [3, 3]
+    for _ in range(2):
+        handoff.alert_about_repeated_requests()
+    assert Outgoing.objects.filter(kind="mail").count() == 3
 
 
 def test_past_twenty_alerts_one_later_mail_stands_for_the_rest(garden):

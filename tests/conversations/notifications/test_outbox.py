@@ -100,6 +100,13 @@ def test_a_mail_refused_for_good_is_kept_but_not_tried_again(customer, smtp):
     assert rows.get().payload["to"] == "full@example.com"
 
 
+def test_a_mail_that_the_server_will_not_relay_is_tried_again(customer, smtp):
+    smtp.refusals = {"fern@example.com": "554 5.7.1 Relay access denied"}
+    alerts.queue_mail(customer.conversation, "staff reply", "fern@example.com", "Hello", "Hello")
+    send_mail()
+    assert Outgoing.objects.get(attempts=1).due_at
+
+
 def test_a_codes_mail_is_dropped_with_the_code(orders, smtp):
     late, prompt = Customer(), Customer()
     for customer in (late, prompt):

@@ -87,6 +87,28 @@ def test_one_visitors_many_turns_leave_a_place_for_another():
     assert run_in_a_loop(turns()) == "desk"
 
 
+def test_a_short_question_does_not_wait_for_a_long_one_from_its_address_and_a_long_wait_is_announced(monkeypatch):
+    announced = []
+    monkeypatch.setattr(admission, "BUSY_AFTER_SECONDS", 0.05)
+    monkeypatch.setattr(transcript, "note_deferral", announced.append)
+    monkeypatch.setattr(transcript, "end_deferral", announced.remove)
+
+    async def turns():
+        may_end, long = threading.Event(), [Steps(id_, "192.0.2.5", lambda: None) for id_ in (1, 2)]
+        long[0].is_long = long[1].is_long = True
+        waiting = asyncio.gather(*(each.first(may_end.wait) for each in long))
+        try:
+            async with asyncio.timeout(30):
+                while announced != [2]:
+                    await asyncio.sleep(0.01)
+                return await thread_of("192.0.2.5")
+        finally:
+            may_end.set()
+            await waiting
+
+    assert run_in_a_loop(turns()) == "desk" and not announced
+
+
 @pytest.mark.cluster
 def test_a_deferred_turns_page_says_that_the_desk_is_busy_until_the_reply(customer):
     message, owner = customer.send("How much is the Teak Bench?"), customer.conversation.owner
