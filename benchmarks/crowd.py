@@ -58,13 +58,13 @@ async def _chat(customer: Customer, socket: Any, items: list[Item], chance: rand
     questions = questions[first:] + questions[:first]
     await asyncio.sleep(chance.uniform(0, PAUSE_SECONDS + MODEL_SECONDS))
     for number, question in enumerate(questions, 1):
-        start, used_the_model = time.perf_counter(), False
+        start, calls = time.perf_counter(), 0
         sending = asyncio.create_task(asyncio.to_thread(customer.say, question))
         while 2 * number not in seen:
             frame = await asyncio.wait_for(socket.recv(), 120)
             seen += map(int, re.findall(r'data-seq="(\d+)"', frame))
-            used_the_model |= 'data-stage="writing"' in frame
-        result.overheads.append(1000 * (time.perf_counter() - start - MODEL_SECONDS * used_the_model))
+            calls += len(re.findall('data-stage="(?:writing|checking)"', frame))  # Each call is announced.
+        result.overheads.append(1000 * (time.perf_counter() - start - MODEL_SECONDS * calls))
         await sending
         await asyncio.sleep(PAUSE_SECONDS)
     stored = [message["role"] for message in await asyncio.to_thread(customer.messages)]
