@@ -20,9 +20,10 @@ from websockets.sync.client import connect
 
 from benchmarks.customers import Customer
 from benchmarks.model_stub import ModelStub
-from benchmarks.servers import Server, cpu_milliseconds, servers
+from benchmarks.servers import cpu_milliseconds, servers
 from benchmarks.shop import SHOP_POLICIES, Item, conversation, megabytes, write_catalogue
 from tests.served.harness import Desk
+from tests.served.servers import Server
 
 CUSTOMERS, WARM_UP_SECONDS, MEASURED_SECONDS = 16, 8, 30
 SECONDS_DOWN, SECONDS_BETWEEN_RESTARTS, PAUSE_SECONDS = 5, 60, 1

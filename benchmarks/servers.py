@@ -4,34 +4,12 @@ import getpass
 import os
 import shutil
 import signal
-import socket
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.served.harness import eventually, free_port
-
-
-class Server:
-    def __init__(self, *command: object, port_flag: str = "--port", user: str | None = None) -> None:
-        self.port, self._user = free_port(), user
-        self._command = [*map(str, command), port_flag, str(self.port)]
-        self.start()
-
-    def start(self) -> None:
-        quiet = subprocess.DEVNULL
-        self.process = subprocess.Popen(self._command, stdout=quiet, stderr=quiet, user=self._user, cwd="/")
-        eventually(self._answers)
-
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.wait()
-
-    def _answers(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+from tests.served.servers import Server, chroma_server, redis_server
 
 
 class PostgreSQL(Server):
@@ -59,11 +37,11 @@ class PostgreSQL(Server):
 def servers(folder: Path) -> Iterator[tuple[dict[str, Server], dict[str, str]]]:
     """Yields them by name, and the variables that point a desk at them."""
     folder.chmod(0o755)
-    chroma, parts = Path(sys.executable).with_name("chroma"), dict[str, Server]()
+    parts: dict[str, Server] = {}
     try:
         parts["PostgreSQL"] = PostgreSQL(folder / "postgres")
-        parts["Redis"] = Server("redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", folder)
-        parts["Chroma"] = Server(chroma, "run", "--host", "127.0.0.1", "--path", folder / "chroma")
+        parts["Redis"] = redis_server(folder)
+        parts["Chroma"] = chroma_server(folder)
         variables = {
             "DATABASE_URL": f"postgres://desk@127.0.0.1:{parts['PostgreSQL'].port}/postgres",
             "REDIS_URL": f"redis://127.0.0.1:{parts['Redis'].port}",

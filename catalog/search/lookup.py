@@ -115,9 +115,7 @@ class Lookup:
         return queries.offers_known_as(name) if name else []
 
     def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = queries.CANDIDATES) -> list[Hit]:
-        return queries.search_shelf(
-            self._index, shelf, text, terms, limit, self._index.few_passages(shelf, self._revision)
-        )
+        return queries.search_shelf(self._index, shelf, text, terms, limit, self._revision)
 
     def search_entries(self, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
         return queries.search_entries(self._index, shelf, text, terms, entries)

@@ -22,11 +22,9 @@ _PASSAGE = ("id", "entry_id", "section", "text", "terms")
 logger = logging.getLogger(__name__)
 
 
-def search_shelf(
-    index: Index, shelf: str, text: str, terms: Sequence[str], limit: int = CANDIDATES, everything: Sequence[int] = ()
-) -> list[Hit]:
-    """`everything` is all the passages of a small shelf, which are quicker to compare than to search."""
-    known = _ask_chroma(index, shelf, text, list(everything) or limit)
+def search_shelf(index: Index, shelf: str, text: str, terms: Sequence[str], limit: int, revision: int) -> list[Hit]:
+    # All the passages of a small shelf are quicker to compare than to search.
+    known = _ask_chroma(index, shelf, text, index.few_passages(shelf, revision) or limit)
     candidates = [*nlargest(limit, known, key=known.__getitem__), *full_text_matches(shelf, terms, limit // 2)]
     if shelf != ITEMS:
         # A policy edited a moment ago is not in Chroma yet, and may share no word with the question.

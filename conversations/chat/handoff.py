@@ -76,7 +76,7 @@ def requeue_abandoned() -> None:
     present = Presence.objects.filter(seen_at__gte=now - GONE_AFTER, user__is_active=True).values("user")
     patience = max(GONE_AFTER, timedelta(minutes=DeskSettings.load().wait_minutes))
     is_kept_waiting = Q(waiting_since__lte=now - patience) & ~Q(assignee__in=present)
-    has_nobody = ~Q(assignee__in=alerts.staff_who_may("conversations.change_conversation"))
+    has_nobody = ~Q(assignee__in=alerts.staff_who_may(alerts.MAY_REPLY))
     stranded = Conversation.objects.filter(is_kept_waiting | has_nobody, state=State.STAFF)
     for id_ in stranded.values_list("pk", flat=True)[:BATCH]:
         with editing(id_) as conversation:

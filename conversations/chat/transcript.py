@@ -135,18 +135,6 @@ def pending_turn(conversation: Conversation) -> Turn | None:
     return sql.first(Turn, "WHERE conversation_id = %s AND state = 'pending'", conversation.pk)
 
 
-def note_deferral(turn_id: int) -> None:
-    """Tells the customer's page that the desk is busy."""
-    if sql.update(Turn, {"deferred_at": timezone.now()}, "WHERE id = %s AND state = 'pending'", turn_id):
-        own = "WHERE id = (SELECT conversation_id FROM conversations_turn WHERE id = %s)"
-        for (owner,) in sql.values(Conversation, ("owner",), own, turn_id):
-            broadcast.announce(owner, broadcast.CHANGED)
-
-
-def end_deferral(turn_id: int) -> None:
-    sql.update(Turn, {"deferred_at": None}, "WHERE id = %s", turn_id)
-
-
 def deliver(
     turn: Turn,
     covers: int,

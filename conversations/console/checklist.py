@@ -10,7 +10,7 @@ from catalog.models import Entry
 from conversations.console.attention import MAY_CHANGE_SETTINGS, MAY_SET_MAIL, MAY_SET_MODEL
 from conversations.llm import status
 from conversations.llm.endpoint import current_endpoint
-from conversations.notifications.alerts import alert_addresses
+from conversations.notifications.alerts import MAY_REPLY, alert_addresses
 from conversations.notifications.mail_server import current_server
 from desk import observations
 from desk.lists import is_listed, read_origins
@@ -101,6 +101,6 @@ def _team(desk: DeskSettings) -> Step:
         Action("Say who is alerted", reverse("admin:settings", args=["alerts"]), MAY_CHANGE_SETTINGS),
         Action("Add a colleague", reverse("admin:auth_user_add"), "auth.add_user"),
     )
-    if count := len(alert_addresses(desk, "conversations.change_conversation")):
+    if count := len(alert_addresses(desk, MAY_REPLY)):
         return Step("Team", True, f"Alerts go to {count} {'address' if count == 1 else 'addresses'}.", actions)
     return Step("Team", False, "Nobody is e-mailed when a customer asks for a person.", actions)

@@ -11,9 +11,11 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
+from django.utils import timezone
 
 from conversations import metrics
-from conversations.chat import transcript
+from conversations.models import Turn
+from conversations.realtime import broadcast
 from desk.db.threads import in_single_thread, in_thread
 
 T = TypeVar("T")
@@ -106,7 +108,7 @@ class Steps:
                 notice.cancel()
                 if self._is_deferred:
                     self._is_deferred = False
-                    await in_thread(transcript.end_deferral, self._turn_id)
+                    await in_thread(end_deferral, self._turn_id)
                 self._on_start()
                 return await self.later(step, *args)
         finally:
@@ -147,4 +149,16 @@ class Steps:
         if not self._is_deferred:
             self._is_deferred = True
             metrics.DEFERRED.inc()
-            await in_thread(transcript.note_deferral, self._turn_id)
+            await in_thread(note_deferral, self._turn_id)
+
+
+def note_deferral(turn_id: int) -> None:
+    """Tells the customer's page that the desk is busy."""
+    turn = Turn.objects.filter(pk=turn_id)
+    if turn.filter(state=Turn.State.PENDING).update(deferred_at=timezone.now()):
+        for owner in turn.values_list("conversation__owner", flat=True):
+            broadcast.announce(owner, broadcast.CHANGED)
+
+
+def end_deferral(turn_id: int) -> None:
+    Turn.objects.filter(pk=turn_id).update(deferred_at=None)

@@ -55,7 +55,7 @@ class Asked(NamedTuple):
     files: int | None = None
 
 
-async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float = 0, visitor: str = "") -> Message | bool:
+async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float, visitor: str) -> Message | bool:
     """Returns the reply; True if no reply is due; False if the customer wrote again, so the turn must restart.
 
     The reply is held back for `pause` seconds, in case another message follows.

@@ -1,11 +1,8 @@
 """Two processes that share nothing but PostgreSQL, Redis and Chroma."""
 
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,8 +10,9 @@ from django.conf import settings
 from playwright.sync_api import expect
 
 from tests.photos import PDF
-from tests.served.harness import EMBEDDED, Chat, ForkedDesk, eventually, free_port, new_database
+from tests.served.harness import EMBEDDED, Chat, ForkedDesk, eventually, new_database
 from tests.served.pages import conversation_id, say, signed_in
+from tests.served.servers import chroma_server, redis_server
 from tests.served.test_socket import frames_until, open_socket, say_seen
 from tests.support import GARDEN
 
@@ -22,29 +20,12 @@ PRICE, NEED = "How much is the Teak Bench?", "I need something to dig with, like
 pytestmark = pytest.mark.cluster
 
 
-class Service:
-    def __init__(self, *command):
-        self.port = free_port()
-        self.command = [*map(str, command), "--port", str(self.port)]
-        self.start()
-
-    def start(self):
-        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, model_server):
     if not settings.IS_CLUSTER:
         pytest.skip("`make test-cluster` runs it.")
     folder = tmp_path_factory.mktemp("cluster")
-    redis = Service("redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", folder)
-    chroma = Service(
-        Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--path", folder / "chroma"
-    )
+    redis, chroma = redis_server(folder), chroma_server(folder)
     shared = {"REDIS_URL": f"redis://127.0.0.1:{redis.port}", "CHROMA_URL": f"http://127.0.0.1:{chroma.port}"}
     shared |= {"DATABASE_URL": new_database(), **model_server.env}
     one, two = (ForkedDesk(tmp_path_factory.mktemp(name), **shared) for name in ("one", "two"))

@@ -17,7 +17,8 @@ def kept(customer):
 
 
 def prompt(customer, text=PRICE):
-    return str(customer.say(text, draft="It is £320.").turn.prompt)
+    customer.say(text, draft="It is £320.")
+    return str([request.messages for request in customer.requests[:1]])
 
 
 def test_a_returning_customer_need_not_repeat_themselves(customer):

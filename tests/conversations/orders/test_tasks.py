@@ -130,7 +130,8 @@ def test_an_address_cannot_be_flooded_with_codes(orders):
     for customer in (Customer() for _ in range(4)):
         for _ in range(5):
             reply = customer.say("I want a refund for order 1002")
-    assert "too many codes" in reply.text and Outgoing.objects.filter(purpose="code").count() == 10
+    assert "too many codes" in reply.text
+    assert sorted(Outgoing.objects.values_list("purpose", flat=True)) == ["code"] * 10 + ["no more codes"]
 
 
 @pytest.mark.cluster

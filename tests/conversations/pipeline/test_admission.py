@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from conversations.chat import transcript
 from conversations.pipeline import admission
 from conversations.pipeline.admission import Steps, TurnQueue
 from conversations.views.chat_updates import update_for
@@ -90,8 +89,8 @@ def test_one_visitors_many_turns_leave_a_place_for_another():
 def test_a_short_question_does_not_wait_for_a_long_one_from_its_address_and_a_long_wait_is_announced(monkeypatch):
     announced = []
     monkeypatch.setattr(admission, "BUSY_AFTER_SECONDS", 0.05)
-    monkeypatch.setattr(transcript, "note_deferral", announced.append)
-    monkeypatch.setattr(transcript, "end_deferral", announced.remove)
+    monkeypatch.setattr(admission, "note_deferral", announced.append)
+    monkeypatch.setattr(admission, "end_deferral", announced.remove)
 
     async def turns():
         may_end, long = threading.Event(), [Steps(id_, "192.0.2.5", lambda: None) for id_ in (1, 2)]
@@ -113,6 +112,6 @@ def test_a_short_question_does_not_wait_for_a_long_one_from_its_address_and_a_lo
 def test_a_deferred_turns_page_says_that_the_desk_is_busy_until_the_reply(customer):
     message, owner = customer.send("How much is the Teak Bench?"), customer.conversation.owner
     assert update_for(owner)["stage"] == "reading"
-    transcript.note_deferral(message.turn_id)
+    admission.note_deferral(message.turn_id)
     assert update_for(owner)["stage"] == "busy"
     assert "£320" in customer.say("please").text and not update_for(owner)["stage"]
