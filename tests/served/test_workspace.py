@@ -2,7 +2,6 @@
 
 import re
 import time
-import uuid
 
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +17,7 @@ def test_a_hand_over_from_the_button_to_the_rating(page, office, desk, model):
     model.draft = "It is £320."
     staff = signed_in(office, desk, "/staff/?state=waiting")
     staff.wait_for_load_state("networkidle")
-    say(page, question := f"Do you sell pianos like {uuid.uuid4().hex[:8]}?")
+    say(page, question := "Do you sell pianos?")
     page.get_by_role("button", name="Talk to a person").click()
     expect(page.locator("#presence")).to_have_text("Waiting for a person")
     expect(staff.locator("#toast")).to_contain_text("is waiting for a person")
@@ -41,6 +40,7 @@ def test_a_hand_over_from_the_button_to_the_rating(page, office, desk, model):
 
     staff.get_by_role("button", name="Hand back").click()
     expect(page.locator("#presence")).to_have_text("Automated assistant")
+    expect(page.locator("#log .assistant")).to_have_count(2)  # Staff left the last message unanswered.
     expect(say(page, PRICE).locator(".bubble")).to_have_text(model.draft)
     assert "One moment" in str(model.prompts) and "wholesaler" not in page.content() + str(model.prompts)
     page.get_by_role("button", name="Helpful", exact=True).last.click()

@@ -66,6 +66,8 @@ def by_filters(reading: Reading) -> Candidate | None:
     # With a subject, "in black?" and "is breakfast included?" are about that.
     if (reading.items and not (selects or is_a_statement)) or not _names_items(found, reading):
         return None
+    if not (selects or reading.names_products) and _only_negates(found, reading):
+        return None
     scope, origin = _in_view(found, reading) or (found, None)
     if isinstance(part := _ordered(scope, reading) if reading.order else _page(scope, reading), Missing):
         return Candidate(SURE if reading.rest else EXACT, [part], origin)
@@ -99,6 +101,17 @@ def _names_items(found: Filter, reading: Reading) -> bool:
         Filter(found.categories, words=found.words, mentioning=found.mentioning), reading.catalogue
     )
     return not (found.words or found.mentioning) or bool(reading.catalogue.filter(worded, 1))
+
+
+def _only_negates(found: Filter, reading: Reading) -> bool:
+    """Whether its one condition rules nothing out of the list in view. "No leather" may, and "no hurry" does not."""
+    if found != Filter(without=found.without):
+        return False
+    latest, catalogue = reading.memory.latest_answer(), reading.catalogue
+    shown = Filter(entries=tuple(ref.entry for ref in latest_group(reading.memory).refs))
+    listed = (latest and latest.pointers.next_page) or shown
+    counts = (catalogue.count(listing.for_sql(each, catalogue)) for each in (listed, listed.narrowed_by(found)))
+    return not shown.entries or next(counts) == next(counts)
 
 
 def _in_view(found: Filter, reading: Reading) -> tuple[Filter, Remembered | None] | None:

@@ -77,6 +77,17 @@ def test_customers_reach_the_filters_in_their_own_words(shoes):
     )
 
 
+@pytest.mark.parametrize("before", [[], ["show me shoes"]])
+@pytest.mark.parametrize("remark", ["No hurry", "no worries", "not today"])
+def test_a_remark_that_negates_a_word_lists_nothing(shoes, before, remark):
+    assert not keys(play([*before, remark]))
+
+
+def test_a_negated_word_narrows_the_list_in_view(shoes):
+    assert keys(play(["show me shoes", "no leather"])) == ["dune"]
+    assert keys(play(["anything without leather?"])) == ["dune", "sock/Grön"]
+
+
 def test_items_policies_and_faqs_share_one_ranking(garden):
     asked = {"somewhere to sit": "FN-300", "can I pay by card": "paying", "wrapped as a present": "gift-wrap"}
     assert {text: found(garden, text)[0][0] for text in asked} == asked
