@@ -4,6 +4,7 @@ from typing import Any
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 
+from desk.middleware import TURN_PATHS
 from desk.proxies import through_proxies
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
@@ -15,4 +16,6 @@ _router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(websocket_url
 
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
-    await _router(through_proxies(scope), receive, send)
+    # Calling the handler itself would start a thread, which a turn's request has no use for.
+    is_for_a_turn = scope["type"] == "http" and TURN_PATHS.fullmatch(scope["path"])
+    await (http.handle if is_for_a_turn else _router)(through_proxies(scope), receive, send)

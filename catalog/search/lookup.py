@@ -97,6 +97,7 @@ class Lookup:
         self._index, self._now, self._revision = index, now, revision
         self._records: dict[int, Record] = {}
         self._lexicon = lexicon
+        self._hits: dict[tuple[object, ...], list[Hit]] = {}
 
     @property
     def lexicon(self) -> Lexicon:
@@ -115,7 +116,10 @@ class Lookup:
         return queries.offers_known_as(name) if name else []
 
     def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = queries.CANDIDATES) -> list[Hit]:
-        return queries.search_shelf(self._index, shelf, text, terms, limit, self._revision)
+        if (key := (shelf, text, tuple(terms), limit)) not in self._hits:
+            yield_if_costly()
+            self._hits[key] = queries.search_shelf(self._index, shelf, text, terms, limit, self._revision)
+        return list(self._hits[key])
 
     def search_entries(self, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
         return queries.search_entries(self._index, shelf, text, terms, entries)

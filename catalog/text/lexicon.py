@@ -133,6 +133,8 @@ class Lexicon:
         ]
 
     def with_code(self, code: str) -> list[Ref]:
+        if code not in self._by_code:
+            return []
         offers: defaultdict[int, list[int]] = defaultdict(list)
         for entry, offer in sorted(self._by_code.get(code, ())):
             offers[entry].append(offer)

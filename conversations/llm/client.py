@@ -15,7 +15,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from conversations import metrics
-from conversations.assistant.drafting.requests import Completion, Request
+from conversations.assistant.drafting.requests import Completion, Json, Request
 from conversations.llm import parameters
 from conversations.llm.circuit_breaker import Breaker
 from conversations.llm.endpoint import OPENAI, Endpoint
@@ -39,7 +39,7 @@ class NotListed(Exception):
 @cache
 def load_sdk() -> None:
     """It takes about a second, so call this off the event loop before the first call."""
-    _new_client(OPENAI, "").chat.completions  # noqa: B018  (the SDK imports on first use)
+    _new_client(OPENAI, "")
 
 
 def _new_client(address: str, key: str) -> Any:
@@ -117,10 +117,7 @@ async def _read(endpoint: Endpoint, model: str, request: Request, stream: Stream
     while True:
         sent = parameters.parameters_of(request, endpoint.reasoning_effort, changes)
         try:
-            # As arguments, the SDK would check each message against its types, which takes milliseconds of the loop.
-            body = {"messages": request.messages, **sent}
-            completions = _client(endpoint).chat.completions
-            chunks = await completions.create(model=model, messages=[], stream=True, extra_body=body)
+            chunks = await _post(endpoint, {"model": model, "messages": request.messages, "stream": True, **sent})
             break
         except Exception as error:
             status = getattr(error, "status_code", 0)
@@ -137,6 +134,20 @@ async def _read(endpoint: Endpoint, model: str, request: Request, stream: Stream
             if stream.is_too_long:
                 break
     return "tools" in sent
+
+
+async def _post(endpoint: Endpoint, body: Json) -> Any:
+    """Plain JSON both ways. The typed method would hold the loop to check each message and build each chunk."""
+    from openai import AsyncStream
+
+    return await _client(endpoint).post(
+        "/chat/completions",
+        body=body,
+        options={"security": {"bearer_auth": True}},  # As the typed method has it: never OPENAI_ADMIN_KEY.
+        cast_to=object,
+        stream=True,
+        stream_cls=AsyncStream[object],
+    )
 
 
 def _described(error: Exception, endpoint: Endpoint) -> str:

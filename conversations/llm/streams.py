@@ -4,7 +4,6 @@ import json
 import re
 import secrets
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from conversations.assistant.drafting.requests import CHARACTERS_PER_TOKEN, Completion, Json, ToolCall
 from conversations.validators import storable
@@ -29,29 +28,29 @@ class Stream:
         self._calls: list[_Call] = []
         self._at_index: dict[object, _Call] = {}
 
-    def add(self, chunk: Any) -> None:
-        if chunk.usage and chunk.usage.prompt_tokens:
-            self._usage = (max(0, int(chunk.usage.prompt_tokens)), max(0, int(chunk.usage.completion_tokens or 0)))
-        for choice in chunk.choices or ():
-            self._ending = choice.finish_reason or self._ending
-            if delta := choice.delta:
-                thoughts = getattr(delta, "reasoning_content", "") or getattr(delta, "reasoning", "") or ""
-                self._text += delta.content or ""
-                self._length += len(delta.content or "") + len(thoughts)
-                for fragment in delta.tool_calls or ():
+    def add(self, chunk: Json) -> None:
+        if (usage := chunk.get("usage")) and usage.get("prompt_tokens"):
+            self._usage = (max(0, int(usage["prompt_tokens"])), max(0, int(usage.get("completion_tokens") or 0)))
+        for choice in chunk.get("choices") or ():
+            self._ending = choice.get("finish_reason") or self._ending
+            if delta := choice.get("delta"):
+                thoughts = delta.get("reasoning_content") or delta.get("reasoning") or ""
+                self._text += (text := delta.get("content") or "")
+                self._length += len(text) + len(thoughts)
+                for fragment in delta.get("tool_calls") or ():
                     self._add_to_a_call(fragment)
 
-    def _add_to_a_call(self, fragment: Any) -> None:
-        name, arguments = (getattr(fragment.function, each, "") or "" for each in ("name", "arguments"))
-        call = self._at_index.get(fragment.index)
+    def _add_to_a_call(self, fragment: Json) -> None:
+        name, arguments = ((fragment.get("function") or {}).get(each) or "" for each in ("name", "arguments"))
+        call, id_ = self._at_index.get(fragment.get("index")), fragment.get("id") or ""
         # Some servers give every call the same index, or none. A second name or id then starts the next call.
-        is_another = call and (fragment.id != call.id if fragment.id and call.id else name and call.arguments)
+        is_another = call and (id_ != call.id if id_ and call.id else name and call.arguments)
         if call is None or is_another:
             self._calls.append(call := _Call())
-            self._at_index[fragment.index] = call
+            self._at_index[fragment.get("index")] = call
         written = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        call.id, call.name, call.arguments = call.id or fragment.id or "", call.name or name, call.arguments + written
-        if extra := getattr(fragment, "extra_content", None):  # Gemini's signature of its thoughts.
+        call.id, call.name, call.arguments = call.id or id_, call.name or name, call.arguments + written
+        if extra := fragment.get("extra_content"):  # Gemini's signature of its thoughts.
             call.extra["extra_content"] = extra
         self._length += len(written) + 1
 

@@ -28,6 +28,8 @@ def pause_after(attempts: int) -> timedelta:
 
 def deliver_due(kind: str, send: Sender) -> None:
     """Sends the due messages of one kind. Each kind has its own job, so a slow webhook does not delay mail."""
+    if not Outgoing.objects.filter(kind=kind).exists():  # The query below takes a millisecond to build.
+        return
     queued = Outgoing.objects.filter(kind=kind).alias(to=Cast(KT("payload__to"), TextField()))
     # One conversation's mails to one address go in the order in which they were written.
     earlier = queued.filter(conversation=OuterRef("conversation"), to=OuterRef("to"), pk__lt=OuterRef("pk"))

@@ -88,7 +88,8 @@ class Evidence:
 
 def first_evidence(plan: Plan, memory: Memory, catalogue: Catalogue, today: date) -> Evidence:
     """What the message was resolved to, what the latest replies showed, and what a search finds for the rest."""
-    evidence, query = Evidence(catalogue, today), Query(plan.question[:QUERY_LENGTH])
+    # In lower case, as the planner searched, so that the turn need not make the same search twice.
+    evidence, query = Evidence(catalogue, today), Query(plan.question[:QUERY_LENGTH].lower())
     memory = with_staff_mentions(memory, catalogue)
     in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
     items = [*(record for record in plan.sources if record.kind == ITEM), *in_view]

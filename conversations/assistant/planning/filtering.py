@@ -71,7 +71,9 @@ def by_filters(reading: Reading) -> Candidate | None:
     scope, origin = _in_view(found, reading) or (found, None)
     if isinstance(part := _ordered(scope, reading) if reading.order else _page(scope, reading), Missing):
         return Candidate(SURE if reading.rest else EXACT, [part], origin)
-    return Candidate(CERTAIN if selects and not reading.rest else EXACT, [part], origin)
+    # A category alone may be asked about in an FAQ: "do you sell gift cards?". With a price it is a search.
+    is_all_filters = not reading.rest or ((found.lowest or found.highest) and not (found.words or found.mentioning))
+    return Candidate(CERTAIN if selects and is_all_filters else EXACT, [part], origin)
 
 
 def _as_filters(reading: Reading) -> Filter:
@@ -183,8 +185,8 @@ def _ordered(conditions: Filter, reading: Reading) -> Part:
         items = listing.read_all(listing.for_sql(conditions, catalogue), catalogue)
     else:
         upcoming = conditions.earliest or (reading.today if order == "soonest" else None)
-        found = search_items(catalogue, Query("", conditions=replace(conditions, order=order, earliest=upcoming)))
-        items = [match.record for match in found.matches]
+        ordered = listing.for_sql(replace(conditions, order=order, earliest=upcoming), catalogue)
+        items = listing.read_matching(catalogue.filter(ordered, listing.PAGE), ordered, catalogue)
     best = extreme_among(items, reading)
     # With its search, so that "and the cheapest?" stays among the same items.
     return replace(best, search=conditions) if isinstance(best, Items) else best

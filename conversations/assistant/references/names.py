@@ -39,11 +39,12 @@ def _titles(text: str, tokens: list[Token], catalogue: Catalogue) -> Found:
 
 
 def _codes(text: str, tokens: list[Token], catalogue: Catalogue) -> Found:
+    folded = [fold(token.typed) for token in tokens]
     for start, first in enumerate(tokens):
-        code = ""
+        code, lexicon = "", catalogue.lexicon
         for end, last in enumerate(tokens[start : start + LONGEST_CODE], start + 1):
-            code += fold(last.typed)
-            if not (refs := catalogue.lexicon.with_code(code)):
+            code += folded[end - 1]
+            if not (refs := lexicon.with_code(code)):
                 continue
             # Some shops' codes are plain words or short numbers. Those count only if they are introduced, or alone.
             is_worded = all(token.word.isalpha() and catalogue.is_word(token.word) for token in tokens[start:end])

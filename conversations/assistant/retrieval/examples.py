@@ -28,6 +28,7 @@ def mean_likeness(examples: dict[str, str], text: str, catalogue: Catalogue, nea
 
 def _nearest(scored: Iterable[tuple[float, str]]) -> dict[str, float]:
     nearest: dict[str, float] = {}
-    for score, name in sorted(scored, reverse=True):
-        nearest.setdefault(name, score)
-    return nearest
+    for score, name in scored:
+        if score > nearest.get(name, -2):
+            nearest[name] = score
+    return dict(sorted(nearest.items(), key=lambda each: each[::-1], reverse=True))

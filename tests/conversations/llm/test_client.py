@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openai.types.chat import ChatCompletionChunk
 
 from conversations.assistant.drafting.requests import Request
 from conversations.assistant.drafting.search_tool import SEARCH
@@ -85,7 +84,7 @@ def test_arguments_survive_being_cut_anywhere(arguments, size):
     deltas = [fragment(NAME, "", index=0, id="a")]
     deltas += [fragment(None, written[at : at + size], index=0) for at in range(0, len(written), size)]
     for delta in deltas:
-        stream.add(ChatCompletionChunk.construct(choices=[{"delta": delta, "finish_reason": "tool_calls"}]))
+        stream.add({"choices": [{"delta": delta, "finish_reason": "tool_calls"}]})
     assert [call.arguments for call in stream.completion(0, has_tools=True).calls] == [arguments]
 
 
