@@ -17,9 +17,8 @@ BATCH, MISSES_COMPARED = 100, 5000
 
 def note_miss(conversation: Conversation, turn_id: int | None, kind: str) -> None:
     asked = conversation.messages.filter(turn=turn_id, role=Message.Role.CUSTOMER).exclude(text="")
-    question = asked.last() if turn_id else None
-    if question and not conversation.is_sample:
-        Miss.objects.get_or_create(question=question, kind=kind)
+    if turn_id and not conversation.is_sample and (question := asked.values_list("pk", flat=True).last()):
+        Miss.objects.bulk_create([Miss(question_id=question, kind=kind)], ignore_conflicts=True)
 
 
 def cluster_new_misses() -> None:
