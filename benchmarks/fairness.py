@@ -14,11 +14,12 @@ from benchmarks.customers import Customer, milliseconds
 from benchmarks.model_stub import ModelStub
 from benchmarks.shop import STYLES, THINGS, USES, Item, conversation, serving
 
-CONVERSATIONS_A_MINUTE, MESSAGES_A_MINUTE = 30, 120
-PAUSE_SECONDS = 0.1
+CONVERSATIONS_A_MINUTE, MESSAGES_A_MINUTE, READS_A_SECOND = 30, 120, 20
+TURNS, PAUSE_SECONDS = 90, 0.1
 Writer = Callable[[random.Random, list[Item]], str]
 
 COSTLY: dict[str, Writer] = {
+    "an ordinary question": lambda chance, items: chance.choice(list(conversation(items, chance).values())),
     "twelve needs": lambda chance, _: " ".join(
         f"Do you have a {chance.choice(STYLES.split())} {chance.choice(THINGS.split())} for {chance.choice(USES)}?"
         for _ in range(12)
@@ -55,6 +56,27 @@ def flooding(port: int, items: list[Item], write: Writer) -> Iterator[threading.
         sending.result()
 
 
+@contextmanager
+def rereading(port: int, items: list[Item]) -> Iterator[None]:
+    """Reads one conversation's 30 longest turns again and again, in bursts, at the rate that the limit allows."""
+    customer, chance, is_done = Customer(port, address := next(_addresses)), random.Random(6), threading.Event()
+    for _ in range(30):
+        customer.say(COSTLY["400 codes"](chance, items))
+    readers = [Customer(port, address) for _ in range(READS_A_SECOND)]
+    for reader in readers:
+        reader.id, reader.token = customer.id, customer.token
+
+    def read(reader: Customer) -> None:
+        while not is_done.wait(1):
+            reader.messages()
+
+    with ThreadPoolExecutor(len(readers)) as pool:
+        reading = pool.map(read, readers)
+        yield
+        is_done.set()
+        list(reading)
+
+
 def turns(port: int, items: list[Item], until: threading.Event, most: int) -> list[float]:
     chance, times = random.Random(7), list[float]()
     while len(times) < most and not until.is_set():
@@ -65,6 +87,15 @@ def turns(port: int, items: list[Item], until: threading.Event, most: int) -> li
     return times
 
 
+def report(name: str, times: list[float], usual: list[float]) -> None:
+    ratios = [beside / alone for beside, alone in zip(times, usual, strict=False)]
+    print(
+        f"{name}, {len(times)} turns: {median(ratios):.1f} times as long by median, "
+        f"{quantiles(ratios, n=20, method='inclusive')[-1]:.1f} by p95, {max(ratios):.1f} at most; "
+        f"slowest {max(times):.0f} ms"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
@@ -72,17 +103,16 @@ def main() -> None:
     options = parser.parse_args()
     limits = {"DESK_RATE_LIMITS": "on", "DESK_TRUSTED_PROXIES": "127.0.0.1"}
     with serving(options.items, ModelStub().url, options.cache, **limits) as (desk, items):
-        turns(desk.port, items, threading.Event(), 90)  # The first of each kind is slower.
-        usual = turns(desk.port, items, threading.Event(), 90)
+        turns(desk.port, items, threading.Event(), TURNS)  # The first of each kind is slower.
+        quiet = [turns(desk.port, items, threading.Event(), TURNS) for _ in range(3)]
+        usual = list(map(median, zip(*quiet, strict=True)))
         print(f"Alone: median {median(usual):.0f} ms, slowest {max(usual):.0f}")
+        report("Alone again", turns(desk.port, items, threading.Event(), TURNS), usual)
         for name, write in COSTLY.items():
             with flooding(desk.port, items, write) as is_done:
-                times = turns(desk.port, items, is_done, len(usual))
-            ratios = [beside / alone for beside, alone in zip(times, usual, strict=False)]
-            print(
-                f"Beside messages of {name}, {len(times)} turns: {median(ratios):.1f} times as long by median, "
-                f"{quantiles(ratios, n=20, method='inclusive')[-1]:.1f} by p95; slowest {max(times):.0f} ms"
-            )
+                report(f"Beside messages of {name}", turns(desk.port, items, is_done, TURNS), usual)
+        with rereading(desk.port, items):
+            report("Beside reads of a long conversation", turns(desk.port, items, threading.Event(), TURNS), usual)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from desk import security
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 MONITORING_PATHS = ("/healthz", "/metrics")
 # The requests of a turn. Their views are async, use no session, and check any CSRF token themselves.
-TURN_PATHS = re.compile(r"/api/v1/conversations(/[^/]+/messages)?|/chat/(send|poll)")
+TURN_PATHS = re.compile(r"/api/v1/conversations(/[^/]+/messages)?|/chat/send")
 
 
 def content_security_policy(
@@ -56,13 +56,14 @@ def turn_requests(get_response: Handler) -> Handler:
     """Keeps them on the event loop. The sync middleware would hold a thread for each, until its reply is written."""
     hooks: list[Any] = [each(get_response) for each in (SecurityMiddleware, CommonMiddleware, XFrameOptionsMiddleware)]
 
-    @convert_exception_to_response
-    async def respond(request: HttpRequest) -> HttpResponseBase:
+    async def call_view(request: HttpRequest) -> HttpResponseBase:
         for hook in hooks:
             if hasattr(hook, "process_request") and (redirect := hook.process_request(request)):
                 return redirect
         request.resolver_match = match = resolve(request.path_info)
         return await match.func(request, **match.kwargs)
+
+    respond: Any = convert_exception_to_response(call_view)
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         if not TURN_PATHS.fullmatch(request.path_info):

@@ -18,7 +18,7 @@ from catalog.search.index import Index
 from catalog.text.frequencies import Frequencies
 from catalog.text.lexicon import Lexicon, Name
 from catalog.text.passages import LONGEST_LABEL
-from desk.db.priority import yield_if_costly
+from desk.db.thread_priority import yield_if_costly
 
 DESCRIPTIONS_LEARNED, LEARNED_OF_EACH = 1000, 1500  # For mending typos. More would slow the start.
 
@@ -98,6 +98,9 @@ class Lookup:
         self._records: dict[int, Record] = {}
         self._lexicon = lexicon
         self._hits: dict[tuple[object, ...], list[Hit]] = {}
+
+    def pause(self) -> None:
+        yield_if_costly()
 
     @property
     def lexicon(self) -> Lexicon:

@@ -20,6 +20,7 @@ from conversations.pipeline.trace import figures_of
 from conversations.pipeline.turns import take_turn
 from conversations.realtime import broadcast
 from desk.claims import claim, is_mine
+from desk.db import step_queue
 from desk.db.threads import in_thread
 
 SWEEP_SECONDS = 2
@@ -99,6 +100,7 @@ def _start(turn_id: int, pause: float, visitor: str = "") -> asyncio.Task[Messag
 
 
 async def _run(turn_id: int, interruption: asyncio.Event, pause: float, visitor: str) -> Message | None:
+    step_queue.visitor.set(visitor)
     try:
         while True:
             if result := await take_turn(turn_id, interruption, pause, visitor):

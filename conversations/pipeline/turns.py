@@ -28,13 +28,14 @@ from conversations.customers import notes
 from conversations.llm.endpoint import Endpoint, current_endpoint
 from conversations.models import Conversation, Message, Turn
 from conversations.orders import lookups
-from conversations.pipeline.admission import Steps
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import apply_side_effects
 from conversations.pipeline.trace import Prepared, Stopwatch, columns_for, figures_of, report, trace_of
+from conversations.pipeline.turn_queue import Steps
 from conversations.pipeline.understand import plan_for
 from conversations.realtime import broadcast
 from desk.db import sql
+from desk.db.thread_priority import yield_if_costly
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -164,6 +165,8 @@ def conclude(work: Prepared) -> Message | bool:
             plan, reply = choose_reply(work)
             trace = trace_of(work, writer, reply, was_outdated=rereads > 0)
             figures = figures_of(work.turn, trace, reply)
+            cards = cards_for(reply.sources, reply.quotes)
+            yield_if_costly()  # It cannot once it holds the transaction.
             try:
                 is_over = transcript.deliver(
                     work.turn,
@@ -171,7 +174,7 @@ def conclude(work: Prepared) -> Message | bool:
                     reply,
                     work.read,
                     {**columns_for(trace), **figures},
-                    cards_for(reply.sources, reply.quotes),
+                    cards,
                     partial(apply_side_effects, replace(work, plan=plan)),
                 )
             except transcript.Outdated:

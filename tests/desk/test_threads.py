@@ -1,7 +1,9 @@
 import asyncio
+import sys
 import threading
+import time
 
-from desk.db import priority
+from desk.db import step_queue, thread_priority
 from desk.db.threads import in_single_thread, in_thread
 from tests.support import run_in_a_loop
 
@@ -28,10 +30,47 @@ def test_costly_work_waits_for_its_like_and_holds_up_no_other():
 
 def test_only_costly_work_yields_and_not_for_ever(monkeypatch):
     pauses = []
-    monkeypatch.setattr(priority.time, "sleep", pauses.append)
-    with priority.ordinary():
-        priority.yield_if_costly()
+    monkeypatch.setattr(thread_priority.time, "sleep", pauses.append)
+    with thread_priority.ordinary(), thread_priority.ordinary() as step:
+        step.run(thread_priority.yield_if_costly)
         assert not pauses
-        with priority.costly():
-            priority.yield_if_costly()
+        thread_priority.Step(is_costly=True).run(thread_priority.yield_if_costly)
         assert pauses
+
+
+def test_an_ordinary_step_that_goes_on_for_long_yields_too(monkeypatch):
+    def spin():
+        end = time.thread_time() + thread_priority.COSTLY_AFTER
+        while time.thread_time() < end:
+            pass
+        thread_priority.yield_if_costly()
+
+    pauses = []
+    monkeypatch.setattr(thread_priority.time, "sleep", pauses.append)
+    with thread_priority.ordinary(), thread_priority.ordinary() as step:
+        step.run(spin)
+    assert pauses and sys.getswitchinterval() == thread_priority.USUAL_SWITCH
+
+
+def test_a_visitors_burst_of_steps_lets_another_visitors_step_go_ahead(monkeypatch):
+    monkeypatch.setattr(step_queue, "SLOW_STEP_SECONDS", 60)
+    monkeypatch.setattr(thread_priority, "LONGEST_YIELD", 60)
+    done = []
+
+    async def step(address):
+        step_queue.visitor.set(address)
+        await in_thread(done.append, address)
+
+    async def run():
+        await asyncio.gather(*map(step, ["192.0.2.1"] * 20 + ["192.0.2.2"]))
+
+    run_in_a_loop(run())
+    assert len(done) == 21 and done.index("192.0.2.2") == 1
+
+
+def test_a_step_that_waits_holds_up_the_next_only_briefly():
+    async def run():
+        may_end = threading.Event()
+        return await asyncio.gather(in_thread(may_end.wait, 30), in_thread(may_end.set))
+
+    assert run_in_a_loop(run()) == [True, None]

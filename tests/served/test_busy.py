@@ -13,14 +13,14 @@ HELD = """
 import time
 from django.conf import settings
 from django.core.management import call_command
-from conversations.pipeline import admission, turns
+from conversations.pipeline import turn_queue, turns
 
 def held(*args, prepare=turns.prepare):
     while (settings.DATA_DIR / "hold").exists():
         time.sleep(0.05)
     return prepare(*args)
 
-admission.MAX_WAITING, turns.prepare = 1, held
+turn_queue.MAX_WAITING, turns.prepare = 1, held
 call_command("serve", port={port})
 """
 

@@ -183,6 +183,7 @@ class Writer:
             earlier_questions=self._earlier_questions(),
             is_corrected=any(part.remark is Remark.CORRECTION for part in self.plan.item_parts),
             quotes_policies=self.voice.quotes_policies,
+            pause=self.catalogue.pause,
         )
 
     def _case(self, attempt: Attempt) -> Json:

@@ -25,6 +25,7 @@ def check(
     figures = FigureCheck(sentences, grounds)
     found = list(figures.findings())
     for sentence in sentences:
+        grounds.pause()
         found += [*check_stock(sentence), *check_comparisons(sentence, grounds.today)]
     if similarities and sentences:
         found += WordingCheck(sentences, grounds, list(found), similarities).findings()

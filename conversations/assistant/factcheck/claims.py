@@ -35,13 +35,17 @@ class Facts:
     def __init__(self, grounds: Grounds, in_the_draft: list[Figure]) -> None:
         self.in_the_draft = in_the_draft
         self.grounds, self.records = grounds, {record.id: record for record in grounds.records}
-        self.all = [(each, fact) for record in grounds.records for each in passages_of(record) for fact in each.facts]
+        self.all: list[Source] = []
+        for record in grounds.records:
+            grounds.pause()
+            self.all += ((each, fact) for each in passages_of(record) for fact in each.facts)
         self.asked = content_words(f"{grounds.question} {grounds.earlier_questions}")
         self._stating: dict[tuple[object, ...], list[Source]] = {}
 
     def stating(self, figure: Figure) -> list[Source]:
         key = (figure.kind, figure.numbers, figure.units, figure.dates, figure.word)
         if key not in self._stating:
+            self.grounds.pause()
             self._stating[key] = [source for source in self.all if _states(source[1], figure)] or self._spelled(figure)
         return self._stating[key]
 

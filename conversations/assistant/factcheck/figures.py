@@ -96,11 +96,16 @@ class FigureCheck:
 
     @cached_property
     def _asked(self) -> list[Figure]:
-        return find_figures_in_any_language(plain(self.grounds.question).text)[:MAX_FIGURES]
+        return self._figures_in(self.grounds.question)[:MAX_FIGURES]
 
     @cached_property
     def _customers(self) -> list[Figure]:
-        return self._asked + find_figures_in_any_language(plain(self.grounds.earlier_questions).text)[-MAX_FIGURES:]
+        return self._asked + self._figures_in(self.grounds.earlier_questions)[-MAX_FIGURES:]
+
+    def _figures_in(self, message: str) -> list[Figure]:
+        text = plain(message).text
+        self.grounds.pause()
+        return find_figures_in_any_language(text)
 
     def _is_the_customers(self, claim: Claim) -> bool:
         if claim.figure.kind is Kind.CODE:

@@ -17,6 +17,7 @@ NAME, LANGUAGE, CONTACT, INTEREST = "name", "language", "contact", "interest"
 MAX_NOTE_LENGTH = 120
 NEAR_A_SENSITIVE_TRAIT = 0.55
 INFERRED = 0.5  # The confidence of an interest that was shown and not stated.
+INTERESTS_INFERRED = 2  # From one message.
 
 _INTERESTS = STATEMENTS["interest"] | dict.fromkeys(SENSITIVE_EXAMPLES, "sensitive")
 _LANGUAGES = {name.lower(): name for code, name in Locale("en").languages.items() if len(code) == 2} | {
@@ -96,7 +97,7 @@ def notice(plan: Plan, name: str) -> Iterator[Noticed]:
         for liked in _LIKES.finditer(sentence):
             if content_roots(liked["what"]):
                 yield Noticed(INTEREST, liked["what"].strip(), is_retracted=bool(liked["not"]))
-    for part in plan.item_parts:
+    for part in plan.item_parts[:INTERESTS_INFERRED]:
         if part.search and len(part.search.categories) == 1 and "interested" not in plan.question:
             yield Noticed(INTEREST, part.search.categories[0], INFERRED)
 

@@ -4,14 +4,14 @@ import time
 
 import pytest
 
-from conversations.pipeline import admission
-from conversations.pipeline.admission import Steps, TurnQueue
+from conversations.pipeline import turn_queue
+from conversations.pipeline.turn_queue import Steps, TurnQueue
 from conversations.views.chat_updates import update_for
 from tests.support import run_in_a_loop
 
 
 def test_past_capacity_a_turn_is_deferred_and_those_admitted_later_do_not_wait_behind_all_of_them(monkeypatch):
-    monkeypatch.setattr(admission, "MAX_WAITING", 3)
+    monkeypatch.setattr(turn_queue, "MAX_WAITING", 3)
     queue, served, deferred, later = TurnQueue(places=1), [], [], []
 
     async def turn(name):
@@ -62,7 +62,7 @@ def thread_of(visitor, work=lambda: None):
 
 def test_a_visitor_who_has_used_much_of_the_processor_goes_to_the_costly_thread():
     def spin():
-        end = time.thread_time() + 2 * admission.ALLOWANCE
+        end = time.thread_time() + 2 * turn_queue.ALLOWANCE
         while time.thread_time() < end:
             pass
 
@@ -88,9 +88,9 @@ def test_one_visitors_many_turns_leave_a_place_for_another():
 
 def test_a_short_question_does_not_wait_for_a_long_one_from_its_address_and_a_long_wait_is_announced(monkeypatch):
     announced = []
-    monkeypatch.setattr(admission, "BUSY_AFTER_SECONDS", 0.05)
-    monkeypatch.setattr(admission, "note_deferral", announced.append)
-    monkeypatch.setattr(admission, "end_deferral", announced.remove)
+    monkeypatch.setattr(turn_queue, "BUSY_AFTER_SECONDS", 0.05)
+    monkeypatch.setattr(turn_queue, "note_deferral", announced.append)
+    monkeypatch.setattr(turn_queue, "end_deferral", announced.remove)
 
     async def turns():
         may_end, long = threading.Event(), [Steps(id_, "192.0.2.5", lambda: None) for id_ in (1, 2)]
@@ -112,6 +112,6 @@ def test_a_short_question_does_not_wait_for_a_long_one_from_its_address_and_a_lo
 def test_a_deferred_turns_page_says_that_the_desk_is_busy_until_the_reply(customer):
     message, owner = customer.send("How much is the Teak Bench?"), customer.conversation.owner
     assert update_for(owner)["stage"] == "reading"
-    admission.note_deferral(message.turn_id)
+    turn_queue.note_deferral(message.turn_id)
     assert update_for(owner)["stage"] == "busy"
     assert "£320" in customer.say("please").text and not update_for(owner)["stage"]

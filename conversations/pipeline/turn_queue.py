@@ -16,6 +16,7 @@ from django.utils import timezone
 from conversations import metrics
 from conversations.models import Turn
 from conversations.realtime import broadcast
+from desk.db import step_queue
 from desk.db.threads import in_single_thread, in_thread
 
 T = TypeVar("T")
@@ -72,14 +73,15 @@ class Usage:
     def __init__(self) -> None:
         # Their turns wait for each other first, and so hold one place in each queue.
         self.lock, self.costly_lock = asyncio.Lock(), asyncio.Lock()
-        self._paid_off_at = 0.0
+        self._paid_off_at, self.waiting = 0.0, 0
 
     def add(self, seconds: float) -> None:
         self._paid_off_at = max(self._paid_off_at, time.monotonic()) + seconds / ALLOWANCE_A_SECOND
 
     @property
     def is_costly(self) -> bool:
-        return (self._paid_off_at - time.monotonic()) * ALLOWANCE_A_SECOND > ALLOWANCE
+        used = (self._paid_off_at - time.monotonic()) * ALLOWANCE_A_SECOND
+        return used > ALLOWANCE or self.waiting > step_queue.BURST
 
 
 @lru_cache(maxsize=10_000)
@@ -103,6 +105,7 @@ class Steps:
 
     async def first(self, step: Callable[..., T], *args: object) -> T:
         notice = asyncio.create_task(self._defer_in(BUSY_AFTER_SECONDS))
+        self._usage.waiting += 1
         try:
             async with self._place():
                 notice.cancel()
@@ -113,6 +116,7 @@ class Steps:
                 return await self.later(step, *args)
         finally:
             notice.cancel()
+            self._usage.waiting -= 1
 
     async def later(self, step: Callable[..., T], *args: object) -> T:
         """For the steps after the model's first call, which need no place in a queue."""
