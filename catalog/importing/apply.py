@@ -17,7 +17,7 @@ from django.db.models.functions import Substr
 from django.utils import timezone
 
 from catalog.entries.queries import current_versions
-from catalog.entries.snapshots import BLANK_VARIANT, ENTRY_FIELDS, State, batches, snapshot
+from catalog.entries.snapshots import BLANK_VARIANT, ENTRY_FIELDS, PRICES, State, batches, snapshot
 from catalog.entries.versions import next_revision
 from catalog.evidence import ITEM
 from catalog.importing.diff import Change, Plan, Progress
@@ -142,7 +142,9 @@ class _Writer:
             if after["about"] != before["about"]:
                 values["about_id"] = self._item_id(after["about"])
             if change.is_real:
-                values |= {"version": before["version"] + 1, "revision": _PENDING_REVISION, "updated_at": self.now}
+                values |= {"version": before["version"] + 1, "updated_at": self.now}
+                if _wording(before) != _wording(after):  # Servers learn such an entry again, while turns wait.
+                    values["revision"] = _PENDING_REVISION
                 values["was_published"] = before["was_published"] or after["active"]
             if values:
                 statements.update(Entry, values, id=before["id"])
@@ -196,6 +198,12 @@ class _Writer:
             statements.update(Passage, {"entry_id": None}, entry_id=entry, section=gone.section, text=gone.text)
         for added in sorted(set(now) - set(was)):
             statements.insert(Passage, {"entry_id": entry, **added._asdict(), "embedded": False})
+
+
+def _wording(state: State) -> State:
+    """Its facts but for the prices and the stock, which change most often and are in no lexicon."""
+    facts, unworded = snapshot(state), dict.fromkeys((*PRICES, "sale_starts", "sale_ends", "in_stock"))
+    return facts | {"variants": {key: variant | unworded for key, variant in facts["variants"].items()}}
 
 
 def _variant_rows(state: State) -> dict[str, State]:

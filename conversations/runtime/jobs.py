@@ -25,6 +25,7 @@ from conversations.orders import payouts, shop_orders
 from conversations.pipeline.trace import delete_old_prompts
 from conversations.realtime import open_pages
 from desk import claims
+from desk.db.thread_priority import Step, yield_if_costly
 from desk.db.write_ahead_log import truncate_log
 from desk.scheduler import PeriodicJob, run_each_if_due, run_if_due
 
@@ -40,9 +41,11 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("shop updates", 0.5, update_shops)
     yield PeriodicJob("shop alerts", 60, shop_alerts.report_overdue)
     yield PeriodicJob("abandoned imports", 2, discard_abandoned)
+    yield PeriodicJob("imported names", 0.5, _learn_imported_names, works_in_batches=True)
     yield PeriodicJob("clusters", 2, _cluster_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
-    yield PeriodicJob("abandoned hand-overs", 10, _watch_the_queue)
+    yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
+    yield PeriodicJob("repeated hand-overs", 10, handoff.alert_about_repeated_requests)
     yield PeriodicJob("erased conversations", 3, open_pages.refresh_erased)
     yield PeriodicJob("housekeeping", 5, keep_house)
     yield PeriodicJob("test runs", 0.5, question_runs.work_once, works_in_batches=True)
@@ -87,9 +90,9 @@ def keep_house() -> None:
     run_each_if_due(steps, HOURLY)
 
 
-def _watch_the_queue() -> None:
-    handoff.requeue_abandoned()
-    handoff.alert_about_repeated_requests()
+def _learn_imported_names() -> bool:
+    Step(is_costly=True).run(yield_if_costly)
+    return shared_library().lexicon.learn_ahead()
 
 
 def _cluster_misses() -> None:
