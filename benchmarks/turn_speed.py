@@ -70,7 +70,8 @@ def stored(shop: Shop) -> None:
 
         def kilobytes(rows: str) -> float:
             found = database.execute(f"SELECT {rows} IN (SELECT id FROM conversations_turn ORDER BY id DESC LIMIT 9)")
-            return sum(len(str(value or "").encode()) for row in found for value in row) / 9000
+            values = (value or "" for row in found for value in row)
+            return sum(len(value if isinstance(value, bytes) else str(value).encode()) for value in values) / 9000
 
         whole = kilobytes("* FROM conversations_turn WHERE id")
         whole += kilobytes("* FROM conversations_message WHERE turn_id")

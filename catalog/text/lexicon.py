@@ -39,7 +39,7 @@ class Lexicon:
         self._by_code: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
         self._title_lengths: defaultdict[str, set[int]] = defaultdict(set)
         self._category_sizes: Counter[str] = Counter()
-        self._facets: defaultdict[tuple[str, ...], set[Facet]] = defaultdict(set)
+        self._facets: dict[tuple[str, ...], tuple[Facet, ...]] = {}  # Most have one, for which a set is large.
         self._attributes: defaultdict[str, set[str]] = defaultdict(set)
         self._kinds: set[str] = set()
         self._hyphenated: dict[str, list[str]] = {}
@@ -75,18 +75,18 @@ class Lexicon:
         for word in said if facet.kind == ATTRIBUTE and len(said) <= 2 else ():
             self._attributes[word].update([facet.name] * word.isalpha())
         for way in ways:
-            if 0 < len(way) <= LONGEST_FACET:
-                self._facets[way].add(facet)
+            if 0 < len(way) <= LONGEST_FACET and facet not in (known := self._facets.get(way, ())):
+                self._facets[way] = (*known, facet)
 
     def facets_at(self, message: Sequence[str], start: int) -> tuple[int, list[Facet]]:
         """The longest facet that begins at `start`: its length in words, and every facet so spelled."""
         for length in range(min(LONGEST_FACET, len(message) - start), 0, -1):
             if facets := self._facets.get(tuple(message[start : start + length])):
-                return length, sorted(set(facets))
+                return length, sorted(facets)
         return 0, []
 
     def is_category(self, words: Sequence[str]) -> bool:
-        return any(facet.kind == CATEGORY for facet in list(self._facets.get(tuple(words), ())))
+        return any(facet.kind == CATEGORY for facet in self._facets.get(tuple(words), ()))
 
     def is_kind(self, word: str) -> bool:
         """Whether a category's name ends in this word, as "Lawn Mowers" does in "mower"."""

@@ -7,7 +7,8 @@ from django.db.models import prefetch_related_objects
 
 from catalog.entries.queries import current_versions
 from conversations.chat.source_cards import note_changes
-from conversations.models import Conversation, Message, PrivateNote, Turn
+from conversations.chat.stored_traces import traces_of
+from conversations.models import Conversation, Message, PrivateNote
 
 _STEPS = ("recall", "understand", "retrieve", "draft", "check")
 
@@ -25,7 +26,8 @@ def timeline(conversation: Conversation, after: int, after_note: int | None) -> 
     messages = list(rows.select_related("turn", "author"))
     prefetch_related_objects([message for message in messages if message.file_count], "attachments")
     note_changes([card for message in messages for card in message.sources])
-    traces = {m.seq: _trace_of(m.turn) for m in messages if m.turn and m.role == Message.Role.ASSISTANT}
+    turns = {m.seq: m.turn for m in messages if m.turn and m.role == Message.Role.ASSISTANT}
+    traces = dict(zip(turns, traces_of(list(turns.values())), strict=True))
     asked_at = {message.turn_id: message.seq for message in reversed(messages)}
     for message in messages:
         if trace := traces.get(message.seq):
@@ -36,10 +38,6 @@ def timeline(conversation: Conversation, after: int, after_note: int | None) -> 
     lines = [(message.seq, 0, Line(message, trace=traces.get(message.seq))) for message in messages]
     lines += [(note.after_seq, note.pk, Line(note=note)) for note in notes]
     return [line for _, _, line in sorted(lines, key=lambda each: each[:2])]
-
-
-def _trace_of(turn: Turn) -> dict[str, Any]:
-    return turn.trace | {"prompt": turn.prompt} if turn.prompt else turn.trace
 
 
 def explain(traces: list[dict[str, Any]]) -> None:

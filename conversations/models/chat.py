@@ -12,6 +12,7 @@ from django.utils import timezone
 from conversations.assistant.memory import buffer
 from conversations.models.attachments import Attachment
 from conversations.models.inbox import Tag
+from desk.db.fields import CompressedJSONField
 
 
 class Conversation(models.Model):
@@ -117,8 +118,9 @@ class Turn(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
-    trace = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
-    prompt = models.JSONField(null=True)  # The bulk of a trace, so it is kept for less long.
+    compressed_trace = CompressedJSONField(null=True)
+    plain_trace = models.JSONField(default=dict, encoder=DjangoJSONEncoder, db_column="trace")  # Of earlier releases.
+    prompt = CompressedJSONField(null=True)  # The bulk of a trace, so it is kept for less long.
     created_at = models.DateTimeField(auto_now_add=True)
     worker = models.CharField(max_length=32, blank=True)
     deferred_at = models.DateTimeField(null=True)  # Set while it waits because the desk is busy.
@@ -158,6 +160,23 @@ class Turn(models.Model):
 
     def __str__(self) -> str:
         return f"turn {self.pk}"
+
+    @property
+    def trace(self) -> dict[str, Any]:
+        return self.compressed_trace or self.plain_trace
+
+
+class SystemPrompt(models.Model):
+    """Each wording that a model has been sent. It is the same for many turns, so their prompts give only its digest."""
+
+    digest = models.CharField(max_length=16, primary_key=True)
+    text = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"system prompt {self.digest}"
 
 
 class Message(models.Model):

@@ -35,7 +35,7 @@ class Brief:
 def brief_of(conversation: Conversation) -> Brief:
     recent = list(
         conversation.messages.select_related("turn")
-        .defer("turn__trace", "turn__prompt")
+        .defer("turn__plain_trace", "turn__compressed_trace", "turn__prompt")
         .order_by("-seq")[:MESSAGES_READ]
     )
     replies = [message for message in recent if message.role == Message.Role.ASSISTANT]

@@ -14,6 +14,7 @@ from conversations.assistant.plan import Outcome
 from conversations.assistant.reply import Reply
 from conversations.chat import transcript
 from conversations.chat.language import speaking
+from conversations.chat.stored_traces import columns_for
 from conversations.exceptions import Refused
 from conversations.models import Message, Turn
 from conversations.pipeline.trace import figures_of
@@ -123,4 +124,4 @@ def _apologise(turn_id: int) -> None:
     with speaking(turn.conversation):
         reply = Reply(_(APOLOGY), Outcome.UNKNOWN, (), (), Pointers(), ())
     trace = {"has_failed": True}
-    transcript.deliver(turn, last.seq, reply, [], {"trace": trace, **figures_of(turn, trace, reply)}, [])
+    transcript.deliver(turn, last.seq, reply, [], {**columns_for(trace), **figures_of(turn, trace, reply)}, [])

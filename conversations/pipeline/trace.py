@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django.utils import timezone
@@ -25,8 +25,6 @@ from desk.models import DeskSettings
 logger = logging.getLogger("conversations.trace")  # Operators filter their logs by this name.
 
 LONGEST_PASSAGE = 300
-PROMPTS_KEPT_FOR = timedelta(days=7)
-BATCH, BATCH_PAUSE = 200, 0.1  # The pause, in seconds, lets turns take SQLite's write lock.
 _NO_MODEL = {
     "model": "",
     "prompt": [],
@@ -156,20 +154,6 @@ def _of_a_draft(attempt: Attempt, records: dict[int, Record]) -> dict[str, Any]:
         "opinion": opinion,
         "has_passed": attempt.has_passed,
     }
-
-
-def columns_for(trace: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "trace": {name: each for name, each in trace.items() if name != "prompt"},
-        "prompt": trace["prompt"] or None,
-    }
-
-
-def delete_old_prompts() -> None:
-    old = Turn.objects.filter(prompt__isnull=False, created_at__lt=timezone.now() - PROMPTS_KEPT_FOR)
-    while ids := list(old.values_list("pk", flat=True)[:BATCH]):
-        Turn.objects.filter(pk__in=ids).update(prompt=None)
-        time.sleep(BATCH_PAUSE)
 
 
 def figures_of(turn: Turn, trace: dict[str, Any], reply: Reply) -> dict[str, Any]:

@@ -24,13 +24,14 @@ from conversations.assistant.retrieval.evidence import gather_evidence
 from conversations.chat import transcript
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
+from conversations.chat.stored_traces import columns_for
 from conversations.customers import notes
 from conversations.llm.endpoint import Endpoint, current_endpoint
 from conversations.models import Conversation, Message, Turn
 from conversations.orders import lookups
 from conversations.pipeline.model_calls import Calls
 from conversations.pipeline.side_effects import apply_side_effects
-from conversations.pipeline.trace import Prepared, Stopwatch, columns_for, figures_of, report, trace_of
+from conversations.pipeline.trace import Prepared, Stopwatch, figures_of, report, trace_of
 from conversations.pipeline.turn_queue import Steps
 from conversations.pipeline.understand import plan_for
 from conversations.realtime import broadcast

@@ -15,6 +15,7 @@ from catalog.search.lookup import shared_library
 from catalog.shops.updates import update_shops
 from conversations.attachments import store
 from conversations.chat import handoff, summary_docx
+from conversations.chat.stored_traces import delete_old_prompts
 from conversations.console import question_runs
 from conversations.customers import erasure, notes, verification
 from conversations.learning.clusters import cluster_new_misses
@@ -22,7 +23,6 @@ from conversations.llm import status
 from conversations.models import Miss, Outgoing
 from conversations.notifications import mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
-from conversations.pipeline.trace import delete_old_prompts
 from conversations.realtime import open_pages
 from desk import claims
 from desk.db.thread_priority import Step, yield_if_costly

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 
-from babel import Locale
+from babel import Locale, localedata
 from babel.dates import get_month_names
 from babel.numbers import get_currency_name
 from babel.units import format_unit
@@ -127,6 +127,7 @@ def _names() -> _Names:
                     names.units.setdefault(key, unit)
         for noun, code in _currency_nouns(locale):
             names.currencies[noun].add(code)
+    localedata.clear_caches()  # Babel would keep a megabyte of each language for good.
     for english in MONTHS:
         names.months.pop(english, None)  # The English reader knows more ways to write these.
     return names

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from catalog.evidence import CATEGORY, OPTION, Filter, Record
 from catalog.text.figures import Kind
+from catalog.text.words import name_words
 from conversations.assistant.attributes import DURATION, PRICE, START, WEIGHT
 from conversations.assistant.memory.buffer import Remembered
 from conversations.assistant.plan import Categories, Gap, Items, Missing, Part, Remark
@@ -106,14 +107,16 @@ def _names_items(found: Filter, reading: Reading) -> bool:
 
 
 def _only_negates(found: Filter, reading: Reading) -> bool:
-    """Whether its one condition rules nothing out of the list in view. "No leather" may, and "no hurry" does not."""
+    """Whether its one condition is a negation, and rules no item out. "No leather" may, and "no hurry" does not."""
     if found != Filter(without=found.without):
         return False
     latest, catalogue = reading.memory.latest_answer(), reading.catalogue
     shown = Filter(entries=tuple(ref.entry for ref in latest_group(reading.memory).refs))
+    if not (shown.entries or any(map(catalogue.lexicon.has_word, name_words(" ".join(found.without))))):
+        return True  # Some description in a whole shop will have any word.
     listed = (latest and latest.pointers.next_page) or shown
     counts = (catalogue.count(listing.for_sql(each, catalogue)) for each in (listed, listed.narrowed_by(found)))
-    return not shown.entries or next(counts) == next(counts)
+    return next(counts) == next(counts)
 
 
 def _in_view(found: Filter, reading: Reading) -> tuple[Filter, Remembered | None] | None:

@@ -6,10 +6,12 @@ from django.utils import timezone
 from catalog.models import Variant
 from conversations.chat import transcript
 from conversations.chat.source_cards import note_changes
+from conversations.chat.stored_traces import delete_old_prompts
 from conversations.exceptions import Refused
-from conversations.models import Conversation, Turn
+from conversations.models import Conversation, SystemPrompt, Turn
 from conversations.pipeline import turns
-from conversations.pipeline.trace import Stopwatch, delete_old_prompts
+from conversations.pipeline.trace import Stopwatch
+from desk.models import DeskSettings
 from tests.support import Customer, answer, configure, import_files, keys, set_price
 
 pytestmark = pytest.mark.cluster
@@ -221,6 +223,22 @@ def test_a_trace_names_the_buffers_messages_and_does_not_copy_them(customer, adm
     assert "conservatory" in str(customer.requests[0].messages) and "conservatory" not in f"{turn.trace} {turn.prompt}"
     assert "Teak Bench" in turn.prompt[-1]["content"]
     assert "Then the buffer, up to #2" in admin_client.get(customer.page).text
+
+
+def test_each_wording_of_the_system_prompt_is_stored_once_and_shown_with_its_turns(customer, admin_client):
+    for instructions in ("Mention the kettle.", "Mention the kettle.", "Mention the teapot."):
+        DeskSettings(pk=1, extra_instructions=instructions).save()
+        customer.say("How much is the Teak Bench?", draft="It is £320.")
+    page = admin_client.get(customer.page).text
+    assert (page.count("the kettle"), page.count("the teapot"), SystemPrompt.objects.count()) == (2, 1, 2)
+
+
+def test_a_trace_that_an_earlier_release_stored_is_shown(customer, admin_client):
+    turn = customer.say("How much is the Teak Bench?", draft="It is £320.").turn
+    trace = turn.trace | {"prompt": [{"role": "system", "content": "An older wording"}]}
+    Turn.objects.update(plain_trace=trace, compressed_trace=None, prompt=None)
+    page = admin_client.get(customer.page).text
+    assert "An older wording" in page and "Draft passed" in page
 
 
 def test_a_prompt_is_deleted_after_a_week_and_the_rest_of_the_trace_stays(customer, admin_client):
