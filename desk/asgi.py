@@ -22,5 +22,5 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     if settings.RATE_LIMITS:
         step_queue.visitor.set(counted_as((scope.get("client") or [""])[0]))
     # Calling the handler itself would start a thread, which a turn's request has no use for.
-    is_for_a_turn = scope["type"] == "http" and TURN_PATHS.fullmatch(scope["path"])
+    is_for_a_turn = scope["type"] == "http" and not scope.get("root_path") and TURN_PATHS.fullmatch(scope["path"])
     await (http.handle if is_for_a_turn else _router)(scope, receive, send)

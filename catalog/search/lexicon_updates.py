@@ -71,7 +71,8 @@ class _NextLexicon:
     def __init__(self, revision: int) -> None:
         self.lexicon, self.revision = Lexicon(), revision
         self._staged: list[int] = []
-        self._last_id, self._descriptions = 0, DESCRIPTIONS_LEARNED
+        self._live: list[int] = []
+        self._last_id = 0
 
     def is_awaited(self) -> bool:
         staged = Entry.objects.filter(kind__in=STAGED_KINDS)
@@ -79,9 +80,10 @@ class _NextLexicon:
 
     def learn_a_batch(self) -> bool:
         if rows := list(Entry.objects.filter(id__gt=self._last_id).order_by("id").values_list("id", "kind")[:BATCH]):
-            _learn(self.lexicon, Entry.objects.filter(id__in=[id_ for id_, _ in rows]), self._descriptions)
-            self._descriptions = max(0, self._descriptions - len(rows))
-            self._staged += (id_ for id_, kind in rows if kind in STAGED_KINDS)
+            for learned, are_staged in ((self._live, False), (self._staged, True)):
+                if ids := [id_ for id_, kind in rows if (kind in STAGED_KINDS) == are_staged]:
+                    _learn(self.lexicon, Entry.objects.filter(id__in=ids), max(0, DESCRIPTIONS_LEARNED - len(learned)))
+                    learned += ids
             self._last_id = rows[-1][0]
         return bool(rows)
 

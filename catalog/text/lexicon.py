@@ -1,6 +1,6 @@
 """The names, codes, categories and facets in the catalogue, held in memory to recognise them in a message.
 
-It maps words to ids, and holds no facts. `catalog.search.lookup` keeps it current.
+It maps words to ids, and holds no facts. `catalog.search.lexicon_updates` keeps it current.
 """
 
 import re

@@ -14,6 +14,7 @@ from desk.db.thread_priority import Step
 
 SLOW_STEP_SECONDS = 0.025
 BURST = 4  # A visitor with so many steps or turns waiting yields to the others.
+BURST_SLICE_SECONDS = 0.025  # What it then gets after each full pause, so that a desk that is never idle serves it too.
 
 # The address whose request, socket or turn is being served. Empty if it is nobody's in particular.
 visitor: ContextVar[str] = ContextVar("visitor", default="")
@@ -22,6 +23,7 @@ visitor: ContextVar[str] = ContextVar("visitor", default="")
 class _Queue:
     def __init__(self) -> None:
         self._lock, self._waiting = asyncio.Lock(), 0
+        self._yields_from = 0.0
 
     @asynccontextmanager
     async def place(self, bursts_yield: bool) -> AsyncIterator[bool]:
@@ -32,10 +34,11 @@ class _Queue:
         finally:
             self._waiting -= 1
         release, timer = cache(self._lock.release), None  # Once only.
+        loop, is_a_burst = asyncio.get_running_loop(), bursts_yield and self._waiting >= BURST
         try:
-            if is_a_burst := bursts_yield and self._waiting >= BURST:
-                await thread_priority.wait_for_others()
-            timer = asyncio.get_running_loop().call_later(SLOW_STEP_SECONDS, release)
+            if is_a_burst and loop.time() >= self._yields_from and not await thread_priority.wait_for_others():
+                self._yields_from = loop.time() + BURST_SLICE_SECONDS
+            timer = loop.call_later(SLOW_STEP_SECONDS, release)
             yield is_a_burst
         finally:
             release()

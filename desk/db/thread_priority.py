@@ -1,6 +1,7 @@
 """Lets costly work yield to customers' ordinary work. Threads have no priorities for the GIL."""
 
 import asyncio
+import math
 import sys
 import threading
 import time
@@ -15,6 +16,8 @@ T = TypeVar("T")
 # In seconds. Costly work waits so long at most, then gets a slice of the processor. A turn's steps have gaps.
 LONGEST_YIELD, SLICE, GAP = 0.1, 0.003, 0.01
 COSTLY_AFTER = 0.05  # Of the processor, used by one step.
+# In all, for a step that began as an ordinary one. It holds a thread and a place that others may be waiting for.
+ORDINARY_YIELDS = 0.15
 # A turn gives up the GIL at each query and row. Beside a busy thread, it waits this long each time to get it back.
 USUAL_SWITCH, QUICK_SWITCH = sys.getswitchinterval(), 0.0002
 
@@ -29,6 +32,7 @@ class Step:
 
     def __init__(self, is_costly: bool) -> None:
         self._yields_after = 0.0 if is_costly else COSTLY_AFTER
+        self._may_yield_for = math.inf if is_costly else ORDINARY_YIELDS
 
     def run(self, work: Callable[[], T]) -> T:
         self._yields_after += time.thread_time()
@@ -48,9 +52,10 @@ class Step:
         _ordinary.discard(self)
         _costly.add(self)
         sys.setswitchinterval(QUICK_SWITCH)
-        deadline = time.monotonic() + LONGEST_YIELD
-        while _must_wait(deadline):
+        start = time.monotonic()
+        while _must_wait(start + min(LONGEST_YIELD, self._may_yield_for)):
             time.sleep(GAP / 2)
+        self._may_yield_for -= time.monotonic() - start
         self._yields_after = time.thread_time() + SLICE
 
 
@@ -72,11 +77,12 @@ def yield_if_costly() -> None:
         step.yield_if_due()
 
 
-async def wait_for_others() -> None:
-    """The same pause, before a costly step takes a thread."""
+async def wait_for_others() -> bool:
+    """The same pause, before a costly step takes a thread. False if it ended before their work did."""
     deadline = time.monotonic() + LONGEST_YIELD
     while _must_wait(deadline):
         await asyncio.sleep(GAP / 2)
+    return time.monotonic() < deadline
 
 
 def _must_wait(deadline: float) -> bool:

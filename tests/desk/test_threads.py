@@ -74,3 +74,37 @@ def test_a_step_that_waits_holds_up_the_next_only_briefly():
         return await asyncio.gather(in_thread(may_end.wait, 30), in_thread(may_end.set))
 
     assert run_in_a_loop(run()) == [True, None]
+
+
+def test_a_step_that_began_as_an_ordinary_one_yields_only_so_long_in_all(monkeypatch):
+    monkeypatch.setattr(thread_priority, "COSTLY_AFTER", 0)
+    monkeypatch.setattr(thread_priority, "SLICE", 0)
+    monkeypatch.setattr(thread_priority.time, "sleep", (pauses := []).append)
+
+    def pauses_of_the_third_yield():
+        for _ in range(3):
+            pauses.clear()
+            thread_priority.yield_if_costly()
+        return len(pauses)
+
+    with thread_priority.ordinary(), thread_priority.ordinary() as step:
+        assert not step.run(pauses_of_the_third_yield)
+        assert thread_priority.Step(is_costly=True).run(pauses_of_the_third_yield)
+
+
+def test_on_a_desk_that_is_never_idle_a_burst_does_not_wait_before_every_step(monkeypatch):
+    monkeypatch.setattr(step_queue, "BURST_SLICE_SECONDS", 60)
+    waits = []
+
+    async def wait(wait=thread_priority.wait_for_others):
+        waits.append(await wait())
+        return waits[-1]
+
+    async def run():
+        step_queue.visitor.set("192.0.2.1")
+        with thread_priority.ordinary():
+            await asyncio.gather(*(in_thread(list) for _ in range(40)))
+
+    monkeypatch.setattr(thread_priority, "wait_for_others", wait)
+    run_in_a_loop(run())
+    assert waits == [False]

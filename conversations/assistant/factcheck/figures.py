@@ -42,6 +42,7 @@ class FigureCheck:
         self.claims = [Claim(figure, each, self.facts) for each in sentences for figure in each.figures]
         self.named = items_of(mention for each in sentences for mention in each.mentions if len(mention.items) == 1)
         self.found: dict[Figure, Finding] = {}
+        self._read: dict[str, list[Figure]] = {}
 
     def findings(self) -> Iterator[Finding]:
         for claim in self.claims[MAX_FIGURES : MAX_FIGURES + 1]:
@@ -94,18 +95,21 @@ class FigureCheck:
         shared, is_given = max(terms, default=(0, False))
         return shared > 1 and not is_given
 
-    @cached_property
+    @property
     def _asked(self) -> list[Figure]:
         return self._figures_in(self.grounds.question)[:MAX_FIGURES]
 
-    @cached_property
+    @property
     def _customers(self) -> list[Figure]:
         return self._asked + self._figures_in(self.grounds.earlier_questions)[-MAX_FIGURES:]
 
     def _figures_in(self, message: str) -> list[Figure]:
-        text = plain(message).text
-        self.grounds.pause()
-        return find_figures_in_any_language(text)
+        """Not a cached_property: before Python 3.12, all turns would wait for its one lock."""
+        if message not in self._read:
+            text = plain(message).text
+            self.grounds.pause()
+            self._read[message] = find_figures_in_any_language(text)
+        return self._read[message]
 
     def _is_the_customers(self, claim: Claim) -> bool:
         if claim.figure.kind is Kind.CODE:

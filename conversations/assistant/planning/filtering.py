@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from catalog.evidence import CATEGORY, OPTION, Filter, Record
 from catalog.text.figures import Kind
-from catalog.text.words import name_words
+from catalog.text.words import words
 from conversations.assistant.attributes import DURATION, PRICE, START, WEIGHT
 from conversations.assistant.memory.buffer import Remembered
 from conversations.assistant.plan import Categories, Gap, Items, Missing, Part, Remark
@@ -67,7 +67,7 @@ def by_filters(reading: Reading) -> Candidate | None:
     # With a subject, "in black?" and "is breakfast included?" are about that.
     if (reading.items and not (selects or is_a_statement)) or not _names_items(found, reading):
         return None
-    if not (selects or reading.names_products) and _only_negates(found, reading):
+    if found.without and not (selects or reading.names_products) and _only_negates(found, reading):
         return None
     scope, origin = _in_view(found, reading) or (found, None)
     if isinstance(part := _ordered(scope, reading) if reading.order else _page(scope, reading), Missing):
@@ -93,9 +93,9 @@ def _as_filters(reading: Reading) -> Filter:
         if figure.kind is Kind.MONEY and not reading.has_pronoun and (not reading.item or reading.names_products):
             found = replace(found, lowest=figure.numbers[-1], highest=figure.numbers[-1])
     left = (token for token in (*reading.rest, *reading.variant_words) if token.is_topic and not token.is_negated)
-    words = tuple(dict.fromkeys(token.word for token in left if token not in used))
+    said = tuple(dict.fromkeys(token.word for token in left if token not in used))
     # Within a category a word may be anywhere. Without one it must say what the item is.
-    return replace(found, mentioning=words) if found.categories else replace(found, words=words)
+    return replace(found, mentioning=said) if found.categories else replace(found, words=said)
 
 
 def _names_items(found: Filter, reading: Reading) -> bool:
@@ -107,16 +107,9 @@ def _names_items(found: Filter, reading: Reading) -> bool:
 
 
 def _only_negates(found: Filter, reading: Reading) -> bool:
-    """Whether its one condition is a negation, and rules no item out. "No leather" may, and "no hurry" does not."""
-    if found != Filter(without=found.without):
-        return False
-    latest, catalogue = reading.memory.latest_answer(), reading.catalogue
-    shown = Filter(entries=tuple(ref.entry for ref in latest_group(reading.memory).refs))
-    if not (shown.entries or any(map(catalogue.lexicon.has_word, name_words(" ".join(found.without))))):
-        return True  # Some description in a whole shop will have any word.
-    listed = (latest and latest.pointers.next_page) or shown
-    counts = (catalogue.count(listing.for_sql(each, catalogue)) for each in (listed, listed.narrowed_by(found)))
-    return next(counts) == next(counts)
+    """Whether its one condition rules out words that no item has. "No leather" is a filter, and "no hurry" is not."""
+    having = (Filter(mentioning=tuple(words(phrase))) for phrase in found.without)
+    return found == Filter(without=found.without) and not any(_names_items(each, reading) for each in having)
 
 
 def _in_view(found: Filter, reading: Reading) -> tuple[Filter, Remembered | None] | None:

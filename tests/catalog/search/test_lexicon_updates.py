@@ -12,7 +12,7 @@ from tests.support import import_files
 pytestmark = pytest.mark.cluster
 HEADER = "sku,name,category,price,currency,colour\n"
 OLD = HEADER + "B1,Teak Bench,Benches,320,GBP,brown\nB2,Oak Bench,Benches,200,GBP,grey\n"
-NEW = HEADER + "".join(f"C{number},Bench Cover {number},Covers,{10 + number},GBP,green\n" for number in range(9))
+NEW = f"description,{HEADER}" + "".join(f"A tarpaulin.,C{n},Bench Cover {n},Covers,1{n},GBP,green\n" for n in range(9))
 
 
 @pytest.fixture
@@ -94,3 +94,9 @@ def test_the_names_of_a_failed_import_are_never_known(names, write, monkeypatch,
 def test_a_new_price_is_nothing_to_learn_and_a_new_name_is(names, write, monkeypatch):
     import_files(write("old.csv", OLD.replace("320", "330").replace("Oak", "Elm")))
     assert entries_learned_by(names.get, monkeypatch) == 1 and names.get()[0].named("Elm Bench")
+
+
+def test_the_imports_descriptions_are_learned_however_many_the_shop_has(names, write, monkeypatch):
+    monkeypatch.setattr(lexicon_updates, "DESCRIPTIONS_LEARNED", 2)
+    import_with(write, monkeypatch, lambda: [names.learn_ahead() for _ in range(3)])
+    assert names.get()[0].knows("tarpaulin")

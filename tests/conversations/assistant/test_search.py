@@ -83,9 +83,10 @@ def test_a_remark_that_negates_a_word_lists_nothing(shoes, before, remark):
     assert not keys(play([*before, remark]))
 
 
-def test_a_negated_word_narrows_the_list_in_view(shoes):
+def test_a_negated_word_of_the_shops_is_a_filter(shoes):
     assert keys(play(["show me shoes", "no leather"])) == ["dune"]
-    assert keys(play(["anything without leather?"])) == ["dune", "sock/Grön"]
+    for message in ("anything without leather?", "I don't want leather", "no leather", "not Swoop"):
+        assert keys(play([message])) == ["dune", "sock/Grön"], message
 
 
 def test_items_policies_and_faqs_share_one_ranking(garden):
