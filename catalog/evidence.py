@@ -162,7 +162,8 @@ class Record:
         return sorted({offer.price for offer in self.offers if offer.price}, key=lambda m: (m.amount, m.currency))
 
     def narrowed(self, offers: tuple[int, ...]) -> "Record":
-        return replace(self, chosen=offers if len(self.all_offers) > 1 else ())
+        chosen = offers if len(self.all_offers) > 1 else ()
+        return self if chosen == self.chosen else replace(self, chosen=chosen)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from channels.layers import get_channel_layer
+from django.conf import settings
 from django.db import transaction
 
 from conversations.models import Conversation
@@ -31,7 +32,7 @@ def use_loop(loop: asyncio.AbstractEventLoop) -> None:
 
 def announce(group: str, type_: str, **fields: Any) -> None:
     """Sends an event from any thread, without waiting. A layer may only be used on the server's loop."""
-    if _loop:
+    if _loop and (settings.IS_CLUSTER or group in get_channel_layer().groups):  # Waking the loop is not free.
         with suppress(RuntimeError):  # The server has just stopped.
             asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(group, {"type": type_, **fields}), _loop)
 

@@ -35,6 +35,7 @@ class Step:
         self._may_yield_for = math.inf if is_costly else ORDINARY_YIELDS
 
     def run(self, work: Callable[[], T]) -> T:
+        self._not_before = time.monotonic() + self._yields_after  # This clock is ten times as quick to read.
         self._yields_after += time.thread_time()
         _running[thread := threading.get_ident()] = self
         try:
@@ -46,6 +47,8 @@ class Step:
                 sys.setswitchinterval(QUICK_SWITCH if _costly else USUAL_SWITCH)
 
     def yield_if_due(self) -> None:
+        if time.monotonic() < self._not_before:
+            return
         # Not in a transaction, which the ordinary work may be waiting for.
         if time.thread_time() < self._yields_after or connection.in_atomic_block:
             return
