@@ -22,13 +22,20 @@ class Customer:
     def messages(self) -> list[dict[str, Any]]:
         return self._request("GET", f"/{self.id}/messages")["messages"]
 
+    def fetch_messages(self) -> bytes:
+        """Not parsed, which would hold up the other customers in this process."""
+        return self._fetch("GET", f"/{self.id}/messages")
+
     def hang_up(self) -> None:
         self._connection.close()
 
     def _request(self, method: str, path: str, body: object = None) -> Any:
+        return json.loads(self._fetch(method, path, body))
+
+    def _fetch(self, method: str, path: str, body: object = None) -> bytes:
         headers = {"Authorization": f"Bearer {self.token}", **self._forwarded}
         self._connection.request(method, f"/api/v1/conversations{path}", json.dumps(body).encode(), headers)
-        return json.load(self._connection.getresponse())
+        return self._connection.getresponse().read()
 
 
 def milliseconds(work: Callable[..., object], *args: object) -> float:

@@ -68,7 +68,7 @@ def rereading(port: int, items: list[Item]) -> Iterator[None]:
 
     def read(reader: Customer) -> None:
         while not is_done.wait(1):
-            reader.messages()
+            reader.fetch_messages()
 
     with ThreadPoolExecutor(len(readers)) as pool:
         reading = pool.map(read, readers)
