@@ -20,10 +20,15 @@ x-desk: &desk
 services:
   desk-1:
     <<: *desk
-    ports: ["127.0.0.1:8001:8000"]
+    # The same port inside and out, as links in mail name it until the desk has a public address.
+    command: [serve, --host, 0.0.0.0, --port, "8001"]
+    ports: ["127.0.0.1:8001:8001"]
+    healthcheck: { test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8001/healthz')"] }
   desk-2:
     <<: *desk
-    ports: ["127.0.0.1:8002:8000"]
+    command: [serve, --host, 0.0.0.0, --port, "8002"]
+    ports: ["127.0.0.1:8002:8002"]
+    healthcheck: { test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8002/healthz')"] }
   postgres:
     image: postgres:15
     restart: unless-stopped

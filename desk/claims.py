@@ -20,6 +20,7 @@ M = TypeVar("M", bound=Model)
 WORKER_ID = uuid.uuid4().hex
 HEARTBEAT_SECONDS = 2
 PRESUMED_DEAD = timedelta(seconds=10)
+LONGEST_AHEAD = timedelta(minutes=10)  # A later heartbeat is from before the clock was set back.
 
 
 def claim(rows: QuerySet[M], limit: int | None = None) -> Iterator[M]:
@@ -53,5 +54,6 @@ def release_all() -> None:
 def _other_live_workers() -> list[str]:
     if not settings.IS_CLUSTER:
         return []
-    others = Worker.objects.filter(seen_at__gte=timezone.now() - PRESUMED_DEAD).exclude(pk=WORKER_ID)
+    now = timezone.now()
+    others = Worker.objects.filter(seen_at__range=(now - PRESUMED_DEAD, now + LONGEST_AHEAD)).exclude(pk=WORKER_ID)
     return list(others.values_list("pk", flat=True))

@@ -65,6 +65,7 @@ def _span(text: str) -> tuple[int, int]:
     if not (span := _SPAN.fullmatch(text)):
         raise ValueError
     start, end = _minutes(*span.groups()[:3]), _minutes(*span.groups()[3:])
+    end = end or MINUTES_A_DAY  # Until midnight.
     # "9-5" most likely means until 17:00, but "9:00-5:00" would read as a night shift.
     is_doubtful = end <= start < 13 * 60 and not (span[3] and span[6])
     if is_doubtful or start >= MINUTES_A_DAY or (span[6] == "pm" and not span[3] and start + 12 * 60 < end):

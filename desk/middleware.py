@@ -52,6 +52,20 @@ def monitoring(get_response: Handler) -> Handler:
 
 
 @async_only_middleware
+def secure_cookies(get_response: Handler) -> Handler:
+    """A cookie that was set over HTTPS is never sent without it. The address may change while the desk runs."""
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = await get_response(request)
+        if request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
+        return response
+
+    return middleware
+
+
+@async_only_middleware
 def turn_requests(get_response: Handler) -> Handler:
     """Keeps them on the event loop. The sync middleware would hold a thread for each, until its reply is written."""
     hooks: list[Any] = [each(get_response) for each in (SecurityMiddleware, CommonMiddleware, XFrameOptionsMiddleware)]

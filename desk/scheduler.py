@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from desk.claims import claim
+from desk.clock import is_due
 from desk.models import Job
 
 RETRY_SECONDS = 3
@@ -62,7 +63,7 @@ def run_in_background(name: str, work: Callable[..., object], *args: object) -> 
 def run_if_due(name: str, interval: timedelta, work: Callable[[], object]) -> None:
     """Calls `work` once per `interval` across all processes and restarts. If the process dies first, it stays due."""
     Job.objects.get_or_create(name=name)
-    for _ in claim(Job.objects.filter(name=name, due_at__lte=timezone.now())):
+    for _ in claim(Job.objects.filter(is_due("due_at", interval), name=name)):
         pause = min(interval, RETRY_SCHEDULED)
         try:
             work()
@@ -73,7 +74,7 @@ def run_if_due(name: str, interval: timedelta, work: Callable[[], object]) -> No
 
 def run_each_if_due(steps: Mapping[str, Callable[[], object]], interval: timedelta) -> None:
     """Each step has its own schedule, so one that fails holds up no other."""
-    not_due = set(Job.objects.filter(due_at__gt=timezone.now()).values_list("name", flat=True))
+    not_due = set(Job.objects.exclude(is_due("due_at", interval)).values_list("name", flat=True))
     for name, work in steps.items():
         if name not in not_due:
             try:

@@ -19,6 +19,11 @@ def derived(purpose: str) -> str:
     return salted_hmac("factdesk", purpose, algorithm="sha256").hexdigest()
 
 
+def fingerprint(key: str) -> str:
+    """Tells one secret key from another, and gives neither away."""
+    return salted_hmac("factdesk", "fingerprint", secret=key, algorithm="sha256").hexdigest()
+
+
 def encrypt(text: str) -> str:
     return _cipher().encrypt(text.encode()).decode()
 

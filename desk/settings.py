@@ -56,7 +56,7 @@ if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
     ALLOWED_HOSTS.append(_public.hostname or "")
     CSRF_TRUSTED_ORIGINS.append(f"{_public.scheme}://{_public.netloc}")
-ROOT_URL = PUBLIC_URL or "http://127.0.0.1:8000"  # For links in mail. `serve` puts in the address that it has.
+LOCAL_URL = "http://127.0.0.1:8000"  # `serve` puts in the address that it has.
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 TRUSTED_PROXIES = env.networks("DESK_TRUSTED_PROXIES")
 if env.choice("DESK_HTTPS_ONLY", "off", "on") == "on":
@@ -103,6 +103,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "desk.middleware.monitoring",
     "desk.middleware.turn_requests",
+    "desk.middleware.secure_cookies",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -129,7 +130,8 @@ DATABASES: dict[str, dict[str, Any]] = {
             # Every turn writes, so take the write lock at the start and queue for it.
             "transaction_mode": "IMMEDIATE",
             "timeout": _patience,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+            # With FULL, a commit is on the disk before anyone is told of it, so a power cut cannot undo it.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
 }
@@ -137,7 +139,7 @@ if IS_CLUSTER:
     DATABASES["default"] = _server = Env.db_url_config(DATABASE_URL)
     _limits = {"connect_timeout": 5, "options": f"-c lock_timeout={1000 * _patience:.0f}"}
     _server["OPTIONS"] = _limits | _server.get("OPTIONS", {})
-# An item's page has a dozen fields for each variant.
+# An item's page has a dozen fields for each variant that it shows, and several for each attribute.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 15_000
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

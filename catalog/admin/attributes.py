@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 
 from catalog.entries import privacy
-from catalog.importing.privacy import look_private
+from catalog.importing.privacy import attributes_to_decide
 from catalog.models import Attribute
 
 
@@ -32,7 +32,7 @@ class AttributeAdmin(admin.ModelAdmin):
         stored = Attribute.objects.order_by().values("name").annotate(items=Count("id"), example=Max("value"))
         rows: dict[str, dict[str, Any]] = {name: {"name": name, "items": 0} for name in decided}
         rows |= {row["name"]: dict(row) for row in stored}
-        doubtful = look_private((name for name in rows if rows[name]["items"]), decided)
+        doubtful = attributes_to_decide()
         if request.method == "POST":
             self._decide(request, rows)
             return redirect("admin:catalog_attribute_changelist")

@@ -11,12 +11,14 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from catalog import demo
-from catalog.admin.forms import AttributeForm, EntryForm, ItemByKeyField, TextForm, VariantForm, VariantFormSet
+from catalog.admin.forms import EntryForm, ItemByKeyField, TextForm
+from catalog.admin.inlines import AttributeInline, VariantInline, match_the_stock, variant_page
+from catalog.admin.ownership import connected_shop, feed_of
 from catalog.entries.snapshots import differences
 from catalog.entries.versions import delete_entries, record_changes, set_active
 from catalog.evidence import FAQ, ITEM, POLICY, Money
 from catalog.importing.privacy import attributes_to_decide
-from catalog.models import Attribute, Entry, Faq, Item, Policy, Variant
+from catalog.models import Entry, Faq, Item, Policy, Variant
 from desk.models import DeskSettings
 
 VERSIONS_SHOWN = 200
@@ -32,6 +34,7 @@ class EntryAdmin(admin.ModelAdmin):
     search_fields = ["title", "key"]
     ordering = ["title", "id"]
     change_list_template = "admin/catalog/entries.html"
+    change_form_template = "admin/catalog/entry.html"
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
@@ -40,8 +43,23 @@ class EntryAdmin(admin.ModelAdmin):
             form.base_fields["body"].required = self.kind != ITEM
         return type(form.__name__, (form,), {"kind": self.kind})
 
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """The shop's next read would bring it back."""
+        is_in_a_shop = obj is not None and not obj.is_dropped and connected_shop(obj) is not None
+        return not is_in_a_shop and super().has_delete_permission(request, obj)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if entry := context["original"]:
+            context["feed"] = feed_of(entry)
+            context["variant_page"] = variant_page(request, entry)
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Entry, form: Any, change: bool) -> None:
         obj.kind = self.kind
+        if "active" in form.changed_data:
+            obj.is_withheld = not obj.active
         obj.body = obj.body.replace("\r\n", "\n")
         # As on import, an item is known by its SKU, else by its name.
         sku = request.POST.get("variants-0-sku", "").strip() if not request.POST.get("variants-0-options") else ""
@@ -50,6 +68,8 @@ class EntryAdmin(admin.ModelAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
+        if self.kind == ITEM and change:
+            match_the_stock(form.instance, *formsets)
         record_changes([form.instance.pk], request.user.get_username())
 
     def response_change(self, request: HttpRequest, obj: Entry) -> HttpResponse:
@@ -64,16 +84,16 @@ class EntryAdmin(admin.ModelAdmin):
     def delete_queryset(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> None:
         delete_entries(queryset)
 
-    @admin.action(description="Withdraw the selected entries", permissions=["change"])
+    @admin.action(description="Withdraw the selected %(verbose_name_plural)s", permissions=["change"])
     def withdraw(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> None:
         self._set_active(request, queryset, False)
 
-    @admin.action(description="Publish the selected entries", permissions=["change"])
+    @admin.action(description="Publish the selected %(verbose_name_plural)s", permissions=["change"])
     def publish(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> None:
         self._set_active(request, queryset, True)
 
     def _set_active(self, request: HttpRequest, queryset: models.QuerySet[Any], active: bool) -> None:
-        changed = set_active(queryset, active, request.user.get_username())
+        changed = set_active(queryset, active, request.user.get_username(), is_withheld=not active)
         self.message_user(request, f"{changed} {'published' if active else 'withdrawn'}.")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -88,27 +108,6 @@ class EntryAdmin(admin.ModelAdmin):
         rows = [(version, differences(snapshots[i + 1], snapshots[i])) for i, version in enumerate(versions)]
         context = {"title": f"Versions of {entry}", "entry": entry, "opts": self.opts, "rows": rows[:VERSIONS_SHOWN]}
         return TemplateResponse(request, "admin/catalog/versions.html", self.admin_site.each_context(request) | context)
-
-
-class VariantInline(admin.StackedInline):
-    model = Variant
-    form = VariantForm
-    formset = VariantFormSet
-    verbose_name_plural = "Price and variants"
-    fields = [
-        ("price", "currency", "price_note", "former_price"),
-        ("sku", "options", "in_stock", "active"),
-        ("sale_price", "sale_starts", "sale_ends"),
-    ]
-
-    def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:
-        return 0 if obj else 1
-
-
-class AttributeInline(admin.TabularInline):
-    model = Attribute
-    form = AttributeForm
-    extra = 0
 
 
 @admin.register(Item)
@@ -150,6 +149,9 @@ class ItemAdmin(EntryAdmin):
                 key = "/".join([form.instance.key, *(value for _, value in row.options)])
                 row.key = _unused(Variant.objects.filter(entry=form.instance), key)
             row.save()
+        for variant, changed in formset.changed_objects:
+            if "active" in changed:
+                Variant.objects.filter(pk=variant.pk).update(is_withheld=not variant.active)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.remove_demo)

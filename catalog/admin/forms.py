@@ -7,6 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from catalog.admin.errors import as_form_error
+from catalog.admin.ownership import shops_fields
 from catalog.evidence import Money
 from catalog.importing.cells import AttributeReader, DateReader, yes_or_no
 from catalog.importing.offers import check_period
@@ -29,7 +30,7 @@ class PriceField(forms.CharField):
         return text + "0" * (len(text.partition(".")[2]) == 3)
 
     def clean(self, value: Any) -> Decimal | None:
-        text = super().clean(value)
+        text = super().clean(self.prepare_value(value))  # A disabled field is given its stored value.
         with as_form_error():
             amount, currency = PriceReader([], Options()).read(text)
         if currency:
@@ -45,9 +46,10 @@ class OptionsField(forms.CharField):
         return "; ".join(f"{name}: {choice}" for name, choice in value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[list[str]]:
-        pairs = [
-            [part.strip() for part in pair.split(":", 1)] for pair in super().clean(value).split(";") if pair.strip()
-        ]
+        if self.disabled:
+            return value or []
+        text = super().clean(value)
+        pairs = [[part.strip() for part in pair.split(":", 1)] for pair in text.split(";") if pair.strip()]
         if any(len(pair) != 2 or not all(pair) for pair in pairs):
             raise forms.ValidationError("Write options like this: Size: Large; Colour: Blue")
         return pairs
@@ -67,7 +69,8 @@ class MomentInput(forms.TextInput):
         day, _, clock = str(value or "").partition(" ")
         clock = "" if clock == self.whole_day else clock.removesuffix(":00") if len(clock) > 5 else clock
         time = forms.TextInput({"type": "time", "aria-label": f"{self.label}: time, if not the whole day"})
-        inputs = super().render(name, day, attrs, renderer), time.render(f"{name}_time", clock, None, renderer)
+        is_disabled = {"disabled": bool(attrs and attrs.get("disabled"))}
+        inputs = super().render(name, day, attrs, renderer), time.render(f"{name}_time", clock, is_disabled, renderer)
         return format_html('<span class="moment">{}{}</span>', *inputs)
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
@@ -92,7 +95,7 @@ class MomentField(forms.CharField):
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         try:
-            return self.clean(data) != (initial or "")
+            return not self.disabled and self.clean(data) != (initial or "")
         except forms.ValidationError:
             return True
 
@@ -156,13 +159,28 @@ class VariantForm(forms.ModelForm):
 
 
 class VariantFormSet(forms.BaseInlineFormSet):
+    shown: list[int] = []  # The ids of the variants on this page.
+    is_the_shops = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs["queryset"] = Variant.objects.filter(pk__in=self.shown)
+        super().__init__(*args, **kwargs)
+
+    def add_fields(self, form: Any, index: int | None) -> None:
+        super().add_fields(form, index)
+        if self.is_the_shops:
+            for name in set(VariantForm.Meta.fields) - {"active"}:
+                form.fields[name].disabled = True
+
     def clean(self) -> None:
         super().clean()
-        if any(self.errors):
+        if any(self.errors) or self.is_the_shops:
             return
         kept = [form.cleaned_data for form in self.forms if form.cleaned_data and not form.cleaned_data.get("DELETE")]
-        choices = [tuple(value for _, value in data["options"]) for data in kept]
-        if not kept:
+        elsewhere = Variant.objects.filter(entry_id=self.instance.pk).exclude(pk__in=self.shown)
+        options = [*(data["options"] for data in kept), *elsewhere.values_list("options", flat=True)]
+        choices = [tuple(value for _, value in each) for each in options]
+        if not choices:
             raise forms.ValidationError("An item needs one row here, with a price or at least a currency.")
         if len(set(choices)) < len(choices):
             raise forms.ValidationError("Give each variant different options, so that customers can tell them apart.")
@@ -201,6 +219,8 @@ class EntryForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["seen_version"] = self.instance.version
+        for name in self.fields.keys() & shops_fields(self.instance):
+            self.fields[name].disabled = True
 
     def clean_key(self) -> str:
         key = self.cleaned_data["key"]

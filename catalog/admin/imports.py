@@ -1,5 +1,6 @@
 """Importing in the admin: upload, correct the columns, preview, apply, undo."""
 
+import errno
 from datetime import timedelta
 from typing import Any
 
@@ -65,7 +66,14 @@ class ImportAdmin(admin.ModelAdmin):
             author=request.user.get_username(),
             options={"currency": form.cleaned_data["currency"], "replace_policies": True},
         )
-        uploads.store(run, files)
+        try:
+            uploads.store(run, files)
+        except OSError as error:
+            uploads.discard(run)
+            run.delete()
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            form.add_error("uploads", uploads.DISK_IS_FULL if is_full else f"Nothing was uploaded: {error.strerror}.")
+            return self._page(request, "upload", {"title": "Import files", "form": form})
         runs.start_in_background(run)
         return redirect("admin:catalog_importrun_change", run.pk)
 
@@ -78,7 +86,7 @@ class ImportAdmin(admin.ModelAdmin):
         may_act = self.has_add_permission(request) and (not run.shop or request.user.has_perm("catalog.change_shop"))
         if request.method == "POST" and not may_act:
             raise PermissionDenied
-        action = request.POST.get("action") or "read" * bool(request.POST.keys() & {"publish", "hold_back"})
+        action = request.POST.get("action", "")
         has_options = action == "read" or (action == "apply" and "currency" in request.POST)
         initial = run.options | {"source": run.source, "replace": run.replace}
         data, pages = request.POST if has_options else None, run.summary.get("pages", {})
@@ -104,6 +112,7 @@ class ImportAdmin(admin.ModelAdmin):
                 if rows.get(group)
             ],
             "roles": ROLES,
+            "published": _published(run),
             "sources": _earlier_sources() if is_open else [],
             "has_demo": has_demo,
         }
@@ -114,12 +123,14 @@ class ImportAdmin(admin.ModelAdmin):
     ) -> None:
         author, choices = request.user.get_username(), _choices(request, run)
         is_altered = form.has_changed() if form.is_bound else False
-        is_altered |= any(choices[name] != run.options.get(name, []) for name in choices)
+        is_altered |= any(set(choices[name]) != set(run.options.get(name, [])) for name in choices)
+        answer = request.POST.get("missing", run.options.get("missing", ""))
+        is_altered |= (answer == runs.WITHDRAW) != (run.options.get("missing") == runs.WITHDRAW)
         if action == "read" or (action == "apply" and is_altered):
             changes = {
                 name: form.cleaned_data[name] for name in ("source", "replace") if form.is_bound and not run.shop
             }
-            options = run.options | (form.chosen() if form.is_bound else {}) | choices
+            options = run.options | (form.chosen() if form.is_bound else {}) | choices | {"missing": answer}
             message = "Nothing was applied yet, as you changed the options. This is the new preview." * (
                 action == "apply"
             )
@@ -133,6 +144,8 @@ class ImportAdmin(admin.ModelAdmin):
             run.update(summary={name: value for name, value in run.summary.items() if name != "undo"})
         elif run.summary.get("withdraws_most") and "confirm" not in request.POST:
             self.message_user(request, "Tick the box to confirm that so much is to be withdrawn.", "error")
+        elif run.summary.get("missing", {}).get("count") and answer not in (runs.WITHDRAW, runs.KEEP):
+            self.message_user(request, "Say what is to happen to the rows that are no longer in the file.", "error")
         elif action == "apply":
             removes_demo = "remove_demo" in request.POST and request.user.has_perm("catalog.delete_item")
             options = run.options | {"removes_demo": removes_demo}
@@ -165,11 +178,20 @@ def _choices(request: HttpRequest, run: ImportRun) -> dict[str, list[str]]:
     for name, column in run.summary.get("columns", {}).items():
         if (role := request.POST.get(f"column-{name}", column["role"])) != column["role"]:
             columns[name] = role
-    published = [name for name in run.options.get("publish", ()) if name != request.POST.get("hold_back")]
-    if (name := request.POST.get("publish", "")) in run.summary.get("held_back", ()):
-        published.append(name)
+    published = list(run.options.get("publish", ()))
+    if "has_ticks" in request.POST:
+        offered = [*run.summary.get("held_back", ()), *published]
+        published = [name for name in dict.fromkeys(request.POST.getlist("publish")) if name in offered]
+    for name in set(published) - set(run.options.get("publish", ())):
         columns.pop(name, None)
     return {"column": [f"{name}={role}" for name, role in columns.items() if role in ROLES], "publish": published}
+
+
+def _published(run: ImportRun) -> dict[str, dict[str, str]]:
+    """What the owner ticked, each with its heading and an example if it is a column."""
+    columns = run.summary.get("columns", {})
+    names = [name for name in run.options.get("publish", ()) if name not in run.summary.get("held_back", ())]
+    return {name: columns.get(name, {"heading": name.replace("_", " ").capitalize()}) for name in names}
 
 
 def _earlier_sources() -> list[str]:

@@ -54,7 +54,7 @@ class ShopForm(forms.ModelForm):
             self.initial.update(location=shop.location, platform=shop.platform, left_out="\n".join(left_out))
         if shop.keys and "secret" in self.fields:
             self.fields["secret"].help_text = "The keys are saved. To keep them, leave all these fields empty."
-        self.is_another_shop = False
+        self.new_connection: dict[str, str] | None = None  # It replaces the saved one once its preview is applied.
 
     def clean_location(self) -> str:
         with as_form_error():
@@ -73,29 +73,36 @@ class ShopForm(forms.ModelForm):
         shop, data = self.instance, self.cleaned_data
         if self.errors:
             return data
-        self.is_another_shop = (shop.location, shop.platform) != (data["location"], data["platform"])
-        if data["platform"] != shop.platform:
-            configuration.set_platform(shop, data["platform"])
-            data |= {name: getattr(shop, name) for name in ("minutes", "looks_up_orders", "moves_money")}
-        shop.location = data["location"]
-        if data.get("moves_money") and not data.get("looks_up_orders"):
-            self.add_error("moves_money", "This needs the shop's orders to be looked up.")
+        wanted = Shop(location=data["location"], platform=data["platform"], keys=shop.keys)
         given = Keys(data["key"], data["secret"], data["token"])
         # Saved keys are never sent to another address.
-        if given != Keys() or self.is_another_shop:
+        if given != Keys() or (shop.location, shop.platform) != (wanted.location, wanted.platform):
             with as_form_error():
-                connections.set_keys(shop, given)
-        if self.is_another_shop:
-            shop.enabled = data["enabled"] = False
+                connections.set_keys(wanted, given)
+            if shop.last_success_at:
+                self.new_connection = configuration.connection_of(wanted)
+                data |= {"location": shop.location, "platform": shop.platform}  # Or the form would save them.
+            else:
+                self._connect_at_once(wanted)
+        if data.get("moves_money") and not data.get("looks_up_orders"):
+            self.add_error("moves_money", "This needs the shop's orders to be looked up.")
         if "name" in self.fields:
             with as_form_error():
                 data["name"] = configuration.checked_name(shop, data["name"])
         else:
             shop.name = configuration.checked_name(shop, "")
         if "left_out" in self.changed_data:
-            wanted = {path: True for path, is_read in shop.options.get("pages", {}).items() if is_read}
-            shop.options = shop.options | {"pages": wanted | dict.fromkeys(data["left_out"], False)}
+            ticked = {path: True for path, is_read in shop.options.get("pages", {}).items() if is_read}
+            shop.options = shop.options | {"pages": ticked | dict.fromkeys(data["left_out"], False)}
         return super().clean()
+
+    def _connect_at_once(self, wanted: Shop) -> None:
+        """For a shop that has never been applied, and so has no connection to keep."""
+        shop, has_another_platform = self.instance, self.instance.platform != wanted.platform
+        configuration.use_connection(shop, configuration.connection_of(wanted))
+        shop.enabled = self.cleaned_data["enabled"] = False
+        if has_another_platform:
+            self.cleaned_data |= {name: getattr(shop, name) for name in ("minutes", "looks_up_orders", "moves_money")}
 
 
 class ShopPreviewForm(forms.Form):

@@ -40,9 +40,7 @@ class ShopAdmin(SourceAdmin):
 
     @admin.display
     def state(self, shop: Shop) -> str:
-        if not shop.enabled:
-            return "Paused" if shop.validators else "Not applied yet"
-        return "Failing" if shop.is_failing else "Overdue" if shop.is_overdue else "Working"
+        return configuration.state_of(shop)
 
     def get_fieldsets(self, request: HttpRequest, obj: Shop | None = None) -> Any:
         keys = [_KEYS] if self.has_change_permission(request) or not obj else []
@@ -70,8 +68,8 @@ class ShopAdmin(SourceAdmin):
 
     def save_model(self, request: HttpRequest, obj: Shop, form: Any, change: bool) -> None:
         configuration.save(obj, request.user.get_username())
-        if form.is_another_shop or "left_out" in form.changed_data or not obj.validators:
-            self._preview(request, obj)
+        if form.new_connection or "left_out" in form.changed_data or not obj.validators:
+            self._preview(request, obj, form.new_connection)
         elif form.changed_data:
             Feed.objects.filter(pk=obj.pk).update(next_read_at=timezone.now(), next_poll_at=None)
 
@@ -102,8 +100,8 @@ class ShopAdmin(SourceAdmin):
         run_in_background("feed", read_in_a_process, shop)
         return redirect(reverse("admin:catalog_shop_change", args=[shop.pk], query={"reading": _last_read(shop)}))
 
-    def _preview(self, request: HttpRequest, shop: Shop) -> ImportRun:
-        run = preview.begin(shop, request.user.get_username())
+    def _preview(self, request: HttpRequest, shop: Shop, connection: dict[str, str] | None = None) -> ImportRun:
+        run = preview.begin(shop, request.user.get_username(), connection)
         transaction.on_commit(partial(runs.start_in_background, run))
         return run
 

@@ -42,6 +42,10 @@ class Hints:
     page_urls: frozenset[str] = frozenset()
     trusts_changes: bool = False
 
+    def wants(self, path: str) -> bool:
+        """False for a page that the owner has left out."""
+        return self.pages.get(path, self.pages.get(EVERY_PAGE, True))
+
 
 class Connector:
     """Any failure is a `BadValue` that says what to do. A read that fails in part fails whole."""

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic.dataclasses import dataclass
 
 Node = dict[str, Any]  # An object in a shop's JSON.
-LOOKS_PRIVATE = "Its title looks private."
+FOR_THE_TRADE = "By its title, it is not meant for every customer."
 
 
 @dataclass(slots=True)

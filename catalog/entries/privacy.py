@@ -14,8 +14,10 @@ def decisions() -> dict[str, bool]:
     return dict(AttributeChoice.objects.order_by("name").values_list("name", "is_public"))
 
 
-def stored_names() -> list[str]:
-    return list(Attribute.objects.order_by("name").values_list("name", flat=True).distinct())
+def unconfirmed() -> list[str]:
+    """The attributes that items have, and that are public though nobody chose so."""
+    choices = AttributeChoice.objects.filter(is_confirmed=False, name__in=Attribute.objects.values("name"))
+    return list(choices.order_by("name").values_list("name", flat=True))
 
 
 def remember(decided: Mapping[str, bool | None]) -> None:
@@ -24,7 +26,9 @@ def remember(decided: Mapping[str, bool | None]) -> None:
         if is_public is None:
             AttributeChoice.objects.filter(name=name).delete()
         else:
-            AttributeChoice.objects.update_or_create(name=name[:200], defaults={"is_public": is_public})
+            AttributeChoice.objects.update_or_create(
+                name=name[:200], defaults={"is_public": is_public, "is_confirmed": True}
+            )
 
 
 def make_private(name: str, author: str) -> int:

@@ -26,6 +26,7 @@ ENTRY_FIELDS = (
     "ends",
     "source",
     "is_dropped",
+    "is_withheld",
 )
 PRICES = ("price", "former_price", "sale_price")
 BLANK_VARIANT: State = {
@@ -34,12 +35,14 @@ BLANK_VARIANT: State = {
     "options": [],
     "active": True,
     "is_dropped": False,
+    "is_withheld": False,
 }
 # Kept beside an entry's facts, but no part of them: a change in these makes no new version.
-_BOOKKEEPING = ("id", "version", "was_published", "about_id", "source", "is_dropped")
+_ROW = ("id", "version", "was_published", "about_id")
+_BOOKKEEPING = (*_ROW, "source", "is_dropped", "is_withheld")
 # Stored in a version only when set, so that versions from before these fields existed still compare equal.
 _OPTIONAL = ("unlisted", "price_note")
-_ENTRY_COLUMNS = (*_BOOKKEEPING[:-2], "kind", *ENTRY_FIELDS)
+_ENTRY_COLUMNS = (*_ROW, "kind", *ENTRY_FIELDS)
 _VARIANT_COLUMNS = ("id", *BLANK_VARIANT)
 
 
@@ -56,6 +59,7 @@ def blank_state(kind: str) -> State:
         "version": 0,
         "was_published": False,
         "is_dropped": False,
+        "is_withheld": False,
         "unlisted": False,
         "about": None,
         "about_id": None,

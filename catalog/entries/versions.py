@@ -40,12 +40,12 @@ def record_changes(ids: Iterable[int], author: str) -> list[int]:
     return changed
 
 
-def set_active(entries: QuerySet[Any], active: bool, author: str) -> int:
-    """Publishes or withdraws entries, and returns how many changed."""
+def set_active(entries: QuerySet[Any], active: bool, author: str, is_withheld: bool = False) -> int:
+    """Publishes or withdraws entries, and returns how many changed. No shop or feed publishes a withheld one."""
     changed = 0
     for batch in batches(list(entries.values_list("id", flat=True))):
         with transaction.atomic():
-            Entry.objects.filter(id__in=batch).update(active=active)
+            Entry.objects.filter(id__in=batch).update(active=active, is_withheld=is_withheld)
             changed += len(record_changes(batch, author))
     return changed
 

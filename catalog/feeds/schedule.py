@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from catalog.importing.runs import run_command
 from catalog.models import Feed
+from desk.clock import is_due
 
 LONGEST_SYNC_SECONDS = 1800
 
@@ -17,10 +18,14 @@ def sync_due_feeds(shops: bool = False) -> None:
 
 
 def claim_due_feeds(shops: bool = False) -> list[Feed]:
-    now = timezone.now()
-    due = Feed.objects.filter(enabled=True, next_read_at__lte=now)
-    due = due.exclude(platform="") if shops else due.filter(platform="")
-    return [feed for feed in due if due.filter(pk=feed.pk).update(next_read_at=now + timedelta(minutes=feed.minutes))]
+    feeds = Feed.objects.filter(enabled=True)
+    claimed = []
+    for feed in feeds.exclude(platform="") if shops else feeds.filter(platform=""):
+        interval = timedelta(minutes=feed.minutes)
+        due = feeds.filter(is_due("next_read_at", interval), pk=feed.pk)
+        if due.exists() and due.update(next_read_at=timezone.now() + interval):  # An update takes the write lock.
+            claimed.append(feed)
+    return claimed
 
 
 def read_in_a_process(feed: Feed, force: bool = False) -> None:

@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 from bs4 import BeautifulSoup
 
 from catalog.evidence import Money
+from catalog.importing.html_figures import fill_spanned_cells, spell_out_superscripts
 from catalog.importing.prices import PriceReader
 from catalog.importing.schema import BadValue, Options, Question
-from catalog.importing.to_markdown import HIDDEN_HTML
+from catalog.importing.to_markdown import HIDDEN_HTML, STRUCK_OUT
 from catalog.text.figures import DateParts, Kind, find_figures
 
 _YES = {"true", "yes", "y", "1", "1.0", "x", "on", "active", "published", "enabled", "wahr", "vrai", "verdadero", "ja"}
@@ -26,7 +27,7 @@ _TIME = re.compile(
     r",?[T ](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)? ?(?P<half>[AaPp][Mm])?"
     r"(?P<offset>Z|[-+]\d\d:?\d\d)?$"
 )
-_HTML = re.compile(r"</(?:p|div|li|ul|span|strong|b|em|h\d|table)>|<br ?/?>", re.I)
+_HTML = re.compile(r"</(?:p|div|li|ul|span|strong|b|em|h\d|table|sup)>|<br ?/?>", re.I)
 _BLOCKS = ["p", "div", "li", "br", "tr", "h1", "h2", "h3", "h4", "h5", "h6"]
 
 
@@ -78,8 +79,10 @@ def html_as_text(html: str) -> str:
         return html
     # The wrapper stops Beautiful Soup from warning about text that looks like a link.
     page = BeautifulSoup(f"<div>{' '.join(html.split())}</div>", "html.parser")
-    for hidden in page.select(f"script, style, template, iframe, noscript, del, s, strike, {HIDDEN_HTML}"):
+    for hidden in page.select(f"script, style, template, iframe, noscript, {STRUCK_OUT}, {HIDDEN_HTML}"):
         hidden.extract()
+    spell_out_superscripts(page)
+    fill_spanned_cells(page)
     for block in page(_BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")

@@ -7,7 +7,7 @@ from catalog.importing.amounts import Amounts
 from catalog.importing.headings import Format
 from catalog.importing.price_headings import terms_of
 from catalog.importing.privacy import Use
-from catalog.importing.schema import ATTRIBUTE, OPTION_PRICE, PRIVATE, BadValue, IfStored, Options, Reading
+from catalog.importing.schema import ATTRIBUTE, OPTION_PRICE, PRIVATE, BadValue, Options, Reading
 from catalog.importing.tables import Row, Table
 
 Typed = tuple[str, str] | None
@@ -23,11 +23,14 @@ class Columns:
         self._uses: dict[tuple[str, str], Use] = {}
         self._readers: dict[str, tuple[Use, cells.AttributeReader]] = {}
         self.option_prices: list[str] = []
+        self.held_back: dict[str, int] = {}  # The place of each such column, by its heading.
         roles, extras = _of_a_shop(table, format_) if format_ else self._of_a_plain_table(table)
         for name, (column, reason) in extras.items():
             use = privacy.decide(name, table.heading(column), table.example(column), reason, options, reading)
             if name in reading.columns and not reading.columns[name]["role"]:
                 reading.columns[name]["role"] = ATTRIBUTE if use is Use.TOLD else PRIVATE
+            if use is not Use.TOLD:
+                self.held_back[table.heading(column)] = table.places[column]
             if use is not Use.LEFT_OUT:
                 power = terms_of(table, column).power
                 self._readers[name] = use, cells.AttributeReader(name, table.column(column), options, power)
@@ -36,21 +39,23 @@ class Columns:
 
     def attributes(self, row: Row, currency: str) -> dict[str, Typed]:
         return {
-            name: None if use is Use.REMOVED else _marked(self._typed(row[f":{name}"], reader, currency), use)
+            name: None if use is Use.REMOVED else self._typed(row[f":{name}"], reader, currency)
             for name, (use, reader) in self._readers.items()
         }
 
     def attribute(self, name: str, value: str, reason: str = "") -> dict[str, Typed]:
         """For an attribute that a cell names, or that the format itself defines. `reason` speaks against telling it."""
         if value and (name, reason) not in self._uses:
-            self._uses[name, reason] = privacy.decide_by_name(name, value, reason, self._options, self._reading)
+            self._uses[name, reason] = privacy.decide(
+                name, name, value, reason or privacy.reason_against_shown(name), self._options, self._reading
+            )
         return text_attribute(name, value, self._uses[name, reason] if value else Use.REMOVED)
 
     def custom_attribute(self, name: str, value: str) -> dict[str, Typed]:
         """For a field that the shop added to its platform, and that a cell names."""
         if not self._format or not self._format.custom_attribute(name):
             return {}
-        return self.attribute(name, value, privacy.against_a_custom_field(self._format, name, name))
+        return self.attribute(name, value, privacy.reason_against(name))
 
     def _typed(self, cell: str, reader: cells.AttributeReader, currency: str) -> Typed:
         if not (cell and self._format):
@@ -79,9 +84,10 @@ class Columns:
             roles, self.option_prices = plain_roles.of_items(amounts, hidden, options, self._reading)
             used = {name for role, name in roles.items() if role not in plain_roles.ALSO_ATTRIBUTES}
             names = [name for name in table.places if name not in used and name not in self.option_prices]
-            reasons = privacy.against_plain_columns(amounts, names, roles.get("price", ""))
-            reasons |= dict.fromkeys(roles.values(), "") | dict.fromkeys(hidden, privacy.HIDDEN)
-            extras = {name: (name, reasons[name]) for name in names}
+            for name in names:
+                is_told_by_its_role = name in (roles.get("stock"), roles.get("billing"))
+                reason = "" if is_told_by_its_role else privacy.reason_against(table.heading(name))
+                extras[name] = name, privacy.HIDDEN if name in hidden else reason
             for name in hidden & used:
                 del self._reading.held_back[name]
         table.refuse_repeated(roles.values())
@@ -96,16 +102,12 @@ def _of_a_shop(table: Table, format_: Format) -> tuple[dict[str, str], Extras]:
     extras: Extras = {}
     for column, place in table.places.items():
         if column not in roles.values() and (name := format_.custom_attribute(heading := table.heading(column))):
-            reason = privacy.HIDDEN if place in table.hidden else privacy.against_a_custom_field(format_, name, heading)
-            extras.setdefault(name, (column, reason))
+            reason = "" if format_.is_public(heading) else privacy.reason_against(name)
+            extras.setdefault(name, (column, privacy.HIDDEN if place in table.hidden else reason))
     return roles, extras
 
 
 def text_attribute(name: str, value: str, use: Use) -> dict[str, Typed]:
     if use is Use.LEFT_OUT:
         return {}
-    return {name: None if use is Use.REMOVED else _marked(("text", value), use)}
-
-
-def _marked(typed: Typed, use: Use) -> Typed:
-    return IfStored(typed) if typed and use is Use.UPDATED else typed
+    return {name: None if use is Use.REMOVED else ("text", value)}

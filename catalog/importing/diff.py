@@ -16,6 +16,7 @@ from catalog.evidence import FAQ, ITEM, POLICY
 from catalog.importing.advice import advised
 from catalog.importing.merge import DROPPED, is_from, item_keys_of, merged
 from catalog.importing.schema import BadValue, ImportRefused, Reading
+from catalog.importing.skus import follow_stored_skus
 from catalog.models import CatalogueState, Entry, Variant
 from catalog.models.sources import FEED_SOURCE
 
@@ -74,6 +75,7 @@ class Plan:
 
 
 def plan_import(reading: Reading, replace: bool = False, progress: Progress = lambda share: None) -> Plan:
+    follow_stored_skus(reading)
     plan, refused = Plan(CatalogueState.load().revision, entries_read=len(reading.entries)), Reading()
     seen: dict[int, str] = {}  # The stored entries that the files have, with their sources.
     item_keys = item_keys_of(reading)
@@ -96,7 +98,7 @@ def plan_import(reading: Reading, replace: bool = False, progress: Progress = la
     reading.warnings += _skus_already_in_use(plan) + _notes_left_standing(plan, reading)
     published = _published_from(reading.sources)
     plan.own.update(published.values())
-    gone = (published.keys() if replace else reading.absent) - seen.keys()
+    gone = (reading.absent | published.keys() if replace else reading.absent) - seen.keys()
     _withdraw(plan, gone, DROPPED)
     _supersede_policies(plan, reading, seen.keys() | gone)
     if replace and not published and (source := _main_source(seen.values(), len(reading.entries))):
@@ -154,12 +156,14 @@ def _supersede_policies(plan: Plan, reading: Reading, settled: set[int]) -> None
             continue
         # One that holds only for a time must leave the other in place.
         is_for_good = not (policy["starts"] or policy["ends"])
-        if reading.replaces_policies and is_for_good:
+        # A feed or a shop would bring its own back with the next read.
+        may_go = is_for_good and not older.source.startswith(FEED_SOURCE)
+        if reading.replaces_policies and may_go:
             _withdraw(plan, [older.id], {"active": False})
             plan.superseded += 1
         else:
             message = f"An older policy, “{older.key}”, is also titled “{older.title}”, and both will be quoted."
-            reading.warnings.append(advised(message, "older_policy") if is_for_good else message)
+            reading.warnings.append(advised(message, "older_policy") if may_go else message)
 
 
 def _skus_already_in_use(plan: Plan) -> list[str]:

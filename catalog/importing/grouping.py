@@ -1,10 +1,10 @@
-"""Joins the rows of a plain table that share a name and have no SKU, or keeps them apart."""
+"""Joins the rows of a plain table that are one item's variants, or keeps them apart."""
 
 from collections import defaultdict
 
 from catalog.evidence import ITEM, Detail
 from catalog.importing.headings import FORMATS
-from catalog.importing.schema import IfStored, IncomingEntry
+from catalog.importing.schema import IncomingEntry
 
 LONGEST_OPTION = 100
 
@@ -12,18 +12,13 @@ LONGEST_OPTION = 100
 def differing(items: list[IncomingEntry]) -> list[str]:
     """The attributes that tell rows of one name apart. A count of the stock is no choice that a customer makes."""
     names = [name for name in items[0].attributes if len({item.attributes.get(name) for item in items}) > 1]
-    return [
-        name
-        for name in names
-        if "stock" not in FORMATS["items"].columns_for([name])
-        and not any(isinstance(item.attributes.get(name), IfStored) for item in items)
-    ]
+    return [name for name in names if "stock" not in FORMATS["items"].columns_for([name])]
 
 
 def as_variants(rows: list[IncomingEntry]) -> list[IncomingEntry]:
     """One item, if attributes tell the rows apart. Rows that cannot be joined are returned as they are."""
     first, names = rows[0], differing(rows) if len(rows) > 1 else []
-    if not names or any(variant["sku"] for variant in first.variants.values()):
+    if not names or len({row.key for row in rows}) not in (1, len(rows)):
         return rows
     fields = {
         name: next((row.fields[name] for row in rows if row.fields[name]), value)
@@ -35,16 +30,19 @@ def as_variants(rows: list[IncomingEntry]) -> list[IncomingEntry]:
         name: typed if all(row.attributes.get(name) == typed for row in rows) else None
         for name, typed in first.attributes.items()
     }
-    item = IncomingEntry(ITEM, first.key, first.where, fields, attributes=shared)
+    has_skus = first.key != rows[1].key
+    if first.goes_by_sku and not has_skus:
+        return rows
+    item = IncomingEntry(ITEM, fields["title"], first.where, fields, attributes=shared, goes_by_sku=has_skus)
     for row in rows:
         chosen = [
             [Detail(name, *typed).label, Detail(name, *typed).shown]
             for name in names
             if (typed := row.attributes[name])
         ]
-        for variant in row.variants.values():
+        for own_key, variant in row.variants.items():
             options = chosen + variant.get("options", [])
-            key = "/".join([first.key, *(value for _, value in options)])
+            key = own_key if has_skus else "/".join([first.key, *(value for _, value in options)])
             variant = variant | {"options": options} | ({"active": row.fields["active"]} if "active" in fields else {})
             if item.variants.setdefault(key, variant) != variant or any(
                 len(value) > LONGEST_OPTION for _, value in options
@@ -65,4 +63,5 @@ def keep_sections_apart(items: list[IncomingEntry]) -> None:
             and (category := item.fields.get("category"))
         ):
             item.key = f"{category}/{item.key}"
-            item.variants = {f"{category}/{key}": variant for key, variant in item.variants.items()}
+            if not item.goes_by_sku:
+                item.variants = {f"{category}/{key}": variant for key, variant in item.variants.items()}

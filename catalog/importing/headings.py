@@ -1,4 +1,4 @@
-"""Looks a heading up in `headings.toml`."""
+"""Looks a heading up in `headings.toml` and `public_headings.toml`."""
 
 import re
 import tomllib
@@ -9,6 +9,7 @@ from typing import Any
 
 LONGEST_READ = 500  # Of a heading. Some of the patterns take quadratic time.
 _DATA = tomllib.loads(files(__package__).joinpath("headings.toml").read_text(encoding="utf-8"))
+_PUBLIC = tomllib.loads(files(__package__).joinpath("public_headings.toml").read_text(encoding="utf-8"))
 
 
 def column_name(heading: str) -> str:
@@ -23,6 +24,8 @@ def pattern_of(entries: Iterable[str]) -> str:
 
 _WORDS = {name: re.compile(rf"(?:^|_){pattern_of(entries)}(?=_|$)") for name, entries in _DATA["words"].items()}
 PRICE_HEADINGS = {rank: re.compile(pattern_of(entries)) for rank, entries in _DATA["prices"].items()}
+_QUALIFIER = pattern_of(_PUBLIC["qualifiers"])
+_PUBLIC_HEADING = re.compile(f"(?:{_QUALIFIER}_){{0,3}}{pattern_of(_PUBLIC['headings'])}(?:_{_QUALIFIER}){{0,3}}")
 PERIODS: dict[str, str] = _DATA["periods"]
 UNITS: dict[str, tuple[int, str]] = _DATA["units"]
 
@@ -36,8 +39,14 @@ def without_words(text: str, kind: str) -> str:
     return _WORDS[kind].sub("", column_name(text[:LONGEST_READ])).strip("_")
 
 
-def looks_private(text: str) -> bool:
-    return has_word(text, "private") or (has_word(text, "doubtful") and not has_word(text, "public"))
+def is_known_public(heading: str) -> bool:
+    """Whether any shop would tell its customers what stands under this heading."""
+    return bool(_PUBLIC_HEADING.fullmatch(column_name(heading[:LONGEST_READ])))
+
+
+def speaks_of_costs(text: str) -> bool:
+    """Whether a title or a note may be about what the shop pays or earns."""
+    return has_word(text, "trade") or (has_word(text, "cost") and not is_known_public(text))
 
 
 class Format:

@@ -12,8 +12,11 @@ from catalog.entries.snapshots import (
     amount_text,
 )
 from catalog.evidence import ITEM
-from catalog.importing.schema import Assumed, BadValue, IfStored, IncomingEntry, Question, Reading
+from catalog.importing import cells
+from catalog.importing.headings import FORMATS, column_name
+from catalog.importing.schema import Assumed, BadValue, IncomingEntry, Question, Reading
 from catalog.models import Entry
+from catalog.models.sources import FEED_SOURCE
 from catalog.search.queries import items_known_as
 
 DROPPED = {"active": False, "is_dropped": True}
@@ -37,11 +40,7 @@ def merged(before: State, entry: IncomingEntry, item_keys: dict[str, set[str]], 
     )
     if about := entry.fields.get("about"):
         after["about"] = _key_of_item(about, item_keys)
-    attributes = before["attributes"] | {
-        name: typed and list(typed)
-        for name, typed in entry.attributes.items()
-        if name in before["attributes"] or not isinstance(typed, IfStored)
-    }
+    attributes = before["attributes"] | {name: typed and list(typed) for name, typed in entry.attributes.items()}
     after["attributes"] = {
         name: _typed_as(before["attributes"].get(name), typed) for name, typed in attributes.items() if typed
     }
@@ -51,6 +50,13 @@ def merged(before: State, entry: IncomingEntry, item_keys: dict[str, set[str]], 
     }
     for key, given in entry.variants.items():
         after["variants"][key] = _merged_variant(before["variants"].get(key, BLANK_VARIANT), given, entry.source)
+        _keep_withheld(before["variants"].get(key, BLANK_VARIANT), after["variants"][key], entry.source)
+    _keep_withheld(before, after, entry.source)
+    if any(_stock_of(before, key) != _stock_of(after, key) for key in entry.variants):
+        in_stock = [variant["in_stock"] for variant in after["variants"].values()]
+        for name, (_, value) in list(after["attributes"].items()):
+            if name not in entry.attributes and is_outdated_count(name, value, in_stock):
+                del after["attributes"][name]
     if not after["title"] or not (after["variants"] if entry.kind == ITEM else after["body"]):
         raise BadValue(
             f"“{entry.key}” is new, so it needs a {'name and a price' if entry.kind == ITEM else 'title and a text'}."
@@ -74,6 +80,24 @@ def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
     if not after["currency"] and any(after[name] for name in PRICES):
         raise Question("the file names no currency. Which are its prices in?", "currency")
     return after
+
+
+def _keep_withheld(before: State, after: State, source: str) -> None:
+    """Nobody sees a read of a shop or a feed, so it cannot publish what the owner withdrew. A file's import can."""
+    if before["is_withheld"] and source.startswith(FEED_SOURCE):
+        after["active"] = False
+    elif after["active"]:
+        after["is_withheld"] = False
+
+
+def _stock_of(item: State, key: str) -> bool | None:
+    return item["variants"].get(key, BLANK_VARIANT)["in_stock"]
+
+
+def is_outdated_count(name: str, value: str, in_stock: list[bool | None]) -> bool:
+    """Whether an attribute such as "Stock: 0" contradicts what the item's variants say."""
+    has_any = cells.stock(value)
+    return "stock" in FORMATS["items"].columns_for([column_name(name)]) and has_any not in (None, *in_stock)
 
 
 def _returned(before: State) -> State:

@@ -8,7 +8,7 @@ from babel.numbers import get_currency_precision
 
 from catalog.entries.snapshots import PRICES
 from catalog.importing.cells import DateReader
-from catalog.importing.headings import looks_private
+from catalog.importing.headings import speaks_of_costs
 from catalog.importing.price_headings import Terms, split_note, terms_in
 from catalog.importing.prices import PriceReader, is_amount, within_limits
 from catalog.importing.schema import BadValue, Exact, IncomingEntry, Options
@@ -17,6 +17,7 @@ from catalog.importing.tables import Row, Table
 _SPLIT_PRICE = re.compile(r"\D{0,4}\d{1,3},(?:\d{3}(?:\.\d\d)?|\d\d)")
 _FROM = re.compile(r"(?:starting |starts )?from:? ", re.I)
 _ASIDE = re.compile(r"([^(]+?) (\([^\W\d][^()]*\))")
+_DOTTED_DATE = re.compile(r"\d{1,4}\.\d\d?\.\d{1,4}")
 _OWN_UNIT = re.compile(r"(\d{1,4}) ?(p|¢)")
 
 
@@ -126,12 +127,14 @@ def amount_and_note(cell: str) -> tuple[str, str]:
         and is_amount(ends[1])
     ):
         amount, note = ends[0], f"to {ends[1]} {note}".strip()
-    is_sound = is_amount(amount) and not looks_private(note)
+    is_sound = is_amount(amount) and not speaks_of_costs(note)
     return (amount, f"{note}{' and up' * bool(lead)}".strip()) if is_sound else (cell, "")
 
 
 def is_price(cell: str) -> bool:
     if not re.search(r"\d", cell):  # Most cells, and quicker to tell.
+        return False
+    if _DOTTED_DATE.fullmatch(cell):
         return False
     return is_amount(amount_and_note(cell)[0]) or bool(_OWN_UNIT.fullmatch(cell))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from catalog.importing import superscripts
 from catalog.importing.schema import BadValue
 from catalog.importing.to_markdown import as_markdown, may_be_heading
 from catalog.models.entries import MAX_BODY_LENGTH
@@ -87,8 +88,31 @@ def _read(data: bytes) -> list[list[_Line]]:
         raise BadValue(f"it is damaged or has a password ({error}).") from None
 
 
+def _spell_out_superscripts(chars: list[dict[str, Any]]) -> None:
+    """Changes the characters in place. Digits are raised if they are small, and stand above the text before them."""
+    for start in range(1, len(chars)):
+        base, end = chars[start - 1], start
+        while end < len(chars) and _is_raised(chars[end], base, chars[end - 1]):
+            end += 1
+        if end > start:
+            before = "".join(char["text"] for char in chars[max(0, start - superscripts.CONTEXT) : start])
+            raised = "".join(char["text"] for char in chars[start:end])
+            after = "".join(char["text"] for char in chars[end : end + superscripts.CONTEXT])
+            for char in chars[start:end]:
+                char.update(text="", top=base["top"], doctop=base["doctop"], bottom=base["bottom"], size=base["size"])
+            chars[start].update(text=superscripts.as_text(before, raised, after), x1=chars[end - 1]["x1"])
+    chars[:] = [char for char in chars if char["text"]]
+
+
+def _is_raised(char: dict[str, Any], base: dict[str, Any], previous: dict[str, Any]) -> bool:
+    is_next = abs(char["x0"] - previous["x1"]) < base["size"] / 4
+    is_above = base["size"] / 8 < base["bottom"] - char["bottom"] < base["size"]
+    return bool(char["text"].isdecimal() and char["size"] < 0.9 * base["size"] and is_next and is_above)
+
+
 def _lines_of(page: Any) -> list[_Line]:
     """In the order in which they were written, which keeps the columns of a two-column page apart."""
+    _spell_out_superscripts(page.chars)
     tables = {
         table.bbox: grid for table in page.find_tables() if len(grid := _cells_of(table)) > 1 and len(grid[0]) > 1
     }

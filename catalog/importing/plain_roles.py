@@ -3,13 +3,13 @@
 from catalog.importing import cells
 from catalog.importing.advice import advised
 from catalog.importing.amounts import Amounts
-from catalog.importing.headings import FORMATS, looks_private
+from catalog.importing.headings import FORMATS, has_word, is_known_public
 from catalog.importing.price_columns import find_grid, find_price
 from catalog.importing.price_headings import rank_of, terms_in
 from catalog.importing.schema import ATTRIBUTE, IGNORE, OPTION_PRICE, PRIVATE, ROLES, BadValue, Options, Reading
 from catalog.importing.tables import Table
 
-ALSO_ATTRIBUTES = ("stock", "billing", "status")  # Customers can ask about these too.
+ALSO_ATTRIBUTES = ("stock", "billing", "status")  # These may be attributes too.
 # A hidden column may still say which item a row is and whether it is on offer.
 _UNSPOKEN = {"sku", "id", "item", "currency", "active", "withdrawn", "unlisted", "sale_starts", "sale_ends"}
 _ITEMS, _FAQS, _FLAGS = FORMATS["items"], FORMATS["faqs"], FORMATS["flags"]
@@ -51,7 +51,9 @@ def of_items(
     if roles.keys().isdisjoint(["price", "sale_price"]) and not (grid := grid or find_grid(amounts, free)):
         raise _no_column_for(table, "price")
     if "name" not in roles:
-        roles["name"] = name = _first_text(amounts, [*free, roles.get("description", "")])
+        first_price = table.places[roles.get("price") or roles.get("sale_price") or grid[0]]
+        # Lists from accounting programs call the names Description.
+        roles["name"] = name = _first_text(amounts, [*free, roles.get("description", "")], first_price)
         reading.warnings.append(f"{table.name}: column {table.places[name] + 1} was read as the names.")
         roles = {role: column for role, column in roles.items() if role == "name" or column != name}
     return roles, grid
@@ -96,9 +98,7 @@ def _fitting(known: dict[str, str], settled: dict[str, str], amounts: Amounts, o
         known = {role: name for role, name in known.items() if role not in ("sale_starts", "sale_ends")}
     discount = known.pop("discount", "")
     is_settled = not roles.isdisjoint(["sale_price", "former_price"]) or "price" in options.columns.values()
-    if amounts.are_not_all_zero(discount) and not (
-        is_settled or discount in options.stored or discount in options.decided
-    ):
+    if amounts.are_not_all_zero(discount) and not (is_settled or discount in options.decided):
         question = (
             f"is “{table.heading(discount)}” still to be taken off the price, or only something to tell customers?"
         )
@@ -106,17 +106,16 @@ def _fitting(known: dict[str, str], settled: dict[str, str], amounts: Amounts, o
     return known
 
 
-def _first_text(amounts: Amounts, names: list[str]) -> str:
-    """For the items' names. Lists from accounting programs call them Description."""
+def _first_text(amounts: Amounts, names: list[str], price: int) -> str:
+    """The column of the items' names, where no heading says so. `price` is the place of the first price."""
     table = amounts.table
-    for name in table.places:
-        if (
-            name in names
-            and table.example(name)
-            and not (amounts.are_prices(name) or looks_private(table.heading(name)))
-        ):
-            return name
-    raise _no_column_for(table, "name")
+    texts = [name for name in table.places if name in names and table.example(name) and not amounts.are_prices(name)]
+    texts = [name for name in texts if not has_word(table.heading(name), "trade")]
+    # A supplier's name repeats down the rows. If the first text does so more than a later one, the owner is asked.
+    others = [name for name in texts[1:] if not is_known_public(table.heading(name)) and table.places[name] < price]
+    if not texts or any(len(set(table.sample(name))) > len(set(table.sample(texts[0]))) for name in others):
+        raise _no_column_for(table, "name")
+    return texts[0]
 
 
 def _no_column_for(table: Table, role: str) -> BadValue:

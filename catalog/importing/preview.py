@@ -1,17 +1,19 @@
 """Describes what a file holds and what importing it would change."""
 
 import os
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
 from catalog.entries.snapshots import State, batches, differences, snapshot
-from catalog.evidence import FAQ, ITEM, POLICY
+from catalog.evidence import FAQ, ITEM, POLICY, Detail, Money
 from catalog.importing.advice import advised
 from catalog.importing.diff import Change, Plan
 from catalog.importing.schema import Reading
-from catalog.models import EntryVersion
+from catalog.models import EntryVersion, ImportRun
 
 ROWS_SHOWN, DIFFERENCES_SHOWN, CHARACTERS_SHOWN, HELD_BACK_NAMED = 200, 12, 160, 12
+MISSING_NAMED, VARIANTS_SHOWN = 12, 3
 Difference = tuple[str, Any, Any]
 
 
@@ -54,6 +56,32 @@ def totals(reading: Reading) -> str:
                 + f" with {variants:,} variants" * (variants > len(entries))
             )
     return ", ".join(parts)
+
+
+def sample_item(reading: Reading, plan: Plan) -> dict[str, Any] | None:
+    """All that customers can hear of one published item after the import: the one with the most attributes."""
+    read = {entry.key for entry in reading.entries if entry.kind == ITEM}
+    states = (change.after for change in plan.changes if change.after["kind"] == ITEM)
+    items = [state for state in states if state["active"] and state["key"] in read]
+    if not items:
+        return None
+    item = max(items, key=lambda state: len(state["attributes"]))
+    offered = [variant for variant in item["variants"].values() if variant["active"]]
+    facts = [fact for variant in offered[:VARIANTS_SHOWN] for fact in _facts_of(variant)]
+    if item["category"]:
+        facts.append(("Category", item["category"]))
+    for name, (kind, value) in item["attributes"].items():
+        detail = Detail(name, kind, value)
+        facts.append((detail.label, detail.shown))
+    return {"title": item["title"], "description": item["body"][:1000], "facts": facts}
+
+
+def _facts_of(variant: State) -> Iterator[tuple[str, str]]:
+    options = " / ".join(value for _, value in variant["options"])
+    for field, label in (("price", "Price"), ("sale_price", "Sale price"), ("former_price", "Former price")):
+        if variant[field] is not None:
+            amount = Money(Decimal(variant[field]), variant["currency"])
+            yield f"{label} of {options}" if options else label, f"{amount} {variant['price_note']}".strip()
 
 
 def warnings_of(reading: Reading) -> list[str]:
@@ -116,6 +144,7 @@ def _admin_edits_lost(changes: list[Change]) -> list[tuple[Change, list[Differen
         versions = EntryVersion.objects.filter(entry_id__in=by_id)
         edited = set(versions.filter(import_run=None).values_list("entry_id", flat=True))
         imported = versions.filter(entry_id__in=edited).exclude(import_run=None).order_by("number")
+        imported = imported.exclude(import_run__state=ImportRun.State.UNDONE)  # Undoing one is no edit.
         last_import = dict(imported.values_list("entry_id", "snapshot"))
         for id_ in sorted(edited):
             current = snapshot(by_id[id_].before)

@@ -2,7 +2,7 @@
 
 from catalog.importing.advice import advised
 from catalog.importing.amounts import Amounts
-from catalog.importing.headings import FORMATS, has_word, looks_private, without_words
+from catalog.importing.headings import has_word, is_known_public
 from catalog.importing.offers import is_price
 from catalog.importing.price_headings import rank_of, speaks_of_tax, terms_in
 from catalog.importing.schema import ROLES, BadValue
@@ -14,9 +14,10 @@ def find_price(amounts: Amounts, free: list[str], known: dict[str, str]) -> str:
     table = amounts.table
     ranks = {name: rank_of(table.heading(name)) for name in free}
     # "Amount" may be a weight.
-    ranks |= {name: "" for name in free if ranks[name] == "weak" and not any(map(is_price, table.sample(name)))}
+    ranks |= {name: "" for name in free if ranks[name] == "vague" and not any(map(is_price, table.sample(name)))}
     best = next(
-        (name for rank in ("paid", "sure", "usual", "weak") for name in _plainest_first(ranks, rank, table)), ""
+        (name for rank in ("paid", "sure", "usual", "weak", "vague") for name in _plainest_first(ranks, rank, table)),
+        "",
     )
     if not best:
         return ""
@@ -25,15 +26,25 @@ def find_price(amounts: Amounts, free: list[str], known: dict[str, str]) -> str:
         # The same price with and without tax. The higher is what leaves the customer's account.
         best, rivals = next((name for name in rivals if amounts.are_lower(best, name)), best), []
         free = [name for name in free if not _differ_by_tax(table.heading(best), table.heading(name))]
-    if rivals := rivals or (_computed_rivals(amounts, best, free, known) if ranks[best] != "paid" else []):
+    if not rivals and ranks[best] != "paid":
+        rivals = _marked_up(amounts, best, free, known)
+    if rivals:
         raise _which(f"which column is the price that customers pay: {_listed(table, [best, *rivals], 'or')}?")
-    if title := _private_title(table, best):
+    if title := _trade_title(table, best):
         raise _which(f"“{table.heading(best)}” stands under “{title[:80]}”.")
-    if ranks[best] == "weak" and (values := amounts.stock_values(best)):
-        raise _which(
-            f"“{table.heading(values[0])}” values the stock at “{table.heading(best)}”, which may be its cost."
-        )
+    if ranks[best] == "vague" and _may_be_a_cost(table, best, free, known):
+        raise _which(f"“{table.heading(best)}” may be what the shop pays.")
     return best
+
+
+def _may_be_a_cost(table: Table, column: str, free: list[str], known: dict[str, str]) -> bool:
+    """A rate or an amount is a price only in a list for customers: one with no stock and no unknown column."""
+    terms = terms_in(table.heading(column))
+    if terms.base == "cost" or "stock" in known:
+        return True
+    others = [name for name in free if name != column and name not in known.values()]
+    unknown = [name for name in others if not is_known_public(table.heading(name))]
+    return len(unknown) > (0 if "name" in known else 1)  # One may hold the names.
 
 
 def _differ_by_tax(first: str, second: str) -> bool:
@@ -56,44 +67,38 @@ def _is_a_rival(name: str, best: str, ranks: dict[str, str], known: dict[str, st
         return is_higher  # Then "sale" means selling, and the other may be what the shop paid.
     if ranks[best] == "paid":
         return rank == "paid" or (rank == "sure" and name != known.get("former_price"))
-    if rank == "possible" or (rank and has_word(heading, "tax") and not looks_private(heading)):
+    is_a_cost = terms_in(heading).base == "cost"
+    if rank == "possible" or (rank and has_word(heading, "tax") and not is_a_cost):
         return True
-    if best == "price" or (looks_private(heading) and not rank):
+    if best == "price" or (has_word(heading, "trade") and not rank):
         return False
-    if ranks[best] == "weak" and rank:
+    is_weak = ranks[best] in ("weak", "vague")
+    if is_weak and rank:
         # "MRP" beside "List price" is one thing twice, but "Cost" beside either may be what the shop paid.
-        return not all("former_price" in FORMATS["items"].columns_for([each]) for each in (name, best))
+        return "vague" in (rank, ranks[best])
     if rank:
         is_same = terms_in(heading).base == terms_in(amounts.table.heading(best)).base
-        return is_same or (ranks[best] != "sure" and name not in (known.get("former_price"), "cost"))
-    is_unsure = ranks[best] == "weak" or "per" in best.split("_")
-    is_a_price = has_word(heading, "price") or (
-        is_higher and amounts.are_money(name) and not has_word(heading, "public")
-    )
-    return is_unsure and is_a_price and name not in known.values()
+        return is_same or (ranks[best] != "sure" and name != known.get("former_price") and not is_a_cost)
+    is_a_price = has_word(heading, "price") or (is_higher and amounts.are_money(name) and not is_known_public(heading))
+    return (is_weak or "per" in best.split("_")) and is_a_price and name not in known.values()
 
 
-def _computed_rivals(amounts: Amounts, price: str, free: list[str], known: dict[str, str]) -> list[str]:
-    """The price less a discount, or plus a profit, may be the real one, whatever its heading."""
-    rivals, heading = [], amounts.table.heading
-    for result, change in amounts.sums_with(price):
-        is_marked_up = looks_private(heading(change)) and amounts.are_lower(price, result)
-        is_known = result in known.values() or not without_words(heading(result), "tax")
-        is_explained = is_known or (has_word(heading(result), "public") and not has_word(heading(change), "tax"))
-        # What is left after a deposit or a cost is no price. What is left after a discount may be.
-        is_named = has_word(heading(change), "public") or looks_private(heading(change))
-        is_a_part = is_named and not has_word(heading(change), "offer")
-        if result in free and not looks_private(heading(result)) and (is_marked_up or not (is_explained or is_a_part)):
-            rivals.append(result)
-    return list(dict.fromkeys(rivals))
+def _marked_up(amounts: Amounts, price: str, free: list[str], known: dict[str, str]) -> list[str]:
+    """The columns that are the price plus an unknown column. If that is a profit, the price is what the shop paid."""
+    heading = amounts.table.heading
+    return [
+        total
+        for total, added in amounts.sums_with(price)
+        if total in free and not (is_known_public(heading(added)) or added in known.values())
+    ]
 
 
-def _private_title(table: Table, column: str) -> str:
+def _trade_title(table: Table, column: str) -> str:
     """A heading over a group of columns stands above the first of them."""
     above = table.titles[-1][: table.places[column] + 1] if table.titles else []
     group = next(filter(None, reversed(above)), "")
     titles = [cell for row in table.titles[:-1] for cell in row if has_word(cell, "price")]
-    return next((text for text in (group, *titles) if has_word(text, "private")), "")
+    return next((text for text in (group, *titles) if has_word(text, "trade")), "")
 
 
 def find_grid(amounts: Amounts, free: list[str]) -> list[str]:
@@ -103,7 +108,7 @@ def find_grid(amounts: Amounts, free: list[str]) -> list[str]:
     """
     table = amounts.table
     found = [name for name in free if table.header[table.places[name]] and amounts.are_prices(name)]
-    if len(found := [name for name in found if not looks_private(table.heading(name))]) < 2:
+    if len(found := [name for name in found if not has_word(table.heading(name), "trade")]) < 2:
         return []
     options = [name for name in found if has_word(table.heading(name), "option")]
     titles = [cell for row in table.titles for cell in row]

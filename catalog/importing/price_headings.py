@@ -94,7 +94,7 @@ def _is_a_condition(clause: str, said: str) -> bool:
     is_on_tax = speaks_of_tax(clause) and not has_word(said, "tax")
     is_on_units = _is_on_prices(clause) and "per" in clause.lower().split()
     # One with an amount in it is about something else, such as delivery.
-    is_general = not has_word(clause, "private") and not any(each.kind is Kind.MONEY for each in find_figures(clause))
+    is_general = not has_word(clause, "trade") and not any(each.kind is Kind.MONEY for each in find_figures(clause))
     return (is_on_tax or is_on_units) and len(clause) <= LONGEST_NOTE and is_general
 
 

@@ -15,8 +15,9 @@ from catalog.importing import advice, uploads
 from catalog.importing.apply import apply_plan, only_import
 from catalog.importing.diff import Plan, Progress, plan_import
 from catalog.importing.files import read_paths
+from catalog.importing.missing_rows import find_missing_rows
 from catalog.importing.options import options_from
-from catalog.importing.preview import preview, totals
+from catalog.importing.preview import MISSING_NAMED, preview, sample_item, totals
 from catalog.importing.schema import ImportRefused, Options, Reading
 from catalog.importing.undo import apply_undo, plan_undo
 from catalog.models import ImportRun, Shop
@@ -27,6 +28,7 @@ from desk.scheduler import run_in_background
 PROBLEMS_SHOWN = 200
 KEEP_UPLOADS = timedelta(days=7)
 LONGEST_SILENCE = timedelta(hours=1)
+WITHDRAW, KEEP = "withdraw", "keep"  # The answers about rows that are no longer in a file.
 State = ImportRun.State
 
 
@@ -36,7 +38,7 @@ def with_desk_zone(options: Options) -> Options:
 
 def with_desk_choices(options: Options) -> Options:
     """Adds the desk's time zone, and what it knows of which attributes are public."""
-    return replace(with_desk_zone(options), decided=privacy.decisions(), stored=frozenset(privacy.stored_names()))
+    return replace(with_desk_zone(options), decided=privacy.decisions())
 
 
 def import_now(
@@ -93,6 +95,11 @@ def _read(run: ImportRun) -> None:
     with uploads.folder_of(run) as folder:
         options = with_desk_choices(options_from(run.options | {"source": run.source}))
         reading = read_paths([folder], options, hide_folder=True)
+    if not run.replace:
+        missing = find_missing_rows(reading)
+        reading.missing = missing.names
+        if run.options.get("missing") == WITHDRAW:
+            missing.withdraw(reading)
     settle(run, reading)
 
 
@@ -151,7 +158,12 @@ def _summary(reading: Reading, plan: Plan) -> dict[str, Any]:
     overruled = {
         name: earlier.get(name) for name, is_public in reading.decided.items() if earlier.get(name) != is_public
     }
-    return _what_was_read(reading) | preview(plan) | {"totals": totals(reading), "overruled": overruled}
+    summary = _what_was_read(reading) | preview(plan)
+    summary["totals"] = totals(reading)
+    summary["sample"] = sample_item(reading, plan)
+    summary["missing"] = {"count": len(reading.missing), "names": reading.missing[:MISSING_NAMED]}
+    summary["overruled"] = overruled
+    return summary
 
 
 def _bar(run: ImportRun, start: int, width: int) -> Progress:
@@ -162,17 +174,13 @@ def _bar(run: ImportRun, start: int, width: int) -> Progress:
     return report
 
 
-def run_command(*args: str, timeout: float | None = None) -> bool:
+def run_command(*args: str, timeout: float | None = None, variables: dict[str, str] | None = None) -> bool:
     """Reading a large file would take the interpreter, and memory, from the chat."""
     path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path} | (variables or {})
     try:
         command = [sys.executable, "-P", "-m", "desk", *args]
-        return (
-            subprocess.run(
-                command, env=os.environ | {"PYTHONPATH": path}, stdout=subprocess.DEVNULL, timeout=timeout
-            ).returncode
-            == 0
-        )
+        return subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, timeout=timeout).returncode == 0
     except subprocess.TimeoutExpired:
         return False
 

@@ -52,8 +52,8 @@ class BadValue(ValueError):
 class Question(BadValue):
     """Something that one option settles for the whole import, so it is asked once however many rows raise it."""
 
-    def __init__(self, message: str, topic: str) -> None:
-        super().__init__(advised(message, topic))
+    def __init__(self, message: str, topic: str, **values: str) -> None:
+        super().__init__(advised(message, topic, **values))
         self.topic = topic
 
 
@@ -86,9 +86,8 @@ class Options:
     publish: frozenset[str] = frozenset()  # The names of columns, sheets and rows that would be held back.
     replace_policies: bool = False
     key: str = ""  # For a document, in place of its file's name.
-    # From the desk: the owner's decisions on which attributes are public, and the attributes that items have now.
+    # From the desk: the owner's decisions on which attributes are public.
     decided: dict[str, bool] = field(default_factory=dict)
-    stored: frozenset[str] = frozenset()
     is_unattended: bool = False  # A feed's saved choices may be older than a decision to make an attribute private.
 
 
@@ -100,8 +99,8 @@ class Emphasised(str):
     """Text that a spreadsheet sets in bold or across several columns."""
 
 
-class IfStored(tuple[str, str]):
-    """A private attribute's value. It updates an item that already has the attribute, and is added to no other."""
+class Merged(str):
+    """Text in a cell that is merged with the one above it."""
 
 
 class Assumed(str):
@@ -123,6 +122,7 @@ class IncomingEntry:
     attributes: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     source: str = field(default="", compare=False)
     has_all_variants: bool = False  # If so, any other variant of the stored item is withdrawn.
+    goes_by_sku: bool = False  # If so, each variant's key is a SKU, which may be stored under another item.
 
     def add_variant(self, key: str, variant: dict[str, Any]) -> None:
         if self.variants.setdefault(key, variant) != variant:
@@ -144,8 +144,9 @@ class Reading:
     # The columns, sheets and rows that were left out as private, by the name that publishes them.
     held_back: dict[str, dict[str, str]] = field(default_factory=dict)
     decided: dict[str, bool] = field(default_factory=dict)  # Attributes that this import makes public or private.
-    # From a shop: the ids of the stored entries that go unless it has them, and its pages for the owner to choose from.
-    absent: set[int] = field(default_factory=set)
+    missing: list[str] = field(default_factory=list)  # The names of what an earlier copy of the file had besides.
+    absent: set[int] = field(default_factory=set)  # The ids of the stored entries that go, unless this import has them.
+    # A shop's pages, for the owner to choose from.
     pages: dict[str, dict[str, Any]] = field(default_factory=dict)
     questions: set[str] = field(default_factory=set)
 

@@ -7,10 +7,10 @@ from zipfile import ZipFile
 
 from catalog.importing.columns import Columns
 from catalog.importing.formats import google, magento, plain, shopify, woocommerce
-from catalog.importing.headings import FORMATS, column_name, looks_private
+from catalog.importing.headings import FORMATS, column_name, speaks_of_costs
 from catalog.importing.plain_roles import is_of_faqs, is_of_items
 from catalog.importing.price_headings import rank_of
-from catalog.importing.privacy import HIDDEN, LOOKS_PRIVATE
+from catalog.importing.privacy import HIDDEN
 from catalog.importing.schema import BadValue, Options, Reading
 from catalog.importing.tables import IsHeader, Table, build_table
 from catalog.importing.workbooks import Sheet, read_sheets
@@ -81,9 +81,7 @@ def read_workbook(name: str, data: bytes, archive: ZipFile, options: Options, re
             except BadValue as error:
                 reading.add_problem(table.name, error)
         elif table and doubt < _NO_PRICE:
-            reason = (
-                LOOKS_PRIVATE if doubt == _PRIVATE else "Its headings do not show that it is a list of things for sale."
-            )
+            reason = "It is not plainly a list of things for sale."
             reading.hold_back(_key(sheet.title), f"Sheet {sheet.title}", ", ".join(filter(None, table.header)), reason)
         else:
             reading.warnings.append(f"{name}, sheet {sheet.title} was skipped: it has no header row for items or FAQs.")
@@ -99,11 +97,12 @@ def _doubt(sheet: Sheet, table: Table | None, options: Options) -> int:
     names = list(table.places)
     if not (_is_known(names, options) or _has_a_price(names)):
         return _NO_PRICE
-    if looks_private(sheet.title):
+    if speaks_of_costs(sheet.title):
         return _PRIVATE
     if is_of_faqs(names, options.columns):
         return _FAQS
-    has_a_weak_price = {rank_of(name) for name in names if name not in options.columns} - {""} == {"weak"}
+    ranks = {rank_of(name) for name in names if name not in options.columns} - {""}
+    has_a_weak_price = bool(ranks) and ranks <= {"weak", "vague"}
     return _UNSURE if has_a_weak_price or not _is_known(names, options) else _SURE
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from catalog.importing.encoding import ordinary
 from catalog.importing.headings import column_name
-from catalog.importing.schema import BadValue, Emphasised, Exact, Reading
+from catalog.importing.schema import BadValue, Emphasised, Exact, Merged, Reading
 from catalog.models.entries import MAX_BODY_LENGTH
 
 MAX_ROWS = 500_000
@@ -175,7 +175,7 @@ def _tidy(cell: str) -> str:
     if isinstance(cell, Exact):
         return cell
     text = ordinary(cell).strip()
-    return Emphasised(text) if isinstance(cell, Emphasised) else text
+    return type(cell)(text) if isinstance(cell, Emphasised | Merged) else text
 
 
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[list[str]]:

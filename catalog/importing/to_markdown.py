@@ -7,14 +7,23 @@ from collections.abc import Iterator, Sequence
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
+from catalog.importing.html_figures import fill_spanned_cells, spell_out_superscripts
 from catalog.importing.schema import BadValue
 
 LONGEST_HEADING, MAX_DEPTH = 90, 400
-HIDDEN_HTML = "[hidden]:not([hidden=until-found]), [style*='display:none'], [style*='display: none']"
+HIDDEN_HTML = (
+    "[hidden]:not([hidden=until-found]), [style*='display:none' i], [style*='display: none' i], "
+    "[style*='visibility:hidden' i], [style*='visibility: hidden' i]"
+)
+STRUCK_OUT = "del, s, strike, [style*=line-through i]"
 _FURNITURE = (
-    "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, del, s, strike, "
-    f"button, textarea, form label, [role=search], {HIDDEN_HTML}, "
+    "script, style, template, noscript, nav, aside, svg, iframe, img, select, input, "
+    f"button, textarea, form label, [role=search], {HIDDEN_HTML}, {STRUCK_OUT}, "
     "[role=navigation], [role=banner], [role=contentinfo], [role=dialog], [class*=cookie-banner], [class*=breadcrumb]"
+)
+_PRESSABLE = (
+    "[onclick], [role=button], [aria-expanded], [data-toggle], [data-bs-toggle], a[href^='#'], a[href^=javascript], "
+    "dt, [class*=accordion i], [class*=toggle i], [class*=collaps i], [class*=faq i], [class*=question i]"
 )
 _FRAMES = ("nav", "aside", "header", "footer", "select", "svg")
 _HEADING = re.compile(r"^h\d$")
@@ -34,11 +43,14 @@ def from_html(html: str) -> str:
         if not (tag.name == "header" and content.name in ("main", "article"))
     ]
     _open_panels(content)
+    _open_panels_without_a_button(content)
     _unwrap_layout_tables(content)
     for tag in [*content.select(_FURNITURE), *frame]:
         tag.extract()
     for tag in list(_menus_and_forms(content)):
         tag.extract()
+    spell_out_superscripts(content)
+    fill_spanned_cells(content)
     for tag in content.select("summary, dt"):
         tag.name = "h3"
     for part in content.select(":is(ul, ol, li):has(h2, h3, h4, h5)"):
@@ -92,6 +104,21 @@ def _open_panels(content: Tag) -> None:
             panel.insert_before(button.extract())  # A row of tabs stands apart from its panels.
 
 
+def _open_panels_without_a_button(content: Tag) -> None:
+    """A script opens these. What is hidden counts as a panel if it follows a question, or something to press."""
+    for panel in content.select(f":is({HIDDEN_HTML}):not([role], span, input, script, template)"):
+        title = panel.find_previous_sibling()
+        if not isinstance(title, Tag) or title.css.match(HIDDEN_HTML):
+            continue
+        text = title.get_text(" ", strip=True)
+        is_pressable = title.css.match(_PRESSABLE) or title.select_one(_PRESSABLE)
+        is_a_question = text.rstrip(" +-–▾▼").endswith(("?", "？"))
+        if 0 < len(text) <= 2 * LONGEST_HEADING and (is_pressable or is_a_question):
+            panel.attrs = {}
+            title.attrs, title.string = {}, text.strip(" +▾▼")
+            title.name = title.name if _HEADING.match(title.name) else "h3"
+
+
 def _unwrap_layout_tables(content: Tag) -> None:
     """A table that holds another, or the page's title, only places things side by side."""
     for table in content.select("table:has(table, h1)"):
@@ -124,6 +151,8 @@ def from_docx(data: bytes) -> str:
         return from_html(
             mammoth.convert_to_html(io.BytesIO(data), style_map="p.Title => h1:fresh", convert_image=skip_images).value
         )
+    except BadValue:
+        raise
     except Exception as error:  # mammoth lets through whatever a damaged part makes its parser raise.
         raise BadValue(f"it is not a readable DOCX document ({error}).") from None
 

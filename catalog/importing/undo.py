@@ -77,8 +77,9 @@ def apply_undo(undoing: Undoing, author: str) -> str:
 
 def _restored(state: State, facts: State) -> State:
     sources = {key: variant["source"] for key, variant in state["variants"].items()}
+    withheld = {key for key, variant in state["variants"].items() if variant["is_withheld"]}
     variants = {
-        key: BLANK_VARIANT | variant | {"source": sources.get(key, state["source"])}
+        key: BLANK_VARIANT | variant | {"source": sources.get(key, state["source"]), "is_withheld": key in withheld}
         for key, variant in facts["variants"].items()
     }
     return state | {"unlisted": False, "is_dropped": False} | facts | {"variants": variants}

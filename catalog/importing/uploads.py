@@ -11,6 +11,8 @@ from django.conf import settings
 
 from catalog.models import ImportRun
 
+DISK_IS_FULL = "Nothing was uploaded, because the server's disk is nearly full. Free some space, and try again."
+
 
 def store(run: ImportRun, files: Iterable[Any]) -> None:
     for file in files:

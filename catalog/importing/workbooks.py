@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from babel.numbers import get_territory_currencies
 
 from catalog.importing.price_headings import split_note
-from catalog.importing.schema import BadValue, Emphasised, Exact
+from catalog.importing.schema import BadValue, Emphasised, Exact, Merged
 from catalog.importing.tables import MAX_COLUMNS, MAX_ROWS, ROWS_ABOVE_HEADER, refuse_past_row_limit
 from catalog.text.figures import currencies
 
@@ -88,12 +88,14 @@ def _rows(sheet: Any, xml: bytes) -> list[list[str]]:
         value = rows[top - 1][left - 1] if top <= len(rows) and left <= len(rows[top - 1]) else ""
         # Across a row, a number holds for each column, but a text is one title.
         right = min(right, MAX_COLUMNS)
-        span = (
+        span: list[str] = (
             [value] * (right - left + 1) if isinstance(value, Exact) else [Emphasised(value) if right > left else value]
         )
         for row in rows[top - 1 : bottom] if value else ():
             row += [""] * (left - 1 - len(row))
             row[left - 1 : left - 1 + len(span)] = span
+            if left == right and not isinstance(value, Exact):
+                span = [Merged(value)]
     return rows
 
 

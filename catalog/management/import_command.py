@@ -1,12 +1,14 @@
 """What the commands that import into the catalogue share."""
 
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from catalog import demo
+from catalog.evidence import ITEM
 from catalog.importing.preview import describe, warnings_of
 from catalog.importing.schema import Reading
+from catalog.models import Entry
 from desk.commands import DeskCommand
 
 CHANGES_SHOWN = 10
@@ -17,9 +19,24 @@ class ImportCommand(DeskCommand):
         add = parser.add_argument
         add("--currency", default="", metavar="CODE", help="for prices that name none")
         add("--dry-run", action="store_true", help="say what would change, and change nothing")
-        add("--publish", action="append", default=[], metavar="NAME", help="something that is held back as private")
-        add("--replace-policies", action="store_true", help="withdraw older policies that have a new one's title")
-        add("--remove-demo", action="store_true", help="remove the demo's data once the import has worked")
+        add(
+            "--publish",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="something that is held back as private, or all for every visible column",
+        )
+        add(
+            "--replace-policies",
+            action=BooleanOptionalAction,
+            default=True,
+            help="withdraw older policies that have a new one's title",
+        )
+        add(
+            "--remove-demo",
+            action=BooleanOptionalAction,
+            help="remove the demo's data afterwards; by default, if the import has items and none is the demo's",
+        )
 
     def ask(self, question: str) -> bool | None:
         """None where there is nobody to ask."""
@@ -39,10 +56,17 @@ class ImportCommand(DeskCommand):
         self.stdout.write(f"{'Dry run, nothing was changed: ' * dry_run}{describe(summary['counts'])}.")
         self.stdout.write(f"Read: {summary['totals']}.")
 
-    def offer_to_remove_demo(self, is_wanted: bool) -> None:
+    def wants_the_demo_removed(self, reading: Reading, chosen: bool | None) -> bool:
+        """Customers of a real shop must not be told the demo's invented policies."""
         if not demo.is_loaded():
-            return
-        if is_wanted or self.ask("Remove the demo's courses, policies and samples?"):
+            return False
+        if chosen is not None:
+            return chosen
+        keys = {entry.key for entry in reading.entries if entry.kind == ITEM}
+        return bool(keys) and keys.isdisjoint(Entry.objects.filter(source=demo.SOURCE).values_list("key", flat=True))
+
+    def settle_the_demo(self, removes_it: bool) -> None:
+        if removes_it:
             self.stdout.write(demo.remove())
-        else:
+        elif demo.is_loaded():
             self.stdout.write("The demo's courses and policies are still being quoted. Remove them with remove_demo.")

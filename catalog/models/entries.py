@@ -56,6 +56,8 @@ class Entry(models.Model):
     ends = models.CharField("in force until", max_length=19, blank=True)
     # Withdrawn only because its source no longer had it, so it is published again if it comes back.
     is_dropped = models.BooleanField(default=False, editable=False)
+    # Withdrawn in the admin, so no shop or feed publishes it again.
+    is_withheld = models.BooleanField(default=False, editable=False)
     was_published = models.BooleanField(default=False, editable=False)
     source = models.CharField(max_length=1000, blank=True, editable=False)
     version = models.PositiveIntegerField(default=0, editable=False)
@@ -128,6 +130,7 @@ class Variant(models.Model):
     image = models.URLField(max_length=2000, blank=True, validators=[web_address])
     active = models.BooleanField("offered", default=True)
     is_dropped = models.BooleanField(default=False, editable=False)
+    is_withheld = models.BooleanField(default=False, editable=False)
     source = models.CharField(max_length=1000, blank=True, editable=False)
 
     class Meta:
@@ -179,6 +182,8 @@ class AttributeChoice(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     is_public = models.BooleanField()
+    # False if it is public only because it was before columns became private by default.
+    is_confirmed = models.BooleanField(default=True)
 
     class Meta:
         default_permissions = ()

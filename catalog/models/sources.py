@@ -140,6 +140,8 @@ class Feed(models.Model):
         name = f"{self.kind} “{self.name}”"
         if self.enabled and (self.is_failing or self.is_overdue):
             return f"The {name} is {'failing' if self.is_failing else 'overdue'}, so prices may be out of date."
+        if self.enabled and self.update_problem:
+            return f"Changes cannot be read from the {name}, so prices may be out of date."
         return f"Orders cannot be looked up in the {name}." if self.looks_up_orders and self.order_problem else ""
 
 

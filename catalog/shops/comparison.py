@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from catalog.connectors.base import EVERY_PAGE
 from catalog.connectors.records import Contents, Page, Product
@@ -18,6 +19,7 @@ from catalog.importing.validation import validate
 from catalog.models import Entry, Shop, ShopProduct
 from catalog.models.sources import FEED_SOURCE
 from catalog.shops import entries
+from desk import clock
 
 NAMED = 3
 
@@ -39,7 +41,8 @@ class Comparison:
         """It uses up the products of `contents`, to save memory."""
         self._known = _by_id(self._stored())
         # A webhook may have brought something newer while this was being read.
-        newer = {id_ for id_, each in self._known.items() if each.refreshed_at and each.refreshed_at > read_at}
+        now = timezone.now() + clock.SLACK
+        newer = {id_ for id_, each in self._known.items() if each.refreshed_at and read_at < each.refreshed_at <= now}
         spared = {self._known[id_].key for id_ in newer}
         products = [product for product in contents.products if product.id not in newer]
         self._now = dict.fromkeys(self._known.keys() - newer)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db import transaction
+from django.utils import timezone
 
 from catalog.connectors.base import EVERY_PAGE
 from catalog.connectors.registry import CONNECTORS
@@ -26,6 +27,29 @@ def set_platform(shop: Shop, platform: str) -> None:
     if platform != shop.platform:
         shop.platform, shop.minutes = platform, CONNECTORS[platform].minutes
         shop.looks_up_orders, shop.moves_money = has_an_api(shop), False
+
+
+def connection_of(shop: Shop) -> dict[str, str]:
+    """Its keys are encrypted."""
+    return {"location": shop.location, "platform": shop.platform, "keys": shop.keys}
+
+
+def use_connection(shop: Shop, connection: dict[str, str]) -> None:
+    """Changes the shop without saving it."""
+    if (shop.location, shop.platform) != (connection["location"], connection["platform"]):
+        shop.validators, shop.last_success_at = {}, None
+    set_platform(shop, connection["platform"])
+    shop.location, shop.keys = connection["location"], connection["keys"]
+
+
+def state_of(shop: Shop) -> str:
+    if not shop.enabled:
+        return "Paused" if shop.validators else "Not applied yet"
+    if shop.is_failing:
+        return "Failing"
+    if shop.update_problem or (shop.looks_up_orders and shop.order_problem):
+        return "Partly failing"
+    return "Overdue" if shop.is_overdue else "Working"
 
 
 def checked_name(shop: Shop, name: str) -> str:
@@ -71,7 +95,8 @@ def describe(shop: Shop) -> Iterator[tuple[str, str]]:
     polled = f"The shop is asked every {seconds} seconds. Up to date as of {_ago(shop.polled_at)}."
     yield "Changes", f"Failing. {shop.update_problem}" if shop.update_problem else polled if shop.enabled else "Paused."
     heard = f"The last came {_ago(shop.last_webhook_at)}." if shop.last_webhook_at else "None has come yet."
-    yield "Webhooks", f"Not set up. {shop.webhook_problem}" if shop.webhook_problem else f"Set up. {heard}"
+    hooks = f"Not set up. {shop.webhook_problem}" if shop.webhook_problem else f"Set up. {heard}"
+    yield "Webhooks", f"{hooks} With webhooks, the shop tells the desk of a change at once."
     if not shop.looks_up_orders:
         yield "Orders", f"Not looked up here. {shop.order_problem}".strip()
     else:
@@ -80,4 +105,4 @@ def describe(shop: Shop) -> Iterator[tuple[str, str]]:
 
 
 def _ago(moment: datetime | None) -> str:
-    return str(naturaltime(moment)) if moment else "the next read"
+    return str(naturaltime(min(moment, timezone.now()))) if moment else "the next read"

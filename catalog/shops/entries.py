@@ -48,7 +48,7 @@ def item_of(product: Product, key: str, options: Options, reading: Reading) -> I
         for name, value in attributes.items() if fields["active"] else ():
             name, value = _text(name, 200), _text(value, MAX_ATTRIBUTE_LENGTH)
             if name and value:
-                use = privacy.decide_by_name(name, value, reason, options, reading)
+                use = privacy.decide(name, name, value, reason or privacy.reason_against_shown(name), options, reading)
                 item.attributes |= text_attribute(name, value, use)
     return item
 
@@ -62,7 +62,15 @@ def texts_of(page: Page, options: Options, reading: Reading) -> list[IncomingEnt
     markdown = _text(page.markdown, MAX_BODY_LENGTH)
     if sum(map(len, (*page.answers, *page.answers.values()))) < 0.7 * len(markdown):
         with suppress(BadValue):
-            found = documents.read(PurePath(key), page.path, markdown, replace(options, key=key), reading, True)
+            found = documents.read(
+                PurePath(key),
+                page.path,
+                markdown,
+                replace(options, key=key),
+                reading,
+                was_converted=True,
+                is_a_web_page=True,
+            )
     for question, answer in page.answers.items():
         fields = {"title": _text(question, 500), "body": _text(answer, MAX_BODY_LENGTH), "active": True}
         found += [IncomingEntry(FAQ, f"{key}: {fields['title']}", page.path, fields)] * bool(question and answer)

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from catalog.importing import advice, runs, uploads
 from catalog.importing.schema import BadValue, Reading
 from catalog.models import Feed, ImportRun, Shop
-from catalog.shops import sync
+from catalog.shops import configuration, sync
 from catalog.shops.comparison import Comparison
 from catalog.shops.sync import Snapshot
 
@@ -14,12 +14,11 @@ State = ImportRun.State
 _FILE = "shop.json"
 
 
-def begin(shop: Shop, author: str) -> ImportRun:
-    """The caller starts it, once its transaction is committed."""
+def begin(shop: Shop, author: str, connection: dict[str, str] | None = None) -> ImportRun:
+    """The caller starts it, once its transaction is committed. A new `connection` is saved only if it is applied."""
     discard_previews(shop)
-    return ImportRun.objects.create(
-        source=shop.source, shop=shop, author=author, options=shop.options | {"replace_policies": True}
-    )
+    options = shop.options | {"replace_policies": True, "connection": connection}
+    return ImportRun.objects.create(source=shop.source, shop=shop, author=author, options=options)
 
 
 def discard_previews(shop: Shop) -> None:
@@ -42,6 +41,8 @@ def work_on(run: ImportRun) -> None:
 
 
 def _read(run: ImportRun, shop: Shop) -> None:
+    if connection := run.options.get("connection"):
+        configuration.use_connection(shop, connection)
     snapshot, is_new = _snapshot(run, shop), not shop.last_success_at
     with sync.locked(shop):
         if not ImportRun.objects.filter(pk=run.pk, shop=shop).exists():
@@ -50,6 +51,9 @@ def _read(run: ImportRun, shop: Shop) -> None:
         runs.settle(run, comparison.of_the_whole(snapshot.contents, snapshot.read_at))
         if run.state != State.APPLIED:
             return None
+        if connection:
+            configuration.save(shop, run.author)
+            run.update(options=run.options | {"connection": None})
         sync.turn_on(shop, run.options, snapshot, comparison, run.summary["counts"])
     return sync.set_up(shop, is_new)
 

@@ -7,7 +7,6 @@ from functools import partial
 from math import ceil
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Count
 from django.urls import reverse
@@ -25,6 +24,7 @@ from catalog.importing.schema import BadValue, Doubt
 from catalog.models import Feed, Shop, Variant
 from catalog.shops.comparison import Comparison
 from catalog.shops.connections import api_of, connector_of, has_an_api
+from desk import address, clock
 from desk.db import locks
 
 READ_SECONDS = 1500  # Less than the server allows a sync.
@@ -82,7 +82,7 @@ def _usual_currency(shop: Shop) -> str:
 def is_outdated(shop: Shop, snapshot: Snapshot) -> bool:
     """Whether a whole read that began later has been applied."""
     latest = Shop.objects.filter(pk=shop.pk).values_list("validators", flat=True).first() or {}
-    return latest.get("read_at", 0) > snapshot.read_at.timestamp()
+    return snapshot.read_at.timestamp() < latest.get("read_at", 0) <= (timezone.now() + clock.SLACK).timestamp()
 
 
 def sync_shop(shop: Shop, force: bool = False) -> None:
@@ -148,10 +148,10 @@ def set_up(shop: Shop, is_new: bool = False) -> None:
         return
     shop.webhook_problem = shop.order_problem = ""
     try:
-        if not settings.PUBLIC_URL:
-            raise BadValue("The shop can send them once DESK_PUBLIC_URL is set.")
+        if not (public := address.public_url()):
+            raise BadValue("The shop can send them once the desk has an address, under Address.")
         with api_of(shop, SET_UP_SECONDS) as api:
-            api.subscribe(settings.PUBLIC_URL + reverse("shop_webhook", args=[shop.pk]))
+            api.subscribe(public + reverse("shop_webhook", args=[shop.pk]))
     except BadValue as error:
         shop.webhook_problem = str(error)
     try:

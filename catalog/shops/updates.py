@@ -13,6 +13,7 @@ from catalog.models import Feed, Shop, ShopNotice
 from catalog.shops import sync
 from catalog.shops.comparison import Comparison
 from catalog.shops.connections import api_of
+from desk.clock import is_due
 
 POLL_EVERY = timedelta(seconds=30)
 OVERLAP = timedelta(minutes=1)  # The shop's clock may differ, and its search may lag.
@@ -31,7 +32,7 @@ def note(shop: Shop, subjects: Iterable[str]) -> None:
 def update_shops() -> None:
     has_notices = Exists(ShopNotice.objects.filter(shop=OuterRef("pk"))) & Q(update_problem="")
     due = Shop.objects.filter(enabled=True, polled_at__isnull=False).filter(
-        has_notices | Q(next_poll_at=None) | Q(next_poll_at__lte=timezone.now())
+        has_notices | Q(next_poll_at=None) | is_due("next_poll_at", POLL_EVERY)
     )
     for id_ in due.values_list("pk", flat=True):
         with suppress(sync.Busy), sync.locked(Shop(pk=id_), wait_seconds=0), advice.given_for(advice.SHOP):
@@ -41,7 +42,7 @@ def update_shops() -> None:
 
 def _update(shop: Shop) -> None:
     now, row = timezone.now(), Feed.objects.filter(pk=shop.pk)
-    polls = not shop.next_poll_at or shop.next_poll_at <= now
+    polls = not shop.next_poll_at or row.filter(is_due("next_poll_at", POLL_EVERY)).exists()
     try:
         if polls:
             _poll(shop)
@@ -51,12 +52,15 @@ def _update(shop: Shop) -> None:
     else:
         if polls:
             row.update(update_problem="", polled_at=now, next_poll_at=timezone.now() + POLL_EVERY)
+        # The shop is back. A whole read finds out at once whether the rest works again too.
+        if polls and shop.update_problem and (shop.is_failing or shop.order_problem):
+            row.update(next_read_at=now)
 
 
 def _poll(shop: Shop) -> None:
     assert shop.polled_at
     with api_of(shop, SECONDS) as api:
-        changed = api.changed_since(shop.polled_at - OVERLAP)
+        changed = api.changed_since(min(shop.polled_at, timezone.now()) - OVERLAP)
     note(shop, changed)
 
 

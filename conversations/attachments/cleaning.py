@@ -11,7 +11,14 @@ from typing import Any
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy
 
-from conversations.attachments.limits import MAX_IMAGE_MB, MAX_MEGAPIXELS, MAX_PDF_MB, MB
+from conversations.attachments.limits import (
+    MAX_IMAGE_MB,
+    MAX_PDF_MB,
+    MAX_STORED_IMAGE_MB,
+    MB,
+    MEGAPIXELS,
+    MEGAPIXELS_FROM_A_CAMERA,
+)
 from conversations.exceptions import Refused
 from conversations.models.attachments import PDF
 
@@ -28,9 +35,7 @@ TOO_LARGE = format_lazy(
     photo=MAX_IMAGE_MB,
     pdf=MAX_PDF_MB,
 )
-_TOO_MANY_PIXELS = format_lazy(
-    gettext_lazy("That photo has more than {count} megapixels. Send a smaller copy."), count=MAX_MEGAPIXELS
-)
+_TOO_MANY_PIXELS = gettext_lazy("That photo has more than {count} megapixels. Send a smaller copy.")
 _OTHER_KIND = gettext_lazy("Only photos (JPEG, PNG, HEIC, WebP, AVIF or GIF) and PDFs can be attached.")
 _DAMAGED = gettext_lazy("That file is empty or damaged. Save it again, or send another.")
 
@@ -64,19 +69,47 @@ def _clean_image(data: bytes) -> Cleaned:
     _load_decoders()
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
-                raise Refused(_TOO_MANY_PIXELS, 413)
+            limit = _most_megapixels(image, data)
+            if image.width * image.height > limit * 10**6:
+                raise Refused(format_lazy(_TOO_MANY_PIXELS, count=limit), 413)
             # Screenshots stay sharp, and keep what is transparent.
             kind = "PNG" if image.format in ("PNG", "GIF") or image.has_transparency_data else "JPEG"
             pixels = _pixels_of(image)
     except UnidentifiedImageError:
         raise Refused(_OTHER_KIND, 415) from None
     except Image.DecompressionBombError:
-        raise Refused(_TOO_MANY_PIXELS, 413) from None
+        raise Refused(format_lazy(_TOO_MANY_PIXELS, count=MEGAPIXELS_FROM_A_CAMERA), 413) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         raise Refused(_DAMAGED) from None
+    content = _encoded(pixels, kind)
+    while len(content) > MAX_STORED_IMAGE_MB * MB:
+        pixels, kind = _more_compact(pixels, kind), "JPEG"
+        content = _encoded(pixels, kind)
     side = min(THUMBNAIL_SIDE, *pixels.size)
-    return Cleaned(f"image/{kind.lower()}", _encoded(pixels, kind), _encoded(ImageOps.fit(pixels, (side, side)), kind))
+    return Cleaned(f"image/{kind.lower()}", content, _encoded(ImageOps.fit(pixels, (side, side)), kind))
+
+
+def _most_megapixels(image: Any, data: bytes) -> int:
+    """A JPEG that has all its colours in one scan is read a strip at a time. Any other image is held whole."""
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    if isinstance(image, JpegImageFile) and not image.info.get("progressive"):
+        JpegImageFile(file := io.BytesIO(data))  # It stops after the first scan's header.
+        header_of_a_whole_scan = 8 + 2 * image.layers
+        if data.startswith(b"\xff\xda", file.tell() - header_of_a_whole_scan):
+            return MEGAPIXELS_FROM_A_CAMERA
+    return MEGAPIXELS[image.format]
+
+
+def _more_compact(pixels: Any, kind: str) -> Any:
+    """For a JPEG: what was a PNG is laid on white, and what was a JPEG already is made smaller."""
+    from PIL import Image
+
+    if kind == "JPEG":
+        return pixels.resize([max(1, side * 3 // 4) for side in pixels.size])
+    white = Image.new("RGB", pixels.size, "white")
+    white.paste(pixels, mask=pixels if pixels.mode == "RGBA" else None)
+    return white
 
 
 def _pixels_of(image: Any) -> Any:
@@ -84,11 +117,13 @@ def _pixels_of(image: Any) -> Any:
     from PIL import ImageCms, ImageOps
 
     profile, mode = image.info.get("icc_profile"), "RGBA" if image.has_transparency_data else "RGB"
+    scale = min(LONGEST_SIDE / max(image.size), (STORED_PIXELS / (image.width * image.height)) ** 0.5)
+    side = round(max(image.size) * scale)
+    image.draft(None, [max(1, round(each * scale)) for each in image.size])  # Only JPEG's decoder heeds it.
     if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip to white.
         image = image.convert("I").point(lambda value: value / 256)
     if image.mode != mode:
         image = image.convert(mode)
-    side = min(LONGEST_SIDE, round(max(image.size) * (STORED_PIXELS / (image.width * image.height)) ** 0.5))
     image.thumbnail((side, side), reducing_gap=1.5)
     image.getexif()  # Pillow keeps this reading, and turns the image by it.
     image.info = {}  # Or it would write the metadata again, which fails if that is damaged.
@@ -108,6 +143,8 @@ def _encoded(pixels: Any, kind: str) -> bytes:
 @cache
 def _load_decoders() -> None:
     """On first use, as they are slow to import and take memory."""
+    from PIL import Image
     from pillow_heif import register_heif_opener
 
+    Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than some phones' photos. Ours is checked instead.
     register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)

@@ -26,7 +26,7 @@ TOO_MANY = format_lazy(gettext_lazy("A message may have {count} files."), count=
 _CONVERSATION_IS_FULL = format_lazy(
     gettext_lazy("You may send {count} files in one conversation."), count=MAX_IN_A_CONVERSATION
 )
-_CANNOT_STORE = gettext_lazy("The desk cannot take files just now. Try again later, or describe it in words.")
+CANNOT_STORE = gettext_lazy("The desk cannot take files just now. Try again later, or describe it in words.")
 
 logger = logging.getLogger(__name__)
 
@@ -35,15 +35,17 @@ def uploader_for(user: User) -> str:
     return f"{_STAFF}{user.pk}"
 
 
-def upload(uploader: str, name: str, data: bytes) -> Attachment:
+def upload(uploader: str, name: str, data: bytes, meant_for: uuid.UUID | None = None) -> Attachment:
+    """`meant_for` is the conversation in which a member of staff is replying."""
     if not uploader.startswith(_STAFF) and _uploaded_today() >= settings.ATTACHMENT_MB_A_DAY * MB:
         logger.warning("A file was refused, as customers have used up DESK_ATTACHMENT_MB_A_DAY.")
-        raise Refused(_CANNOT_STORE, 503)
+        raise Refused(CANNOT_STORE, 503)
     cleaned, key = clean(data), uuid.uuid4()
     # The row comes first, so that no file is ever without one.
     attachment = Attachment.objects.create(
         id=key,
         uploader=uploader,
+        meant_for=meant_for,
         name=cleaned.name_from(name),
         media_type=cleaned.media_type,
         size=len(cleaned.content),
@@ -56,7 +58,7 @@ def upload(uploader: str, name: str, data: bytes) -> Attachment:
                 default_storage.save(field.name, ContentFile(content))
     except OSError as error:
         logger.error("A file could not be stored (%s).", error)
-        raise Refused(_CANNOT_STORE, 503) from None
+        raise Refused(CANNOT_STORE, 503) from None
     if not Attachment.objects.filter(pk=key).exists():  # Its customer was erased meanwhile.
         _delete_files(attachment)
     return attachment
@@ -115,6 +117,12 @@ def transfer_unsent(uploader: str, owner: str) -> None:
 def expire_unsent(owner: str) -> None:
     """Makes them due for `delete_unused`."""
     _unsent_of(owner).update(position=0)
+
+
+def expire_unsent_replies(conversations: list[uuid.UUID]) -> None:
+    """The same for what staff have attached and not yet sent, unless it is known to be for another conversation."""
+    unsent = Attachment.objects.filter(uploader__startswith=_STAFF, position=None)
+    unsent.filter(Q(meant_for__in=conversations) | Q(meant_for=None)).update(position=0)
 
 
 def delete_unused() -> None:

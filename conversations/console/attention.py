@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from catalog.importing.privacy import attributes_to_decide
-from catalog.models import Feed
+from catalog.models import Entry, Feed
 from conversations.llm import endpoint as endpoints
-from conversations.llm import status
+from conversations.llm import status, token_budget
 from conversations.models import Outgoing
-from conversations.notifications import mail_server
+from conversations.notifications import budget_alerts, mail_server
 from conversations.orders.policy_check import disagreements
 from desk.models import DeskSettings, MailSettings, ModelSettings
 from desk.secrets import decrypt
@@ -31,7 +32,7 @@ class Notice:
 
 
 def notices() -> list[Notice]:
-    found = [*about_the_catalogue(), *about_the_model(), *about_deliveries(), *about_refund_rules()]
+    found = [*about_the_catalogue(), *about_the_model(), *about_spending(), *about_deliveries(), *about_refund_rules()]
     return sorted(found, key=lambda notice: not notice.is_a_fault)
 
 
@@ -41,8 +42,12 @@ def about_the_catalogue() -> Iterator[Notice]:
             url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
             text = f"{feed.warning} {feed.order_problem * feed.looks_up_orders}".strip()
             yield Notice(text, url, f"catalog.change_{feed.kind}", feed.enabled and feed.is_failing)
+        elif not feed.enabled and Entry.objects.filter(source=feed.source, active=True).exists():
+            url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
+            text = f"The {feed.kind} “{feed.name}” is paused, so what came from it is quoted but not kept up to date."
+            yield Notice(text, url, f"catalog.change_{feed.kind}")
     if private := attributes_to_decide():
-        text = f"Customers can ask about attributes that look private: {', '.join(private)}."
+        text = f"Customers can ask about columns that nobody chose to publish: {', '.join(private)}."
         yield Notice(text, reverse("admin:catalog_attribute_changelist"), "catalog.change_attribute")
 
 
@@ -57,6 +62,17 @@ def about_the_model() -> Iterator[Notice]:
         yield Notice(text, url, MAY_SET_MODEL, is_a_fault=True)
     for model, day in status.shutdowns(endpoint).items():
         yield Notice(f"The provider shuts {model} down on {day}. Choose another model before then.", url, MAY_SET_MODEL)
+
+
+def about_spending() -> Iterator[Notice]:
+    desk, url = DeskSettings.load(), reverse("admin:settings", args=["spending"])
+    if token_budget.is_nearly_spent(desk):
+        yield Notice(budget_alerts.warning_for(desk), url, MAY_CHANGE_SETTINGS)
+    if count := token_budget.visitors_refused_today(desk):
+        text = f"Today {count:,} visitor{pluralize(count)} used up their share of the AI model's budget."
+        if not settings.TRUSTED_PROXIES:
+            text += " Behind a proxy all customers count as one, until the desk's operator sets DESK_TRUSTED_PROXIES."
+        yield Notice(text, url, MAY_CHANGE_SETTINGS)
 
 
 def about_deliveries() -> Iterator[Notice]:

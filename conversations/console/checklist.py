@@ -8,11 +8,12 @@ from django.urls import reverse
 from catalog import demo
 from catalog.models import Entry
 from conversations.console.attention import MAY_CHANGE_SETTINGS, MAY_SET_MAIL, MAY_SET_MODEL
-from conversations.llm import status
+from conversations.llm import status, token_budget
 from conversations.llm.endpoint import current_endpoint
 from conversations.notifications.alerts import MAY_REPLY, alert_addresses
 from conversations.notifications.mail_server import current_server
 from desk import observations
+from desk.address import public_url, root_url
 from desk.lists import is_listed, read_origins
 from desk.models import DeskSettings
 
@@ -34,7 +35,7 @@ class Step:
 
 def steps() -> list[Step]:
     desk = DeskSettings.load()
-    return [_catalogue(), _shop(desk), _model(), _mail(), _widget(desk), _team(desk)]
+    return [_catalogue(), _shop(desk), _model(desk), _mail(), _address(), _widget(desk), _team(desk)]
 
 
 def own_entries() -> QuerySet[Entry]:
@@ -51,7 +52,7 @@ def _catalogue() -> Step:
         remove = Action("Remove the demo…", reverse("admin:remove_demo"), "catalog.delete_item")
         return Step(title, False, "Customers are still told of the demo's invented courses.", (remove, *actions))
     if own:
-        return Step(title, True, f"{own:,} published {'entry' if own == 1 else 'entries'}.", actions)
+        return Step(title, True, f"Published items, policies and FAQs: {own:,}.", actions)
     return Step(title, False, "The desk does not know your products and policies yet.", actions)
 
 
@@ -68,14 +69,23 @@ def _shop(desk: DeskSettings) -> Step:
     return Step(title, True, f"{desk.name}, {desk.time_zone}, {hours}.", actions)
 
 
-def _model() -> Step:
+def _model(desk: DeskSettings) -> Step:
     endpoint = current_endpoint()
-    actions = (Action("Test the model" if endpoint else "Choose a model", reverse("console:model"), MAY_SET_MODEL),)
+    choose = Action("Test the model" if endpoint else "Choose a model", reverse("console:model"), MAY_SET_MODEL)
     if not endpoint:
-        return Step("Model", False, "With no model, replies are plain quotations from the catalogue.", actions)
+        return Step("Model", False, "With no AI model, replies are plain quotations from the catalogue.", (choose,))
+    actions = (choose, Action("Set its budget", reverse("admin:settings", args=["spending"]), MAY_CHANGE_SETTINGS))
+    budget = token_budget.describe(desk)
     if not (call := status.last_call(endpoint)):
-        return Step("Model", False, f"{endpoint.model} has not been tried yet.", actions)
-    return Step("Model", not call.value, call.value or f"{endpoint.model} answers.", actions)
+        return Step("Model", False, f"{endpoint.model} has not been tried yet. {budget}", actions)
+    return Step("Model", not call.value, call.value or f"{endpoint.model} answers. {budget}", actions)
+
+
+def _address() -> Step:
+    actions = (Action("Enter the address", reverse("admin:settings", args=["address"]), MAY_CHANGE_SETTINGS),)
+    if url := public_url():
+        return Step("Address", True, f"Customers reach the desk at {url}.", actions)
+    return Step("Address", False, f"The widget and mail name {root_url()}, which customers may not reach.", actions)
 
 
 def _mail() -> Step:

@@ -124,7 +124,7 @@ def _model() -> str:
         raise Fault(attention.UNREADABLE_KEY)
     found = model_check.probe(endpoint).items()
     said = " ".join(f"{model} answers{'' if each.had_tools else ', but takes no tools'}." for model, each in found)
-    return _with_warnings(said, attention.about_the_model())
+    return _with_warnings(said, [*attention.about_the_model(), *attention.about_spending()])
 
 
 def _mail() -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.urls import reverse
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from catalog.models import Entry, Passage
 from catalog.search.lookup import shared_library
-from conversations.assistant.memory.buffer import CUSTOMER
+from conversations.assistant.memory.buffer import CUSTOMER, Memory
 from conversations.chat import transcript
 from conversations.console import dry_run, playground, question_runs
 from conversations.llm.endpoint import current_endpoint
@@ -33,9 +33,18 @@ class Case:
 
     def messages(self, answer: dry_run.Answer) -> list[str]:
         """What a scenario must say. Earlier messages may be personal, so they are kept only if they were needed."""
-        is_needed = any(reference["seq"] > 0 for reference in answer.trace["references"])
-        earlier = self.question.history.last(answer.trace["budget"] * is_needed).messages
+        earlier = self.question.history.last(answer.trace["budget"] if self._is_a_follow_up(answer) else 0).messages
         return [*(each.text for each in earlier if each.role == CUSTOMER), self.question.text]
+
+    def _is_a_follow_up(self, answer: dry_run.Answer) -> bool:
+        """Whether it pointed at an earlier message, before or after the fix, or is answered otherwise without them."""
+        references = [*self.trace.get("references", ()), *answer.trace["references"]]
+        if any(reference["seq"] > 0 for reference in references):
+            return True
+        if not self.question.history.messages:
+            return False
+        (alone,) = dry_run.ask([replace(self.question, history=Memory())], DeskSettings.load(), endpoint=None)
+        return _keys(alone) != _keys(answer)
 
     def cited(self) -> list[Entry]:
         return _entries([card.get("entry", 0) for card in self.reply.sources])
@@ -97,6 +106,10 @@ def _wait_for_the_index(entry: Entry) -> None:
     waiting, deadline = Passage.objects.filter(entry=entry, embedded=False), time.monotonic() + INDEX_WAIT_SECONDS
     while shared_library().index.embedder.is_semantic and waiting.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
+
+
+def _keys(answer: dry_run.Answer) -> list[str]:
+    return [card["key"] for card in answer.reply["sources"]]
 
 
 def _entries(ids: Sequence[int]) -> list[Entry]:

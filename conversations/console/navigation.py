@@ -61,6 +61,7 @@ def _pages() -> dict[str, list[Page]]:
         "Start": [
             _own("Home", "admin:index", ""),
             _settings("Your shop", "shop", "What the desk calls itself, and when your people are there."),
+            _settings("Address", "address", "Where the desk is on the web."),
         ],
         "Catalogue": [
             _list("Items", "catalog.item", "What you sell. Prices and stock are read from here on every turn."),
@@ -69,18 +70,18 @@ def _pages() -> dict[str, list[Page]]:
             _list("Shops", "catalog.shop", "A connected shop keeps prices, stock and policies up to date by itself."),
             _list("Imports", "catalog.importrun", "Each upload and each reading of a shop, with what it changed."),
             _list("Feeds", "catalog.feed", "A file at a web address, which the desk reads again on a schedule."),
-            _list("Attributes", "catalog.attribute", ""),
-            _list("API tokens", "catalog.apitoken", "They let your own programs send entries and orders."),
+            _list("Attributes", "catalog.attribute", "Details of your items, such as their colour."),
+            _list("API tokens", "catalog.apitoken", "Passwords for your own programs, to send items and orders."),
         ],
         "Assistant": [
             _own("Playground", "console:playground", "Chat as a customer. It counts in no report.", MAY_TEST),
             _own("Test questions", "console:runs", "See how real questions would be answered.", MAY_TEST),
-            _own("Model", "console:model", "The model words the replies, and the desk checks them.", MAY_SET_MODEL),
+            _own("Model", "console:model", "The AI that words the replies. The desk checks them.", MAY_SET_MODEL),
             _settings("Replies", "replies", "How the model writes."),
             _settings("Memory", "", "How much of a conversation the desk uses to know what a customer means."),
             _own("Memory lab", "memory_lab", "", *lab),
             _list("Scenarios", "conversations.scenario", "Questions with the answers that you expect of them."),
-            _settings("Spending", "spending", "What the model costs, and the most that it may use."),
+            _settings("Spending", "spending", "What the AI model costs, and the most that it may use."),
         ],
         "Widget": [
             _settings("Install", "widget", "Put the chat on your own site."),
@@ -96,7 +97,7 @@ def _pages() -> dict[str, list[Page]]:
             _settings("Alerts", "alerts", "What happens when a customer asks for a person."),
             _own("Mail", "console:mail", "The desk sends alerts, summaries and codes for orders.", MAY_SET_MAIL),
             _list(
-                "Undelivered", "conversations.outgoing", "Mail and webhooks that the desk has not been able to send."
+                "Undelivered", "conversations.outgoing", "Mail, and messages to other programs, that could not be sent."
             ),
             _list("Saved replies", "conversations.savedreply", "Texts that staff can insert in the inbox."),
             _list("Tags", "conversations.tag", "Labels for conversations."),

@@ -25,6 +25,13 @@ def history_of(turns: Sequence[PlaygroundTurn]) -> Memory:
     return Memory(tuple(message.remembered() for turn in turns for message in (turn.asked, turn.message)))
 
 
+def budget_for(turns: Sequence[PlaygroundTurn], desk: DeskSettings) -> int:
+    """The one that was tried last, unless the desk's own has been changed since."""
+    if turns and turns[-1].trace.get("desk_budget") == desk.memory_budget:
+        return int(turns[-1].trace["budget"])
+    return desk.memory_budget
+
+
 def say(user: User, text: str, budget: int) -> None:
     if len(turns := turns_of(user)) >= MAX_TURNS:
         raise Refused(f"This chat has reached its limit of {MAX_TURNS} questions. Start again.")
@@ -40,7 +47,7 @@ def ask_again(user: User, budget: int) -> None:
 def _answer(turn: PlaygroundTurn, earlier: Sequence[PlaygroundTurn], budget: int) -> None:
     question = dry_run.Question(turn.question, history_of(earlier))
     desk = DeskSettings.load()
-    desk.memory_budget = budget
+    desk_budget, desk.memory_budget = desk.memory_budget, budget
     (answer,) = dry_run.ask([question], desk, current_endpoint())
-    turn.reply, turn.trace, turn.answered_at = answer.reply, answer.trace, timezone.now()
+    turn.reply, turn.trace, turn.answered_at = answer.reply, answer.trace | {"desk_budget": desk_budget}, timezone.now()
     turn.save()

@@ -102,11 +102,14 @@ def store(result: QuestionResult, answer: dry_run.Answer, before: QuestionResult
         columns = {"verdict": ""}
     elif before and _has_changed(before, answer):
         earlier = {name: before.reply[name] for name in ("text", "outcome")}
-        columns = {"earlier": earlier | {"verdict": before.verdict}, "verdict": ""}
+        columns = {"earlier": earlier | {"verdict": before.verdict, "was_fixed": before == result}, "verdict": ""}
         if before.verdict == QuestionResult.Verdict.WRONG:  # Its scenario would go on to refuse a corrected entry.
             Scenario.objects.filter(origin=Scenario.origin_of([result.question]), turns__is_wrong=True).delete()
     elif before:
         columns = {"verdict": before.verdict}
+        # A fix replaces the answer in its own run, so the next run is compared with the answer before the fix.
+        if before != result and before.earlier.get("was_fixed"):
+            columns["earlier"] = before.earlier | {"was_fixed": False}
     QuestionResult.objects.filter(pk=result.pk).update(
         reply=answer.reply,
         trace=answer.trace | {"prompt": []},

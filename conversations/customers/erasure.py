@@ -4,10 +4,12 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from catalog.entries.snapshots import batches
 from conversations.attachments import store
+from conversations.customers import erased_words
 from conversations.models import (
     Cluster,
     Conversation,
@@ -21,7 +23,6 @@ from conversations.models import (
 from conversations.notifications import mail
 from conversations.realtime import broadcast
 from desk import audit
-from desk.db.write_ahead_log import truncate_log
 from desk.models import DeskSettings
 
 BATCH = 50
@@ -32,7 +33,23 @@ def owners_with(address: str) -> list[str]:
     return list(known.values_list("owner", flat=True).distinct()) if address.strip() else []
 
 
+def owners_joined_to(owners: list[str]) -> list[str]:
+    """These owners, and the other browsers and identities that have proven one of the same addresses.
+
+    An address that was only typed joins nobody, as anyone can type another's.
+    """
+    addresses = proven_addresses_of(owners)
+    others = Conversation.objects.filter(Q(proven_email__in=addresses) | Q(identity__email__in=addresses))
+    return list(dict.fromkeys([*owners, *others.values_list("owner", flat=True)]))
+
+
+def proven_addresses_of(owners: list[str]) -> list[str]:
+    rows = Conversation.objects.filter(owner__in=owners).values_list("proven_email", "identity")
+    return sorted({address for proven, identity in rows for address in (proven, identity.get("email")) if address})
+
+
 def erase_customer(owner: str, actor: str) -> int:
+    """Erases one browser or signed identity, and returns how many conversations it had."""
     with transaction.atomic():
         ids = list(Conversation.objects.select_for_update().filter(owner=owner).values_list("pk", flat=True))
         CustomerNote.objects.filter(owner=owner).delete()
@@ -69,6 +86,7 @@ def apply_retention() -> None:
 
 def _delete(ids: list[UUID]) -> None:
     """Messages, turns, tasks, misses and queued mail go with their conversation."""
+    store.expire_unsent_replies(ids)
     Conversation.objects.filter(pk__in=ids).delete()
     Cluster.objects.filter(misses=None, verdict__in=["", Cluster.Verdict.DISMISSED]).delete()
     LabRun.objects.all().delete()  # Its result quotes customers.
@@ -79,7 +97,4 @@ def _purge_leftovers(ids: list[UUID]) -> None:
     store.delete_unused()
     broadcast.announce(broadcast.STAFF, broadcast.CHANGED)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        # Until these, deleted words stay in old parts of the full-text index and in the write-ahead log.
-        with connection.cursor() as cursor:
-            cursor.execute("INSERT INTO message_search(message_search) VALUES ('optimize')")
-        truncate_log()
+        erased_words.begin_purge()

@@ -11,13 +11,12 @@ from django.db import transaction
 from catalog.importing.schema import Options
 from catalog.importing.tables import table_of_records
 from conversations.chat import transcript
-from conversations.models import Conversation, LabRun, Order, Payout, Scenario, ScenarioTurn
+from conversations.models import Conversation, LabRun, Order, Scenario, ScenarioTurn
 from conversations.orders.importing.parser import read_orders
+from conversations.orders.samples import remove_sample_orders
 from conversations.pipeline import turns
 from conversations.pipeline.trace import Stopwatch
 from desk.models import DeskSettings
-
-RULES = {"refund_window_days": 10, "auto_approval_limit": "5000 INR"}
 
 
 @transaction.atomic
@@ -37,10 +36,7 @@ def remove_samples(**signal: Any) -> None:
     Conversation.objects.filter(is_sample=True).delete()
     Scenario.objects.filter(is_sample=True).delete()
     LabRun.objects.all().delete()
-    orders = Order.objects.filter(is_sample=True)
-    Payout.objects.filter(order_key__in=orders.values("key")).delete()
-    if orders.delete()[0]:
-        DeskSettings.objects.filter(**RULES).update(refund_window_days=None, auto_approval_limit="")
+    remove_sample_orders()
 
 
 def _load_orders() -> None:
@@ -53,7 +49,6 @@ def _load_orders() -> None:
     for order in read_orders([table_of_records("demo", rows, "row")], Options()):
         order.is_sample, order.refunded = True, 0
         order.save()
-    DeskSettings.objects.filter(refund_window_days=None, auto_approval_limit="").update(**RULES)
 
 
 def _play(messages: list[str]) -> None:

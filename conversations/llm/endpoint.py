@@ -20,6 +20,16 @@ PROVIDERS = {
 }
 
 
+# Where each provider issues its keys.
+KEY_PAGES = {
+    "OpenAI": "https://platform.openai.com/api-keys",
+    "Google Gemini": "https://aistudio.google.com/apikey",
+    "Mistral": "https://console.mistral.ai/api-keys",
+    "Groq": "https://console.groq.com/keys",
+    "OpenRouter": "https://openrouter.ai/keys",
+}
+
+
 @dataclass(frozen=True)
 class Endpoint:
     address: str

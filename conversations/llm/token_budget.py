@@ -1,27 +1,77 @@
-"""Enforces the daily token budget. Tokens are reserved before a call, so parallel and cancelled calls count too."""
+"""The day's token budget, and each visitor's share. Tokens are reserved before a call, so cancelled calls count too."""
 
-from datetime import datetime, time
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
 
-from django.db.models import F, Sum
-
-from conversations.models import TokenUse, Turn
+from conversations.models import TokenUse, VisitorTokenUse
 from desk.models import DeskSettings
+from desk.secrets import derived
+
+VISITORS_SHARE = 0.1
+LEAST_SHARE = 200_000  # So that a small budget still allows one long chat.
+NEARLY_SPENT = 0.8
 
 
-def reserve(desk: DeskSettings, tokens: int) -> bool:
-    if desk.daily_token_budget is None:
-        return True
-    today = TokenUse.objects.filter(day=desk.today())
-    if not today.exists():
-        TokenUse.objects.get_or_create(day=desk.today(), defaults={"tokens": _spent_before_counting(desk)})
-    return bool(today.filter(tokens__lte=desk.daily_token_budget - tokens).update(tokens=F("tokens") + tokens))
+def share_of_a_visitor(desk: DeskSettings) -> int:
+    return max(LEAST_SHARE, int(desk.token_budget * VISITORS_SHARE))
 
 
-def settle(desk: DeskSettings, difference: int) -> None:
-    if desk.daily_token_budget is not None and difference:
-        TokenUse.objects.filter(day=desk.today()).update(tokens=F("tokens") + difference)
+def reserve(desk: DeskSettings, visitor: str, tokens: int) -> str:
+    """Returns why the call may not be made, or "". Staff have no `visitor`, and so no share."""
+    if not settings.RATE_LIMITS:
+        return ""
+    with transaction.atomic():
+        if not _take(TokenUse, {"day": desk.today()}, tokens, desk.token_budget):
+            return "Today's token budget is used up."
+        if visitor and not _take(VisitorTokenUse, _key_of(desk, visitor), tokens, share_of_a_visitor(desk)):
+            _today(desk).update(tokens=F("tokens") - tokens)
+            VisitorTokenUse.objects.filter(**_key_of(desk, visitor)).update(was_refused=True)
+            return "This visitor's share of today's token budget is used up."
+    return ""
 
 
-def _spent_before_counting(desk: DeskSettings) -> int:
-    turns = Turn.objects.filter(created_at__gte=datetime.combine(desk.today(), time(), desk.zone))
-    return turns.aggregate(tokens=Sum(F("prompt_tokens") + F("reply_tokens"), default=0))["tokens"]
+def settle(desk: DeskSettings, visitor: str, difference: int) -> None:
+    if not (settings.RATE_LIMITS and difference):
+        return
+    with transaction.atomic():
+        _today(desk).update(tokens=F("tokens") + difference)
+        VisitorTokenUse.objects.filter(**_key_of(desk, visitor)).update(tokens=F("tokens") + difference)
+
+
+def spent_today(desk: DeskSettings) -> int:
+    return _today(desk).values_list("tokens", flat=True).first() or 0
+
+
+def is_nearly_spent(desk: DeskSettings) -> bool:
+    return spent_today(desk) > NEARLY_SPENT * desk.token_budget
+
+
+def visitors_refused_today(desk: DeskSettings) -> int:
+    return VisitorTokenUse.objects.filter(day=desk.today(), was_refused=True).count()
+
+
+def describe(desk: DeskSettings) -> str:
+    if not settings.RATE_LIMITS:
+        return "It has no budget, as DESK_RATE_LIMITS is off."
+    return (
+        f"Today it has used {spent_today(desk):,} of its {desk.token_budget:,} tokens, the units that providers bill."
+    )
+
+
+def forget_old_visitors() -> None:
+    VisitorTokenUse.objects.filter(day__lt=DeskSettings.load().today()).delete()
+
+
+def _take(model: type[TokenUse] | type[VisitorTokenUse], key: dict[str, object], tokens: int, limit: int) -> bool:
+    model.objects.get_or_create(defaults={}, **key)
+    return bool(model.objects.filter(tokens__lte=limit - tokens, **key).update(tokens=F("tokens") + tokens))
+
+
+def _today(desk: DeskSettings) -> QuerySet[TokenUse]:
+    return TokenUse.objects.filter(day=desk.today())
+
+
+def _key_of(desk: DeskSettings, visitor: str) -> dict[str, object]:
+    """It holds no IP address."""
+    return {"day": desk.today(), "visitor": derived(f"visitor {desk.today()} {visitor}")}

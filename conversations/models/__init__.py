@@ -1,4 +1,4 @@
-from conversations.models.analytics import LabRun, Scenario, ScenarioTurn, TokenUse
+from conversations.models.analytics import LabRun, Scenario, ScenarioTurn, TokenUse, VisitorTokenUse
 from conversations.models.attachments import Attachment
 from conversations.models.chat import Conversation, Message, SystemPrompt, Turn
 from conversations.models.dry_runs import PlaygroundTurn, QuestionResult, QuestionRun
@@ -34,4 +34,5 @@ __all__ = [
     "Task",
     "TokenUse",
     "Turn",
+    "VisitorTokenUse",
 ]

@@ -13,6 +13,7 @@ class Attachment(models.Model):
     # The row outlives its message until the files are deleted, so that a crash cannot leave them behind.
     message = models.ForeignKey("Message", models.SET_NULL, null=True, related_name="attachments")
     position = models.PositiveSmallIntegerField(null=True)  # In its message. Null until it is sent.
+    meant_for = models.UUIDField(null=True)  # The conversation of a staff upload, so that erasing it finds the file.
     name = models.CharField(max_length=120)
     media_type = models.CharField(max_length=40)
     size = models.PositiveIntegerField()

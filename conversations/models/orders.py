@@ -51,6 +51,7 @@ class Payout(models.Model):
     amount = models.DecimalField(max_digits=15, decimal_places=4)
     currency = models.CharField(max_length=3)
     is_goodwill = models.BooleanField(default=False)
+    is_sample = models.BooleanField(default=False)  # It is of a demo order, so it is sent to no shop.
     state = models.CharField(max_length=16, choices=State, db_index=True)
     attempts = models.PositiveIntegerField(default=0)
     last_error = models.CharField(max_length=300, blank=True)

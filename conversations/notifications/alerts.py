@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from conversations.models import Conversation, Message, Outgoing
 from conversations.notifications.handoff_summary import brief_of
 from conversations.notifications.mail_server import current_server, sender_of
+from desk.address import root_url
 from desk.db.locks import one_at_a_time
 from desk.lists import read_addresses
 from desk.models import DeskSettings
@@ -44,7 +45,7 @@ def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
     if conversation.is_sample or (conversation.alerted_at and conversation.alerted_at > since):
         return
     conversation.alerted_at = timezone.now()
-    brief, link = brief_of(conversation), settings.ROOT_URL + reverse("staff:conversation", args=[conversation.pk])
+    brief, link = brief_of(conversation), root_url() + reverse("staff:conversation", args=[conversation.pk])
     text = f"A customer is waiting for a person.\n\n{brief.as_text()}\n\n{link}"
     if Conversation.objects.filter(alerted_at__gt=since).count() < ALERT_MAILS_A_PERIOD:
         mail_staff(desk, conversation, "hand-over alert", MAY_REPLY, "A customer is waiting", text)
@@ -67,14 +68,14 @@ def _queue_digest(desk: DeskSettings) -> None:
     """One mail, at the end of the period, stands for all the alerts past the limit."""
     one_at_a_time(DIGEST)
     if not (digests := Outgoing.objects.filter(purpose=DIGEST, attempts=0)).exists():
-        link = f"{settings.ROOT_URL}{reverse('staff:conversations')}?state=waiting"
+        link = f"{root_url()}{reverse('staff:conversations')}?state=waiting"
         text = f"More customers have asked for a person, too many for an e-mail each.\n\n{link}"
         mail_staff(desk, None, DIGEST, MAY_REPLY, "More customers are waiting", text)
         digests.update(due_at=timezone.now() + ALERT_PERIOD)
 
 
 def alert_about_task(conversation: Conversation | None, event: str, text: str, permission: str = MAY_REPLY) -> None:
-    desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("staff:tasks")
+    desk, link = DeskSettings.load(), root_url() + reverse("staff:tasks")
     mail_staff(desk, conversation, "task alert", permission, "A task needs a person", f"{text}\n\n{link}")
     queue_event(conversation, f"task.{event}", f"{text} {link}", {"url": link})
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, TextField
+from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.utils import timezone
@@ -13,6 +13,7 @@ from conversations.models import Outgoing
 from conversations.notifications.mail_server import is_refused_for_good
 from conversations.validators import storable
 from desk.claims import claim
+from desk.clock import is_due
 
 FIRST_PAUSE, LONGEST_PAUSE = 2, 3600  # seconds
 BATCH = 20
@@ -26,6 +27,11 @@ def pause_after(attempts: int) -> timedelta:
     return timedelta(seconds=min(FIRST_PAUSE * 2 ** min(attempts - 1, 20), LONGEST_PAUSE))
 
 
+def is_due_again() -> Q:
+    """Matches the rows whose pause is over."""
+    return is_due("due_at", timedelta(seconds=LONGEST_PAUSE))
+
+
 def deliver_due(kind: str, send: Sender) -> None:
     """Sends the due messages of one kind. Each kind has its own job, so a slow webhook does not delay mail."""
     if not Outgoing.objects.filter(kind=kind).exists():  # The query below takes a millisecond to build.
@@ -34,7 +40,7 @@ def deliver_due(kind: str, send: Sender) -> None:
     # One conversation's mails to one address go in the order in which they were written.
     earlier = queued.filter(conversation=OuterRef("conversation"), to=OuterRef("to"), pk__lt=OuterRef("pk"))
     earlier = earlier.exclude(payload__has_key="was_refused").exclude(due_at=None)  # They may never go.
-    due = queued.filter(~Exists(earlier), due_at__lte=timezone.now()).order_by("attempts", "id")
+    due = queued.filter(~Exists(earlier), is_due_again()).order_by("attempts", "id")
     for outgoing in claim(due, BATCH):
         _attempt(outgoing, send)
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -10,6 +9,7 @@ from django.utils import timezone
 from catalog.models import Feed, Shop
 from catalog.models.sources import OVERDUE_AFTER
 from conversations.notifications import alerts
+from desk.address import root_url
 from desk.models import DeskSettings
 
 # A desk that has just started gets this long to catch up.
@@ -35,7 +35,7 @@ def _has_failed_again(shop: Shop) -> bool:
 
 
 def _mail(shop: Shop) -> None:
-    desk, link = DeskSettings.load(), settings.ROOT_URL + reverse("admin:catalog_shop_change", args=[shop.pk])
+    desk, link = DeskSettings.load(), root_url() + reverse("admin:catalog_shop_change", args=[shop.pk])
     cause = shop.last_result if shop.is_failing else shop.update_problem
     text = f"The shop “{shop}” is overdue, so customers may be told old prices. {cause}".strip()
     alerts.mail_staff(desk, None, "shop alert", "catalog.change_shop", "Your shop cannot be read", f"{text}\n\n{link}")

@@ -17,6 +17,7 @@ from conversations.models import Order, Payout, Task
 from conversations.notifications import alerts
 from conversations.orders import ledger, lookups, proposals, task_state
 from conversations.orders.rules import Decision, Verdict, decide
+from conversations.orders.samples import rules_for
 from conversations.orders.task_state import Said, Step
 from desk import audit
 from desk.db.locks import one_at_a_time
@@ -122,12 +123,13 @@ def _require_undecided(task: Task) -> None:
 
 def _evaluate(task: Task) -> tuple[Order, Decision]:
     """Applies the rules. The refund window ends at the customer's confirmation, however slow the approval."""
-    desk, order = DeskSettings.load(), ledger.order_of(task)
+    order = ledger.order_of(task)
     if order is None:
         reason = pgettext_lazy("reason for declining", "it is no longer on record")
         return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", reason)
     one_at_a_time(order.email)  # Goodwill is counted over all the orders of an address.
     order = Order.objects.select_for_update().get(pk=order.pk)
+    desk = rules_for(order)
     assert task.money is not None and task.confirmed_on is not None
     decision = decide(ledger.case_of(order, task.goal, task.money, task.confirmed_on, desk), desk)
     if (
@@ -142,7 +144,7 @@ def _evaluate(task: Task) -> tuple[Order, Decision]:
 def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Said:
     proposals.note_decision(task, decision, author, Step.EXECUTION)
     shop = order.shop if order.shop and order.shop.moves_money else None
-    is_sent = bool(shop or settings.SHOP_WEBHOOK_URL)
+    is_sent = bool(shop or settings.SHOP_WEBHOOK_URL) and not order.is_sample
     Payout.objects.create(
         task=task,
         order_key=order.key,
@@ -152,6 +154,7 @@ def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Sai
         amount=task.offer["amount"],
         currency=order.currency,
         is_goodwill=decision.is_goodwill,
+        is_sample=order.is_sample,
         state=Payout.State.SENDING if is_sent else Payout.State.TO_DO,
         shop=shop,
         is_by_api=bool(shop),

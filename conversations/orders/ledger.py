@@ -24,13 +24,13 @@ def find_order(number: str) -> Order | None:
 
 def payouts_of(order: Order) -> QuerySet[Payout]:
     """Another shop's order may have had the same number."""
-    payouts = Payout.objects.filter(order_key=order.key).exclude(state=Payout.State.DROPPED)
+    payouts = Payout.objects.filter(order_key=order.key, is_sample=order.is_sample).exclude(state=Payout.State.DROPPED)
     return payouts.filter(remote_id__in=["", order.remote_id]) if order.remote_id else payouts
 
 
 def order_of(task: Task) -> Order | None:
     """The order that the customer was shown. A look-up may since have put another in its place."""
-    order = Order.objects.filter(key=task.offer["order"]).first()
+    order = Order.objects.filter(key=task.offer["order"], is_sample=task.offer.get("is_sample", False)).first()
     if order and order.remote_id:
         is_the_same = task.offer.get("remote_id", order.remote_id) == order.remote_id
         return order if is_the_same and task.offer.get("email", order.email) == order.email else None
@@ -88,9 +88,13 @@ def case_of(order: Order, goal: str, amount: Money, asked_on: date, desk: DeskSe
         created_at__gte=timezone.now() - timedelta(days=desk.goodwill_period_days),
         order_key__in=Order.objects.filter(email=order.email).values("key"),
     ).exclude(state=Payout.State.DROPPED)
+    status = status_of(order)
+    # Shops often leave the status as it is when they send a parcel.
+    if goal == Task.Goal.CANCEL and order.tracking and status in read_statuses(desk.cancellable_statuses):
+        status = "shipped"
     return Case(
         goal == Task.Goal.CANCEL,
-        status_of(order),
+        status,
         order.placed_on,
         asked_on,
         amount,

@@ -15,7 +15,7 @@ from conversations.assistant.formatting import escaped
 from conversations.exceptions import Refused
 from conversations.models import Message, Payout, Task
 from conversations.notifications import alerts, webhooks
-from conversations.notifications.outbox import pause_after
+from conversations.notifications.outbox import is_due_again, pause_after
 from conversations.orders import proposals, shop_payouts, task_state
 from conversations.orders.approvals import announce, editing_task
 from conversations.orders.task_state import Said, Step
@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 
 def send_due() -> None:
-    due = Payout.objects.filter(state=State.SENDING, due_at__lte=timezone.now())
+    due = Payout.objects.filter(is_due_again(), state=State.SENDING)
     for payout in claim(due.select_related("task").order_by("attempts", "id"), BATCH):
         state, problem = shop_payouts.advance(payout) if payout.is_by_api else _ask_the_shop(payout)
         with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.

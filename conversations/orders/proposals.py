@@ -13,10 +13,10 @@ from conversations.assistant.formatting import escaped
 from conversations.models import Order, Payout, Task
 from conversations.orders import ledger, task_state
 from conversations.orders.rules import Decision, Verdict, decide
+from conversations.orders.samples import rules_for
 from conversations.orders.statuses import status_text
 from conversations.orders.task_state import Said, Step
 from desk import audit
-from desk.models import DeskSettings
 
 LINES_SHOWN, LINES_OFFERED = 12, 4
 
@@ -62,7 +62,7 @@ def propose(task: Task, order: Order, named: ledger.Lines) -> Said:
     if _awaiting_approval(order):
         task_state.move(task, Step.ABANDONED, audit.ASSISTANT, "An earlier request about this order awaits approval.")
         return describe(order)
-    desk, left = DeskSettings.load(), ledger.lines_left(order)
+    desk, left = rules_for(order), ledger.lines_left(order)
     may_split = task.goal == Task.Goal.REFUND and ledger.can_be_split(order)
     lines = named if named and may_split else left
     amount = ledger.amount_for(order, task.goal, lines, desk)
@@ -76,6 +76,7 @@ def propose(task: Task, order: Order, named: ledger.Lines) -> Said:
         "amount": amount.decimal_string,
         "currency": amount.currency,
         "email": order.email,
+        "is_sample": order.is_sample,
     } | ({"remote_id": order.remote_id} if order.remote_id else {})
     task_state.move(task, Step.CONFIRMATION, audit.ASSISTANT, f"Proposed {amount} for order {order.number}.")
     choices = [_confirming(task)]

@@ -15,7 +15,9 @@ from catalog.models import Feed, Shop
 from catalog.shops.connections import api_of
 from catalog.text.words import code_of
 from conversations.models import Order, Payout, Task
+from conversations.orders.samples import remove_sample_orders
 from conversations.validators import storable
+from desk import clock
 from desk.models import DeskSettings
 
 RECENT = 4
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 def refresh(shop: Shop, number: str, emails: list[str], seconds: float) -> bool:
     """Stores the order of that number, or else the latest orders of the addresses. False if the shop failed."""
+    remove_sample_orders()
     asked_at = timezone.now()
     try:
         with api_of(shop, seconds) as api:
@@ -76,11 +79,10 @@ def _store(fields: dict[str, Any]) -> None:
     order, is_new = Order.objects.select_for_update().get_or_create(
         key=fields["key"], defaults=fields | {"is_a_copy": True}
     )
-    if not is_new and order.reported_at <= fields["reported_at"]:
+    has_a_later_report = fields["reported_at"] < order.reported_at <= timezone.now() + clock.SLACK
+    if not (is_new or has_a_later_report):
         Order.objects.filter(pk=order.pk).update(
             **fields,
-            is_a_copy=order.is_a_copy or order.is_sample,
-            is_sample=False,
             customer_id=order.customer_id if order.email == fields["email"] else "",  # An import may have given it.
         )
 

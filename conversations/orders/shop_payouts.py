@@ -99,6 +99,8 @@ def _refuse_if_changed(payout: Payout, shop: Shop, order: ShopOrder, request: Re
     # A cancellation may have been carried out in part.
     if order.status not in allowed and not (request.is_cancellation and order.status == "cancelled"):
         raise Declined(f"The order's status has become “{order.status}” since this was approved.")
+    if request.is_cancellation and order.parcels and "shipped" not in allowed:
+        raise Declined("A parcel has been sent since this was approved.")
     if request.is_cancellation and request.amount != (order.total - order.refunded if order.is_paid else 0):
         raise Declined("The approved amount is not what has been paid for the order.")
 

@@ -21,22 +21,23 @@ logger = logging.getLogger(__name__)
 class Calls:
     """Steps through a writer's requests. Each step does database work, so it runs in a thread."""
 
-    def __init__(self, writer: Writer, desk: DeskSettings, endpoint: Endpoint) -> None:
+    def __init__(self, writer: Writer, desk: DeskSettings, endpoint: Endpoint, visitor: str = "") -> None:
         client.load_sdk()
+        self._visitor = visitor
         self._writer, self._desk, self._endpoint, self._steps = writer, desk, endpoint, writer.steps()
         self.request: Request | None = None  # The next to be sent. Its tokens are reserved.
 
     def advance(self, completion: Completion | None = None) -> None:
         if self.request and completion:
-            token_budget.settle(self._desk, sum(completion.tokens) - self.request.tokens)
+            token_budget.settle(self._desk, self._visitor, sum(completion.tokens) - self.request.tokens)
             if completion.was_sent:
                 status.record_call(self._endpoint, completion.error)
         self.request = None
         try:
             with translation.override(ENGLISH):
                 request = self._steps.send(completion) if completion else next(self._steps)
-                while not token_budget.reserve(self._desk, request.tokens):
-                    request = self._steps.send(Completion(error="Today's token budget is used up.", was_sent=False))
+                while refusal := token_budget.reserve(self._desk, self._visitor, request.tokens):
+                    request = self._steps.send(Completion(error=refusal, was_sent=False))
         except StopIteration:
             return
         self.request = request

@@ -64,10 +64,12 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float, vis
     """
     earliest = time.monotonic() + pause
     steps = Steps(turn_id, visitor, on_start=interruption.clear)  # What came while it waited is about to be read.
-    begun = await lookups.run_in_threads(partial(_begin_unless_long, turn_id, may_finish=not pause), steps.first)
+    begun = await lookups.run_in_threads(
+        partial(_begin_unless_long, turn_id, visitor, may_finish=not pause), steps.first
+    )
     if begun is None:
         steps.is_long = True
-        begun = await lookups.run_in_threads(partial(_begin, turn_id, may_finish=not pause), steps.first)
+        begun = await lookups.run_in_threads(partial(_begin, turn_id, visitor, may_finish=not pause), steps.first)
     assert begun is not None
     if not isinstance(begun, tuple):
         return begun
@@ -89,18 +91,22 @@ async def take_turn(turn_id: int, interruption: asyncio.Event, pause: float, vis
         wait = min(2 * wait, LONGEST_WAIT)
 
 
-def _begin_unless_long(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool | None:
+def _begin_unless_long(
+    turn_id: int, visitor: str, may_finish: bool
+) -> tuple[Prepared, Calls | None] | Message | bool | None:
     texts = sql.values(Message, ("text",), "WHERE turn_id = %s", turn_id)
-    return None if sum(len(text) for (text,) in texts) > LONG_QUESTION else _begin(turn_id, may_finish)
+    return None if sum(len(text) for (text,) in texts) > LONG_QUESTION else _begin(turn_id, visitor, may_finish)
 
 
-def _begin(turn_id: int, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool:
+def _begin(turn_id: int, visitor: str, may_finish: bool) -> tuple[Prepared, Calls | None] | Message | bool:
     """Prepares the turn. One that needs no model is also finished here, which saves a switch of threads."""
     work = prepare(turn_id, Stopwatch(), current_endpoint())
     if work is None:
         return True
     if work.writer and work.endpoint:
-        (calls := Calls(work.writer, work.desk, work.endpoint)).advance()
+        # A turn that is taken up after a restart has no address.
+        calls = Calls(work.writer, work.desk, work.endpoint, visitor or work.turn.conversation.owner)
+        calls.advance()
         if calls.request:
             return work, calls
     return conclude(work) if may_finish else (work, None)

@@ -17,14 +17,14 @@ from conversations.attachments import store
 from conversations.chat import handoff, summary_docx
 from conversations.chat.stored_traces import delete_old_prompts
 from conversations.console import question_runs
-from conversations.customers import erasure, notes, verification
+from conversations.customers import erased_words, erasure, notes, verification
 from conversations.learning.clusters import cluster_new_misses
-from conversations.llm import status
+from conversations.llm import status, token_budget
 from conversations.models import Miss, Outgoing
-from conversations.notifications import mail, outbox, shop_alerts, webhooks
+from conversations.notifications import budget_alerts, mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
 from conversations.realtime import open_pages
-from desk import claims
+from desk import address, claims
 from desk.db.thread_priority import Step, yield_if_costly
 from desk.db.write_ahead_log import truncate_log
 from desk.scheduler import PeriodicJob, run_each_if_due, run_if_due
@@ -40,6 +40,8 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("shops", 2, partial(sync_due_feeds, shops=True))
     yield PeriodicJob("shop updates", 0.5, update_shops)
     yield PeriodicJob("shop alerts", 60, shop_alerts.report_overdue)
+    yield PeriodicJob("budget alerts", 10, budget_alerts.report_nearly_spent)
+    yield PeriodicJob("address", 2, address.adopt)
     yield PeriodicJob("abandoned imports", 2, discard_abandoned)
     yield PeriodicJob("imported names", 0.5, _learn_imported_names, works_in_batches=True)
     yield PeriodicJob("clusters", 2, _cluster_misses)
@@ -54,6 +56,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
         yield PeriodicJob("heartbeat", claims.HEARTBEAT_SECONDS, claims.record_heartbeat)
     else:
         yield PeriodicJob("write-ahead log", 60, truncate_log)
+        yield PeriodicJob("erased words", 30, erased_words.purge)
     if (index := shared_library().index).embedder.is_semantic:
         yield PeriodicJob(
             "search index",
@@ -83,6 +86,7 @@ def keep_house() -> None:
         "old codes": verification.delete_old_codes,
         "refused mail": outbox.delete_long_refused,
         "old copies of orders": shop_orders.delete_old_copies,
+        "old token counts": token_budget.forget_old_visitors,
         "old prompts": delete_old_prompts,
         "retention": erasure.apply_retention,
         "sessions": partial(call_command, "clearsessions"),

@@ -5,19 +5,27 @@ Importing this installs Twisted's asyncio reactor.
 
 import asyncio
 import contextvars
+import io
 import json
+import logging
+import shutil
 import socket
-from typing import Any
+import tempfile
+from contextlib import suppress
+from typing import IO, Any
 
 from daphne.server import Server, twisted_loop  # isort: skip  (it must choose the reactor)
+from autobahn.exception import Disconnected
 from channels.layers import get_channel_layer
 from daphne.http_protocol import WebRequest
 from django.conf import settings
 from twisted.internet import defer, reactor
 
 from catalog.importing.archives import MAX_FILE_BYTES
+from catalog.importing.uploads import DISK_IS_FULL
 from conversations.attachments import limits
 from conversations.attachments.cleaning import TOO_LARGE
+from conversations.attachments.store import CANNOT_STORE
 from conversations.pipeline import runner
 from conversations.realtime import broadcast
 
@@ -25,11 +33,15 @@ MAX_SOCKET_MESSAGE = 1024 * 1024  # Daphne holds outgoing messages to this too.
 MAX_BODY, MAX_UPLOAD = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 2 * MAX_FILE_BYTES
 DRAIN_SECONDS = 8
 
+logger = logging.getLogger(__name__)
+
 
 class CappedRequest(WebRequest):
-    """Refuses a body over the limit. Twisted would write it all to disk before Django could."""
+    """Refuses a body over the limit, or one that the disk has no room for. Twisted stores it before Django sees it."""
 
     received = 0
+    has_room = True
+    content: IO[bytes]
 
     def gotLength(self, length: int | None) -> None:
         self.parseCookies()
@@ -37,24 +49,46 @@ class CappedRequest(WebRequest):
         is_an_attachment = self.channel._path.partition(b"?")[0].endswith(b"/attachments")
         self.limit = MAX_UPLOAD if may_upload else limits.MAX_REQUEST_BYTES if is_an_attachment else MAX_BODY
         self._parsePOSTFormSubmission = False  # Django parses forms.
-        super().gotLength(length)
+        self.has_room = _has_room_for(min(length or 0, self.limit))
+        super().gotLength(length if self.has_room else 0)
 
     def handleContentChunk(self, data: bytes) -> None:
         self.received += len(data)
         if self.received <= self.limit:
-            super().handleContentChunk(data)
+            self._store(data)
         elif self.received > self.limit + 8 * MAX_BODY:  # Up to here it is read, so that the sender sees the reason.
             self.transport.abortConnection()
 
+    def _store(self, data: bytes) -> None:
+        if not self.has_room:
+            return
+        try:
+            self.content.write(data)
+            self.content.flush()
+        except OSError:
+            self.has_room, self.content = False, io.BytesIO()
+
     def process(self) -> Any:
-        if self.received <= self.limit:
-            return super().process()
-        reason = f"The request is too large. The limit is {self.limit / 1024**2:g} MB."
-        body = json.dumps({"error": str(TOO_LARGE) if self.limit == limits.MAX_REQUEST_BYTES else reason}).encode()
-        self.handle_reply(
-            {"type": "http.response.start", "status": 413, "headers": [(b"Content-Type", b"application/json")]}
-        )
+        is_an_attachment = self.limit == limits.MAX_REQUEST_BYTES
+        if self.received > self.limit:
+            reason = f"The request is too large. The limit is {self.limit / 1024**2:g} MB."
+            return self._refuse(413, str(TOO_LARGE) if is_an_attachment else reason)
+        if not self.has_room:
+            logger.error("An upload was refused, as the disk is nearly full.")
+            return self._refuse(503, str(CANNOT_STORE) if is_an_attachment else DISK_IS_FULL)
+        return super().process()
+
+    def _refuse(self, status: int, reason: str) -> Any:
+        body, kind = json.dumps({"error": reason}).encode(), b"application/json"
+        if "text/html" in (self.getHeader("Accept") or ""):  # A form was sent, so a person reads this.
+            body, kind = reason.encode(), b"text/plain; charset=utf-8"
+        self.handle_reply({"type": "http.response.start", "status": status, "headers": [(b"Content-Type", kind)]})
         return self.handle_reply({"type": "http.response.body", "body": body})
+
+
+def _has_room_for(length: int) -> bool:
+    """Twisted, Django's handler and its form parser each keep a large body in a temporary file."""
+    return length <= MAX_BODY or shutil.disk_usage(tempfile.gettempdir()).free > 3 * length + MAX_BODY
 
 
 class DeskServer(Server):
@@ -89,6 +123,11 @@ class DeskServer(Server):
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
         """On a kept-alive connection, a request would otherwise inherit the last one's context, and its dead thread."""
         return contextvars.Context().run(super().create_application, protocol, scope)
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        """Daphne drops a frame for a socket that has closed, but raises for one that is still closing."""
+        with suppress(Disconnected):
+            await super().handle_reply(protocol, message)
 
     def kill_all_applications(self) -> Any:
         return defer.Deferred.fromFuture(twisted_loop.create_task(self._stop_gracefully()))

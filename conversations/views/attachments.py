@@ -1,6 +1,7 @@
 """A customer's uploads and downloads, from the page, the widget and the API."""
 
 import uuid
+from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
@@ -45,7 +46,17 @@ async def download_by_api(request: HttpRequest, id_: str, file_id: uuid.UUID) ->
 async def _receive(request: HttpRequest, owner: str) -> Attachment:
     for limit in ("files from an address", "files from an address in a day"):
         await in_thread(throttling.count, limit, client_address(request))
-    return await in_file_thread(files.receive, request, owner)
+    return await in_file_thread(_receive_within_share, request, owner)
+
+
+def _receive_within_share(request: HttpRequest, owner: str) -> Attachment:
+    """What is stored counts, not what is sent: a phone's photo shrinks, and a small file can grow."""
+    address = client_address(request)
+    throttling.count(throttling.STORED_KILOBYTES, address)
+    file = files.receive(request, owner)
+    with suppress(throttling.Throttled):  # This one is stored. The next is refused.
+        throttling.count(throttling.STORED_KILOBYTES, address, cost=file.size // 1024)
+    return file
 
 
 def _respond(request: HttpRequest, owner: str, file_id: uuid.UUID) -> HttpResponse:

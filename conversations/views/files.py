@@ -1,5 +1,6 @@
 """Reads an upload from a request, and sends an attachment back. The customer's and the staff's views share it."""
 
+import logging
 import uuid
 from contextlib import suppress
 from typing import Any
@@ -15,12 +16,18 @@ from conversations.exceptions import Refused
 from conversations.models import Attachment
 from desk import security
 
+logger = logging.getLogger(__name__)
 
-def receive(request: HttpRequest, uploader: str) -> Attachment:
-    uploads = request.FILES.getlist("file")
+
+def receive(request: HttpRequest, uploader: str, meant_for: uuid.UUID | None = None) -> Attachment:
+    try:
+        uploads = request.FILES.getlist("file")
+    except OSError as error:  # Django writes a large one to a temporary file.
+        logger.error("A file could not be received (%s).", error)
+        raise Refused(store.CANNOT_STORE, 503) from None
     if len(uploads) != 1:
         raise Refused("Send one file at a time, as the field `file` of a multipart form.")
-    return store.upload(uploader, mask_secrets(uploads[0].name or ""), uploads[0].read())
+    return store.upload(uploader, mask_secrets(uploads[0].name or ""), uploads[0].read(), meant_for)
 
 
 def described(file: Attachment, url: str) -> dict[str, Any]:

@@ -17,7 +17,10 @@ from conversations.exceptions import Refused
 from desk.proxies import client_address
 from desk.secrets import derived
 
+STORED_KILOBYTES = "kilobytes stored for an address in a day"
+SHARES_OF_THE_STORE = 20
 LIMITS = {
+    STORED_KILOBYTES: parse(f"{settings.ATTACHMENT_MB_A_DAY * 1024 // SHARES_OF_THE_STORE}/day"),
     "messages of a conversation": parse("30/minute"),
     "messages from an address": parse("120/minute"),
     "conversations from an address": parse("30/minute"),
@@ -45,22 +48,22 @@ def limited_as(request: HttpRequest) -> str:
     return client_address(request) if settings.RATE_LIMITS else ""
 
 
-def count(limit: str, key: object) -> None:
+def count(limit: str, key: object, cost: int = 1) -> None:
     """Counts one request, and raises Throttled past the limit. It may wait for Redis, so call it in a thread."""
     global _redis_failed_at
     if not settings.RATE_LIMITS:
         return
     if settings.IS_CLUSTER and time.monotonic() > _redis_failed_at + REDIS_RETRY_SECONDS:
         try:
-            _count(_shared(), limit, str(key))
+            _count(_shared(), limit, str(key), cost)
             return
         except StorageError:
             _redis_failed_at = time.monotonic()
-    _count(_own, limit, str(key))
+    _count(_own, limit, str(key), cost)
 
 
-def _count(limiter: FixedWindowRateLimiter, limit: str, key: str) -> None:
-    if not limiter.hit(LIMITS[limit], limit, key):
+def _count(limiter: FixedWindowRateLimiter, limit: str, key: str, cost: int) -> None:
+    if not limiter.hit(LIMITS[limit], limit, key, cost=cost):
         metrics.REFUSED.labels(limit).inc()
         raise Throttled(int(limiter.get_window_stats(LIMITS[limit], limit, key).reset_time - time.time()) + 1)
 

@@ -1,7 +1,7 @@
 """The chat on another site: a script that adds a launcher, and the page that it frames. Neither uses a cookie."""
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control, never_cache
@@ -17,6 +17,7 @@ from conversations.views.chat import render_page
 from conversations.views.errors import as_json, handle_errors
 from conversations.views.language import page_language
 from desk import observations, security
+from desk.address import public_url
 from desk.db.threads import in_thread
 from desk.lists import is_listed, read_origins
 from desk.models import DeskSettings
@@ -27,8 +28,9 @@ from desk.theme import text_colour_on
 @require_safe
 @cache_control(public=True, max_age=600)
 def script(request: HttpRequest) -> HttpResponse:
-    source = settings.STATICFILES_DIRS[0] / "desk" / "widget.js"
-    return HttpResponse(source.read_bytes(), "text/javascript; charset=utf-8")
+    # With no scheme, as the desk may not know that its proxy has HTTPS.
+    address = public_url() or f"//{request.get_host()}"
+    return render(request, "chat/widget.js", {"address": address}, "text/javascript; charset=utf-8")
 
 
 @handle_errors(as_json, "GET")

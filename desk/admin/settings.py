@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, re_path
 
-from desk import observations
+from desk import address, observations
 from desk.admin.settings_form import SettingsForm, form_for
 from desk.models import DeskSettings
 from desk.secrets import identity_secret, webhook_secret
@@ -18,6 +18,7 @@ from desk.settings_changes import save_settings
 
 PAGES = {
     "shop": "name time_zone business_hours language",
+    "address": "public_url",
     "memory": "memory_type max_memory_messages customer_notes",
     "replies": "tone policy_wording extra_instructions",
     "spending": "prompt_token_price reply_token_price daily_token_budget",
@@ -59,13 +60,15 @@ class DeskSettingsAdmin(admin.ModelAdmin):
         if request.method != "POST":
             form = form_for(names)(None, DeskSettings.load())
         elif (form := _save(request, names)).is_valid():
+            address.adopt()
             messages.success(request, "Saved. It holds from the next message.")
             return redirect(request.path)
         context = {
             "form": form,
             "may_change": may_change,
-            "root_url": settings.ROOT_URL,
-            "has_public_url": bool(settings.PUBLIC_URL),
+            "root_url": address.root_url(),
+            "has_public_url": bool(address.public_url()),
+            "url_variable": settings.PUBLIC_URL,
             "has_webhook": bool(settings.WEBHOOK_URL),
             # A template calls these only if it shows them.
             "last_seen": lambda: observations.latest(observations.WIDGET),

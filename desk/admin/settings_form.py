@@ -33,8 +33,9 @@ _HELP = {
     "widget_origins": "One on each line, such as https://shop.example. With www it is another site, so give both. "
     "https://*.shop.example stands for all of its subdomains.",
     "cancellable_statuses": "The order statuses that mean it has not been sent, separated by commas.",
-    "prompt_token_price": "From your provider's price list, in its currency. Costs are worked out from it.",
-    "reply_token_price": "Empty means the same as for prompt tokens.",
+    "prompt_token_price": "A token is about three quarters of a word. Providers charge for those that the model reads, "
+    "the prompt, and for those that it writes. Copy this from your provider's price list. It may be called input.",
+    "reply_token_price": "It may be called output. Empty means the same as for prompt tokens.",
 }
 
 
@@ -72,6 +73,12 @@ class SettingsForm(forms.ModelForm):
         written = split_values(self.cleaned_data["widget_origins"])
         addresses = (each if "://" in each else f"https://{each}" for each in written)
         return "\n".join(re.sub(r"(://[^/?#]*).*", r"\1", address) for address in addresses)
+
+    def clean_public_url(self) -> str:
+        """People paste the address of the admin, or type a bare host name."""
+        written = self.cleaned_data["public_url"].lower()
+        whole = f"https://{written}" if written and "://" not in written else written
+        return re.sub(r"/(?:admin(?:/.*)?)?$", "", whole)
 
     def clean_goodwill_refunds(self) -> int:
         return self.cleaned_data["goodwill_refunds"] or 0

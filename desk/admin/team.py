@@ -1,13 +1,17 @@
 """People and their roles."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
-from django.http import HttpRequest
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
+from desk.db.locks import one_at_a_time
 from desk.roles import ROLES
 
 admin.site.unregister([User, Group])
@@ -36,8 +40,43 @@ class CheckboxesMixin(admin.ModelAdmin):
         return field
 
 
+class KeepsAnAdministrator(admin.ModelAdmin):
+    """Takes back a change to people or roles that would leave nobody to manage them."""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._guarded(super().changeform_view, request, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._guarded(super().changelist_view, request, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._guarded(super().delete_view, request, *args, **kwargs)
+
+    def _guarded(
+        self, view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if request.method != "POST":
+            return view(request, *args, **kwargs)
+        with transaction.atomic():
+            one_at_a_time("administrators")
+            had_one = _has_an_administrator()
+            response = view(request, *args, **kwargs)
+            if _has_an_administrator() or not had_one:
+                return response
+            transaction.set_rollback(True)
+        list(messages.get_messages(request))  # Reading them drops the one that says that it was done.
+        reason = "Nothing was changed, as no active administrator would be left. Give a colleague that role first."
+        self.message_user(request, reason, messages.ERROR)
+        return redirect(request.get_full_path())
+
+
+def _has_an_administrator() -> bool:
+    backend = "django.contrib.auth.backends.ModelBackend"
+    return User.objects.with_perm("auth.change_user", backend=backend).filter(is_staff=True).exists()
+
+
 @admin.register(User)
-class StaffAdmin(CheckboxesMixin, UserAdmin):
+class StaffAdmin(KeepsAnAdministrator, CheckboxesMixin, UserAdmin):
     list_display = ["username", "first_name", "email", "roles", "is_active"]
     list_filter = ["is_active"]
     fieldsets = (
@@ -63,5 +102,5 @@ class StaffAdmin(CheckboxesMixin, UserAdmin):
 
 
 @admin.register(Group)
-class RoleAdmin(CheckboxesMixin, GroupAdmin):
+class RoleAdmin(KeepsAnAdministrator, CheckboxesMixin, GroupAdmin):
     pass

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -18,35 +19,44 @@ from django.utils import timezone
 
 from desk.backups import FOLDERS, FORMAT, MANIFEST, STORAGE
 from desk.backups.tables import last_id, models_at
+from desk.secrets import fingerprint
 
 
-def write_backup(path: Path) -> int:
-    """Returns the number of rows. The file appears only when it is whole, and only its owner can read it."""
+@dataclass(frozen=True)
+class Written:
+    rows: int
+    missing: list[str]  # The files that rows name, and that the storage has lost.
+
+
+def write_backup(path: Path) -> Written:
+    """The file appears only when it is whole, and only its owner can read it."""
     handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".backup-")
     try:
         with os.fdopen(handle, "wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
-                rows = _write_tables(archive)
+                written = _write_tables(archive)
                 _write_files(archive)
             file.flush()
             os.fsync(handle)
         Path(unfinished).replace(path)
     finally:
         Path(unfinished).unlink(missing_ok=True)
-    return rows
+    return written
 
 
-def _write_tables(archive: ZipFile) -> int:
+def _write_tables(archive: ZipFile) -> Written:
     migrations = MigrationLoader(None).graph.leaf_nodes()
     with _snapshot():
         models = models_at(migrations)
         tables = {name: _write_table(archive, name, model) for name, model in models.items()}
-        for model in models.values():
-            _write_stored_files(archive, model)
+        unread = [each for model in models.values() for each in _write_stored_files(archive, model)]
+    # A file that was erased since the snapshot has lost its row too.
+    missing = [name for name, row in unread if row.exists()]
     key = "" if settings.HAS_OWN_SECRET_KEY else settings.SECRET_KEY
     manifest = {"format": FORMAT, "made": timezone.now(), "migrations": migrations, "secret_key": key, "tables": tables}
+    manifest["key_fingerprint"] = fingerprint(settings.SECRET_KEY)
     archive.writestr(MANIFEST, json.dumps(manifest, default=str, indent=1))
-    return sum(table["rows"] for table in tables.values())
+    return Written(sum(table["rows"] for table in tables.values()), missing)
 
 
 def _write_table(archive: ZipFile, name: str, model: Any) -> dict[str, Any]:
@@ -58,11 +68,17 @@ def _write_table(archive: ZipFile, name: str, model: Any) -> dict[str, Any]:
     return {"columns": columns, "rows": rows, "last_id": last_id(model)}
 
 
-def _write_stored_files(archive: ZipFile, model: Any) -> None:
+def _write_stored_files(archive: ZipFile, model: Any) -> list[tuple[str, Any]]:
+    """Returns the name of each file that is not there, with a query for its row."""
+    unread = []
     for column in (field.name for field in model._meta.concrete_fields if isinstance(field, FileField)):
         for name in model._base_manager.exclude(**{column: ""}).values_list(column, flat=True):
-            with suppress(FileNotFoundError), default_storage.open(name) as file:  # It may just have been erased.
-                archive.writestr(STORAGE + name, file.read(), ZIP_STORED)
+            try:
+                with default_storage.open(name) as file:
+                    archive.writestr(STORAGE + name, file.read(), ZIP_STORED)
+            except FileNotFoundError:
+                unread.append((name, model._base_manager.filter(**{column: name})))
+    return unread
 
 
 def _write_files(archive: ZipFile) -> None:

@@ -1,10 +1,12 @@
 """Restores a backup, all or nothing. The tables are made as they were then, and migrated afterwards."""
 
+import filecmp
 import json
-import shutil
+import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,15 +16,24 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from desk.backups import FOLDERS, FORMAT, MANIFEST, STORAGE, BackupProblem
+from desk.backups import FOLDERS, FORMAT, MANIFEST, STORAGE, BackupProblem, set_aside
 from desk.backups.tables import continue_after, models_at
+from desk.commands import migrate_if_needed
+from desk.secrets import fingerprint
 
 BATCH = 500
+_STAGED = ".restoring-"
 _OWN_TABLES = ("desk_", "catalog_", "conversations_", "auth_", "axes_", "django_")
+
+
+@dataclass(frozen=True)
+class Restored:
+    made: str
+    is_this_desks: bool  # Whether the data that it replaced had the same secret key.
 
 
 def holds_data() -> bool:
@@ -35,42 +46,102 @@ def holds_data() -> bool:
     return False
 
 
-def restore_backup(path: Path) -> str:
-    """Returns when the backup was made."""
+def restore_backup(path: Path, under_any_key: bool = False) -> Restored:
+    """Everything is written beside the desk's data first, so that a full disk leaves that as it was."""
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(path) as archive, ExitStack() as staged:
             manifest = json.loads(archive.read(MANIFEST))
-            migrations = [(app, name) for app, name in manifest["migrations"]]
-            if manifest["format"] != FORMAT or set(migrations) - MigrationLoader(None).graph.nodes.keys():
-                raise BackupProblem(f"{path} was made by a newer release of Factdesk. Upgrade this one.")
-            if damaged := archive.testzip():
-                raise BadZipFile(f"{damaged} fails its checksum")
-            with _fresh_database():
-                MigrationExecutor(connection).migrate(migrations)
-                with transaction.atomic():
-                    if connection.vendor != "sqlite":  # Migrating has made some of them immediate.
-                        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
-                    for name, model in models_at(migrations).items():
-                        _fill(model, manifest["tables"][name], archive, f"tables/{name}.jsonl")
-                if settings.IS_CLUSTER:  # Its files are rows, in the same transaction.
-                    _restore_attachments(archive)
-            _restore_files(archive, manifest["secret_key"])
-            if not settings.IS_CLUSTER:
-                _set_attachments_aside()
-                _restore_attachments(archive)
-            return manifest["made"]
+            _check(path, archive, manifest, under_any_key)
+            is_this_desks = _was_made_under(manifest, settings.SECRET_KEY) is True
+            files = _stage_files(archive, manifest["secret_key"], staged)
+            with _fresh_database(files):
+                _restore_tables(archive, manifest)
+            return Restored(manifest["made"], is_this_desks)
     except (BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, ValidationError) as error:
         raise BackupProblem(f"{path} is damaged, or is not a Factdesk backup ({error}). Nothing was changed.") from None
+    except OSError as error:
+        raise BackupProblem(f"Cannot use {error.filename or path}: {error.strerror}. Nothing was changed.") from None
+    except DatabaseError as error:
+        raise BackupProblem(f"The database could not be written ({error}). Nothing was changed.") from None
+
+
+def _check(path: Path, archive: ZipFile, manifest: dict[str, Any], under_any_key: bool) -> None:
+    if manifest["format"] != FORMAT or set(_migrations(manifest)) - MigrationLoader(None).graph.nodes.keys():
+        raise BackupProblem(f"{path} was made by a newer release of Factdesk. Upgrade this one.")
+    if settings.HAS_OWN_SECRET_KEY:
+        has_its_key = _was_made_under(manifest, settings.SECRET_KEY) is not False
+    else:
+        has_its_key = bool(manifest["secret_key"])
+    if not (has_its_key or under_any_key):
+        remedy = "Unset DESK_SECRET_KEY" if manifest["secret_key"] else "Set DESK_SECRET_KEY to the key that it had"
+        raise BackupProblem(
+            f"{path} was made under another secret key, so nothing was changed. {remedy}. Or add --other-key, and "
+            "then enter shops' keys, the model's key and the mail password again, and renew the signing secrets."
+        )
+    if damaged := archive.testzip():
+        raise BadZipFile(f"{damaged} fails its checksum")
+
+
+def _was_made_under(manifest: dict[str, Any], key: str) -> bool | None:
+    """None if the backup has neither its key nor a fingerprint of it."""
+    if manifest["secret_key"]:
+        return bool(manifest["secret_key"] == key)
+    return manifest["key_fingerprint"] == fingerprint(key) if "key_fingerprint" in manifest else None
+
+
+def _migrations(manifest: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(app, name) for app, name in manifest["migrations"]]
+
+
+def _restore_tables(archive: ZipFile, manifest: dict[str, Any]) -> None:
+    MigrationExecutor(connection).migrate(_migrations(manifest))
+    with transaction.atomic():
+        if connection.vendor != "sqlite":  # Migrating has made some of them immediate.
+            connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
+        for name, model in models_at(_migrations(manifest)).items():
+            _fill(model, manifest["tables"][name], archive, f"tables/{name}.jsonl")
+    if settings.IS_CLUSTER:  # Its attachments are rows, in the same transaction.
+        for name in (name for name in archive.namelist() if name.startswith(STORAGE)):
+            default_storage.save(PurePosixPath(name).name, ContentFile(archive.read(name)))
+
+
+def _stage_files(archive: ZipFile, secret_key: str, staged: ExitStack) -> dict[Path, Path]:
+    """Writes each file beside its place, which may be on a disk of its own. Returns the places, by staged file."""
+    contents = {target: archive.getinfo(name) for name in archive.namelist() if (target := _place_of(name))}
+    files = {}
+    for target in [*contents, *([settings.DATA_DIR / set_aside.SECRET_KEY] if secret_key else [])]:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path = target.with_name(_STAGED + target.name)
+        staged.callback(path.unlink, missing_ok=True)
+        path.touch(mode=0o600)
+        with path.open("wb") as file:
+            file.write(archive.read(contents[target]) if target in contents else secret_key.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        files[path] = target
+    return files
+
+
+def _place_of(name: str) -> Path | None:
+    parts = PurePosixPath(name).parts
+    if ".." in parts or "\\" in name or name.endswith("/"):
+        return None
+    if name.startswith(STORAGE):
+        return None if settings.IS_CLUSTER else Path(settings.MEDIA_ROOT) / parts[-1]
+    is_ours = len(parts) > 2 and parts[0] == "files" and parts[1] in FOLDERS
+    return settings.DATA_DIR.joinpath(*parts[1:]) if is_ours else None
 
 
 @contextmanager
-def _fresh_database() -> Iterator[None]:
+def _fresh_database(files: dict[Path, Path]) -> Iterator[None]:
+    """An empty database. If the block ends well, it replaces the desk's, and the staged files take their places."""
     if connection.vendor != "sqlite":
-        with transaction.atomic(), connection.cursor() as cursor:
+        with set_aside.moves() as moves, transaction.atomic(), connection.cursor() as cursor:
             for table in (name for name in connection.introspection.table_names() if name.startswith(_OWN_TABLES)):
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
             cursor.execute("DROP FUNCTION IF EXISTS audit_refuse")
             yield
+            _put_in_place(files, moves)
         return
     path = Path(connection.settings_dict["NAME"])
     connection.close()
@@ -78,20 +149,39 @@ def _fresh_database() -> Iterator[None]:
     connection.settings_dict["NAME"] = staged
     try:
         yield
+        migrate_if_needed(always=True)
+        # Closing would do this too, but would not report a full disk.
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
         connection.close()
-        _remove(earlier := path.with_suffix(".before-restore"))
-        for ending in ("", "-wal", "-shm"):
-            if (file := Path(f"{path}{ending}")).exists():
-                file.replace(f"{earlier}{ending}")
-        staged.replace(path)
+        with set_aside.moves() as moves:
+            _put_in_place(files, moves)
+            moves.move_database(path, set_aside.kept_name(set_aside.DATABASE))
+            moves.move(staged, path)
     finally:
         connection.close()
         connection.settings_dict["NAME"] = path
         _remove(staged)
 
 
+def _put_in_place(files: dict[Path, Path], moves: set_aside.Moves) -> None:
+    moves.number_earlier_copies()
+    if not settings.IS_CLUSTER:
+        # They go with the old database. Left in place, no row would name them and no erasure find them.
+        for file in list(Path(settings.MEDIA_ROOT).glob("*")):
+            if file.is_file() and file not in files:
+                moves.move(file, set_aside.kept_name(set_aside.ATTACHMENTS) / file.name)
+    for staged, target in files.items():
+        if target.exists() and filecmp.cmp(staged, target, shallow=False):
+            continue
+        if target.parent == settings.DATA_DIR:
+            moves.move(target, set_aside.kept_name(target.name))
+        elif target.exists():
+            moves.move(target, set_aside.kept_name(set_aside.FILES) / target.relative_to(settings.DATA_DIR))
+        moves.move(staged, target)
+
+
 def _remove(database: Path) -> None:
-    for ending in ("", "-wal", "-shm"):
+    for ending in ("", *set_aside.JOURNALS):
         Path(f"{database}{ending}").unlink(missing_ok=True)
 
 
@@ -108,29 +198,3 @@ def _fill(model: Any, table: dict[str, Any], archive: ZipFile, name: str) -> Non
         raise ValueError(f"{name} does not have {table['rows']} rows")
     if table["last_id"]:
         continue_after(model, table["last_id"])
-
-
-def _restore_files(archive: ZipFile, secret_key: str) -> None:
-    if secret_key:
-        (settings.DATA_DIR / "secret_key").touch(mode=0o600)
-        (settings.DATA_DIR / "secret_key").write_text(secret_key)
-    for name in archive.namelist():
-        parts = PurePosixPath(name).parts
-        if len(parts) > 2 and parts[0] == "files" and parts[1] in FOLDERS and ".." not in parts and "\\" not in name:
-            (target := settings.DATA_DIR.joinpath(*parts[1:])).parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(name) as source, target.open("wb") as file:
-                shutil.copyfileobj(source, file)
-
-
-def _set_attachments_aside() -> None:
-    """They go with the old database. Left in place, no row would name them and no erasure find them."""
-    if (folder := Path(settings.MEDIA_ROOT)).exists():
-        shutil.rmtree(earlier := folder.with_suffix(".before-restore"), ignore_errors=True)
-        earlier.mkdir()
-        for file in filter(Path.is_file, folder.iterdir()):  # The folder itself may be a link or a mount point.
-            shutil.move(file, earlier)
-
-
-def _restore_attachments(archive: ZipFile) -> None:
-    for name in (name for name in archive.namelist() if name.startswith(STORAGE)):
-        default_storage.save(PurePosixPath(name).name, ContentFile(archive.read(name)))

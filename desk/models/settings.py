@@ -1,5 +1,6 @@
 """The settings that an admin edits. They are read on every turn, so a change needs no restart."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from zoneinfo import ZoneInfo, available_timezones
@@ -16,6 +17,7 @@ from desk.languages import ENGLISH, language_choices
 from desk.lists import read_addresses, read_amounts, read_origins
 
 MAX_MEMORY_MESSAGES = 500
+DEFAULT_TOKEN_BUDGET = 5_000_000
 COLOUR = r"\A#[0-9a-fA-F]{6}\Z"
 DEFAULT_GREETING = gettext_noop("Hello! Ask me about our products, prices or policies.")
 
@@ -23,6 +25,12 @@ DEFAULT_GREETING = gettext_noop("Hello! Ask me about our products, prices or pol
 def validate_time_zone(name: str) -> None:
     if name not in available_timezones():
         raise ValidationError("Use a time zone name such as Asia/Kolkata or Europe/London.")
+
+
+def validate_public_url(address: str) -> None:
+    found = re.fullmatch(r"https?://[a-z0-9]+(?:[.-]+[a-z0-9]+)*(?::([0-9]{1,5}))?/?", address)
+    if not found or not 0 < int(found[1] or 1) < 2**16:
+        raise ValidationError("Write it in lower case and with no path, such as https://support.shop.example.")
 
 
 class DeskSettings(models.Model):
@@ -66,6 +74,15 @@ class DeskSettings(models.Model):
     privacy_url = models.URLField(
         "privacy link", max_length=500, blank=True, validators=[URLValidator(schemes=["http", "https"])]
     )
+    public_url = models.CharField(
+        "the desk's address",
+        max_length=200,
+        blank=True,
+        validators=[validate_public_url],
+        help_text="Where customers' browsers reach this desk, such as https://support.shop.example. "
+        "It goes into the widget's tag and into links in mail, and connected shops report their changes there.",
+    )
+
     memory_type = models.CharField(
         max_length=16,
         choices=MemoryType,
@@ -104,7 +121,11 @@ class DeskSettings(models.Model):
         validators=[MinValueValidator(0)],
     )
     daily_token_budget = models.PositiveBigIntegerField(
-        null=True, blank=True, help_text="Once the model has used this many in a day, the catalogue is quoted instead."
+        null=True,
+        blank=True,
+        default=DEFAULT_TOKEN_BUDGET,
+        help_text="Once the model has used this many in a day, the catalogue is quoted instead. One visitor may use "
+        f"a tenth of it. Empty means {DEFAULT_TOKEN_BUDGET:,}, which is about 700 replies.",
     )
     business_hours = models.TextField(
         max_length=500,
@@ -194,6 +215,10 @@ class DeskSettings(models.Model):
     def memory_budget(self, budget: int) -> None:
         self.memory_type = self.MemoryType.BUFFER if budget else self.MemoryType.NONE
         self.max_memory_messages = budget or self.max_memory_messages
+
+    @property
+    def token_budget(self) -> int:
+        return DEFAULT_TOKEN_BUDGET if self.daily_token_budget is None else self.daily_token_budget
 
     @property
     def keeps_notes(self) -> bool:

@@ -1,7 +1,10 @@
 import threading
 from datetime import timedelta
 
+from django.utils import timezone
+
 from desk import scheduler
+from desk.models import Job
 from desk.scheduler import PeriodicJob, run_if_due, running
 
 
@@ -9,6 +12,13 @@ def test_a_job_runs_once_in_its_interval(db):
     runs = []
     for _ in range(2):
         run_if_due("sweep", timedelta(hours=1), lambda: runs.append(1))
+    assert runs == [1]
+
+
+def test_a_job_is_not_put_off_by_a_clock_that_was_set_back(db):
+    Job.objects.create(name="sweep", due_at=timezone.now() + timedelta(days=1))
+    runs = []
+    run_if_due("sweep", timedelta(hours=1), lambda: runs.append(1))
     assert runs == [1]
 
 

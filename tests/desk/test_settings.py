@@ -3,9 +3,11 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from desk.models import DeskSettings
 from desk.theme import text_colour_on
+from tests.support import embedded_only
 
 pytestmark = pytest.mark.django_db
 
@@ -57,3 +59,9 @@ def test_the_accent_colour_comes_with_readable_text(client):
     configure("accent_colour=#ffdd00")
     assert "--accent: #ffdd00; --on-accent: #000" in client.get("/theme.css").text
     assert text_colour_on("#102080") == "#fff"
+
+
+@embedded_only
+def test_sqlite_has_a_commit_on_the_disk_before_it_returns(db):
+    full = 2
+    assert connection.cursor().execute("PRAGMA synchronous").fetchone() == (full,)

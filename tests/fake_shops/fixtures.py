@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from datetime import timedelta
 from io import StringIO
 from ipaddress import ip_network
 from unittest import mock
@@ -9,6 +10,7 @@ from unittest import mock
 import pytest
 from django.core.management import call_command
 from django.test import Client
+from django.utils import timezone
 
 from catalog.models import Shop, Variant
 from catalog.shops.sync import sync_shop
@@ -56,7 +58,7 @@ def deliver(shop, id_, event="update"):
     """A webhook, and what the server's job then does. Polling is put off."""
     body, headers = shop.webhook(id_, event)
     response = post_webhook(body, headers)
-    Shop.objects.update(next_poll_at="2999-01-01T00:00Z")
+    Shop.objects.update(next_poll_at=timezone.now() + timedelta(seconds=30))
     update_shops()
     return response
 

@@ -34,6 +34,7 @@ class Variant:
     size: str = ""
     was: str | None = None
     stock: int = 5
+    is_published: bool = True
 
 
 @dataclass
@@ -63,6 +64,7 @@ class Purchase:
     is_cancelled: bool = False
     is_manual: bool = False
     refunds: list = field(default_factory=list)  # {"amount", "note", "state"}
+    meta: list = field(default_factory=list)  # What WooCommerce's features and plugins have noted on it.
     lines = ((1, "MUG-1", "Stone Mug", 2, Decimal(24), Decimal(4)), (2, "LAMP-1", "Brass Lamp", 1, Decimal(60), 0))
     total = Decimal(85)
     placed_at = datetime.now(UTC) - timedelta(days=2)

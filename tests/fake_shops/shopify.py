@@ -71,6 +71,10 @@ class FakeShopify(FakeShop):
             "/policies/refund-policy": page("Refund policy", RETURNS),
         }
 
+    def convert_prices(self):
+        """As for a visitor from another country."""
+        self.pages["/"] = self.pages["/"].replace('"rate":"1.0"', '"rate":"0.86"')
+
     def webhook(self, id_, event="update"):
         body = json.dumps({"id": id_, "title": "Out of date", "variants": [{"price": "1.00"}]}).encode()
         return body, {
@@ -150,7 +154,11 @@ class _Root:
         return connection(self._changed(query), self._product)(info, **paging)
 
     def productVariants(self, info, query="", **paging):
-        pairs = [(goods, variant) for goods in self._changed(query) for variant in goods.variants]
+        if unpublished := re.fullmatch(r"published_status:unpublished(?: AND product_id:(\d+))?", query):
+            pairs = [(goods, each) for goods in self._changed("") for each in goods.variants if not each.is_published]
+            pairs = [pair for pair in pairs if unpublished[1] in (None, str(pair[0].id))]
+        else:
+            pairs = [(goods, variant) for goods in self._changed(query) for variant in goods.variants]
         return connection(pairs, lambda pair: self._variant(*pair))(info, **paging)
 
     def product(self, info, id):
@@ -224,6 +232,7 @@ class _Root:
 
     def _variant(self, goods, variant):
         return {
+            "id": gid("ProductVariant", variant.id),
             "product": {"id": gid("Product", goods.id)},
             "position": variant.id,
             "sku": variant.sku or None,

@@ -169,6 +169,11 @@ class FakeWooCommerce(FakeShop):
         self.orders[id_].is_cancelled = given["status"] == "cancelled"
         return as_json(self._order(self.orders[id_]))
 
+    def get_orders_n_fulfillments(self, query, id_):
+        sent = {"_shipment_provider": "Example Post", "_tracking_number": "EP-77"}
+        meta = [{"key": key, "value": value} for key, value in sent.items()]
+        return as_json([{"status": "fulfilled", "is_fulfilled": True, "meta_data": meta}])
+
     def get_orders_n_refunds(self, query, id_):
         refunds = self.orders[id_].refunds
         return as_json([{"reason": each["note"], "refunded_payment": each["state"] == "SUCCESS"} for each in refunds])
@@ -208,7 +213,7 @@ class FakeWooCommerce(FakeShop):
             "billing": {"email": order.email},
             "line_items": lines,
             "refunds": [{"reason": each["note"], "total": str(-each["amount"])} for each in order.refunds],
-            "meta_data": [{"key": "_wc_shipment_tracking_items", "value": [tracking]}] * order.is_sent,
+            "meta_data": [{"key": "_wc_shipment_tracking_items", "value": [tracking]}] * order.is_sent + order.meta,
         }
 
 

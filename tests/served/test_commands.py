@@ -15,7 +15,8 @@ def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_d
     assert json.loads(new_desk.manage("configure"))["max_memory_messages"] == 12
     assert Chat(new_desk).say("I want a refund for order 1002")["outcome"] == "action"
     (own := new_desk.folder / "own.csv").write_text("name,price\nLamp,$5\n")
-    assert "remove_demo" in new_desk.manage("import_catalog", own)
+    assert "remove_demo" in new_desk.manage("import_catalog", own, "--no-remove-demo")
+    assert "The demo's data was removed" in new_desk.manage("import_catalog", own)
     new_desk.manage("remove_demo")
     new_desk.process.send_signal(signal.SIGTERM)
     assert new_desk.process.wait(60) == 0

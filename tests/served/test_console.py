@@ -30,7 +30,7 @@ def test_from_an_empty_data_folder_to_a_right_answer_in_the_widget(browser, new_
     with browser.new_context(base_url=new_desk.url, timezone_id="Europe/London") as context:
         page = signed_in(context, new_desk, "/staff/")
         page.get_by_role("link", name="Set it up").click()
-        expect(page.get_by_text("0 of 6 done")).to_be_visible()
+        expect(page.get_by_text("0 of 7 done")).to_be_visible()
 
         page.goto("/admin/catalog/item/")
         notice, tools = (page.locator(part).bounding_box() for part in (".desk-notice", ".object-tools"))
@@ -60,6 +60,8 @@ def test_from_an_empty_data_folder_to_a_right_answer_in_the_widget(browser, new_
         save(page)
 
         step(page, "Set up mail")
+        page.get_by_label("Provider").select_option(label="Fastmail")
+        expect(page.get_by_label("Server", exact=False).first).to_have_value("smtp.fastmail.com")
         for label, value in {"Server": "127.0.0.1", "Port": mailbox.port, "Send from": "help@shop.example"}.items():
             page.get_by_label(label).fill(str(value))
         page.get_by_label("Security").select_option("none")
@@ -70,6 +72,10 @@ def test_from_an_empty_data_folder_to_a_right_answer_in_the_widget(browser, new_
 
         step(page, "Say who is alerted")
         page.get_by_label("E-mail these addresses").fill("owner@example.com")
+        save(page)
+
+        step(page, "Enter the address")
+        page.get_by_label("The desk's address").fill(f"{new_desk.url}/admin/")
         save(page)
 
         step(page, "Install the widget")

@@ -1,12 +1,15 @@
 """Abuse, cost and what an operator can see."""
 
 import json
+import resource
+import sys
 from contextlib import ExitStack
 
 import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from tests.photos import PDF
 from tests.served.harness import Chat
 from tests.served.test_socket import open_socket
 
@@ -69,6 +72,27 @@ def test_past_the_daily_budget_the_quoter_answers(guarded, model):
     guarded.manage("configure", "daily_token_budget=300")
     assert Chat(guarded).say(PRICE)["text"] == "**Teak Bench** (FN-300) costs £320." and len(model.prompts) == 1
     guarded.manage("configure", "daily_token_budget=")
+
+
+def test_one_address_cannot_use_up_everyones_room_for_files(serving):
+    limits = {"DESK_RATE_LIMITS": "on", "DESK_TRUSTED_PROXIES": "127.0.0.1", "DESK_ATTACHMENT_MB_A_DAY": "20"}
+    with serving(**limits) as desk:
+        chat, file = Chat(desk), {"file": ("bill.pdf", PDF + bytes(600_000))}
+        path, token = chat.path.replace("/messages", "/attachments"), {"Authorization": f"Bearer {chat.token}"}
+        addresses = ["192.0.2.8"] * 3 + ["192.0.2.9"]
+        answers = [coming_from(desk, each).post(path, files=file, headers=token) for each in addresses]
+    assert [answer.status_code for answer in answers] == [201, 201, 429, 201]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
+def test_an_upload_that_the_disk_has_no_room_for_is_refused_in_words(serving):
+    with serving() as desk:
+        chat, file = Chat(desk), {"file": ("bill.pdf", PDF + bytes(9_000_000))}
+        resource.prlimit(desk.process.pid, resource.RLIMIT_FSIZE, (5_000_000,) * 2)
+        path, token = chat.path.replace("/messages", "/attachments"), {"Authorization": f"Bearer {chat.token}"}
+        answer = coming_from(desk, "192.0.2.8").post(path, files=file, headers=token)
+        assert answer.status_code == 503 and "cannot take files just now" in answer.json()["error"]
+        assert "£320" in chat.say(PRICE)["text"] and "Traceback" not in desk.log
 
 
 def test_metrics_need_the_token_and_logs_hold_no_message(guarded, model):

@@ -1,13 +1,18 @@
 import json
+import shutil
+import sqlite3
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from desk.backups import STORAGE
 from tests.photos import PDF
 from tests.served.harness import EMBEDDED, Chat, Desk, free_port
+from tests.support import embedded_only
 
 PRICE = "How much is the Teak Bench?"
 
@@ -53,6 +58,66 @@ def test_a_damaged_backup_changes_nothing(new_desk):
     for file in (cut, gappy):
         assert "is damaged" in new_desk.run("restore", file, "--replace").stderr
     assert json.loads(new_desk.manage("export_catalog"))["price"] == "6.00"
+
+
+def price_in(desk, **env):
+    return json.loads(desk.manage("export_catalog", **env))["price"]
+
+
+def kept(desk):
+    return {path.name for path in (desk.folder / "data").glob("desk*.before-restore")}
+
+
+@embedded_only
+def test_a_restore_that_runs_out_of_room_changes_nothing_and_no_earlier_copy_is_overwritten(new_desk):
+    new_desk.import_text("name,price\nLamp,$5\n")
+    new_desk.manage("backup", backup := new_desk.folder / "desk.zip")
+    with zipfile.ZipFile(shutil.copy(backup, heavy := new_desk.folder / "heavy.zip"), "a") as archive:
+        archive.writestr(f"{STORAGE}large.pdf", bytes(9_000_000))
+    new_desk.import_text("name,price\nLamp,$6\n")
+    limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8_000_000,) * 2)"
+    restore = f"from django.core.management import call_command; call_command('restore', '{heavy}', '--replace')"
+    assert "Nothing was changed" in new_desk.run("shell", "--command", f"{limited}; {restore}").stderr
+    assert price_in(new_desk) == "6.00" and not kept(new_desk) and not list(new_desk.folder.glob("data/attachments/*"))
+    for _ in range(2):
+        new_desk.manage("restore", backup, "--replace")
+    assert price_in(new_desk) == "5.00" and kept(new_desk) == {"desk.before-restore", "desk-1.before-restore"}
+    with closing(sqlite3.connect(new_desk.folder / "data" / "desk-1.before-restore")) as first:
+        assert first.execute("SELECT price FROM catalog_variant").fetchall() == [(6,)]
+
+
+@pytest.mark.cluster
+def test_a_secret_key_from_the_environment_is_not_in_the_backup_and_is_needed_to_restore_it(new_desk):
+    ours, other = ({"DESK_SECRET_KEY": word * 12} for word in ("ours-", "other"))
+    new_desk.env |= ours
+    new_desk.import_text("name,price\nLamp,$5\n")
+    backup = new_desk.folder / "desk.zip"
+    assert "DESK_SECRET_KEY is not in it" in new_desk.manage("backup", backup)
+    new_desk.import_text("name,price\nLamp,$6\n")
+    assert "under another secret key" in new_desk.run("restore", backup, "--replace", **other).stderr
+    assert price_in(new_desk) == "6.00"
+    new_desk.manage("restore", backup, "--replace", "--other-key", **other)
+    assert price_in(new_desk, **other) == "5.00"
+
+
+@embedded_only
+def test_a_backup_names_a_missing_file_and_an_erasure_reaches_what_a_restore_set_aside(serving):
+    with serving() as desk:
+        (gone := Chat(desk)).say("My name is Quillon")
+        gone.send_file("receipt.pdf", PDF)
+        (later := Chat(desk)).say("My name is Zephyrine")
+        desk.manage("backup", backup := desk.folder / "desk.zip")
+    data = desk.folder / "data"
+    (file,) = (data / "attachments").iterdir()
+    file.unlink()
+    assert f"from this backup: 1, such as {file.name}" in desk.run("backup", desk.folder / "gappy.zip").stderr
+
+    desk.manage("erase_customer", "--conversation", gone.id)
+    assert "1 erased conversations stay erased" in desk.manage("restore", backup, "--replace")
+    assert b"Zephyrine" in (data / "desk.before-restore").read_bytes()
+    desk.manage("erase_customer", "--conversation", later.id)
+    stored = b"".join(path.read_bytes() for path in data.glob("desk*")).lower()
+    assert kept(desk) and b"quillon" not in stored and b"zephyrine" not in stored and not file.exists()
 
 
 @pytest.mark.cluster

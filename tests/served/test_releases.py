@@ -71,6 +71,28 @@ def test_the_data_of_each_release_opens_whole(release, desk):
         assert json.loads(desk.execute(COUNTS)) == expected["catalogue"]
 
 
+def test_an_upgrade_keeps_stored_columns_public_and_holds_back_new_ones(desk):
+    shutil.unpack_archive(RELEASES[0] / "data.tar.xz", desk.folder)
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
+        database.execute("UPDATE catalog_attribute SET name = 'kiln' WHERE name = 'weight'")
+    desk.import_text("name,price,Kiln,Shelf\nJug,£5,Gas,B2\n")
+    told = "SELECT name FROM catalog_attribute JOIN catalog_entry ON entry_id = catalog_entry.id WHERE title = 'Jug'"
+    assert query(desk, told) == [("kiln",)] and "nobody chose to publish: " in desk.run("doctor").stdout
+
+
+@pytest.mark.parametrize(("was_chosen", "rules"), [(False, [(None, "")]), (True, [(10, "5000 INR")])])
+def test_an_upgrade_takes_away_the_demos_refund_rules_but_not_the_owners(desk, was_chosen, rules):
+    shutil.unpack_archive(RELEASES[0].with_name("0.7") / "data.tar.xz", desk.folder)
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
+        database.execute("UPDATE desk_desksettings SET refund_window_days = 10, auto_approval_limit = '5000 INR'")
+        if was_chosen:
+            database.execute("DROP TRIGGER audit_no_update")
+            change = json.dumps({"auto_approval_limit": ["", "5000 INR"]})
+            database.execute("UPDATE desk_auditevent SET detail = ? WHERE action = 'settings'", [change])
+    desk.manage("configure")
+    assert query(desk, "SELECT refund_window_days, auto_approval_limit FROM desk_desksettings") == rules
+
+
 def test_an_upgrade_masks_a_card_number_that_the_first_release_stored(desk):
     shutil.unpack_archive(RELEASES[0] / "data.tar.xz", desk.folder)
     question, card = json.loads((RELEASES[0] / "expected.json").read_text())["messages"][0]["text"], "4000056655665556"

@@ -1,5 +1,6 @@
 import json
 import re
+import time
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -82,3 +83,17 @@ def test_a_foreign_origin_is_refused(desk, origin):
 def test_a_socket_without_the_cookie_is_refused(desk):
     with pytest.raises(InvalidStatus, match="403"):
         open_socket(desk, "")
+
+
+def test_a_socket_that_is_closing_while_replies_come_logs_no_error(desk):
+    (chat := Chat(desk)).say("How much is the Border Fork?")
+    with open_socket(desk, chat.token) as socket:
+        say_seen(socket, chat, 0)
+        frames_until(socket, "Border Fork")
+        # The desk closes a socket that sends this, and waits for an answer that a stalled browser never gives.
+        with socket.protocol_mutex:
+            socket.protocol.send_text(b"x" * 5000)
+            socket.socket.sendall(b"".join(socket.protocol.data_to_send()))
+            chat.say("How much is the Teak Bench?")
+    time.sleep(1.5)  # Daphne looks for failed applications once a second.
+    assert "Disconnected" not in desk.log and "Traceback" not in desk.log

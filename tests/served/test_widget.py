@@ -37,6 +37,15 @@ def test_it_knows_the_product_on_screen_and_counts_unread_replies(visit, context
     assert not context.cookies()
 
 
+def test_a_copy_of_the_script_on_the_shops_own_host_still_finds_the_desk(visit, context, receiver):
+    script = context.request.get("/widget.js").text()
+    page = visit()
+    page.route("**/cached.js", lambda route: route.fulfill(body=script, content_type="text/javascript"))
+    receiver.page = '<!doctype html><title>Shop</title><script src="/cached.js" async></script>'
+    page.reload()
+    ask(opened(page), "How much is the Teak Bench?", "£320")
+
+
 def test_it_works_when_storage_throws(visit, context):
     context.add_init_script(NO_STORAGE)
     ask(frame := opened(visit()), "How much is the Teak Bench?", "£320")

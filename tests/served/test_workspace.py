@@ -24,6 +24,7 @@ def test_a_hand_over_from_the_button_to_the_rating(page, office, desk, model):
     staff.get_by_role("link", name=question).click()
     expect(staff.locator("#brief")).to_contain_text(f"No answer: “{question}”")
 
+    staff.wait_for_load_state()  # The buttons work once the scripts have run.
     staff.get_by_role("button", name="Private note").click()
     staff.keyboard.type("Looks like a wholesaler")
     staff.keyboard.press("Enter")
@@ -263,6 +264,36 @@ def test_one_colleague_drafts_a_reply_and_another_hands_back_what_is_unanswered(
     expect(colleague.locator("#lines .message.customer").last).to_contain_text("How heavy")
     colleague.get_by_role("button", name="Hand back").click()
     expect(page.locator("#log .assistant").last).to_contain_text("It weighs 28 kg.")
+
+
+def test_a_late_draft_leaves_a_note_private_and_signing_out_forgets_both(page, office, desk, model):
+    model.draft = "It is £320."
+    say(page, PRICE)
+    staff = beside(page, office, desk)
+    staff.wait_for_load_state()
+    address, box = staff.url, staff.locator("#text")
+    model.may_answer.clear()
+    staff.get_by_role("button", name="Suggest").click()
+    staff.get_by_role("button", name="Private note").click()
+    staff.keyboard.type("Haggles")
+    model.may_answer.set()
+    expect(staff.locator("#suggestion")).to_have_text("The draft is waiting under Reply.")
+    staff.keyboard.type(" a lot")
+    staff.keyboard.press("Enter")
+    expect(staff.locator(".private-note")).to_contain_text("Haggles a lot")
+    staff.get_by_role("button", name="Reply", exact=True).click()
+    expect(box).to_have_value(model.draft)
+    assert "Haggles" not in page.content()
+
+    staff.get_by_role("button", name="Sign out").click()
+    staff.wait_for_url(lambda url: "login" in url)
+    assert model.draft not in staff.evaluate("JSON.stringify(sessionStorage)")
+    staff.goto(address)
+    staff.get_by_label("Username").fill("admin")
+    staff.get_by_label("Password").fill(desk.passwords["admin"])
+    staff.keyboard.press("Enter")
+    staff.wait_for_url(address)
+    expect(box).to_have_value("")
 
 
 def test_a_customer_who_starts_again_while_waiting_is_asked_first_and_finds_the_reply(page, office, desk):

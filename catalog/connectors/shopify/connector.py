@@ -7,12 +7,14 @@ from functools import cached_property
 from html import escape
 
 from catalog.connectors.base import ApiConnector, Hints, Keys
-from catalog.connectors.records import LOOKS_PRIVATE, Contents, Page, Product, Progress, Request, ShopOrder
+from catalog.connectors.records import FOR_THE_TRADE, Contents, Page, Product, Progress, Request, ShopOrder
 from catalog.connectors.shopify import orders, products, refunds
 from catalog.connectors.shopify.api import Api
 from catalog.connectors.shopify.products import PAGE_INFO, SEO_HIDDEN
+from catalog.connectors.website.pages import MAX_BYTES, WebPage
+from catalog.connectors.website.site import Site, path_of
 from catalog.importing.headings import has_word
-from catalog.importing.schema import BadValue
+from catalog.importing.schema import BadValue, Doubt
 from catalog.importing.to_markdown import from_html
 from catalog.text.words import code_of
 
@@ -52,13 +54,35 @@ class Shopify(ApiConnector):
             raise BadValue(f"The app lacks these scopes: {', '.join(missing)}. Add them in Shopify, and approve them.")
         shop = self.api.query(_SHOP)["shop"]
         contents = Contents("Shopify's Admin API", products.read_all(self.api, shop["currencyCode"]), [])
-        for page in self._pages(shop["primaryDomain"]["url"], shop["shopPolicies"]):
+        site = Site(shop["primaryDomain"]["url"], self.client)
+        for page in self._pages(site.address, shop["shopPolicies"]):
             # Shopify's generated policies are templates, with a branch for each country.
             if "{%" in page.markdown or "{{" in page.markdown:
                 contents.warnings.append(f"{page.path} was left out: it is a template that only Shopify can fill in.")
-            else:
-                contents.pages.append(page)
+                continue
+            is_empty = not page.markdown.strip().partition("\n")[2].strip()  # But for its title.
+            if is_empty and page.path.startswith("/pages/") and hints.wants(page.path):
+                self._read_from_the_site(page, site, hints, contents)
+            contents.pages.append(page)
         return contents
+
+    @staticmethod
+    def _read_from_the_site(page: Page, site: Site, hints: Hints, contents: Contents) -> None:
+        """A page that is made of theme sections has no text in the API."""
+        try:
+            response = site.get(page.url, MAX_BYTES)
+            if response.status != 200 or path_of(response.url) != page.path:
+                raise BadValue(f"The site answered {response.status_line}, at {path_of(response.url)}.")
+        except BadValue as error:
+            problem = f"{page.path} is made of theme sections, and could not be read on the site. {error}"
+            if page.url in hints.page_urls and not hints.trusts_changes:
+                raise Doubt(problem) from None
+            contents.warnings.append(problem)
+            return
+        if shown := WebPage(response).as_text():
+            page.markdown, page.answers = shown.markdown, shown.answers
+        else:
+            contents.warnings.append(f"{page.path} has no text to read.")
 
     def changed_since(self, moment: datetime) -> set[str]:
         search = f"updated_at:>'{moment:%Y-%m-%dT%H:%M:%SZ}'"
@@ -129,5 +153,5 @@ class Shopify(ApiConnector):
         for path, text in texts.items():
             markdown = from_html(f"<main><h1>{escape(text['title'])}</h1>{text['body']}</main>")
             reason = "The shop hides it from its search." if products.is_hidden(text) else ""
-            reason = reason or LOOKS_PRIVATE * has_word(text["title"], "private")
+            reason = reason or FOR_THE_TRADE * has_word(text["title"], "trade")
             yield Page(path, site.rstrip("/") + path, text["title"], markdown, left_out_because=reason)

@@ -1,6 +1,5 @@
 """Shopify's products, from the Admin API or from the public `products.json`."""
 
-from collections import defaultdict
 from decimal import Decimal
 from urllib.parse import quote
 
@@ -13,7 +12,7 @@ PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 SEO_HIDDEN = 'hidden: metafield(namespace: "seo", key: "hidden") { value }'
 _PRODUCT = f"""id handle title descriptionHtml productType vendor tags status publishedAt onlineStoreUrl
     requiresSellingPlan category {{ name }} featuredMedia {{ preview {{ image {{ url }} }} }} {SEO_HIDDEN}"""
-_VARIANT = """sku position price compareAtPrice availableForSale inventoryQuantity inventoryPolicy
+_VARIANT = """id sku position price compareAtPrice availableForSale inventoryQuantity inventoryPolicy
     selectedOptions { name value }"""
 # The page sizes keep each query under Shopify's 1,000 points, even if every node were to cost in full.
 _PRODUCTS = f"query ($after: String) {{ products(first: 100, after: $after) {{ {PAGE_INFO} nodes {{ {_PRODUCT} }} }} }}"
@@ -22,21 +21,32 @@ _VARIANTS = f"""query ($after: String) {{
 _ONE = f"""query ($id: ID!, $after: String) {{
     shop {{ currencyCode }}
     product(id: $id) {{ {_PRODUCT} variants(first: 100, after: $after) {{ {PAGE_INFO} nodes {{ {_VARIANT} }} }} }} }}"""
+_MATCHING = f"""query ($search: String!, $after: String) {{
+    productVariants(first: 250, after: $after, query: $search) {{ {PAGE_INFO} nodes {{ id }} }} }}"""
 _NO_OPTION = "Default Title"
 
 
 def read_all(api: Api, currency: str) -> list[Product]:
     """Each page is converted as it comes, as the answers take far more memory than the products."""
     products = {node["id"]: (_product(node), _note(node)) for node in api.nodes(_PRODUCTS, "products")}
-    offers = defaultdict(list)
+    unpublished = _unpublished_variants(api)
+    offers: dict[str, list[tuple[int, Offer]]] = {}
     for variant in api.nodes(_VARIANTS, "productVariants"):
         if found := products.get(variant["product"]["id"]):
-            offers[found[0].id].append(_placed_offer(variant, found[0].key, found[1], currency))
+            placed = offers.setdefault(found[0].id, [])
+            if variant["id"] not in unpublished:
+                placed.append(_placed_offer(variant, found[0].key, found[1], currency))
     # Every product has a variant. One that seems to have none was changed between the two lists.
     whole = (
-        _with(product, offers[id_]) if offers[id_] else read_one(api, id_) for id_, (product, _) in products.items()
+        _with(product, offers[id_]) if id_ in offers else read_one(api, id_) for id_, (product, _) in products.items()
     )
     return [product for product in whole if product]
+
+
+def _unpublished_variants(api: Api, *conditions: str) -> set[str]:
+    """A variant can be taken off the online store by itself. Its own fields tell that only with a further scope."""
+    search = " AND ".join(["published_status:unpublished", *conditions])
+    return {node["id"] for node in api.nodes(_MATCHING, "productVariants", search=search)}
 
 
 def read_one(api: Api, id_: str) -> Product | None:
@@ -46,6 +56,8 @@ def read_one(api: Api, id_: str) -> Product | None:
     variants, page = product["variants"]["nodes"], product["variants"]["pageInfo"]
     if page["hasNextPage"]:
         variants += api.nodes(_ONE, "product", "variants", id=id_, after=page["endCursor"])
+    unpublished = _unpublished_variants(api, f"product_id:{id_.rpartition('/')[2]}")
+    variants = [variant for variant in variants if variant["id"] not in unpublished]
     currency = answer["shop"]["currencyCode"]
     return _with(_product(product), [_placed_offer(v, product["handle"], _note(product), currency) for v in variants])
 
@@ -71,6 +83,7 @@ def _placed_offer(variant: Node, handle: str, note: str, currency: str) -> tuple
 
 def _with(product: Product, placed: list[tuple[int, Offer]]) -> Product:
     product.offers = [offer for _, offer in sorted(placed, key=lambda each: each[0])]
+    product.is_published &= bool(placed)
     return product
 
 

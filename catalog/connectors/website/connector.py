@@ -18,6 +18,8 @@ from catalog.importing.schema import BadValue, Doubt
 SHOPIFY, WOOCOMMERCE, PAGES = "Shopify's public product list", "WooCommerce's Store API", "The site's pages"
 SHOPIFY_PAGE, SHOPIFY_LIMIT = 250, 25_000
 _SHOWN_CURRENCY = re.compile(rb'Shopify\.currency\s*=\s*\{\s*"active"\s*:\s*"([A-Z]{3})"')
+_UNCONVERTED = re.compile(rb'Shopify\.currency\s*=\s*\{[^{}]{0,80}"rate"\s*:\s*"?1(?:\.0+)?"?\s*[,}]')
+_USE_KEYS = "Connect the shop with Shopify's keys instead"
 
 
 class Website(Connector):
@@ -30,6 +32,14 @@ class Website(Connector):
         return Site(self.address, self.client)
 
     def read(self, hints: Hints) -> Contents:
+        try:
+            return self._read(hints)
+        except BadValue as error:
+            if self.site.was_throttled_by_shopify:
+                raise BadValue(f"Shopify turns away robots that it does not know (429). {_USE_KEYS}.") from error
+            raise
+
+    def _read(self, hints: Hints) -> Contents:
         contents = Contents(PAGES, [], [])
         crawl = Crawl(self.site, hints, contents)
         origin = origin_of(crawl.home.url)
@@ -37,6 +47,10 @@ class Website(Connector):
         if (products := self._from_shopify(bases, hints)) is not None:
             contents.found, shown = SHOPIFY, _SHOWN_CURRENCY.search(crawl.home.source)
             contents.shown_currency = shown[1].decode() if shown else ""
+            # At any other rate, the page was converted for the country that Shopify takes this server to be in.
+            if not hints.currency and _UNCONVERTED.search(crawl.home.source):
+                for offer in (offer for product in products for offer in product.offers):
+                    offer.currency = contents.shown_currency
         elif (products := self._from_woocommerce(list(dict.fromkeys([*bases, self.address])))) is not None:
             contents.found = WOOCOMMERCE
         if hints.found not in ("", PAGES, contents.found) and not hints.trusts_changes:
@@ -46,6 +60,14 @@ class Website(Connector):
             crawl.read_everything()
         else:
             crawl.read_pages(_is_shopify_text if contents.found == SHOPIFY else bool)
+        if contents.found == SHOPIFY and not any("/policies/" in page.path for page in contents.pages):
+            unread = "Your refund policy was not read, as Shopify keeps robots from it."
+            contents.warnings.insert(0, f"{unread} {_USE_KEYS}, or upload it as a file.")
+        if not (contents.products or contents.pages) and crawl.home.is_built_by_scripts:
+            raise BadValue(
+                "The site builds its pages with scripts, which the desk does not run. "
+                "Connect it with its platform's keys, or import a product file or a Google Merchant feed."
+            )
         return contents
 
     def _from_shopify(self, bases: list[str], hints: Hints) -> list[Product] | None:

@@ -1,6 +1,6 @@
 """Walks a site for its policy and help pages, and for its products if no API lists them."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -10,9 +10,9 @@ from catalog.connectors.base import Hints, refusal_of
 from catalog.connectors.http import USER_AGENT, TooLarge, origin_of
 from catalog.connectors.records import Contents, Product
 from catalog.connectors.website import page_selection, pages, sitemaps
+from catalog.connectors.website.found_products import FoundProducts
 from catalog.connectors.website.page_selection import Candidate
 from catalog.connectors.website.pages import WebPage
-from catalog.connectors.website.products import ProductReader
 from catalog.connectors.website.site import Forbidden, OffSite, Site, path_of
 from catalog.importing.schema import BadValue, Doubt
 
@@ -29,8 +29,7 @@ class Crawl:
         self._forbidden: list[str] = []
         self._known_pages = {path_of(url) for url in hints.page_urls}
         self._known_products = {id_.partition("#")[0] for id_ in hints.product_ids}
-        self._products: dict[tuple[str, str], Product] = {}
-        self._currencies: Counter[str] = Counter()
+        self._products = FoundProducts(hints, contents)
 
     @cached_property
     def home(self) -> WebPage:
@@ -119,15 +118,22 @@ class Crawl:
             if not (page := self._fetch(url)) or page.is_a_translation_of(self.home):
                 continue
             queue += self._links_of(page) if follows_links else []
-            if finds_products and self._add_products(page) and page is not self.home:
+            own, listed = self._add_products(page) if finds_products else ([], [])
+            if listed and not own:
+                queue += self._own([*(product.url for product in listed), *page.next_pages])
+            is_the_only_place = any(each.offers and path_of(each.url) == page.path for each in listed)
+            if (own or (is_the_only_place and path not in self._footer)) and page is not self.home:
                 continue
             if candidate := self._candidate(page, path, is_linked=path in linked):
+                candidate.products_listed = len(listed)
                 candidates.append(candidate)
             if candidate and candidate.is_linked and not candidate.against:
                 # A help centre's articles are under its own address.
                 under = [link for link in self._links_of(page) if path_of(link).startswith(f"{page.path}/")]
                 linked.update(map(path_of, under))
                 queue += under
+        if finds_products:
+            self._products.finish()
         self._add_pages(candidates)
 
     def _candidate(self, page: WebPage, path: str, is_linked: bool) -> Candidate | None:
@@ -137,15 +143,17 @@ class Crawl:
             self._doubt(is_known, f"The page {path} has lost its text.")
             self._contents.warnings += [f"{path} has no text to read."] * self._hints.pages.get(path, False)
             return None
+        is_for_buying = page.is_for_buying(self.folder)
         reasons = {
             "It is the home page.": page is self.home,
+            "It is the basket, the checkout or the account.": is_for_buying,
             "It is outside the shop's address.": not self._is_inside(page.path),
-            "It is kept out of search engines, as a basket or an account is.": not page.is_indexed,
+            "It is kept out of search engines.": not page.is_indexed,
         }
         is_in_footer = path in self._footer
         return Candidate(
             text,
-            is_known=is_known,
+            is_known=is_known and not is_for_buying,
             is_linked=is_linked or is_known,
             is_in_footer=is_in_footer,
             is_news=page.is_news or (page.is_an_article and not is_in_footer),
@@ -172,7 +180,8 @@ class Crawl:
             response = self._site.get(url, pages.MAX_BYTES)
         except (Forbidden, OffSite, TooLarge) as error:
             self._doubt(is_known, f"{path} can no longer be read. {error}")
-            self._forbidden += [path] * isinstance(error, Forbidden)
+            if isinstance(error, Forbidden):
+                self._forbidden.append(path)
             return None
         except BadValue as error:
             self._lose(path, is_known, str(error))
@@ -196,29 +205,35 @@ class Crawl:
             raise BadValue(f"{path} could not be read. {cause} If it is not needed, leave that page out.")
         self._contents.warnings.append(f"{path} could not be read. {cause}")
 
-    def _add_products(self, page: WebPage) -> bool:
-        usual = self._hints.usual_currency or next(iter(self._currencies.most_common(1)), ("",))[0]
-        products = ProductReader(page, self._hints.currency, usual, self._contents.warnings).read()
-        self._doubt(page.path in self._known_products and not products, f"{page.path} no longer describes its product.")
-        for product in products if self._is_inside(page.path) else ():
-            self._currencies.update(offer.currency for offer in product.offers if offer.currency)
-            earlier = self._products.setdefault((product.key, product.title), product)
-            # One product may have several addresses.
-            if earlier is product or earlier.offers != product.offers:
-                self._contents.products.append(product)
-        return bool(products)
+    def _add_products(self, page: WebPage) -> tuple[list[Product], list[Product]]:
+        """Returns the products that the page is about, and those of this shop that it lists."""
+        own, listed = self._products.on(page)
+        has_lost_them = page.path in self._known_products and not (own or any(each.offers for each in listed))
+        self._doubt(has_lost_them, f"{page.path} no longer describes its product.")
+        listed = [
+            each for each in listed if self._site.has(each.url) and self._hints.pages.get(path_of(each.url), True)
+        ]
+        if self._is_inside(page.path):
+            self._products.add(own, listed)
+        return own, listed
 
     def _add_pages(self, candidates: list[Candidate]) -> None:
         products = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
-        texts = page_selection.settle(candidates, products)
+        for candidate in candidates:
+            if self._products.gave_no_item(candidate.page.path):
+                candidate.is_known = False
+                candidate.against = "It is a product's page, whose price would go out of date."
+        left_out = [path for path, is_wanted in self._hints.pages.items() if not is_wanted]
+        texts = page_selection.settle(candidates, products, left_out)
         texts.sort(key=lambda text: not self._hints.pages.get(text.path, not text.left_out_because))
         if sum(not text.left_out_because for text in texts) > MAX_TEXT_PAGES:
             self._contents.warnings.append(f"Only the first {MAX_TEXT_PAGES} pages of text were kept.")
         self._contents.pages += texts[:MAX_TEXT_PAGES]
         if self._forbidden:
             self._contents.warnings.append(
-                f"The site's robots.txt forbids reading {len(self._forbidden):,} of its pages, such as "
-                f"{', '.join(self._forbidden[:NAMED])}. If you need one, allow the robot {USER_AGENT} to read it."
+                f"The site's robots.txt, its rules for programs that read it, forbids {len(self._forbidden):,} of its "
+                f"pages, such as {', '.join(self._forbidden[:NAMED])}. If you need one, upload it as a file, or have "
+                f"that file allow the robot {USER_AGENT}."
             )
 
     def _doubt(self, is_suspect: bool, message: str) -> None:

@@ -5,11 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from catalog.connectors.records import LOOKS_PRIVATE, Page
+from catalog.connectors.records import FOR_THE_TRADE, Page
 from catalog.importing.headings import has_word
 
 LETTERS_FOR_A_PRODUCT = 400
 FEWEST_PAGES, REPEATED_ON = 4, 0.7
+_LINK_TARGET = re.compile(r"(?<=\])\([^()\n]*\)")
+_INDEX_FILE = re.compile(r"/(?:index|default)\.\w{3,4}$", re.I)
 _LINKED_PATH = re.compile(r"[(<]https?://[^/\s()<>]+(/[^\s()<>#?]*?)/?(?=[\s)>#?])")
 
 
@@ -21,9 +23,13 @@ class Candidate:
     is_in_footer: bool
     is_news: bool
     against: str = ""  # A reason that the crawl has seen.
+    products_listed: int = 0  # By its markup.
 
 
-def settle(candidates: list[Candidate], product_paths: set[str]) -> list[Page]:
+def settle(candidates: list[Candidate], product_paths: set[str], left_out: list[str]) -> list[Page]:
+    """`left_out` are the paths that the owner has unticked."""
+    unticked = {_bare(path) for path in left_out if "?" not in path} - {"/"}
+    candidates = [each for each in _once_each(candidates) if each.is_known or _bare(each.page.path) not in unticked]
     pages = [each.page for each in candidates]
     _trim_repeated_lines(pages)
     news = {each.page.path for each in candidates if each.is_news}
@@ -32,16 +38,33 @@ def settle(candidates: list[Candidate], product_paths: set[str]) -> list[Page]:
     return pages
 
 
+def _once_each(candidates: list[Candidate]) -> list[Candidate]:
+    """One page may be at /help, /help/index.html and /help?from=footer. Its plainest address stands for them all."""
+    first: dict[tuple[str, str], Candidate] = {}
+    for each in sorted(candidates, key=lambda each: len(each.page.path)):
+        kept = first.setdefault((_bare(each.page.path), _LINK_TARGET.sub("", each.page.markdown)), each)
+        kept.is_known |= each.is_known and kept.page.path != "/"
+        kept.is_linked |= each.is_linked
+        kept.is_in_footer |= each.is_in_footer
+    chosen = set(map(id, first.values()))
+    return [each for each in candidates if id(each) in chosen]
+
+
+def _bare(path: str) -> str:
+    return _INDEX_FILE.sub("", path.partition("?")[0]) or "/"
+
+
 def _reason(candidate: Candidate, product_paths: set[str], news: set[str]) -> str:
     page = candidate.page
-    if has_word(page.title, "private"):
-        return LOOKS_PRIVATE
+    if has_word(page.title, "trade"):
+        return FOR_THE_TRADE
     if candidate.against and not (page.answers and page.path == "/"):
         return candidate.against
     if candidate.is_news or (not page.answers and any(path.startswith(f"{page.path}/") for path in news)):
         return "It looks like news or a list, which soon goes out of date."
     # A policy may link to a product or two.
     products = len(product_paths.intersection(_LINKED_PATH.findall(unquote(page.markdown))))
+    products = max(products, candidate.products_listed)
     if products > 2 * candidate.is_in_footer and len(page.markdown) < LETTERS_FOR_A_PRODUCT * products:
         return "It looks like a list of products."
     return "" if candidate.is_linked or page.answers else "The home page does not link to it."

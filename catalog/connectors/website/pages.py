@@ -12,13 +12,21 @@ from bs4.dammit import EncodingDetector
 from catalog.connectors.http import Response
 from catalog.connectors.records import Page
 from catalog.connectors.website.site import path_of
-from catalog.connectors.website.structured_data import text_of, things_on, types_of
+from catalog.connectors.website.structured_data import markup_of, text_of, types_of
 from catalog.importing.cells import html_as_text, one_line
 from catalog.importing.to_markdown import from_html
 
 MAX_BYTES = 5 * 1024**2
 SHORTEST_TEXT = 15  # letters
 _DATED = {"BlogPosting", "NewsArticle", "Blog"}
+_FOR_BUYING = re.compile(
+    r"/(?:index\.php\?\w+=)?(?:(?:my|shopping|view)[-_]?)?(?:cart|basket|check-?out|account|log-?in|sign-?in|register"
+    r"|warenkorb|kasse|panier|commande|carrito|carrello|carrinho|winkelwagen|afrekenen)(?:$|[/.?&])",
+    re.I,
+)
+_MARKS_OF_BUYING = (
+    "body.woocommerce-cart, body.woocommerce-checkout, body.woocommerce-account, main input[autocomplete=cc-number]"
+)
 _FOOTER = "footer, [role=contentinfo], #footer, .footer, .site-footer"
 
 
@@ -36,16 +44,34 @@ class WebPage:
         encoding = "cp1252" if declared in ("iso-8859-1", "latin1") else declared or None
         # Unlike Python's own parser, lxml closes the cells and items that old pages leave open.
         self._soup = BeautifulSoup(response.body, "lxml", from_encoding=encoding)
-        self.things = things_on(self._soup)
+        self.markup = markup_of(self._soup)
+        self.things = self.markup.things
         self._main: Tag = self._soup.select_one("main, [role=main]") or self._soup
+
+    def address_of(self, link: str) -> str:
+        """The whole address of one of its links, or "" if that is not valid."""
+        with suppress(ValueError):
+            return urljoin(self._base, link.strip())
+        return ""
+
+    @cached_property
+    def _base(self) -> str:
+        base = self._soup.select_one("base[href]")
+        with suppress(ValueError):
+            return urljoin(self.url, str(base["href"]).strip()) if base else self.url
+        return self.url
 
     def links(self, selector: str = "") -> list[str]:
         found = []
         for area in self._soup.select(selector) if selector else [self._soup]:
             for link in area.select("a[href]:not([rel~=nofollow])"):
-                with suppress(ValueError):
-                    found.append(urljoin(self.url, str(link["href"]).strip()).partition("#")[0])
-        return list(dict.fromkeys(found))
+                found.append(self.address_of(str(link["href"])).partition("#")[0])
+        return list(dict.fromkeys(filter(None, found)))
+
+    @property
+    def next_pages(self) -> list[str]:
+        """Of a list."""
+        return [self.address_of(str(link["href"])) for link in self._soup.select("[rel~=next][href], a.next[href]")]
 
     @property
     def footer_links(self) -> list[str]:
@@ -85,9 +111,15 @@ class WebPage:
 
     @property
     def is_indexed(self) -> bool:
-        """Platforms keep the basket and the account out of search engines."""
-        woocommerce = "body.woocommerce-cart, body.woocommerce-checkout, body.woocommerce-account"
-        return not self._soup.select_one(f"meta[name=robots i][content*=noindex i], {woocommerce}")
+        return not self._soup.select_one("meta[name=robots i][content*=noindex i]")
+
+    def is_for_buying(self, folder: str) -> bool:
+        """Whether it is the basket, the checkout or the account, whose text is one visitor's and no policy."""
+        return bool(_FOR_BUYING.match(self.path.removeprefix(folder)) or self._soup.select_one(_MARKS_OF_BUYING))
+
+    @property
+    def is_built_by_scripts(self) -> bool:
+        return self._soup.select_one("script[src]") is not None and not self.links() and not self.as_text()
 
     def as_text(self) -> Page | None:
         """None if it has next to no text."""
@@ -115,8 +147,6 @@ class WebPage:
                 mask, *rest = bytes.fromhex(str(hidden["data-cfemail"]))
                 (hidden.find_parent("a") or hidden).replace_with(bytes(byte ^ mask for byte in rest).decode())
         for link in self._soup.select("a[href]"):
-            with suppress(ValueError):
-                link["href"] = (
-                    link["href"] if str(link["href"]).startswith("#") else urljoin(self.url, str(link["href"]))
-                )
+            if not str(link["href"]).startswith("#"):
+                link["href"] = self.address_of(str(link["href"]))
         return from_html(str(self._soup))

@@ -1,9 +1,9 @@
 """Reads schema.org products. A price that is not plain is left out, and never guessed."""
 
-from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 from html import unescape
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 from catalog.connectors.records import Node, Offer, Product
 from catalog.connectors.website.pages import WebPage
@@ -18,6 +18,7 @@ TYPES = {"Product", "ProductGroup", "IndividualProduct", "ProductModel"}
 _IN_STOCK = dict.fromkeys(("InStock", "LimitedAvailability", "OnlineOnly", "InStoreOnly"), True)
 _IN_STOCK |= dict.fromkeys(("OutOfStock", "SoldOut", "Discontinued"), False)
 _OPTIONS = ("color", "size", "material", "pattern")
+_PLAIN, _SALE = ("", "RegularPrice"), ("SalePrice",)
 _FORMER = ("ListPrice", "StrikethroughPrice")
 
 
@@ -28,21 +29,35 @@ class ProductReader:
         self._currency, self._preferred = currency, currency or usual_currency
 
     def read(self) -> list[Product]:
-        """A product with a page of its own is read there. One with no offer is only being reviewed or mentioned."""
-        nodes = [
-            each
-            for each in self._page.things
-            if types_of(each) & TYPES and (each.get("offers") or each.get("hasVariant"))
-        ]
-        own = [node for node in nodes if path_of(self._link(node)) == path_of(self._url)]
+        """The products that the page is about. One with no offer is only being reviewed or mentioned."""
+        nodes = [node for node in _products_among(self._page.things) if _has_offers(node)]
+        if len(nodes) != 1 or self._is_elsewhere(nodes[0]):
+            nodes = [node for node in nodes if path_of(self._link(node)) == path_of(self._url)]
         products: dict[str, Product] = {}
-        for node in nodes if len(nodes) == 1 and not self._is_elsewhere(nodes[0]) else own:
+        for node in nodes:
             if title := self._title(node):
                 self._add(products.setdefault(title, self._product(node, title)), node)
         if len(products) > 1:
             for title, product in products.items():
                 product.id += f"#{title}"
         return list(products.values())
+
+    def read_listed(self, own: list[Product]) -> list[Product]:
+        """All other products that the page marks up, each with the address that it gives. Some have no offer."""
+        products: dict[tuple[str, str], Product] = {}
+        titles = {product.title for product in own}
+        for node in _products_among([*self._page.things, *self._page.markup.members]):
+            if (title := self._title(node)) and title not in titles:
+                product = products.setdefault((title, self._link(node)), self._product(node, title))
+                product.id, product.url = f"{path_of(self._url)}#{product.key}", self._link(node)
+                self._add(product, node)
+        return list(products.values())
+
+    @property
+    def has_unread_markup(self) -> bool:
+        """Whether it marks up a product in broken JSON, or with no name."""
+        is_nameless = any(_has_offers(node) and not self._title(node) for node in _products_among(self._page.things))
+        return is_nameless or any("Product" in block for block in self._page.markup.broken)
 
     def _title(self, node: Node) -> str:
         """Some platforms add the site's name, as in the page's title."""
@@ -55,9 +70,7 @@ class ProductReader:
         return link if "?" in self._url else link.partition("?")[0]
 
     def _whole(self, link: str) -> str:
-        with suppress(ValueError):
-            return link and urljoin(self._url, link)
-        return ""
+        return link and self._page.address_of(link)
 
     def _is_elsewhere(self, node: Node) -> bool:
         """The same product may be at /shoes/boot and /products/boot."""
@@ -111,10 +124,13 @@ class ProductReader:
         terms = [
             inner for each in nodes_in(node.get("priceSpecification")) for inner in nodes_in(each.get("0")) or [each]
         ]
-        # A price for 100 g stands beside the price of the whole.
-        plain = (each for each in terms if not (each.get("priceType") or each.get("validForMemberTier")))
-        current = min(plain, key=lambda each: bool(_unit(each)), default={})
-        former = next((each for each in terms if term(each.get("priceType")) in _FORMER), {})
+        terms = [each for each in terms if not each.get("validForMemberTier") and _holds_today(each)]
+        sale, plain = _of_type(terms, _SALE), _of_type(terms, _PLAIN)
+        current = sale or plain
+        former = _of_type(terms, _FORMER) or (sale and plain)
+        if sale.get("price"):
+            former = former or {"price": node.get("price")}
+            node = node | {"price": None, "lowPrice": None, "minPrice": None}
         stated = text_of(node.get("priceCurrency") or current.get("priceCurrency"))
         lowest = node.get("lowPrice") or node.get("minPrice")
         single = node.get("price") or (None if lowest else current.get("price"))
@@ -141,6 +157,34 @@ class ProductReader:
         """Sites give 0 for a product that has no price."""
         amount, code = PriceReader([], Options(currency=self._currency)).read(text_of(value), currency)
         return amount or None, str(code)
+
+
+def _products_among(nodes: list[Node]) -> list[Node]:
+    """Without those that are a variant of another. An offer may also name its product, and not the other way round."""
+    products = [node for node in nodes if types_of(node) & TYPES]
+    for offer in (node for node in nodes if "Offer" in types_of(node)):
+        offered = [node for node in nodes_in(offer.get("itemOffered")) if types_of(node) & TYPES]
+        products += [{"offers": offer} | node for node in offered]
+    variants = {text_of(each.get("@id")) for node in products for each in nodes_in(node.get("hasVariant"))} - {""}
+    return [node for node in products if text_of(node.get("@id")) not in variants]
+
+
+def _has_offers(node: Node) -> bool:
+    return bool(node.get("offers") or node.get("hasVariant"))
+
+
+def _of_type(terms: list[Node], types: tuple[str, ...]) -> Node:
+    """A price for 100 g may stand beside the price of the whole, which is the one wanted."""
+    found = (each for each in terms if term(each.get("priceType")) in types)
+    return min(found, key=lambda each: bool(_unit(each)), default={})
+
+
+def _holds_today(terms: Node) -> bool:
+    """Only a sale's dates are heeded. Plugins give every other price an end that means nothing."""
+    if term(terms.get("priceType")) not in _SALE:
+        return True
+    today = date.today().isoformat()
+    return text_of(terms.get("validFrom"))[:10] <= today <= (text_of(terms.get("validThrough"))[:10] or today)
 
 
 def _text(value: object) -> str:

@@ -35,6 +35,8 @@ class Site:
         self.address, self._client = address, client
         self._robots: dict[str, Protego] = {}
         self._last_request = 0.0
+        self._is_shopifys = (urlsplit(address).hostname or "").endswith(".myshopify.com")
+        self.was_throttled_by_shopify = False  # At the latest request.
 
     def has(self, url: str) -> bool:
         """With or without "www.", and by http or https."""
@@ -80,6 +82,9 @@ class Site:
     def _send(self, url: str, limit: int, pause: float) -> Response:
         self._client.wait(max(0, self._last_request + pause - time.monotonic()))
         try:
-            return self._client.patiently(partial(self._client.send, "GET", url, limit=limit))
+            response = self._client.patiently(partial(self._client.send, "GET", url, limit=limit))
         finally:
             self._last_request = time.monotonic()
+        self._is_shopifys |= "shopify" in response.headers.get("Powered-By", "").lower() or b"Shopify." in response.body
+        self.was_throttled_by_shopify = self._is_shopifys and response.status == 429
+        return response

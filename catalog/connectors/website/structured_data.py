@@ -1,28 +1,87 @@
 """Finds a page's schema.org data, in JSON-LD or microdata, as plain dictionaries."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from dataclasses import dataclass, field
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag
 
 from catalog.connectors.records import Node
+from catalog.importing.html_figures import spell_out_superscripts
 from catalog.importing.schema import Exact
 
+# A string, which stays, or what templates leave round and inside JSON: wrappers, comments and a last comma.
+_STRING_OR_NOISE = re.compile(
+    r"""("(?:\\.|[^"\\])*+"?)|(?://[ \t]*+)?(?:<!\[CDATA\[|<!--)|\]\]>|-->|/\*.*?(?:\*/|\Z)|//[^\n]*|,(?=\s*+[}\]])""",
+    re.S,
+)
+_BETWEEN_VALUES = re.compile(r"[\s;,]*")
+_PARTS = ("@graph", "mainEntity")
+_MEMBERS = ("itemListElement", "item", "hasOfferCatalog", "makesOffer")
 
-def things_on(page: BeautifulSoup) -> list[Node]:
-    """What the page is about, without the things that those only mention."""
-    found: list[Any] = []
+
+@dataclass
+class Markup:
+    things: list[Node] = field(default_factory=list)  # What the page is about.
+    members: list[Node] = field(default_factory=list)  # What its lists hold.
+    broken: list[str] = field(default_factory=list)  # The blocks that are not JSON.
+
+
+def markup_of(page: BeautifulSoup) -> Markup:
+    """Leaves out the things that are only mentioned, such as a related product."""
+    markup, found, nodes = Markup(), list[Any](), list[Node]()
     for script in page.select("script[type*='ld+json' i]"):
-        with suppress(ValueError, RecursionError):  # One broken block must not lose the others.
-            # Themes often leave line breaks in a string, which `strict` would refuse.
-            text = script.get_text()
-            found += listed(json.loads(text, strict=False, parse_float=Exact, parse_int=Exact, object_hook=_named))
-    things = list(_unwrapped(found))
-    seen = {kind for thing in things for kind in types_of(thing)}
+        try:
+            found += _values_in(script.get_text(), nodes)
+        except (ValueError, RecursionError):  # One broken block must not lose the others.
+            markup.broken.append(script.get_text())
+    _resolve_references(nodes)
+    markup.things = _reached(found, _PARTS)
+    seen = {kind for thing in markup.things for kind in types_of(thing)}
     scopes = (each for each in page.select("[itemscope]") if each.get("itemprop") in (None, "mainEntity"))
-    return things + [thing for thing in map(_microdata, scopes) if seen.isdisjoint(types_of(thing))]
+    markup.things += [thing for thing in map(_microdata, scopes) if seen.isdisjoint(types_of(thing))]
+    own = set(map(id, markup.things))
+    markup.members = [node for node in _reached(markup.things, _MEMBERS) if id(node) not in own]
+    return markup
+
+
+def _values_in(block: str, nodes: list[Node]) -> list[Any]:
+    """The JSON values of one script. Each object in them is also added to `nodes`."""
+
+    def named(node: Node) -> Node:
+        """Some platforms write "Offers" for "offers"."""
+        nodes.append({name[:1].lower() + name[1:]: value for name, value in node.items()})
+        return nodes[-1]
+
+    # Themes often leave line breaks in a string, which `strict` would refuse.
+    decoder = json.JSONDecoder(strict=False, parse_float=Exact, parse_int=Exact, object_hook=named)
+    text = _STRING_OR_NOISE.sub(lambda found: found[1] or "", block)
+    values, place = [], 0
+    while (gap := _BETWEEN_VALUES.match(text, place)) and gap.end() < len(text):
+        value, place = decoder.raw_decode(text, gap.end())
+        values += listed(value)
+    return values
+
+
+def _resolve_references(nodes: list[Node]) -> None:
+    """A node that has only an `@id` and perhaps a type stands for the fuller one with that id."""
+    with_an_id = [node for node in nodes if isinstance(node.get("@id"), str)]
+    fullest = {node["@id"]: node for node in sorted(with_an_id, key=len)}
+    for node in with_an_id:
+        if node.keys() <= {"@id", "@type"}:
+            node.update(fullest[node["@id"]])
+
+
+def _reached(start: list[Any], properties: tuple[str, ...]) -> list[Node]:
+    """These nodes, and all that the properties lead to. References may lead in a circle."""
+    found: dict[int, Node] = {}
+    waiting = nodes_in(start)[::-1]
+    while waiting:
+        if id(node := waiting.pop()) not in found:
+            found[id(node)] = node
+            waiting += [each for name in properties for each in nodes_in(node.get(name))][::-1]
+    return list(found.values())
 
 
 def listed(value: Any) -> list[Any]:
@@ -49,17 +108,6 @@ def text_of(value: Any, name: str = "name") -> str:
     return first if isinstance(first, Exact) else first.strip() if isinstance(first, str) else ""
 
 
-def _named(node: Node) -> Node:
-    """Some platforms write "Offers" for "offers"."""
-    return {name[:1].lower() + name[1:]: value for name, value in node.items()}
-
-
-def _unwrapped(nodes: list[Any]) -> Iterator[Node]:
-    for node in nodes_in(nodes):
-        yield node
-        yield from _unwrapped([*listed(node.get("@graph")), *listed(node.get("mainEntity"))])
-
-
 def _microdata(scope: Tag) -> Node:
     node: Node = {"@type": str(scope.get("itemtype", "")).split()}
     waiting = scope.find_all(True, recursive=False)[::-1]
@@ -74,4 +122,7 @@ def _microdata(scope: Tag) -> Node:
 def _value(tag: Tag) -> str:
     is_a_link = tag.name != "a" or tag.get("itemprop") in ("url", "image", "availability")
     attribute = tag.get("content") or (is_a_link and tag.get("href")) or tag.get("src") or tag.get("value")
+    if not attribute and tag.find("sup"):
+        spell_out_superscripts(tag)
+        return " ".join(tag.get_text().split())
     return str(attribute or tag.get_text(" ", strip=True))

@@ -15,6 +15,8 @@ from catalog.importing.schema import BadValue
 from desk.lists import status_name
 
 _CLOSED = ("cancelled", "refunded")
+_UNSENT = tuple(map(status_name, ("pending", "on-hold", "processing")))
+_FULFILLED = {"fulfilled": "shipped", "partially_fulfilled": "partly shipped"}
 _OFFLINE = ("bacs", "cheque", "cod", "")  # The gateways that come with WooCommerce.
 
 
@@ -25,7 +27,7 @@ def search(api: Api, **query: object) -> list[Node]:
 
 
 def read_orders(api: Api, ids: list[str]) -> list[ShopOrder]:
-    return [_order(node) for node in _nodes(api, ids)]
+    return [_order(node, _fulfilled_parcels(api, node)) for node in _nodes(api, ids)]
 
 
 def progress(api: Api, order: ShopOrder, request: Request) -> Progress:
@@ -83,10 +85,17 @@ def _refund_lines(node: Node, order: ShopOrder, request: Request) -> dict[str, A
     return {"line_items": lines}
 
 
-def _order(node: Node) -> ShopOrder:
+def _order(node: Node, fulfilled: list[Parcel]) -> ShopOrder:
+    tracked = _meta(node, "_wc_shipment_tracking_items")
+    parcels = [*fulfilled, *map(_parcel, tracked if isinstance(tracked, list) else [])]
     status = status_name(node["status"])
     # With cash on delivery, an order is "processing" before it is paid.
-    is_unpaid = status == "processing" and not node.get("date_paid_gmt") and Decimal(node["total"]) > 0
+    is_unpaid = status in _UNSENT and not node.get("date_paid_gmt") and Decimal(node["total"]) > 0
+    # Neither the Fulfillments feature nor a tracking plugin changes the status of an order that has left.
+    if status in _UNSENT and (parcels or _fulfilment_status(node)):
+        status = _fulfilment_status(node) or "shipped"
+    elif status != "processing":
+        is_unpaid = False  # The status says so itself.
     return ShopOrder(
         id=node["id"],
         number=node["number"],
@@ -98,13 +107,32 @@ def _order(node: Node) -> ShopOrder:
         is_paid=bool(node.get("date_paid_gmt")),
         refunded=sum((abs(Decimal(each["total"])) for each in node["refunds"]), Decimal(0)),
         lines=[_line(each) for each in node["line_items"]],
-        parcels=[
-            _parcel(each)
-            for meta in node.get("meta_data") or ()
-            if meta["key"] == "_wc_shipment_tracking_items" and isinstance(meta["value"], list)
-            for each in meta["value"]
-        ],
+        parcels=parcels,
     )
+
+
+def _meta(node: Node, key: str) -> Any:
+    return next((each["value"] for each in node.get("meta_data") or () if each["key"] == key), None)
+
+
+def _fulfilment_status(node: Node) -> str:
+    """Empty unless the Fulfillments feature says that something has been sent."""
+    return _FULFILLED.get(str(_meta(node, "_fulfillment_status")), "")
+
+
+def _fulfilled_parcels(api: Api, node: Node) -> list[Parcel]:
+    if not _fulfilment_status(node):
+        return []
+    try:
+        found = api.get(f"orders/{int(node['id'])}/fulfillments").json()
+    except BadValue:  # The feature may have been turned off since. The order has left all the same.
+        return []
+    fulfilments = found["fulfillments"] if isinstance(found, dict) else found  # Its first versions wrap the list.
+    return [
+        Parcel(*(_meta(each, key) or "" for key in ("_shipment_provider", "_tracking_number", "_tracking_url")))
+        for each in fulfilments
+        if each.get("is_fulfilled", each.get("status") == "fulfilled")
+    ]
 
 
 def _line(node: Node) -> Line:

@@ -8,7 +8,7 @@ import yaml
 
 from catalog.evidence import FAQ, POLICY
 from catalog.importing import cells, privacy
-from catalog.importing.headings import column_name, has_word, looks_private, without_words
+from catalog.importing.headings import FORMATS, column_name, speaks_of_costs
 from catalog.importing.offers import check_period
 from catalog.importing.price_headings import rank_of
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
@@ -18,14 +18,22 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)
 _TITLE = re.compile(r"^# +(.+?)[ #]*$|^(\S.*)\n={3,} *$", re.M)
 _TABLE = re.compile(r"^\|.*\n\|[-:| ]+(?:\n\|.*)+", re.M)
 _FAQ_PAGE = re.compile(r"\bfaqs?\b|frequently asked", re.I)
+_GOODS = ("product", "item", "article")
 _PERIOD = {"starts": ("starts", "valid_from", "effective_from"), "ends": ("ends", "valid_until", "valid_to", "expires")}
 
 
 def read(
-    path: PurePath, name: str, markdown: str, options: Options, reading: Reading, was_converted: bool = False
+    path: PurePath,
+    name: str,
+    markdown: str,
+    options: Options,
+    reading: Reading,
+    was_converted: bool = False,
+    is_a_web_page: bool = False,
 ) -> list[IncomingEntry]:
     front, body = ({}, markdown.strip()) if was_converted else _split(markdown)
-    body = _TABLE.sub(lambda table: _without_private_columns(table[0], options, reading), body)
+    if not is_a_web_page:  # That is public already.
+        body = _TABLE.sub(lambda table: _without_private_columns(table[0], options, reading), body)
     if not split_sections(body):
         raise BadValue("it has no text.")
     key = options.key or key_of(path)
@@ -46,19 +54,24 @@ def read(
 
 
 def _without_private_columns(table: str, options: Options, reading: Reading) -> str:
-    """Only of a price list. In a table of delivery zones, Cost is what the customer pays. Notes are for the reader."""
+    """Holds back the columns of a list of goods, as in any other file. A table of zones or fees stays as it is."""
     rows = [re.split(r"(?<!\\)\|", line) for line in table.split("\n")]
-    private = {
-        place
-        for place, heading in enumerate(rows[0])
-        if looks_private(without_words(heading, "remark")) or has_word(heading, "private")
-    }
-    if not any(rank_of(heading.strip(" *")) for place, heading in enumerate(rows[0]) if place not in private):
+    headings = [heading.strip(" *") for heading in rows[0]]
+    names = [column_name(heading) for heading in headings]
+    roles = FORMATS["items"].columns_for(names)
+    has_a_price = any(rank_of(heading) and not speaks_of_costs(heading) for heading in headings)
+    lists_goods = roles.get("name", "").startswith(_GOODS) or "sku" in roles or "stock" in roles
+    if not (has_a_price and (lists_goods or any(map(speaks_of_costs, headings)))):
         return table
-    private = {place for place in private if column_name(rows[0][place]) not in options.publish}
-    for place in private:
-        example = "".join(rows[2][place : place + 1]).strip()
-        reading.hold_back(column_name(rows[0][place]), rows[0][place].strip(" *"), example, privacy.LOOKS_PRIVATE)
+    private = set()
+    for place, heading in enumerate(headings):
+        is_a_price = rank_of(heading) and not speaks_of_costs(heading)
+        is_first = place == 1 and "name" not in roles  # It names the rows.
+        if heading and not (is_a_price or is_first or names[place] in roles.values()):
+            example = "".join(rows[2][place : place + 1]).strip() or heading
+            use = privacy.decide(names[place], heading, example, privacy.reason_against(heading), options, reading)
+            if use is not privacy.Use.TOLD:
+                private.add(place)
     return "\n".join("|".join(cell for place, cell in enumerate(row) if place not in private) for row in rows)
 
 

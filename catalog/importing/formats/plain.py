@@ -7,12 +7,12 @@ from typing import Any
 from catalog.evidence import FAQ, ITEM
 from catalog.importing import cells, grouping, layout
 from catalog.importing.columns import Columns
-from catalog.importing.headings import PERIODS, has_word, without_words
+from catalog.importing.headings import PERIODS, column_name, has_word, without_words
 from catalog.importing.item_rows import item_rows
 from catalog.importing.offers import OfferReader, is_price
 from catalog.importing.plain_roles import is_of_faqs
 from catalog.importing.price_headings import terms_of
-from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
+from catalog.importing.schema import BadValue, IncomingEntry, Merged, Options, Question, Reading
 from catalog.importing.tables import Row, Table
 from catalog.text.passages import phrasings
 
@@ -79,21 +79,42 @@ class _Items:
             reading.warnings.append(f"{table.name} was read as a grid, with a price for each of {', '.join(grid)}.")
 
     def read(self) -> list[IncomingEntry]:
-        """Rows that share a name and have no SKU are one item's variants."""
-        groups: defaultdict[tuple[str, str], list[IncomingEntry]] = defaultdict(list)
-        name = ""
+        """Rows under one merged name are one item's variants. So are rows that share a name and have no SKU."""
+        groups: defaultdict[tuple[str, str], list[tuple[Row, IncomingEntry]]] = defaultdict(list)
+        name, nameless = "", []
+        group: list[tuple[Row, IncomingEntry]] = []
         for row in self.table.rows:
             with self.table.reading(row, self.reading):
                 # Cells that were merged downwards are empty once the sheet is saved as CSV.
-                name = cells.one_line(row["name"]) or name * (
-                    not (row["sku"] or row["description"]) and any(map(is_price, row.cells))
-                )
+                is_left_empty = not (row["name"] or row["description"]) and any(map(is_price, row.cells))
+                if not is_left_empty:
+                    name = cells.one_line(row["name"])
                 item = self._item(row, name)
-                group = groups[item.key, "" if row["sku"] else item.fields.get("category", "")]
-                if not row["name"] and not (group and grouping.differing([group[0], item])):
+                if not (group and row["sku"] and (is_left_empty or isinstance(row["name"], Merged))):
+                    group = groups[item.key, "" if row["sku"] else item.fields.get("category", "")]
+                differing = grouping.differing([group[0][1], item]) if group else []
+                if group and not differing and not row["sku"]:
+                    self._ask_what_tells_apart(group[0][0], row, name)
+                # With nothing of its own to tell it from the row above, the name was more likely forgotten.
+                if is_left_empty and not any(item.attributes[each] for each in differing):
                     raise BadValue("the name is empty.")
-                group.append(item)
-        return [item for group in groups.values() if group for item in grouping.as_variants(group)]
+                if is_left_empty and row["sku"]:
+                    nameless.append(f"{item.where} as one of “{name}”")
+                group.append((row, item))
+        if nameless:
+            self.reading.warnings.append(
+                f"Rows with a code and no name were read as variants of the row above: {len(nameless):,}, "
+                f"such as {nameless[0]}."
+            )
+        return [item for rows in groups.values() if rows for item in grouping.as_variants([each for _, each in rows])]
+
+    def _ask_what_tells_apart(self, first: Row, row: Row, name: str) -> None:
+        """Raises if two rows of one name differ in columns that are held back, and in no public one."""
+        headings = [heading for heading, place in self.columns.held_back.items() if first.at(place) != row.at(place)]
+        if headings:
+            named = " or ".join(f"“{heading}”" for heading in headings[:3])
+            question = f"“{name}” is on several rows. If customers choose among them by {named}, that must be public."
+            raise Question(question, "publish", name=column_name(headings[0]))
 
     def _item(self, row: Row, name: str) -> IncomingEntry:
         if not name:
@@ -103,7 +124,7 @@ class _Items:
         fields |= {field: cells.description(row[role]) for role, field in _TEXT_FIELDS.items() if role in table}
         fields |= {role: cells.link(row[role], role) for role in ("url", "image") if role in table}
         fields |= {"category": row.section} if row.section and not fields.get("category") else {}
-        item = IncomingEntry(ITEM, sku or name, table.where(row), fields)
+        item = IncomingEntry(ITEM, sku or name, table.where(row), fields, goes_by_sku=bool(sku))
         for label, (places, offers) in self.offers.items():
             variant = offers.read(Row(row.number, row.cells, places), row["currency"]) | {"sku": sku}
             variant |= {"in_stock": cells.stock(row["stock"])} if "stock" in table else {}

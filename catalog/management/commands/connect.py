@@ -11,7 +11,7 @@ from catalog.connectors.registry import CONNECTORS, WEBSITE
 from catalog.feeds import guards
 from catalog.importing import advice, runs
 from catalog.importing.options import options_from
-from catalog.importing.schema import BadValue, ImportRefused
+from catalog.importing.schema import BadValue, ImportRefused, Reading
 from catalog.management.import_command import ImportCommand
 from catalog.models import Shop
 from catalog.shops import configuration, connections, sync
@@ -45,14 +45,14 @@ class Command(ImportCommand):
         try:
             shop = self._shop(options)
             had_orders = Shop.objects.filter(pk=shop.pk, looks_up_orders=True).exists()
-            self._read(shop, _chosen(shop, options), dry_run, options["force"])
+            reading = self._read(shop, _chosen(shop, options), dry_run, options["force"])
         except (BadValue, ImportRefused) as error:
             raise CommandError(f"Nothing was changed.\n{error}") from None
         if not dry_run:
             sync.set_up(shop, is_new=not (had_orders or options["orders"]))
             for part, state in configuration.describe(shop):
                 self.stdout.write(f"{part}: {state}")
-            self.offer_to_remove_demo(options["remove_demo"])
+            self.settle_the_demo(self.wants_the_demo_removed(reading, options["remove_demo"]))
 
     def _shop(self, options: dict[str, Any]) -> Shop:
         """Not saved, so that a failure leaves nothing behind."""
@@ -80,7 +80,7 @@ class Command(ImportCommand):
             raise BadValue(f"Give {missing}, in DESK_SHOP_KEY and DESK_SHOP_SECRET. A token goes in DESK_SHOP_TOKEN.")
         return Keys(getpass("Client ID or consumer key: ").strip(), getpass("Its secret: ").strip())
 
-    def _read(self, shop: Shop, chosen: dict[str, Any], dry_run: bool, force: bool) -> None:
+    def _read(self, shop: Shop, chosen: dict[str, Any], dry_run: bool, force: bool) -> Reading:
         snapshot = sync.read_shop(shop, chosen, trusts_changes=force or dry_run)
         is_new = shop.pk is None
         if is_new and not dry_run:
@@ -105,6 +105,7 @@ class Command(ImportCommand):
                 f"{'Page' if page['is_read'] else 'Page left out'}: {path} {page['title']}{reason}".rstrip()
             )
         self.report(reading, summary, dry_run)
+        return reading
 
 
 def _chosen(shop: Shop, options: dict[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from catalog import demo
 from catalog.importing import advice, runs
 from catalog.importing.diff import Plan
 from catalog.importing.files import read_paths
+from catalog.importing.missing_rows import find_missing_rows
 from catalog.importing.options import DECIMAL_MARKS, options_from
-from catalog.importing.schema import BadValue, ImportRefused
+from catalog.importing.schema import BadValue, ImportRefused, Reading
 from catalog.management.import_command import ImportCommand
 from desk.models import DeskSettings
 
@@ -34,9 +35,13 @@ class Command(ImportCommand):
     def handle(self, *args: Any, dry_run: bool, replace: bool, **options: Any) -> None:
         try:
             chosen = runs.with_desk_choices(options_from(options))
-            if options["remove_demo"] and demo.is_loaded() and "time_zone" in demo.settings_to_reset():
-                chosen = dataclasses.replace(chosen, time_zone=DeskSettings().time_zone)  # The demo's goes with it.
             reading = runs.checked(read_paths(options["paths"], chosen))
+            removes_demo = self.wants_the_demo_removed(reading, options["remove_demo"])
+            if removes_demo and "time_zone" in demo.settings_to_reset():
+                chosen = dataclasses.replace(chosen, time_zone=DeskSettings().time_zone)  # The demo's goes with it.
+                reading = runs.checked(read_paths(options["paths"], chosen))
+            if not replace:
+                _warn_of_missing_rows(reading)
             summary = runs.import_now(
                 reading,
                 "import_catalog",
@@ -47,7 +52,7 @@ class Command(ImportCommand):
             raise CommandError(f"Nothing was imported.\n{error}") from None
         self.report(reading, summary, dry_run)
         if not dry_run:
-            self.offer_to_remove_demo(options["remove_demo"])
+            self.settle_the_demo(removes_demo)
 
     def _approve(self, plan: Plan, replace: bool) -> bool:
         if replace and plan.withdraws_most():
@@ -57,3 +62,10 @@ class Command(ImportCommand):
                 "Warning: this withdraws most of what came from this source. It can be undone in the admin."
             )
         return True
+
+
+def _warn_of_missing_rows(reading: Reading) -> None:
+    if names := find_missing_rows(reading).names:
+        named = ", ".join(f"“{name}”" for name in names[:3])
+        message = f"Imported earlier, not in this import, and still published: {len(names):,}, such as {named}."
+        reading.warnings.append(advice.advised(message, "missing"))

@@ -3,9 +3,11 @@ from typing import Any
 from uuid import UUID
 
 from django.core.management import CommandError
+from django.db import connection
+from django.template.defaultfilters import pluralize
 
 from conversations.chat import transcript
-from conversations.customers import erasure
+from conversations.customers import earlier_copies, erased_words, erasure
 from conversations.models import Conversation
 from desk import audit
 from desk.commands import DeskCommand
@@ -27,6 +29,13 @@ class Command(DeskCommand):
             owners = list(Conversation.objects.filter(pk=conversation).values_list("owner", flat=True))
         else:
             owners = erasure.owners_with(email or "")
-        if not (count := sum(erasure.erase_customer(owner, audit.COMMAND) for owner in owners)):
+        owners = erasure.owners_joined_to(owners)
+        addresses = [email] if email else erasure.proven_addresses_of(owners)
+        count = sum(erasure.erase_customer(owner, audit.COMMAND) for owner in owners)
+        if connection.vendor == "sqlite":
+            erased_words.purge()
+        if failed := earlier_copies.erase_from_earlier_copies(owners, addresses):
+            raise CommandError(f"Conversations erased here: {count:,}. {earlier_copies.warning_about(failed)}")
+        if not count:
             raise CommandError("No conversation of such a customer was found.")
-        self.stdout.write(f"Erased {count:,} conversation{'s' * (count != 1)}, with the customer's notes and mail.")
+        self.stdout.write(f"Erased {count:,} conversation{pluralize(count)}, with the customer's notes and mail.")

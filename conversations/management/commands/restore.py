@@ -9,8 +9,10 @@ from django.utils import timezone
 from filelock import Timeout
 
 from catalog.search import index
+from conversations.runtime import lasting_records
 from desk.backups import BackupProblem
 from desk.backups.restore import holds_data, restore_backup
+from desk.backups.set_aside import DATABASE, kept_name
 from desk.claims import PRESUMED_DEAD
 from desk.commands import DeskCommand, database_name, migrate_if_needed
 from desk.models import Worker
@@ -25,24 +27,32 @@ class Command(DeskCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path)
         parser.add_argument("--replace", action="store_true", help="even if the desk already has data")
+        parser.add_argument("--other-key", action="store_true", help="even under another secret key than it had")
 
-    def handle(self, *args: Any, path: Path, replace: bool, **options: Any) -> None:
+    def handle(self, *args: Any, path: Path, replace: bool, other_key: bool, **options: Any) -> None:
         try:
             with index.ownership():
                 if _a_cluster_is_serving():
                     raise CommandError(STILL_SERVING)
                 if not replace and _may_hold_data():
                     raise CommandError(f"{database_name()} is not empty. Add --replace to restore over it.")
-                made = restore_backup(path)
+                lasting = lasting_records.read()
+                restored = restore_backup(path, other_key)
                 migrate_if_needed(always=True)
                 index.discard_index()
+                if lasting and restored.is_this_desks:
+                    self.stdout.write(lasting_records.apply_again(lasting))
         except Timeout:
             raise CommandError(STILL_SERVING) from None
         except BackupProblem as problem:
             raise CommandError(str(problem)) from None
         except OSError as error:
             raise CommandError(f"Cannot use {error.filename or path}: {error.strerror}.") from None
-        self.stdout.write(f"Restored the desk as it was at {made[:19]} UTC. The server rebuilds the search index.")
+        self.stdout.write(
+            f"Restored the desk as it was at {restored.made[:19]} UTC. The server rebuilds the search index."
+        )
+        if replace and (kept := kept_name(DATABASE)).exists():
+            self.stdout.write(f"The earlier data is in {kept}. Delete *.before-restore* there once you are sure.")
 
 
 def _may_hold_data() -> bool:

@@ -16,6 +16,7 @@ from conversations.llm.endpoint import current_endpoint
 from conversations.runtime import startup
 from conversations.runtime.jobs import periodic_jobs
 from desk import claims, scheduler
+from desk.address import adopt, public_url, root_url
 from desk.commands import MIGRATION_WAIT_SECONDS, DeskCommand
 from desk.db.locks import exclusive
 
@@ -52,7 +53,9 @@ class Command(DeskCommand):
         is_everywhere = ipaddress.ip_address(address).is_unspecified
         name = "localhost" if is_everywhere else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
-        root = settings.ROOT_URL = settings.PUBLIC_URL or f"http://{name}:{port}"
+        settings.LOCAL_URL = f"http://{name}:{port}"
+        adopt()
+        root = root_url()
         is_semantic, endpoint = shared_library().index.embedder.is_semantic, current_endpoint()
         lines = [
             f"Chat     {root}/",
@@ -62,8 +65,10 @@ class Command(DeskCommand):
             f"Search   {'by meaning and keyword' if is_semantic else 'by keyword only: no embedding model'}",
             f"Data     {settings.DATA_DIR}",
         ]
-        if is_everywhere and not settings.PUBLIC_URL:
-            lines.append("\n  To be reached by another name, set DESK_PUBLIC_URL or DESK_ALLOWED_HOSTS.")
+        if is_everywhere and not public_url():
+            lines.append(
+                "\n  To be reached by another name, enter it under Address in the admin, or set DESK_PUBLIC_URL."
+            )
         if password:
             lines.append(f"\n  Sign in as {startup.ADMIN} with the password {password}\n  It is shown only this once.")
         self.stdout.write("\nFactdesk is running. Stop it with Ctrl+C.\n\n" + "".join(f"  {line}\n" for line in lines))

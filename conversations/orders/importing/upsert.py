@@ -4,6 +4,7 @@ from django.db import transaction
 
 from catalog.entries.snapshots import batches
 from conversations.models import Order
+from conversations.orders.samples import remove_sample_orders
 from desk import audit
 
 _REPORTED = [field.name for field in Order._meta.concrete_fields if field.name not in ("id", "key")]
@@ -11,6 +12,7 @@ _REPORTED = [field.name for field in Order._meta.concrete_fields if field.name n
 
 def store_orders(orders: list[Order], actor: str) -> int:
     """Returns how many are new. It uses short transactions so that the chat goes on, and is safe to repeat."""
+    remove_sample_orders()
     added = 0
     for batch in batches(orders):
         with transaction.atomic():

@@ -31,6 +31,17 @@ from desk.settings_changes import save_service
 
 _ACCOUNT = ("host", "port", "security", "username")
 
+# The servers of well-known providers. All of them take STARTTLS on port 587.
+PRESETS = {
+    "Gmail or Google Workspace": ("smtp.gmail.com", "Give your address as the username, and an app password."),
+    "iCloud": ("smtp.mail.me.com", "Give your address as the username, and an app-specific password."),
+    "Fastmail": ("smtp.fastmail.com", "Give your address as the username, and an app password."),
+    "Zoho Mail": ("smtp.zoho.com", "Give your address as the username. In Europe the server is smtp.zoho.eu."),
+    "Brevo": ("smtp-relay.brevo.com", "Give the login and the SMTP key from Brevo's SMTP page."),
+    "Postmark": ("smtp.postmarkapp.com", "Give your server's API token as both the username and the password."),
+    "SendGrid": ("smtp.sendgrid.net", "The username is the word apikey, and the password is your API key."),
+}
+
 
 class MailForm(forms.Form):
     host = forms.CharField(
@@ -40,7 +51,9 @@ class MailForm(forms.Form):
         help_text="Your mail provider calls it the SMTP or outgoing server.",
     )
     port = forms.IntegerField(min_value=1, max_value=65535)
-    security = forms.ChoiceField(choices=MailSettings.Security)
+    security = forms.ChoiceField(
+        choices=MailSettings.Security, help_text="How the connection is encrypted. Most providers use STARTTLS."
+    )
     username = forms.CharField(required=False, max_length=254, widget=forms.TextInput({"autocomplete": "off"}))
     password = forms.CharField(
         required=False,
@@ -93,7 +106,7 @@ def mail(request: HttpRequest) -> HttpResponse:
     saved, action = MailSettings.load(), request.POST.get("action")
     form = MailForm(request.POST if request.method == "POST" and not is_set_by_variables() else None, saved)
     recipient = RecipientForm(request.POST if action == "test" else None, initial={"to": staff_user(request).email})
-    context: dict[str, Any] = {"form": form, "recipient": recipient, "saved": saved}
+    context: dict[str, Any] = {"form": form, "recipient": recipient, "saved": saved, "presets": PRESETS}
     if action == "remove" and not is_set_by_variables():
         return _save(request, MailSettings(pk=1), "The mail server and its password were removed.")
     if action == "test":

@@ -12,7 +12,15 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from conversations.console import attention, model_check
 from conversations.llm import client, status
-from conversations.llm.endpoint import OPENAI, PROVIDERS, Endpoint, current_endpoint, endpoint_of, is_set_by_variables
+from conversations.llm.endpoint import (
+    KEY_PAGES,
+    OPENAI,
+    PROVIDERS,
+    Endpoint,
+    current_endpoint,
+    endpoint_of,
+    is_set_by_variables,
+)
 from conversations.views.console.pages import admin_page, go_to, render_page
 from desk.models import DeskSettings, ModelSettings
 from desk.secrets import encrypt
@@ -23,7 +31,10 @@ _PRINTABLE = RegexValidator(r"\A[!-~]+\Z", "It has a space or a character that n
 
 
 class ModelForm(forms.Form):
-    provider = forms.ChoiceField(choices=[*PROVIDERS.items(), (OTHER, "Another address")])
+    provider = forms.ChoiceField(
+        choices=[*PROVIDERS.items(), (OTHER, "Another address")],
+        help_text="The company that runs the AI, and bills you for it.",
+    )
     address = forms.CharField(
         required=False, max_length=500, help_text="Of a server that has OpenAI's API, such as https://llm.example/v1."
     )
@@ -32,9 +43,9 @@ class ModelForm(forms.Form):
         max_length=2000,
         validators=[_PRINTABLE],
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="From your account with the provider. It is stored encrypted, and never shown again.",
+        help_text="A long password from your account with the provider. It is stored encrypted, and never shown again.",
     )
-    model = forms.CharField(required=False, max_length=200)
+    model = forms.CharField(required=False, max_length=200, help_text="Which of the provider's AIs writes the replies.")
     check_model = forms.CharField(
         label="Model for second opinions",
         required=False,
@@ -79,7 +90,7 @@ class ModelForm(forms.Form):
 def model(request: HttpRequest) -> HttpResponse:
     saved, action = ModelSettings.load(), request.POST.get("action")
     form = ModelForm(request.POST if request.method == "POST" and not is_set_by_variables() else None, saved)
-    context: dict[str, Any] = {"form": form, "saved": saved}
+    context: dict[str, Any] = {"form": form, "saved": saved, "key_pages": KEY_PAGES}
     if is_set_by_variables():
         context |= _test(current_endpoint()) if action == "test" else {}
     elif action == "remove":

@@ -48,7 +48,7 @@ def playground(request: HttpRequest) -> HttpResponse:
             return redirect(request.path)
     turns = chat.turns_of(user)
     explain([turn.trace for turn in turns])
-    budget = turns[-1].trace["budget"] if turns and "adopted" not in request.GET else desk.memory_budget
+    budget = chat.budget_for(turns, desk)
     context = {
         "turns": turns,
         "budget": budget,
@@ -64,4 +64,4 @@ def _adopt(request: HttpRequest, desk: DeskSettings, budget: int) -> HttpRespons
     if not request.user.has_perm(MAY_CHANGE_SETTINGS):
         raise PermissionDenied
     adopt_budget(request, desk, budget)
-    return go_to(request, f"{request.path}?adopted")
+    return go_to(request, request.path)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from conversations.analytics.scenarios import save_as_scenario
 from conversations.chat import handoff, transcript
-from conversations.customers import erasure, notes
+from conversations.customers import earlier_copies, erasure, notes
 from conversations.customers.redaction import mask_cards
 from conversations.inbox import annotations
 from conversations.inbox.fact_lookup import doubtful_figures
@@ -102,11 +102,16 @@ def customer_note(request: HttpRequest, conversation: Conversation, data: Data) 
 @staff_required(VIEW, "conversations.erase_customer")
 def erase(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
     conversation = get_object_or_404(Conversation, pk=id_)
+    owners = erasure.owners_joined_to([conversation.owner])
+    addresses = erasure.proven_addresses_of(owners)
     if request.method != "POST":
-        count = Conversation.objects.filter(owner=conversation.owner, last_seq__gt=0).count()
-        return render_page(request, "erase", {"conversation": conversation, "count": count})
-    erasure.erase_customer(conversation.owner, staff_user(request).username)
+        count = Conversation.objects.filter(owner__in=owners, last_seq__gt=0).count()
+        return render_page(request, "erase", {"conversation": conversation, "count": count, "addresses": addresses})
+    for owner in owners:
+        erasure.erase_customer(owner, staff_user(request).username)
     messages.success(request, "The customer has been erased.")
+    if failed := earlier_copies.erase_from_earlier_copies(owners, addresses):
+        messages.warning(request, earlier_copies.warning_about(failed))
     return redirect("staff:conversations")
 
 

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from django.utils import timezone
 
@@ -21,7 +22,16 @@ class Command(DeskCommand):
         if path.exists():
             raise CommandError(f"{path} already exists. Choose another name.")
         try:
-            rows = write_backup(path)
+            written = write_backup(path)
         except OSError as error:
             raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
-        self.stdout.write(f"Wrote {rows:,} rows to {path}. It holds transcripts and the secret key: keep it private.")
+        if settings.HAS_OWN_SECRET_KEY:
+            holds = "It holds transcripts: keep it private. DESK_SECRET_KEY is not in it, and a restore needs that too."
+        else:
+            holds = "It holds transcripts and the secret key: keep it private."
+        self.stdout.write(f"Wrote {written.rows:,} rows to {path}. {holds}")
+        if missing := written.missing:
+            self.stderr.write(
+                f"Warning: attached files that are missing from the desk, and so from this backup: {len(missing):,}, "
+                f"such as {', '.join(missing[:3])}. Keep your earlier backups, which may have them."
+            )

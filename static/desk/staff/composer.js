@@ -134,11 +134,23 @@ function insert(text) {
 }
 
 // After what has been typed, and never into a private note. It replaces the earlier draft, unless that was edited.
+// Says whether it is in view. A note that is being typed must keep the box, or its next words would go to the customer.
 export function addToReply(text, earlier) {
+  let reply = mode === "reply" ? box.value : load(draftName("reply"), "");
+  if (earlier && reply.endsWith(earlier)) reply = reply.slice(0, -earlier.length);
+  reply += reply.trim() && !reply.endsWith("\n") ? `\n\n${text}` : text;
+  if (mode === "reply") {
+    box.value = reply;
+    box.dispatchEvent(new Event("input"));
+  } else {
+    save(draftName("reply"), reply);
+  }
+  return mode === "reply";
+}
+
+export function showReply() {
   if (mode !== "reply") switchTo("reply");
-  if (earlier && box.value.endsWith(earlier)) box.value = box.value.slice(0, -earlier.length);
-  box.setSelectionRange(box.value.length, box.value.length);
-  insert(box.value.trim() && !box.value.endsWith("\n") ? `\n\n${text}` : text);
+  box.focus();
 }
 
 export function requestHeaders() {

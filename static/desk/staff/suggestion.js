@@ -1,12 +1,12 @@
 // Drafts a reply into the reply box. Only the member of staff sends it.
-import { addToReply, requestHeaders } from "./composer.js";
+import { addToReply, requestHeaders, showReply } from "./composer.js";
 
 const [button, remark, box] = ["suggest", "suggestion", "text"].map((id) => document.getElementById(id));
 
 let drafted;
 
 button.addEventListener("click", async () => {
-  box.focus();
+  showReply();
   if (button.ariaBusy === "true") return;
   button.ariaBusy = "true";
   remark.textContent = "Drafting…";
@@ -14,9 +14,10 @@ button.addEventListener("click", async () => {
   const response = await fetch(button.dataset.address, { method: "POST", headers: requestHeaders() }).catch(() => undefined);
   const hasReason = response?.headers.get("Content-Type")?.startsWith("text/plain");
   const suggestion = response?.ok ? await response.json().catch(() => undefined) : undefined;
-  if (suggestion) addToReply(suggestion.text, drafted);
+  const isInView = !suggestion || addToReply(suggestion.text, drafted);
   drafted = suggestion?.text ?? drafted;
   remark.textContent = suggestion?.remark ?? (hasReason ? await response.text() : "No reply could be drafted. Try again.");
+  if (!isInView) remark.textContent = "The draft is waiting under Reply.";
   button.ariaBusy = "false";
 });
 

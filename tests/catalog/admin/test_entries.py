@@ -5,6 +5,8 @@ from catalog.models import Entry, Variant
 from conversations.models import Conversation, Scenario
 from conversations.runtime import startup
 from desk.models import DeskSettings
+from tests.catalog.files import attributes, exported
+from tests.fake_shops.fixtures import ON_OFFER, deliver, prices, synced
 from tests.support import form_on, import_files, keys, set_price
 
 pytestmark = pytest.mark.slow
@@ -109,3 +111,40 @@ def test_removing_the_demo_is_previewed_keeps_a_rewritten_policy_and_resets_its_
     assert "The time zone is UTC again" in admin_client.post("/admin/catalog/item/remove-demo/", follow=True).text
     assert [entry.key for entry in Entry.objects.all()] == ["demo-refunds"] and not demo.is_loaded()
     assert (DeskSettings.load().time_zone, DeskSettings.load().max_memory_messages) == ("UTC", 50)
+
+
+def test_in_stock_and_a_count_never_contradict_each_other(admin_client, library, write):
+    import_files(write("a.csv", "name,price,stock\nMug,£9,0\nCup,£7,0\n"))
+    save(admin_client, page_of("Mug"), variants__0__in_stock="true")
+    save(admin_client, page_of("Cup"), attributes__0__value="6")
+    assert attributes() == {"Mug": {}, "Cup": {"stock": "6"}}
+    assert exported("in_stock") == {"Mug": (True,), "Cup": (True,)}
+
+
+def test_an_item_with_a_thousand_variants_is_edited_a_page_at_a_time(admin_client, library, write):
+    import_files(write("a.csv", "name,size,price\n" + "".join(f"Rod,{size} mm,£5\n" for size in range(1000))))
+    assert save(admin_client, page_of("Rod") + "?variants=20", variants__49__price="6", title="Bar").status_code == 302
+    assert Variant.objects.filter(entry__title="Bar").count() == 1000
+    assert Variant.objects.get(price=6).options == [["Size", "999 mm"]]
+
+
+def test_what_a_shop_supplies_cannot_be_edited_and_the_page_leads_there(admin_client, api_shop):
+    mug = Entry.objects.get(title="Stone Mug")
+    page = admin_client.get(page_of(mug.key)).text
+    assert "This comes from the shop" in page and f'href="{mug.url}"' in page
+    assert save(admin_client, page_of(mug.key), title="Mine", variants__0__price="1").status_code == 302
+    assert prices() == ON_OFFER and Entry.objects.get(pk=mug.pk).title == "Stone Mug"
+    assert admin_client.post(page_of(mug.key, "delete"), {"post": "yes"}).status_code == 403
+
+
+def test_the_owners_withdrawal_outlasts_every_read_of_the_shop(admin_client, api_shop):
+    mug, apron = Entry.objects.get(title="Stone Mug"), Entry.objects.get(title="Linen Apron")
+    admin_client.post("/admin/catalog/item/", {"action": "withdraw", "_selected_action": mug.id})
+    save(admin_client, page_of(apron.key), variants__1__active="")
+    api_shop.set_price(1, "14.00")
+    deliver(api_shop, 1)
+    synced()
+    assert prices() == {"LAMP-1": "60.00", "APR-S": "28.00"}
+    admin_client.post("/admin/catalog/item/", {"action": "publish", "_selected_action": mug.id})
+    synced()
+    assert prices()["MUG-1"] == "14.00"

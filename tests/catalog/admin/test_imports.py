@@ -1,11 +1,13 @@
 """The steps of an import in the admin. Here each runs at once; the browser test has them in their own process."""
 
 import re
+from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from catalog.importing import runs
+from catalog.importing import runs, uploads
 from catalog.models import Entry, ImportRun, Variant
 from tests.support import GARDEN, import_files, set_price
 
@@ -109,21 +111,63 @@ def test_apply_previews_again_what_was_changed_on_screen(admin_client, upload):
     assert not Entry.objects.get(key="Owl Box").attributes.exists()
 
 
-def test_what_is_held_back_is_listed_and_one_click_publishes_it(admin_client, upload):
-    assert 'aria-label="Publish Notes"' in upload("name,price,Notes,Cost\nOwl Box,£30,Cedar,£9\n").text
-    assert 'aria-label="Hold back notes"' in act(admin_client, "", **FORM, publish="notes").text
-    act(admin_client, "apply", **FORM)
-    assert [(each.name, each.value) for each in Entry.objects.get(key="Owl Box").attributes.all()] == [
-        ("notes", "Cedar")
-    ]
+def ticks(page):
+    boxes = BeautifulSoup(page.text, "html.parser").select("[name=publish]")
+    return {box["value"]: box.has_attr("checked") for box in boxes}
+
+
+def sample(page):
+    return BeautifulSoup(page.text, "html.parser").select_one("#sample").get_text(" ", strip=True)
+
+
+def test_the_owner_ticks_what_is_held_back_and_sees_what_customers_would_hear(admin_client, upload):
+    page = upload("name,price,Colour,Notes,Cost\nOwl Box,£30,Red,Cedar,£9\n")
+    assert ticks(page) == {"notes": False, "cost": False}
+    assert "£30" in sample(page) and "Red" in sample(page) and "Cedar" not in sample(page)
+    page = act(admin_client, "read", **FORM, has_ticks="yes", publish=["notes", "cost"])
+    assert ticks(page) == {"notes": True, "cost": True} and "Cedar" in sample(page)
+    assert "Nothing was applied yet" in act(admin_client, "apply", **FORM, has_ticks="yes", publish="notes").text
+    act(admin_client, "apply", **FORM, has_ticks="yes", publish="notes")
+    assert [each.value for each in Entry.objects.get(key="Owl Box").attributes.all()] == ["Red", "Cedar"]
 
 
 def test_undoing_takes_back_a_publication(admin_client, upload):
     upload(text := "name,price,Cost\nOwl Box,£30,£9\n")
-    act(admin_client, "", **FORM, publish="cost")
+    act(admin_client, "read", **FORM, has_ticks="yes", publish="cost")
     act(admin_client, "apply", **FORM)
     undo(admin_client)
-    assert 'aria-label="Publish Cost"' in upload(text).text
+    assert ticks(upload(text)) == {"cost": False}
+
+
+@pytest.mark.parametrize("name", ["boxes.csv", "boxes (1).csv"])
+@pytest.mark.parametrize(("answer", "is_offered"), [("withdraw", False), ("keep", True)])
+def test_the_preview_asks_about_a_row_that_has_left_the_file(admin_client, upload, name, answer, is_offered):
+    rows = "name,price\nOwl Box,£30\nBat Box,£20\nBee Box,£10\n"
+    upload(rows + "Wren Box,£15\n", "boxes.csv")
+    act(admin_client, "apply")
+    assert "1 row is no longer in the file:</strong> Wren Box" in upload(rows, name).text
+    assert "Say what is to happen" in act(admin_client, "apply").text
+    if "Nothing was applied yet" in act(admin_client, "apply", missing=answer).text:
+        act(admin_client, "apply", missing=answer)
+    assert ImportRun.objects.latest("id").state == "applied"
+    assert Entry.objects.get(key="Wren Box").active == is_offered and Entry.objects.get(key="FN-300").active
+
+
+def test_an_undo_is_not_taken_for_an_edit_by_hand(admin_client, upload):
+    upload(CHANGES)
+    act(admin_client, "apply")
+    undo(admin_client)
+    assert "Overwrites an edit" not in upload(CHANGES).text
+
+
+def test_a_full_disk_is_named_and_leaves_no_import_behind(upload, monkeypatch):
+    def fill(run, files):
+        Path("/dev/full").write_bytes(files[0].read())
+
+    monkeypatch.setattr(uploads, "store", fill)
+    runs_before = ImportRun.objects.count()
+    page = upload(CHANGES)
+    assert page.status_code == 200 and "disk is nearly full" in page.text and ImportRun.objects.count() == runs_before
 
 
 def test_a_step_that_starts_as_the_last_one_exits_is_not_taken_for_cut_off(db, monkeypatch):
@@ -214,7 +258,7 @@ def test_a_missing_currency_is_one_question_and_the_totals_can_be_checked(admin_
         ("name,price\nOwl Box,€1.299\n", "Choose the Decimal mark"),
         ("name,price,starts\nOwl Box,€1,03/04/2031\n", "Choose the Date order"),
         ("name,price\nOwl Box,€1\nOwl Box,€2\n", "give each a SKU"),
-        ("name,price,Cost price\nOwl Box,€2,€1\n", "It looks private"),
+        ("name,price,Cost price\nOwl Box,€2,€1\n", "It is not known to be public"),
         ("name,price\nŁóżko,5 PLN\n".encode("cp1250"), "read as Windows-1252. Does “£ó¿ko” look right?"),
     ],
 )

@@ -1,10 +1,16 @@
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from catalog.feeds.schedule import claim_due_feeds
 from catalog.importing import runs
-from catalog.models import Entry, ImportRun, Shop
+from catalog.models import Entry, ImportRun, Shop, ShopProduct
 from catalog.shops import preview
+from catalog.shops.sync import sync_shop
+from catalog.shops.updates import update_shops
 from desk.models import AuditEvent
-from tests.fake_shops.fixtures import ON_OFFER, prices
+from tests.fake_shops.fixtures import ON_OFFER, connect, prices, synced
 
 ADD = "/admin/catalog/shop/add/"
 
@@ -55,7 +61,7 @@ def test_what_is_applied_is_what_was_previewed_and_undoing_pauses_the_shop(owner
 
 
 def test_the_preview_asks_for_the_currency_and_lets_pages_be_unticked_without_reading_again(owner, fake):
-    shop = fake("shopify")
+    (shop := fake("shopify")).convert_prices()
     assert "Enter it under Currency" in owner(ADD, location=shop.url, platform="website").text
     requests = len(shop.requests)
     owner(latest(), action="read", currency="gbp", page=["/pages/shipping"])
@@ -99,3 +105,49 @@ def test_deleting_a_shop_offers_to_withdraw_its_entries(owner, api_shop, admin_c
     assert "published entries came from here" in admin_client.get(path).text
     owner(path, post="yes", withdraw="on")
     assert not Shop.objects.exists() and prices() == {} and ImportRun.objects.get().name == "127.0.0.1"
+
+
+def test_a_wrong_key_leaves_a_working_shop_as_it_was(owner, api_shop):
+    keys = Shop.objects.get().keys
+    path, fields = settings_of(api_shop, key=api_shop.keys.key, secret="wrong")
+    owner(path, **fields)
+    assert ImportRun.objects.latest("id").state == "refused"
+    assert (Shop.objects.get().keys, Shop.objects.get().enabled) == (keys, True)
+    api_shop.set_price(1, "14.00")
+    assert not synced().is_failing and prices()["MUG-1"] == "14.00"
+
+
+def test_another_address_takes_over_only_when_its_preview_is_applied(owner, fake):
+    connect(old := fake("site"))
+    (new := fake("site")).set_price(1, "14.00")
+    path, fields = settings_of(new, looks_up_orders="")
+    owner(path, **fields)
+    assert (Shop.objects.get().location, Shop.objects.get().enabled, prices()) == (old.url, True, ON_OFFER)
+    apply(owner)
+    assert (Shop.objects.get().location, Shop.objects.get().enabled, prices()["MUG-1"]) == (new.url, True, "14.00")
+
+
+def test_the_headline_follows_the_shop_down_and_up_again(api_shop, admin_client):
+    def poll():
+        Shop.objects.update(next_poll_at=None)
+        update_shops()
+        return admin_client.get("/admin/catalog/shop/").text + admin_client.get("/admin/").text
+
+    api_shop.before = {"": lambda: (503, "", {})}
+    assert "Partly failing" in (pages := poll()) and "Changes cannot be read" in pages and "Working" not in pages
+    assert synced().is_failing
+    api_shop.before = {}
+    poll()
+    for shop in claim_due_feeds(shops=True):
+        sync_shop(Shop.objects.get(pk=shop.pk))
+    assert "Working" in (pages := poll()) and "may be out of date" not in pages
+
+
+def test_a_clock_that_was_set_back_does_not_stop_the_reading(api_shop, admin_client):
+    tomorrow = timezone.now() + timedelta(days=1)
+    Shop.objects.update(polled_at=tomorrow, next_poll_at=tomorrow, next_read_at=tomorrow)
+    ShopProduct.objects.update(refreshed_at=tomorrow)
+    assert "from now" not in admin_client.get(settings_of(api_shop)[0]).text.partition("Up to date")[2][:40]
+    api_shop.set_price(1, "14.00")
+    update_shops()
+    assert prices()["MUG-1"] == "14.00" and len(claim_due_feeds(shops=True)) == 1

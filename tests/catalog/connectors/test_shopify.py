@@ -127,3 +127,34 @@ def test_a_policy_that_is_a_template_is_left_out(shop):
 def test_keys_for_the_catalogue_alone_leave_orders_off(fake, library):
     (shop := fake("shopify")).scopes -= {"read_orders"}
     assert "Orders: Not looked up here. Shopify denied" in connect(shop, with_keys=True) and not Shop.with_orders()
+
+
+def test_a_variant_that_is_off_the_online_store_is_not_offered(fake, library):
+    shop = fake("shopify")
+    shop.goods[3].variants[1].is_published = False
+    connect(shop, with_keys=True)
+    assert prices().keys() == {"MUG-1", "LAMP-1", "APR-S"}
+    shop.goods[1].variants[0].is_published = False
+    deliver(shop, 1)
+    assert prices().keys() == {"LAMP-1", "APR-S"}
+
+
+def test_a_page_of_theme_sections_is_read_on_the_site_or_named(fake, library):
+    shop = fake("shopify")
+    shop.texts |= {"shipping": ("Shipping", ""), "care": ("Care", "")}
+    assert "/pages/care is made of theme sections, and could not be read" in connect(shop, with_keys=True)
+    assert "£4.50" in Entry.objects.get(title="Shipping").body
+
+
+def test_by_address_alone_the_currency_is_the_home_pages_and_the_refund_policy_is_asked_for(fake, library):
+    said = connect(fake("shopify"))
+    assert "refund policy was not read" in said and "Shopify's keys" in said
+    assert prices() == ON_OFFER and set(
+        Entry.objects.filter(kind="item").values_list("variants__currency", flat=True)
+    ) == {"GBP"}
+
+
+def test_being_turned_away_by_shopify_says_to_use_keys(fake, library):
+    (shop := fake("shopify")).before = {"products.json": lambda: (429, "", {})}
+    with pytest.raises(CommandError, match=r"429.*Shopify's keys"):
+        connect(shop)

@@ -46,7 +46,7 @@ def mug(offer, **more):
 
 def test_policies_are_read_but_not_news_lists_unlinked_or_forbidden_pages(site):
     said = connect(site)
-    assert policies() == {"returns", "shipping"} and "robots.txt forbids reading 1 of its pages, such as /staff" in said
+    assert policies() == {"returns", "shipping"} and "forbids 1 of its pages, such as /staff" in said
     assert all(f"Page left out: {path}" in said for path in ("/kitchen", "/news/sale", "/partners"))
     assert Entry.objects.get(key="returns").body == f"# Returns\n\n{RETURNS[3:-4]}"
     assert not site.asked("/staff") and {request.headers["User-Agent"] for request in site.requests} == {"Factdesk"}

@@ -206,6 +206,13 @@ def as_pdf():
     return file.getvalue()
 
 
+def test_raised_digits_in_a_pdf_do_not_join_the_price(write):
+    text = "Postage is £4<super>95</super> for a parcel. Assembly is £30<super>2</super> in town."
+    SimpleDocTemplate(file := io.BytesIO()).build([Paragraph(text, getSampleStyleSheet()["Normal"])])
+    import_files(write("fees.pdf", file.getvalue()))
+    assert "Postage is £4.95 for a parcel. Assembly is £30⁽²⁾ in town." in Entry.objects.get().body
+
+
 def as_html():
     body = "".join(f"<h2>{heading}</h2><p>{text}</p>" for heading, text in PARTS)
     frame = "<nav>Sale!</nav><script>track()</script><footer>© Shop</footer>"

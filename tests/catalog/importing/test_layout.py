@@ -76,7 +76,7 @@ def test_merged_and_bold_cells(db, write):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("Name,Supplier,Price\nTea,Acme,2\nTea,Brill,3\n", "“Tea” is also at"),
+        ("Name,Supplier,Price\nTea,Acme,2\nTea,Brill,3\n", "“Tea” is on several rows.*“Supplier”"),
         ("Name,Price\nTea,2\n,3\n", "row 3: the name is empty"),
         ("Name,Price,Weight\nTea,2,1\nLamp,cheap,heavy\nRug,5,2\n", "“cheap” is not a price"),
         (gzip.compress(b"Name,Price\nTea,2\n")[:-9], "cut off or damaged"),

@@ -3,9 +3,12 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from catalog.entries import privacy
 from catalog.entries.export import export_lines
+from catalog.importing.headings import is_known_public
 from catalog.models import AttributeChoice, EntryVersion
 from conversations.console.diagnostics import trials
 from tests.catalog.files import attributes, exported, saved, workbook
@@ -30,21 +33,22 @@ def load(write):
         {"Lieferant": "Acme", "Einkaufspreis": "4"},
         {"": "ask Jo"},
         {"Comments (do not show customers)": "recalled", "Sold to": "Jo", "Cost/kg": "2"},
+        {"Bought off": "Acme", "Their ref": "Z9", "BP": "4", "Aisle": "7", "Agent mobile": "07700 900111"},
+        {"Least I would accept": "7", "Supplier size": "XL", "Colour cost": "2"},
         {"Cost": "4", "Take": "5.5", "Share": "12%"},
     ],
 )
 def test_a_plain_table_keeps_ordinary_columns_and_holds_back_the_rest(load, columns):
     ordinary = {"colour": "Red", "tasting_notes": "Plum", "internal_storage": "64 GB", "weight": "0.25"}
-    ordinary |= {"frame_rate": "7", "private_garden": "yes"}
-    given = {"name": "Mug", "price": "10.00", **columns, **ordinary, "delivery_cost": "3"}
-    load("\n".join(map(",".join, [given, given.values()])))
+    row = {"name": "Mug", "price": "10.00", **columns, **ordinary, "delivery_cost": "3"}
+    load("\n".join(map(",".join, [row, row.values()])))
     assert attributes() == {"Mug": ordinary | {"delivery_cost": "3.00 GBP"}}
 
 
 @pytest.mark.parametrize(
     ("content", "told"),
     [
-        (SHOPIFY + "a,Mug,9,active,Slim,4\n", {}),
+        (SHOPIFY + "a,Mug,9,active,Slim,4\n", {"fit": "Slim"}),
         (
             'sku,name,price,product_online,shelf,additional_attributes\na,Mug,9,1,B2,"color=Red,x_buy=4"\n',
             {"color": "Red"},
@@ -63,14 +67,27 @@ def test_a_shops_custom_fields_are_held_back(load, content, told):
 
 
 def test_what_is_published_once_stays_published(load):
-    load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit"})
-    load(SHOPIFY + "b,Cup,9,active,Wide,4\n")
-    assert attributes() == {"a": {"fit": "Slim"}, "b": {"fit": "Wide"}}
+    load("name,price,Kiln\nMug,9,Gas\n", publish={"kiln"})
+    load("name,price,Kiln\nCup,9,Wood\n")
+    assert attributes() == {"Mug": {"kiln": "Gas"}, "Cup": {"kiln": "Wood"}}
 
 
 def test_a_dry_run_decides_nothing(load):
-    load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit"}, dry_run=True)
+    load("name,price,Kiln\nMug,9,Gas\n", publish={"kiln"}, dry_run=True)
     assert not privacy.decisions()
+
+
+def test_publishing_all_leaves_out_what_is_hidden_or_was_made_private(load):
+    load("name,price,Bay\nMug,9,4\n", columns={"bay": "private"})
+    book = workbook(Shop=[["Name", "Price", "Kiln", "Bay", "Firing"], ["Mug", 9, "Gas", 4, "Twice"]])
+    book["Shop"].column_dimensions["E"].hidden = True
+    load(saved(book), publish={"all"})
+    assert attributes() == {"Mug": {"kiln": "Gas"}}
+
+
+@given(st.lists(st.text("bcdfhjqxz", min_size=4, max_size=9), min_size=1, max_size=3).map(" ".join), st.booleans())
+def test_a_heading_with_an_unknown_word_is_never_public(unknown, is_first):
+    assert not is_known_public(f"{unknown} colour" if is_first else f"Size ({unknown})")
 
 
 def test_hidden_rows_columns_and_sheets_wait_to_be_published(load):
@@ -107,7 +124,7 @@ def test_what_a_status_or_a_page_hides_is_not_told(load):
 @pytest.fixture
 def stored_by_an_earlier_release(load):
     load(SHOPIFY + "a,Mug,9,active,Slim,4\n", publish={"fit", "landed"})
-    AttributeChoice.objects.all().delete()
+    AttributeChoice.objects.update(is_confirmed=False)
 
 
 def doctor():
@@ -118,12 +135,11 @@ def test_stored_attributes_stay_public_and_current_and_are_pointed_out(
     stored_by_an_earlier_release, load, admin_client
 ):
     load(SHOPIFY + "a,Mug,9,active,Slim,5\nb,Cup,9,active,Wide,6\n")
-    assert attributes() == {"a": {"fit": "Slim", "landed": "5"}, "b": {"fit": "Wide"}}
-    assert (
-        "look private: landed." in doctor() and "look private: landed." in admin_client.get("/admin/catalog/item/").text
-    )
+    assert attributes() == {"a": {"fit": "Slim", "landed": "5"}, "b": {"fit": "Wide", "landed": "6"}}
+    assert "nobody chose to publish: landed." in doctor()
+    assert "nobody chose to publish: landed." in admin_client.get("/admin/catalog/item/").text
     admin_client.post(PAGE, {"public": "landed"})
-    assert "look private" not in doctor()
+    assert "nobody chose" not in doctor()
 
 
 def test_an_attribute_made_private_goes_and_no_import_brings_it_back(

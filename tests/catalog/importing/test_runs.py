@@ -71,7 +71,7 @@ def test_a_bad_import_names_file_row_and_cause_and_changes_nothing(write, conten
 
 def test_other_columns_become_typed_attributes(write):
     header = "name,price,currency,starts_on,duration,stars,deposit,online,firmware"
-    import_files(write("a.csv", f"{header}\nA,5,INR,14 March 2031,8 weeks,4,750,TRUE,1.2.10\n"))
+    import_files(write("a.csv", f"{header}\nA,5,INR,14 March 2031,8 weeks,4,750,TRUE,1.2.10\n"), publish={"all"})
     assert {name: tuple(typed.values()) for name, typed in exported()["A"]["attributes"].items()} == {
         "starts_on": ("date", "2031-03-14"),
         "duration": ("duration", "8 weeks"),

@@ -81,7 +81,7 @@ def test_a_password_page_is_named_and_changes_nothing(fake, library, name):
 
 
 def test_a_dry_run_and_a_failure_leave_nothing_behind(fake, library):
-    shop = fake("shopify")
+    (shop := fake("shopify")).convert_prices()
     with pytest.raises(CommandError, match=r"which currency.*home page is in GBP.*--currency"):
         connect(shop)
     with pytest.raises(CommandError, match="its prices in GBP, not EUR"):

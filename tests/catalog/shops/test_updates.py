@@ -110,7 +110,7 @@ def test_webhooks_are_subscribed_to_once_and_again_if_the_shop_drops_them(api_sh
     synced()
     assert len(api_shop.webhooks) == 4 and "disabled" not in str(api_shop.webhooks)
     settings.PUBLIC_URL = ""
-    assert "DESK_PUBLIC_URL" in synced().webhook_problem
+    assert "under Address" in synced().webhook_problem
 
 
 def test_shopify_tells_of_stock_by_its_inventory_item(fake, library):

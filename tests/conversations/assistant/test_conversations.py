@@ -324,6 +324,6 @@ def test_a_question_about_a_draft_item_does_not_name_it(garden):
 
 def test_an_attributes_name_is_not_taken_for_a_title_that_ends_in_it(library, write):
     rows = "sku,name,price,address\nH1,Lantern Inn,90,4 Mill Lane\nH2,Lodge Bell Street,80,9 Bell Street\n"
-    import_files(write("hotels.csv", rows), currency="GBP")
+    import_files(write("hotels.csv", rows), currency="GBP", publish={"address"})
     reply = play(["How much is the Lantern Inn?", "what is the street address?"])
     assert keys(reply) == ["H1"] and "4 Mill Lane" in reply.text

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,6 +60,16 @@ def test_a_large_photo_is_made_smaller_and_a_long_screenshot_stays_readable(size
     assert (opened(cleaned.content).size, opened(cleaned.thumbnail).size) == (stored, (400, 400))
 
 
+def test_a_phones_largest_photo_is_accepted():
+    assert opened(clean(saved(Image.new("L", (9248, 6936), 90), "JPEG")).content).size == (2560, 1920)
+
+
+def test_a_picture_that_does_not_compress_is_still_stored_small():
+    noise = Image.frombytes("RGBA", (1400, 1400), random.Random(1).randbytes(4 * 1400**2))
+    cleaned = clean(saved(noise, "PNG", compress_level=0))
+    assert len(cleaned.content) <= 3 * MB and opened(cleaned.content).get_format_mimetype() == cleaned.media_type
+
+
 def test_a_pdf_is_kept_as_it_is():
     assert clean(PDF) == Cleaned("application/pdf", PDF)
 
@@ -71,8 +83,10 @@ REFUSED = {
     "PostScript": (lambda: saved(Image.new("RGB", (8, 8)), "EPS"), 415, "Only photos"),
     "heavy photo": (lambda: photo() + bytes(20 * MB), 413, "20 MB"),
     "heavy PDF": (lambda: PDF + bytes(10 * MB), 413, "10 MB"),
-    "many pixels": (lambda: saved(Image.new("1", (8001, 8000)), "PNG"), 413, "64 megapixels"),
-    "very many pixels": (lambda: saved(Image.new("1", (15_000, 15_000)), "PNG"), 413, "64 megapixels"),
+    "many pixels": (lambda: saved(Image.new("1", (5001, 5000)), "PNG"), 413, "25 megapixels"),
+    "very many pixels": (lambda: saved(Image.new("1", (15_000, 15_000)), "PNG"), 413, "25 megapixels"),
+    "tiny WebP": (lambda: saved(Image.new("RGB", (4000, 4000)), "WEBP", lossless=True, method=0), 413, "13 megapixels"),
+    "progressive": (lambda: saved(Image.new("L", (8000, 7000)), "JPEG", progressive=True), 413, "50 megapixels"),
 }
 
 

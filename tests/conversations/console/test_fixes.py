@@ -66,6 +66,27 @@ def test_a_wording_is_added_to_an_faq(garden, admin_client):
     assert faq.versions.first().author == "admin, fixing an answer"
 
 
+def test_running_again_lists_a_fixed_question_as_changed_once(garden, admin_client):
+    run = question_runs.create("one", "admin", [MIXER])
+    question_runs.work_once()
+    asked_again(admin_client, admin_client.post(f"/admin/tests/results/{run.results.get().pk}/fix/", NEW_FAQ))
+    url, is_listed = f"/admin/tests/{run.pk}/", []
+    for _ in range(2):
+        url = admin_client.post(url, {"action": "again"}).url
+        while question_runs.work_once():
+            pass
+        is_listed.append("£18" in admin_client.get(url, {"show": "changed"}).text)
+    assert is_listed == [True, False]
+
+
+def test_the_fix_of_a_follow_up_keeps_the_message_that_it_followed(customer, garden, admin_client):
+    customer.say(first := "Tell me about the Teak Bench")
+    reply = customer.say(question := "Can it be engraved?")
+    faq = {"action": "faq", "question": question, "answer": "Yes, for £25."}
+    asked_again(admin_client, admin_client.post(f"/admin/replies/{reply.pk}/fix/", faq))
+    assert [turn.message for turn in Scenario.objects.get().turns.all()] == [first, question]
+
+
 def test_a_change_that_does_not_help_is_not_called_a_fix(customer, garden, admin_client):
     other = NEW_FAQ | {"question": "Is the yard heated?", "answer": "No."}
     page = asked_again(admin_client, admin_client.post(f"/admin/replies/{customer.say(MIXER).pk}/fix/", other))

@@ -91,3 +91,22 @@ def test_a_role_gains_a_permission_that_is_new_but_not_one_that_was_taken_away(d
     create_roles()
     held = set(supervisor.permissions.values_list("codename", flat=True))
     assert "test_assistant" in held and "erase_customer" not in held
+
+
+def test_the_address_is_a_step(db):
+    assert "Address" not in done()
+    configure(public_url="https://help.shop.example")
+    assert done() == ["Address"]
+
+
+@pytest.mark.parametrize(
+    ("page", "help_"),
+    [
+        ("/admin/model/", "https://platform.openai.com/api-keys"),
+        ("/admin/model/", "The company that runs the AI"),
+        ("/admin/mail/", "smtp.gmail.com"),
+        ("/admin/desk/desksettings/spending/", "three quarters of a word"),
+    ],
+)
+def test_a_technical_field_has_help_beside_it(admin_client, page, help_):
+    assert help_ in admin_client.get(page).text

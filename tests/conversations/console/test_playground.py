@@ -32,6 +32,12 @@ def test_another_budget_is_tried_without_changing_the_desks(garden, admin_client
     assert DeskSettings.load().memory_budget == 4
 
 
+def test_it_follows_the_memory_page(garden, admin_client):
+    assert press(admin_client, budget=4, text="hi").context["budget"] == 4
+    configure(max_memory_messages=8)
+    assert admin_client.get("/admin/playground/").context["budget"] == 8
+
+
 def test_it_leaves_no_trace_outside_itself(orders, admin_client):
     configure(alert_emails="desk@example.com")
     tables = [AuditEvent, *(m for m in apps.get_app_config("conversations").get_models() if m is not PlaygroundTurn)]

@@ -5,18 +5,22 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
+from django.urls import reverse
 from django.utils import timezone
 
 from conversations.analytics.scenarios import save_as_scenario
 from conversations.chat import handoff
-from conversations.customers import erasure
+from conversations.customers import erased_words, erasure
 from conversations.inbox import annotations
 from conversations.learning.clusters import cluster_new_misses
-from conversations.models import Cluster, Conversation, CustomerNote, Outgoing, Scenario, Turn
+from conversations.models import Attachment, Cluster, Conversation, CustomerNote, Outgoing, Scenario, Turn
 from conversations.runtime.jobs import keep_house, send_mail
 from desk.db.write_ahead_log import truncate_log
 from desk.models import AuditEvent, Job
+from tests.photos import PDF
 from tests.support import Customer, configure, embedded_only
 
 pytestmark = pytest.mark.cluster
@@ -45,6 +49,47 @@ def test_erasing_a_customer_leaves_their_words_nowhere_and_the_audit_log_whole(
     if connection.vendor == "sqlite":
         copy = shutil.copy(connection.settings_dict["NAME"], settings.DATA_DIR / "copy")
         assert b"quillon" not in Path(copy).read_bytes().lower()
+
+
+def test_erasure_reaches_each_browser_that_proved_the_address_and_no_other(garden, admin_client):
+    laptop, phone, signed, stranger = Customer(), Customer(), Customer(id="c1", email="fern@example.com"), Customer()
+    for each in (laptop, phone, signed, stranger, phone.returning()):
+        each.say("My address is fern@example.com")
+    Conversation.objects.filter(pk__in=[laptop.conversation.pk, phone.conversation.pk]).update(
+        proven_email="fern@example.com"
+    )
+    assert "This deletes 4 conversations" in admin_client.get(f"{laptop.page}erase").text
+    admin_client.post(f"{laptop.page}erase")
+    assert list(Conversation.objects.all()) == [stranger.conversation]
+
+
+def test_erasure_takes_what_staff_had_attached_for_the_customer_and_not_yet_sent(customer, admin_client):
+    other = Customer()
+    for each in (customer, other):
+        file = SimpleUploadedFile("label.pdf", PDF)
+        admin_client.post(f"{reverse('staff:upload')}?conversation={each.conversation.pk}", {"file": file})
+    theirs = Attachment.objects.get(meant_for=customer.conversation.pk)
+    admin_client.post(f"{customer.page}erase")
+    assert Attachment.objects.get().meant_for == other.conversation.pk and not default_storage.exists(theirs.file.name)
+
+
+@embedded_only
+def test_a_large_search_index_loses_the_words_in_short_steps(really_committed, customer, monkeypatch):
+    monkeypatch.setattr(erased_words, "PAGES_A_STEP", 2)
+    monkeypatch.setattr(erased_words, "PAUSE_SECONDS", 0)
+    customer.say("My name is Zzquillon")
+    other = Customer()
+    for batch in range(20):
+        other.send(" ".join(f"word{batch}x{number}" for number in range(300)))
+
+    def is_indexed():
+        blocks = connection.cursor().execute("SELECT block FROM message_search_data").fetchall()
+        return any(b"quillon" in block for (block,) in blocks)
+
+    erasure.erase_customer(customer.conversation.owner, "ash")
+    assert is_indexed()
+    erased_words.purge()
+    assert not is_indexed()
 
 
 def test_retention_deletes_old_conversations_but_not_one_with_a_refund_under_way(orders):

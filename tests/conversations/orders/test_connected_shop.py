@@ -292,3 +292,23 @@ def test_a_refund_that_is_sent_late_is_watched_before_staff_get_it(fern, api_sho
     requested(fern, "refund the lamp on order 1001")
     api_shop.after = {PAYING[api_shop.platform]: lambda: HANG_UP}
     assert (sent(minutes_later=40).state, sent().state, paid(api_shop)) == ("sending", "done", [60])
+
+
+FULFILLED = {"key": "_fulfillment_status", "value": "fulfilled"}
+TRACKED = {"key": "_wc_shipment_tracking_items", "value": [{"tracking_provider": "dhl", "tracking_number": "EP-77"}]}
+
+
+@pytest.mark.parametrize("api_shop", ["woocommerce"], indirect=True)
+@pytest.mark.parametrize("meta", [FULFILLED, TRACKED], ids=lambda meta: meta["key"])
+def test_an_order_that_has_left_is_not_cancelled_though_it_is_still_processing(fern, api_shop, meta):
+    api_shop.orders[502].meta = [meta]
+    told = fern.say("Where is order 1002?").text
+    assert "shipped" in told and "EP-77" in told
+    assert not any("Confirm" in button["label"] for button in fern.say("cancel order 1002").buttons)
+
+
+@pytest.mark.parametrize("api_shop", ["woocommerce"], indirect=True)
+def test_an_order_that_leaves_after_the_approval_is_not_cancelled(fern, api_shop):
+    requested(fern, "cancel order 1002")
+    api_shop.orders[502].meta = [FULFILLED]
+    assert sent().state != "done" and not api_shop.orders[502].is_cancelled and paid(api_shop, 502) == []

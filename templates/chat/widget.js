@@ -3,7 +3,8 @@
 (() => {
   const tag = document.currentScript;
   if (window.Factdesk) return;
-  const desk = new URL(tag.src).origin;
+  // Caching plugins serve a copy of this script from the shop's own host, so its tag does not say where the desk is.
+  const desk = new URL("{{ address|escapejs }}", tag.src || location.href).origin;
   const STYLE = `
     :host { all: initial; }
     button, iframe { position: fixed; right: 20px; z-index: 2147483000; border: 0; box-shadow: 0 6px 28px #0004; }

@@ -1,0 +1,28 @@
+"""Erases a customer from the databases that `restore` has set aside."""
+
+import tempfile
+from pathlib import Path
+
+from catalog.importing.runs import run_command
+from desk.backups.set_aside import ATTACHMENTS, DATABASE, kept_databases, kept_with
+
+SECONDS = 300
+
+
+def erase_from_earlier_copies(owners: list[str], addresses: list[str]) -> list[Path]:
+    """Returns the copies that could not be opened. Each is treated as a desk of its own, in another process."""
+    failed = []
+    for database in kept_databases():
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / DATABASE).symlink_to(database)
+            (Path(folder) / ATTACHMENTS).symlink_to(kept_with(database, ATTACHMENTS))
+            variables = {"DESK_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": "", "CHROMA_URL": ""}
+            known_by = [*(f"--owner={owner}" for owner in owners), *(f"--address={each}" for each in addresses)]
+            if not run_command("erase_from_copy", *known_by, timeout=SECONDS, variables=variables):
+                failed.append(database)
+    return failed
+
+
+def warning_about(failed: list[Path]) -> str:
+    names = ", ".join(map(str, failed))
+    return f"A copy from before a restore could not be opened, and may still hold the customer. Delete {names}."
