@@ -25,6 +25,13 @@ def client_address(request: HttpRequest) -> str:
     return counted_as(request.META.get("REMOTE_ADDR", ""))
 
 
+def is_hidden_by_a_proxy(request: HttpRequest) -> bool:
+    """Whether it was relayed on the desk's own network, by a proxy that the operator has not named."""
+    address = _parsed(request.META.get("REMOTE_ADDR", ""))
+    is_relayed = "X-Forwarded-For" in request.headers and address is not None and address.is_private
+    return is_relayed and not settings.TRUSTED_PROXIES
+
+
 def counted_as(client: str) -> str:
     """One household or server holds a whole IPv6 /64."""
     address = _parsed(client)

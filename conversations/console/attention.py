@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
@@ -70,8 +69,6 @@ def about_spending() -> Iterator[Notice]:
         yield Notice(budget_alerts.warning_for(desk), url, MAY_CHANGE_SETTINGS)
     if count := token_budget.visitors_refused_today(desk):
         text = f"Today {count:,} visitor{pluralize(count)} used up their share of the AI model's budget."
-        if not settings.TRUSTED_PROXIES:
-            text += " Behind a proxy all customers count as one, until the desk's operator sets DESK_TRUSTED_PROXIES."
         yield Notice(text, url, MAY_CHANGE_SETTINGS)
 
 

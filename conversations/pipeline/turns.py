@@ -104,7 +104,7 @@ def _begin(turn_id: int, visitor: str, may_finish: bool) -> tuple[Prepared, Call
     if work is None:
         return True
     if work.writer and work.endpoint:
-        # A turn that is taken up after a restart has no address.
+        # With no address, as after a restart or behind an unnamed proxy, the share is the browser's.
         calls = Calls(work.writer, work.desk, work.endpoint, visitor or work.turn.conversation.owner)
         calls.advance()
         if calls.request:

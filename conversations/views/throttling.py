@@ -14,7 +14,7 @@ from limits.strategies import FixedWindowRateLimiter
 
 from conversations import metrics
 from conversations.exceptions import Refused
-from desk.proxies import client_address
+from desk.proxies import client_address, is_hidden_by_a_proxy
 from desk.secrets import derived
 
 STORED_KILOBYTES = "kilobytes stored for an address in a day"
@@ -44,8 +44,10 @@ class Throttled(Refused):
 
 
 def limited_as(request: HttpRequest) -> str:
-    """The visitor whose turns take their places one at a time. Empty if there are no limits."""
-    return client_address(request) if settings.RATE_LIMITS else ""
+    """The visitor who has one place in the queue and one share of the budget. Empty if there is no telling."""
+    if not settings.RATE_LIMITS or is_hidden_by_a_proxy(request):
+        return ""
+    return client_address(request)
 
 
 def count(limit: str, key: object, cost: int = 1) -> None:

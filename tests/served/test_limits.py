@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+import uuid
 from contextlib import ExitStack
 
 import httpx
@@ -11,6 +12,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.photos import PDF
 from tests.served.harness import Chat
+from tests.served.model import streamed
 from tests.served.test_socket import open_socket
 
 PRICE = "How much is the Teak Bench?"
@@ -72,6 +74,18 @@ def test_past_the_daily_budget_the_quoter_answers(guarded, model):
     guarded.manage("configure", "daily_token_budget=300")
     assert Chat(guarded).say(PRICE)["text"] == "**Teak Bench** (FN-300) costs £320." and len(model.prompts) == 1
     guarded.manage("configure", "daily_token_budget=")
+
+
+def test_behind_a_proxy_that_nobody_named_each_customer_has_their_own_share_of_the_budget(serving, model):
+    def ask(chat):
+        message, token = {"client_id": str(uuid.uuid4()), "text": PRICE}, {"Authorization": f"Bearer {chat.token}"}
+        return coming_from(desk, "192.0.2.8").post(chat.path, json=message, headers=token).json()["reply"]["text"]
+
+    model.draft = "It is £320."
+    model.script = [streamed(model.draft, usage=(500_000, 9))]
+    with serving(**model.env, DESK_RATE_LIMITS="on") as desk:
+        greedy, other = Chat(desk), Chat(desk)
+        assert [ask(chat) == model.draft for chat in (greedy, greedy, other)] == [True, False, True]
 
 
 def test_one_address_cannot_use_up_everyones_room_for_files(serving):
