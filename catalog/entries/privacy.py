@@ -11,7 +11,8 @@ from catalog.models import Attribute, AttributeChoice
 
 def decisions() -> dict[str, bool]:
     """Whether each attribute that has been decided on is public."""
-    return dict(AttributeChoice.objects.order_by("name").values_list("name", "is_public"))
+    choices = AttributeChoice.objects.exclude(is_public=False, is_confirmed=False)
+    return dict(choices.order_by("name").values_list("name", "is_public"))
 
 
 def unconfirmed() -> list[str]:

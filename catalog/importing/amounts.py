@@ -53,11 +53,16 @@ class Amounts:
         for total, added in permutations(others, 2):
             rows = [row for row in self._together(price, added, total) if row[1]]
             # One row of small whole numbers can add up by chance.
-            if len({row[0] for row in rows}) > 1 or (rows and self.are_money(total)):
+            if len({row[0] for row in rows}) > 1 or (rows and (self.are_money(total) or self._are_shares(added))):
                 is_an_amount = all(abs(base + by - found) <= _ROUNDING for base, by, found in rows)
                 is_a_share = all(abs(base + by * base / 100 - found) <= _ROUNDING for base, by, found in rows)
-                if is_an_amount or is_a_share:
+                # A margin is a share of the total, and is often rounded to a whole percent.
+                is_a_margin = all(found and abs(100 * (found - base) / found - by) < 1 for base, by, found in rows)
+                if is_an_amount or is_a_share or is_a_margin:
                     yield total, added
+
+    def _are_shares(self, name: str) -> bool:
+        return any(cell.endswith("%") for cell in self._cells[name])
 
     def _together(self, *names: str) -> list[tuple[Decimal, ...]]:
         columns = [self._numbers.get(name, []) for name in names]

@@ -85,7 +85,7 @@ class Columns:
             used = {name for role, name in roles.items() if role not in plain_roles.ALSO_ATTRIBUTES}
             names = [name for name in table.places if name not in used and name not in self.option_prices]
             for name in names:
-                is_told_by_its_role = name in (roles.get("stock"), roles.get("billing"))
+                is_told_by_its_role = name in roles.values()
                 reason = "" if is_told_by_its_role else privacy.reason_against(table.heading(name))
                 extras[name] = name, privacy.HIDDEN if name in hidden else reason
             for name in hidden & used:

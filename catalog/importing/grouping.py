@@ -15,7 +15,19 @@ def differing(items: list[IncomingEntry]) -> list[str]:
     return [name for name in names if "stock" not in FORMATS["items"].columns_for([name])]
 
 
-def as_variants(rows: list[IncomingEntry]) -> list[IncomingEntry]:
+def as_items(groups: list[list[IncomingEntry]]) -> list[IncomingEntry]:
+    """Joins each group of rows. A name that is merged over SKUs in two places, as for each colour, is one item."""
+    joined: dict[object, list[IncomingEntry]] = {}
+    for place, rows in enumerate(groups):
+        first = rows[0]
+        is_merged = first.key != rows[-1].key
+        joined.setdefault((first.fields["title"], first.fields.get("category")) if is_merged else place, []).extend(
+            rows
+        )
+    return [item for rows in joined.values() for item in _as_variants(rows)]
+
+
+def _as_variants(rows: list[IncomingEntry]) -> list[IncomingEntry]:
     """One item, if attributes tell the rows apart. Rows that cannot be joined are returned as they are."""
     first, names = rows[0], differing(rows) if len(rows) > 1 else []
     if not names or len({row.key for row in rows}) not in (1, len(rows)):

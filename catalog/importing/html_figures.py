@@ -13,7 +13,10 @@ from catalog.importing.schema import BadValue
 MAX_SPAN, MAX_COPIES = 1000, 100_000
 _BLOCKS = ("p", "li", "td", "th", "div", "dd", "dt", "br", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 _RAISED = "sup, [style*=vertical-align i][style*=super i]"
-_SET_APART = "small, [class*=cents i], [class*=decimal i], [class*=fraction i]"
+_SET_APART = (
+    "small, sub, [class*=cents i], [class*=pence i], [class*=decimal i], [class*=fraction i], [class*=sup i], "
+    "[class*=small i]"
+)
 
 
 def spell_out_superscripts(content: Tag) -> None:
@@ -65,7 +68,9 @@ def fill_spanned_cells(content: Tag) -> None:
                     place += 1
                 # A row's only cell is a title or a note, and is said once.
                 width = 1 if len(cells) == 1 and not grid[number] else _span(cell, "colspan")
-                below = grid[number : number + _span(cell, "rowspan")]
+                # As in a browser, it does not reach from the header into the body.
+                reached = range(number, min(len(rows), number + _span(cell, "rowspan")))
+                below = [grid[each] for each in reached if rows[each].parent is row.parent]
                 if (copies := copies + (width * len(below) - 1) * (1 + len(cell.get_text()) // 20)) > MAX_COPIES:
                     raise BadValue(
                         f"its tables' merged cells cover more than {MAX_COPIES:,} cells, which is the limit."
@@ -109,9 +114,9 @@ def _rewrite(rows: list[Tag], grid: list[dict[int, Tag]]) -> None:
 
 
 def _header_depth(grid: list[dict[int, Tag]]) -> int:
-    """How many rows the header has: Express under Price makes two."""
+    """How many rows the header has: Express under Price makes two. A row of one cell is a section's title."""
     depth = 0
-    while depth < len(grid) - 1 and all(_is_a_heading(cell) for cell in grid[depth].values()):
+    while depth < len(grid) - 1 and len(grid[depth]) > 1 and all(map(_is_a_heading, grid[depth].values())):
         depth += 1
     return depth
 

@@ -105,18 +105,34 @@ def _open_panels(content: Tag) -> None:
 
 
 def _open_panels_without_a_button(content: Tag) -> None:
-    """A script opens these. What is hidden counts as a panel if it follows a question, or something to press."""
-    for panel in content.select(f":is({HIDDEN_HTML}):not([role], span, input, script, template)"):
-        title = panel.find_previous_sibling()
-        if not isinstance(title, Tag) or title.css.match(HIDDEN_HTML):
-            continue
-        text = title.get_text(" ", strip=True)
-        is_pressable = title.css.match(_PRESSABLE) or title.select_one(_PRESSABLE)
-        is_a_question = text.rstrip(" +-–▾▼").endswith(("?", "？"))
-        if 0 < len(text) <= 2 * LONGEST_HEADING and (is_pressable or is_a_question):
+    """A script opens these. What is hidden is a panel if it follows something to press, or one of several questions."""
+    hidden = content.select(f":is({HIDDEN_HTML}):not([role], span, input, script, template)")
+    titled = [(title, panel) for panel in hidden if (title := _title_before(panel))]
+    questions = {id(title) for title, _ in titled if title.get_text().rstrip(" \n+-–▾▼").endswith(("?", "？"))}
+    for title, panel in titled:
+        if _is_pressable(title) or (id(title) in questions and len(questions) > 1):
+            for part in title.select(f"{STRUCK_OUT}, {HIDDEN_HTML}"):
+                part.extract()
             panel.attrs = {}
-            title.attrs, title.string = {}, text.strip(" +▾▼")
+            title.attrs, title.string = {}, title.get_text(" ", strip=True).strip(" +▾▼")
             title.name = title.name if _HEADING.match(title.name) else "h3"
+
+
+def _title_before(panel: Tag) -> Tag | None:
+    """One short line. A neighbour of the same class is another of the panel's kind, and not its title."""
+    title = panel.find_previous_sibling()
+    if not isinstance(title, Tag) or title.css.match(HIDDEN_HTML):
+        return None
+    is_a_twin = panel.has_attr("class") and panel.get("class") == title.get("class")
+    is_short = 0 < len(title.get_text(" ", strip=True)) <= 2 * LONGEST_HEADING
+    return title if is_short and not is_a_twin else None
+
+
+def _is_pressable(title: Tag) -> bool:
+    """As a whole, which a sentence with a link in it is not."""
+    words = re.findall(r"\w+", title.get_text(" "))
+    parts = title.select(_PRESSABLE)
+    return title.css.match(_PRESSABLE) or any(re.findall(r"\w+", part.get_text(" ")) == words for part in parts)
 
 
 def _unwrap_layout_tables(content: Tag) -> None:

@@ -182,7 +182,8 @@ class AttributeChoice(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     is_public = models.BooleanField()
-    # False if it is public only because it was before columns became private by default.
+    # False if items had it before columns became private by default. They keep it, and `is_public` then says only
+    # whether imports may go on supplying it.
     is_confirmed = models.BooleanField(default=True)
 
     class Meta:

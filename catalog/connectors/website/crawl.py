@@ -30,6 +30,7 @@ class Crawl:
         self._known_pages = {path_of(url) for url in hints.page_urls}
         self._known_products = {id_.partition("#")[0] for id_ in hints.product_ids}
         self._products = FoundProducts(hints, contents)
+        self._on_the_home_page: set[str] = set()  # Titles.
 
     @cached_property
     def home(self) -> WebPage:
@@ -213,6 +214,11 @@ class Crawl:
         listed = [
             each for each in listed if self._site.has(each.url) and self._hints.pages.get(path_of(each.url), True)
         ]
+        # What the home page offers with no address of its own may be on every page, and says nothing of this one.
+        if page is self.home:
+            self._on_the_home_page = {each.title for each in listed if path_of(each.url) == page.path}
+        else:
+            listed = [each for each in listed if each.title not in self._on_the_home_page]
         if self._is_inside(page.path):
             self._products.add(own, listed)
         return own, listed
@@ -220,7 +226,7 @@ class Crawl:
     def _add_pages(self, candidates: list[Candidate]) -> None:
         products = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
         for candidate in candidates:
-            if self._products.gave_no_item(candidate.page.path):
+            if self._products.is_a_products_page(candidate.page.path) and candidate.page.path != self.home.path:
                 candidate.is_known = False
                 candidate.against = "It is a product's page, whose price would go out of date."
         left_out = [path for path, is_wanted in self._hints.pages.items() if not is_wanted]

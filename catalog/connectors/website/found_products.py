@@ -1,6 +1,6 @@
 """Gathers the products of a site's pages. A product's own page wins over a list that has it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from catalog.connectors.base import Hints
 from catalog.connectors.records import Contents, Product
@@ -19,6 +19,8 @@ class FoundProducts:
         self._by_name: dict[tuple[str, str], Product] = {}
         self._currencies: Counter[str] = Counter()
         self._listed: list[Product] = []
+        self._own_pages: set[str] = set()  # The paths of pages that gave the product that they are about.
+        self._bare_pages: set[str] = set()  # Those of products that only a list gave.
         self._unread: list[str] = []  # The paths of pages whose markup gave no item.
 
     def on(self, page: WebPage) -> tuple[list[Product], list[Product]]:
@@ -32,6 +34,7 @@ class FoundProducts:
 
     def add(self, own: list[Product], listed: list[Product]) -> None:
         for product in own:
+            self._own_pages.add(path_of(product.url))
             self._currencies.update(offer.currency for offer in product.offers if offer.currency)
             earlier = self._by_name.setdefault((product.key, product.title), product)
             # One product may have several addresses.
@@ -39,25 +42,28 @@ class FoundProducts:
                 self._contents.products.append(product)
         self._listed += listed
 
-    def gave_no_item(self, path: str) -> bool:
-        """Call it after `finish`."""
-        return path in self._unread
+    def is_a_products_page(self, path: str) -> bool:
+        """Whether it is one, though it gave no item itself. Call it after `finish`."""
+        return path in self._unread or path in self._bare_pages
 
     def finish(self) -> None:
         """Adds the listed products that no page of their own gave, and warns of markup that gave no item."""
         products = self._contents.products
-        titles = {product.title for product in products}
-        own_pages = {path_of(product.url) for product in products}
-        added: set[tuple[str, str]] = set()
+        namesakes: defaultdict[str, list[Product]] = defaultdict(list)
+        for product in products:
+            namesakes[product.title].append(product)
         for product in sorted(self._listed, key=lambda each: not each.offers):
-            listed_on, link = product.id.partition("#")[0], path_of(product.url)
-            is_read = product.title in titles or (link != listed_on and link in own_pages)
-            if is_read or (product.key, product.title) in added:
+            link, has_a_page = path_of(product.url), _has_a_page(product)
+            is_known = any(self._are_one(product, other) for other in namesakes[product.title])
+            if is_known or (has_a_page and link in self._own_pages):
                 continue
+            listed_on = product.id.partition("#")[0]
             if product.offers:
-                added.add((product.key, product.title))
+                namesakes[product.title].append(product)
                 products.append(product)
-            elif link == listed_on and link not in own_pages:
+                if has_a_page:
+                    self._bare_pages.add(link)
+            elif not has_a_page and link not in self._own_pages:
                 self._unread.append(link)
             else:
                 self._contents.warnings.append(f"{listed_on} lists products with no price, which gave no item.")
@@ -70,3 +76,15 @@ class FoundProducts:
             self._contents.warnings.append(
                 f"Products whose markup gives no price: {len(unpriced):,}, such as “{unpriced[0]}”."
             )
+
+    def _are_one(self, listed: Product, namesake: Product) -> bool:
+        """Products of one name are told apart by their SKUs, or else by the pages that lists lead to."""
+        if listed.key != listed.title and namesake.key != namesake.title:
+            return listed.key == namesake.key
+        are_only_listed = _has_a_page(listed) and path_of(namesake.url) in self._bare_pages
+        return not (are_only_listed and listed.offers and listed.url != namesake.url)
+
+
+def _has_a_page(listed: Product) -> bool:
+    """Other than the one that lists it."""
+    return path_of(listed.url) != listed.id.partition("#")[0]

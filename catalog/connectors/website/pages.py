@@ -20,8 +20,9 @@ MAX_BYTES = 5 * 1024**2
 SHORTEST_TEXT = 15  # letters
 _DATED = {"BlogPosting", "NewsArticle", "Blog"}
 _FOR_BUYING = re.compile(
-    r"/(?:index\.php\?\w+=)?(?:(?:my|shopping|view)[-_]?)?(?:cart|basket|check-?out|account|log-?in|sign-?in|register"
-    r"|warenkorb|kasse|panier|commande|carrito|carrello|carrinho|winkelwagen|afrekenen)(?:$|[/.?&])",
+    r"/(?:(?:\w\w(?:-\w\w)?|shop|store)/)?(?:index\.php\?\w+=)?(?:(?:my|shopping|view)[-_]?)?"
+    r"(?:cart|basket|bag|check-?out|account|log-?in|sign-?in"
+    r"|warenkorb|kasse|panier|carrito|carrello|carrinho|winkelwagen|afrekenen)(?:$|[/.?&])",
     re.I,
 )
 _MARKS_OF_BUYING = (

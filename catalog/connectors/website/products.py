@@ -1,5 +1,6 @@
 """Reads schema.org products. A price that is not plain is left out, and never guessed."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from html import unescape
@@ -15,6 +16,7 @@ from catalog.importing.prices import PriceReader
 from catalog.importing.schema import BadValue, Options
 
 TYPES = {"Product", "ProductGroup", "IndividualProduct", "ProductModel"}
+_TYPED_AS_A_PRODUCT = re.compile(r"""@type["']?\s*:[\s\["']*(?:https?://schema\.org/)?Product""")
 _IN_STOCK = dict.fromkeys(("InStock", "LimitedAvailability", "OnlineOnly", "InStoreOnly"), True)
 _IN_STOCK |= dict.fromkeys(("OutOfStock", "SoldOut", "Discontinued"), False)
 _OPTIONS = ("color", "size", "material", "pattern")
@@ -49,7 +51,8 @@ class ProductReader:
         for node in _products_among([*self._page.things, *self._page.markup.members]):
             if (title := self._title(node)) and title not in titles:
                 product = products.setdefault((title, self._link(node)), self._product(node, title))
-                product.id, product.url = f"{path_of(self._url)}#{product.key}", self._link(node)
+                product.url = self._link(node)
+                product.id = f"{path_of(self._url)}#{product.key} {path_of(product.url)}"
                 self._add(product, node)
         return list(products.values())
 
@@ -57,7 +60,7 @@ class ProductReader:
     def has_unread_markup(self) -> bool:
         """Whether it marks up a product in broken JSON, or with no name."""
         is_nameless = any(_has_offers(node) and not self._title(node) for node in _products_among(self._page.things))
-        return is_nameless or any("Product" in block for block in self._page.markup.broken)
+        return is_nameless or any(map(_TYPED_AS_A_PRODUCT.search, self._page.markup.broken))
 
     def _title(self, node: Node) -> str:
         """Some platforms add the site's name, as in the page's title."""
@@ -126,6 +129,9 @@ class ProductReader:
         ]
         terms = [each for each in terms if not each.get("validForMemberTier") and _holds_today(each)]
         sale, plain = _of_type(terms, _SALE), _of_type(terms, _PLAIN)
+        has_a_whole_price = node.get("price") or (plain and not _unit(plain))
+        if _unit(sale) and has_a_whole_price:  # It is only for comparing, as the price of 100 g is.
+            sale = {}
         current = sale or plain
         former = _of_type(terms, _FORMER) or (sale and plain)
         if sale.get("price"):

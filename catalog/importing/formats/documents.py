@@ -8,7 +8,7 @@ import yaml
 
 from catalog.evidence import FAQ, POLICY
 from catalog.importing import cells, privacy
-from catalog.importing.headings import FORMATS, column_name, speaks_of_costs
+from catalog.importing.headings import FORMATS, column_name, has_word, speaks_of_costs
 from catalog.importing.offers import check_period
 from catalog.importing.price_headings import rank_of
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
@@ -59,9 +59,7 @@ def _without_private_columns(table: str, options: Options, reading: Reading) -> 
     headings = [heading.strip(" *") for heading in rows[0]]
     names = [column_name(heading) for heading in headings]
     roles = FORMATS["items"].columns_for(names)
-    has_a_price = any(rank_of(heading) and not speaks_of_costs(heading) for heading in headings)
-    lists_goods = roles.get("name", "").startswith(_GOODS) or "sku" in roles or "stock" in roles
-    if not (has_a_price and (lists_goods or any(map(speaks_of_costs, headings)))):
+    if not _lists_goods(headings, roles):
         return table
     private = set()
     for place, heading in enumerate(headings):
@@ -73,6 +71,20 @@ def _without_private_columns(table: str, options: Options, reading: Reading) -> 
             if use is not privacy.Use.TOLD:
                 private.add(place)
     return "\n".join("|".join(cell for place, cell in enumerate(row) if place not in private) for row in rows)
+
+
+def _lists_goods(headings: list[str], roles: dict[str, str]) -> bool:
+    """A document is written for customers, so this takes a sign. Where Cost is the only amount, they pay it."""
+    amounts = [heading for heading in headings if rank_of(heading)]
+    prices = [heading for heading in amounts if not speaks_of_costs(heading)]
+    name = roles.get("name", "")
+    names_goods = bool(name) and (name.startswith(_GOODS) or not has_word(name, "thing"))  # Not Service or Plan.
+    counts_stock = "sku" in roles or "stock" in roles
+    if prices:
+        is_priced = names_goods and any(has_word(heading, "price") or rank_of(heading) == "paid" for heading in prices)
+        return is_priced or counts_stock or any(map(speaks_of_costs, headings))
+    is_for_the_trade = any(has_word(heading, "trade") for heading in headings)
+    return bool(amounts) and (is_for_the_trade or (names_goods and counts_stock))
 
 
 def key_of(path: PurePath) -> str:

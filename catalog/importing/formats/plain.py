@@ -106,7 +106,7 @@ class _Items:
                 f"Rows with a code and no name were read as variants of the row above: {len(nameless):,}, "
                 f"such as {nameless[0]}."
             )
-        return [item for rows in groups.values() if rows for item in grouping.as_variants([each for _, each in rows])]
+        return grouping.as_items([[item for _, item in rows] for rows in groups.values() if rows])
 
     def _ask_what_tells_apart(self, first: Row, row: Row, name: str) -> None:
         """Raises if two rows of one name differ in columns that are held back, and in no public one."""

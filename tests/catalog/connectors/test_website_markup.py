@@ -52,6 +52,9 @@ MARKUP = {
     "sale that is over": json_ld(
         jug(offers=offer(priceSpecification=SALE | {"price": 9, "validThrough": "2020-01-01"}))
     ),
+    "sale price by weight": json_ld(
+        jug(offers=offer(priceSpecification=SALE | {"price": 4, "referenceQuantity": {"value": 100, "unitText": "g"}}))
+    ),
     "in a list": json_ld({"@type": "ItemList", "itemListElement": [{"@type": "ListItem", "item": jug()}]}),
 }
 
@@ -68,6 +71,33 @@ def test_a_products_own_page_wins_over_a_list(site):
     site.pages["/kitchen"] = page("Kitchen", TEXT, json_ld({"@type": "ItemList", "itemListElement": [listed]}))
     connect(site)
     assert prices() == ON_OFFER and Variant.objects.count() == len(ON_OFFER)
+
+
+def test_listed_products_of_one_name_are_told_apart_and_their_bare_pages_are_no_policies(site):
+    large_mug = jug(name="Stone Mug", sku="MUG-2", url="/large-mug")
+    bowls = [jug(name="Bowl", sku="", url=f"/bowl-{price}", offers=offer(price)) for price in (5, 9)]
+    site.pages["/kitchen"] = page(
+        "Kitchen", TEXT, json_ld({"@type": "ItemList", "itemListElement": [large_mug, *bowls]})
+    )
+    site.pages["/large-mug"] = page("Stone Mug", TEXT)
+    link_from_home(site, "/large-mug")
+    connect(site)
+    assert prices()["MUG-2"] == "18.00" and policies() == {"returns", "shipping"}
+    assert sorted(Variant.objects.filter(entry__title="Bowl").values_list("price", flat=True)) == [5, 9]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        json_ld({"@type": "Store", "makesOffer": offer(itemOffered={"@type": "Product", "name": "Gift card"})}),
+        script('{"@type": "Organization", "name": "The "best" Products"}'),
+    ],
+    ids=["an offer", "broken"],
+)
+def test_markup_that_is_on_every_page_costs_no_policy(site, markup):
+    site.pages = {"/": page("Welcome", links("/returns"), markup), "/returns": page("Returns", RETURNS, markup)}
+    connect(site)
+    assert policies() == {"returns"}
 
 
 def test_markup_that_gives_no_item_is_named_and_its_page_is_no_policy(site):
@@ -106,9 +136,10 @@ def test_a_page_is_kept_once_whatever_its_addresses(site):
     assert policies() == {"returns", "shipping"}
 
 
-def test_the_checkout_is_no_policy(site):
-    site.pages["/checkout"] = page("Checkout", "<p>Your basket is empty. Add something to it, then come back here.</p>")
-    link_from_home(site, "/checkout")
+@pytest.mark.parametrize("path", ["/checkout", "/shop/checkout", "/en/cart"])
+def test_the_checkout_is_no_policy(site, path):
+    site.pages[path] = page("Checkout", "<p>Your basket is empty. Add something to it, then come back here.</p>")
+    link_from_home(site, path)
     assert "It is the basket, the checkout or the account" in connect(site)
     assert policies() == {"returns", "shipping"}
 

@@ -27,6 +27,8 @@ def rows(table):
         ("A sofa is 1.299<sup>00</sup> €", "A sofa is 1.299,00 €"),
         ('Postage is £4<span class="price-cents">95</span>', "Postage is £4.95"),
         ('Postage is £4<span style="vertical-align: super">95</span>', "Postage is £4.95"),
+        ('Postage is £4<span class="pence">95</span>', "Postage is £4.95"),
+        ("Postage is £4<sub>95</sub>", "Postage is £4.95"),
         ("Assembly is £30<sup>2</sup>", "Assembly is £30⁽²⁾"),
         ('Assembly is £30<sup><a href="#n">14</a></sup>', "Assembly is £30⁽¹⁴⁾"),
         ("Returns within 30<sup>1</sup> days", "Returns within 30⁽¹⁾ days"),
@@ -60,6 +62,26 @@ def test_a_header_of_two_rows_becomes_one():
     table = """<tr><th rowspan="2">Zone</th><th colspan="2">Price</th></tr><tr><th>Slow</th><th>Fast</th></tr>
         <tr><td>Isles</td><td>£6</td><td>£11</td></tr>"""
     assert rows(table) == [["Zone", "Price Slow", "Price Fast"], ["Isles", "£6", "£11"]]
+
+
+def test_a_sections_title_is_no_part_of_the_header_and_a_span_stops_at_the_headers_end():
+    table = """<thead><tr><th rowspan="3">Zone</th><th>Price</th></tr></thead>
+        <tbody><tr><th colspan="2">North</th></tr><tr><td>Isles</td><td>£6</td></tr></tbody>"""
+    header, section, isles = rows(table)
+    assert (header, section[0], isles) == (["Zone", "Price"], "North", ["Isles", "£6"])
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<p>Postage is <s>£9</s> £5, see <a href="#zones">zones</a>.</p><p hidden>Secret offer.</p>',
+        '<div class="faq-item"><h3>Returns?</h3><p>A month.</p></div><div class="faq-item" hidden>Secret offer.</div>',
+        '<p>Questions?</p><div style="display:none">Secret thanks for your message.</div>',
+    ],
+)
+def test_hidden_text_that_is_no_accordions_stays_hidden(html):
+    text = from_html(f"<main>{html}</main>")
+    assert "Secret" not in text and "£9" not in text
 
 
 def test_spans_have_a_limit():

@@ -72,6 +72,7 @@ def test_the_price_is_what_the_customer_pays(load, content, price):
         ("Name,Harga Modal,Harga Jual\nMug,£4,£9\n", "one of “Harga Modal” and “Harga Jual” the price"),
         ("Item,Quantity,Rate,Value\nRice,5 bags,40,200\nOil,2 tins,30,60\n", "“Rate” may be what the shop pays"),
         ("Part,Bought from,Cost,Qty\nHinge,Acme,£2,40\n", "“Cost” may be what the shop pays"),
+        ("Item,Price,SP,Mgn %\nMug,3,12,75%\n", "“Price” or “SP”"),
         ("Part,Cost\nHinge,£2\n", "“Cost” may be what the shop pays"),
         ("Prices in pence,\nName,Price\nBun,2.55\n", "said to be in pence"),
         ("Prices in pence,\nName,Price\nBun,£2\n", "said to be in pence"),

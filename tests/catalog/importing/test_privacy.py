@@ -34,7 +34,7 @@ def load(write):
         {"": "ask Jo"},
         {"Comments (do not show customers)": "recalled", "Sold to": "Jo", "Cost/kg": "2"},
         {"Bought off": "Acme", "Their ref": "Z9", "BP": "4", "Aisle": "7", "Agent mobile": "07700 900111"},
-        {"Least I would accept": "7", "Supplier size": "XL", "Colour cost": "2"},
+        {"Least I would accept": "7", "Supplier size": "XL", "Colour cost": "2", "Price per case": "40"},
         {"Cost": "4", "Take": "5.5", "Share": "12%"},
     ],
 )
@@ -116,9 +116,33 @@ def test_a_price_list_in_a_document_loses_its_costs_and_a_table_of_zones_does_no
     assert exported("text") == {"fees": (f"{table('Zone', 'Cost')}\n\n| Job | Price |\n|--|--|\n| Hem | £8 |",)}
 
 
+@pytest.mark.parametrize(
+    ("header", "kept"),
+    [
+        ("Name | Price | Bought off | BP", "Name | Price"),
+        ("Artikel | Preis | EK | Spanne", "Artikel | Preis"),
+        ("Wine | Price | Bought from | We pay", "Wine | Price"),
+        ("Product | Cost | Agent | Qty", "Product | Qty"),
+        ("Zone | Shipping cost | Carrier | Price per kg", None),
+        ("Item | Fee | Conditions | Due", None),
+        ("Service | Price | Tracking | Cut-off", None),
+    ],
+)
+def test_only_a_list_of_goods_in_a_document_loses_its_unknown_columns(write, header, kept):
+    import_files(write("list.md", f"| {header} |\n|--|--|--|--|\n| A | £9 | B | 4 |"))
+    assert exported("text")["list"][0].startswith(f"| {kept or header} |\n")
+
+
+@pytest.mark.parametrize("heading", ["Consignor", "Vendor", "Bought from"])
+def test_a_supplier_is_not_taken_for_the_name(load, heading):
+    load(f"{heading},Piece,Price\nJo Moss,Blue vase,30\nAl Fern,Oak stool,45\n")
+    assert attributes() == {"Blue vase": {}, "Oak stool": {}}
+
+
 def test_what_a_status_or_a_page_hides_is_not_told(load):
     load('name,price,status,description\nMug,9,New,<p>Tall.</p><p style="display:none">cost 3</p>\nCup,7,SOLD,\n')
     assert exported("active", "description") == {"Mug": (True, "Tall."), "Cup": (False, "")}
+    assert attributes()["Mug"] == {"status": "New"}
 
 
 @pytest.fixture

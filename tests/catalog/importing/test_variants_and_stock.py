@@ -36,6 +36,11 @@ def test_rows_with_their_own_codes_under_one_name_keep_their_sizes(load, content
     }
 
 
+def test_a_name_that_is_merged_once_for_each_colour_is_one_item(load):
+    load("Name,SKU,Colour,Size,Price\nTee,R-S,Red,S,8\n,R-L,Red,L,9\nTee,B-S,Blue,S,8\n,B-L,Blue,L,9\n")
+    assert len(offered()) == 4 and offered()["B-L"] == ("Tee", [["Colour", "Blue"], ["Size", "L"]], 9)
+
+
 def test_a_code_is_on_sale_once_however_the_next_file_lists_it(load):
     load("Name,SKU,Price\nCoat,C-S,70\nCoat,C-L,75\n")
     load(merged())
