@@ -7,8 +7,6 @@ from django.conf import settings
 
 from desk.models import DeskSettings
 
-_adopted = urlsplit("")
-
 
 def public_url() -> str:
     """Empty if neither names one."""
@@ -21,21 +19,18 @@ def root_url() -> str:
 
 
 def adopt() -> None:
-    """Makes this process answer to the admin's address, and no longer to an earlier one."""
-    global _adopted
-    wanted = urlsplit("" if settings.PUBLIC_URL else public_url())
-    if wanted == _adopted:
-        return
-    hosts = list(settings.ALLOWED_HOSTS)
-    if _adopted.hostname in hosts:
-        hosts.remove(_adopted.hostname)
-    if wanted.hostname:
-        hosts.append(wanted.hostname)
-    settings.ALLOWED_HOSTS, _adopted = hosts, wanted
+    """Makes this process answer to the admin's address.
+
+    An earlier address works until a restart, so that a typo can be undone.
+    """
+    host = urlsplit(public_url()).hostname
+    if host and host not in settings.ALLOWED_HOSTS:
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host]
 
 
-def with_public_scheme(scope: dict[str, Any]) -> dict[str, Any]:
-    """A request for an https address came through a proxy that ended the TLS, whether or not that says so."""
-    if _adopted.scheme == "https" and (b"host", _adopted.netloc.encode()) in scope.get("headers", ()):
+def with_browsers_scheme(scope: dict[str, Any]) -> dict[str, Any]:
+    """A request from the desk's own https page came through a proxy that ended the TLS, whether or not that says so."""
+    headers = dict(scope.get("headers", ()))
+    if headers.get(b"origin") == b"https://" + headers.get(b"host", b""):
         return scope | {"scheme": "https" if scope["type"] == "http" else "wss"}
     return scope

@@ -13,13 +13,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
 http = get_asgi_application()
 
 from conversations.routing import websocket_urlpatterns  # noqa: E402  (needs Django to be set up)
-from desk.address import with_public_scheme  # noqa: E402
+from desk.address import with_browsers_scheme  # noqa: E402
 
 _router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(websocket_urlpatterns)})
 
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
-    scope = with_public_scheme(through_proxies(scope))
+    scope = with_browsers_scheme(through_proxies(scope))
     if settings.RATE_LIMITS:
         step_queue.visitor.set(counted_as((scope.get("client") or [""])[0]))
     # Calling the handler itself would start a thread, which a turn's request has no use for.

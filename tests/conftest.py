@@ -135,7 +135,7 @@ def signed_in(db):
 @pytest.fixture
 def hire(db):
     def hire(role, name=None):
-        user = User.objects.create_user(name or f"user{User.objects.count()}", is_staff=True)
+        user = User.objects.create_user(name or f"user{User.objects.count()}", password="secret", is_staff=True)
         user.groups.add(Group.objects.get(name=role))
         user.client = Client()
         user.client.force_login(user)

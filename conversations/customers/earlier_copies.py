@@ -3,6 +3,8 @@
 import tempfile
 from pathlib import Path
 
+from django.conf import settings
+
 from catalog.importing.runs import run_command
 from desk.backups.set_aside import ATTACHMENTS, DATABASE, kept_databases, kept_with
 
@@ -16,6 +18,7 @@ def erase_from_earlier_copies(owners: list[str], addresses: list[str]) -> list[P
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / DATABASE).symlink_to(database)
             (Path(folder) / ATTACHMENTS).symlink_to(kept_with(database, ATTACHMENTS))
+            (Path(folder) / "mail").symlink_to(settings.DATA_DIR / "mail")  # A restore leaves later mail there.
             variables = {"DESK_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": "", "CHROMA_URL": ""}
             known_by = [*(f"--owner={owner}" for owner in owners), *(f"--address={each}" for each in addresses)]
             if not run_command("erase_from_copy", *known_by, timeout=SECONDS, variables=variables):

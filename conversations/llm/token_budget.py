@@ -6,6 +6,7 @@ from django.db.models import F, QuerySet
 
 from conversations.models import TokenUse, VisitorTokenUse
 from desk.models import DeskSettings
+from desk.models.settings import DEFAULT_TOKEN_BUDGET
 from desk.secrets import derived
 
 VISITORS_SHARE = 0.1
@@ -17,14 +18,20 @@ def share_of_a_visitor(desk: DeskSettings) -> int:
     return max(LEAST_SHARE, int(desk.token_budget * VISITORS_SHARE))
 
 
+def is_in_force(desk: DeskSettings) -> bool:
+    """A load test lifts the default budget, but not one that the owner chose."""
+    return settings.RATE_LIMITS or desk.token_budget != DEFAULT_TOKEN_BUDGET
+
+
 def reserve(desk: DeskSettings, visitor: str, tokens: int) -> str:
     """Returns why the call may not be made, or "". Staff have no `visitor`, and so no share."""
-    if not settings.RATE_LIMITS:
+    if not is_in_force(desk):
         return ""
     with transaction.atomic():
         if not _take(TokenUse, {"day": desk.today()}, tokens, desk.token_budget):
             return "Today's token budget is used up."
-        if visitor and not _take(VisitorTokenUse, _key_of(desk, visitor), tokens, share_of_a_visitor(desk)):
+        has_a_share = bool(visitor) and settings.RATE_LIMITS
+        if has_a_share and not _take(VisitorTokenUse, _key_of(desk, visitor), tokens, share_of_a_visitor(desk)):
             _today(desk).update(tokens=F("tokens") - tokens)
             VisitorTokenUse.objects.filter(**_key_of(desk, visitor)).update(was_refused=True)
             return "This visitor's share of today's token budget is used up."
@@ -32,7 +39,7 @@ def reserve(desk: DeskSettings, visitor: str, tokens: int) -> str:
 
 
 def settle(desk: DeskSettings, visitor: str, difference: int) -> None:
-    if not (settings.RATE_LIMITS and difference):
+    if not (is_in_force(desk) and difference):
         return
     with transaction.atomic():
         _today(desk).update(tokens=F("tokens") + difference)
@@ -52,7 +59,7 @@ def visitors_refused_today(desk: DeskSettings) -> int:
 
 
 def describe(desk: DeskSettings) -> str:
-    if not settings.RATE_LIMITS:
+    if not is_in_force(desk):
         return "It has no budget, as DESK_RATE_LIMITS is off."
     return (
         f"Today it has used {spent_today(desk):,} of its {desk.token_budget:,} tokens, the units that providers bill."

@@ -3,21 +3,30 @@
 from django.db import migrations, models
 
 DEMO_ADDRESSES = ("learner@example.com", "analyst@example.com")
-DEMO_ORDERS = ("1001", "1002", "1003")
+DEMO_ORDERS = {"1001": {"AN-140"}, "1002": {"PR-210", "AN-110"}, "1003": {"AN-220"}}  # With their SKUs.
 
 
 def mark_what_is_the_demos(apps, schema_editor):
-    """A real order may have replaced the demo's, so a task is also known by the address that it was offered to."""
+    """A real order may have replaced the demo's. A task is then known by its address, and a payout by its SKUs."""
     alias = schema_editor.connection.alias
-    orders, tasks, payouts = (
-        apps.get_model("conversations", name).objects.using(alias) for name in ("Order", "Task", "Payout")
+    orders, tasks, payouts, conversations = (
+        apps.get_model("conversations", name).objects.using(alias)
+        for name in ("Order", "Task", "Payout", "Conversation")
     )
     samples = set(orders.filter(is_sample=True).values_list("key", flat=True))
     payouts.filter(order_key__in=samples).update(is_sample=True)
-    for task in tasks.filter(offer__order__in=DEMO_ORDERS, offer__currency="INR"):
-        if task.offer["order"] in samples or task.offer.get("email") in DEMO_ADDRESSES:
+    for payout in payouts.filter(order_key__in=list(DEMO_ORDERS), currency="INR"):
+        if payout.lines and set(payout.lines) <= DEMO_ORDERS[payout.order_key]:
+            payouts.filter(pk=payout.pk).update(is_sample=True)
+    for task in tasks.filter(offer__order__in=list(DEMO_ORDERS), offer__currency="INR"):
+        if task.offer["order"] in samples:
             tasks.filter(pk=task.pk).update(offer=task.offer | {"is_sample": True})
+        elif task.offer.get("email") in DEMO_ADDRESSES:
             payouts.filter(task=task).update(is_sample=True)
+            if task.step == "confirmation":
+                conversations.filter(pk=task.conversation_id).update(awaits="")
+            task.delete()
+    payouts.filter(is_sample=True).exclude(order_key__in=samples).delete()
     payouts.filter(is_sample=True, state="sending").update(state="to_do")
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import npgettext, pgettext
 
 from catalog.evidence import Money
 from conversations.assistant import localised
-from conversations.orders.statuses import status_text
+from conversations.orders.statuses import is_among, status_text
 from desk.languages import ENGLISH
 from desk.lists import read_amounts, read_statuses
 from desk.models import DeskSettings
@@ -51,7 +51,7 @@ class Decision:
 
 def decide(case: Case, desk: DeskSettings) -> Decision:
     allowed = read_statuses(desk.cancellable_statuses if case.is_cancellation else desk.refundable_statuses)
-    if case.status not in allowed:
+    if not is_among(case.status, allowed):
         return Decision(Verdict.DECLINED, "order status", lazy(_wrong_status, str)(case.status))
     left = case.total - case.already_refunded
     if case.amount.amount > left or not (case.amount.amount > 0 or case.is_cancellation):

@@ -15,6 +15,7 @@ from catalog.models import Shop
 from catalog.shops.connections import api_of
 from catalog.text.words import code_of
 from conversations.models import Payout, Task
+from conversations.orders.statuses import is_among
 from desk.lists import read_statuses
 from desk.models import DeskSettings
 
@@ -97,7 +98,7 @@ def _refuse_if_changed(payout: Payout, shop: Shop, order: ShopOrder, request: Re
     desk = DeskSettings.load()
     allowed = read_statuses(desk.cancellable_statuses if request.is_cancellation else desk.refundable_statuses)
     # A cancellation may have been carried out in part.
-    if order.status not in allowed and not (request.is_cancellation and order.status == "cancelled"):
+    if not is_among(order.status, allowed) and not (request.is_cancellation and order.status == "cancelled"):
         raise Declined(f"The order's status has become “{order.status}” since this was approved.")
     if request.is_cancellation and order.parcels and "shipped" not in allowed:
         raise Declined("A parcel has been sent since this was approved.")

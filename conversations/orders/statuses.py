@@ -1,4 +1,6 @@
-"""Translates the order statuses that most shops use."""
+"""The order statuses that most shops use."""
+
+from collections.abc import Collection
 
 from django.utils.translation import pgettext_lazy
 
@@ -19,3 +21,8 @@ _COMMON = {
 def status_text(status: str) -> str:
     """Any other status is shown as the shop wrote it."""
     return str(_COMMON.get(status, status))
+
+
+def is_among(status: str, allowed: Collection[str]) -> bool:
+    """For the refund rules, an order that has partly left has been shipped."""
+    return status in allowed or (status == "partly shipped" and "shipped" in allowed)

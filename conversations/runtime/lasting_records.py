@@ -1,8 +1,9 @@
 """What a restore must not undo: customers stay erased, and money that was paid back is not paid again."""
 
 from dataclasses import dataclass
-from uuid import UUID
+from datetime import datetime
 
+from django.core.management import CommandError
 from django.db import DatabaseError, transaction
 
 from catalog.entries.snapshots import batches
@@ -12,7 +13,7 @@ from conversations.models import Conversation, Payout, Task
 from conversations.orders import task_state
 from conversations.orders.approvals import editing_task
 from desk import audit
-from desk.commands import share_the_secret_key
+from desk.commands import migrate_if_needed
 from desk.models import AuditEvent
 
 State = Payout.State
@@ -20,32 +21,51 @@ State = Payout.State
 
 @dataclass(frozen=True)
 class LastingRecords:
-    erased: list[UUID]
+    began_at: datetime | None  # The audit log's first event, which every backup of this desk has too.
+    erasures: list[AuditEvent]
     payouts: list[Payout]
 
 
 def read() -> LastingRecords | None:
-    """From the data that is about to be replaced. None if there is none, or it cannot be read."""
+    """From the data that is about to be replaced. None if that cannot be read."""
     try:
-        erasures = AuditEvent.objects.filter(action="erasure", outcome="erased")
-        erased = [id_ for id_ in erasures.values_list("conversation", flat=True) if id_]
-        records = LastingRecords(erased, list(Payout.objects.all()))
-        share_the_secret_key()  # By which the backup is known to be this desk's.
-    except DatabaseError:
+        migrate_if_needed()
+        erasures = AuditEvent.objects.filter(action="erasure", outcome="erased").order_by("id")
+        return LastingRecords(_began_at(), list(erasures), list(Payout.objects.all()))
+    except (DatabaseError, CommandError):
         return None
-    return records
 
 
-def apply_again(records: LastingRecords) -> str:
-    """Returns a sentence on what was done."""
-    payouts = sum(map(_keep, records.payouts))
-    conversations = 0
-    for ids in batches(records.erased):
+def apply_again(records: LastingRecords | None) -> str:
+    """Returns what was done, in words."""
+    if records is None:
+        return (
+            "Warning: the earlier data could not be read, so its erasures and refunds since the backup are lost. "
+            "Repeat those erasures, and import your orders with their refunded column."
+        )
+    is_this_desks = records.began_at == _began_at()
+    erased = f"Erased since the backup, and again now: {_erase_again(records.erasures):,} conversations."
+    if is_this_desks:
+        return f"{erased} Made since, and still on record: {sum(map(_keep, records.payouts)):,} refunds."
+    return f"{erased} The backup is another desk's, so this one's {len(records.payouts):,} refunds were not kept."
+
+
+def _began_at() -> datetime | None:
+    return AuditEvent.objects.order_by("id").values_list("at", flat=True).first()
+
+
+def _erase_again(erasures: list[AuditEvent]) -> int:
+    """Each stays in the log, as a later restore may bring back a conversation that this backup lacks."""
+    logged = set(AuditEvent.objects.filter(action="erasure", outcome="erased").values_list("conversation", flat=True))
+    unlogged = [event for event in erasures if event.conversation not in logged]
+    for event in unlogged:
+        event.pk = None
+    AuditEvent.objects.bulk_create(unlogged)
+    count = 0
+    for ids in batches(event.conversation for event in erasures):
         for owner in set(Conversation.objects.filter(pk__in=ids).values_list("owner", flat=True)):
-            conversations += erasure.erase_customer(owner, audit.COMMAND)
-    return (
-        f"Since the backup: {conversations:,} erased conversations stay erased, and {payouts:,} refunds stay on record."
-    )
+            count += erasure.erase_customer(owner, audit.COMMAND)
+    return count
 
 
 @transaction.atomic

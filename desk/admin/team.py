@@ -72,7 +72,8 @@ class KeepsAnAdministrator(admin.ModelAdmin):
 
 def _has_an_administrator() -> bool:
     backend = "django.contrib.auth.backends.ModelBackend"
-    return User.objects.with_perm("auth.change_user", backend=backend).filter(is_staff=True).exists()
+    allowed = User.objects.with_perm("auth.change_user", backend=backend).filter(is_staff=True)
+    return any(user.has_usable_password() for user in allowed)
 
 
 @admin.register(User)
@@ -84,6 +85,9 @@ class StaffAdmin(KeepsAnAdministrator, CheckboxesMixin, UserAdmin):
         ("Further rights", {"fields": ["is_staff", "is_superuser", "user_permissions"], "classes": ["collapse"]}),
     )
     add_fieldsets = ((None, {"fields": ["username", "first_name", "email", "groups", "password1", "password2"]}),)
+
+    def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._guarded(super().user_change_password, request, *args, **kwargs)
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("groups")

@@ -33,7 +33,7 @@ _OWN_TABLES = ("desk_", "catalog_", "conversations_", "auth_", "axes_", "django_
 @dataclass(frozen=True)
 class Restored:
     made: str
-    is_this_desks: bool  # Whether the data that it replaced had the same secret key.
+    is_key_known: bool  # Backups from before 0.3.0 have no trace of a DESK_SECRET_KEY.
 
 
 def holds_data() -> bool:
@@ -52,11 +52,10 @@ def restore_backup(path: Path, under_any_key: bool = False) -> Restored:
         with ZipFile(path) as archive, ExitStack() as staged:
             manifest = json.loads(archive.read(MANIFEST))
             _check(path, archive, manifest, under_any_key)
-            is_this_desks = _was_made_under(manifest, settings.SECRET_KEY) is True
             files = _stage_files(archive, manifest["secret_key"], staged)
             with _fresh_database(files):
                 _restore_tables(archive, manifest)
-            return Restored(manifest["made"], is_this_desks)
+            return Restored(manifest["made"], _was_made_under(manifest, settings.SECRET_KEY) is not None)
     except (BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, ValidationError) as error:
         raise BackupProblem(f"{path} is damaged, or is not a Factdesk backup ({error}). Nothing was changed.") from None
     except OSError as error:
@@ -144,7 +143,10 @@ def _fresh_database(files: dict[Path, Path]) -> Iterator[None]:
             _put_in_place(files, moves)
         return
     path = Path(connection.settings_dict["NAME"])
+    is_blank = _is_blank()
     connection.close()
+    if is_blank:  # Opening an empty data folder made it, and it is not worth keeping.
+        _remove(path)
     _remove(staged := path.with_suffix(".restoring"))
     connection.settings_dict["NAME"] = staged
     try:
@@ -161,6 +163,13 @@ def _fresh_database(files: dict[Path, Path]) -> Iterator[None]:
         connection.close()
         connection.settings_dict["NAME"] = path
         _remove(staged)
+
+
+def _is_blank() -> bool:
+    try:
+        return not connection.introspection.table_names()
+    except DatabaseError:
+        return False
 
 
 def _put_in_place(files: dict[Path, Path], moves: set_aside.Moves) -> None:

@@ -1,5 +1,3 @@
-from urllib.parse import urlsplit
-
 import pytest
 from django.forms import model_to_dict
 
@@ -79,23 +77,18 @@ def test_a_colleague_with_no_role_is_pointed_out(admin_client):
     assert "has no role" in admin_client.post("/admin/auth/user/add/", account, follow=True).text
 
 
-@pytest.fixture
-def forgets_the_address(settings, monkeypatch):
-    settings.ALLOWED_HOSTS = ["testserver"]
-    monkeypatch.setattr("desk.address._adopted", urlsplit(""))
-
-
 def test_the_address_from_the_admin_is_answered_and_is_in_the_tag_the_script_and_mail(
-    forgets_the_address, admin_client, client, customer
+    settings, admin_client, client, customer
 ):
+    settings.ALLOWED_HOSTS = ["testserver"]
     assert client.get("/widget.js", headers={"Host": "help.shop.example"}).status_code == 400
     admin_client.post(url("address"), {"public_url": "Help.Shop.example/admin/"})
     assert '"https://help.shop.example"' in client.get("/widget.js", headers={"Host": "help.shop.example"}).text
     assert "https://help.shop.example/widget.js" in admin_client.get(url("widget")).text
     customer.say("get me a person")
     assert "https://help.shop.example/staff/" in Outgoing.objects.get(purpose="hand-over alert").payload["body"]
-    admin_client.post(url("address"), opened(admin_client, "address") | {"public_url": "https://new.shop.example"})
-    assert client.get("/widget.js", headers={"Host": "help.shop.example"}).status_code == 400
+    admin_client.post(url("address"), opened(admin_client, "address") | {"public_url": "https://hlep.shop.example"})
+    assert admin_client.get(url("address"), headers={"Host": "help.shop.example"}).status_code == 200
 
 
 @pytest.mark.parametrize("written", ["https://shop.example/desk", "ftp://shop.example", 'shop.example"', "a.example:0"])

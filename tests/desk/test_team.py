@@ -17,14 +17,16 @@ def test_the_last_administrator_cannot_step_down_until_there_is_another(hire, wi
     last = hire("Administrator")
     page = edit_oneself(last, without).text
     assert "no active administrator would be left" in page and "successfully" not in page
-    assert User.objects.get().has_perm("auth.change_user")
+    assert User.objects.get().has_perm("auth.change_user") and User.objects.get().has_usable_password()
     hire("Administrator")
     edit_oneself(last, without)
     assert not User.objects.get(pk=last.pk).has_perm("auth.change_user")
 
 
-def test_nor_can_they_delete_their_account_or_their_role(hire):
+def test_nor_can_they_give_up_their_account_password_or_role(hire):
     last, role = hire("Administrator"), Group.objects.get(name="Administrator")
     last.client.post(f"/admin/auth/user/{last.pk}/delete/", {"post": "yes"})
+    last.client.post(f"/admin/auth/user/{last.pk}/password/", {"usable_password": "false", "unset-password": "yes"})
+    last.client.force_login(User.objects.get())
     last.client.post("/admin/auth/group/", {"action": "delete_selected", "_selected_action": role.pk, "post": "yes"})
-    assert User.objects.get().has_perm("auth.change_user")
+    assert User.objects.get().has_perm("auth.change_user") and User.objects.get().has_usable_password()

@@ -11,7 +11,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.photos import PDF
-from tests.served.harness import Chat
+from tests.served.harness import Chat, eventually
 from tests.served.model import streamed
 from tests.served.test_socket import open_socket
 
@@ -107,6 +107,18 @@ def test_an_upload_that_the_disk_has_no_room_for_is_refused_in_words(serving):
         answer = coming_from(desk, "192.0.2.8").post(path, files=file, headers=token)
         assert answer.status_code == 503 and "cannot take files just now" in answer.json()["error"]
         assert "£320" in chat.say(PRICE)["text"] and "Traceback" not in desk.log
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_the_owner_can_sign_in_at_an_https_address_whether_or_not_it_has_its_certificate_yet(guarded, scheme):
+    guarded.manage("configure", "public_url=https://help.shop.example")
+    browser, host = coming_from(guarded, "192.0.2.10"), {"Host": "help.shop.example"}
+    eventually(lambda: browser.get("/admin/login/", headers=host).status_code == 200)
+    token = browser.get("/admin/login/").cookies["csrftoken"]
+    form = {"username": "admin", "password": guarded.passwords["admin"], "csrfmiddlewaretoken": token}
+    headers = host | {"Origin": f"{scheme}://help.shop.example", "Cookie": f"csrftoken={token}"}
+    answer = browser.post("/admin/login/", data=form, headers=headers)
+    assert answer.status_code == 302 and ("Secure" in answer.headers["Set-Cookie"]) == (scheme == "https")
 
 
 def test_metrics_need_the_token_and_logs_hold_no_message(guarded, model):

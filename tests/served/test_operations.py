@@ -35,6 +35,7 @@ def test_a_backup_made_while_customers_chat_is_whole(desk, new_desk):
             stop.set()
     assert file.stat().st_mode & 0o077 == 0 and "Stop it first" in desk.run("restore", file, "--replace").stderr
     new_desk.manage("restore", file)
+    assert not kept(new_desk)
     assert "--replace" in new_desk.run("restore", file).stderr
     assert (
         new_desk.execute("print(sum(c.last_seq for c in Conversation.objects.all()) - Message.objects.count())") == "0"
@@ -103,6 +104,7 @@ def test_a_secret_key_from_the_environment_is_not_in_the_backup_and_is_needed_to
 @embedded_only
 def test_a_backup_names_a_missing_file_and_an_erasure_reaches_what_a_restore_set_aside(serving):
     with serving() as desk:
+        desk.manage("backup", before_them := desk.folder / "early.zip")
         (gone := Chat(desk)).say("My name is Quillon")
         gone.send_file("receipt.pdf", PDF)
         (later := Chat(desk)).say("My name is Zephyrine")
@@ -113,8 +115,9 @@ def test_a_backup_names_a_missing_file_and_an_erasure_reaches_what_a_restore_set
     assert f"from this backup: 1, such as {file.name}" in desk.run("backup", desk.folder / "gappy.zip").stderr
 
     desk.manage("erase_customer", "--conversation", gone.id)
-    assert "1 erased conversations stay erased" in desk.manage("restore", backup, "--replace")
-    assert b"Zephyrine" in (data / "desk.before-restore").read_bytes()
+    desk.manage("restore", before_them, "--replace")
+    assert "again now: 1 conversations" in desk.manage("restore", backup, "--replace")
+    assert b"Zephyrine" in (data / "desk-1.before-restore").read_bytes()
     desk.manage("erase_customer", "--conversation", later.id)
     stored = b"".join(path.read_bytes() for path in data.glob("desk*")).lower()
     assert kept(desk) and b"quillon" not in stored and b"zephyrine" not in stored and not file.exists()

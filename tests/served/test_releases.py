@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import uuid
 from contextlib import closing
 from pathlib import Path
 
@@ -75,7 +76,9 @@ def test_an_upgrade_keeps_stored_columns_public_and_holds_back_new_ones(desk):
     shutil.unpack_archive(RELEASES[0] / "data.tar.xz", desk.folder)
     with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
         database.execute("UPDATE catalog_attribute SET name = 'kiln' WHERE name = 'weight'")
-    desk.import_text("name,price,Kiln,Shelf\nJug,£5,Gas,B2\n")
+        database.execute("UPDATE catalog_attribute SET name = 'notes' WHERE name = 'warranty'")
+    desk.import_text("name,price,Kiln,Shelf,Notes\nJug,£5,Gas,B2,Chipped\n")
+    assert query(desk, "SELECT 1 FROM catalog_attribute WHERE name = 'notes'")
     told = "SELECT name FROM catalog_attribute JOIN catalog_entry ON entry_id = catalog_entry.id WHERE title = 'Jug'"
     assert query(desk, told) == [("kiln",)] and "nobody chose to publish: " in desk.run("doctor").stdout
 
@@ -91,6 +94,24 @@ def test_an_upgrade_takes_away_the_demos_refund_rules_but_not_the_owners(desk, w
             database.execute("UPDATE desk_auditevent SET detail = ? WHERE action = 'settings'", [change])
     desk.manage("configure")
     assert query(desk, "SELECT refund_window_days, auto_approval_limit FROM desk_desksettings") == rules
+
+
+def test_restoring_a_backup_over_data_that_is_not_yet_upgraded_keeps_a_later_refund(desk):
+    release = RELEASES[0].with_name("0.7")
+    shutil.unpack_archive(release / "data.tar.xz", desk.folder)
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
+        database.execute("UPDATE conversations_payout SET key = ?, task_id = NULL", [uuid.uuid4().hex])
+    assert "still on record: 1 refunds" in desk.manage("restore", release / "backup.zip", "--replace")
+    assert query(desk, "SELECT count(*) FROM conversations_payout") == [(2,)]
+
+
+@pytest.mark.parametrize(("sku", "left"), [("PR-210", 0), ("MY-OWN", 1)])
+def test_an_upgrade_deletes_a_refund_that_the_demo_left_on_a_real_order(desk, sku, left):
+    shutil.unpack_archive(RELEASES[0].with_name("0.7") / "data.tar.xz", desk.folder)
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
+        database.execute("UPDATE conversations_payout SET currency = 'INR', lines = ?", [json.dumps({sku: 1})])
+    desk.manage("configure")
+    assert query(desk, "SELECT count(*) FROM conversations_payout") == [(left,)]
 
 
 def test_an_upgrade_masks_a_card_number_that_the_first_release_stored(desk):

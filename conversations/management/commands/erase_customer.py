@@ -10,6 +10,7 @@ from conversations.chat import transcript
 from conversations.customers import earlier_copies, erased_words, erasure
 from conversations.models import Conversation
 from desk import audit
+from desk.backups.set_aside import kept_databases
 from desk.commands import DeskCommand
 
 
@@ -29,7 +30,8 @@ class Command(DeskCommand):
             owners = list(Conversation.objects.filter(pk=conversation).values_list("owner", flat=True))
         else:
             owners = erasure.owners_with(email or "")
-        owners = erasure.owners_joined_to(owners)
+        if not email:  # Whoever only typed an address is found by it, but their other addresses lead no further.
+            owners = erasure.owners_joined_to(owners)
         addresses = [email] if email else erasure.proven_addresses_of(owners)
         count = sum(erasure.erase_customer(owner, audit.COMMAND) for owner in owners)
         if connection.vendor == "sqlite":
@@ -37,5 +39,6 @@ class Command(DeskCommand):
         if failed := earlier_copies.erase_from_earlier_copies(owners, addresses):
             raise CommandError(f"Conversations erased here: {count:,}. {earlier_copies.warning_about(failed)}")
         if not count:
-            raise CommandError("No conversation of such a customer was found.")
+            copies = " Any in the copies from before a restore were erased." if kept_databases() else ""
+            raise CommandError(f"No conversation of such a customer was found.{copies}")
         self.stdout.write(f"Erased {count:,} conversation{pluralize(count)}, with the customer's notes and mail.")

@@ -15,6 +15,6 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, owner: list[str], address: list[str], **options: Any) -> None:
         owners = [*owner, *(each for known in address for each in erasure.owners_with(known))]
-        for each in erasure.owners_joined_to(owners):
+        for each in set(owners):
             erasure.erase_customer(each, audit.COMMAND)
         erased_words.purge()

@@ -34,13 +34,14 @@ class Command(DeskCommand):
             with index.ownership():
                 if _a_cluster_is_serving():
                     raise CommandError(STILL_SERVING)
-                if not replace and _may_hold_data():
+                has_data = _may_hold_data()
+                if has_data and not replace:
                     raise CommandError(f"{database_name()} is not empty. Add --replace to restore over it.")
-                lasting = lasting_records.read()
+                lasting = lasting_records.read() if has_data else None
                 restored = restore_backup(path, other_key)
                 migrate_if_needed(always=True)
                 index.discard_index()
-                if lasting and restored.is_this_desks:
+                if has_data:
                     self.stdout.write(lasting_records.apply_again(lasting))
         except Timeout:
             raise CommandError(STILL_SERVING) from None
@@ -51,7 +52,11 @@ class Command(DeskCommand):
         self.stdout.write(
             f"Restored the desk as it was at {restored.made[:19]} UTC. The server rebuilds the search index."
         )
-        if replace and (kept := kept_name(DATABASE)).exists():
+        if not restored.is_key_known:
+            self.stdout.write(
+                "This backup does not say which secret key it had. Check that DESK_SECRET_KEY is the same."
+            )
+        if has_data and (kept := kept_name(DATABASE)).exists():
             self.stdout.write(f"The earlier data is in {kept}. Delete *.before-restore* there once you are sure.")
 
 

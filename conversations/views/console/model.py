@@ -33,7 +33,7 @@ _PRINTABLE = RegexValidator(r"\A[!-~]+\Z", "It has a space or a character that n
 class ModelForm(forms.Form):
     provider = forms.ChoiceField(
         choices=[*PROVIDERS.items(), (OTHER, "Another address")],
-        help_text="The company that runs the AI, and bills you for it.",
+        help_text="The company that runs the AI, and bills you for it. Each offers several AIs, called models.",
     )
     address = forms.CharField(
         required=False, max_length=500, help_text="Of a server that has OpenAI's API, such as https://llm.example/v1."
@@ -45,7 +45,7 @@ class ModelForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="A long password from your account with the provider. It is stored encrypted, and never shown again.",
     )
-    model = forms.CharField(required=False, max_length=200, help_text="Which of the provider's AIs writes the replies.")
+    model = forms.CharField(required=False, max_length=200)
     check_model = forms.CharField(
         label="Model for second opinions",
         required=False,

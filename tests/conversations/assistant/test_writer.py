@@ -146,8 +146,8 @@ def test_the_prompt_and_the_text_that_is_checked_are_bounded(customer, write):
     assert len(customer.last_message().text) < 12_000
 
 
-def test_no_call_is_larger_than_what_is_left_of_the_budget(customer, settings):
-    settings.RATE_LIMITS = True
+def test_no_call_is_larger_than_what_is_left_of_the_budget(customer):
+    configure(daily_token_budget=1_000_000)
     customer.say(PRICE, "It costs £320.")
     spent = customer.requests[0].tokens + 10
     configure(daily_token_budget=spent + 100)

@@ -2,11 +2,13 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from io import StringIO
 from pathlib import Path
 
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
@@ -61,6 +63,15 @@ def test_erasure_reaches_each_browser_that_proved_the_address_and_no_other(garde
     assert "This deletes 4 conversations" in admin_client.get(f"{laptop.page}erase").text
     admin_client.post(f"{laptop.page}erase")
     assert list(Conversation.objects.all()) == [stranger.conversation]
+
+
+def test_an_address_that_someone_only_left_does_not_lead_to_their_other_browsers(garden):
+    giver, signed_in = Customer(), Customer(id="c1", email="moss@example.com")
+    Conversation.objects.filter(pk=giver.conversation.pk).update(
+        proven_email="moss@example.com", contact_email="gift@example.com"
+    )
+    call_command("erase_customer", "--email", "gift@example.com", stdout=StringIO())
+    assert list(Conversation.objects.all()) == [signed_in.conversation]
 
 
 def test_erasure_takes_what_staff_had_attached_for_the_customer_and_not_yet_sent(customer, admin_client):

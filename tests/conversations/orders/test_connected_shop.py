@@ -312,3 +312,10 @@ def test_an_order_that_leaves_after_the_approval_is_not_cancelled(fern, api_shop
     requested(fern, "cancel order 1002")
     api_shop.orders[502].meta = [FULFILLED]
     assert sent().state != "done" and not api_shop.orders[502].is_cancelled and paid(api_shop, 502) == []
+
+
+@pytest.mark.parametrize("api_shop", ["woocommerce"], indirect=True)
+def test_an_order_that_has_partly_left_can_be_refunded(fern, api_shop):
+    api_shop.orders[502].meta = [FULFILLED | {"value": "partially_fulfilled"}]
+    requested(fern, "refund order 1002")
+    assert sent().state == "done" and paid(api_shop, 502) == [85]
