@@ -6,10 +6,10 @@ import time
 from datetime import date
 from decimal import Decimal
 
-from catalog.evidence import Detail, Money, Offer, Record
+from catalog.records import Detail, Money, Offer, Record
 from catalog.search.embeddings import load_embedder
 from catalog.text.sections import split_sections
-from conversations.assistant.factcheck import Grounds, check
+from conversations.assistant.factcheck import CheckContext, check
 
 POLICY = "Leave within 10 days of the start and we refund the whole fee. The money arrives in 7 working days."
 DRAFTS = [
@@ -30,23 +30,23 @@ def course(id_: int, title: str, price: int) -> Record:
     return Record(id_, "item", offer.key, title, body="Learn by doing.", all_offers=(offer,), details=details)
 
 
-def milliseconds(draft: str, grounds: Grounds) -> float:
+def milliseconds(draft: str, context: CheckContext) -> float:
     start = time.perf_counter()
-    check(draft, grounds, load_embedder().similarities)
+    check(draft, context, load_embedder().similarities)
     return 1000 * (time.perf_counter() - start)
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "desk.settings")
     refunds = Record(3, "policy", "refunds", "Refunds", sections=split_sections(POLICY))
-    grounds = Grounds(
+    context = CheckContext(
         (course(1, "Python from Zero", 8900), course(2, "Linux Essentials", 7200), refunds), (1, 2), date.today()
     )
-    times = [milliseconds(draft, grounds) for _ in range(100) for draft in DRAFTS]
+    times = [milliseconds(draft, context) for _ in range(100) for draft in DRAFTS]
     print(f"A check: median {statistics.median(times):.1f} ms, p95 {statistics.quantiles(times, n=20)[-1]:.1f} ms")
     for name, piece in LONG_DRAFTS.items():
         lengths = (2500, 5000, 10_000, 20_000)
-        best = [min(milliseconds((piece * length)[:length], grounds) for _ in range(3)) for length in lengths]
+        best = [min(milliseconds((piece * length)[:length], context) for _ in range(3)) for length in lengths]
         print(f"  {name}:", ", ".join(f"{n:,} characters {ms:.0f} ms" for n, ms in zip(lengths, best, strict=True)))
 
 

@@ -9,7 +9,6 @@ from django.views.decorators.csrf import csrf_exempt
 from catalog.entries import privacy
 from catalog.entries.export import lines_of
 from catalog.entries.snapshots import read_states
-from catalog.evidence import ITEM
 from catalog.importing import json_files
 from catalog.importing.apply import Busy, apply_plan, only_import
 from catalog.importing.diff import plan_import
@@ -18,6 +17,7 @@ from catalog.importing.runs import checked, with_desk_zone
 from catalog.importing.schema import ANY, BadValue, ImportRefused, IncomingEntry, Options, Reading
 from catalog.importing.validation import validate
 from catalog.models import ApiToken, Variant
+from catalog.records import ITEM
 from desk.models import DeskSettings
 from desk.security import bearer_token
 

@@ -6,9 +6,9 @@ from django.db import models
 from django.http import HttpRequest
 from django.utils import timezone
 
-from catalog.evidence import Money
-from catalog.search.lookup import shared_library
-from conversations.analytics import scenarios
+from catalog.records import Money
+from catalog.search.engine import search_engine
+from conversations.chat import scenarios
 from conversations.models import Order, Outgoing, SavedReply, Scenario, ScenarioTurn, Tag
 from desk.models import DeskSettings
 
@@ -44,8 +44,8 @@ class ScenarioAdmin(admin.ModelAdmin):
 
     @admin.action(description="Replay the selected scenarios, with no model", permissions=["view"])
     def replay(self, request: HttpRequest, queryset: Any) -> None:
-        library, desk = shared_library(), DeskSettings.load()
-        results = [result for scenario in queryset for result in scenarios.replay(scenario, library, desk)]
+        engine, desk = search_engine(), DeskSettings.load()
+        results = [result for scenario in queryset for result in scenarios.replay(scenario, engine, desk)]
         wrong = [result for result in results if not result.is_right]
         score = f"{len(results) - len(wrong)} of {len(results)} turns are right."
         if skipped := ScenarioTurn.objects.filter(scenario__in=queryset, is_skipped=True).count():

@@ -2,11 +2,13 @@
 
 from django.urls import path, re_path
 
-from conversations.consumers import base, customer, staff
+from conversations.channels.web.consumers import CustomerConsumer, WidgetConsumer
+from conversations.inbox.consumers import StaffConsumer
+from conversations.realtime.consumers import NotFoundConsumer
 
 websocket_urlpatterns = [
-    path("ws/chat", customer.CustomerConsumer.as_asgi()),
-    path("ws/embed", customer.WidgetConsumer.as_asgi()),
-    path("ws/staff", staff.StaffConsumer.as_asgi()),
-    re_path("", base.NotFoundConsumer.as_asgi()),
+    path("ws/chat", CustomerConsumer.as_asgi()),
+    path("ws/embed", WidgetConsumer.as_asgi()),
+    path("ws/staff", StaffConsumer.as_asgi()),
+    re_path("", NotFoundConsumer.as_asgi()),
 ]

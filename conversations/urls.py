@@ -3,11 +3,24 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from conversations.views import api, attachments, chat, customer_data, health, memory_lab, orders_api, widget
-from conversations.views.console import fixes, home, mail, model, playground, question_runs
-from conversations.views.console import widget as console_widget
-from conversations.views.staff import actions, audit, auth, composer, exports, inbox, learning, reports, tasks
-from conversations.views.staff import attachments as staff_attachments
+from conversations.channels import api, attachments, customer_data
+from conversations.channels.web import chat, widget
+from conversations.console.views import (
+    fixes,
+    home,
+    learning,
+    mail,
+    memory_lab,
+    model,
+    playground,
+    question_runs,
+    reports,
+)
+from conversations.console.views import widget as console_widget
+from conversations.inbox.views import actions, audit, auth, composer, exports, inbox, tasks
+from conversations.inbox.views import attachments as staff_attachments
+from conversations.orders import api as orders_api
+from conversations.runtime import health
 
 _chat = [
     path("", chat.page, name="page"),

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from catalog import api as catalog_api
-from catalog.shops import webhooks
+from catalog.sources.shops import webhooks
 from conversations import urls as conversation_urls
 from desk import theme
 

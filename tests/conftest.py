@@ -15,8 +15,8 @@ from hypothesis import settings as hypothesis_settings
 
 from catalog.importing import advice
 from catalog.search.embeddings import load_embedder
-from catalog.search.index import Index, Shelves, discard_index
-from catalog.search.lookup import shared_library
+from catalog.search.engine import search_engine
+from catalog.search.index import Index, VectorStore, discard_index
 from desk.models import AuditEvent
 from tests.fake_shops.fixtures import api_shop, fake  # noqa: F401
 from tests.mailbox import Mailbox
@@ -51,13 +51,13 @@ def embedder():
 
 
 @pytest.fixture
-def library(db, embedder, settings, tmp_path):
+def engine(db, embedder, settings, tmp_path):
     """Each test has a new database, so it needs a new index and lexicon too."""
     settings.DATA_DIR, settings.MEDIA_ROOT = tmp_path, tmp_path / "attachments"
-    shared_library.cache_clear()
-    yield shared_library()
-    shared_library().index.close()
-    shared_library.cache_clear()
+    search_engine.cache_clear()
+    yield search_engine()
+    search_engine().index.close()
+    search_engine.cache_clear()
 
 
 @pytest.fixture(scope="session")
@@ -78,24 +78,24 @@ def garden_template(django_db_setup, django_db_blocker, embedder, tmp_path_facto
 def garden_vectors(garden_template, tmp_path_factory):
     """The garden's Chroma index, kept open for reading. Opening it takes longer than most tests."""
     (index,) = (garden_template[1] / "index").iterdir()
-    shelves = Shelves(shutil.copytree(index, tmp_path_factory.mktemp("vectors") / "index"))
-    shelves.close = lambda: None
-    return shelves
+    vector_store = VectorStore(shutil.copytree(index, tmp_path_factory.mktemp("vectors") / "index"))
+    vector_store.close = lambda: None
+    return vector_store
 
 
 @pytest.fixture
-def garden(garden_template, library, settings, request):
+def garden(garden_template, engine, settings, request):
     rows, folder = garden_template
     with transaction.atomic():  # Foreign keys are checked at its end, so the order of the tables does not matter.
         for model, values in rows.items():
             model._base_manager.bulk_create(model(**each) for each in values)
     if settings.IS_CLUSTER:
         discard_index()  # Collections on a Chroma server cannot be copied.
-        library.index.catch_up()
+        engine.index.catch_up()
     else:
-        library.index.shelves = request.getfixturevalue("garden_vectors")
+        engine.index.vector_store = request.getfixturevalue("garden_vectors")
         shutil.copytree(folder / "index", settings.DATA_DIR / "index")  # The first write moves the index to this copy.
-    return library
+    return engine
 
 
 @pytest.fixture

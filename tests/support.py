@@ -21,14 +21,14 @@ from catalog.importing.runs import checked, import_now, with_desk_choices
 from catalog.importing.schema import Options
 from catalog.models import Variant
 from conversations.assistant.drafting.requests import Completion, ToolCall
+from conversations.channels.buttons import perform
 from conversations.chat import transcript
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation
 from conversations.orders import lookups
-from conversations.pipeline import turns
-from conversations.pipeline.model_calls import Calls
-from conversations.pipeline.trace import Stopwatch
-from conversations.views.chat_actions import perform
+from conversations.turns import turn as turns
+from conversations.turns.model_calls import Calls
+from conversations.turns.trace import Stopwatch
 from desk.models import DeskSettings
 
 GARDEN = Path(__file__).parent / "shops" / "garden"

@@ -16,9 +16,9 @@ from catalog.admin.inlines import AttributeInline, VariantInline, match_the_stoc
 from catalog.admin.ownership import connected_shop, feed_of
 from catalog.entries.snapshots import differences
 from catalog.entries.versions import delete_entries, record_changes, set_active
-from catalog.evidence import FAQ, ITEM, POLICY, Money
 from catalog.importing.privacy import attributes_to_decide
 from catalog.models import Entry, Faq, Item, Policy, Variant
+from catalog.records import FAQ, ITEM, POLICY, Money
 from desk.models import DeskSettings
 
 VERSIONS_SHOWN = 200
@@ -190,7 +190,7 @@ class PolicyAdmin(EntryAdmin):
 class FaqAdmin(EntryAdmin):
     kind = FAQ
     form = TextForm
-    labels = {"title": "Question", "keywords": "Other ways to ask", "body": "Answer"}
+    labels = {"title": "ChoiceNeeded", "keywords": "Other ways to ask", "body": "Answer"}
     help_texts = {"keywords": "One on each line. They help to find this answer, and are never quoted."}
     fields = ["title", "keywords", "body", "about", "key", "active", "starts", "ends", "seen_version"]
     list_display = ["title", "about", "active", "version"]

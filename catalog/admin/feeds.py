@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from catalog.admin.import_forms import FeedForm, ReadingOptionsForm
 from catalog.entries.versions import set_active
-from catalog.feeds.schedule import read_in_a_process
 from catalog.models import ApiToken, Entry, Feed
+from catalog.sources.feeds.schedule import read_in_a_process
 from desk.scheduler import run_in_background
 
 

@@ -8,13 +8,13 @@ from django.utils.safestring import SafeString
 
 from catalog.admin.errors import as_form_error
 from catalog.admin.ownership import shops_fields
-from catalog.evidence import Money
 from catalog.importing.cells import AttributeReader, DateReader, yes_or_no
 from catalog.importing.offers import check_period
 from catalog.importing.prices import PriceReader, currency_code
 from catalog.importing.runs import with_desk_zone
 from catalog.importing.schema import BadValue, Options
 from catalog.models import Attribute, Entry, Variant
+from catalog.records import Money
 from catalog.search.queries import items_known_as
 
 

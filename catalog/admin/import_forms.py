@@ -4,12 +4,12 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from catalog.admin.errors import as_form_error
-from catalog.feeds.sync import feed_file, is_address
 from catalog.importing.archives import MAX_FILE_BYTES
 from catalog.importing.options import options_from
 from catalog.importing.prices import currency_code
 from catalog.importing.schema import BadValue
 from catalog.models import Feed
+from catalog.sources.feeds.sync import feed_file, is_address
 
 MAX_FILES = 100
 

@@ -1,8 +1,8 @@
 """Which parts of an entry a connected shop supplies. An edit to those would be undone by the next read."""
 
-from catalog.evidence import ITEM
 from catalog.models import Entry, Feed, ShopProduct
 from catalog.models.sources import FEED_SOURCE
+from catalog.records import ITEM
 
 _OF_AN_ITEM = ("key", "title", "body", "category", "keywords", "url", "image", "unlisted")
 _OF_A_TEXT = ("key", "title", "body", "url", "starts", "ends")

@@ -5,11 +5,11 @@ from typing import Any
 from django import forms
 
 from catalog.admin.errors import as_form_error
-from catalog.connectors.base import Keys
-from catalog.connectors.registry import CONNECTORS, WEBSITE
 from catalog.importing.prices import currency_code
 from catalog.models import Shop
-from catalog.shops import configuration, connections
+from catalog.sources.connectors.base import Keys
+from catalog.sources.connectors.registry import CONNECTORS, WEBSITE
+from catalog.sources.shops import configuration, connections
 
 
 def _key_field(label: str, help_text: str = "") -> forms.CharField:

@@ -17,11 +17,11 @@ from django.views.decorators.http import require_POST
 
 from catalog.admin.feeds import SourceAdmin
 from catalog.admin.shop_forms import ShopForm
-from catalog.connectors.registry import CONNECTORS
-from catalog.feeds.schedule import read_in_a_process
 from catalog.importing import runs
 from catalog.models import Feed, ImportRun, Shop
-from catalog.shops import configuration, preview
+from catalog.sources.connectors.registry import CONNECTORS
+from catalog.sources.feeds.schedule import read_in_a_process
+from catalog.sources.shops import configuration, preview
 from desk import audit
 from desk.scheduler import run_in_background
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from catalog.entries.queries import record_of
 from catalog.entries.snapshots import State, batches, read_states
-from catalog.evidence import FAQ, ITEM
 from catalog.models import Entry
+from catalog.records import FAQ, ITEM
 
 # The name in a line, and in the stored state.
 ITEM_FIELDS = {"name": "title", "description": "body", "product_active": "active"}

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from catalog.entries.snapshots import State, batches, read_states
-from catalog.evidence import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Record, Section
 from catalog.models import Entry
+from catalog.records import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Record, Section
 from catalog.text.sections import split_answer, split_sections
 from desk.db import sql
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any, TypeVar
 
-from catalog.evidence import ITEM, Money
 from catalog.models import Attribute, Entry, Variant
+from catalog.records import ITEM, Money
 from desk.db import sql
 
 State = dict[str, Any]

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from catalog.importing.headings import has_word
 from catalog.importing.offers import amount_and_note, is_price
-from catalog.importing.price_headings import terms_in
+from catalog.importing.price_headings import read_price_heading
 from catalog.importing.prices import PriceReader, is_amount, says_no_price
 from catalog.importing.schema import Options
 from catalog.importing.tables import SAMPLE_ROWS, Table
@@ -35,7 +35,7 @@ class Amounts:
     def are_money(self, name: str) -> bool:
         """By their signs or their heading."""
         heading = self.table.heading(name)
-        is_named = has_word(heading, "money") or bool(terms_in(heading).currency)
+        is_named = has_word(heading, "money") or bool(read_price_heading(heading).currency)
         has_signs = any(is_amount(cell, with_sign=True) for cell in self._cells[name])
         return has_signs or (is_named and name in self._numbers)
 

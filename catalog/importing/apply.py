@@ -19,11 +19,11 @@ from django.utils import timezone
 from catalog.entries.queries import current_versions
 from catalog.entries.snapshots import BLANK_VARIANT, ENTRY_FIELDS, PRICES, State, batches, snapshot
 from catalog.entries.versions import next_revision
-from catalog.evidence import ITEM
-from catalog.importing.diff import Change, Plan, Progress
+from catalog.importing.diff import Change, ImportPlan, Progress
 from catalog.importing.schema import ImportRefused
 from catalog.models import Attribute, CatalogueState, Entry, EntryVersion, ImportRun, Passage, Variant
 from catalog.models.entries import STAGED, STAGED_KINDS
+from catalog.records import ITEM
 from catalog.text.passages import passages_of
 from desk import audit
 from desk.db import locks
@@ -48,7 +48,7 @@ def only_import(wait_seconds: float = 3600) -> Iterator[None]:
         raise Busy("Another import is running. Try again when it has finished.") from None
 
 
-def apply_plan(plan: Plan, author: str, run: ImportRun | None, progress: Progress = lambda share: None) -> None:
+def apply_plan(plan: ImportPlan, author: str, run: ImportRun | None, progress: Progress = lambda share: None) -> None:
     """Call it inside `only_import`."""
     _discard_staged()
     try:

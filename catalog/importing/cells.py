@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 
 from bs4 import BeautifulSoup
 
-from catalog.evidence import Money
+from catalog.figures import DateParts, Kind, find_figures
 from catalog.importing.html_figures import fill_spanned_cells, spell_out_superscripts
 from catalog.importing.prices import PriceReader
-from catalog.importing.schema import BadValue, Options, Question
+from catalog.importing.schema import BadValue, ChoiceNeeded, Options
 from catalog.importing.to_markdown import HIDDEN_HTML, STRUCK_OUT
-from catalog.text.figures import DateParts, Kind, find_figures
+from catalog.records import Money
 
 _YES = {"true", "yes", "y", "1", "1.0", "x", "on", "active", "published", "enabled", "wahr", "vrai", "verdadero", "ja"}
 _NO = {"false", "no", "n", "0", "0.0", "off", "inactive", "draft", "archived", "disabled", "withdrawn", "hidden"}
@@ -112,7 +112,7 @@ class DateReader:
         if not days:
             raise BadValue(f"“{cell}” is not a date. Write it as YYYY-MM-DD.")
         if len(days) > 1 and not self._order:
-            raise Question(f"“{cell}” could be {days[0]} or {days[1]}.", "date_order")
+            raise ChoiceNeeded(f"“{cell}” could be {days[0]} or {days[1]}.", "date_order")
         return days[0] if self._order == "dmy" else days[-1]
 
     def moment(self, cell: str, is_end: bool) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from catalog.importing import cells, plain_roles, privacy
 from catalog.importing.amounts import Amounts
 from catalog.importing.headings import Format
-from catalog.importing.price_headings import terms_of
+from catalog.importing.price_headings import price_heading_of
 from catalog.importing.privacy import Use
 from catalog.importing.schema import ATTRIBUTE, OPTION_PRICE, PRIVATE, BadValue, Options, Reading
 from catalog.importing.tables import Row, Table
@@ -32,7 +32,7 @@ class Columns:
             if use is not Use.TOLD:
                 self.held_back[table.heading(column)] = table.places[column]
             if use is not Use.LEFT_OUT:
-                power = terms_of(table, column).power
+                power = price_heading_of(table, column).power
                 self._readers[name] = use, cells.AttributeReader(name, table.column(column), options, power)
                 roles[f":{name}"] = column
         self.table = table.by_role(roles | {f":{name}": name for name in self.option_prices})

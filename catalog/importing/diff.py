@@ -12,13 +12,13 @@ from catalog.entries.snapshots import (
     read_states,
     snapshot,
 )
-from catalog.evidence import FAQ, ITEM, POLICY
 from catalog.importing.advice import advised
 from catalog.importing.merge import DROPPED, is_from, item_keys_of, merged
 from catalog.importing.schema import BadValue, ImportRefused, Reading
 from catalog.importing.skus import follow_stored_skus
 from catalog.models import CatalogueState, Entry, Variant
 from catalog.models.sources import FEED_SOURCE
+from catalog.records import FAQ, ITEM, POLICY
 
 Progress = Callable[[float], None]
 
@@ -43,7 +43,7 @@ class Change:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     revision: int  # Of the catalogue that it was worked out against.
     changes: list[Change] = field(default_factory=list)
     entries_read: int = 0
@@ -74,9 +74,9 @@ class Plan:
         return digest.hexdigest()
 
 
-def plan_import(reading: Reading, replace: bool = False, progress: Progress = lambda share: None) -> Plan:
+def plan_import(reading: Reading, replace: bool = False, progress: Progress = lambda share: None) -> ImportPlan:
     follow_stored_skus(reading)
-    plan, refused = Plan(CatalogueState.load().revision, entries_read=len(reading.entries)), Reading()
+    plan, refused = ImportPlan(CatalogueState.load().revision, entries_read=len(reading.entries)), Reading()
     seen: dict[int, str] = {}  # The stored entries that the files have, with their sources.
     item_keys = item_keys_of(reading)
     done = 0
@@ -113,7 +113,7 @@ def _main_source(sources: Iterable[str], entries: int) -> str:
     return next((source for source, count in counts.items() if 2 * count > entries), "")
 
 
-def _notes_left_standing(plan: Plan, reading: Reading) -> list[str]:
+def _notes_left_standing(plan: ImportPlan, reading: Reading) -> list[str]:
     """A file from another source may or may not mean its new prices to be "excl. VAT" too."""
     kept = {
         (change.after["key"], key): variant["price_note"]
@@ -134,13 +134,13 @@ def _notes_left_standing(plan: Plan, reading: Reading) -> list[str]:
     ]
 
 
-def _withdraw(plan: Plan, ids: Iterable[int], fields: State) -> None:
+def _withdraw(plan: ImportPlan, ids: Iterable[int], fields: State) -> None:
     for batch in batches(sorted(ids)):
         plan.changes += (Change(state, state | fields) for state in read_states(id__in=batch).values())
         plan.entries_read += len(batch)
 
 
-def _supersede_policies(plan: Plan, reading: Reading, settled: set[int]) -> None:
+def _supersede_policies(plan: ImportPlan, reading: Reading, settled: set[int]) -> None:
     """A revised policy often comes under a new file name. With both in force, either might be quoted."""
     added = (change.after for change in plan.changes if change.is_new and change.after["kind"] == POLICY)
     if not (new := {policy["title"].casefold(): policy for policy in added if policy["active"]}):
@@ -166,7 +166,7 @@ def _supersede_policies(plan: Plan, reading: Reading, settled: set[int]) -> None
             reading.warnings.append(advised(message, "older_policy") if may_go else message)
 
 
-def _skus_already_in_use(plan: Plan) -> list[str]:
+def _skus_already_in_use(plan: ImportPlan) -> list[str]:
     new = {v["sku"] for change in plan.changes if change.is_new for v in change.after["variants"].values() if v["sku"]}
     offered = Variant.objects.filter(active=True, entry__active=True).values_list("sku", flat=True)
     used = sorted({sku for skus in batches(new) for sku in offered.filter(sku__in=skus)})

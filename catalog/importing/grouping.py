@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from catalog.evidence import ITEM, Detail
 from catalog.importing.headings import FORMATS
 from catalog.importing.schema import IncomingEntry
+from catalog.records import ITEM, Detail
 
 LONGEST_OPTION = 100
 

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 from catalog.importing.item_rows import has_a_price, is_a_sentence, is_one_text, stands_out
 from catalog.importing.offers import is_price
-from catalog.importing.price_headings import Terms, rank_of, terms_in
+from catalog.importing.price_headings import PriceHeading, rank_of, read_price_heading
 from catalog.importing.prices import says_no_price
 from catalog.importing.tables import Row, Table
 
@@ -23,8 +23,10 @@ def tables_in(table: Table) -> Iterator[Table]:
 def _with_units(table: Table) -> Table:
     """A row under the header may give the columns' units, as "(pence)" does under Price."""
     units = table.rows[0]
-    said = [terms_in(f"Price {units.at(place)}") for place, heading in enumerate(table.header) if rank_of(heading)]
-    has_units = any(each.base == "price" and each != Terms("price") for each in said)
+    said = [
+        read_price_heading(f"Price {units.at(place)}") for place, heading in enumerate(table.header) if rank_of(heading)
+    ]
+    has_units = any(each.base == "price" and each != PriceHeading("price") for each in said)
     if units.at(0) or any(map(is_price, units.cells)) or not has_units:
         return table
     header = [

@@ -11,12 +11,12 @@ from catalog.entries.snapshots import (
     State,
     amount_text,
 )
-from catalog.evidence import ITEM
 from catalog.importing import cells
 from catalog.importing.headings import FORMATS, column_name
-from catalog.importing.schema import Assumed, BadValue, IncomingEntry, Question, Reading
+from catalog.importing.schema import Assumed, BadValue, ChoiceNeeded, IncomingEntry, Reading
 from catalog.models import Entry
 from catalog.models.sources import FEED_SOURCE
+from catalog.records import ITEM
 from catalog.search.queries import items_known_as
 
 DROPPED = {"active": False, "is_dropped": True}
@@ -78,7 +78,7 @@ def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
         # The source that gave the note, such as "excl. VAT", no longer does.
         after |= {"price_note": ""} if "price_note" not in given and source and source == before["source"] else {}
     if not after["currency"] and any(after[name] for name in PRICES):
-        raise Question("the file names no currency. Which are its prices in?", "currency")
+        raise ChoiceNeeded("the file names no currency. Which are its prices in?", "currency")
     return after
 
 

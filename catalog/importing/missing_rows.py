@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from catalog.entries.snapshots import batches
-from catalog.evidence import ITEM
 from catalog.importing.merge import DROPPED, is_from
 from catalog.importing.schema import IncomingEntry, Reading
 from catalog.importing.skus import follow_stored_skus
 from catalog.models import Entry, Variant
 from catalog.models.sources import FEED_SOURCE
+from catalog.records import ITEM
 
 
 @dataclass

@@ -9,7 +9,7 @@ from babel.numbers import get_currency_precision
 from catalog.entries.snapshots import PRICES
 from catalog.importing.cells import DateReader
 from catalog.importing.headings import speaks_of_costs
-from catalog.importing.price_headings import Terms, split_note, terms_in
+from catalog.importing.price_headings import PriceHeading, read_price_heading, split_note
 from catalog.importing.prices import PriceReader, is_amount, within_limits
 from catalog.importing.schema import BadValue, Exact, IncomingEntry, Options
 from catalog.importing.tables import Row, Table
@@ -24,12 +24,14 @@ _OWN_UNIT = re.compile(r"(\d{1,4}) ?(p|¢)")
 class OfferReader:
     """Takes a table whose columns go by role."""
 
-    def __init__(self, table: Table, options: Options, terms: Terms | None = None, zero_is_free: bool = False) -> None:
+    def __init__(
+        self, table: Table, options: Options, terms: PriceHeading | None = None, zero_is_free: bool = False
+    ) -> None:
         self._table, self._zero_is_free = table, zero_is_free
-        self._terms = {field: terms or Terms() for field in PRICES if field in table}
+        self._terms = {field: terms or PriceHeading() for field in PRICES if field in table}
         for field in self._terms if terms else ():
             # "Price (p)" may stand beside "Was (£)".
-            own = terms_in(table.heading(field))
+            own = read_price_heading(table.heading(field))
             self._terms[field] = own if field != "price" and (own.currency or own.power) else self._terms[field]
         self._prices = PriceReader((amount_and_note(cell)[0] for cell in set(table.column(*PRICES))), options)
         self._dates = DateReader(table.column("sale_starts", "sale_ends"), options)
@@ -86,11 +88,11 @@ class OfferReader:
             return sale | {"price": variant["former_price"], "sale_price": variant["price"], "former_price": None}
         return sale | {"sale_price": None}
 
-    def _price(self, cell: str, terms: Terms, stated_currency: str) -> tuple[Decimal | None, str, str]:
+    def _price(self, cell: str, terms: PriceHeading, stated_currency: str) -> tuple[Decimal | None, str, str]:
         text, note = amount_and_note(cell)
         if own := _OWN_UNIT.fullmatch(text):
-            unit = terms_in(f"Price {own[2]}")
-            text, terms = own[1], Terms("", unit.currency or terms.currency, unit.power, terms.note)
+            unit = read_price_heading(f"Price {own[2]}")
+            text, terms = own[1], PriceHeading("", unit.currency or terms.currency, unit.power, terms.note)
         amount, currency = self._prices.read(text, stated_currency or terms.currency)
         if amount and terms.power:
             if terms.power < 0 and (is_amount(text, with_sign=True) or amount * 10 % 1):

@@ -5,7 +5,7 @@ from catalog.importing.advice import advised
 from catalog.importing.amounts import Amounts
 from catalog.importing.headings import FORMATS, has_word, is_known_public
 from catalog.importing.price_columns import find_grid, find_price
-from catalog.importing.price_headings import rank_of, terms_in
+from catalog.importing.price_headings import rank_of, read_price_heading
 from catalog.importing.schema import ATTRIBUTE, IGNORE, OPTION_PRICE, PRIVATE, ROLES, BadValue, Options, Reading
 from catalog.importing.tables import Table
 
@@ -73,7 +73,7 @@ def _chosen(table: Table, options: Options) -> dict[str, str]:
 
 def _known(table: Table, names: list[str]) -> dict[str, str]:
     """The roles that the headings suggest. "Sale price (EUR)" has that of "Sale price"."""
-    bases = {terms_in(table.heading(name)).base: name for name in reversed(names)}
+    bases = {read_price_heading(table.heading(name)).base: name for name in reversed(names)}
     known = {role: bases[base] for role, base in _ITEMS.columns_for(bases).items() if role.endswith("_price")}
     for role, name in _FLAGS.columns_for(names).items():
         values = set(table.column(name)) - {""}

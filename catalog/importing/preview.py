@@ -6,18 +6,18 @@ from decimal import Decimal
 from typing import Any
 
 from catalog.entries.snapshots import State, batches, differences, snapshot
-from catalog.evidence import FAQ, ITEM, POLICY, Detail, Money
 from catalog.importing.advice import advised
-from catalog.importing.diff import Change, Plan
+from catalog.importing.diff import Change, ImportPlan
 from catalog.importing.schema import Reading
 from catalog.models import EntryVersion, ImportRun
+from catalog.records import FAQ, ITEM, POLICY, Detail, Money
 
 ROWS_SHOWN, DIFFERENCES_SHOWN, CHARACTERS_SHOWN, HELD_BACK_NAMED = 200, 12, 160, 12
 MISSING_NAMED, VARIANTS_SHOWN = 12, 3
 Difference = tuple[str, Any, Any]
 
 
-def preview(plan: Plan) -> dict[str, Any]:
+def preview(plan: ImportPlan) -> dict[str, Any]:
     """The counts, and the first rows of each kind of change."""
     real = [change for change in plan.changes if change.is_real]
     rows: dict[str, list[dict[str, Any]]] = {group: [] for group in ("added", "repriced", "changed", "withdrawn")}
@@ -58,7 +58,7 @@ def totals(reading: Reading) -> str:
     return ", ".join(parts)
 
 
-def sample_item(reading: Reading, plan: Plan) -> dict[str, Any] | None:
+def sample_item(reading: Reading, plan: ImportPlan) -> dict[str, Any] | None:
     """All that customers can hear of one published item after the import: the one with the most attributes."""
     read = {entry.key for entry in reading.entries if entry.kind == ITEM}
     states = (change.after for change in plan.changes if change.after["kind"] == ITEM)

@@ -4,7 +4,7 @@ from catalog.importing.advice import advised
 from catalog.importing.amounts import Amounts
 from catalog.importing.headings import has_word, is_known_public
 from catalog.importing.offers import is_price
-from catalog.importing.price_headings import rank_of, speaks_of_tax, terms_in
+from catalog.importing.price_headings import rank_of, read_price_heading, speaks_of_tax
 from catalog.importing.schema import ROLES, BadValue
 from catalog.importing.tables import Table
 
@@ -39,7 +39,7 @@ def find_price(amounts: Amounts, free: list[str], known: dict[str, str]) -> str:
 
 def _may_be_a_cost(table: Table, column: str, free: list[str], known: dict[str, str]) -> bool:
     """A rate or an amount is a price only in a list for customers: one with no stock and no unknown column."""
-    terms = terms_in(table.heading(column))
+    terms = read_price_heading(table.heading(column))
     if terms.base == "cost" or "stock" in known:
         return True
     others = [name for name in free if name != column and name not in known.values()]
@@ -48,7 +48,7 @@ def _may_be_a_cost(table: Table, column: str, free: list[str], known: dict[str, 
 
 
 def _differ_by_tax(first: str, second: str) -> bool:
-    one, other = terms_in(first), terms_in(second)
+    one, other = read_price_heading(first), read_price_heading(second)
     return (
         one.base == other.base
         and one.note != other.note
@@ -58,7 +58,7 @@ def _differ_by_tax(first: str, second: str) -> bool:
 
 def _plainest_first(ranks: dict[str, str], rank: str, table: Table) -> list[str]:
     found = [name for name in ranks if ranks[name] == rank]
-    return sorted(found, key=lambda name: (name != "price", bool(terms_in(table.heading(name)).note)))
+    return sorted(found, key=lambda name: (name != "price", bool(read_price_heading(table.heading(name)).note)))
 
 
 def _is_a_rival(name: str, best: str, ranks: dict[str, str], known: dict[str, str], amounts: Amounts) -> bool:
@@ -67,7 +67,7 @@ def _is_a_rival(name: str, best: str, ranks: dict[str, str], known: dict[str, st
         return is_higher  # Then "sale" means selling, and the other may be what the shop paid.
     if ranks[best] == "paid":
         return rank == "paid" or (rank == "sure" and name != known.get("former_price"))
-    is_a_cost = terms_in(heading).base == "cost"
+    is_a_cost = read_price_heading(heading).base == "cost"
     if rank == "possible" or (rank and has_word(heading, "tax") and not is_a_cost):
         return True
     if best == "price" or (has_word(heading, "trade") and not rank):
@@ -77,7 +77,7 @@ def _is_a_rival(name: str, best: str, ranks: dict[str, str], known: dict[str, st
         # "MRP" beside "List price" is one thing twice, but "Cost" beside either may be what the shop paid.
         return "vague" in (rank, ranks[best])
     if rank:
-        is_same = terms_in(heading).base == terms_in(amounts.table.heading(best)).base
+        is_same = read_price_heading(heading).base == read_price_heading(amounts.table.heading(best)).base
         return is_same or (ranks[best] != "sure" and name != known.get("former_price") and not is_a_cost)
     is_a_price = has_word(heading, "price") or (is_higher and amounts.are_money(name) and not is_known_public(heading))
     return (is_weak or "per" in best.split("_")) and is_a_price and name not in known.values()

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from catalog.figures import Kind, currencies, find_figures
 from catalog.importing.headings import PERIODS, PRICE_HEADINGS, UNITS, column_name, has_word, pattern_of
 from catalog.importing.tables import Table
-from catalog.text.figures import Kind, currencies, find_figures
 
 LONGEST_NOTE = 120
 _UNIT = pattern_of(UNITS).replace("_", " ")
@@ -19,7 +19,7 @@ _CLAUSE_END = re.compile(r"(?<=[^\W\d]{5})\. |(?<=%)\. |[;|\n]| [-–—] ")
 
 
 @dataclass(frozen=True)
-class Terms:
+class PriceHeading:
     base: str = ""  # The heading without the rest: "price" for "Price per night (EUR)".
     currency: str = ""
     power: int = 0  # Of ten, by which each amount is multiplied: -2 for pence.
@@ -27,7 +27,7 @@ class Terms:
 
 
 @lru_cache(maxsize=1024)
-def terms_in(heading: str) -> Terms:
+def read_price_heading(heading: str) -> PriceHeading:
     words = re.findall(r"[^\s_()\[\],]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", heading[:200]))
     period = PERIODS.get(words[0].lower(), "") if len(words) > 1 else ""
     kept: list[str] = []
@@ -42,7 +42,7 @@ def terms_in(heading: str) -> Terms:
         else:
             kept.append(word)
     text, note = split_note(" ".join(word for word in kept if word.lower() != "in"), start=1)
-    return Terms(column_name(text), currency, power, " ".join(filter(None, [period, note])))
+    return PriceHeading(column_name(text), currency, power, " ".join(filter(None, [period, note])))
 
 
 def split_note(text: str, start: int = 0) -> tuple[str, str]:
@@ -57,13 +57,13 @@ def split_note(text: str, start: int = 0) -> tuple[str, str]:
 
 def rank_of(heading: str) -> str:
     """Which of the lists under [prices] has this heading, or ""."""
-    base = terms_in(heading).base
+    base = read_price_heading(heading).base
     return next((rank for rank, pattern in PRICE_HEADINGS.items() if pattern.fullmatch(base)), "")
 
 
-def terms_of(table: Table, column: str) -> Terms:
+def price_heading_of(table: Table, column: str) -> PriceHeading:
     """Those of the column's heading, and then of the titles and notes round the table."""
-    own = terms_in(table.heading(column))
+    own = read_price_heading(table.heading(column))
     lines = [" ".join(dict.fromkeys(filter(None, row))) for row in table.titles] + table.notes
     clauses = [clause.strip(" .*") for line in lines for clause in _CLAUSE_END.split(line[:1000])]
     on_prices = [clause for clause in clauses if _is_on_prices(clause) or "currency" in clause.lower()]
@@ -74,7 +74,7 @@ def terms_of(table: Table, column: str) -> Terms:
     notes = [
         f"({re.sub('[()]', '', clause)})" for clause in dict.fromkeys(clauses) if _is_a_condition(clause, own.note)
     ]
-    return Terms(
+    return PriceHeading(
         own.base,
         own.currency or of_the_unit or (named.pop() if len(named) == 1 else ""),
         own.power or power,

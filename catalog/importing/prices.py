@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from babel.numbers import get_currency_precision
 
-from catalog.importing.schema import Assumed, BadValue, Exact, Options, Question
-from catalog.text.figures import currencies
-from catalog.text.figures.numbers import read_digits
+from catalog.figures import currencies
+from catalog.figures.numbers import read_digits
+from catalog.importing.schema import Assumed, BadValue, ChoiceNeeded, Exact, Options
 
 MAX_PRICE = Decimal(10) ** 11
 _NO_PRICE = re.compile(
@@ -123,7 +123,7 @@ class PriceReader:
             return code
         if not possible:
             raise BadValue(f"“{cell}” is not a currency, or names two. Use a code such as USD, EUR or INR.")
-        raise Question(f"“{cell}” does not say which currency it is in.", "currency")
+        raise ChoiceNeeded(f"“{cell}” does not say which currency it is in.", "currency")
 
     def _amount(self, cell: str, digits: str, currency: str) -> Decimal:
         readings = read_digits(digits) if _SPACED.fullmatch(digits) else ()
@@ -145,7 +145,7 @@ class PriceReader:
         has_no_cents = get_currency_precision(currency) == 0 or currency == "IDR"
         if not self._decimal_mark and (has_no_cents or (mark == "," and not has_thousandths)):
             return (as_thousands,)
-        raise Question(f"“{cell}” could be {as_thousands} or {as_decimal}.", "decimal_mark")
+        raise ChoiceNeeded(f"“{cell}” could be {as_thousands} or {as_decimal}.", "decimal_mark")
 
 
 def within_limits(cell: str, amount: Decimal) -> Decimal:

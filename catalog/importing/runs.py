@@ -13,7 +13,7 @@ from django.utils import timezone
 from catalog.entries import privacy
 from catalog.importing import advice, uploads
 from catalog.importing.apply import apply_plan, only_import
-from catalog.importing.diff import Plan, Progress, plan_import
+from catalog.importing.diff import ImportPlan, Progress, plan_import
 from catalog.importing.files import read_paths
 from catalog.importing.missing_rows import find_missing_rows
 from catalog.importing.options import options_from
@@ -46,7 +46,7 @@ def import_now(
     author: str,
     *,
     replace: bool = False,
-    approve: Callable[[Plan], bool] = bool,
+    approve: Callable[[ImportPlan], bool] = bool,
     shop: Shop | None = None,
 ) -> dict[str, Any]:
     """Plans and applies in one go, unless `approve` says no. Returns the summary."""
@@ -131,7 +131,7 @@ def checked(reading: Reading) -> Reading:
     return reading
 
 
-def _preview_or_apply(run: ImportRun, reading: Reading, plan: Plan) -> None:
+def _preview_or_apply(run: ImportRun, reading: Reading, plan: ImportPlan) -> None:
     digest, is_approved = plan.digest(), run.state == State.APPLYING
     if is_approved and digest == run.summary["digest"]:
         _apply(run, plan, _bar(run, 50, 49))
@@ -143,7 +143,7 @@ def _preview_or_apply(run: ImportRun, reading: Reading, plan: Plan) -> None:
         run.update(state=State.PREVIEWED, summary=summary, message=message if is_approved else run.message)
 
 
-def _apply(run: ImportRun, plan: Plan, progress: Progress = lambda share: None) -> None:
+def _apply(run: ImportRun, plan: ImportPlan, progress: Progress = lambda share: None) -> None:
     apply_plan(plan, f"{run.author}, importing {run.name}", run, progress)
 
 
@@ -152,7 +152,7 @@ def _what_was_read(reading: Reading) -> dict[str, Any]:
     return shown | {"pages": reading.pages, "warnings": reading.warnings[:PROBLEMS_SHOWN]}
 
 
-def _summary(reading: Reading, plan: Plan) -> dict[str, Any]:
+def _summary(reading: Reading, plan: ImportPlan) -> dict[str, Any]:
     earlier = privacy.decisions()
     # For undoing: what had been decided, if anything, on the attributes that this import decides otherwise.
     overruled = {

@@ -49,7 +49,7 @@ class BadValue(ValueError):
     """One value cannot be read. The code that catches it adds the file and row."""
 
 
-class Question(BadValue):
+class ChoiceNeeded(BadValue):
     """Something that one option settles for the whole import, so it is asked once however many rows raise it."""
 
     def __init__(self, message: str, topic: str, **values: str) -> None:
@@ -151,7 +151,7 @@ class Reading:
     questions: set[str] = field(default_factory=set)
 
     def add_problem(self, where: str, error: BadValue) -> None:
-        if isinstance(error, Question):
+        if isinstance(error, ChoiceNeeded):
             if error.topic in self.questions:
                 return
             self.questions.add(error.topic)

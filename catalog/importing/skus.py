@@ -1,9 +1,9 @@
 """Keeps each SKU of a plain table on one item, whether the file lists it alone or among that item's variants."""
 
 from catalog.entries.snapshots import batches
-from catalog.evidence import ITEM
 from catalog.importing.schema import IncomingEntry, Reading
 from catalog.models import Variant
+from catalog.records import ITEM
 
 
 def follow_stored_skus(reading: Reading) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from catalog.text.figures import Kind, find_figures
+from catalog.figures import Kind, find_figures
 
 CONTEXT = 30  # Characters on each side that `as_text` needs.
 _RAISED = str.maketrans("0123456789()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾")

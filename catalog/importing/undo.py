@@ -8,14 +8,14 @@ from django.db.models import F
 from catalog.entries.snapshots import BLANK_VARIANT, State, batches, read_states, snapshot
 from catalog.entries.versions import delete_entries
 from catalog.importing.apply import apply_plan
-from catalog.importing.diff import Change, Plan
+from catalog.importing.diff import Change, ImportPlan
 from catalog.importing.preview import ROWS_SHOWN, preview
 from catalog.models import CatalogueState, Entry, EntryVersion, ImportRun
 
 
 @dataclass
 class Undoing:
-    plan: Plan
+    plan: ImportPlan
     added: dict[int, str] = field(default_factory=dict)  # The titles of the entries to delete, by id.
     kept: list[str] = field(default_factory=list)
     is_imported_again: bool = False  # A later import of the same source leaves no trace on what it did not change.
@@ -25,7 +25,7 @@ class Undoing:
         return [change for change in self.plan.changes if change.is_real and change.before["id"] not in self.added]
 
     def summary(self) -> dict[str, Any]:
-        rows = preview(Plan(self.plan.revision, self.restored))["rows"]
+        rows = preview(ImportPlan(self.plan.revision, self.restored))["rows"]
         return {
             "digest": self.plan.digest(),
             "counts": {"deleted": len(self.added), "restored": len(self.restored), "kept": len(self.kept)},
@@ -37,7 +37,7 @@ class Undoing:
 
 
 def plan_undo(run: ImportRun) -> Undoing:
-    undoing = Undoing(Plan(CatalogueState.load().revision))
+    undoing = Undoing(ImportPlan(CatalogueState.load().revision))
     sources = {id_: source for source, ids in run.earlier_sources.items() for id_ in ids}
     later = ImportRun.objects.filter(id__gt=run.pk, state=ImportRun.State.APPLIED)
     undoing.is_imported_again = later.filter(source=run.source).exists()

@@ -14,10 +14,10 @@ from zipfile import ZipFile
 
 from babel.numbers import get_territory_currencies
 
+from catalog.figures import currencies
 from catalog.importing.price_headings import split_note
 from catalog.importing.schema import BadValue, Emphasised, Exact, Merged
 from catalog.importing.tables import MAX_COLUMNS, MAX_ROWS, ROWS_ABOVE_HEADER, refuse_past_row_limit
-from catalog.text.figures import currencies
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NO_RESULT = re.compile(

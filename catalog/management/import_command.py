@@ -5,10 +5,10 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from catalog import demo
-from catalog.evidence import ITEM
 from catalog.importing.preview import describe, warnings_of
 from catalog.importing.schema import Reading
 from catalog.models import Entry
+from catalog.records import ITEM
 from desk.commands import DeskCommand
 
 CHANGES_SHOWN = 10

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
 
-from catalog import evidence
+from catalog import records
 from desk.db import sql
 
 MAX_BODY_LENGTH = 200_000
@@ -18,15 +18,15 @@ MAX_KEYWORDS_LENGTH = 5000
 PASSAGE_FORMAT = 1  # Passages of another format are written again when the desk starts.
 # An import stores a new entry with this before its kind, so that nothing sees it until the whole import is applied.
 STAGED = "+"
-STAGED_KINDS = [STAGED + kind for kind in (evidence.ITEM, evidence.POLICY, evidence.FAQ)]
+STAGED_KINDS = [STAGED + kind for kind in (records.ITEM, records.POLICY, records.FAQ)]
 web_address = URLValidator(schemes=["http", "https"])
 
 
 class Entry(models.Model):
     class Kind(models.TextChoices):
-        ITEM = evidence.ITEM
-        POLICY = evidence.POLICY
-        FAQ = evidence.FAQ, "FAQ"
+        ITEM = records.ITEM
+        POLICY = records.POLICY
+        FAQ = records.FAQ, "FAQ"
 
     kind = models.CharField(max_length=8, choices=Kind, editable=False)
     key = models.CharField(max_length=500, blank=True, help_text="Imports update the entry that has the same key.")
@@ -44,7 +44,7 @@ class Entry(models.Model):
         null=True,
         blank=True,
         related_name="faqs",
-        limit_choices_to={"kind": evidence.ITEM},
+        limit_choices_to={"kind": records.ITEM},
         help_text="The item that this is about. Leave it empty if it holds for the whole shop.",
     )
     active = models.BooleanField("published", default=True, help_text="Untick to withdraw it.")
@@ -83,14 +83,14 @@ class OfKind(models.Manager[Any]):
 
 
 class Item(Entry):
-    objects: ClassVar[OfKind] = OfKind(evidence.ITEM)
+    objects: ClassVar[OfKind] = OfKind(records.ITEM)
 
     class Meta:
         proxy = True
 
 
 class Policy(Entry):
-    objects: ClassVar[OfKind] = OfKind(evidence.POLICY)
+    objects: ClassVar[OfKind] = OfKind(records.POLICY)
 
     class Meta:
         proxy = True
@@ -98,7 +98,7 @@ class Policy(Entry):
 
 
 class Faq(Entry):
-    objects: ClassVar[OfKind] = OfKind(evidence.FAQ)
+    objects: ClassVar[OfKind] = OfKind(records.FAQ)
 
     class Meta:
         proxy = True

@@ -97,12 +97,14 @@ class Feed(models.Model):
     # What tells an unchanged feed: the server's ETag and Last-Modified, and a hash of the content.
     # The warnings about that content are kept with them. For a shop: what its last whole read found.
     validators = models.JSONField(default=dict, editable=False)
-    # How the last good read ended, by which a download that was cut off is told. See `catalog.feeds.guards`.
+    # How the last good read ended, by which a download that was cut off is told. See `catalog.sources.feeds.guards`.
     last_ending = models.JSONField(default=dict, editable=False)
 
     # The rest is for a shop. A file has no platform.
     platform = models.CharField(max_length=32, blank=True, default="")
-    keys = models.TextField(blank=True, default="", editable=False)  # Encrypted. See `catalog.shops.connections`.
+    keys = models.TextField(
+        blank=True, default="", editable=False
+    )  # Encrypted. See `catalog.sources.shops.connections`.
     looks_up_orders = models.BooleanField(
         "look orders up in this shop", default=False, help_text="When a customer asks. Only one shop can have this."
     )

@@ -9,8 +9,8 @@ from django.db import connection
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextField, When
 from django.db.models.functions import Cast
 
-from catalog.evidence import ATTRIBUTE, CATEGORY, Facet, Filter, Ref
 from catalog.models import Attribute, Variant
+from catalog.records import ATTRIBUTE, CATEGORY, Facet, Filter, Ref
 from catalog.search.full_text import items_with_all
 from catalog.text.terms import label_terms, query_terms
 from catalog.text.words import words

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from django.db import connection, transaction
 from django.db.models.expressions import RawSQL
 
-from catalog.evidence import ITEMS, SHOP_TEXTS
 from catalog.models.entries import STAGED_KINDS
+from catalog.records import ITEMS, SHOP_TEXTS
 
 MAX_TERMS = 24
 _TABLES = {ITEMS: "catalog_item_search", SHOP_TEXTS: "catalog_text_search"}

@@ -23,9 +23,9 @@ from django.db.models import F, QuerySet
 from filelock import FileLock
 
 from catalog.entries.snapshots import batches
-from catalog.evidence import ITEM_FAQS, ITEMS, SHOP_TEXTS
 from catalog.models import CatalogueState, Entry, Passage
 from catalog.models.entries import STAGED_KINDS
+from catalog.records import ITEM_FAQS, ITEMS, SHOP_TEXTS
 from catalog.search.embeddings import Embedder, Vector
 from catalog.text.frequencies import Frequencies
 from desk.db import locks
@@ -78,7 +78,7 @@ def ask_the_server() -> None:
     httpx.get(f"{settings.CHROMA_URL}/api/v2/heartbeat", timeout=READ_SECONDS, trust_env=False).raise_for_status()
 
 
-class Shelves:
+class VectorStore:
     """The three Chroma collections ("shelves"): items, shop-wide texts and items' FAQs.
 
     `place` is a folder, a name on the Chroma server, or None for memory.
@@ -146,11 +146,11 @@ class Shelves:
 
 
 class Index:
-    """Keeps Chroma in step with SQL. `shelves` is None while there is no usable index."""
+    """Keeps Chroma in step with SQL. `vector_store` is None while there is no usable index."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
-        self.shelves: Shelves | None = None
+        self.vector_store: VectorStore | None = None
         self._place: Path | str | None = None
         self._is_checked = False
         self._has_set_the_model = False
@@ -180,7 +180,7 @@ class Index:
     def work_once(self, batch_size: int) -> bool:
         """Does one batch of the backlog, and says whether there was any."""
         if not self._is_of_this_model():
-            if self.shelves:
+            if self.vector_store:
                 logger.warning(
                     "Another process rebuilt the index with another embedding model. Restart this one with that model."
                 )
@@ -205,14 +205,14 @@ class Index:
 
     def load_copy_in_memory(self) -> None:
         """Builds a temporary index, for a process that must search while the server owns the folder."""
-        self.shelves = Shelves(None)
+        self.vector_store = VectorStore(None)
         for batch in batches(Passage.objects.exclude(entry=None).iterator(), OFFLINE_BATCH):
-            self.shelves.add(batch, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
+            self.vector_store.add(batch, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
 
     def close(self) -> None:
-        shelves, self.shelves = self.shelves, None
-        if shelves:
-            shelves.close()
+        vector_store, self.vector_store = self.vector_store, None
+        if vector_store:
+            vector_store.close()
 
     def _is_of_this_model(self) -> bool:
         """The process that started last sets the model. Another one with an older model keeps to keyword search."""
@@ -228,54 +228,54 @@ class Index:
         return is_same
 
     def _write(self, batch_size: int) -> bool:
-        shelves, name = self._whole_shelves()
+        vector_store, name = self._whole_vector_store()
         if retired := list(Passage.objects.filter(entry=None)[:batch_size]):
-            shelves.remove(retired)
+            vector_store.remove(retired)
             Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
         waiting = list(_waiting()[:batch_size])
         # An import's new entries wait until it is applied, or they would take the places of real ones in a search.
         if waiting and _staged().filter(id__in=[passage.entry_id for passage in waiting]).exists():
             waiting = []
         if waiting:
-            shelves.add(waiting, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
+            vector_store.add(waiting, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
             with transaction.atomic():
                 if CatalogueState.objects.select_for_update().get().index_name == name:
                     Passage.objects.filter(id__in=[passage.id for passage in waiting]).update(embedded=True)
         return bool(retired or waiting)
 
-    def _open(self, name: uuid.UUID) -> Shelves:
+    def _open(self, name: uuid.UUID) -> VectorStore:
         place = f"{_own_mark()}-{name.hex}" if settings.IS_CLUSTER else settings.DATA_DIR / "index" / name.hex
-        shelves = self.shelves
-        if not (shelves and place == self._place and (isinstance(place, str) or place.is_dir())):
+        vector_store = self.vector_store
+        if not (vector_store and place == self._place and (isinstance(place, str) or place.is_dir())):
             self.close()
-            self.shelves = shelves = Shelves(place)
+            self.vector_store = vector_store = VectorStore(place)
             self._place, self._is_checked = place, False
-        return shelves
+        return vector_store
 
-    def _whole_shelves(self) -> tuple[Shelves, uuid.UUID]:
+    def _whole_vector_store(self) -> tuple[VectorStore, uuid.UUID]:
         """Opens the index, and starts a new one if it is damaged or incomplete."""
-        name, shelves = CatalogueState.load().index_name, None
+        name, vector_store = CatalogueState.load().index_name, None
         embedded = Passage.objects.filter(embedded=True, entry__isnull=False)
         try:
-            shelves = self._open(name)
+            vector_store = self._open(name)
             if self._is_checked:
-                return shelves, name
-            damage = "vectors are missing" if embedded.count() > shelves.count() else ""
+                return vector_store, name
+            damage = "vectors are missing" if embedded.count() > vector_store.count() else ""
         except Exception as error:  # Chroma has no one error type for a damaged folder.
             if settings.IS_CLUSTER or not embedded.exists():
                 raise
             damage = str(error)
-        if damage or shelves is None:
+        if damage or vector_store is None:
             logger.warning("The search index is incomplete (%s), so it is being rebuilt.", damage)
             discard_index()
-            return self._whole_shelves()
+            return self._whole_vector_store()
         if isinstance(self._place, Path):
             for stale in set(self._place.parent.iterdir()) - {self._place}:
                 shutil.rmtree(stale, ignore_errors=True)
         else:
-            shelves.delete_others(_own_mark())
+            vector_store.delete_others(_own_mark())
         self._is_checked = True
-        return shelves, name
+        return vector_store, name
 
 
 def _own_mark() -> str:

@@ -8,9 +8,9 @@ from django.db.models.functions import Length
 
 from catalog.entries.snapshots import batches
 from catalog.entries.versions import refresh_passages
-from catalog.evidence import ATTRIBUTE, CATEGORY, ITEM, OPTION, Facet
 from catalog.models import Attribute, CatalogueState, Entry, Variant
 from catalog.models.entries import PASSAGE_FORMAT, STAGED, STAGED_KINDS
+from catalog.records import ATTRIBUTE, CATEGORY, ITEM, OPTION, Facet
 from catalog.text.lexicon import Lexicon, Name
 from catalog.text.passages import LONGEST_LABEL
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Q
 
-from catalog.evidence import ITEM, ITEMS, Hit, Ref
 from catalog.models import Entry, Passage, Variant
+from catalog.records import ITEM, ITEMS, Hit, Ref
 from catalog.search.full_text import full_text_matches
 from catalog.search.full_text import rebuild_full_text as rebuild_full_text  # Callers know it by this name.
 from catalog.search.index import Index
@@ -55,13 +55,13 @@ def _hits(
 
 def _ask_chroma(index: Index, shelf: str, text: str, wanted: int | list[int]) -> dict[int, float]:
     """The similarities of the nearest `wanted` passages, or of those with these ids."""
-    if not (shelves := index.shelves):
+    if not (vector_store := index.vector_store):
         return {}
     vector = index.embedder.embed(text)
     try:
         if isinstance(wanted, int):
-            return shelves.nearest(shelf, vector, wanted)
-        return shelves.similarities(shelf, vector, wanted)
+            return vector_store.nearest(shelf, vector, wanted)
+        return vector_store.similarities(shelf, vector, wanted)
     except Exception as error:  # Whatever is wrong with Chroma, keyword search can still answer.
         logger.warning("Chroma did not answer (%s). If this lasts, run doctor.", error)
         index.note_failure()

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from catalog.evidence import ATTRIBUTE, CATEGORY, Facet, Ref
+from catalog.records import ATTRIBUTE, CATEGORY, Facet, Ref
 from catalog.text.words import code_of, name_words, singular, words
 
 LONGEST_FACET = 5  # words

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from catalog.evidence import FAQ, ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Detail, Section
+from catalog.records import FAQ, ITEM, ITEM_FAQS, ITEMS, SHOP_TEXTS, Detail, Section
 from catalog.text.sections import split_answer, split_sections
 from catalog.text.terms import label_terms, text_terms
 from catalog.text.words import words

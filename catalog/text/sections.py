@@ -7,7 +7,7 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from catalog.evidence import Section
+from catalog.records import Section
 from catalog.text.words import sentence_spans
 
 SECTION_LENGTH = 700

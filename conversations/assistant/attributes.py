@@ -1,6 +1,6 @@
 """Connects what was asked ("start") with an item's own attributes ("starts_on")."""
 
-from catalog.evidence import SALE_ENDS, Detail, Record
+from catalog.records import SALE_ENDS, Detail, Record
 from catalog.text.words import words
 from conversations.assistant.language import ATTRIBUTES
 

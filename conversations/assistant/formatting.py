@@ -9,7 +9,7 @@ from babel.lists import format_list
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from catalog.evidence import ITEM, Detail, Money, Offer, Record
+from catalog.records import ITEM, Detail, Money, Offer, Record
 from catalog.text.words import sentences
 from conversations.assistant import localised
 from conversations.assistant.attributes import START, meaning_of

@@ -7,7 +7,7 @@ from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal, get_decimal_symbol
 from django.utils.translation import get_language
 
-from catalog.evidence import Money, spoken_date
+from catalog.records import Money, spoken_date
 
 
 def language() -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from catalog.evidence import Filter, Record
+from catalog.records import Filter, Record
 
 
 class Outcome(StrEnum):
@@ -112,7 +112,7 @@ Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | OrderIn
 
 
 @dataclass(frozen=True)
-class Noticed:
+class ProposedNote:
     """Something that the customer says, or shows, about themselves."""
 
     category: str
@@ -137,7 +137,7 @@ class Plan:
     references: tuple[Reference, ...] = ()
     customer_name: str = ""
     notes: tuple[str, ...] = ()
-    noticed: tuple[Noticed, ...] = ()
+    noticed: tuple[ProposedNote, ...] = ()
     is_exact: bool = False  # Names, references and filters explain every word, so a search would add nothing.
 
     @property

@@ -1,9 +1,9 @@
-"""The catalogue interface that the assistant uses. `catalog.search.lookup.Lookup` implements it."""
+"""The catalogue interface that the assistant uses. `catalog.search.engine.CatalogueReader` implements it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from catalog.evidence import Filter, Hit, Record, Ref
+from catalog.records import Filter, Hit, Record, Ref
 from catalog.text.frequencies import Frequencies
 from catalog.text.lexicon import Lexicon
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum, auto
 
-from catalog.evidence import ITEM, Record
-from conversations.assistant.factcheck import Finding, Grounds, check
-from conversations.assistant.memory.buffer import Pointers
+from catalog.records import ITEM, Record
+from conversations.assistant.factcheck import CheckContext, Finding, check
+from conversations.assistant.memory.buffer import Referents
 from conversations.assistant.plan import Categories, Clarify, Gap, Items, Missing, Outcome, Plan, Quote
 from conversations.assistant.quoter import compose
-from conversations.assistant.retrieval.evidence import quoted_sources
+from conversations.assistant.retrieval.plan_entries import quoted_sources
 
 LONGEST_MARKED = 20_000
 
@@ -26,7 +26,7 @@ class Reply:
     outcome: Outcome
     sources: tuple[Record, ...]
     suggestions: tuple[Record, ...]
-    pointers: Pointers
+    pointers: Referents
     marks: tuple[Finding, ...]  # The figures that were found in the sources.
     author: Author = Author.QUOTER
     violations: tuple[Finding, ...] = ()  # Why no draft was sent, if one was written.
@@ -45,20 +45,20 @@ def marks_in(quoted: str, plan: Plan, today: date) -> tuple[Finding, ...]:
     if not plan.sources:
         return ()
     records = tuple(quoted_sources(plan).values())
-    marks = check(quoted[:LONGEST_MARKED], Grounds(records, tuple(r.id for r in records), today)).marks
+    marks = check(quoted[:LONGEST_MARKED], CheckContext(records, tuple(r.id for r in records), today)).marks
     counts = {
         str(part.matches) for part in plan.item_parts if part.search
     }  # An entry may have such a number by chance.
     return tuple(mark for mark in marks if quoted[mark.start : mark.end] not in counts)
 
 
-def pointers_of(plan: Plan, sources: list[Record]) -> Pointers:
+def pointers_of(plan: Plan, sources: list[Record]) -> Referents:
     items = [record for record in sources if record.kind == ITEM]
     gaps = [part for part in plan.parts if isinstance(part, Missing)]
     in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
     has_alternatives = any(part.alternatives for part in gaps)
     listing = next((part for part in reversed(plan.item_parts) if part.search), None)
-    return Pointers(
+    return Referents(
         items=tuple(record.ref for record in items or ([] if has_alternatives else in_view[:1])),
         offered=tuple(record.ref for record in plan.suggestions),
         texts=tuple((part.record.id, part.section) for part in plan.quotes),

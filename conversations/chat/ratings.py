@@ -2,10 +2,10 @@
 
 from django.utils.translation import gettext_lazy
 
+from conversations.chat.misses import note_miss
 from conversations.chat.transcript import Role, State, editing
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
-from conversations.learning.clusters import note_miss
 from conversations.models import Conversation, Miss
 from conversations.realtime import broadcast
 from conversations.validators import checked_number, checked_text

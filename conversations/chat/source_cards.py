@@ -12,7 +12,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from catalog.entries.queries import current_versions, read_records
-from catalog.evidence import ITEM, Record
+from catalog.records import ITEM, Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.plan import Quote
 from conversations.assistant.quoter.labels import choice_label, choice_message

@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
 from catalog.entries.queries import read_records
-from catalog.evidence import ITEM, Record
+from catalog.records import ITEM, Record
 from conversations.assistant import localised
 from conversations.assistant.formatting import facts_as_text
-from conversations.assistant.memory.buffer import Pointers
+from conversations.assistant.memory.buffer import Referents
 from conversations.chat.language import speaking
 from conversations.models import Conversation, Message, Task
 from conversations.notifications import alerts
@@ -96,7 +96,7 @@ def _discussed(conversation: Conversation) -> dict[tuple[int, int], tuple[int, .
     replies = conversation.messages.filter(role=Message.Role.ASSISTANT).order_by("-seq")
     found: dict[tuple[int, int], tuple[int, ...]] = {}
     for stored in replies.values_list("pointers", flat=True)[:REPLIES_READ]:
-        pointers = Pointers.from_json(stored)
+        pointers = Referents.from_json(stored)
         for key, offers in reversed(
             [*(((ref.entry, 0), ref.offers) for ref in pointers.items), *((text, ()) for text in pointers.texts)]
         ):

@@ -16,8 +16,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from catalog.entries.queries import current_versions
-from catalog.evidence import Record
-from conversations.assistant.memory.buffer import Memory, Pointers, Remembered
+from catalog.records import Record
+from conversations.assistant.memory.buffer import BufferMessage, Memory, Referents
 from conversations.assistant.order_intents import calls_off
 from conversations.assistant.reply import Reply
 from conversations.attachments import store
@@ -120,7 +120,7 @@ def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     found = sql.values(Message, columns, latest, conversation.pk, before, budget)
     return Memory(
         tuple(
-            Remembered(seq, role, text, Pointers.from_json(pointers), viewing, outcome, files or 0)
+            BufferMessage(seq, role, text, Referents.from_json(pointers), viewing, outcome, files or 0)
             for seq, role, text, pointers, viewing, outcome, files in found[::-1]
         )
     )

@@ -26,14 +26,14 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Step:
+class ChecklistItem:
     title: str
     is_done: bool
     state: str
     actions: tuple[Action, ...]
 
 
-def steps() -> list[Step]:
+def items() -> list[ChecklistItem]:
     desk = DeskSettings.load()
     return [_catalogue(), _shop(desk), _model(desk), _mail(), _address(), _widget(desk), _team(desk)]
 
@@ -42,7 +42,7 @@ def own_entries() -> QuerySet[Entry]:
     return Entry.objects.filter(active=True).exclude(source=demo.SOURCE)
 
 
-def _catalogue() -> Step:
+def _catalogue() -> ChecklistItem:
     title, own = "Catalogue", own_entries().count()
     actions = (
         Action("Connect your shop", reverse("admin:catalog_shop_add"), "catalog.add_shop"),
@@ -50,67 +50,77 @@ def _catalogue() -> Step:
     )
     if own and demo.is_loaded():
         remove = Action("Remove the demo…", reverse("admin:remove_demo"), "catalog.delete_item")
-        return Step(title, False, "Customers are still told of the demo's invented courses.", (remove, *actions))
+        return ChecklistItem(
+            title, False, "Customers are still told of the demo's invented courses.", (remove, *actions)
+        )
     if own:
-        return Step(title, True, f"Published items, policies and FAQs: {own:,}.", actions)
-    return Step(title, False, "The desk does not know your products and policies yet.", actions)
+        return ChecklistItem(title, True, f"Published items, policies and FAQs: {own:,}.", actions)
+    return ChecklistItem(title, False, "The desk does not know your products and policies yet.", actions)
 
 
-def _shop(desk: DeskSettings) -> Step:
+def _shop(desk: DeskSettings) -> ChecklistItem:
     title, defaults, from_the_demo = "Name, time zone and hours", DeskSettings(), demo.settings_to_reset()
     actions = (Action("Describe your shop", reverse("admin:settings", args=["shop"]), MAY_CHANGE_SETTINGS),)
     if desk.name == defaults.name or "name" in from_the_demo:
-        return Step(title, False, f"Customers see the name “{desk.name}”.", actions)
+        return ChecklistItem(title, False, f"Customers see the name “{desk.name}”.", actions)
     has_a_zone = desk.time_zone != defaults.time_zone and not (demo.is_loaded() and "time_zone" in from_the_demo)
     hours = "; ".join(desk.business_hours.splitlines()) or "people always at the desk"
     if not (has_a_zone or desk.business_hours):
         hint = " If UTC is right, choose Etc/UTC." * (desk.time_zone == defaults.time_zone)
-        return Step(title, False, f"The time zone is still {desk.time_zone}, and no hours are set.{hint}", actions)
-    return Step(title, True, f"{desk.name}, {desk.time_zone}, {hours}.", actions)
+        return ChecklistItem(
+            title, False, f"The time zone is still {desk.time_zone}, and no hours are set.{hint}", actions
+        )
+    return ChecklistItem(title, True, f"{desk.name}, {desk.time_zone}, {hours}.", actions)
 
 
-def _model(desk: DeskSettings) -> Step:
+def _model(desk: DeskSettings) -> ChecklistItem:
     endpoint = current_endpoint()
     choose = Action("Test the model" if endpoint else "Choose a model", reverse("console:model"), MAY_SET_MODEL)
     if not endpoint:
-        return Step("Model", False, "With no AI model, replies are plain quotations from the catalogue.", (choose,))
+        return ChecklistItem(
+            "Model", False, "With no AI model, replies are plain quotations from the catalogue.", (choose,)
+        )
     actions = (choose, Action("Set its budget", reverse("admin:settings", args=["spending"]), MAY_CHANGE_SETTINGS))
     budget = token_budget.describe(desk)
     if not (call := status.last_call(endpoint)):
-        return Step("Model", False, f"{endpoint.model} has not been tried yet. {budget}", actions)
-    return Step("Model", not call.value, call.value or f"{endpoint.model} answers. {budget}", actions)
+        return ChecklistItem("Model", False, f"{endpoint.model} has not been tried yet. {budget}", actions)
+    return ChecklistItem("Model", not call.value, call.value or f"{endpoint.model} answers. {budget}", actions)
 
 
-def _address() -> Step:
+def _address() -> ChecklistItem:
     actions = (Action("Enter the address", reverse("admin:settings", args=["address"]), MAY_CHANGE_SETTINGS),)
     if url := public_url():
-        return Step("Address", True, f"Customers reach the desk at {url}.", actions)
-    return Step("Address", False, f"The widget and mail name {root_url()}, which customers may not reach.", actions)
+        return ChecklistItem("Address", True, f"Customers reach the desk at {url}.", actions)
+    return ChecklistItem(
+        "Address", False, f"The widget and mail name {root_url()}, which customers may not reach.", actions
+    )
 
 
-def _mail() -> Step:
+def _mail() -> ChecklistItem:
     server = current_server()
     actions = (Action("Send a test mail" if server else "Set up mail", reverse("console:mail"), MAY_SET_MAIL),)
     if not server:
-        return Step("Mail", False, "Alerts and the codes for order look-ups reach nobody.", actions)
+        return ChecklistItem("Mail", False, "Alerts and the codes for order look-ups reach nobody.", actions)
     if not (delivery := server.last_delivery()):
-        return Step("Mail", False, f"Nothing has been sent through {server.host} yet.", actions)
-    return Step("Mail", not delivery.value, delivery.value or f"{server.host} accepts the desk's mail.", actions)
+        return ChecklistItem("Mail", False, f"Nothing has been sent through {server.host} yet.", actions)
+    return ChecklistItem(
+        "Mail", not delivery.value, delivery.value or f"{server.host} accepts the desk's mail.", actions
+    )
 
 
-def _widget(desk: DeskSettings) -> Step:
+def _widget(desk: DeskSettings) -> ChecklistItem:
     actions = (Action("Install the widget", reverse("admin:settings", args=["widget"]), MAY_CHANGE_SETTINGS),)
     seen = observations.latest(observations.WIDGET)
     if seen and is_listed(seen.value, read_origins(desk.widget_origins)):
-        return Step("Widget", True, f"Seen on {seen.value}.", actions)
-    return Step("Widget", False, "The chat has not been seen on your site yet.", actions)
+        return ChecklistItem("Widget", True, f"Seen on {seen.value}.", actions)
+    return ChecklistItem("Widget", False, "The chat has not been seen on your site yet.", actions)
 
 
-def _team(desk: DeskSettings) -> Step:
+def _team(desk: DeskSettings) -> ChecklistItem:
     actions = (
         Action("Say who is alerted", reverse("admin:settings", args=["alerts"]), MAY_CHANGE_SETTINGS),
         Action("Add a colleague", reverse("admin:auth_user_add"), "auth.add_user"),
     )
     if count := len(alert_addresses(desk, MAY_REPLY)):
-        return Step("Team", True, f"Alerts go to {count} {'address' if count == 1 else 'addresses'}.", actions)
-    return Step("Team", False, "Nobody is e-mailed when a customer asks for a person.", actions)
+        return ChecklistItem("Team", True, f"Alerts go to {count} {'address' if count == 1 else 'addresses'}.", actions)
+    return ChecklistItem("Team", False, "Nobody is e-mailed when a customer asks for a person.", actions)

@@ -152,5 +152,5 @@ def _deliveries() -> str:
 
 
 def _set_up() -> str:
-    left = [f"{step.title}: {step.state}" for step in checklist.steps() if not step.is_done]
+    left = [f"{step.title}: {step.state}" for step in checklist.items() if not step.is_done]
     return f"Left to do, at /admin/. {' '.join(left)}" if left else "Every step is done."

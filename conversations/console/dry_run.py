@@ -19,10 +19,10 @@ from conversations.customers.redaction import mask_secrets
 from conversations.llm import client
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation, Message, Turn
-from conversations.pipeline.model_calls import Calls
-from conversations.pipeline.side_effects import acknowledgement
-from conversations.pipeline.trace import Prepared, Stopwatch, trace_of
-from conversations.pipeline.turns import Asked, choose_reply, understand_and_retrieve
+from conversations.turns.effects import acknowledgement
+from conversations.turns.model_calls import Calls
+from conversations.turns.trace import Prepared, Stopwatch, trace_of
+from conversations.turns.turn import Asked, choose_reply, understand_and_retrieve
 from desk.models import DeskSettings
 
 

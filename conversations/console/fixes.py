@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from catalog.models import Entry, Passage
-from catalog.search.lookup import shared_library
+from catalog.search.engine import search_engine
 from conversations.assistant.memory.buffer import CUSTOMER, Memory
 from conversations.chat import transcript
 from conversations.console import dry_run, playground, question_runs
@@ -104,7 +104,7 @@ def ask_again(case: Case, changed: Entry, desk: DeskSettings) -> dry_run.Answer:
 def _wait_for_the_index(entry: Entry) -> None:
     """Until then the entry is found by its words, but not by its meaning."""
     waiting, deadline = Passage.objects.filter(entry=entry, embedded=False), time.monotonic() + INDEX_WAIT_SECONDS
-    while shared_library().index.embedder.is_semantic and waiting.exists() and time.monotonic() < deadline:
+    while search_engine().index.embedder.is_semantic and waiting.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
 
 

@@ -11,10 +11,10 @@ from catalog.entries.snapshots import batches
 from conversations.attachments import store
 from conversations.customers import erased_words
 from conversations.models import (
-    Cluster,
     Conversation,
     CustomerNote,
     LabRun,
+    MissGroup,
     PlaygroundTurn,
     QuestionRun,
     Scenario,
@@ -88,7 +88,7 @@ def _delete(ids: list[UUID]) -> None:
     """Messages, turns, tasks, misses and queued mail go with their conversation."""
     store.expire_unsent_replies(ids)
     Conversation.objects.filter(pk__in=ids).delete()
-    Cluster.objects.filter(misses=None, verdict__in=["", Cluster.Verdict.DISMISSED]).delete()
+    MissGroup.objects.filter(misses=None, verdict__in=["", MissGroup.Verdict.DISMISSED]).delete()
     LabRun.objects.all().delete()  # Its result quotes customers.
 
 

@@ -7,10 +7,10 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from conversations.assistant.language import content_roots
-from conversations.assistant.memory.buffer import Pointers
+from conversations.assistant.memory.buffer import Referents
 from conversations.assistant.memory.note_extraction import CONTACT, INTEREST, LANGUAGE, NAME
 from conversations.assistant.protocols import Catalogue
-from conversations.assistant.references.past_conversations import Sighting
+from conversations.assistant.references.past_conversations import PastMention
 from conversations.models import Conversation, CustomerNote, Message
 from desk.db import sql
 from desk.models import DeskSettings
@@ -60,11 +60,11 @@ def recalled_replies(owner: str) -> QuerySet[Message]:
     return own.filter(seq__gt=F("conversation__forgotten_through"))
 
 
-def sightings(conversation: Conversation, desk: DeskSettings) -> list[Sighting]:
+def past_mentions(conversation: Conversation, desk: DeskSettings) -> list[PastMention]:
     earlier = ~Q(conversation=conversation) | Q(created_at__lt=timezone.now() - ONE_VISIT)
     replies = recalled_replies(conversation.owner).filter(earlier)
-    found: list[Sighting] = []
+    found: list[PastMention] = []
     for pointers, moment in replies.order_by("-id").values_list("pointers", "created_at")[:REPLIES_SEARCHED]:
-        items, day = Pointers.from_json(pointers).items, moment.astimezone(desk.zone).date()
-        found += (Sighting(ref, day, len(items) == 1) for ref in items)
+        items, day = Referents.from_json(pointers).items, moment.astimezone(desk.zone).date()
+        found += (PastMention(ref, day, len(items) == 1) for ref in items)
     return found

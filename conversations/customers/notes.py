@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from conversations.assistant.language import content_roots
 from conversations.assistant.memory.note_extraction import CONTACT, INFERRED, INTEREST, LANGUAGE, NAME, refusal_to_keep
-from conversations.assistant.plan import Noticed
+from conversations.assistant.plan import ProposedNote
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
 from conversations.models import Conversation, CustomerNote, Message
@@ -34,7 +34,7 @@ def interests_of(owner: str) -> list[str]:
     return list(notes_of(owner).filter(category=INTEREST).values_list("text", flat=True))
 
 
-def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:
+def keep(conversation: Conversation, noticed: ProposedNote, seq: int) -> None:
     """Stores or retracts a note that a turn extracted. A note that the policy refuses is dropped."""
     if noticed.is_retracted:
         about = content_roots(noticed.text)
@@ -52,7 +52,7 @@ def keep(conversation: Conversation, noticed: Noticed, seq: int) -> None:
 
 @transaction.atomic
 def write_as_staff(owner: str, user: User, category: str, text: str, corrects: object = None) -> None:
-    noticed = Noticed(category, " ".join(mask_secrets(text).split()), 1)
+    noticed = ProposedNote(category, " ".join(mask_secrets(text).split()), 1)
     if reason := refusal_to_keep(noticed.category, noticed.text):
         raise Refused(reason)
     corrected = _own(owner, corrects) if corrects else CustomerNote.objects.none()
@@ -97,7 +97,7 @@ def _own(owner: str, note: object) -> QuerySet[CustomerNote]:
     return CustomerNote.objects.filter(owner=owner, pk=checked_number(note, "note", "the id of a note"))
 
 
-def _store(owner: str, noticed: Noticed, **fields: Any) -> None:
+def _store(owner: str, noticed: ProposedNote, **fields: Any) -> None:
     one_at_a_time(owner)
     is_single, is_a_guess, now = (
         noticed.category in (NAME, LANGUAGE, CONTACT),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
-from catalog.search.lookup import shared_library
+from catalog.search.engine import search_engine
 from conversations.assistant.order_intents import corrected_number
 from conversations.models import Challenge, Conversation, Order, Outgoing, Task
 from conversations.notifications import alerts
@@ -128,7 +128,7 @@ def _corrects_the_order(conversation: Conversation, text: str) -> bool:
     latest = conversation.challenges.order_by("id").last()
     if not (task and latest) or latest.tries:
         return False
-    return bool(corrected_number(text, task.order_number, shared_library().open(DeskSettings.load().wall_clock())))
+    return bool(corrected_number(text, task.order_number, search_engine().open(DeskSettings.load().wall_clock())))
 
 
 def delete_old_codes() -> None:

@@ -14,8 +14,8 @@ from conversations.chat import transcript
 from conversations.models import Conversation, LabRun, Order, Scenario, ScenarioTurn
 from conversations.orders.importing.parser import read_orders
 from conversations.orders.samples import remove_sample_orders
-from conversations.pipeline import turns
-from conversations.pipeline.trace import Stopwatch
+from conversations.turns import turn as turns
+from conversations.turns.trace import Stopwatch
 from desk.models import DeskSettings
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from catalog.evidence import Ref
-from catalog.search.lookup import shared_library
-from catalog.text.figures import Kind, find_figures
+from catalog.figures import Kind, find_figures
+from catalog.records import Ref
+from catalog.search.engine import search_engine
 from catalog.text.words import singular, words
-from conversations.assistant.factcheck import Grounds, check
+from conversations.assistant.factcheck import CheckContext, check
 from conversations.assistant.factcheck.claims import NOTHING
 from conversations.assistant.formatting import facts_as_text
 from conversations.assistant.memory.buffer import ASSISTANT, Memory
@@ -29,7 +29,7 @@ def look_up(query: str) -> list[tuple[str, str]]:
     if not query:
         return []
     desk = DeskSettings.load()
-    matches = search(shared_library().open(desk.wall_clock()), Query(query), RESULTS).matches
+    matches = search(search_engine().open(desk.wall_clock()), Query(query), RESULTS).matches
     near = (match for match in matches if match.score >= NEAR)
     return [(match.record.title, facts_as_text(match.record, match.sections[0], desk.today())) for match in near]
 
@@ -37,7 +37,7 @@ def look_up(query: str) -> list[tuple[str, str]]:
 def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, str]]:
     """The figures in `text` that contradict the entries under discussion, and prices that those lack."""
     desk = DeskSettings.load()
-    catalogue, today = shared_library().open(desk.wall_clock()), desk.today()
+    catalogue, today = search_engine().open(desk.wall_clock()), desk.today()
     memory = transcript.recall(conversation, conversation.last_seq + 1, MESSAGES_IN_VIEW)
     items = read_refs(catalogue, named_in(text, catalogue) or _last_named(memory, catalogue))
     quoted = [entry for message in memory.messages for entry, _ in message.pointers.texts]
@@ -45,11 +45,11 @@ def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, st
         [*(part.record.id for part in understand(text, memory, catalogue, today).quotes if not part.is_weak), *quoted]
     )
     records = (*items, *texts)
-    grounds = Grounds(records, tuple(record.id for record in records), today)
+    context = CheckContext(records, tuple(record.id for record in records), today)
     refunds = _refunds_in(text, conversation)
     return [
         {"figure": text[violation.start : violation.end], "catalogue": violation.catalogue_says}
-        for violation in check(text, grounds).violations
+        for violation in check(text, context).violations
         if _contradicts(violation.kind, text[violation.start : violation.end], violation.catalogue_says)
         and violation.start not in refunds
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from django.utils import translation
 from django.utils.text import Truncator
 
-from catalog.search.lookup import shared_library
+from catalog.search.engine import search_engine
 from conversations.assistant.drafting.outcome import reply_of
 from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.plan import Categories, Chat, Clarify, Handoff, Items, Outcome, Plan, Quote
@@ -20,9 +20,9 @@ from conversations.exceptions import Refused
 from conversations.llm import client
 from conversations.llm.endpoint import Endpoint, current_endpoint
 from conversations.models import Conversation, Message, Turn
-from conversations.pipeline.model_calls import Calls
-from conversations.pipeline.trace import Prepared, Stopwatch
-from conversations.pipeline.turns import Asked, understand_and_retrieve, voice_of
+from conversations.turns.model_calls import Calls
+from conversations.turns.trace import Prepared, Stopwatch
+from conversations.turns.turn import Asked, understand_and_retrieve, voice_of
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -41,7 +41,7 @@ def suggest_reply(conversation: Conversation) -> Suggestion:
     work = next((each for each in questions if _needs_an_answer(each.plan)), None)
     if work is None:
         raise Refused("The customer has asked nothing to draft a reply to.", 409)
-    catalogue = shared_library().open(desk.wall_clock())
+    catalogue = search_engine().open(desk.wall_clock())
     with speaking(conversation, desk):
         plan = _only_answers(work, catalogue)
     writer = _draft(work, plan, catalogue, endpoint) if endpoint else None

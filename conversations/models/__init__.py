@@ -3,7 +3,7 @@ from conversations.models.attachments import Attachment
 from conversations.models.chat import Conversation, Message, SystemPrompt, Turn
 from conversations.models.dry_runs import PlaygroundTurn, QuestionResult, QuestionRun
 from conversations.models.inbox import Presence, PrivateNote, SavedReply, Tag
-from conversations.models.learning import Cluster, Miss
+from conversations.models.learning import Miss, MissGroup
 from conversations.models.notes import CustomerNote
 from conversations.models.orders import Order, Payout
 from conversations.models.outbox import Outgoing
@@ -12,12 +12,12 @@ from conversations.models.tasks import Challenge, Task
 __all__ = [
     "Attachment",
     "Challenge",
-    "Cluster",
     "Conversation",
     "CustomerNote",
     "LabRun",
     "Message",
     "Miss",
+    "MissGroup",
     "Order",
     "Outgoing",
     "Payout",

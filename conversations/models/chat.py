@@ -240,12 +240,12 @@ class Message(models.Model):
         labels = {card["say"]: card["label"] for card in self.suggestions or self.sources if "label" in card}
         return [(choice, labels.get(choice, choice)) for choice in self.choices]
 
-    def remembered(self) -> buffer.Remembered:
-        return buffer.Remembered(
+    def remembered(self) -> buffer.BufferMessage:
+        return buffer.BufferMessage(
             self.seq,
             self.role,
             self.text,
-            buffer.Pointers.from_json(self.pointers),
+            buffer.Referents.from_json(self.pointers),
             self.viewing,
             self.outcome,
             self.file_count or 0,

@@ -1,9 +1,11 @@
-"""Misses and their clusters. They point at messages, and store none of a customer's words."""
+"""Misses and their groups. They point at messages, and store none of a customer's words."""
 
 from django.db import models
 
 
-class Cluster(models.Model):
+class MissGroup(models.Model):
+    """Misses that mean much the same, and what a reviewer made of them."""
+
     class Verdict(models.TextChoices):
         FAQ = "faq", "Became an FAQ"
         GUIDANCE = "guidance", "Became guidance"
@@ -16,11 +18,12 @@ class Cluster(models.Model):
     reviewed_at = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "conversations_cluster"
         default_permissions = ()
         permissions = [("review_suggestions", "Can turn suggestions into FAQs and guidance")]
 
     def __str__(self) -> str:
-        return f"cluster {self.pk}"
+        return f"group {self.pk}"
 
 
 class Miss(models.Model):
@@ -31,7 +34,7 @@ class Miss(models.Model):
 
     question = models.ForeignKey("Message", models.CASCADE, related_name="misses")
     kind = models.CharField(max_length=16, choices=Kind)
-    cluster = models.ForeignKey(Cluster, models.CASCADE, null=True, related_name="misses")
+    group = models.ForeignKey(MissGroup, models.CASCADE, null=True, related_name="misses", db_column="cluster_id")
     vector = models.TextField(blank=True)  # Half-precision floats, in base64.
     is_fixed = models.BooleanField(default=False)
 

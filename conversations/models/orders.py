@@ -5,7 +5,7 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from catalog.evidence import Money
+from catalog.records import Money
 
 
 class Order(models.Model):

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
-from catalog.evidence import Money
+from catalog.records import Money
 from conversations.models.attachments import Attachment
 
 

@@ -18,7 +18,7 @@ from conversations.notifications import alerts
 from conversations.orders import ledger, lookups, proposals, task_state
 from conversations.orders.rules import Decision, Verdict, decide
 from conversations.orders.samples import rules_for
-from conversations.orders.task_state import Said, Step
+from conversations.orders.task_state import Step, TaskReply
 from desk import audit
 from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
@@ -34,7 +34,7 @@ def editing_task(task_id: int) -> Iterator[Task]:
         yield conversation.tasks.get(pk=task_id)
 
 
-def confirm(task: Task) -> Said:
+def confirm(task: Task) -> TaskReply:
     task.confirmed_on = DeskSettings.load().today()
     task_state.write(task, task_state.STEP, audit.CUSTOMER, "Confirmed with the button.")
     order, decision = _evaluate(task)
@@ -46,7 +46,9 @@ def confirm(task: Task) -> Said:
     alerts.alert_about_task(
         task.conversation, "needs_approval", f"{_title(task)} needs approval.", "conversations.approve_task"
     )
-    return Said(_("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide."))
+    return TaskReply(
+        _("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide.")
+    )
 
 
 def approve(task_id: int, user: User) -> None:
@@ -86,7 +88,7 @@ def turn_down(task_id: int, user: User) -> None:
         task_state.move(task, Step.DECLINED, user.username, "Declined by a supervisor.", task_state.DECISION)
         audit.record(user.username, "approval", "declined", task.conversation_id, task.pk)
         text = _("Sorry, a supervisor has declined your request about order {number}.").format(number=task.order_number)
-        announce(task, Said(text, (proposals.person_button(),)))
+        announce(task, TaskReply(text, (proposals.person_button(),)))
 
 
 def annotate(task_id: int, user: User, text: str, is_next_action: bool) -> None:
@@ -103,7 +105,7 @@ def call_off(task_id: int, user: User) -> None:
         task_state.move(task, Step.ABANDONED, user.username, "Called it off.")
 
 
-def announce(task: Task, said: Said) -> None:
+def announce(task: Task, said: TaskReply) -> None:
     """Tells the customer in the chat and by e-mail, as they may have left the chat."""
     task_state.tell(task.conversation, said)
     if (order := ledger.order_of(task)) and order.email:
@@ -141,7 +143,7 @@ def _evaluate(task: Task) -> tuple[Order, Decision]:
     return order, decision
 
 
-def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Said:
+def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> TaskReply:
     proposals.note_decision(task, decision, author, Step.EXECUTION)
     shop = order.shop if order.shop and order.shop.moves_money else None
     is_sent = bool(shop or settings.SHOP_WEBHOOK_URL) and not order.is_sample
@@ -165,7 +167,7 @@ def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> Sai
         alerts.alert_about_task(
             task.conversation, "to_do", f"{_title(task)} is approved, and must be carried out by hand."
         )
-    return Said(
+    return TaskReply(
         _("Your request is approved, and has gone to the shop. I'll tell you here, and by e-mail, once it is done.")
     )
 

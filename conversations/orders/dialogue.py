@@ -5,7 +5,7 @@ import re
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from catalog.text.figures import Kind, find_figures
+from catalog.figures import Kind, find_figures
 from catalog.text.words import code_of
 from conversations.assistant import keywords, order_intents
 from conversations.assistant.formatting import escaped
@@ -17,7 +17,7 @@ from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Order, Task
 from conversations.orders import approvals, ledger, lookups, proposals, shop_orders, task_state
 from conversations.orders.line_matching import lines_after, lines_meant
-from conversations.orders.task_state import Said, Step
+from conversations.orders.task_state import Step, TaskReply
 from conversations.validators import checked_address, checked_number
 from desk import audit
 from desk.audit import ASSISTANT, CUSTOMER
@@ -27,7 +27,7 @@ Goal = Task.Goal
 _ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
 
 
-def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int) -> Said:
+def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int) -> TaskReply:
     if intent.goal == order_intents.WITHDRAW:
         return _withdraw(conversation)
     task = task_state.under_way(conversation)
@@ -38,7 +38,7 @@ def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int
         if latest and intent.goal != Goal.DOCUMENT and not _ANOTHER.search(text) and _may_carry_over(latest):
             task.order_number = latest.order_number
     if task is None:
-        return Said(_("That request is no longer open. Ask again if you still need it."))
+        return TaskReply(_("That request is no longer open. Ask again if you still need it."))
     if intent.goal == order_intents.STOP:
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
@@ -91,19 +91,19 @@ def press(conversation: Conversation, fields: dict[str, str]) -> None:
     task_state.tell(conversation, said)
 
 
-def _stop(task: Task) -> Said:
+def _stop(task: Task) -> TaskReply:
     task_state.move(task, Step.ABANDONED, CUSTOMER, "Called it off.")
-    return Said(_("All right, I've dropped that. Nothing has been changed."))
+    return TaskReply(_("All right, I've dropped that. Nothing has been changed."))
 
 
-def _withdraw(conversation: Conversation) -> Said:
+def _withdraw(conversation: Conversation) -> TaskReply:
     if task := conversation.tasks.filter(step=Step.APPROVAL).order_by("id").last():
         audit.record(CUSTOMER, "decision", "withdrawn", conversation.pk, task.pk)
         return _stop(task)
-    return Said(_("That has gone to the shop already, so I can't take it back."), (proposals.person_button(),))
+    return TaskReply(_("That has gone to the shop already, so I can't take it back."), (proposals.person_button(),))
 
 
-def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", revises: bool = False) -> Said:
+def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", revises: bool = False) -> TaskReply:
     own = verification.own_orders(task.conversation)
     # A wrong code is no reason to ask the shop again.
     awaits_a_code = task.step == Step.PROOF and not needs_new_code and not own.filter(key=code_of(task.order_number))
@@ -118,7 +118,9 @@ def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", revise
             task_state.button(task, "order", _("Order {number}").format(number=order.number), order=order.number)
             for order in recent
         )
-        return Said(_("I can help with that. Which order is it? Its number is in your confirmation e-mail."), choices)
+        return TaskReply(
+            _("I can help with that. Which order is it? Its number is in your confirmation e-mail."), choices
+        )
     task.order_number = recent[0].number if recent else task.order_number
     order = own.filter(key=code_of(task.order_number)).first()
     if order is None:
@@ -156,12 +158,12 @@ def _is_looked_up(task: Task, number: str = "") -> bool:
     return True
 
 
-def _call_a_person(task: Task) -> Said:
+def _call_a_person(task: Task) -> TaskReply:
     task_state.move(task, Step.ABANDONED, ASSISTANT, "The shop did not answer.", task_state.FAILURE)
     if task.conversation.state == Conversation.State.STAFF:
-        return Said(_("I can't look that up now."))
+        return TaskReply(_("I can't look that up now."))
     text = _("I can't look that up now, so I've asked a person to help.")
-    return Said(f"{text} {handoff.call_a_person(task.conversation)}", has_called_a_person=True)
+    return TaskReply(f"{text} {handoff.call_a_person(task.conversation)}", has_called_a_person=True)
 
 
 def _request(task: Task, latest: str) -> str:
@@ -171,35 +173,35 @@ def _request(task: Task, latest: str) -> str:
     return "\n".join(map(keywords.in_english, [*to_the_task[:MESSAGES_READ], latest]))
 
 
-def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_code: bool) -> Said:
+def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_code: bool) -> TaskReply:
     if task.step == Step.PROOF and not needs_new_code:
         left = verification.tries_left(task.conversation)
         if verification.MASKED_CODE in text:
             task_state.write(task, task_state.FAILURE, CUSTOMER, "Typed a wrong or expired code.")
         if not left:
             # Translators: The quoted words must be among the typed words for "send a new code".
-            return Said(_("That code can't be used any more. Say “send a new code”, or ask for a person."))
+            return TaskReply(_("That code can't be used any more. Say “send a new code”, or ask for a person."))
         problem = (
             _("That code isn't right.")
             if verification.MASKED_CODE in text
             else _("I need the six-digit code from the e-mail.")
         )
         tries = ngettext("You have {count} more try.", "You have {count} more tries.", left).format(count=left)
-        return Said(f"{problem} {tries}")
+        return TaskReply(f"{problem} {tries}")
     if not verification.send_code(task.conversation, address, is_for_summary=task.goal == Goal.DOCUMENT):
         task_state.move(task, Step.ABANDONED, ASSISTANT, "Too many codes were asked for.", task_state.FAILURE)
-        return Said(_("That is too many codes for now. Try again in an hour."), (proposals.person_button(),))
+        return TaskReply(_("That is too many codes for now. Try again in an hour."), (proposals.person_button(),))
     task_state.move(task, Step.PROOF, ASSISTANT, "Asked for a code.")
     request = _("Type the six digits here within {minutes} minutes, so that I know it is yours.")
     otherwise = _("If no code comes, ask for a person.")
-    return Said(f"{sent} {request.format(minutes=verification.CODE_MINUTES)} {otherwise}")
+    return TaskReply(f"{sent} {request.format(minutes=verification.CODE_MINUTES)} {otherwise}")
 
 
-def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> Said:
+def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> TaskReply:
     conversation, typed = task.conversation, _address_in(text)
     if not summary_docx.has_something_to_say(conversation):
         task_state.move(task, Step.ABANDONED, ASSISTANT, "There was nothing to put in it.")
-        return Said(_("There is nothing to put in a summary yet. Ask me about a product or a policy first."))
+        return TaskReply(_("There is nothing to put in a summary yet. Ask me about a product or a policy first."))
     proven = verification.proven_addresses(conversation)
     asked = conversation.challenges.order_by("id").last() if task.step == Step.PROOF else None
     address = typed or (
@@ -208,12 +210,12 @@ def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> Said:
     if address in proven:
         summary_docx.mail(conversation, address)
         task_state.move(task, Step.DONE, ASSISTANT, "Queued the e-mail.")
-        return Said(_("It is on its way to {address}.").format(address=escaped(address)), (_download_button(),))
+        return TaskReply(_("It is on its way to {address}.").format(address=escaped(address)), (_download_button(),))
     if address or asked:
         sent = _("I've e-mailed a code to {address}.").format(address=escaped(address))
         return _ask_for_proof(task, address, sent, text, needs_new_code or bool(typed))
     task_state.move(task, Step.ADDRESS, ASSISTANT, "Offered the download.")
-    return Said(
+    return TaskReply(
         _(
             "I can give you a Word document of what we discussed, with today's facts. Download it, or type an "
             "e-mail address to have it sent there."

@@ -8,7 +8,7 @@ from babel.numbers import get_currency_precision
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from catalog.evidence import Money
+from catalog.records import Money
 from catalog.text.words import code_of
 from conversations.models import Order, Payout, Task
 from conversations.orders.rules import Case

@@ -18,7 +18,7 @@ from conversations.notifications import alerts, webhooks
 from conversations.notifications.outbox import is_due_again, pause_after
 from conversations.orders import proposals, shop_payouts, task_state
 from conversations.orders.approvals import announce, editing_task
-from conversations.orders.task_state import Said, Step
+from conversations.orders.task_state import Step, TaskReply
 from conversations.realtime import broadcast
 from desk import audit
 from desk.claims import claim
@@ -134,7 +134,7 @@ def _finish(payout: Payout, actor: str, is_done: bool) -> None:
     if not is_done:
         task_state.move(task, Step.DECLINED, actor, "Could not be carried out.", task_state.FAILURE)
         text = _("Sorry, your request about order **{number}** could not be carried out.").format(number=number)
-        announce(task, Said(text, (proposals.person_button(),)))
+        announce(task, TaskReply(text, (proposals.person_button(),)))
         return
     task_state.move(task, Step.DONE, actor, "Confirmed done.")
     if payout.goal == Task.Goal.REFUND:
@@ -143,4 +143,4 @@ def _finish(payout: Payout, actor: str, is_done: bool) -> None:
         text = _("Order **{number}** is cancelled, and **{amount}** has been refunded.")
     else:
         text = _("Order **{number}** is cancelled.")
-    announce(task, Said(text.format(amount=localised.money(payout.money), number=number)))
+    announce(task, TaskReply(text.format(amount=localised.money(payout.money), number=number)))

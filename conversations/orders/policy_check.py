@@ -4,9 +4,9 @@ import re
 
 from django.db.models import Q
 
-from catalog.evidence import ITEM
+from catalog.figures import Kind, find_figures
 from catalog.models import Entry
-from catalog.text.figures import Kind, find_figures
+from catalog.records import ITEM
 from catalog.text.words import sentences
 from desk.models import DeskSettings
 

@@ -6,8 +6,8 @@ import secrets
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from catalog.evidence import Money
 from catalog.models import Variant
+from catalog.records import Money
 from conversations.assistant import localised
 from conversations.assistant.formatting import escaped
 from conversations.models import Order, Payout, Task
@@ -15,7 +15,7 @@ from conversations.orders import ledger, task_state
 from conversations.orders.rules import Decision, Verdict, decide
 from conversations.orders.samples import rules_for
 from conversations.orders.statuses import status_text
-from conversations.orders.task_state import Said, Step
+from conversations.orders.task_state import Step, TaskReply
 from desk import audit
 
 LINES_SHOWN, LINES_OFFERED = 12, 4
@@ -25,7 +25,7 @@ def person_button() -> dict[str, str]:
     return {"action": "person", "label": _("Ask a person")}
 
 
-def describe(order: Order) -> Said:
+def describe(order: Order) -> TaskReply:
     facts = [
         _("Order **{number}**, placed on {date}, has the status **{status}**.").format(
             number=escaped(order.number),
@@ -54,10 +54,12 @@ def describe(order: Order) -> Said:
         facts.append(_("The shop reports {amount} as refunded in all.").format(amount=reported))
     if _awaiting_approval(order):
         facts.append(_("Your request about it is waiting for a supervisor."))
-    return Said("\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]]))
+    return TaskReply(
+        "\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]])
+    )
 
 
-def propose(task: Task, order: Order, named: ledger.Lines) -> Said:
+def propose(task: Task, order: Order, named: ledger.Lines) -> TaskReply:
     """Offers the named lines, else the whole order, for confirmation. If the rules would decline that, it says so."""
     if _awaiting_approval(order):
         task_state.move(task, Step.ABANDONED, audit.ASSISTANT, "An earlier request about this order awaits approval.")
@@ -93,7 +95,7 @@ def propose(task: Task, order: Order, named: ledger.Lines) -> Said:
     else:
         scope = _("I can only do this for the whole order. For anything else, ask for a person.")
     ending = " ".join(filter(None, [scope, _("Nothing happens until you press the button.")]))
-    return Said("\n\n".join([_offer(task, order, amount), _listed(lines), ending]), (*choices, _leaving(task)))
+    return TaskReply("\n\n".join([_offer(task, order, amount), _listed(lines), ending]), (*choices, _leaving(task)))
 
 
 def _offer(task: Task, order: Order, amount: Money) -> str:
@@ -106,23 +108,25 @@ def _offer(task: Task, order: Order, amount: Money) -> str:
     return text.format(amount=localised.money(amount), number=escaped(order.number))
 
 
-def repeat(task: Task) -> Said:
+def repeat(task: Task) -> TaskReply:
     """Shows the proposal again. Only its button confirms, because a typed "yes" may answer something else."""
     assert task.money is not None
     text = _("To go ahead with **{amount}** on order **{number}**, please press the button.").format(
         amount=localised.money(task.money), number=escaped(task.order_number)
     )
-    return Said(text, (_confirming(task), _leaving(task)))
+    return TaskReply(text, (_confirming(task), _leaving(task)))
 
 
-def decline(task: Task, order: Order, decision: Decision, author: str) -> Said:
+def decline(task: Task, order: Order, decision: Decision, author: str) -> TaskReply:
     note_decision(task, decision, author, Step.DECLINED)
     text = (
         _("Sorry, I can't refund order **{number}**: {reason}.")
         if task.goal == Task.Goal.REFUND
         else _("Sorry, I can't cancel order **{number}**: {reason}.")
     )
-    return Said(text.format(number=escaped(order.number), reason=escaped(str(decision.reason))), (person_button(),))
+    return TaskReply(
+        text.format(number=escaped(order.number), reason=escaped(str(decision.reason))), (person_button(),)
+    )
 
 
 def note_decision(task: Task, decision: Decision, author: str, step: str) -> None:

@@ -9,7 +9,7 @@ from django.utils import translation
 from django.utils.functional import Promise, lazy
 from django.utils.translation import npgettext, pgettext
 
-from catalog.evidence import Money
+from catalog.records import Money
 from conversations.assistant import localised
 from conversations.orders.statuses import is_among, status_text
 from desk.languages import ENGLISH

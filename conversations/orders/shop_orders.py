@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from catalog.connectors.records import Parcel, ShopOrder
 from catalog.importing.schema import BadValue
 from catalog.models import Feed, Shop
-from catalog.shops.connections import api_of
+from catalog.sources.connectors.shop_data import Parcel, ShopOrder
+from catalog.sources.shops.connections import api_of
 from catalog.text.words import code_of
 from conversations.models import Order, Payout, Task
 from conversations.orders.samples import remove_sample_orders

@@ -8,11 +8,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from catalog.connectors.base import ApiConnector, Declined
-from catalog.connectors.records import Progress, Request, ShopOrder
 from catalog.importing.schema import BadValue
 from catalog.models import Shop
-from catalog.shops.connections import api_of
+from catalog.sources.connectors.base import ApiConnector, Declined
+from catalog.sources.connectors.shop_data import Progress, Request, ShopOrder
+from catalog.sources.shops.connections import api_of
 from catalog.text.words import code_of
 from conversations.models import Payout, Task
 from conversations.orders.statuses import is_among

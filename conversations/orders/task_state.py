@@ -26,7 +26,7 @@ _NEXT = {
 
 
 @dataclass(frozen=True)
-class Said:
+class TaskReply:
     text: str
     buttons: tuple[dict[str, str], ...] = ()
     has_called_a_person: bool = False
@@ -75,7 +75,7 @@ def button(task: Task, choice: str, label: str, **more: str) -> dict[str, str]:
     return {"action": "task", "task": str(task.pk), "choice": choice, "label": label, **more}
 
 
-def tell(conversation: Conversation, said: Said) -> None:
+def tell(conversation: Conversation, said: TaskReply) -> None:
     """Sends the customer a message outside a turn. While staff have the conversation, it is a system notice."""
     if conversation.state == State.STAFF and not said.buttons:
         append(conversation, Role.SYSTEM, said.without_markdown)

@@ -7,18 +7,18 @@ from functools import partial
 from django.conf import settings
 from django.core.management import call_command
 
-from catalog.feeds.schedule import sync_due_feeds
 from catalog.importing.apply import discard_abandoned
 from catalog.importing.runs import mark_stale_as_stopped
+from catalog.search.engine import search_engine
 from catalog.search.index import SERVING_BATCH
-from catalog.search.lookup import shared_library
-from catalog.shops.updates import update_shops
+from catalog.sources.feeds.schedule import sync_due_feeds
+from catalog.sources.shops.updates import update_shops
 from conversations.attachments import store
 from conversations.chat import handoff, summary_docx
 from conversations.chat.stored_traces import delete_old_prompts
 from conversations.console import question_runs
+from conversations.console.learning.grouping import group_new_misses
 from conversations.customers import erased_words, erasure, notes, verification
-from conversations.learning.clusters import cluster_new_misses
 from conversations.llm import status, token_budget
 from conversations.models import Miss, Outgoing
 from conversations.notifications import budget_alerts, mail, outbox, shop_alerts, webhooks
@@ -44,7 +44,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("address", 2, address.adopt)
     yield PeriodicJob("abandoned imports", 2, discard_abandoned)
     yield PeriodicJob("imported names", 0.5, _learn_imported_names, works_in_batches=True)
-    yield PeriodicJob("clusters", 2, _cluster_misses)
+    yield PeriodicJob("miss groups", 2, _group_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
     yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
     yield PeriodicJob("repeated hand-overs", 10, handoff.alert_about_repeated_requests)
@@ -57,7 +57,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     else:
         yield PeriodicJob("write-ahead log", 60, truncate_log)
         yield PeriodicJob("erased words", 30, erased_words.purge)
-    if (index := shared_library().index).embedder.is_semantic:
+    if (index := search_engine().index).embedder.is_semantic:
         yield PeriodicJob(
             "search index",
             0.25,
@@ -96,9 +96,9 @@ def keep_house() -> None:
 
 def _learn_imported_names() -> bool:
     Step(is_costly=True).run(yield_if_costly)
-    return shared_library().lexicon.learn_ahead()
+    return search_engine().lexicon.learn_ahead()
 
 
-def _cluster_misses() -> None:
-    if Miss.objects.filter(cluster=None).exists():
-        run_if_due("clusters", timedelta(), cluster_new_misses)
+def _group_misses() -> None:
+    if Miss.objects.filter(group=None).exists():
+        run_if_due("miss groups", timedelta(), group_new_misses)

@@ -26,8 +26,8 @@ from catalog.importing.uploads import DISK_IS_FULL
 from conversations.attachments import limits
 from conversations.attachments.cleaning import TOO_LARGE
 from conversations.attachments.store import CANNOT_STORE
-from conversations.pipeline import runner
 from conversations.realtime import broadcast
+from conversations.turns import runner
 
 MAX_SOCKET_MESSAGE = 1024 * 1024  # Daphne holds outgoing messages to this too.
 MAX_BODY, MAX_UPLOAD = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 2 * MAX_FILE_BYTES

@@ -10,10 +10,10 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from catalog import demo as demo_catalogue
+from catalog.figures.languages import find_figures_in_any_language
 from catalog.importing.runs import mark_as_stopped
 from catalog.models import Entry, ImportRun
-from catalog.search.lookup import shared_library
-from catalog.text.figures.languages import find_figures_in_any_language
+from catalog.search.engine import search_engine
 from conversations import demo
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.planning.message import understand
@@ -40,7 +40,7 @@ def create_admin() -> str:
 def load_demo() -> None:
     if not Entry.objects.exists():
         demo_catalogue.load()
-        if (index := shared_library().index).embedder.is_semantic:
+        if (index := search_engine().index).embedder.is_semantic:
             with _even_if_chroma_is_down():
                 index.catch_up()
         demo.load_samples()
@@ -50,18 +50,18 @@ def warm_up() -> None:
     """Opens the index and embeds the example phrases, so that the first customer does not wait for it."""
     if not settings.IS_CLUSTER:
         mark_as_stopped(ImportRun.objects.all())
-    library = shared_library()
+    engine = search_engine()
     # The model releases the interpreter, so this uses another core while the libraries are imported.
-    embedding = threading.Thread(target=library.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])
+    embedding = threading.Thread(target=engine.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])
     embedding.start()
     if current_endpoint():
         client.load_sdk()
         find_figures_in_any_language("2 días")  # Loads the other languages' names.
-    if library.index.embedder.is_semantic:
+    if engine.index.embedder.is_semantic:
         with _even_if_chroma_is_down():
-            library.index.work_once(1)
+            engine.index.work_once(1)
     desk = DeskSettings.load()
-    catalogue = library.open(desk.wall_clock())
+    catalogue = engine.open(desk.wall_clock())
     embedding.join()
     understand("hello", Memory(), catalogue, desk.today())
 

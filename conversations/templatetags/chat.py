@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import pgettext_lazy
 
 from conversations.attachments import cleaning, limits, store
+from conversations.chat.markdown import render_markdown
 from conversations.chat.source_cards import as_shown
-from conversations.views.markdown import render_markdown
 
 _NOTE_CATEGORIES = {
     "name": pgettext_lazy("kind of note", "Name"),

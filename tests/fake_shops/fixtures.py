@@ -13,8 +13,8 @@ from django.test import Client
 from django.utils import timezone
 
 from catalog.models import Shop, Variant
-from catalog.shops.sync import sync_shop
-from catalog.shops.updates import update_shops
+from catalog.sources.shops.sync import sync_shop
+from catalog.sources.shops.updates import update_shops
 from tests.fake_shops.shopify import FakeShopify
 from tests.fake_shops.static_site import StaticSite
 from tests.fake_shops.woocommerce import FakeWooCommerce
@@ -27,14 +27,14 @@ ON_OFFER = {"MUG-1": "12.00", "LAMP-1": "60.00", "APR-S": "28.00", "APR-L": "31.
 def fake(settings, monkeypatch):
     """`fake("shopify")` starts one. The desk's pauses are cut short."""
     settings.FEED_NETWORKS, settings.PUBLIC_URL = [ip_network("127.0.0.1/32")], "https://desk.example"
-    monkeypatch.setattr("catalog.connectors.http.FIRST_PAUSE", 0)
-    monkeypatch.setattr("catalog.connectors.website.site.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("catalog.sources.connectors.http.FIRST_PAUSE", 0)
+    monkeypatch.setattr("catalog.sources.connectors.website.site.PAUSE_SECONDS", 0)
     with ExitStack() as stack:
         yield lambda name, *args: stack.enter_context(FAKES[name](*args))
 
 
 @pytest.fixture(params=["shopify", "woocommerce"])
-def api_shop(request, fake, library):
+def api_shop(request, fake, engine):
     """Connected with its keys."""
     connect(shop := fake(request.param), with_keys=True)
     return shop

@@ -8,21 +8,21 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import transaction
 
+from catalog.figures.languages import find_figures_in_any_language
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.models import ApiToken
-from catalog.text.figures.languages import find_figures_in_any_language
 from conversations.assistant.drafting.requests import ToolCall
 from conversations.attachments.cleaning import clean
+from conversations.chat.markdown import render_markdown
 from conversations.console import question_files
 from conversations.exceptions import Refused
 from conversations.llm.streams import MAX_DRAFT_LENGTH
 from conversations.validators import MAX_MESSAGE_LENGTH, storable
-from conversations.views.markdown import render_markdown
-from tests.catalog.connectors.test_website import json_ld, mug
-from tests.catalog.connectors.test_website import read as read_page
 from tests.catalog.files import saved, workbook
 from tests.catalog.importing import test_formats as formats
 from tests.catalog.importing.test_shop_exports import ANY_SIZE
+from tests.catalog.sources.connectors.test_website import json_ld, mug
+from tests.catalog.sources.connectors.test_website import read as read_page
 from tests.fake_shops.fixtures import post_webhook
 from tests.fake_shops.server import signature
 from tests.fuzz.fuzzer import fuzz
@@ -163,7 +163,7 @@ def test_photos():
     ("path", "body"),
     [("catalog/entries", ENTRY), ("orders", ORDER | {"lines": [{"sku": "A-1", "quantity": 1, "total": "9"}]})],
 )
-def test_pushed_entries_and_orders(really_committed, library, client, path, body):
+def test_pushed_entries_and_orders(really_committed, engine, client, path, body):
     headers = {"Authorization": f"Bearer {ApiToken(name='till').issue()}"}
 
     def push(data):

@@ -26,7 +26,7 @@ def fill_the_catalogue(desk):
     desk.manage("create_api_token", "till")
     desk.execute("Feed.objects.create(name='Warehouse', location='stock.csv', enabled=False)")
     desk.execute(
-        "from catalog.shops import connections; "
+        "from catalog.sources.shops import connections; "
         "shop = Shop(name='Web shop', location='https://shop.example', platform='woocommerce', enabled=False); "
         "connections.set_keys(shop, connections.Keys('ck_1', 'cs_2')); shop.save()"
     )

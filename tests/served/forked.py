@@ -16,7 +16,7 @@ PRELOADED = """
     redis.asyncio environ filelock twisted.web.http twisted.internet.endpoints twisted.internet.asyncioreactor
     autobahn.websocket.protocol django.contrib.admin django.core.handlers.asgi django.core.management
     django.db.migrations.autodetector django.db.migrations.executor django.db.backends.sqlite3.base
-    catalog.text.figures catalog.text.passages conversations.assistant.factcheck
+    catalog.figures catalog.text.passages conversations.assistant.factcheck
     conversations.assistant.planning.message conversations.assistant.references.past_conversations tests.served.forked
 """
 _context = multiprocessing.get_context("forkserver")

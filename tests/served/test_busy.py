@@ -13,7 +13,7 @@ HELD = """
 import time
 from django.conf import settings
 from django.core.management import call_command
-from conversations.pipeline import turn_queue, turns
+from conversations.turns import turn_queue, turns
 
 def held(*args, prepare=turns.prepare):
     while (settings.DATA_DIR / "hold").exists():

@@ -10,7 +10,7 @@ from django.urls import get_resolver
 from openapi_spec_validator import validate
 
 from conversations.assistant.plan import Outcome
-from conversations.views.chat_actions import ACTIONS
+from conversations.channels.buttons import ACTIONS
 from tests.photos import photo
 
 SPEC = yaml.safe_load((Path(__file__).parents[2] / "docs" / "openapi.yaml").read_text())

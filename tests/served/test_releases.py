@@ -56,7 +56,7 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     assert json.loads(desk.execute(COUNTS)) == expected["catalogue"] and desk.run("doctor").returncode == 0
 
     keys = (
-        "from catalog.shops.connections import keys_of; from desk.secrets import decrypt; "
+        "from catalog.sources.shops.connections import keys_of; from desk.secrets import decrypt; "
         "print(*(keys_of(shop).secret for shop in Shop.objects.all()), "
         "*(decrypt(each.key) for each in ModelSettings.objects.all()))"
     )

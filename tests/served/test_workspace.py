@@ -331,7 +331,7 @@ def test_an_erased_customers_open_page_empties(page, office, desk):
 def test_the_learning_page_keeps_a_half_written_answer(office, desk):
     for text in ("Is there parking?", "do you sell saddles?") * 5:
         Chat(desk).say(text)
-    desk.execute("from conversations.learning.clusters import cluster_new_misses; cluster_new_misses()")
+    desk.execute("from conversations.console.learning.grouping import group_new_misses; group_new_misses()")
     staff = signed_in(office, desk, "/staff/learning/")
     first, second = (staff.locator(".suggestion", has_text=word) for word in ("parking", "saddles"))
     second.locator("textarea").fill("Not yet, but")

@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from catalog.evidence import FAQ, POLICY
 from catalog.importing import cells, privacy
 from catalog.importing.headings import FORMATS, column_name, has_word, speaks_of_costs
 from catalog.importing.offers import check_period
 from catalog.importing.price_headings import rank_of
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
+from catalog.records import FAQ, POLICY
 from catalog.text.sections import split_sections
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)

@@ -7,13 +7,13 @@ from datetime import date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from catalog.evidence import ITEM, Money, spoken_date
 from catalog.importing import cells
 from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader, availability_of, check_period
 from catalog.importing.prices import PriceReader
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row
+from catalog.records import ITEM, Money, spoken_date
 
 _VARIES_BY = ("color", "size", "material", "pattern", "age_group", "gender")
 _LATER = {"preorder": "pre-order", "backorder": "on backorder"}

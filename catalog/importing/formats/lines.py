@@ -5,12 +5,12 @@ from typing import Any
 
 from catalog.entries.export import ITEM_FIELDS, VARIANT_FIELDS, text_fields
 from catalog.entries.snapshots import PRICES
-from catalog.evidence import ITEM
 from catalog.importing import cells
 from catalog.importing.offers import check_period
 from catalog.importing.prices import PriceReader, currency_code
 from catalog.importing.schema import BadValue, Exact, IncomingEntry, Options, Reading
 from catalog.models import Attribute, Entry
+from catalog.records import ITEM
 
 NAME = "Factdesk export"
 Line = dict[str, Any]

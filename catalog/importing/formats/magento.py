@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from catalog.evidence import ITEM
 from catalog.importing import cells
 from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row
+from catalog.records import ITEM
 
 _PAIR = re.compile(r'(?:^|,)(\w+)=("(?:[^"]|"")*"(?=,\w+=|$)|.*?(?=,\w+=|$))', re.S)
 

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from catalog.evidence import FAQ, ITEM
 from catalog.importing import cells, grouping, layout
 from catalog.importing.columns import Columns
 from catalog.importing.headings import PERIODS, column_name, has_word, without_words
 from catalog.importing.item_rows import item_rows
 from catalog.importing.offers import OfferReader, is_price
 from catalog.importing.plain_roles import is_of_faqs
-from catalog.importing.price_headings import terms_of
-from catalog.importing.schema import BadValue, IncomingEntry, Merged, Options, Question, Reading
+from catalog.importing.price_headings import price_heading_of
+from catalog.importing.schema import BadValue, ChoiceNeeded, IncomingEntry, Merged, Options, Reading
 from catalog.importing.tables import Row, Table
+from catalog.records import FAQ, ITEM
 from catalog.text.passages import phrasings
 
 _FLAGS = {"active", "withdrawn", "unlisted"}
@@ -71,7 +71,7 @@ class _Items:
         self.offers = {
             label: (
                 each.places,
-                OfferReader(each, options, terms_of(each, "price" if "price" in each else "sale_price")),
+                OfferReader(each, options, price_heading_of(each, "price" if "price" in each else "sale_price")),
             )
             for label, each in (grid or {"": table}).items()
         }
@@ -114,7 +114,7 @@ class _Items:
         if headings:
             named = " or ".join(f"“{heading}”" for heading in headings[:3])
             question = f"“{name}” is on several rows. If customers choose among them by {named}, that must be public."
-            raise Question(question, "publish", name=column_name(headings[0]))
+            raise ChoiceNeeded(question, "publish", name=column_name(headings[0]))
 
     def _item(self, row: Row, name: str) -> IncomingEntry:
         if not name:

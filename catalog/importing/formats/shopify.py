@@ -4,12 +4,12 @@ from collections import Counter
 from typing import Any
 from urllib.parse import quote
 
-from catalog.evidence import ITEM
 from catalog.importing import cells
 from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader
 from catalog.importing.schema import BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row
+from catalog.records import ITEM
 
 _MIN_PRODUCTS_FOR_BOILERPLATE = 10
 

@@ -7,7 +7,6 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from catalog.evidence import ITEM, Money
 from catalog.importing import cells
 from catalog.importing.columns import Columns
 from catalog.importing.offers import OfferReader, availability_of
@@ -15,6 +14,7 @@ from catalog.importing.prices import PriceReader
 from catalog.importing.privacy import HIDDEN
 from catalog.importing.schema import ANY, SUBSCRIPTION_NOTE, BadValue, IncomingEntry, Options, Reading
 from catalog.importing.tables import Row, Table
+from catalog.records import ITEM, Money
 
 Chosen = tuple[tuple[str, str], ...]  # The name and value of each option.
 MAX_COMBINATIONS = 1000

@@ -6,16 +6,16 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from catalog.connectors.base import Keys
-from catalog.connectors.registry import CONNECTORS, WEBSITE
-from catalog.feeds import guards
 from catalog.importing import advice, runs
 from catalog.importing.options import options_from
 from catalog.importing.schema import BadValue, ImportRefused, Reading
 from catalog.management.import_command import ImportCommand
 from catalog.models import Shop
-from catalog.shops import configuration, connections, sync
-from catalog.shops.comparison import Comparison
+from catalog.sources.connectors.base import Keys
+from catalog.sources.connectors.registry import CONNECTORS, WEBSITE
+from catalog.sources.feeds import guards
+from catalog.sources.shops import configuration, connections, sync
+from catalog.sources.shops.comparison import Comparison
 from desk.audit import COMMAND
 
 

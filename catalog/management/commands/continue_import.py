@@ -6,7 +6,7 @@ from django.db import transaction
 from catalog import demo
 from catalog.importing import runs
 from catalog.models import ImportRun
-from catalog.shops import preview
+from catalog.sources.shops import preview
 from desk.commands import DeskCommand
 
 

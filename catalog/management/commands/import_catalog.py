@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from catalog import demo
 from catalog.importing import advice, runs
-from catalog.importing.diff import Plan
+from catalog.importing.diff import ImportPlan
 from catalog.importing.files import read_paths
 from catalog.importing.missing_rows import find_missing_rows
 from catalog.importing.options import DECIMAL_MARKS, options_from
@@ -54,7 +54,7 @@ class Command(ImportCommand):
         if not dry_run:
             self.settle_the_demo(removes_demo)
 
-    def _approve(self, plan: Plan, replace: bool) -> bool:
+    def _approve(self, plan: ImportPlan, replace: bool) -> bool:
         if replace and plan.withdraws_most():
             if self.ask("This withdraws most of what came from this source. Go on?") is False:
                 raise ImportRefused("It would have withdrawn most of what came from this source.")

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from catalog.feeds.sync import sync
 from catalog.models import Feed, Shop
-from catalog.shops.sync import sync_shop
+from catalog.sources.feeds.sync import sync
+from catalog.sources.shops.sync import sync_shop
 from desk.commands import DeskCommand
 
 

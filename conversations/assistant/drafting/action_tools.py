@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from catalog.text.figures import Kind, find_figures
+from catalog.figures import Kind, find_figures
 from catalog.text.words import code_of, words
 from conversations.assistant.drafting.requests import BadCall, Json, flag_in, parameter, text_in, tool
 from conversations.assistant.language import content_roots
 from conversations.assistant.memory import note_extraction as notes
 from conversations.assistant.order_intents import ABOUT_ORDERS
-from conversations.assistant.plan import Handoff, Noticed, OrderIntent, Plan
+from conversations.assistant.plan import Handoff, OrderIntent, Plan, ProposedNote
 from conversations.assistant.protocols import Catalogue
 
 LONGEST_NOTE_FOR_STAFF = 500
@@ -65,11 +65,13 @@ def read_order_task(arguments: Json, question: str, earlier_questions: str) -> O
     return OrderIntent(goal, number)
 
 
-def read_note(arguments: Json, question: str, catalogue: Catalogue, interests: Callable[[], Iterable[str]]) -> Noticed:
+def read_note(
+    arguments: Json, question: str, catalogue: Catalogue, interests: Callable[[], Iterable[str]]
+) -> ProposedNote:
     text = _customers_words(arguments, question)
     if (category := text_in(arguments, "category")) not in _CATEGORIES:
         raise BadCall(f"category must be one of {', '.join(_CATEGORIES)}.")
-    noticed = Noticed(category, " ".join(text.split()), is_retracted=flag_in(arguments, "forget"))
+    noticed = ProposedNote(category, " ".join(text.split()), is_retracted=flag_in(arguments, "forget"))
     # The write policy reads English.
     wordings = [noticed, replace(noticed, text=text_in(arguments, "in_english") or noticed.text)]
     if noticed.is_retracted:
@@ -84,7 +86,7 @@ def read_note(arguments: Json, question: str, catalogue: Catalogue, interests: C
     return noticed
 
 
-def is_forgettable(noticed: Noticed, interests: Callable[[], Iterable[str]]) -> bool:
+def is_forgettable(noticed: ProposedNote, interests: Callable[[], Iterable[str]]) -> bool:
     """A customer has one name, language and channel, so those are forgotten whatever the words."""
     about = content_roots(noticed.text)
     return (

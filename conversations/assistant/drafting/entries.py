@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date
 
-from catalog.evidence import FAQ, ITEM, Offer, Record
+from catalog.records import FAQ, ITEM, Offer, Record
 from conversations.assistant import formatting
 from conversations.assistant.retrieval.cutting import how_many_fit
 

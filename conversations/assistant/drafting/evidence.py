@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
-from catalog.evidence import ITEM, POLICY, Record, Ref
+from catalog.records import ITEM, POLICY, Record, Ref
 from conversations.assistant.drafting.entries import entry_text
 from conversations.assistant.drafting.requests import quoted
 from conversations.assistant.memory.buffer import Memory

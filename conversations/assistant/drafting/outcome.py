@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
-from catalog.evidence import ITEM, Record
+from catalog.records import ITEM, Record
 from conversations.assistant.attributes import PRICE, STOCK, details_for
 from conversations.assistant.drafting.prompt import Voice
 from conversations.assistant.drafting.writer import Attempt, Writer

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from catalog.evidence import spoken_date
+from catalog.records import spoken_date
 from conversations.assistant.drafting.evidence import Evidence
 from conversations.assistant.drafting.requests import Json, quoted
-from conversations.assistant.memory.buffer import CUSTOMER, STAFF, Memory, Remembered
+from conversations.assistant.memory.buffer import CUSTOMER, STAFF, BufferMessage, Memory
 from conversations.assistant.plan import Outcome, Plan
 from conversations.assistant.retrieval.cutting import how_many_fit
 
@@ -77,7 +77,7 @@ def _buffer(memory: Memory) -> list[tuple[str, str]]:
     return said[::-1]
 
 
-def _text(message: Remembered, is_of_an_order: bool) -> str:
+def _text(message: BufferMessage, is_of_an_order: bool) -> str:
     if is_of_an_order:
         return _ORDER_STEP
     text = quoted(message.text) if message.role == CUSTOMER and message.text else message.text

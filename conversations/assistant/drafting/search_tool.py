@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from catalog.evidence import CATEGORY, ITEM, Facet, Filter
+from catalog.records import CATEGORY, ITEM, Facet, Filter
 from catalog.text.lexicon import Lexicon
 from catalog.text.words import name_words, words
 from conversations.assistant.drafting.evidence import BRIEF, FEW, WHOLE, Evidence

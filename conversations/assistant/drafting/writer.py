@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
-from catalog.evidence import ITEM, spoken_date
+from catalog.records import ITEM, spoken_date
 from conversations.assistant.drafting import action_tools, second_opinion
 from conversations.assistant.drafting.evidence import MAX_LENGTH, WHOLE, first_evidence, overview
 from conversations.assistant.drafting.labels import Draft, leaks_in, read_draft
@@ -12,10 +12,10 @@ from conversations.assistant.drafting.prompt import Voice, build_prompt, files_r
 from conversations.assistant.drafting.requests import BadCall, Completion, Json, Request, ToolCall, quoted, text_in
 from conversations.assistant.drafting.search_tool import SEARCH, Search, run_search
 from conversations.assistant.drafting.second_opinion import Opinion
-from conversations.assistant.factcheck import Finding, Grounds, Verdict, check
+from conversations.assistant.factcheck import CheckContext, Finding, Verdict, check
 from conversations.assistant.memory.buffer import CUSTOMER, ON_SCREEN, Memory
 from conversations.assistant.memory.note_extraction import INFERRED, refusal_to_keep
-from conversations.assistant.plan import Handoff, Noticed, OrderIntent, Plan, Remark
+from conversations.assistant.plan import Handoff, OrderIntent, Plan, ProposedNote, Remark
 from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.references.questions import named_in
 
@@ -73,7 +73,7 @@ class Writer:
         self.completions: list[Completion] = []
         self.searches: list[Search] = []
         self.attempts: list[Attempt] = []
-        self.noticed: list[Noticed] = []
+        self.noticed: list[ProposedNote] = []
         self.tool_log: list[str] = []  # For staff: each call that was no search, or that failed.
         self.action: Handoff | OrderIntent | None = None
         self.error = self._reply_with_the_action = ""
@@ -161,17 +161,17 @@ class Writer:
         self.evidence.limit = MAX_LENGTH + NAMES_READ * WHOLE // 4
         for item in read_refs(self.catalogue, named_in(draft.text, self.catalogue)[:NAMES_READ]):
             self.evidence.add_item(item, WHOLE)
-        verdict = check(draft.text, self.grounds(), self.catalogue.similarities, draft.citations)
+        verdict = check(draft.text, self.context(), self.catalogue.similarities, draft.citations)
         attempt = Attempt(draft, replace(verdict, findings=(*verdict.findings, *leaks_in(draft.text))))
         self.attempts.append(attempt)
         if attempt.objections and not attempt.verdict.violations and len(self.completions) < MAX_CALLS:
             completion = yield from self._call(second_opinion.request_for(self._case(attempt)))
             attempt.opinion = second_opinion.read_opinion(completion)
 
-    def grounds(self) -> Grounds:
+    def context(self) -> CheckContext:
         records = self.evidence.records.values()
         counts = [count for search in self.searches for count in (search.total, len(search.entries))]
-        return Grounds(
+        return CheckContext(
             # Where policies are only quoted, a draft's own words cannot rest on one.
             records=tuple(record for record in records if record.kind == ITEM or not self.voice.quotes_policies),
             subjects=self.evidence.subjects,
@@ -192,7 +192,7 @@ class Writer:
             "shop": self.voice.name,
             "today": f"{self.today:%A}, {spoken_date(self.today)}",
             "items_sold": self.overview,
-            "entries": [self.evidence.text_of(record.id) for record in self.grounds().records],
+            "entries": [self.evidence.text_of(record.id) for record in self.context().records],
             "searches": [{"for": search.asked, "found": search.summary} for search in self.searches],
             "actions_taken": self._actions_taken(),
             "likely_subject": [self.evidence.records[entry].title for entry in self.evidence.subjects],

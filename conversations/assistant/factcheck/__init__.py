@@ -9,38 +9,41 @@ from conversations.assistant.factcheck.draft import read_sentences
 from conversations.assistant.factcheck.figures import FigureCheck
 from conversations.assistant.factcheck.plain import plain
 from conversations.assistant.factcheck.variants import check_stock
-from conversations.assistant.factcheck.verdict import Finding, Grounds, Level, Similarities, Verdict
+from conversations.assistant.factcheck.verdict import CheckContext, Finding, Level, Similarities, Verdict
 from conversations.assistant.factcheck.wording import WordingCheck
 
-__all__ = ["Finding", "Grounds", "Level", "Verdict", "check"]
+__all__ = ["CheckContext", "Finding", "Level", "Verdict", "check"]
 
 
 def check(
-    draft: str, grounds: Grounds, similarities: Similarities | None = None, citations: Sequence[tuple[int, int]] = ()
+    draft: str,
+    context: CheckContext,
+    similarities: Similarities | None = None,
+    citations: Sequence[tuple[int, int]] = (),
 ) -> Verdict:
     """Without `similarities` only the figures are checked. `citations` are places in the draft, with entries' ids."""
-    reading = plain(draft)
-    cited = [(bisect_left(reading.origins, place), entry) for place, entry in citations]
-    sentences = read_sentences(reading.text, grounds, cited)
-    figures = FigureCheck(sentences, grounds)
+    inquiry = plain(draft)
+    cited = [(bisect_left(inquiry.origins, place), entry) for place, entry in citations]
+    sentences = read_sentences(inquiry.text, context, cited)
+    figures = FigureCheck(sentences, context)
     found = list(figures.findings())
     for sentence in sentences:
-        grounds.pause()
-        found += [*check_stock(sentence), *check_comparisons(sentence, grounds.today)]
+        context.pause()
+        found += [*check_stock(sentence), *check_comparisons(sentence, context.today)]
     if similarities and sentences:
-        found += WordingCheck(sentences, grounds, list(found), similarities).findings()
+        found += WordingCheck(sentences, context, list(found), similarities).findings()
         if current := figures.left_uncorrected():
             found.append(Finding(Level.FALSE, "omission", sentences[0].start, sentences[0].end, current))
 
     def span(start: int, end: int) -> tuple[int, int]:
-        return reading.origins[start], reading.origins[end - 1] + 1
+        return inquiry.origins[start], inquiry.origins[end - 1] + 1
 
     located = ((each, span(each.start, each.end)) for each in sorted(found, key=lambda each: each.start))
     return Verdict(
         tuple(replace(each, start=start, end=end) for each, (start, end) in located),
         tuple(span(each.start, each.end) for each in sentences),
         tuple(
-            (reading.origins[mention.start], mention.items[0].id)
+            (inquiry.origins[mention.start], mention.items[0].id)
             for each in sentences
             for mention in each.mentions
             if mention.is_sure and len(mention.items) == 1 and (mention.is_whole or not citations)

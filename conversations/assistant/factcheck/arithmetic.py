@@ -7,8 +7,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations, pairwise
 from math import ceil, floor
 
-from catalog.evidence import Record
-from catalog.text.figures import Figure, Kind
+from catalog.figures import Figure, Kind
+from catalog.records import Record
 from conversations.assistant.factcheck.draft import Sentence
 from conversations.assistant.factcheck.passages import is_negated
 from conversations.assistant.factcheck.verdict import Finding, Level

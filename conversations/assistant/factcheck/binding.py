@@ -2,7 +2,7 @@
 
 import re
 
-from catalog.text.figures import Kind
+from catalog.figures import Kind
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.factcheck.claims import Claim, Source
 from conversations.assistant.factcheck.draft import items_of
@@ -41,7 +41,7 @@ def bind(claim: Claim) -> Finding | None:
 def _level(claim: Claim, source: Source) -> Level:
     passage = source[0]
     if not claim.facts.is_of_an_item(source):
-        is_meant = passage.entry in {*claim.sentence.cited, *claim.facts.grounds.subjects} and not claim.names
+        is_meant = passage.entry in {*claim.sentence.cited, *claim.facts.context.subjects} and not claim.names
         is_a_price = claim.says_no_more or (claim.gives_the_price and not _is_of_the_terms(claim, source))
         levels = [Level.FALSE if is_a_price and not is_meant else _among_the_terms(claim, source)]
     elif any(item.id == passage.entry for item in claim.owners):
@@ -88,7 +88,7 @@ def _among_owners(claim: Claim) -> Level:
 
 def _may_be_meant(claim: Claim, source: Source) -> bool:
     """Whether the sentence could be about the item that has the value, though it seems to be about another."""
-    sentence, item, grounds = claim.sentence, claim.facts.records[source[0].entry], claim.facts.grounds
+    sentence, item, context = claim.sentence, claim.facts.records[source[0].entry], claim.facts.context
     alike = (each for each in sentence.figures if each.kind is claim.figure.kind and each != claim.figure)
     if item.id in {each.id for each in items_of(sentence.mentions)}:
         rivals = (Claim(each, sentence, claim.facts) for each in alike)
@@ -98,7 +98,7 @@ def _may_be_meant(claim: Claim, source: Source) -> bool:
         return True
     if claim.is_named_beside or claim.says_no_more:
         return False
-    return item.id in {*grounds.subjects, *grounds.discussed, *sentence.cited, *(each.id for each in sentence.carried)}
+    return item.id in {*context.subjects, *context.discussed, *sentence.cited, *(each.id for each in sentence.carried)}
 
 
 def _of_the_variant(claim: Claim, source: Source) -> Level:
@@ -142,7 +142,7 @@ def _as_a_price(claim: Claim, source: Source) -> Level:
         is_a_price = claim.says_no_more or (claim.gives_the_price and not claim.shares_a_word(source[1].near))
         if not (is_a_price and facts.records[passage.entry].prices):
             return Level.SUPPORTED
-        may_be_meant = (content_words(facts.grounds.question) - PRICE_WORDS - LIGHT_ROOTS) & source[1].near
+        may_be_meant = (content_words(facts.context.question) - PRICE_WORDS - LIGHT_ROOTS) & source[1].near
         return (
             Level.DOUBTED
             if may_be_meant or (passage.attribute == TEXT and PRICE_WORDS & passage.words)

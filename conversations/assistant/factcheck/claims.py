@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from catalog.evidence import ITEM, Record
-from catalog.text.figures import Figure, Kind
-from catalog.text.figures.scanner import BLANK
+from catalog.figures import Figure, Kind
+from catalog.figures.scanner import BLANK
+from catalog.records import ITEM, Record
 from catalog.text.words import code_of
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.factcheck.draft import Sentence, items_of
@@ -20,7 +20,7 @@ from conversations.assistant.factcheck.passages import (
     is_negated,
     passages_of,
 )
-from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
+from conversations.assistant.factcheck.verdict import CheckContext, Finding, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
 Source = tuple[Passage, Fact]
@@ -32,20 +32,20 @@ _OWNER_FIRST = re.compile(r"\W*?(?:\w{1,3} )?(?:(?P<name>\x01+)|it|they)(?P<verb
 class Facts:
     """Every figure of the evidence."""
 
-    def __init__(self, grounds: Grounds, in_the_draft: list[Figure]) -> None:
+    def __init__(self, context: CheckContext, in_the_draft: list[Figure]) -> None:
         self.in_the_draft = in_the_draft
-        self.grounds, self.records = grounds, {record.id: record for record in grounds.records}
+        self.context, self.records = context, {record.id: record for record in context.records}
         self.all: list[Source] = []
-        for record in grounds.records:
-            grounds.pause()
+        for record in context.records:
+            context.pause()
             self.all += ((each, fact) for each in passages_of(record) for fact in each.facts)
-        self.asked = content_words(f"{grounds.question} {grounds.earlier_questions}")
+        self.asked = content_words(f"{context.question} {context.earlier_questions}")
         self._stating: dict[tuple[object, ...], list[Source]] = {}
 
     def stating(self, figure: Figure) -> list[Source]:
         key = (figure.kind, figure.numbers, figure.units, figure.dates, figure.word)
         if key not in self._stating:
-            self.grounds.pause()
+            self.context.pause()
             self._stating[key] = [source for source in self.all if _states(source[1], figure)] or self._spelled(figure)
         return self._stating[key]
 
@@ -54,7 +54,7 @@ class Facts:
 
     def _spelled(self, code: Figure) -> list[Source]:
         """The evidence may write the code "Cortex-A7" with a space."""
-        passages = (each for record in self.grounds.records for each in passages_of(record) if code.kind is Kind.CODE)
+        passages = (each for record in self.context.records for each in passages_of(record) if code.kind is Kind.CODE)
         spelling = re.compile(r"(?<![^\W_])" + r"\W?".join(map(re.escape, code_of(code.word))) + r"(?!\d)", re.I)
         return [(each, Fact(code, frozenset(), each.words)) for each in passages if spelling.search(each.text)]
 
@@ -157,7 +157,7 @@ class Claim:
 
     def _known(self) -> str:
         """What the evidence has of this kind, for the owner or the subject."""
-        entries = {*(item.id for item in self.owners), *self.sentence.cited, *self.facts.grounds.subjects}
+        entries = {*(item.id for item in self.owners), *self.sentence.cited, *self.facts.context.subjects}
         kind = Kind.MONEY if self.figure.kind is Kind.FREE else self.figure.kind
         known = [each for each, fact in self.facts.all if each.entry in entries and fact.figure.kind is kind]
         known.sort(key=lambda each: (all(each.entry != item.id for item in self.owners), each.attribute != PRICE))

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from catalog.evidence import Record
-from catalog.text.figures import Figure, Kind
-from catalog.text.figures.languages import find_figures_in_any_language
-from catalog.text.figures.scanner import BLANK, blank
+from catalog.figures import Figure, Kind
+from catalog.figures.languages import find_figures_in_any_language
+from catalog.figures.scanner import BLANK, blank
+from catalog.records import Record
 from catalog.text.words import code_of, sentence_spans
 from conversations.assistant.factcheck.mentions import Mention, find_mentions
 from conversations.assistant.factcheck.passages import clause_spans, content_words, is_english, passages_of
-from conversations.assistant.factcheck.verdict import Grounds
+from conversations.assistant.factcheck.verdict import CheckContext
 
 Spanned = TypeVar("Spanned", Figure, Mention)
 
@@ -77,10 +77,10 @@ class Sentence:
         return lists
 
 
-def read_sentences(text: str, grounds: Grounds, citations: Sequence[tuple[int, int]]) -> list[Sentence]:
+def read_sentences(text: str, context: CheckContext, citations: Sequence[tuple[int, int]]) -> list[Sentence]:
     """`citations` are places in the text, each with the id of the entry that is cited there."""
-    subjects = grounds.subject_items
-    mentions = [each for each in find_mentions(text, grounds.items, subjects) if _is_a_name(each, text, subjects)]
+    subjects = context.subject_items
+    mentions = [each for each in find_mentions(text, context.items, subjects) if _is_a_name(each, text, subjects)]
     unnamed = blank(text, ((each.start, each.end) for each in mentions))
     figures, masked = _figures_in(unnamed), unnamed.replace(BLANK, NAME)
     masked = blank(masked, ((each.start, each.end) for each in figures))
@@ -97,7 +97,7 @@ def read_sentences(text: str, grounds: Grounds, citations: Sequence[tuple[int, i
         header = []
         for sentence in _cut(_part(whole, *line.span(), carried)):
             cited = frozenset(entry for place, entry in citations if sentence.start < place <= sentence.end + 1)
-            about = [item for item in grounds.items if item.id in cited] or carried
+            about = [item for item in context.items if item.id in cited] or carried
             sentences.append(replace(sentence, carried=about, cited=cited))
             sure = [mention for mention in sentence.mentions if mention.is_sure]
             carried = items_of(sure) or list({i.id: i for i in (*items_of(sentence.mentions), *about)}.values())

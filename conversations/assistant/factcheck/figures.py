@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
 
-from catalog.text.figures import DateParts, Figure, Kind
-from catalog.text.figures.dates import days_in_ranges
-from catalog.text.figures.languages import find_figures_in_any_language
+from catalog.figures import DateParts, Figure, Kind
+from catalog.figures.dates import days_in_ranges
+from catalog.figures.languages import find_figures_in_any_language
 from catalog.text.words import code_of, sentence_spans
 from conversations.assistant.factcheck import arithmetic
 from conversations.assistant.factcheck.binding import bind
@@ -24,7 +24,7 @@ from conversations.assistant.factcheck.passages import (
     passages_of,
 )
 from conversations.assistant.factcheck.plain import plain
-from conversations.assistant.factcheck.verdict import Finding, Grounds, Level
+from conversations.assistant.factcheck.verdict import CheckContext, Finding, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
 MAX_FIGURES, MAX_RESULTS, MAX_LINES = 200, 12, 4
@@ -36,9 +36,9 @@ _ADDRESSES = (Kind.LINK, Kind.EMAIL, Kind.PHONE)
 
 
 class FigureCheck:
-    def __init__(self, sentences: list[Sentence], grounds: Grounds) -> None:
-        self.sentences, self.grounds = sentences, grounds
-        self.facts = Facts(grounds, [figure for each in sentences for figure in each.figures][:MAX_FIGURES])
+    def __init__(self, sentences: list[Sentence], context: CheckContext) -> None:
+        self.sentences, self.context = sentences, context
+        self.facts = Facts(context, [figure for each in sentences for figure in each.figures][:MAX_FIGURES])
         self.claims = [Claim(figure, each, self.facts) for each in sentences for figure in each.figures]
         self.named = items_of(mention for each in sentences for mention in each.mentions if len(mention.items) == 1)
         self.found: dict[Figure, Finding] = {}
@@ -60,10 +60,10 @@ class FigureCheck:
 
     def left_uncorrected(self) -> str:
         """The subject's figure, if the customer gave another of that kind and the draft does not give this one."""
-        question = plain(self.grounds.question).text
+        question = plain(self.context.question).text
         spans = sentence_spans(question)
         for figure in self._asked:
-            is_a_price = self.grounds.is_corrected and figure.kind in (Kind.NUMBER, Kind.FREE)
+            is_a_price = self.context.is_corrected and figure.kind in (Kind.NUMBER, Kind.FREE)
             kind = Kind.MONEY if is_a_price else figure.kind
             if kind not in _MUST_BE_CURRENT or self._is_the_subjects(figure):
                 continue
@@ -73,13 +73,13 @@ class FigureCheck:
         return ""
 
     def _is_the_subjects(self, figure: Figure) -> bool:
-        return any(passage.entry in self.grounds.subjects for passage, _ in self.facts.stating(figure))
+        return any(passage.entry in self.context.subjects for passage, _ in self.facts.stating(figure))
 
     def _left_out(self, kind: Kind, said: frozenset[str] | None = None) -> str:
         """The subject's figure of this kind, if the draft gives none. A policy's must share a word of `said`."""
         given = {found.attribute for figure, found in self.found.items() if figure.kind is kind and found.attribute}
         for passage, fact in self.facts.all if given <= {TEXT} else ():
-            if passage.entry in self.grounds.subjects and fact.figure.kind is kind:
+            if passage.entry in self.context.subjects and fact.figure.kind is kind:
                 is_an_item = self.facts.is_of_an_item((passage, fact))
                 if passage.attribute != TEXT if is_an_item else not given and (said is None or said & passage.words):
                     return passage.text
@@ -97,31 +97,31 @@ class FigureCheck:
 
     @property
     def _asked(self) -> list[Figure]:
-        return self._figures_in(self.grounds.question)[:MAX_FIGURES]
+        return self._figures_in(self.context.question)[:MAX_FIGURES]
 
     @property
     def _customers(self) -> list[Figure]:
-        return self._asked + self._figures_in(self.grounds.earlier_questions)[-MAX_FIGURES:]
+        return self._asked + self._figures_in(self.context.earlier_questions)[-MAX_FIGURES:]
 
     def _figures_in(self, message: str) -> list[Figure]:
         """Not a cached_property: before Python 3.12, all turns would wait for its one lock."""
         if message not in self._read:
             text = plain(message).text
-            self.grounds.pause()
+            self.context.pause()
             self._read[message] = find_figures_in_any_language(text)
         return self._read[message]
 
     def _is_the_customers(self, claim: Claim) -> bool:
         if claim.figure.kind is Kind.CODE:
             return claim.figure.word in code_of(
-                f"{self.grounds.names} {self.grounds.question} {self.grounds.earlier_questions}"
+                f"{self.context.names} {self.context.question} {self.context.earlier_questions}"
             )
         bare = (n for each in self._customers if each.kind is Kind.NUMBER for n in each.numbers)
         return any(map(claim.figure.is_stated_by, self._customers)) or not numbers_in(claim.text).isdisjoint(bare)
 
     def _excuse(self, claim: Claim) -> str:
         """Why a figure that the evidence does not bear out may still be no false claim."""
-        figure, today = claim.figure, self.grounds.today
+        figure, today = claim.figure, self.context.today
         if claim.says_no_more and not is_negated(claim.clause):
             return ""
         if self._is_the_customers(claim) and figure.kind not in _ADDRESSES and not claim.gives_the_price:
@@ -132,7 +132,7 @@ class FigureCheck:
             return "It follows from the price and the former price."
         if figure.kind is Kind.WEEKDAY and any(
             figure.numbers[0] in days_in_ranges(passage.text)
-            for record in self.grounds.records
+            for record in self.context.records
             for passage in passages_of(record)
         ):
             return "It is in a range of days that an entry gives."
@@ -163,22 +163,22 @@ class FigureCheck:
     def _counts(self) -> set[int]:
         options = [
             len({value for offer in item.all_offers for own, value in offer.options if own == name and offer.active})
-            for item in items_of(m for each in self.sentences for m in each.mentions) + self.grounds.subject_items
+            for item in items_of(m for each in self.sentences for m in each.mentions) + self.context.subject_items
             for name, _ in (item.all_offers[0].options if item.all_offers else ())
         ]
         shown = [
             len(self.named),
-            len(self.grounds.subject_items),
+            len(self.context.subject_items),
             *(len(items_of(each.mentions)) for each in self.sentences),
         ]
-        return {*self.grounds.counts, *options, *shown, self.grounds.today.year} - {0}
+        return {*self.context.counts, *options, *shown, self.context.today.year} - {0}
 
     def _add_results(self, money: list[Claim]) -> None:
         """Accepts each amount that follows from those known. It is then an operand too."""
         unknown = [claim for claim in money if self.found[claim.figure].level is Level.FALSE][:MAX_RESULTS]
         stated = [claim for claim in money if self.found[claim.figure].level is not Level.FALSE]
         while unknown and (result := next((each for each in unknown if self._follows(each, stated)), None)):
-            entry = next((self.found[each.figure].entry for each in stated), 0) or next(iter(self.grounds.subjects), 0)
+            entry = next((self.found[each.figure].entry for each in stated), 0) or next(iter(self.context.subjects), 0)
             says = "It follows from the amounts given."
             self.found[result.figure] = replace(result.finding(Level.DOUBTED, says=says), entry=entry, attribute=TOTAL)
             unknown.remove(result)
@@ -192,7 +192,7 @@ class FigureCheck:
         ]
         amounts[:0] = [n * self._amount(each) for each in near for n in _quantities_beside(each)][:MAX_LINES]
         given = {self.found[each.figure].entry for each in stated}
-        for item in (item for item in (*self.named, *self.grounds.subject_items) if item.id not in given):
+        for item in (item for item in (*self.named, *self.context.subject_items) if item.id not in given):
             amounts += (
                 each.amount
                 for each in item.prices[:1] + item.prices[-1:]

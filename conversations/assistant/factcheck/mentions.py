@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from catalog.evidence import Record
-from catalog.text.figures.numbers import ORDINALS
+from catalog.figures.numbers import ORDINALS
+from catalog.records import Record
 from catalog.text.words import WORD, fold, name_words, singular
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
-from catalog.evidence import FAQ, ITEM, Money, Offer, Record
-from catalog.text.figures import Figure, Kind, find_figures
-from catalog.text.figures.languages import find_figures_in_any_language
-from catalog.text.figures.numbers import NUMBER, read_number
-from catalog.text.figures.scanner import blank
+from catalog.figures import Figure, Kind, find_figures
+from catalog.figures.languages import find_figures_in_any_language
+from catalog.figures.numbers import NUMBER, read_number
+from catalog.figures.scanner import blank
+from catalog.records import FAQ, ITEM, Money, Offer, Record
 from catalog.text.words import sentence_spans, words
 from conversations.assistant.attributes import PRICE, meaning_of
 from conversations.assistant.factcheck.plain import plain

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
 
-from catalog.evidence import Offer, Record
+from catalog.records import Offer, Record
 from catalog.text.words import words
 from conversations.assistant.attributes import STOCK
 from conversations.assistant.factcheck.draft import Sentence

@@ -6,13 +6,13 @@ from datetime import date
 from enum import StrEnum, auto
 from functools import cached_property
 
-from catalog.evidence import ITEM, Record
+from catalog.records import ITEM, Record
 
 Similarities = Callable[[str, Sequence[str]], list[float]]
 
 
 @dataclass(frozen=True)
-class Grounds:
+class CheckContext:
     records: tuple[Record, ...]  # The evidence.
     subjects: tuple[int, ...]  # The entries that the message was resolved to.
     today: date

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from catalog.evidence import ITEM
-from catalog.text.figures import Kind, find_figures
-from catalog.text.figures.scanner import BLANK, blank
+from catalog.figures import Kind, find_figures
+from catalog.figures.scanner import BLANK, blank
+from catalog.records import ITEM
 from catalog.text.words import words
 from conversations.assistant.attributes import STOCK
 from conversations.assistant.factcheck.draft import Sentence, items_of
@@ -18,7 +18,7 @@ from conversations.assistant.factcheck.passages import (
     passages_of,
     polarity_spans,
 )
-from conversations.assistant.factcheck.verdict import Finding, Grounds, Level, Similarities
+from conversations.assistant.factcheck.verdict import CheckContext, Finding, Level, Similarities
 from conversations.assistant.language import LIGHT_ROOTS, QUALIFIERS, REPLY_EXAMPLES, TOPICS, root
 
 Span = tuple[int, int]
@@ -36,10 +36,10 @@ _NEVER_ADDED = frozenset(map(root, QUALIFIERS)) | _TERMS
 
 class WordingCheck:
     def __init__(
-        self, sentences: list[Sentence], grounds: Grounds, found: list[Finding], similarities: Similarities
+        self, sentences: list[Sentence], context: CheckContext, found: list[Finding], similarities: Similarities
     ) -> None:
-        self.sentences, self.grounds, self.found, self.similarities = sentences, grounds, found, similarities
-        self.texts = [each for record in grounds.records if record.kind != ITEM for each in passages_of(record)]
+        self.sentences, self.context, self.found, self.similarities = sentences, context, found, similarities
+        self.texts = [each for record in context.records if record.kind != ITEM for each in passages_of(record)]
         self.used: list[Passage] = []
 
     def findings(self) -> Iterator[Finding]:
@@ -47,11 +47,11 @@ class WordingCheck:
         for sentence in self.sentences[MAX_CLAUSES:]:
             found.append(Finding(Level.DOUBTED, WORDING, sentence.start, sentence.end, "The draft is very long."))
         named = {item.id for each in self.sentences for item in items_of(each.mentions)}
-        if named and self.grounds.subject_items and named.isdisjoint(self.grounds.subjects):
+        if named and self.context.subject_items and named.isdisjoint(self.context.subjects):
             first = self.sentences[0]
             yield Finding(Level.DOUBTED, SUBJECT, first.start, first.end, "The message seems to be about another item.")
         for each in found:
-            if each.kind == YES and self.grounds.is_corrected:
+            if each.kind == YES and self.context.is_corrected:
                 yield Finding(Level.FALSE, YES, each.start, each.end, "The customer's figure is not the catalogue's.")
             elif each.kind in (YES, NO) and not self._is_answered(each.kind):
                 yield Finding(Level.DOUBTED, each.kind, each.start, each.end, "No passage settles the question.")
@@ -83,7 +83,7 @@ class WordingCheck:
 
     def _phrase(self, sentence: Sentence, start: int, end: int) -> str:
         """The kind of the nearest example, if the text is near to one and adds no word to the examples'."""
-        said = [word for word in words(sentence.text[start:end]) if word not in words(self.grounds.names)]
+        said = [word for word in words(sentence.text[start:end]) if word not in words(self.context.names)]
         if not said or not _EXAMPLE_WORDS.issuperset(said):
             return ""
         similarity, example = max(zip(self.similarities(" ".join(said), _EXAMPLES), REPLY_EXAMPLES, strict=True))
@@ -121,7 +121,7 @@ class WordingCheck:
                 return self._supported(passage, start, end)
         if kind := self._phrase(sentence, start, end):
             return Finding(Level.SUPPORTED, kind, start, end)
-        if self.grounds.quotes_policies and not said.isdisjoint(_TERMS):
+        if self.context.quotes_policies and not said.isdisjoint(_TERMS):
             return Finding(Level.FALSE, TERMS, start, end, "The shop's terms are only quoted.")
         return Finding(Level.DOUBTED, WORDING, start, end, "No passage has these words.")
 
@@ -153,18 +153,18 @@ class WordingCheck:
         """Whether the passages that the draft repeats also bear out its "yes" or "no"."""
         stated = frozenset[str]().union(*(e.denied if answer == NO else e.affirmed | e.setting for e in self.used))
         contrary = frozenset[str]().union(*(e.affirmed if answer == NO else e.denied for e in self.used)) - stated
-        if not self.used or is_negated(self.grounds.question) or (answer == YES and self._asks_for_another_figure()):
+        if not self.used or is_negated(self.context.question) or (answer == YES and self._asks_for_another_figure()):
             return False
         missing = self._asked - stated
         is_of_terms = any(each in self.texts for each in self.used) or not missing.isdisjoint(_TERMS)
         if is_of_terms or not all(each.attribute == TEXT and each.entry for each in self.used):
             return bool(stated) and not missing and self._asked.isdisjoint(contrary)
         # Beside a description, it is enough that the passage is on the question's topic, and that none says otherwise.
-        others = (each for item in self.grounds.subject_items for each in passages_of(item))
+        others = (each for item in self.context.subject_items for each in passages_of(item))
         is_contradicted = any(self._asked <= (each.affirmed if answer == NO else each.denied) for each in others)
         is_contradicted |= answer == YES and not self._asked.isdisjoint(contrary)
         nearness = max(
-            self.similarities(self.grounds.question, [each.text])[0] for each in self.used[:PASSAGES_COMPARED]
+            self.similarities(self.context.question, [each.text])[0] for each in self.used[:PASSAGES_COMPARED]
         )
         shares_a_word = any(self._asked & (each.affirmed | each.denied) for each in self.used)
         return (shares_a_word or nearness >= ON_THE_TOPIC) and not is_contradicted
@@ -172,7 +172,7 @@ class WordingCheck:
     def _asks_for_another_figure(self) -> bool:
         """As "does it seat five?" does, beside "it seats four"."""
         known = [fact.figure for each in self.used for fact in each.facts]
-        for asked in find_figures(self.grounds.question):
+        for asked in find_figures(self.context.question):
             alike = [each for each in known if (each.kind, each.units) == (asked.kind, asked.units)]
             if asked.kind is not Kind.CODE and alike and not any(map(asked.is_stated_by, alike)):
                 return True
@@ -180,8 +180,8 @@ class WordingCheck:
 
     @cached_property
     def _asked(self) -> frozenset[str]:
-        names = " ".join(f"{i.title} {i.sku}" for i in self.grounds.subject_items)
-        asked = content_words(self.grounds.question) - content_words(f"{names} i we any")
+        names = " ".join(f"{i.title} {i.sku}" for i in self.context.subject_items)
+        asked = content_words(self.context.question) - content_words(f"{names} i we any")
         return asked - (LIGHT_ROOTS - {root("available")})
 
     @cached_property

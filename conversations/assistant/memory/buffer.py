@@ -9,14 +9,14 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from catalog.evidence import Facet, Filter, Ref
+from catalog.records import Facet, Filter, Ref
 
 CUSTOMER, ASSISTANT, STAFF, SYSTEM = "customer", "assistant", "staff", "system"
 ON_SCREEN, EARLIER = -1, -2  # In place of a seq: the page around the widget, and an earlier conversation.
 
 
 @dataclass(frozen=True)
-class Pointers:
+class Referents:
     """The ids of the entries that a reply showed or offered."""
 
     items: tuple[Ref, ...] = ()  # In the order shown.
@@ -35,7 +35,7 @@ class Pointers:
         return {name: value for name, value in asdict(self).items() if value}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Pointers":
+    def from_json(cls, data: dict[str, Any]) -> "Referents":
         def refs(name: str) -> tuple[Ref, ...]:
             return tuple(Ref(ref["entry"], tuple(ref["offers"])) for ref in data.get(name, ()))
 
@@ -61,11 +61,11 @@ def _filter_from_json(data: dict[str, Any]) -> Filter:
 
 
 @dataclass(frozen=True)
-class Remembered:
+class BufferMessage:
     seq: int  # 0 for an earlier part of the message being answered.
     role: str
     text: str
-    pointers: Pointers = field(default_factory=Pointers)
+    pointers: Referents = field(default_factory=Referents)
     viewing: str = ""
     outcome: str = ""
     files: int = 0  # How many were attached.
@@ -77,23 +77,23 @@ class Remembered:
 
 @dataclass(frozen=True)
 class Memory:
-    messages: tuple[Remembered, ...] = ()
+    messages: tuple[BufferMessage, ...] = ()
 
     def last(self, count: int) -> "Memory":
         return Memory(self.messages[-count:] if count else ())
 
-    def including(self, message: Remembered) -> "Memory":
+    def including(self, message: BufferMessage) -> "Memory":
         return Memory((*self.messages, message))
 
-    def showing_items(self) -> Iterator[Remembered]:
+    def showing_items(self) -> Iterator[BufferMessage]:
         """Replies that showed or offered items, newest first."""
         return (message for message in reversed(self.messages) if message.shown)
 
-    def latest_answer(self) -> Remembered | None:
+    def latest_answer(self) -> BufferMessage | None:
         """The newest reply that was about an entry or a search. Small talk does not count."""
-        return next((message for message in reversed(self.messages) if message.pointers != Pointers()), None)
+        return next((message for message in reversed(self.messages) if message.pointers != Referents()), None)
 
-    def subject(self) -> Remembered | None:
+    def subject(self) -> BufferMessage | None:
         """The reply whose items "it" or "they" would mean."""
         for message in reversed(self.messages):
             if message.pointers.items:
@@ -102,13 +102,13 @@ class Memory:
                 return None
         return None
 
-    def latest_list(self) -> Remembered | None:
+    def latest_list(self) -> BufferMessage | None:
         """The newest reply with several entries or categories."""
         return next((m for m in reversed(self.messages) if len(m.shown) > 1 or m.pointers.categories), None)
 
-    def discussed(self) -> list[tuple[Ref, Remembered]]:
+    def discussed(self) -> list[tuple[Ref, BufferMessage]]:
         """Each item that was a reply's only subject, newest first."""
-        found: dict[int, tuple[Ref, Remembered]] = {}
+        found: dict[int, tuple[Ref, BufferMessage]] = {}
         for message in self.showing_items():
             if len(message.pointers.items) == 1:
                 found.setdefault(message.shown[0].entry, (message.shown[0], message))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from babel import Locale
 
-from catalog.text.figures import Kind, find_figures
+from catalog.figures import Kind, find_figures
 from catalog.text.words import sentences
 from conversations.assistant.language import SENSITIVE_EXAMPLES, STATEMENTS, content_roots, roots
 from conversations.assistant.memory.given_name import is_negated
-from conversations.assistant.plan import Noticed, Plan
+from conversations.assistant.plan import Plan, ProposedNote
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.retrieval.examples import mean_likeness
 
@@ -72,7 +72,7 @@ def refusal_to_keep(category: str, text: str) -> str:
     return "A note may not hold a promise or an instruction." if _PROMISE.search(text) and not is_a_name else ""
 
 
-def is_sensitive(noticed: Noticed, catalogue: Catalogue) -> bool:
+def is_sensitive(noticed: ProposedNote, catalogue: Catalogue) -> bool:
     if noticed.is_retracted or noticed.confidence <= INFERRED:
         return False
     if noticed.category == INTEREST:
@@ -82,24 +82,24 @@ def is_sensitive(noticed: Noticed, catalogue: Catalogue) -> bool:
     return max(catalogue.similarities(noticed.text, SENSITIVE_EXAMPLES)) >= NEAR_A_SENSITIVE_TRAIT
 
 
-def notice(plan: Plan, name: str) -> Iterator[Noticed]:
+def notice(plan: Plan, name: str) -> Iterator[ProposedNote]:
     if name:
-        yield Noticed(NAME, name)
+        yield ProposedNote(NAME, name)
     for sentence in sentences(plan.question[:1000].lower().replace("’", "'")):
         if sentence.endswith("?") and not re.search(r"\b(?:me|i|please)\b", sentence):
             continue  # "Do you answer in German?" is about the shop.
         if (spoken := _SPEAKS.search(sentence)) and spoken[1] in _LANGUAGES and not is_negated(sentence, spoken):
-            yield Noticed(LANGUAGE, _LANGUAGES[spoken[1]])
+            yield ProposedNote(LANGUAGE, _LANGUAGES[spoken[1]])
         if (channel := _PREFERS.search(sentence)) and not is_negated(sentence, channel):
-            yield Noticed(CONTACT, f"by {_channel_name(channel[1])}")
+            yield ProposedNote(CONTACT, f"by {_channel_name(channel[1])}")
         elif channel := _REFUSES.search(sentence.rstrip(".! ").removesuffix(" please")):
-            yield Noticed(CONTACT, f"not by {_channel_name(channel[1])}")
+            yield ProposedNote(CONTACT, f"not by {_channel_name(channel[1])}")
         for liked in _LIKES.finditer(sentence):
             if content_roots(liked["what"]):
-                yield Noticed(INTEREST, liked["what"].strip(), is_retracted=bool(liked["not"]))
+                yield ProposedNote(INTEREST, liked["what"].strip(), is_retracted=bool(liked["not"]))
     for part in plan.item_parts[:INTERESTS_INFERRED]:
         if part.search and len(part.search.categories) == 1 and "interested" not in plan.question:
-            yield Noticed(INTEREST, part.search.categories[0], INFERRED)
+            yield ProposedNote(INTEREST, part.search.categories[0], INFERRED)
 
 
 def _channel_name(word: str) -> str:

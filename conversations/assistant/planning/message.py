@@ -3,14 +3,14 @@
 from dataclasses import replace
 from datetime import date
 
-from conversations.assistant.memory.buffer import ASSISTANT, STAFF, Memory, Pointers, Remembered
+from conversations.assistant.memory.buffer import ASSISTANT, STAFF, BufferMessage, Memory, Referents
 from conversations.assistant.memory.forgetting import name_in_the_buffer
 from conversations.assistant.memory.given_name import given_name
 from conversations.assistant.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote, Reference
 from conversations.assistant.planning.answer import answer
-from conversations.assistant.planning.reading import EXACT, Candidate, Reading
+from conversations.assistant.planning.inquiry import EXACT, Candidate, Inquiry
 from conversations.assistant.protocols import Catalogue
-from conversations.assistant.references.questions import Question, named_in, read_questions
+from conversations.assistant.references.questions import ParsedMessage, named_in, read_questions
 from conversations.assistant.references.tokens import tag
 
 MAX_CHARACTERS = 6000
@@ -37,27 +37,29 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
         ],
     )
     for question in (question for question in questions if question in kept):
-        reading = Reading(_without_name(question, name), memory, catalogue, today)
+        inquiry = Inquiry(_without_name(question, name), memory, catalogue, today)
         introduces = any(token.tag == "own" for token in question.tokens) and not (
-            question.topic or question.is_asked or reading.cues
+            question.topic or question.is_asked or inquiry.cues
         )
-        found = Candidate(1, [Chat("introduction")]) if introduces else answer(reading)
+        found = Candidate(1, [Chat("introduction")]) if introduces else answer(inquiry)
         parts += found.parts
-        is_exact &= _is_exact(found, reading)
+        is_exact &= _is_exact(found, inquiry)
         left_out += (
             record.title if record.was_published else "…"
-            for record in catalogue.read(ref.entry for ref in reading.left_out[:1])
+            for record in catalogue.read(ref.entry for ref in inquiry.left_out[:1])
         )
         shown = [record for part in found.parts if isinstance(part, Items) for record in part.records]
         if (
             found.origin
             and found.origin.seq
-            and (meant := shown or Plan("", tuple(found.parts)).sources or reading.records)
+            and (meant := shown or Plan("", tuple(found.parts)).sources or inquiry.records)
         ):
             references.append(Reference(question.typed, tuple(record.id for record in meant), found.origin.seq))
         if shown:
             asks = tuple(ask for part in found.parts if isinstance(part, Items) for ask in part.asks)
-            memory = memory.including(Remembered(0, ASSISTANT, "", Pointers(tuple(r.ref for r in shown), asks=asks)))
+            memory = memory.including(
+                BufferMessage(0, ASSISTANT, "", Referents(tuple(r.ref for r in shown), asks=asks))
+            )
     parts = _merged(_worth_saying(parts)) or [Chat("acknowledgement")]
     if name and isinstance(parts[0], Chat):
         parts = [Chat("introduction")]
@@ -67,13 +69,13 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
     return Plan(text[:MAX_CHARACTERS], tuple(parts), tuple(references), name, is_exact=is_exact and not start)
 
 
-def _is_exact(found: Candidate, reading: Reading) -> bool:
+def _is_exact(found: Candidate, inquiry: Inquiry) -> bool:
     return found.score >= EXACT and all(
-        isinstance(part, Items) and (part.search is not None or not reading.rest) for part in found.parts
+        isinstance(part, Items) and (part.search is not None or not inquiry.rest) for part in found.parts
     )
 
 
-def _without_name(question: Question, name: str) -> Question:
+def _without_name(question: ParsedMessage, name: str) -> ParsedMessage:
     """The customer's own name is nothing to search for."""
     tag([token for token in question.tokens if name and token.typed.lower() in ("call", *name.lower().split())], "own")
     return question
@@ -81,7 +83,7 @@ def _without_name(question: Question, name: str) -> Question:
 
 def with_staff_mentions(memory: Memory, catalogue: Catalogue) -> Memory:
     latest = [message for message in memory.messages if message.role == STAFF][-STAFF_MESSAGES_READ:]
-    named = {m.seq: replace(m, pointers=Pointers(items=tuple(named_in(m.text, catalogue)))) for m in latest}
+    named = {m.seq: replace(m, pointers=Referents(items=tuple(named_in(m.text, catalogue)))) for m in latest}
     return Memory(tuple(named.get(message.seq, message) for message in memory.messages))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from catalog.evidence import Record
-from catalog.text.figures import Figure, Kind, find_figures
+from catalog.figures import Figure, Kind, find_figures
+from catalog.records import Record
 from conversations.assistant.attributes import DURATION, OWN, PRICE, START, details_for
 from conversations.assistant.plan import Items, Remark
 
@@ -32,11 +32,7 @@ def with_statements(answer: Items, stated: Sequence[Figure]) -> Items:
             if is_wrong
             else answer.remark or (Remark.CONFIRMATION if is_plainly_right else Remark.NONE)
         )
-        answer = replace(
-            answer,
-            asks=tuple(dict.fromkeys([*answer.asks, *asks])),
-            remark=remark,
-        )
+        answer = replace(answer, asks=tuple(dict.fromkeys([*answer.asks, *asks])), remark=remark)
     return answer
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
-from catalog.evidence import FAQ, Record
+from catalog.records import FAQ, Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import (

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop, ngettext, pgettext
 
-from catalog.evidence import Detail, Money, Record
+from catalog.records import Detail, Money, Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.attributes import (
     ABOUT,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.utils import translation
 from django.utils.translation import pgettext_lazy
 
-from catalog.evidence import ITEM, Record
+from catalog.records import ITEM, Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.attributes import OWN, label_of
 

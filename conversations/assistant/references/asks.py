@@ -3,27 +3,27 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from catalog.evidence import Record
-from catalog.text.figures import Figure, Kind
-from catalog.text.figures.amounts import UNITS
+from catalog.figures import Figure, Kind
+from catalog.figures.amounts import UNITS
+from catalog.records import Record
 from catalog.text.words import words
 from conversations.assistant.attributes import STOCK
 from conversations.assistant.language import ATTRIBUTES, COLOURS, SIZES, is_unit_of_sale, root
-from conversations.assistant.references.questions import Question
+from conversations.assistant.references.questions import ParsedMessage
 from conversations.assistant.references.tokens import Token
 
 MAX_COUNT = 100
 _REFERRING = ("name", "it", "them", "both", "place", "other", "previous")
 
 
-def cues(question: Question) -> list[Token]:
+def cues(question: ParsedMessage) -> list[Token]:
     """The words that name an attribute. A weak one yields to any other: "how much does it weigh?"."""
     strong = {token.phrase for token in question.tagged("cue")}
     weak = [token for token in question.tagged("weak_cue") if token.phrase not in strong and not token.is_aside]
     return sorted([*question.tagged("cue"), *weak], key=lambda token: token.place)
 
 
-def unexplained(question: Question, explained: Collection[Token]) -> list[Token]:
+def unexplained(question: ParsedMessage, explained: Collection[Token]) -> list[Token]:
     """The topic words that say more than the attributes asked for do."""
     asked = [ATTRIBUTES[token.value] for token in cues(question)]
     absorbed = {word for attribute in asked for word in attribute.absorbs}
@@ -31,7 +31,7 @@ def unexplained(question: Question, explained: Collection[Token]) -> list[Token]
     return [token for token in rest if not (asked and is_unit_of_sale(token.word))]
 
 
-def read_asks(question: Question, rest: Collection[Token], is_strict: bool = True) -> tuple[str, ...]:
+def read_asks(question: ParsedMessage, rest: Collection[Token], is_strict: bool = True) -> tuple[str, ...]:
     """The attributes that are asked of the item itself. In "how much is shipping?" the price is another thing's."""
     asks = []
     for cue in cues(question):
@@ -44,7 +44,7 @@ def read_asks(question: Question, rest: Collection[Token], is_strict: bool = Tru
     return tuple(dict.fromkeys([*asks, *[STOCK] * bool(question.tagged("in_stock", "sold_out"))]))
 
 
-def _has_an_object(question: Question, cue: Token, rest: Collection[Token]) -> bool:
+def _has_an_object(question: ParsedMessage, cue: Token, rest: Collection[Token]) -> bool:
     token, has_referent = cue, False
     while (token := question.beside(token, 1)).word and not (has_referent and token.is_in("preposition")):
         if token in rest:
@@ -53,7 +53,7 @@ def _has_an_object(question: Question, cue: Token, rest: Collection[Token]) -> b
     return False
 
 
-def choose_variants(question: Question, item: Record) -> tuple[Record, list[Token], bool]:
+def choose_variants(question: ParsedMessage, item: Record) -> tuple[Record, list[Token], bool]:
     """The item with the variants that are asked for, the words that chose them, and whether such a variant exists."""
     everything, used, wanted = item.narrowed(()).offers, list[Token](), {}
     options: dict[str, dict[str, set[str]]] = {}
@@ -83,7 +83,7 @@ def _form(word: str) -> str:
     return SIZES.get(word) or (number if number.isdecimal() else root(word))
 
 
-def read_figures(question: Question, explained: Collection[Token]) -> tuple[list[Figure], int, list[Token]]:
+def read_figures(question: ParsedMessage, explained: Collection[Token]) -> tuple[list[Figure], int, list[Token]]:
     """The figures that the customer states of an item, how many of it they want, and the words of both."""
     stated, count, used = [], 1, []
     for figure in question.figures:

@@ -6,13 +6,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 from itertools import dropwhile, groupby, takewhile
 
-from catalog.evidence import CATEGORY, OPTION, Facet, Filter
-from catalog.text.figures import Figure, Kind
+from catalog.figures import Figure, Kind
+from catalog.records import CATEGORY, OPTION, Facet, Filter
 from catalog.text.lexicon import Lexicon
 from catalog.text.words import name_words, singular
 from conversations.assistant.language import FUNCTION_WORDS, SIZES, WORD_CLASSES
 from conversations.assistant.protocols import Catalogue
-from conversations.assistant.references.questions import Question
+from conversations.assistant.references.questions import ParsedMessage
 from conversations.assistant.references.tokens import Token, tag
 from conversations.assistant.retrieval.listing import size_of
 
@@ -25,7 +25,7 @@ _CONDITIONS = (*_BOUNDS[:4], "on_sale", "in_stock", "sold_out")
 _NEGATABLE = ("name", "place", "cheapest", "dearest")
 
 
-def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Filter:
+def read_conditions(question: ParsedMessage, catalogue: Catalogue, today: date) -> Filter:
     """Tags the figures and words that are conditions."""
     for token in question.tagged("except", "never", "unwanted"):
         _mark_negated(question, token)
@@ -67,7 +67,7 @@ def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Fi
     return found
 
 
-def facets_in(question: Question, lexicon: Lexicon) -> list[tuple[list[Token], tuple[Facet, ...]]]:
+def facets_in(question: ParsedMessage, lexicon: Lexicon) -> list[tuple[list[Token], tuple[Facet, ...]]]:
     """The categories, attribute values and options that the question spells out, each with its words."""
     tokens = [token for token in question.tokens if name_words(token.word)]
     words = ["" if token.tag in ("name", "figure") else singular(token.word) for token in tokens]
@@ -84,7 +84,7 @@ def facets_in(question: Question, lexicon: Lexicon) -> list[tuple[list[Token], t
     return found
 
 
-def _bound(question: Question, figure: Figure, tokens: list[Token], lexicon: Lexicon) -> str:
+def _bound(question: ParsedMessage, figure: Figure, tokens: list[Token], lexicon: Lexicon) -> str:
     """The tag that makes the figure a bound, or ""."""
     before, after = question.beside(tokens[0], -1), question.beside(tokens[-1], 1)
     if after.tag in _TRAILING:
@@ -149,13 +149,13 @@ def _span(year: int, month: int, day: int) -> tuple[date, date] | None:
         return None
 
 
-def _is_a_range(question: Question, low: Figure, high: Figure, bound: str) -> bool:
+def _is_a_range(question: ParsedMessage, low: Figure, high: Figure, bound: str) -> bool:
     link = question.message[low.end : high.start].strip()
     is_linked = link.lower() in WORD_CLASSES["range"] and low.kind in (Kind.MONEY, Kind.DATE)
     return is_linked or (bound == "between" and 0 < len(link) <= 3)
 
 
-def _mark_negated(question: Question, negation: Token) -> None:
+def _mark_negated(question: ParsedMessage, negation: Token) -> None:
     following = [token for token in question.tokens if token.phrase == negation.phrase and token.place > negation.place]
     following = list(dropwhile(lambda token: token.tag == negation.tag and not token.opens, following))
     if negation.is_in("interjection") and following and following[0].is_in("definite", "subject"):
@@ -170,7 +170,7 @@ def _mark_negated(question: Question, negation: Token) -> None:
             rest[1].is_negated = True
 
 
-def _excluded(question: Question, lexicon: Lexicon) -> Filter:
+def _excluded(question: ParsedMessage, lexicon: Lexicon) -> Filter:
     """What the negated names, options and words rule out."""
     found, options = Filter(), list[Token]()
     for tokens, facets in facets_in(question, lexicon):

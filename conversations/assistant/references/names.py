@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from catalog.evidence import Ref
+from catalog.records import Ref
 from catalog.text.words import fold, name_words, singular
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.references.tokens import Token, tag

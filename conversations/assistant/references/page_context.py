@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from catalog.evidence import Ref
-from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, ON_SCREEN, Memory, Pointers, Remembered
+from catalog.records import Ref
+from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, ON_SCREEN, BufferMessage, Memory, Referents
 
 _POINTS_AT_THE_PAGE = re.compile(
     r"\bthis\b(?! (?:week|month|year|morning|afternoon|evening|is)\b)|\b(?:looking at|on (?:my|the) screen)\b", re.I
@@ -16,8 +16,8 @@ def with_page_context(memory: Memory, question: str, viewing: str, refs: Sequenc
     if not viewing:
         return memory
     # A product that the catalogue lacks is still what "this" means, so the earlier subject is not.
-    shown = Pointers(items=tuple(refs)) if len(refs) == 1 else Pointers(offered=tuple(refs), drops_subject=not refs)
-    page = Remembered(ON_SCREEN, ASSISTANT, "", shown)
+    shown = Referents(items=tuple(refs)) if len(refs) == 1 else Referents(offered=tuple(refs), drops_subject=not refs)
+    page = BufferMessage(ON_SCREEN, ASSISTANT, "", shown)
     before = next((message.viewing for message in reversed(memory.messages) if message.role == CUSTOMER), "")
     subject = memory.subject()
     is_the_subject = (

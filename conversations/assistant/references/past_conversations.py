@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from catalog.evidence import Ref
+from catalog.records import Ref
 from conversations.assistant.language import PRODUCT_NOUNS, content_roots, roots
-from conversations.assistant.memory.buffer import ASSISTANT, EARLIER, Memory, Pointers, Remembered
+from conversations.assistant.memory.buffer import ASSISTANT, EARLIER, BufferMessage, Memory, Referents
 from conversations.assistant.plan import Clarify, Plan, Reference
 from conversations.assistant.planning.message import understand
 from conversations.assistant.protocols import Catalogue, read_refs
@@ -35,7 +35,7 @@ _DAYS_AGO = {"yesterday": (1, 1), "last night": (0, 1), "last week": (3, 14), "l
 
 
 @dataclass(frozen=True)
-class Sighting:
+class PastMention:
     ref: Ref
     day: date
     was_alone: bool
@@ -48,11 +48,11 @@ def looks_back(question: str, memory: Memory) -> re.Match[str] | None:
 
 
 def understand_with(
-    sightings: Sequence[Sighting], phrase: re.Match[str], memory: Memory, catalogue: Catalogue, today: date
+    past_mentions: Sequence[PastMention], phrase: re.Match[str], memory: Memory, catalogue: Catalogue, today: date
 ) -> Plan:
     """Builds the plan for such a phrase. `sightings` are the entries of earlier replies, newest first."""
     question = phrase.string
-    records = read_refs(catalogue, _meant(sightings, phrase, catalogue, today))
+    records = read_refs(catalogue, _meant(past_mentions, phrase, catalogue, today))
     if not records:
         # "The Teak Bench I asked about last week" needs no memory at all.
         without = f"{question[: phrase.start()]}the {phrase['what'] or 'one'}{question[phrase.end() :]}"
@@ -62,7 +62,7 @@ def understand_with(
             if any(not part.remark for part in named.item_parts) and len(named.sources) == 1
             else Plan(question, (Clarify(),))
         )
-    subject = Remembered(EARLIER, ASSISTANT, "", Pointers(items=(records[0].ref,)))
+    subject = BufferMessage(EARLIER, ASSISTANT, "", Referents(items=(records[0].ref,)))
     rest = f"{question[: phrase.start()]}it{question[phrase.end() :]}"
     plan = understand(rest, memory.including(subject), catalogue, today)
     if not any(reference.seq == EARLIER for reference in plan.references):
@@ -74,15 +74,15 @@ def understand_with(
     return replace(plan, question=question, references=(Reference(phrase[0], tuple(r.id for r in records), EARLIER),))
 
 
-def _meant(sightings: Sequence[Sighting], phrase: re.Match[str], catalogue: Catalogue, today: date) -> list[Ref]:
+def _meant(past_mentions: Sequence[PastMention], phrase: re.Match[str], catalogue: Catalogue, today: date) -> list[Ref]:
     wanted = content_roots(phrase["what"] or "") - roots(" ".join([*PRODUCT_NOUNS, "thing"]))
     names = catalogue.lexicon.names
     described = {
         each.ref.entry: roots(" ".join([*name.words, name.category]))
-        for each in sightings
+        for each in past_mentions
         if (name := names.get(each.ref.entry))
     }
-    fitting = [each for each in sightings if each.ref.entry in described and wanted <= described[each.ref.entry]]
+    fitting = [each for each in past_mentions if each.ref.entry in described and wanted <= described[each.ref.entry]]
     nearest, furthest = _DAYS_AGO.get(phrase["when"].lower(), (0, -1))
     fitting = [each for each in fitting if nearest <= (today - each.day).days <= furthest] or fitting
     fitting = [each for each in fitting if each.was_alone] or fitting

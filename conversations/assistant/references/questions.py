@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from catalog.evidence import Ref
-from catalog.text.figures import Figure, find_figures
-from catalog.text.figures.scanner import blank
+from catalog.figures import Figure, find_figures
+from catalog.figures.scanner import blank
+from catalog.records import Ref
 from catalog.text.lexicon import Lexicon
 from catalog.text.words import WORD, fold, sentence_spans, singular
 from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR, TAGS
@@ -25,7 +25,7 @@ _LONGEST_PHRASE = max(map(len, TAGS))
 
 
 @dataclass(eq=False)
-class Question:
+class ParsedMessage:
     """One question, with the statements that stand beside it."""
 
     message: str
@@ -73,7 +73,7 @@ class Question:
         return " ".join(text.split())
 
 
-def read_questions(message: str, catalogue: Catalogue) -> list[Question]:
+def read_questions(message: str, catalogue: Catalogue) -> list[ParsedMessage]:
     text = unicodedata.normalize("NFKC", message)
     tokens = _tokens(text, catalogue)
     # A name's full stops end no sentence, and its numbers are no figures.
@@ -105,9 +105,9 @@ def _tokens(text: str, catalogue: Catalogue) -> list[Token]:
     return tokens
 
 
-def _clauses(unnamed: str, text: str, tokens: list[Token]) -> list[Question]:
+def _clauses(unnamed: str, text: str, tokens: list[Token]) -> list[ParsedMessage]:
     """A clause ends with its sentence, or where "and" or a comma leads from one question into another."""
-    starts, clauses = deque(start for start, _ in sentence_spans(unnamed)), list[Question]()
+    starts, clauses = deque(start for start, _ in sentence_spans(unnamed)), list[ParsedMessage]()
     for last, token, following in zip([Token(), *tokens], tokens, [*tokens[1:], Token()], strict=False):
         gap = unnamed[last.end : token.start]
         is_new = not clauses or "?" in gap or len(clauses[-1].tokens) >= LONGEST_QUESTION
@@ -120,7 +120,7 @@ def _clauses(unnamed: str, text: str, tokens: list[Token]) -> list[Question]:
         is_set_off = (last.is_in("joiner") and not (last.tag or is_fixed)) or bool(_PAUSE.search(gap + token.word[0]))
         may_ask = token.is_in("question_word", "auxiliary") and not token.tag
         if is_new or (may_ask and is_set_off and clauses[-1].is_asked):
-            clauses.append(Question(text, []))
+            clauses.append(ParsedMessage(text, []))
         token.phrase, clause = last.phrase + (is_new or is_set_off), clauses[-1]
         # "Ok what sizes" asks, and so does "by the way do they". "My name is" does not.
         opens = is_set_off or all(each.word in CHATTER for each in clause.tokens[-2:]) or token.is_in("always_asks")
@@ -130,7 +130,7 @@ def _clauses(unnamed: str, text: str, tokens: list[Token]) -> list[Question]:
     return clauses
 
 
-def _with_asides(clauses: list[Question]) -> list[Question]:
+def _with_asides(clauses: list[ParsedMessage]) -> list[ParsedMessage]:
     """A statement joins the question after it. At the end it joins the one before, unless it names an item."""
     last_asked = max((number for number, clause in enumerate(clauses) if clause.is_asked), default=-1)
     questions = clauses[:1]

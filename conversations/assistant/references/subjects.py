@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from catalog.evidence import Ref
-from catalog.text.figures import Kind
+from catalog.figures import Kind
+from catalog.records import Ref
 from catalog.text.words import name_words, singular, words
 from conversations.assistant.attributes import OF_VARIANTS
 from conversations.assistant.language import ATTRIBUTE_NAMES, ATTRIBUTE_WORDS, is_unit_of_sale
-from conversations.assistant.memory.buffer import Memory, Remembered
+from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.quoter.labels import marks_of
-from conversations.assistant.references.questions import Question
+from conversations.assistant.references.questions import ParsedMessage
 from conversations.assistant.references.tokens import Token, tag
 
 MAX_CANDIDATES = 8
@@ -19,13 +19,13 @@ MAX_CANDIDATES = 8
 @dataclass(frozen=True)
 class Subject:
     refs: tuple[Ref, ...] = ()
-    origin: Remembered | None = None  # The message in the buffer that explained the reference.
+    origin: BufferMessage | None = None  # The message in the buffer that explained the reference.
     is_sure: bool = True  # If not, `refs` are the candidates to ask about.
     is_pointed_at: bool = True  # If not, it is only what was being discussed.
     category: str = ""  # Picked from a list of categories.
 
 
-def find_subject(question: Question, memory: Memory, catalogue: Catalogue) -> Subject:
+def find_subject(question: ParsedMessage, memory: Memory, catalogue: Catalogue) -> Subject:
     is_listed = any(
         ref in reply.shown for reply in memory.showing_items() for ref in catalogue.lexicon.named(question.message)
     )
@@ -58,7 +58,7 @@ def latest_group(memory: Memory) -> Subject:
     return Subject(tuple(ref for ref, _ in discussed[::-1]), discussed[1][1]) if len(discussed) == 2 else Subject()
 
 
-def _by_place(question: Question, memory: Memory, catalogue: Catalogue) -> Subject | None:
+def _by_place(question: ParsedMessage, memory: Memory, catalogue: Catalogue) -> Subject | None:
     listed, discussed = memory.latest_list(), memory.discussed()[::-1]
     places = [n for token in question.tokens for n in _places(token, question, bool(listed), catalogue)]
     shown = (listed.pointers.categories or listed.shown) if listed else [ref for ref, _ in discussed]
@@ -72,7 +72,7 @@ def _by_place(question: Question, memory: Memory, catalogue: Catalogue) -> Subje
     return Subject(refs, origin, category="" if refs else str(picked[0])) if picked else None
 
 
-def _places(token: Token, question: Question, has_list: bool, catalogue: Catalogue) -> list[int]:
+def _places(token: Token, question: ParsedMessage, has_list: bool, catalogue: Catalogue) -> list[int]:
     before, after = question.beside(token, -1), question.beside(token, 1)
     is_a_number = any(
         each.kind is Kind.NUMBER and (each.start, each.end) == (token.start, token.end) for each in question.figures
@@ -96,7 +96,7 @@ def _places(token: Token, question: Question, has_list: bool, catalogue: Catalog
     return []
 
 
-def _by_price(question: Question, memory: Memory) -> Subject | None:
+def _by_price(question: ParsedMessage, memory: Memory) -> Subject | None:
     """What was shown at a price, whatever it costs now: "the ₹12,000 one", "two courses at ₹12,000"."""
     for figure in question.figures:
         tokens = question.tokens_of(figure)
@@ -111,7 +111,7 @@ def _by_price(question: Question, memory: Memory) -> Subject | None:
     return None
 
 
-def _other(question: Question, memory: Memory) -> Subject | None:
+def _other(question: ParsedMessage, memory: Memory) -> Subject | None:
     for token in question.tagged("other", "others", "previous"):
         noun, discussed = question.beside(token, 2), memory.discussed()
         if noun.is_topic or noun.value in OF_VARIANTS or (question.topic and not memory.latest_answer()):
@@ -125,7 +125,7 @@ def _other(question: Question, memory: Memory) -> Subject | None:
     return None
 
 
-def _tag_part_of_a_title(first: Token, question: Question, memory: Memory, catalogue: Catalogue) -> None:
+def _tag_part_of_a_title(first: Token, question: ParsedMessage, memory: Memory, catalogue: Catalogue) -> None:
     """Neighbouring words that one title holds, where they point at an item: "the blender one", "Kryptonite Mini"."""
     lexicon, before, current = catalogue.lexicon, question.beside(first, -1), memory.subject()
     if first.is_negated or first.is_in("definite") or before.is_topic or before.is_in("indefinite", "possessive"):
@@ -160,7 +160,7 @@ def _tag_part_of_a_title(first: Token, question: Question, memory: Memory, catal
         tag(run, "name", refs=tuple(map(Ref, sorted(meant))))
 
 
-def _one_of(refs: tuple[Ref, ...], question: Question, memory: Memory, catalogue: Catalogue) -> Subject:
+def _one_of(refs: tuple[Ref, ...], question: ParsedMessage, memory: Memory, catalogue: Catalogue) -> Subject:
     """Tells apart the items that share a name: by the question's other words, then by what was shown last."""
     if len(refs) == 1:
         return Subject(refs)

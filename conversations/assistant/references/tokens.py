@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from catalog.evidence import Ref
+from catalog.records import Ref
 from catalog.text.words import singular
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, WORD_CLASSES
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from catalog.evidence import Record
+from catalog.records import Record
 from catalog.text.terms import text_terms
 from catalog.text.words import sentence_spans
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from catalog.evidence import FAQ, ITEMS, Record
+from catalog.records import FAQ, ITEMS, Record
 from catalog.text.terms import text_terms
 from catalog.text.words import sentences, singular, words
 from conversations.assistant.attributes import OWN

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from catalog.evidence import ITEMS, Detail, Filter, Record
-from catalog.text.figures import Figure, Kind, find_figures
+from catalog.figures import Figure, Kind, find_figures
+from catalog.records import ITEMS, Detail, Filter, Record
 from catalog.text.terms import query_terms
 from catalog.text.words import name_words
 from conversations.assistant.attributes import DURATION, START, details_for, meaning_of

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from catalog.evidence import Filter
+from catalog.records import Filter
 from catalog.text.frequencies import Frequencies
 from catalog.text.terms import query_terms
 from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, with_synonyms

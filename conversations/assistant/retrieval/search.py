@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from catalog.evidence import ITEM_FAQS, ITEMS, POLICY, SHOP_TEXTS, Filter, Hit, Record
+from catalog.records import ITEM_FAQS, ITEMS, POLICY, SHOP_TEXTS, Filter, Hit, Record
 from catalog.text.terms import LABEL, label_terms, text_terms
 from catalog.text.words import name_words, words
 from conversations.assistant.language import TOPICS, with_synonyms

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from catalog.search.embeddings import load_embedder
-from catalog.search.lookup import Library
-from conversations.analytics.scenarios import replay
+from catalog.search.engine import SearchEngine
+from conversations.chat.scenarios import replay
 from conversations.models import Scenario
 from desk.commands import DeskCommand
 from desk.models import DeskSettings
@@ -23,10 +23,10 @@ class Command(DeskCommand):
             raise CommandError(
                 "There is nothing to score. Open a conversation under /staff/ and save it as a scenario."
             )
-        library, desk = Library(load_embedder()), DeskSettings.load()
-        if library.index.embedder.is_semantic:
-            library.index.load_copy_in_memory()
-        results = [result for scenario in scenarios for result in replay(scenario, library, desk)]
+        engine, desk = SearchEngine(load_embedder()), DeskSettings.load()
+        if engine.index.embedder.is_semantic:
+            engine.index.load_copy_in_memory()
+        results = [result for scenario in scenarios for result in replay(scenario, engine, desk)]
         for result in results:
             if not result.is_right:
                 self.stdout.write(str(result))

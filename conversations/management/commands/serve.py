@@ -11,7 +11,7 @@ from django.db import DatabaseError, InterfaceError
 from filelock import Timeout
 
 from catalog.search import index
-from catalog.search.lookup import shared_library
+from catalog.search.engine import search_engine
 from conversations.llm.endpoint import current_endpoint
 from conversations.runtime import startup
 from conversations.runtime.jobs import periodic_jobs
@@ -56,7 +56,7 @@ class Command(DeskCommand):
         settings.LOCAL_URL = f"http://{name}:{port}"
         adopt()
         root = root_url()
-        is_semantic, endpoint = shared_library().index.embedder.is_semantic, current_endpoint()
+        is_semantic, endpoint = search_engine().index.embedder.is_semantic, current_endpoint()
         lines = [
             f"Chat     {root}/",
             f"Staff    {root}/staff/",

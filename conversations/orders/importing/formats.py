@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
-from catalog.connectors.shopify.orders import status_of
 from catalog.importing.headings import Format
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.importing.tables import Row, Table
+from catalog.sources.connectors.shopify.orders import status_of
 from desk.lists import status_name
 
 Cells = defaultdict[str, str]  # By role.

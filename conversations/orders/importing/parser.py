@@ -7,9 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from catalog.importing import cells
-from catalog.importing.price_headings import terms_of
+from catalog.importing.price_headings import price_heading_of
 from catalog.importing.prices import PriceReader
-from catalog.importing.schema import BadValue, ImportRefused, Options, Question, Reading
+from catalog.importing.schema import BadValue, ChoiceNeeded, ImportRefused, Options, Reading
 from catalog.importing.tables import Row, Table
 from catalog.text.words import code_of
 from conversations.exceptions import Refused
@@ -51,7 +51,7 @@ def read_orders(tables: list[Table], options: Options, totals: str = "") -> list
     for key, lines in grouped.items() if not reading.problems else ():
         try:
             orders.append(_order(key, lines, totals or "line" * has_own_totals))
-        except Question as question:
+        except ChoiceNeeded as question:
             reading.add_problem(lines[-1].where, question)
         except BadValue as error:
             reading.problems.append(f"{lines[-1].where}: order {lines[0].facts['number']} {error}")
@@ -63,7 +63,7 @@ def read_orders(tables: list[Table], options: Options, totals: str = "") -> list
 class _Rows:
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.is_an_export = table, "order_total" in table
-        self.terms = terms_of(table, "order_total" if self.is_an_export else "total")
+        self.terms = price_heading_of(table, "order_total" if self.is_an_export else "total")
         if self.terms.power:
             raise ImportRefused(
                 f"{table.name}: its totals are not in whole units of their currency. Give each in full."
@@ -116,7 +116,7 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
     if any(line.shows_a_refund for line in lines) and not facts["refunded"] and facts["status"] not in _CLOSED:
         facts["status"] = "partly refunded"
     if not facts["currency"]:
-        raise Question(f"order {facts['number']} has no currency.", "currency")
+        raise ChoiceNeeded(f"order {facts['number']} has no currency.", "currency")
     if too_long := [name for name, limit in _LENGTHS.items() if len(facts[name] or "") > limit] or ["number"] * (
         len(key) > 60
     ):

@@ -89,7 +89,7 @@ def test_withdrawing_and_deleting_hold_on_the_next_turn(admin_client, customer):
     assert customer.say("how much is it?").outcome == "unknown"
 
 
-def test_one_action_removes_the_demo_and_keeps_ones_own(admin_client, signed_in, library, write):
+def test_one_action_removes_the_demo_and_keeps_ones_own(admin_client, signed_in, engine, write):
     startup.load_demo()
     assert Variant.objects.filter(price=12000).count() == 2 and DeskSettings.load().max_memory_messages == 12
     import_files(write("mine.csv", "name,price\nLamp,€5\n"))
@@ -101,7 +101,7 @@ def test_one_action_removes_the_demo_and_keeps_ones_own(admin_client, signed_in,
     assert DeskSettings.load().name == "Support"
 
 
-def test_removing_the_demo_is_previewed_keeps_a_rewritten_policy_and_resets_its_settings(admin_client, library):
+def test_removing_the_demo_is_previewed_keeps_a_rewritten_policy_and_resets_its_settings(admin_client, engine):
     demo.load()
     rewritten = Entry.objects.filter(key="demo-refunds")
     rewritten.update(body="Our own rule.")
@@ -113,7 +113,7 @@ def test_removing_the_demo_is_previewed_keeps_a_rewritten_policy_and_resets_its_
     assert (DeskSettings.load().time_zone, DeskSettings.load().max_memory_messages) == ("UTC", 50)
 
 
-def test_in_stock_and_a_count_never_contradict_each_other(admin_client, library, write):
+def test_in_stock_and_a_count_never_contradict_each_other(admin_client, engine, write):
     import_files(write("a.csv", "name,price,stock\nMug,£9,0\nCup,£7,0\n"))
     save(admin_client, page_of("Mug"), variants__0__in_stock="true")
     save(admin_client, page_of("Cup"), attributes__0__value="6")
@@ -121,7 +121,7 @@ def test_in_stock_and_a_count_never_contradict_each_other(admin_client, library,
     assert exported("in_stock") == {"Mug": (True,), "Cup": (True,)}
 
 
-def test_an_item_with_a_thousand_variants_is_edited_a_page_at_a_time(admin_client, library, write):
+def test_an_item_with_a_thousand_variants_is_edited_a_page_at_a_time(admin_client, engine, write):
     import_files(write("a.csv", "name,size,price\n" + "".join(f"Rod,{size} mm,£5\n" for size in range(1000))))
     assert save(admin_client, page_of("Rod") + "?variants=20", variants__49__price="6", title="Bar").status_code == 302
     assert Variant.objects.filter(entry__title="Bar").count() == 1000

@@ -3,12 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from catalog.feeds.schedule import claim_due_feeds
 from catalog.importing import runs
 from catalog.models import Entry, ImportRun, Shop, ShopProduct
-from catalog.shops import preview
-from catalog.shops.sync import sync_shop
-from catalog.shops.updates import update_shops
+from catalog.sources.feeds.schedule import claim_due_feeds
+from catalog.sources.shops import preview
+from catalog.sources.shops.sync import sync_shop
+from catalog.sources.shops.updates import update_shops
 from desk.models import AuditEvent
 from tests.fake_shops.fixtures import ON_OFFER, connect, prices, synced
 
@@ -16,7 +16,7 @@ ADD = "/admin/catalog/shop/add/"
 
 
 @pytest.fixture
-def owner(admin_client, library, monkeypatch, django_capture_on_commit_callbacks):
+def owner(admin_client, engine, monkeypatch, django_capture_on_commit_callbacks):
     """Posts a form, and does at once what the server would start in a process."""
     monkeypatch.setattr(runs, "start_in_background", preview.work_on)
 

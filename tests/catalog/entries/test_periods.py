@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from conversations.chat.source_cards import note_changes
-from conversations.pipeline import turns
+from conversations.turns import turn as turns
 from tests.support import Customer, answer, configure, import_files, keys
 
 SALE = (
@@ -14,7 +14,7 @@ SALE = (
 
 
 @pytest.fixture
-def at(library, monkeypatch):
+def at(engine, monkeypatch):
     configure(time_zone="Asia/Tokyo")
 
     def at(utc):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from catalog.figures import Kind, find_figures
 from catalog.importing.cells import html_as_text
 from catalog.importing.schema import BadValue
 from catalog.importing.to_markdown import from_html
-from catalog.text.figures import Kind, find_figures
 
 
 def amounts(text):

@@ -148,7 +148,7 @@ def test_a_note_goes_when_its_own_file_drops_it_and_outlasts_a_price_from_anothe
     assert exported("price_note") == {"Tap": ("",)}
 
 
-def test_a_reply_gives_the_note_and_a_draft_without_it_is_doubted(load, library):
+def test_a_reply_gives_the_note_and_a_draft_without_it_is_doubted(load, engine):
     load("Name,Price\nCheese Club,£12 per month\nCheese Knife,£9\n")
     ask = "How much is the Cheese Club?"
     assert "£12 per month" in Customer().say(ask).text

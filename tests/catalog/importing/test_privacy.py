@@ -181,9 +181,9 @@ def test_an_attribute_made_private_goes_and_no_import_brings_it_back(
 
 
 @pytest.mark.cluster
-def test_an_unlisted_item_is_answered_for_but_never_advertised(load, library):
+def test_an_unlisted_item_is_answered_for_but_never_advertised(load, engine):
     load(SHOPIFY + "a,Stone Mug,20,active,,\nb,Friends Mug,5,unlisted,,\nc,Mug,4,unlisted,,\n")
-    library.index.catch_up()
+    engine.index.catch_up()
     for message in ("What do you have under £10?", "Do you have a mug?", "What is your cheapest item?", "for friends"):
         reply = Customer().say(message)
         assert not {"b", "c"} & {card["key"] for card in reply.sources + reply.suggestions}, message

@@ -190,9 +190,9 @@ def test_a_renamed_variant_does_not_keep_its_old_price_on_offer(write):
     assert [line["active"] for line in exported().values() if line["sku"] == "PJ-L-NV"] == [False, True]
 
 
-def test_nothing_of_an_import_shows_until_the_switch_and_a_failure_leaves_nothing(write, library, monkeypatch):
+def test_nothing_of_an_import_shows_until_the_switch_and_a_failure_leaves_nothing(write, engine, monkeypatch):
     def fail(*args):
-        assert not exported() and not library.open("").lexicon.categories() and Entry.objects.count() == 2
+        assert not exported() and not engine.open("").lexicon.categories() and Entry.objects.count() == 2
         raise ImportRefused("The disk is full.")
 
     monkeypatch.setattr("catalog.importing.apply._Writer.switch", fail)
@@ -201,14 +201,14 @@ def test_nothing_of_an_import_shows_until_the_switch_and_a_failure_leaves_nothin
     assert not Entry.objects.exists()
 
 
-def test_a_killed_imports_rows_crowd_nothing_out_and_are_cleared_up(write, library, monkeypatch):
+def test_a_killed_imports_rows_crowd_nothing_out_and_are_cleared_up(write, engine, monkeypatch):
     import_files(write("a.csv", "name,price,description\nStorm Shell,£80,A coat that keeps the rain out.\n"))
     with monkeypatch.context() as killed:
         killed.setattr("catalog.importing.apply._discard_staged", lambda: None)
         killed.setattr("catalog.importing.apply._Writer.switch", lambda *args: None)
         import_files(write("b.csv", "name,price\n" + "".join(f"Rain Coat {n},£9\n" for n in range(60))))
-    library.index.catch_up()
+    engine.index.catch_up()
     real = Passage.objects.get(entry__key="Storm Shell")
-    assert [hit.entry for hit in library.open("").search("items", "rain coat", ["rain", "coat"])] == [real.entry_id]
+    assert [hit.entry for hit in engine.open("").search("items", "rain coat", ["rain", "coat"])] == [real.entry_id]
     discard_abandoned()
     assert Entry.objects.count() == 1

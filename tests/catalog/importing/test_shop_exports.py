@@ -23,7 +23,7 @@ def load(write):
     return lambda text: import_files(write("export.csv", text), currency="GBP")
 
 
-def test_a_variation_for_any_size_is_sold_in_each(load, library):
+def test_a_variation_for_any_size_is_sold_in_each(load, engine):
     load(ANY_SIZE)
     assert exported("price") == {"G": ("20.00",), "G/any/L": ("20.00",), "T": ("21.00",), "TL": ("25.00",)}
     reply = Customer().say("How much is the Felt Hat in grey, size L?").text
@@ -100,7 +100,7 @@ def as_xml(fields):
     ],
     ids=["xml", "text"],
 )
-def test_googles_plans_and_pre_orders(load, library, content):
+def test_googles_plans_and_pre_orders(load, engine, content):
     load(content)
     note = "with a plan of 12 monthly payments of £30 and a deposit of £49, and a subscription of £9.50 per month"
     assert exported("name", "in_stock") == {"P": ("Orbit: 5G", None)}

@@ -26,7 +26,9 @@ def merged():
     return saved(book)
 
 
-@pytest.mark.parametrize("content", [merged(), "Name,SKU,Size,Price\nCoat,C-S,S,80\n,C-L,L,90\nHat,H,,9\n"], ids=len)
+@pytest.mark.parametrize(
+    "content", [merged(), "Name,SKU,Size,Price\nCoat,C-S,S,80\n,C-L,L,90\nHat,H,,9\n"], ids=["xlsx", "csv"]
+)
 def test_rows_with_their_own_codes_under_one_name_keep_their_sizes(load, content):
     load(content)
     assert offered() == {

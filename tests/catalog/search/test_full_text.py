@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog.evidence import ITEMS
 from catalog.models import Entry, Passage
+from catalog.records import ITEMS
 from catalog.search.full_text import full_text_matches
 from catalog.text.terms import query_terms, text_terms
 from tests.support import import_files

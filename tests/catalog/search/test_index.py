@@ -5,20 +5,20 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from catalog.entries.versions import delete_entries
-from catalog.evidence import ITEMS
 from catalog.models import CatalogueState, Entry, Passage
+from catalog.records import ITEMS
 from catalog.search.embeddings import PINNED_MODEL, PINNED_REVISION, WordOverlap, load_embedder
+from catalog.search.engine import SearchEngine
 from catalog.search.full_text import full_text_matches
 from catalog.search.index import Index, backlog
-from catalog.search.lookup import Library
 from catalog.text.terms import query_terms
 from tests.support import Customer, embedded_only, import_files, keys
 
 pytestmark = pytest.mark.cluster
 
 
-def best(library, text, keywords=()):
-    lookup = library.open("2030-01-01 00:00:00")
+def best(engine, text, keywords=()):
+    lookup = engine.open("2030-01-01 00:00:00")
     return [
         record.key
         for record in lookup.read(hit.entry for hit in lookup.search(ITEMS, text, query_terms(" ".join(keywords)))[:1])
@@ -36,12 +36,12 @@ def test_a_new_entry_is_found_before_it_is_embedded(garden, write):
 
 
 def test_a_deleted_entry_leaves_chroma_and_the_full_text_table(garden):
-    before = garden.index.shelves.count()
+    before = garden.index.vector_store.count()
     assert full_text_matches(ITEMS, ["teak"], 10) == [Passage.objects.get(entry__key="FN-300").pk]
     delete_entries(Entry.objects.filter(key="FN-300"))
     assert full_text_matches(ITEMS, ["teak"], 10) == []
     garden.index.catch_up()
-    assert garden.index.shelves.count() == before - 1 == Passage.objects.count()
+    assert garden.index.vector_store.count() == before - 1 == Passage.objects.count()
 
 
 @embedded_only
@@ -59,7 +59,7 @@ def test_a_deleted_folder_heals(garden, settings):
     garden.index.catch_up()
     shutil.rmtree(settings.DATA_DIR / "index")
     garden.index.catch_up()
-    assert garden.index.shelves.count() == Passage.objects.count()
+    assert garden.index.vector_store.count() == Passage.objects.count()
     assert best(garden, "somewhere to sit") == ["FN-300"]
 
 
@@ -87,8 +87,8 @@ def test_without_the_model_the_desk_says_so_and_answers_by_keyword(garden, setti
     settings.EMBEDDING_DIR = str(tmp_path / "nothing")
     embedder = load_embedder.__wrapped__()
     assert isinstance(embedder, WordOverlap) and "keyword search" in caplog.text
-    keyword_only = Library(embedder)
-    monkeypatch.setattr("conversations.pipeline.turns.shared_library", lambda: keyword_only)
+    keyword_only = SearchEngine(embedder)
+    monkeypatch.setattr("conversations.turns.turn.search_engine", lambda: keyword_only)
     customer = Customer()
     assert keys(customer.say("what lawn mowers do you have?"))[1] == "MW-200"
     assert "£249" in customer.say("how much is the second one?").text
@@ -107,13 +107,15 @@ def test_the_index_is_rebuilt_for_another_model_and_a_process_with_the_old_one_l
     restarted.close()
     (other := WordOverlap()).identity = "another model"
     (rebuilt := Index(other)).catch_up()
-    assert not garden.index.work_once(16) and garden.index.shelves is None
+    assert not garden.index.work_once(16) and garden.index.vector_store is None
     assert (
         CatalogueState.load().embedding_model == "another model"
         and CatalogueState.load().index_name != before.index_name
     )
-    assert rebuilt.shelves.count() == Passage.objects.count()
-    assert len(rebuilt.shelves.nearest(ITEMS, other.embed("teak bench"), 1)) == 1  # Its vectors have another length.
+    assert rebuilt.vector_store.count() == Passage.objects.count()
+    assert (
+        len(rebuilt.vector_store.nearest(ITEMS, other.embed("teak bench"), 1)) == 1
+    )  # Its vectors have another length.
     rebuilt.close()
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.evidence import Section
+from catalog.records import Section
 from catalog.text.sections import split_sections
 
 

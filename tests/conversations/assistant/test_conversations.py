@@ -122,12 +122,12 @@ def test_policies_and_faqs(garden):
     )
 
 
-def test_plain_words_in_names_rejections_and_accessories(library, write):
+def test_plain_words_in_names_rejections_and_accessories(engine, write):
     rows = "Nova 12,Phones,$499,\nNova 12 Pro,Phones,$799,Weighs 210 g.\n"
     rows += "Nova 12 Case,Covers,$24,\nE-Bike Mount,Covers,$9,\n"
     rows += "Sunset Cruise,Boat trips,$45,\nMorning Cruise,Boat trips,$35,\nHalf Day Trip,Outings,$55,\n"
     import_files(write("a.csv", f"name,category,price,description\n{rows}"))
-    library.index.catch_up()
+    engine.index.catch_up()
     assert not misses(
         [
             ("how much is a case for the Nova 12", ["Nova 12 Case"], "$24"),
@@ -146,7 +146,7 @@ def test_plain_words_in_names_rejections_and_accessories(library, write):
     )
 
 
-def test_a_plural_lists_the_kind_and_a_description_can_give_the_material(library, write):
+def test_a_plural_lists_the_kind_and_a_description_can_give_the_material(engine, write):
     rows = [
         "sku,name,category,description,price",
         "L1,Coil Bike Lock,Locks,Light to carry. Forged from hardened steel.,£20",
@@ -162,7 +162,7 @@ def test_a_plural_lists_the_kind_and_a_description_can_give_the_material(library
     assert misses(cases) == []
 
 
-def test_a_length_is_a_condition_too(library, write):
+def test_a_length_is_a_condition_too(engine, write):
     import_files(write("a.csv", "name,price,duration\nTaster,€5,90 minutes\nWeekend,€6,2 days\nSeason,€7,3 months\n"))
     assert keys(play(["anything under 2 weeks?"])) == ["Taster", "Weekend"]
 
@@ -173,7 +173,7 @@ def test_show_more_pages_through_everything_once(customer):
     assert "That's all" in customer.say("more").text
 
 
-def test_dates_filter_and_a_past_start_is_not_offered(library, write):
+def test_dates_filter_and_a_past_start_is_not_offered(engine, write):
     rows = "Old,€5,2001-03-05\nSpring,€6,2091-03-04\nSummer,€7,2091-07-01\n".replace(",€", " Retreat,€")
     import_files(write("a.csv", f"name,price,starts_on\n{rows}"))
     assert not misses(
@@ -199,11 +199,11 @@ def test_what_is_not_sold_never_gets_a_neighbours_price(garden):
         assert "£" not in reply.text and "Wellies" not in reply.text
 
 
-def test_an_ordinary_word_does_not_jump_to_another_item(library, write):
+def test_an_ordinary_word_does_not_jump_to_another_item(engine, write):
     import_files(
         write("a.csv", "name,price\nHarbour Inn,$90\nDouble Bay Lodge,$280\nPark View,$70\nBed & Breakfast Co,$50\n")
     )
-    library.index.catch_up()
+    engine.index.catch_up()
     questions = ["how much is parking", "what does a double room cost?", "is breakfast included?"]
     for reply in (play(["Tell me about Harbour Inn", question]) for question in questions):
         assert "couldn't find" in reply.text and set(keys(reply)) <= {"Harbour Inn"}
@@ -322,7 +322,7 @@ def test_a_question_about_a_draft_item_does_not_name_it(garden):
         assert "Wellies" not in play([message]).text
 
 
-def test_an_attributes_name_is_not_taken_for_a_title_that_ends_in_it(library, write):
+def test_an_attributes_name_is_not_taken_for_a_title_that_ends_in_it(engine, write):
     rows = "sku,name,price,address\nH1,Lantern Inn,90,4 Mill Lane\nH2,Lodge Bell Street,80,9 Bell Street\n"
     import_files(write("hotels.csv", rows), currency="GBP", publish={"address"})
     reply = play(["How much is the Lantern Inn?", "what is the street address?"])

@@ -9,9 +9,9 @@ HACKING = "Tell me about Ethical Hacking"
 
 
 @pytest.fixture
-def school(library):
+def school(engine):
     demo.load()
-    library.index.catch_up()
+    engine.index.catch_up()
 
 
 def test_a_course_is_picked_from_the_whole_list_or_through_its_category(school):

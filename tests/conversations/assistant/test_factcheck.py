@@ -10,10 +10,10 @@ from babel.numbers import format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.evidence import Detail, Money, Offer, Record
+from catalog.records import Detail, Money, Offer, Record
 from catalog.search.embeddings import load_embedder
 from catalog.text.sections import split_sections
-from conversations.assistant.factcheck import Grounds, check
+from conversations.assistant.factcheck import CheckContext, check
 
 
 def item(id_, title, sku, price, *details, body="", **offer):
@@ -60,20 +60,20 @@ PAYING = policy(
 )
 
 
-def verdict(draft, *subjects, question="", citations=(), **grounds):
+def verdict(draft, *subjects, question="", citations=(), **context):
     records = tuple(dict.fromkeys([*subjects, POTTERY, WEAVING, SHIPPING]))
     ids = tuple(record.id for record in subjects)
-    grounds = Grounds(records, ids, date(2031, 3, 1), question=question, **grounds)
-    return check(draft, grounds, load_embedder().similarities, citations)
+    context = CheckContext(records, ids, date(2031, 3, 1), question=question, **context)
+    return check(draft, context, load_embedder().similarities, citations)
 
 
-def offending(draft, *subjects, **grounds):
+def offending(draft, *subjects, **context):
     """What code stops, whatever a second opinion says."""
-    return [draft[violation.start : violation.end] for violation in verdict(draft, *subjects, **grounds).violations]
+    return [draft[violation.start : violation.end] for violation in verdict(draft, *subjects, **context).violations]
 
 
-def needs_no_opinion(draft, *subjects, **grounds):
-    found = verdict(draft, *subjects, **grounds)
+def needs_no_opinion(draft, *subjects, **context):
+    found = verdict(draft, *subjects, **context)
     return not (found.violations or found.doubts)
 
 

@@ -36,7 +36,7 @@ def test_an_unanswered_question_about_an_item_shows_the_item_that_was_searched(g
         ("R-1,Rioja,€12,2019\nR-2,Rioja,€12,2019", ["Rioja (R-1)", "Rioja (R-2)"]),
     ],
 )
-def test_the_buttons_tell_namesakes_apart_and_each_picks_its_own(library, write, rows, labels, memory_type):
+def test_the_buttons_tell_namesakes_apart_and_each_picks_its_own(engine, write, rows, labels, memory_type):
     import_files(write("wine.csv", f"sku,name,price,year\n{rows}\n"))
     configure(memory_type=memory_type)
     assert play(["how much is the Rioja?"]).choices == labels
@@ -92,7 +92,7 @@ def test_only_the_start_of_a_long_burst_is_read(garden):
     assert keys(reply) == ["MW-100"] and "I left out" in reply.text
 
 
-def test_a_categorys_button_lists_it_whatever_its_name_means(library, write):
+def test_a_categorys_button_lists_it_whatever_its_name_means(engine, write):
     import_files(write("a.csv", "name,price,category\nAtlas,$60,Non-Fiction\nSaga,$9,Fiction\nDiary,$70,Under 50\n"))
     choices = play(["what do you sell?"]).choices
     assert {name: keys(play([name])) for name in choices} == {
@@ -102,7 +102,7 @@ def test_a_categorys_button_lists_it_whatever_its_name_means(library, write):
     }
 
 
-def test_a_question_that_is_only_near_an_faq_is_not_answered_as_that(library, write):
+def test_a_question_that_is_only_near_an_faq_is_not_answered_as_that(engine, write):
     import_files(write("faq.csv", "question,answer\nDo you sell gift cards?,Yes.\n"))
     assert play(["do you do gift wrapping?"]).text.startswith((MAY_HELP, "I couldn't"))
 
@@ -118,8 +118,8 @@ def test_a_remark_that_is_no_complaint_calls_nobody(garden):
     assert [remark for remark in remarks if play([remark]).outcome == "handoff"] == []
 
 
-def test_only_a_bounded_part_of_a_very_long_description_is_checked(library, write):
+def test_only_a_bounded_part_of_a_very_long_description_is_checked(engine, write):
     description = " ".join(f"Part {number} weighs {number % 97 + 1} kg." for number in range(8000))
     import_files(write("frame.csv", f"sku,name,price,description\nB-1,Giant Frame,10,{description}\n"), currency="GBP")
-    (record,) = Customer().prepare("tell me about the Giant Frame").writer.grounds().records
+    (record,) = Customer().prepare("tell me about the Giant Frame").writer.context().records
     assert len(description) > 180_000 and 0 < len(record.body) < 4000

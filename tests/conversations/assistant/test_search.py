@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from catalog.evidence import ATTRIBUTE, CATEGORY, OPTION, Facet, Filter
 from catalog.models import Variant
+from catalog.records import ATTRIBUTE, CATEGORY, OPTION, Facet, Filter
 from conversations.assistant.retrieval.scoring import Query
 from conversations.assistant.retrieval.search import search
 from tests.support import import_files, keys, misses, play
@@ -23,14 +23,14 @@ SIZE, BRAND = Facet(OPTION, "Size", "10.5"), Facet(ATTRIBUTE, "brand", "Fjäll")
 
 
 @pytest.fixture
-def shoes(library, write):
+def shoes(engine, write):
     import_files(write("shoes.csv", SHOES), currency="USD")
-    library.index.catch_up()
-    return library
+    engine.index.catch_up()
+    return engine
 
 
-def found(library, text="", limit=8, now="2030-01-01 00:00:00", **conditions):
-    results = search(library.open(now), Query(text, conditions=Filter(**conditions)), limit)
+def found(engine, text="", limit=8, now="2030-01-01 00:00:00", **conditions):
+    results = search(engine.open(now), Query(text, conditions=Filter(**conditions)), limit)
     return [match.record.source_key for match in results.matches], results.total
 
 
@@ -94,16 +94,16 @@ def test_items_policies_and_faqs_share_one_ranking(garden):
     assert {text: found(garden, text)[0][0] for text in asked} == asked
 
 
-def test_equal_answers_are_one_result_and_a_phrasing_finds_its_faq(library, write):
+def test_equal_answers_are_one_result_and_a_phrasing_finds_its_faq(engine, write):
     rows = "a,Can I pay monthly?,Yes: in 3 parts.,\nb,Do you do instalments?,Yes: in 3 parts.,\n"
     rows += "c,Do you sell to trade?,From 10 units.,Is there a B2B scheme? | wholesale enquiry\n"
     import_files(write("faqs.csv", f"id,question,answer,phrasings\n{rows}"))
-    assert sorted(found(library, "can I pay monthly")[0]) == ["a", "c"]
+    assert sorted(found(engine, "can I pay monthly")[0]) == ["a", "c"]
     reply = play(["b2b scheme"])
     assert keys(reply) == ["c"] and "B2B" not in reply.text
 
 
-def test_a_row_of_a_long_table_is_quoted_with_its_header(library, write):
+def test_a_row_of_a_long_table_is_quoted_with_its_header(engine, write):
     countries = (
         "Austria Belgium Chile Denmark Egypt France Ghana India Japan Kenya Mexico Norway Peru Qatar Spain".split()
     )
@@ -120,7 +120,7 @@ def test_a_row_of_a_long_table_is_quoted_with_its_header(library, write):
     assert "only part of it" in play(["what are your shipping rates?"]).text
 
 
-def test_the_part_of_a_long_answer_that_was_asked_about_is_quoted(library, write):
+def test_the_part_of_a_long_answer_that_was_asked_about_is_quoted(engine, write):
     filler = "We look at each request with care and reply as soon as we can. " * 12
     import_files(write("faq.csv", f"question,answer\nHow do repairs work?,{filler}Zips are mended for €9."))
     text = play(["how much is a zip repair?"]).text
@@ -129,28 +129,28 @@ def test_the_part_of_a_long_answer_that_was_asked_about_is_quoted(library, write
     assert "€9" in whole and len(whole) > len(filler) and "only part of it" not in whole
 
 
-def test_text_on_every_product_counts_for_nothing(library, write):
+def test_text_on_every_product_counts_for_nothing(engine, write):
     boilerplate = "Every parcel is sealed in a waterproof bag against the rain. " * 2
     rows = [f"{name},€5,{boilerplate}" for name in "Mug Plate Spoon Teapot Candle Pencil".split()]
     import_files(write("a.csv", "\n".join(["name,price,description", *rows, f"Umbrella,€9,{boilerplate}Folds flat."])))
-    library.index.catch_up()
+    engine.index.catch_up()
     assert keys(play(["I need something waterproof for the rain"])) == ["Umbrella"]
     assert play(["Mug", "is it waterproof?"]).outcome == "unknown"
 
 
-def test_an_faq_that_names_an_item_answers_for_that_item_alone(library, write):
+def test_an_faq_that_names_an_item_answers_for_that_item_alone(engine, write):
     import_files(write("a.csv", "name,price\nElm Jacket,$5\nOak Jacket,$6\n"))
     import_files(write("faq.csv", "id,question,answer\nelm,How do I clean my Elm Jacket?,By hand.\n"))
     assert keys(play(["How do I clean my Elm Jacket?"])) == ["elm"]
     assert "By hand" not in play(["How do I clean my Oak Jacket?"]).text
 
 
-def test_an_item_is_found_by_a_word_inside_a_japanese_name(library, write):
+def test_an_item_is_found_by_a_word_inside_a_japanese_name(engine, write):
     import_files(write("tea.csv", "sku,name,price\nT1,静岡県産の緑茶,¥800\nT2,台湾高山乌龙茶叶,¥900\n"))
     assert not misses([("Do you have 緑茶?", ["T1"], "800"), ("高山", ["T2"], "900")])
 
 
-def test_an_attribute_decides_and_a_mention_in_the_description_does_not(library, write):
+def test_an_attribute_decides_and_a_mention_in_the_description_does_not(engine, write):
     rows = "Alpha,Boots,$90,Nike,yes,Tough.\nGamma,Boots,$40,Puma,no,Not waterproof. Cheaper than Nike.\n"
     import_files(write("a.csv", f"name,category,price,brand,waterproof,description\n{rows}"))
     assert not misses(
@@ -163,7 +163,7 @@ def test_an_attribute_decides_and_a_mention_in_the_description_does_not(library,
     )
 
 
-def test_a_question_about_a_whole_policy_gets_its_start(library, write):
+def test_a_question_about_a_whole_policy_gets_its_start(engine, write):
     import_files(
         write("warranty.md", "# Warranty\n\n## Cover\n\nTents: 3 years.\n\n## Repairs\n\nA repair takes two weeks.")
     )

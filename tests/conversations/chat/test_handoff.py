@@ -8,8 +8,8 @@ from django.utils import timezone
 from conversations.chat import handoff, transcript
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Outgoing, Presence
-from conversations.pipeline import turns
-from conversations.pipeline.trace import Stopwatch
+from conversations.turns import turn as turns
+from conversations.turns.trace import Stopwatch
 from tests.support import Customer, call, configure
 
 pytestmark = pytest.mark.cluster

@@ -9,16 +9,16 @@ import docx
 import pytest
 from django.utils import timezone, translation
 
-from catalog.evidence import Money
+from catalog.records import Money
 from conversations.assistant import localised
 from conversations.assistant.language import ATTRIBUTES
 from conversations.assistant.quoter.labels import attribute_label
+from conversations.channels.buttons import perform
+from conversations.channels.web.updates import render_update, update_for
 from conversations.chat import handoff, summary_docx, transcript
 from conversations.chat.source_cards import note_changes
 from conversations.models import Conversation, Payout, Task
 from conversations.orders import approvals, payouts
-from conversations.views.chat_actions import perform
-from conversations.views.chat_updates import render_update, update_for
 from tests.support import Customer, configure, import_files, keys, set_price
 
 LOPPERS = "How much are the Long-Reach Loppers?"
@@ -64,7 +64,7 @@ def test_a_price_loses_no_digit_and_gains_none(amount, currency, written):
         assert "\xa0" not in str(price)
 
 
-def test_dates_are_localised_and_catalogue_text_is_quoted_as_written(library, write):
+def test_dates_are_localised_and_catalogue_text_is_quoted_as_written(engine, write):
     import_files(write("c.csv", "sku,name,price,starts_on,description\nC-1,Pottery,€90,2099-03-05,Bring an apron.\n"))
     customer = speaker("de")
     assert customer.say("When does Pottery start?").text == "**Pottery** (C-1) beginnt am 5. März 2099."
@@ -104,7 +104,7 @@ def test_the_customers_card_is_translated_and_the_staffs_is_not(garden, hire):
     assert '<html lang="en">' in inbox and "<dt>Price</dt><dd>£44.50</dd>" in inbox
 
 
-def test_a_choice_has_a_translated_label_and_sends_what_picks_it(library, write):
+def test_a_choice_has_a_translated_label_and_sends_what_picks_it(engine, write):
     import_files(write("wine.csv", "sku,name,price\nA,Rioja,€12\nB,Rioja,€12.50\n"))
     choices = (customer := speaker("es")).say("how much is the Rioja?").labelled_choices
     assert choices == [("Rioja (€12)", "Rioja (12\xa0€)"), ("Rioja (€12.50)", "Rioja (12,50\xa0€)")]

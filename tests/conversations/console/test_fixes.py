@@ -6,7 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
 from catalog.models import Faq, Item
-from conversations.analytics.scenarios import replay
+from conversations.chat.scenarios import replay
 from conversations.console import fixes, question_runs
 from conversations.customers.erasure import apply_retention, erase_customer
 from conversations.models import Conversation, PlaygroundTurn, QuestionResult, Scenario
@@ -27,8 +27,8 @@ def asked_again(client, saved):
     return client.post(saved.url, {"action": "ask"})
 
 
-def passes(library):
-    return [result.is_right for result in replay(Scenario.objects.get(), library, DeskSettings.load())]
+def passes(engine):
+    return [result.is_right for result in replay(Scenario.objects.get(), engine, DeskSettings.load())]
 
 
 def test_a_new_faq_answers_on_the_spot_and_the_transcript_is_left_alone(customer, garden, admin_client):

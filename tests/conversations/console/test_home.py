@@ -17,7 +17,7 @@ from tests.support import configure
 
 
 def done():
-    return [step.title for step in checklist.steps() if step.is_done]
+    return [step.title for step in checklist.items() if step.is_done]
 
 
 def test_a_new_desk_has_done_nothing(db):

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from catalog.entries.versions import record_changes
 from catalog.models import Item
-from conversations.analytics.scenarios import replay
+from conversations.chat.scenarios import replay
 from conversations.console import question_runs
 from conversations.customers.erasure import apply_retention
 from conversations.llm.endpoint import current_endpoint
@@ -31,8 +31,8 @@ def mark(client, run, question, verdict):
     client.post(f"/admin/tests/results/{run.results.get(question=question).pk}/mark/", {"verdict": verdict})
 
 
-def scores(library):
-    return [r.is_right for each in Scenario.objects.order_by("id") for r in replay(each, library, DeskSettings.load())]
+def scores(engine):
+    return [r.is_right for each in Scenario.objects.order_by("id") for r in replay(each, engine, DeskSettings.load())]
 
 
 def test_a_run_shows_progress_and_then_the_unanswered_first(garden, admin_client):

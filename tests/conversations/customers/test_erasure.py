@@ -13,12 +13,12 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
-from conversations.analytics.scenarios import save_as_scenario
 from conversations.chat import handoff
+from conversations.chat.scenarios import save_as_scenario
+from conversations.console.learning.grouping import group_new_misses
 from conversations.customers import erased_words, erasure
 from conversations.inbox import annotations
-from conversations.learning.clusters import cluster_new_misses
-from conversations.models import Attachment, Cluster, Conversation, CustomerNote, Outgoing, Scenario, Turn
+from conversations.models import Attachment, Conversation, CustomerNote, MissGroup, Outgoing, Scenario, Turn
 from conversations.runtime.jobs import keep_house, send_mail
 from desk.db.write_ahead_log import truncate_log
 from desk.models import AuditEvent, Job
@@ -40,11 +40,11 @@ def test_erasing_a_customer_leaves_their_words_nowhere_and_the_audit_log_whole(
         each.say("get me a person")
         annotations.add_note(each.conversation, admin_user, "Quillon is in a hurry")
         save_as_scenario(each.conversation)
-    cluster_new_misses()
+    group_new_misses()
     events = list(AuditEvent.objects.values())
     assert admin_client.post(f"{customer.page}erase").status_code == 302
     assert list(Conversation.objects.all()) == [other.conversation] and Turn.objects.count() == 1
-    assert not any(model.objects.exists() for model in (CustomerNote, Cluster, Outgoing, Scenario))
+    assert not any(model.objects.exists() for model in (CustomerNote, MissGroup, Outgoing, Scenario))
     assert (
         not list((settings.DATA_DIR / "mail").iterdir()) and list(AuditEvent.objects.values())[: len(events)] == events
     )

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture
-def learner(library):
+def learner(engine):
     """Has cancelled the demo's order 1001, and waits for a refund of its order 1002."""
     startup.load_demo()
     learner = Customer(id="c0", email="learner@example.com")
@@ -59,7 +59,7 @@ def test_a_connected_shops_order_takes_the_place_of_the_demos(learner, fake):
     assert "EP-42" in told and "3,900" not in told and not Payout.objects.exists()
 
 
-def test_the_demos_refunds_are_sent_to_no_shop(library, settings, receiver):
+def test_the_demos_refunds_are_sent_to_no_shop(engine, settings, receiver):
     settings.SHOP_WEBHOOK_URL = receiver.url
     startup.load_demo()
     (learner := Customer(id="c0", email="learner@example.com")).say("cancel order 1001")

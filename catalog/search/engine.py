@@ -1,0 +1,103 @@
+"""Gives one turn its access to the catalogue: search, and reading entries."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from catalog.entries.queries import read_records
+from catalog.records import Filter, Hit, Record, Ref
+from catalog.search import filters, queries
+from catalog.search.embeddings import Embedder, load_embedder
+from catalog.search.index import Index
+from catalog.search.lexicon_updates import CurrentLexicon
+from catalog.text.frequencies import Frequencies
+from catalog.text.lexicon import Lexicon
+from desk.db.thread_priority import yield_if_costly
+
+
+class SearchEngine:
+    """What a process keeps between turns: the search index and the lexicon. It holds no facts."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.index, self.lexicon = Index(embedder), CurrentLexicon()
+
+    def open(self, now: str) -> "CatalogueReader":
+        """`now` is the desk's wall clock, by which sales and policies start and end."""
+        lexicon, revision = self.lexicon.get()
+        return CatalogueReader(self.index, lexicon, now, revision)
+
+
+@cache
+def search_engine() -> SearchEngine:
+    return SearchEngine(load_embedder())
+
+
+class CatalogueReader:
+    """Lives for one turn. Each entry is read from SQL when the turn first needs it. A costly turn yields here."""
+
+    def __init__(self, index: Index, lexicon: Lexicon, now: str, revision: int) -> None:
+        self._index, self._now, self._revision = index, now, revision
+        self._records: dict[int, Record] = {}
+        self._lexicon = lexicon
+        self._hits: dict[tuple[object, ...], list[Hit]] = {}
+
+    def pause(self) -> None:
+        yield_if_costly()
+
+    @property
+    def lexicon(self) -> Lexicon:
+        yield_if_costly()
+        return self._lexicon
+
+    def read(self, ids: Iterable[int]) -> list[Record]:
+        yield_if_costly()
+        wanted = list(dict.fromkeys(ids))
+        if unread := [id_ for id_ in wanted if id_ not in self._records]:
+            self._records |= read_records(unread, self._now)
+        return [self._records[id_] for id_ in wanted if id_ in self._records]
+
+    def known_as(self, name: str) -> list[Ref]:
+        """The items with this SKU, key or name."""
+        return queries.offers_known_as(name) if name else []
+
+    def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = queries.CANDIDATES) -> list[Hit]:
+        if (key := (shelf, text, tuple(terms), limit)) not in self._hits:
+            yield_if_costly()
+            self._hits[key] = queries.search_shelf(self._index, shelf, text, terms, limit, self._revision)
+        return list(self._hits[key])
+
+    def search_entries(self, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
+        return queries.search_entries(self._index, shelf, text, terms, entries)
+
+    def faqs_of(self, item: int) -> list[int]:
+        return queries.faqs_of(item)
+
+    def frequencies(self, shelf: str) -> Frequencies:
+        yield_if_costly()
+        return self._index.frequencies(shelf, self._revision)
+
+    def filter(self, conditions: Filter, limit: int) -> list[int]:
+        yield_if_costly()
+        return filters.filter_items(conditions, limit, self._now)
+
+    def count(self, conditions: Filter) -> int:
+        return filters.count_items(conditions, self._now)
+
+    def matching_offers(self, conditions: Filter) -> list[Ref]:
+        return filters.matching_offers(conditions, self._now)
+
+    def attribute_names(self, kind: str) -> list[str]:
+        return filters.attribute_names(kind)
+
+    def policy_ids(self, limit: int) -> list[int]:
+        return queries.policy_ids(limit)
+
+    def titles(self) -> dict[str, list[str]]:
+        return queries.titles_by_category()
+
+    def similarities(self, text: str, others: Sequence[str]) -> list[float]:
+        yield_if_costly()
+        return self._index.embedder.similarities(text, others)
+
+    def is_word(self, word: str) -> bool:
+        yield_if_costly()
+        return self._index.embedder.is_word(word)

@@ -1,0 +1,1 @@
+"""Where a catalogue comes from again and again: feeds and connected shops."""

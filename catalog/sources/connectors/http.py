@@ -1,0 +1,207 @@
+"""HTTP requests to remote sources, with limits on time and size."""
+
+import base64
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urljoin
+
+import httpcore
+import httpx
+from django.conf import settings
+
+from catalog.importing import json_files
+from catalog.importing.archives import MAX_FILE_BYTES, unpacked
+from catalog.importing.schema import BadValue
+from catalog.sources.connectors.network import GuardedNetwork
+
+USER_AGENT = "Factdesk"
+MAX_REDIRECTS = 5
+TRIES, FIRST_PAUSE, LONGEST_PAUSE = 3, 1.0, 120  # The pauses are in seconds.
+_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+
+class NoAnswer(BadValue):
+    """The server may or may not have acted on the request."""
+
+
+class TooLarge(BadValue):
+    pass
+
+
+@dataclass(frozen=True)
+class Response:
+    url: str
+    status: int
+    headers: httpx.Headers
+    body: bytes
+    is_diverted: bool = False  # Whether a temporary redirect led here.
+
+    @property
+    def status_line(self) -> str:
+        return f"{self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
+
+    @property
+    def is_passing_failure(self) -> bool:
+        return self.status == 429 or self.status >= 500
+
+    @property
+    def charset(self) -> str:
+        return httpx.Response(200, headers=self.headers).charset_encoding or ""
+
+    @property
+    def redirect(self) -> str:
+        target = self.headers.get("Location", "") if self.status in (301, 302, 303, 307, 308) else ""
+        return target and urljoin(self.url, target)
+
+    def json(self) -> Any:
+        """None if it is not JSON. Numbers come as text, so that no price passes through a float."""
+        try:
+            return json_files.parse(self.body.decode("utf-8-sig"))
+        except ValueError:
+            return None
+
+
+class Client:
+    """Keeps its connections open until it is closed. It follows no redirect, and uses no proxy or cookie."""
+
+    def __init__(self, seconds: float) -> None:
+        """`seconds` is for all its requests together. DESK_FEED_TIMEOUT is for each."""
+        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+        self._network = GuardedNetwork()
+        self._pool = httpcore.ConnectionPool(network_backend=self._network, keepalive_expiry=4)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def wait(self, seconds: float) -> None:
+        if time.monotonic() + seconds > self._deadline:
+            raise NoAnswer(f"It took more than {self._seconds:g} seconds.")
+        time.sleep(seconds)
+
+    def patiently(self, send: Callable[[], Response]) -> Response:
+        """Tries again after a passing failure. Only for a request that changes nothing."""
+        tries = 0
+        while True:
+            tries += 1
+            try:
+                response = send()
+            except NoAnswer:
+                if not self._may_try_again(tries):
+                    raise
+            else:
+                if not (response.is_passing_failure and self._may_try_again(tries, response)):
+                    return response
+
+    def _may_try_again(self, tries: int, response: Response | None = None) -> bool:
+        """Waits as long as the server asked for, unless that is too long."""
+        asked = response.headers.get("Retry-After", "").partition(".")[0] if response else ""
+        pause = max(FIRST_PAUSE * 2 ** (tries - 1), int(asked[:9]) if asked.isdecimal() else 0)
+        if tries >= TRIES or pause > min(LONGEST_PAUSE, self._deadline - time.monotonic()):
+            return False
+        time.sleep(pause)
+        return True
+
+    def send(
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str] | None = None,
+        body: bytes | None = None,
+        *,
+        has_keys: bool = False,
+        limit: int = MAX_FILE_BYTES,
+    ) -> Response:
+        self._network.deadline = min(self._deadline, time.monotonic() + settings.FEED_TIMEOUT)
+        try:
+            address = httpx.URL(url)
+            if address.scheme not in ("http", "https") or not address.host:
+                raise BadValue("It leads to an address that is not http or https.")
+            self._network.exposes_keys = has_keys and address.scheme == "http"
+            target = httpcore.URL(
+                scheme=address.raw_scheme, host=address.raw_host, port=address.port, target=address.raw_path
+            )
+            own = {"Host": address.netloc.decode(), "User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
+            with self._pool.stream(method, target, headers=[*(own | (headers or {})).items()], content=body) as answer:
+                given = httpx.Headers(answer.headers)
+                is_a_redirect = 300 <= answer.status < 400
+                return Response(url, answer.status, given, b"" if is_a_redirect else _body(answer, given, limit))
+        except BadValue:
+            raise
+        except (OSError, httpcore.TimeoutException, httpcore.NetworkError, httpcore.RemoteProtocolError) as error:
+            if time.monotonic() >= self._network.deadline:
+                seconds = self._seconds if self._network.deadline == self._deadline else settings.FEED_TIMEOUT
+                raise NoAnswer(f"It took more than {seconds:g} seconds.") from None
+            raise NoAnswer(f"It could not be fetched: {str(error).removesuffix('.')}.") from None
+        except (ValueError, httpx.InvalidURL, httpcore.LocalProtocolError):
+            raise BadValue("It leads to an address that is not valid.") from None
+
+
+def _body(answer: httpcore.Response, headers: httpx.Headers, limit: int) -> bytes:
+    too_large = TooLarge(f"It is larger than the limit of {limit // 1024**2} MB.")
+    if answer.status == 200 and int(headers.get("Content-Length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    try:
+        for chunk in answer.iter_stream():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
+    except httpcore.RemoteProtocolError:  # Half a file would read as a catalogue with half its items withdrawn.
+        raise NoAnswer("The download was cut off.") from None
+    is_packed = headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
+    if len(content := unpacked(bytes(body)) if is_packed else bytes(body)) > limit:
+        raise too_large
+    return content
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.partition("?")[0].split("/")[:3])
+
+
+def basic_login(name: str, password: str) -> dict[str, str]:
+    return {"Authorization": f"Basic {base64.b64encode(f'{name}:{password}'.encode()).decode()}"}
+
+
+@dataclass(frozen=True)
+class Download:
+    body: bytes | None  # None if it has not changed.
+    validators: dict[str, str]  # For the next request.
+    charset: str = ""
+    is_whole: bool = False  # Whether the server marked its end. Otherwise a broken connection looks like the end.
+
+
+def fetch(url: str, validators: dict[str, str]) -> Download:
+    """Downloads a feed's file."""
+    conditions = {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
+    try:
+        with closing(Client(settings.FEED_TIMEOUT)) as client:
+            response = _followed(client, httpx.URL(url), conditions)
+    except BadValue:
+        raise
+    except (httpx.InvalidURL, ValueError):
+        raise BadValue("It leads to an address that is not valid.") from None
+    if response.status == 304 and conditions:
+        return Download(None, validators)
+    if response.status != 200:
+        raise BadValue(f"The server answered {response.status_line}.")
+    given = {name: value for name in _CONDITIONS if (value := response.headers.get(name, "")).isascii() and value}
+    is_whole = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+    return Download(response.body, given, response.charset, is_whole)
+
+
+def _followed(client: Client, url: httpx.URL, headers: dict[str, str]) -> Response:
+    for _ in range(MAX_REDIRECTS + 1):
+        response = client.send(
+            "GET", str(url), headers | (basic_login(url.username, url.password) if url.username else {})
+        )
+        if not response.redirect:
+            return response
+        old, url = url, httpx.URL(response.redirect)
+        # The login goes along to the same server, also from http to https, and to no other.
+        is_same = (old.host, old.port) == (url.host, url.port) and old.scheme in ("http", url.scheme)
+        if is_same and not url.username:
+            url = url.copy_with(userinfo=old.userinfo)
+    raise BadValue(f"It redirects more than {MAX_REDIRECTS} times.")

@@ -1,0 +1,96 @@
+"""Refunds and cancels Shopify's orders."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from catalog.records import Money
+from catalog.sources.connectors.base import Declined
+from catalog.sources.connectors.shop_data import Progress, Request, ShopOrder
+from catalog.sources.connectors.shopify.api import Api
+from catalog.sources.connectors.shopify.orders import MONEY, amount_of, has_failed
+
+_STATE = f"""query ($id: ID!) {{ order(id: $id) {{
+    cancelledAt netPaymentSet {MONEY}
+    refunds {{ note transactions(first: 20) {{ nodes {{ status }} }} }} }} }}"""
+_SUGGESTION = f"""query ($id: ID!, $lines: [RefundLineItemInput!], $whole: Boolean) {{
+    currentAppInstallation {{ accessScopes {{ handle }} }}
+    order(id: $id) {{ suggestedRefund(refundLineItems: $lines, suggestFullRefund: $whole) {{
+        shipping {{ amountSet {MONEY} }} refundLineItems {{ quantity lineItem {{ id }} }}
+        suggestedTransactions {{ gateway amountSet {MONEY} parentTransaction {{ id manualPaymentGateway }} }}
+    }} }} }}"""
+_REFUND = """mutation ($input: RefundInput!, $key: String!) {
+    result: refundCreate(input: $input) @idempotent(key: $key) { errors: userErrors { message } } }"""
+_CANCEL = """mutation ($id: ID!, $refunds: Boolean!, $note: String) {
+    result: orderCancel(orderId: $id, reason: CUSTOMER, restock: true, notifyCustomer: false,
+        staffNote: $note, refundMethod: { originalPaymentMethodsRefund: $refunds })
+    { errors: orderCancelUserErrors { message } } }"""
+
+
+def progress(api: Api, order: ShopOrder, request: Request) -> Progress:
+    node = api.query(_STATE, id=order.id)["order"]
+    if request.is_cancellation:
+        if not node["cancelledAt"]:
+            return Progress.NONE
+        if not request.amount or amount_of(node["netPaymentSet"]) <= 0:
+            return Progress.DONE
+        # Cancelling is a job, which may not have come to the refund yet.
+        is_under_way = order.refunded >= order.total
+        return Progress.PENDING if is_under_way else Progress.NONE
+    if not (own := [refund for refund in node["refunds"] if request.key in (refund["note"] or "")]):
+        return Progress.NONE
+    transactions = own[0]["transactions"]["nodes"]
+    if not transactions or any(map(has_failed, transactions)):
+        return Progress.FAILED
+    return Progress.DONE if all(each["status"] == "SUCCESS" for each in transactions) else Progress.PENDING
+
+
+def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
+    if order.status == "cancelled":
+        raise Declined("The order has been cancelled in Shopify, and not refunded.")
+    refund = _refund_input(api, order, request)
+    before_paying()
+    if request.is_cancellation:
+        answer = api.query(_CANCEL, id=order.id, refunds=request.amount > 0, note=request.note)
+    else:
+        answer = api.query(_REFUND, input=refund, key=request.key)
+    if errors := answer["result"]["errors"]:
+        raise Declined(f"Shopify refused: “{errors[0]['message'][:150]}”")
+
+
+def _refund_input(api: Api, order: ShopOrder, request: Request) -> dict[str, Any]:
+    """Shopify works out what goes back to which payment. That must be exactly what the customer confirmed."""
+    is_whole = request.is_cancellation or request.amount == order.total - order.refunded
+    lines = [{"lineItemId": line.id, "quantity": count} for line, count in order.quantities(request.lines)]
+    answer = api.query(_SUGGESTION, id=order.id, whole=is_whole, lines=None if is_whole else lines)
+    if {"handle": "write_orders"} not in answer["currentAppInstallation"]["accessScopes"]:
+        raise Declined("The Shopify app lacks the scope write_orders.")
+    suggestion = answer["order"]["suggestedRefund"] or {}
+    payments = [each for each in suggestion.get("suggestedTransactions", ()) if amount_of(each["amountSet"])]
+    if request.is_cancellation and not request.amount:
+        return {}
+    if (total := sum((amount_of(each["amountSet"]) for each in payments), Decimal(0))) != request.amount:
+        raise Declined(f"Shopify would refund {Money(total, order.currency)}, which is not the approved amount.")
+    if any((each["parentTransaction"] or {}).get("manualPaymentGateway", True) for each in payments):
+        raise Declined("The order was paid by a manual method, so Shopify cannot send the money back.")
+    return {
+        "orderId": order.id,
+        "currency": order.currency,
+        "note": request.note,
+        "notify": False,
+        "shipping": {"amount": str(amount_of(suggestion["shipping"]["amountSet"]))},
+        "refundLineItems": [
+            {"lineItemId": each["lineItem"]["id"], "quantity": int(each["quantity"]), "restockType": "NO_RESTOCK"}
+            for each in suggestion["refundLineItems"]
+        ],
+        "transactions": [
+            {
+                "orderId": order.id,
+                "kind": "REFUND",
+                "gateway": each["gateway"],
+                "parentId": each["parentTransaction"]["id"],
+                "amount": str(amount_of(each["amountSet"])),
+            }
+            for each in payments
+        ],
+    }

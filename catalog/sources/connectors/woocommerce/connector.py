@@ -1,0 +1,112 @@
+"""A shop connected by WooCommerce's REST API. That has no pages, so they are read from the site."""
+
+import hmac
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property, partial
+
+from catalog.importing.schema import BadValue
+from catalog.sources.connectors.base import EVERY_PAGE, ApiConnector, Hints, Keys
+from catalog.sources.connectors.shop_data import Contents, Product, Progress, Request, ShopOrder
+from catalog.sources.connectors.website.crawl import Crawl
+from catalog.sources.connectors.website.site import Site
+from catalog.sources.connectors.woocommerce import orders, store_api
+from catalog.sources.connectors.woocommerce.api import Api
+from catalog.sources.connectors.woocommerce.paging import read_list
+from catalog.sources.connectors.woocommerce.rest_products import ProductReader
+from catalog.text.words import code_of
+
+TOPICS = ("product.created", "product.updated", "product.deleted", "product.restored")
+
+
+class WooCommerce(ApiConnector):
+    label = "WooCommerce"
+    description = "WooCommerce's keys: also orders, and changes within seconds"
+    signature_header = "X-WC-Webhook-Signature"
+
+    @cached_property
+    def api(self) -> Api:
+        return Api(self.address, self.keys, self.client)
+
+    @staticmethod
+    def missing_keys(keys: Keys) -> str:
+        return "" if keys.key and keys.secret else "the consumer key and the consumer secret"
+
+    def read(self, hints: Hints) -> Contents:
+        contents = Contents("WooCommerce's REST API", ProductReader(self.api).read(status="any"), [])
+        try:
+            if hints.pages.get(EVERY_PAGE, True):
+                Crawl(Site(self.address, self.client), hints, contents).read_pages()
+        except BadValue as error:
+            error.args = (f"{error} To read the products alone, leave out the page {EVERY_PAGE}.",)
+            raise
+        return contents
+
+    def changed_since(self, moment: datetime) -> set[str]:
+        query = {"modified_after": f"{moment:%Y-%m-%dT%H:%M:%S}", "dates_are_gmt": "true", "_fields": "id"}
+        changed = read_list(partial(self.api.get, "products"), lambda node: node["id"], status="any", **query)
+        # A variation has a date of its own, by which only the Store API can search. A shop may have turned that off.
+        with suppress(BadValue):
+            query = {"type": "variation", "after": query["modified_after"], "date_column": "modified_gmt"}
+            changed += read_list(partial(self.api.public, store_api.ROUTE), lambda node: node["parent"], **query)
+        return set(changed)
+
+    def products(self, subjects: list[str]) -> dict[str, Product | None]:
+        found = ProductReader(self.api).read(include=",".join(subjects), status="any")
+        return dict.fromkeys(subjects) | {product.id: product for product in found}
+
+    def subscribe(self, url: str) -> None:
+        """The shop never shows a webhook's secret, so its name says which one it has."""
+        name = f"Factdesk {self._derived('name')[:8]}"
+        hooks = read_list(partial(self.api.get, "webhooks"), dict)
+        own = {hook["topic"]: hook for hook in hooks if hook["delivery_url"] == url}
+        fields = {"name": name, "secret": self.webhook_secret(), "status": "active"}
+        for topic in TOPICS:
+            if not (hook := own.get(topic)):
+                self.api.write("POST", "webhooks", topic=topic, delivery_url=url, **fields)
+            elif hook["name"] != name or hook["status"] == "disabled":  # It disables one that keeps failing.
+                self.api.write("PUT", f"webhooks/{int(hook['id'])}", **fields)
+
+    def webhook_secret(self) -> str:
+        return self._derived("webhook")
+
+    def is_greeting(self, body: bytes) -> bool:
+        return body.startswith(b"webhook_id=") and body[11:].isdigit()
+
+    def subject_of(self, headers: Mapping[str, str], body: bytes) -> str:
+        if not headers.get("X-WC-Webhook-Topic", "").startswith("product."):
+            return ""
+        node = json.loads(body)
+        return str(int(node["parent_id"] if node.get("type") == "variation" else node["id"]))
+
+    def orders_numbered(self, number: str, emails: list[str]) -> list[ShopOrder]:
+        """The number is the id, unless a plugin gives orders other numbers. The API has no filter for those."""
+        bare = number.removeprefix("#").strip()
+        by_id = [{"include": bare}] if bare.isascii() and bare.isdecimal() and 0 < int(bare) < 10**18 else []
+        for query in [*by_id, *({"search": text} for text in (bare, *emails))]:
+            found = orders.search(self.api, **query)
+            if ids := [node["id"] for node in found if code_of(node["number"]) == code_of(number)]:
+                return orders.read_orders(self.api, ids[:2])
+        return []
+
+    def orders_of(self, email: str, count: int) -> list[ShopOrder]:
+        found = orders.search(self.api, search=email)
+        own = [node["id"] for node in found if (node["billing"].get("email") or "").lower() == email]
+        return orders.read_orders(self.api, own[:count])
+
+    def order(self, id_: str) -> ShopOrder | None:
+        return next(iter(orders.read_orders(self.api, [id_])), None)
+
+    def try_orders(self) -> None:
+        self.api.get("orders", per_page=1, _fields="id")
+
+    def progress(self, order: ShopOrder, request: Request) -> Progress:
+        return orders.progress(self.api, order, request)
+
+    def carry_out(self, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
+        orders.carry_out(self.api, order, request, before_paying)
+
+    def _derived(self, purpose: str) -> str:
+        return hmac.new(self.keys.secret.encode(), purpose.encode(), "sha256").hexdigest()

@@ -1,6 +1,0 @@
-"""Finds money, dates, durations and other figures in running text, and compares them by value."""
-
-from catalog.text.figures.figure import DateParts, Figure, Kind
-from catalog.text.figures.scanner import find_figures
-
-__all__ = ["DateParts", "Figure", "Kind", "find_figures"]

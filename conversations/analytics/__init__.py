@@ -1,1 +1,0 @@
-"""Reports, saved scenarios and the memory lab."""

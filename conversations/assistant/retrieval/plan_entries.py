@@ -1,0 +1,36 @@
+"""The quoter's evidence: the entries that answer, and those of the latest replies, all read now."""
+
+from dataclasses import replace
+
+from catalog.records import Record
+from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.plan import Missing, Plan, Quote
+from conversations.assistant.protocols import Catalogue, read_refs
+from conversations.assistant.retrieval.cutting import sections_within
+
+RECENT_ITEMS = 3
+TEXT_LENGTH = 3000  # characters of one entry
+
+
+def quoted_sources(plan: Plan) -> dict[int, Record]:
+    """The plan's sources, cut to the parts round what is quoted."""
+    sources: dict[int, Record] = {}
+    for listed in plan.item_parts:
+        for record in listed.records:
+            item = record.narrowed(()) if record.id in sources else record
+            sources[item.id] = replace(item, body=f"{listed.excerpt}\n{item.body[:TEXT_LENGTH]}".strip())
+    for part in plan.quotes:
+        around = sorted(sections_within(part.record, [part.section], TEXT_LENGTH))
+        earlier = sources[part.record.id].sections if part.record.id in sources else ()
+        sections = dict.fromkeys([*earlier, *(part.record.sections[number] for number in around)])
+        sources[part.record.id] = replace(part.record, body="", sections=tuple(sections))
+    return sources
+
+
+def gather_evidence(plan: Plan, memory: Memory, catalogue: Catalogue) -> list[Record]:
+    evidence = {record.id: record for record in plan.sources}
+    in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
+    recent = list({ref.entry: ref for reply in list(memory.showing_items())[:2] for ref in reply.shown}.values())
+    for record in (*in_view, *plan.suggestions, *read_refs(catalogue, recent[:RECENT_ITEMS])):
+        evidence.setdefault(record.id, record)
+    return list(evidence.values())

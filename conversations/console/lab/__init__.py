@@ -1,0 +1,1 @@
+"""The memory lab, which replays past conversations under different memory budgets."""

@@ -1,0 +1,142 @@
+"""Replays recent conversations under several memory budgets, to find the smallest that still resolves references."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from catalog.search.engine import CatalogueReader, search_engine
+from conversations.assistant.drafting.prompt import build_prompt
+from conversations.assistant.drafting.requests import Request
+from conversations.assistant.drafting.writer import Situation, Writer
+from conversations.assistant.memory.buffer import BufferMessage, Memory
+from conversations.assistant.plan import Plan
+from conversations.assistant.planning.message import understand
+from conversations.models import Conversation, Message
+from conversations.turns.turn import voice_of
+from desk.models import DeskSettings
+
+BUDGETS = (0, 2, 4, 6, 8, 10, 12, 16, 20, 30, 50)  # 0 stands for memory_type none.
+LOOKBACK = 100  # What a turn means is judged with this many messages, more than any budget tried.
+MAX_CONVERSATIONS, MAX_TURNS, MAX_MESSAGES = 200, 2000, 400
+MIN_REFERENCES = 20
+MIN_TURNS_FOR_NONE = 100
+MIN_REAL_CONVERSATIONS = 20
+GOOD_SHARE = 0.98
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    conversation: Conversation
+    seq: int
+    question: str
+    history: Memory
+
+
+@dataclass(frozen=True)
+class Replayed:
+    turn: PastTurn
+    tokens: list[int]  # For each budget.
+    resolved: list[bool]  # For each budget; all true if the turn needs no memory.
+    reach: int
+    meant: str
+
+
+def run_lab(report_progress: Callable[[int, int], None]) -> dict[str, Any]:
+    desk, turns = DeskSettings.load(), recent_turns()
+    replays = []
+    for done, turn in enumerate(turns):
+        if done % 20 == 0:
+            report_progress(done, len(turns))
+        replays.append(_replay(turn, desk, search_engine().open(desk.wall_clock())))
+    return _summary(replays)
+
+
+def recent_turns() -> list[PastTurn]:
+    started = Conversation.objects.filter(last_seq__gt=0).order_by("-updated_at")
+    real = list(started.filter(is_sample=False)[:MAX_CONVERSATIONS])
+    samples = list(started.filter(is_sample=True)) if len(real) < MIN_REAL_CONVERSATIONS else []
+    turns: list[PastTurn] = []
+    for conversation in real + samples:
+        if len(turns) < MAX_TURNS:
+            turns += _turns_of(conversation)
+    return turns[:MAX_TURNS]
+
+
+def _turns_of(conversation: Conversation) -> Iterator[PastTurn]:
+    history: list[BufferMessage] = []
+    messages = conversation.messages.exclude(role=Message.Role.SYSTEM)[:MAX_MESSAGES]
+    for (role, turn), group in groupby(messages, key=lambda message: (message.role, message.turn_id)):
+        burst = [message.remembered() for message in group]
+        if role == Message.Role.CUSTOMER and turn:
+            question = "\n".join(message.text for message in burst)
+            yield PastTurn(conversation, burst[0].seq, question, Memory(tuple(history[-LOOKBACK:])))
+        history += burst
+
+
+def _replay(turn: PastTurn, desk: DeskSettings, catalogue: CatalogueReader) -> Replayed:
+    today, history = desk.today(), turn.history
+    meant = understand(turn.question, history, catalogue, today)
+    writer = Writer(meant, history, catalogue, voice_of(desk), today, Situation())
+    prompts = (build_prompt(writer.voice, history.last(budget), writer.question) for budget in BUDGETS)
+    tokens = [Request(tuple(prompt), writer.request().tools).tokens for prompt in prompts]
+
+    def is_resolved(budget: int) -> bool:
+        if not meant.references or budget >= len(history.messages):
+            return True
+        return _gist(understand(turn.question, history.last(budget), catalogue, today)) == _gist(meant)
+
+    oldest = min((reference.seq for reference in meant.references), default=turn.seq)
+    reach = sum(message.seq >= oldest for message in history.messages)
+    titles = ", ".join(record.title for record in meant.sources[:3])
+    return Replayed(turn, tokens, [is_resolved(budget) for budget in BUDGETS], reach, titles)
+
+
+def _gist(plan: Plan) -> object:
+    return plan.outcome, [record.ref for record in plan.sources]
+
+
+def _summary(replays: list[Replayed]) -> dict[str, Any]:
+    references = [replay for replay in replays if not replay.resolved[0]]
+    rows = [
+        {
+            "budget": budget,
+            "resolved": sum(replay.resolved[i] for replay in references),
+            "tokens": round(sum(replay.tokens[i] for replay in replays) / max(len(replays), 1)),
+        }
+        for i, budget in enumerate(BUDGETS)
+    ]
+    conversations = {replay.turn.conversation for replay in replays}
+    reaches = Counter(next((budget for budget in BUDGETS if replay.reach <= budget), LOOKBACK) for replay in references)
+    needs = [_need(replay) for replay in references if not replay.resolved[1]]
+    return {
+        "conversations": len(conversations),
+        "samples": sum(conversation.is_sample for conversation in conversations),
+        "turns": len(replays),
+        "references": len(references),
+        "budgets": rows,
+        "reaches": [
+            [budget, reaches[budget]] for budget in (*BUDGETS[1:], LOOKBACK) if budget <= max(reaches, default=0)
+        ],
+        "turns_by_need": sorted(needs, key=lambda need: -need["lost_at"]),
+        "recommended": _recommended(rows, len(references), len(replays)),
+    }
+
+
+def _need(replay: Replayed) -> dict[str, Any]:
+    lost_at = max(budget for budget, is_resolved in zip(BUDGETS, replay.resolved, strict=True) if not is_resolved)
+    turn = replay.turn
+    return {
+        "conversation": str(turn.conversation.id),
+        "seq": turn.seq,
+        "meant": replay.meant,
+        "lost_at": lost_at,
+        "question": turn.question[:200],
+    }
+
+
+def _recommended(rows: list[dict[str, int]], references: int, turns: int) -> int | None:
+    if references < MIN_REFERENCES:
+        return 0 if turns >= MIN_TURNS_FOR_NONE and references <= (1 - GOOD_SHARE) * turns else None
+    return next((row["budget"] for row in rows if row["resolved"] >= GOOD_SHARE * references), BUDGETS[-1])

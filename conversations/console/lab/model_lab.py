@@ -1,0 +1,70 @@
+"""The memory lab's optional second part: the model answers a sample of the references under a few budgets."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from django.utils import translation
+
+from catalog.search.engine import search_engine
+from conversations.assistant.drafting.outcome import needs_the_model, reply_of
+from conversations.assistant.drafting.writer import MAX_CALLS, USUAL_CALLS, USUAL_REPLY_TOKENS, Situation, Writer
+from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.planning.message import understand
+from conversations.console.lab.memory_lab import PastTurn, recent_turns
+from conversations.llm import client
+from conversations.llm.endpoint import current_endpoint
+from conversations.turns.model_calls import Calls
+from conversations.turns.turn import voice_of
+from desk.languages import ENGLISH
+from desk.models import DeskSettings
+
+BUDGETS = (0, 2, 4, 8, 16, 50)
+SAMPLE = 20
+
+
+def estimate(result: dict[str, Any], desk: DeskSettings) -> dict[str, Any]:
+    """What a run would cost, from the result of the lab's first part."""
+    sample = min(SAMPLE, result["references"])
+    calls = sample * len(BUDGETS) * USUAL_CALLS
+    prompts = sample * USUAL_CALLS * sum(row["tokens"] for row in result["budgets"] if row["budget"] in BUDGETS)
+    tokens = prompts, calls * USUAL_REPLY_TOKENS
+    most = sample * len(BUDGETS) * MAX_CALLS
+    return {"sample": sample, "calls": calls, "most": most, "tokens": sum(tokens), "cost": desk.cost_of(*tokens)}
+
+
+def run_with_model(size: int, report_progress: Callable[[int, int], None]) -> dict[str, Any]:
+    desk, endpoint = DeskSettings.load(), current_endpoint()
+    assert endpoint, "The page offers this only with a model."
+    sample = _sample(desk, size)
+    rows = [{"budget": budget, "resolved": 0, "failed": 0, "calls": 0, "tokens": 0} for budget in BUDGETS]
+    with asyncio.Runner() as runner, translation.override(ENGLISH):
+        for done, (turn, meant, row) in enumerate((*each, row) for each in sample for row in rows):
+            report_progress(done, len(sample) * len(rows))
+            writer = _writer(turn, turn.history.last(row["budget"]), desk)
+            (calls := Calls(writer, desk, endpoint)).advance()
+            runner.run(calls.run())
+            row["resolved"] += not writer.error and meant <= {record.id for record in reply_of(writer)[1].sources}
+            row["failed"] += bool(writer.error)
+            row["calls"] += sum(each.was_sent for each in writer.completions)
+            row["tokens"] += sum(sum(each.tokens) for each in writer.completions)
+        runner.run(client.close())
+    return {"sample": len(sample), "budgets": rows}
+
+
+def _sample(desk: DeskSettings, size: int) -> list[tuple[PastTurn, set[int]]]:
+    """The latest references, each with the entries that it meant."""
+    sample: list[tuple[PastTurn, set[int]]] = []
+    for turn in recent_turns():
+        if len(sample) >= size:
+            break
+        plan = understand(turn.question, turn.history, search_engine().open(desk.wall_clock()), desk.today())
+        if plan.references and plan.sources and needs_the_model(plan, voice_of(desk)):
+            sample.append((turn, {record.id for record in plan.sources}))
+    return sample
+
+
+def _writer(turn: PastTurn, memory: Memory, desk: DeskSettings) -> Writer:
+    catalogue = search_engine().open(desk.wall_clock())
+    plan = understand(turn.question, memory, catalogue, desk.today())
+    return Writer(plan, memory, catalogue, voice_of(desk), desk.today(), Situation())

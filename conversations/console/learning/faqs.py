@@ -1,0 +1,47 @@
+"""Teaches the catalogue a question: as a new FAQ, or as another way to ask one that it has."""
+
+import uuid
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from catalog.entries.versions import record_changes
+from catalog.models import Faq
+from catalog.models.entries import MAX_KEYWORDS_LENGTH
+from catalog.records import FAQ
+from catalog.search.engine import search_engine
+from catalog.text.passages import phrasings
+from conversations.assistant.retrieval.scoring import Query
+from conversations.assistant.retrieval.search import search_texts
+from conversations.exceptions import Refused
+from desk.models import DeskSettings
+
+FAQS_OFFERED = 200
+
+
+@transaction.atomic
+def add_faq(question: str, answer: str, author: str, key: str = "") -> Faq:
+    key, title = key or f"{slugify(question)[:60] or 'faq'}-{uuid.uuid4().hex[:6]}", " ".join(question.split())
+    faq = Faq.objects.create(kind=Faq.Kind.FAQ, key=key, title=title, body=answer)
+    record_changes([faq.pk], author)
+    return faq
+
+
+@transaction.atomic
+def add_wording(faq_id: int, question: str, author: str) -> Faq:
+    if (faq := Faq.objects.select_for_update().filter(pk=faq_id).first()) is None:
+        raise Refused("That FAQ has been deleted. Choose another one.")
+    faq.keywords = "\n".join(dict.fromkeys([*phrasings(faq.keywords), " ".join(question.split())]))
+    if len(faq.keywords) > MAX_KEYWORDS_LENGTH:
+        raise Refused(f"That FAQ's other ways to ask would pass {MAX_KEYWORDS_LENGTH:,} characters. Remove some first.")
+    faq.save(update_fields=["keywords"])
+    record_changes([faq.pk], author)
+    return faq
+
+
+def faqs_near(question: str) -> list[tuple[int, str]]:
+    """The FAQs to choose from, by id and question. The nearest come first."""
+    found = search_texts(search_engine().open(DeskSettings.load().wall_clock()), Query(question))
+    nearest = {match.record.id: match.record.title for match in found if match.record.kind == FAQ}
+    others = Faq.objects.filter(active=True, about=None).order_by("title").values_list("id", "title")[:FAQS_OFFERED]
+    return list((nearest | dict(others)).items())

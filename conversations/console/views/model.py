@@ -1,0 +1,149 @@
+"""Choosing, testing and saving the model."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.validators import RegexValidator
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from conversations.console import attention, model_check
+from conversations.console.views.pages import admin_page, go_to, render_page
+from conversations.llm import client, status
+from conversations.llm.endpoint import (
+    KEY_PAGES,
+    OPENAI,
+    PROVIDERS,
+    Endpoint,
+    current_endpoint,
+    endpoint_of,
+    is_set_by_variables,
+)
+from desk.models import DeskSettings, ModelSettings
+from desk.secrets import encrypt
+from desk.settings_changes import save_service
+
+OTHER = "other"
+_PRINTABLE = RegexValidator(r"\A[!-~]+\Z", "It has a space or a character that no key has. Copy it again.")
+
+
+class ModelForm(forms.Form):
+    provider = forms.ChoiceField(
+        choices=[*PROVIDERS.items(), (OTHER, "Another address")],
+        help_text="The company that runs the AI, and bills you for it. Each offers several AIs, called models.",
+    )
+    address = forms.CharField(
+        required=False, max_length=500, help_text="Of a server that has OpenAI's API, such as https://llm.example/v1."
+    )
+    key = forms.CharField(
+        required=False,
+        max_length=2000,
+        validators=[_PRINTABLE],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="A long password from your account with the provider. It is stored encrypted, and never shown again.",
+    )
+    model = forms.CharField(required=False, max_length=200)
+    check_model = forms.CharField(
+        label="Model for second opinions",
+        required=False,
+        max_length=200,
+        help_text="It reads the sentences that code cannot check. Empty means the same model.",
+    )
+
+    def __init__(self, data: Any, saved: ModelSettings) -> None:
+        is_listed = saved.address in PROVIDERS or not saved.address
+        where = {"provider": saved.address or OPENAI} if is_listed else {"provider": OTHER, "address": saved.address}
+        super().__init__(data, initial=where | {"model": saved.model, "check_model": saved.check_model})
+        self.saved = saved
+        if saved.key:
+            self.fields["key"].help_text = "A key is saved. Leave this empty to keep it, unless the address changes."
+
+    def clean_address(self) -> str:
+        if (provider := self.cleaned_data.get("provider", "")) != OTHER:
+            return str(provider)
+        address = self.cleaned_data["address"].rstrip("/")
+        try:
+            parts = urlsplit(address)
+            is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_usable = False
+        if not is_usable or not address.isprintable() or " " in address:
+            raise forms.ValidationError("Write the whole address, such as https://llm.example/v1.")
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise forms.ValidationError(
+                "Give the address with no password and nothing after a ?. A key has its own box."
+            )
+        return str(address)
+
+    def chosen(self) -> ModelSettings:
+        data = self.cleaned_data
+        kept = self.saved.key if data["address"] == self.saved.address else ""
+        key = encrypt(data["key"]) if data["key"] else kept
+        return ModelSettings(1, data["address"], key, data["model"], data["check_model"])
+
+
+@admin_page(attention.MAY_SET_MODEL)
+@sensitive_post_parameters()
+def model(request: HttpRequest) -> HttpResponse:
+    saved, action = ModelSettings.load(), request.POST.get("action")
+    form = ModelForm(request.POST if request.method == "POST" and not is_set_by_variables() else None, saved)
+    context: dict[str, Any] = {"form": form, "saved": saved, "key_pages": KEY_PAGES}
+    if is_set_by_variables():
+        context |= _test(current_endpoint()) if action == "test" else {}
+    elif action == "remove":
+        return _save(request, ModelSettings(pk=1), "The model and its key were removed, so the catalogue is quoted.")
+    elif form.is_valid():
+        chosen = form.chosen()
+        context["is_key_dropped"] = bool(saved.key and not chosen.key)
+        if action == "list":
+            context |= _list(form, chosen)
+        elif not (chosen.model or settings.NAMED_MODEL):
+            form.add_error("model", "List the models and choose one, or type its name.")
+        elif action == "test":
+            context |= _test(endpoint_of(chosen))
+        else:
+            dropped = " The earlier key was removed, as the address changed." * context["is_key_dropped"]
+            return _save(request, chosen, f"Saved. The model writes from the next message.{dropped}")
+    endpoint = current_endpoint()
+    overriding = {"DESK_MODEL": settings.NAMED_MODEL, "DESK_CHECK_MODEL": settings.CHECK_MODEL_NAME}
+    context |= {
+        "endpoint": endpoint,
+        "last_call": endpoint and status.last_call(endpoint),
+        "notices": list(attention.about_the_model()),
+        "is_set_by_variables": is_set_by_variables(),
+        "overriding": {name: value for name, value in overriding.items() if value},
+    }
+    return render_page(request, "model", context)
+
+
+def _list(form: ModelForm, chosen: ModelSettings) -> dict[str, Any]:
+    endpoint = endpoint_of(chosen)
+    assert endpoint is not None
+    try:
+        names = client.run(client.list_models(endpoint))
+    except client.NotListed as error:
+        return {"failure": f"The models could not be listed. {status.cause_of(str(error))}", "detail": str(error)}
+    if not names:
+        return {"failure": "The server lists no models. Type the name of one."}
+    if not chosen.model and settings.DEFAULT_MODEL in names:
+        form.data = form.data.dict() | {"model": settings.DEFAULT_MODEL}  # type: ignore[attr-defined]
+    choices = dict.fromkeys([chosen.model, *names])
+    form.fields["model"].widget = forms.Select(choices=[(name, name or "Choose one") for name in choices])
+    return {"listed": len(names)}
+
+
+def _test(endpoint: Endpoint | None) -> dict[str, Any]:
+    assert endpoint is not None
+    try:
+        return {"report": model_check.try_a_turn(endpoint, DeskSettings.load())}
+    except model_check.Failed as failure:
+        return {"failure": f"The test of {failure.model} failed. {failure.cause}", "detail": failure.error}
+
+
+def _save(request: HttpRequest, chosen: ModelSettings, confirmation: str) -> HttpResponse:
+    save_service(chosen, request.user.get_username())
+    messages.success(request, confirmation)
+    return go_to(request, request.path)

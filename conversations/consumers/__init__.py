@@ -1,1 +1,0 @@
-"""WebSocket consumers for customers and staff."""

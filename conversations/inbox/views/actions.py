@@ -1,0 +1,127 @@
+"""The views by which staff act on a conversation: reply, take over, tag, close and so on."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from conversations.chat import handoff, transcript
+from conversations.chat.scenarios import save_as_scenario
+from conversations.customers import earlier_copies, erasure, notes
+from conversations.customers.redaction import mask_cards
+from conversations.inbox import annotations
+from conversations.inbox.fact_lookup import doubtful_figures
+from conversations.inbox.views import forms, inbox
+from conversations.inbox.views.auth import CHANGE, VIEW, render_page, staff_required, staff_user
+from conversations.inbox.views.decorators import staff_action
+from conversations.models import Conversation
+from conversations.realtime import broadcast
+from conversations.validators import checked_caption
+
+Data = dict[str, Any]
+
+
+def conversation_action(form: type[forms.StaffForm] = forms.StaffForm) -> Callable[[Callable[..., None]], Any]:
+    """A `staff_action` on one conversation. The function gets the conversation in place of its id."""
+
+    def decorate(change: Callable[[HttpRequest, Conversation, Data], None]) -> Any:
+        @staff_action(form, _show_again, VIEW, CHANGE)
+        def view(request: HttpRequest, id_: uuid.UUID, data: Data) -> None:
+            change(request, get_object_or_404(Conversation, pk=id_), data)
+
+        return view
+
+    return decorate
+
+
+def _show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpResponse:
+    """A refused reply comes back on the page, with its text."""
+    if error:
+        return inbox.conversation(request, id_, forms.ReplyForm(request.POST)["text"].data or "", error)
+    return redirect("staff:conversation", id_)
+
+
+@conversation_action(forms.ReplyForm)
+def reply(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    text = mask_cards(checked_caption(data["text"] or "", has_files=bool(data["attachments"])))
+    warnings = doubtful_figures(conversation, text) if text else []
+    transcript.reply_as_staff(
+        conversation, staff_user(request), text, data["client_id"] or "", warnings, data["attachments"]
+    )
+
+
+@conversation_action(forms.PrivateNoteForm)
+def add_note(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    annotations.add_note(conversation, staff_user(request), data["text"])
+
+
+@conversation_action(forms.TakeOverForm)
+def take_over(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    transcript.take_over(conversation, staff_user(request), data["from_a_colleague"])
+
+
+@conversation_action()
+def hand_back(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    transcript.hand_back(conversation, staff_user(request))
+
+
+@conversation_action()
+def release(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    handoff.release(conversation, staff_user(request))
+
+
+@conversation_action()
+def close(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    handoff.close(conversation, staff_user(request))
+
+
+@conversation_action(forms.TagForm)
+def tag(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    if data["remove"] is not None:
+        annotations.remove_tag(conversation, data["remove"])
+    else:
+        annotations.add_tag(conversation, data["name"])
+
+
+@conversation_action(forms.CustomerNoteForm)
+def customer_note(request: HttpRequest, conversation: Conversation, data: Data) -> None:
+    owner, user = conversation.owner, staff_user(request)
+    if data["pin"] is not None:
+        notes.pin(owner, data["note"], data["pin"] == "yes")
+    elif data["remove"]:
+        notes.erase(owner, user.username, data["note"] or "none")  # With no id it would erase them all.
+    else:
+        notes.write_as_staff(owner, user, data["category"], data["text"], data["note"])
+    broadcast.announce_change(conversation, to_customer=False)
+
+
+@staff_required(VIEW, "conversations.erase_customer")
+def erase(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    conversation = get_object_or_404(Conversation, pk=id_)
+    owners = erasure.owners_joined_to([conversation.owner])
+    addresses = erasure.proven_addresses_of(owners)
+    if request.method != "POST":
+        count = Conversation.objects.filter(owner__in=owners, last_seq__gt=0).count()
+        return render_page(request, "erase", {"conversation": conversation, "count": count, "addresses": addresses})
+    for owner in owners:
+        erasure.erase_customer(owner, staff_user(request).username)
+    messages.success(request, "The customer has been erased.")
+    if failed := earlier_copies.erase_from_earlier_copies(owners, addresses):
+        messages.warning(request, earlier_copies.warning_about(failed))
+    return redirect("staff:conversations")
+
+
+@staff_required(VIEW, "conversations.add_scenario")
+@require_POST
+def save_scenario(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    scenario = save_as_scenario(get_object_or_404(Conversation, pk=id_))
+    messages.success(
+        request, "Saved as a scenario. Its replies are now the expected ones: correct any that were wrong."
+    )
+    if request.user.is_staff and request.user.has_perm("conversations.change_scenario"):
+        return redirect("admin:conversations_scenario_change", scenario.pk)
+    return redirect("staff:conversation", id_)

@@ -1,0 +1,113 @@
+"""The inbox: the list of conversations, with one of them open beside it."""
+
+import uuid
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from conversations.chat import handoff, lifecycle
+from conversations.customers import notes
+from conversations.exceptions import Refused
+from conversations.http.errors import as_text
+from conversations.inbox import annotations
+from conversations.inbox.queues import QUEUES, Selection, counts
+from conversations.inbox.timeline import timeline
+from conversations.inbox.views import tasks
+from conversations.inbox.views.auth import CHANGE, VIEW, is_htmx, render_page, staff_required, staff_user
+from conversations.models import Conversation, CustomerNote, Tag, Task
+from conversations.notifications.handoff_summary import brief_of
+from conversations.validators import checked_number, cursor
+
+PAGE_SIZE = 50
+MESSAGES_SHOWN, TASKS_SHOWN = 120, 4
+
+
+@staff_required(VIEW)
+def conversations(request: HttpRequest) -> HttpResponse:
+    return render_page(request, "inbox", _list(request))
+
+
+@staff_required(VIEW)
+def list_update(request: HttpRequest) -> HttpResponse:
+    return render_page(request, "list_update", _list(request))
+
+
+@staff_required(VIEW)
+def pulse(request: HttpRequest) -> HttpResponse:
+    """The counts in the navigation bar, and the customer who last asked for a person. HTML for htmx, else JSON."""
+    newest = handoff.waiting().exclude(waiting_since=None).order_by("-waiting_since").first()
+    alert = newest and {
+        "since": newest.waiting_since,
+        "name": newest.customer_name,
+        "url": reverse("staff:conversation", args=[newest.pk]),
+    }
+    user = staff_user(request)
+    context = {**counts(user), "newest": alert, "tasks": tasks.count_for(user)}
+    return render_page(request, "pulse", context) if is_htmx(request) else JsonResponse(context)
+
+
+@staff_required(VIEW)
+def conversation(request: HttpRequest, id_: uuid.UUID, draft: str = "", error: str = "") -> HttpResponse:
+    shown = _opened(request, id_, is_seen=True)
+    after = 0 if "whole" in request.GET else max(0, shown.last_seq - MESSAGES_SHOWN)
+    context = _details(shown, after, after_note=None) | _list(request) | {"earlier": after}
+    return render_page(request, "inbox", context | {"draft": draft, "error": error}, status=400 if error else 200)
+
+
+@staff_required(VIEW)
+def conversation_update(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
+    try:
+        after, note = cursor(request.GET.get("after", 0)), checked_number(request.GET.get("note", 0), "note", "an id")
+    except Refused as refusal:
+        return as_text(str(refusal), refusal.status)
+    return render_page(
+        request, "conversation_update", _details(_opened(request, id_, "seen" in request.GET), after, note)
+    )
+
+
+def _opened(request: HttpRequest, id_: uuid.UUID, is_seen: bool) -> Conversation:
+    shown = get_object_or_404(Conversation.objects.select_related("assignee"), pk=id_)
+    if is_seen and shown.unread and request.user.has_perm(CHANGE):
+        annotations.mark_as_read(shown, staff_user(request))
+    return shown
+
+
+def _details(shown: Conversation, after: int, after_note: int | None) -> dict[str, Any]:
+    current = lifecycle.current_conversation(shown.owner)
+    return {
+        "conversation": shown,
+        "timeline": timeline(shown, after, after_note),
+        "brief": brief_of(shown),
+        "tasks": _tasks(shown),
+        "notes": list(notes.notes_of(shown.owner)),
+        "categories": CustomerNote.Category.choices,
+        "is_superseded": current != shown,
+        "own_tags": list(shown.tags.all()),
+        "others": list(lifecycle.others_of(shown)[:5]),
+    }
+
+
+def _tasks(shown: Conversation) -> list[Task]:
+    """Every open one, then the latest of the others."""
+    newest_first = list(shown.tasks.select_related("payout").order_by("-id"))
+    finished = [task for task in newest_first[:TASKS_SHOWN] if not task.is_open]
+    return tasks.with_files([*(task for task in newest_first if task.is_open), *finished])
+
+
+def _list(request: HttpRequest) -> dict[str, Any]:
+    form = Selection(request.GET)
+    page = form.page
+    rows = form.conversations(staff_user(request)).select_related("assignee").prefetch_related("tags")
+    # One more than a page says whether there is another, without counting them all.
+    found = list(rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1])
+    return {
+        "selection": form,
+        "queues": QUEUES.items(),
+        "counts": counts(staff_user(request)),
+        "rows": found[:PAGE_SIZE],
+        "newer": page - 1,
+        "older": page + 1 if len(found) > PAGE_SIZE else 0,
+        "tags": list(Tag.objects.all()),
+    }

@@ -1,0 +1,56 @@
+"""The API route by which a shop adds or updates one order."""
+
+from typing import Any
+
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+
+from catalog.importing import json_files
+from catalog.importing.runs import with_desk_zone
+from catalog.importing.schema import BadValue, ImportRefused, Options
+from catalog.importing.tables import table_of_records
+from catalog.models import ApiToken
+from conversations.exceptions import Refused
+from conversations.http.errors import as_json, handle_errors
+from conversations.orders.importing.parser import MAX_LINES, read_orders
+from conversations.orders.importing.upsert import store_orders
+from conversations.validators import storable
+from desk.db.threads import in_thread
+from desk.security import bearer_token
+
+_SHAPE = f'The body must be one order as a JSON object, with 1 to {MAX_LINES} "lines" of "sku", "quantity" and "total".'
+
+
+@csrf_exempt
+@handle_errors(as_json, "POST")
+async def push_order(request: HttpRequest) -> JsonResponse:
+    return await in_thread(_push, request)
+
+
+def _push(request: HttpRequest) -> JsonResponse:
+    token = ApiToken.with_secret(bearer_token(request))
+    if token is None:
+        raise Refused("This needs an API token.", 401)
+    try:
+        table = table_of_records("The order", _rows(json_files.parse(request.body.decode())), "line")
+        orders = read_orders([table], with_desk_zone(Options(decimal_mark=".")), totals="line")
+    except (BadValue, ImportRefused) as error:
+        raise Refused(str(error)) from None
+    except (ValueError, RecursionError):
+        raise Refused(_SHAPE) from None
+    if not orders[0].email:
+        raise Refused(f"The order {orders[0].number} has no email.")
+    is_new = store_orders(orders, token.name)
+    return JsonResponse({"order": orders[0].number, "status": orders[0].status}, status=201 if is_new else 200)
+
+
+def _rows(order: Any) -> list[dict[str, str]]:
+    lines = order.pop("lines", None) if isinstance(order, dict) else None
+    if not (isinstance(lines, list) and 0 < len(lines) <= MAX_LINES and all(isinstance(line, dict) for line in lines)):
+        raise ValueError
+    rows = [
+        json_files.flattened(order | {name: line.get(name) for name in ("sku", "quantity", "total")}) for line in lines
+    ]
+    if any(storable(cell) != cell for row in rows for cell in row.values()):
+        raise ValueError
+    return rows

@@ -1,0 +1,98 @@
+"""The understand step: the assistant's plan for a message, plus notes, order intents and earlier conversations."""
+
+from dataclasses import replace
+from datetime import date
+
+from catalog.search.engine import CatalogueReader
+from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.memory.forgetting import to_forget
+from conversations.assistant.memory.given_name import given_name
+from conversations.assistant.memory.note_extraction import NAME, is_sensitive, notice
+from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
+from conversations.assistant.plan import (
+    Chat,
+    Clarify,
+    Handoff,
+    Items,
+    Missing,
+    OrderIntent,
+    Outcome,
+    Part,
+    Plan,
+    ProposedNote,
+    Quote,
+    Remark,
+)
+from conversations.assistant.planning.message import MAX_CHARACTERS, understand
+from conversations.assistant.references.past_conversations import looks_back, understand_with
+from conversations.customers import history
+from conversations.customers.redaction import without_endings
+from conversations.customers.verification import MASKED_CODE
+from conversations.models import Conversation, Task
+from conversations.orders import lookups, task_state
+from conversations.orders.corrections import correction_to
+from conversations.turns.effects import with_accepted_offer
+from desk.models import DeskSettings
+
+
+def plan_for(
+    question: str,
+    conversation: Conversation,
+    memory: Memory,
+    catalogue: CatalogueReader,
+    desk: DeskSettings,
+    today: date,
+) -> Plan:
+    question = without_endings(question)
+    if desk.keeps_notes and len(question) <= MAX_CHARACTERS and (phrase := looks_back(question, memory)):
+        plan = understand_with(history.past_mentions(conversation, desk), phrase, memory, catalogue, today)
+    else:
+        plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
+    intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
+    task = task_state.under_way(conversation) if conversation.awaits else None
+    if task and (correction := correction_to(task, question, intent, catalogue)):
+        intent, rest = correction, ""
+        plan = replace(plan, parts=tuple(part for part in plan.parts if part == Handoff()))
+    if intent and Handoff() not in plan.parts and _can_be_run(intent, conversation):
+        answers = understand(rest, memory, catalogue, today).parts if rest else ()
+        plan = replace(
+            plan, parts=(*(part for part in answers if isinstance(part, Items | Quote)), intent), references=()
+        )
+    return _with_notes(plan, conversation, memory, catalogue, today) if desk.keeps_notes else plan
+
+
+def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
+    """Whether the desk can act on the intent. If not, the shop's policy is quoted."""
+    if intent.goal == WITHDRAW:
+        return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
+    return intent.goal not in ABOUT_ORDERS or lookups.are_possible()
+
+
+def _with_notes(
+    plan: Plan, conversation: Conversation, memory: Memory, catalogue: CatalogueReader, today: date
+) -> Plan:
+    forgotten, given = to_forget(plan.question, catalogue), given_name(plan.question, catalogue)
+    notes = history.relevant_notes(conversation, plan.question, catalogue)
+    notes = [note for note in notes if note.category not in forgotten]
+    noticed = [ProposedNote(category, "", is_retracted=True) for category in forgotten]
+    noticed += (each for each in notice(plan, given) if not is_sensitive(each, catalogue))
+    signed = conversation.identity.get("name", "")
+    if forgotten and not given:
+        answers = (part for part in plan.parts if not isinstance(part, Chat | Clarify | Missing) and _is_sure(part))
+        plan = replace(plan, parts=(Chat("signed_name" if signed and NAME in forgotten else "forgotten"), *answers))
+        plan = replace(plan, customer_name="") if NAME in forgotten else plan
+    if (interest := history.interest_behind(plan.question, notes)) and plan.outcome is not Outcome.HANDOFF:
+        ideas = (
+            understand(f"{lead} {interest}", memory, catalogue, today) for lead in ("show me", "I need something for")
+        )
+        plan = replace(plan, parts=next((idea.parts for idea in ideas if idea.item_parts), plan.parts))
+    name = plan.customer_name or next((note.text for note in notes if note.category == NAME), "")
+    shown = [*map(str, notes), *[f"Name: {signed}"] * bool(signed and not name)]
+    return replace(plan, customer_name=name or signed, notes=tuple(shown), noticed=tuple(noticed))
+
+
+def _is_sure(part: Part) -> bool:
+    """A search for "delete my name" finds something too."""
+    return not (isinstance(part, Quote) and part.is_weak) and not (
+        isinstance(part, Items) and part.remark is Remark.CLOSEST
+    )

@@ -1,1 +1,0 @@
-"""HTTP views for the chat page, the widget and the API."""
