@@ -102,7 +102,6 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "desk.middleware.monitoring",
-    "desk.middleware.turn_requests",
     "desk.middleware.secure_cookies",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
@@ -121,7 +120,7 @@ ASGI_APPLICATION = "desk.asgi.application"
 _layer = "redis_layer.RedisLayer" if IS_CLUSTER else "memory_layer.MemoryLayer"
 CHANNEL_LAYERS = {"default": {"BACKEND": f"conversations.realtime.{_layer}"}}
 
-_patience = env.seconds("DESK_DATABASE_TIMEOUT", 30)
+DATABASE_TIMEOUT = env.seconds("DESK_DATABASE_TIMEOUT", 30)
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
@@ -129,16 +128,15 @@ DATABASES: dict[str, dict[str, Any]] = {
         "OPTIONS": {
             # Every turn writes, so take the write lock at the start and queue for it.
             "transaction_mode": "IMMEDIATE",
-            "timeout": _patience,
+            "timeout": DATABASE_TIMEOUT,
             # With FULL, a commit is on the disk before anyone is told of it, so a power cut cannot undo it.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
 }
 if IS_CLUSTER:
-    DATABASES["default"] = _server = Env.db_url_config(DATABASE_URL)
-    _limits = {"connect_timeout": 5, "options": f"-c lock_timeout={1000 * _patience:.0f}"}
-    _server["OPTIONS"] = _limits | _server.get("OPTIONS", {})
+    DATABASES["default"] = Env.db_url_config(DATABASE_URL)
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 # An item's page has a dozen fields for each variant that it shows, and several for each attribute.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 15_000
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -177,9 +177,9 @@ def model(model_server):
 def configured_model(model, settings, monkeypatch):
     """Points this process's client at the model on loopback, with no memory of earlier failures or refusals."""
     settings.MODEL_BASE_URL, settings.MODEL_NAME, settings.CHECK_MODEL_NAME = model.env["OPENAI_BASE_URL"], "big", "big"
-    monkeypatch.setattr("conversations.llm.client._breakers", {})
-    monkeypatch.setattr("conversations.llm.parameters._changes", {})
-    monkeypatch.setattr("conversations.llm.parameters._takes_tools_until", {})
+    monkeypatch.setattr("conversations.llm.circuit_breaker._breakers", {})
+    monkeypatch.setattr("conversations.llm.dialects._learned", {})
+    monkeypatch.setattr("conversations.llm.dialects._takes_tools_until", {})
     return model
 
 

@@ -7,7 +7,6 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -22,13 +21,14 @@ from catalog.importing.schema import Options
 from catalog.models import Variant
 from conversations.assistant.drafting.requests import Completion, ToolCall
 from conversations.channels.buttons import perform
-from conversations.chat import transcript
+from conversations.chat import owners, transcript
+from conversations.llm.answers import as_sent_back
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation
-from conversations.orders import lookups
-from conversations.turns import turn as turns
-from conversations.turns.model_calls import Calls
-from conversations.turns.trace import Stopwatch
+from conversations.orders import dialogue, refreshing
+from conversations.turns.context import load
+from conversations.turns.delivery import deliver
+from conversations.turns.model_calls import ModelCalls
 from desk.models import DeskSettings
 
 GARDEN = Path(__file__).parent / "shops" / "garden"
@@ -72,19 +72,23 @@ def call(name, **arguments):
     return ToolCall("call_1", name, json.dumps(arguments))
 
 
-def answer(work, *answers, approves=False):
+def answer(context, *answers, approves=False):
     """Answers the writer's requests, and returns them. An answer is a text or a tool call. The last is repeated."""
     answers, requests = list(answers), []
-    if work.writer:
-        (calls := Calls(work.writer, work.desk, work.endpoint)).advance()
+    if context.writer:
+        calls = ModelCalls(context.writer, context.desk, context.endpoint)
+        calls.advance()
         while request := calls.request:
             requests.append(request)
             if request.is_second_opinion:
                 reply = call("verdict", supported=approves, reason="" if approves else "No entry says so.")
             else:
                 reply = answers.pop(0) if len(answers) > 1 else answers[0]
-            said = {"text": reply} if isinstance(reply, str) else {"calls": (reply,)}
-            calls.advance(Completion(**said, tokens=(request.tokens, 10)))
+            if isinstance(reply, str):
+                said = {"text": reply, "message": {"role": "assistant", "content": reply}}
+            else:
+                said = {"calls": (reply,), "message": {"role": "assistant", "tool_calls": [as_sent_back(reply)]}}
+            calls.advance(Completion(**said, prompt_tokens=request.tokens, reply_tokens=10))
     return requests
 
 
@@ -92,7 +96,7 @@ class Customer:
     """Holds a conversation through the real steps of a turn. `draft` and `later` stand for what a model answers."""
 
     def __init__(self, owner=None, **identity):
-        owner = owner or transcript.owner_of(transcript.new_secret())
+        owner = owner or owners.owner_of(owners.new_secret())
         self.conversation = Conversation.objects.create(owner=owner, identity=identity)
 
     def returning(self):
@@ -100,7 +104,9 @@ class Customer:
 
     def press(self, label, message=None):
         buttons = (message or self.last_message()).buttons
-        lookups.run(partial(perform, self.conversation, next(button for button in buttons if label in button["label"])))
+        button = next(button for button in buttons if label in button["label"])
+        refreshed = dialogue.refresh_for_button(self.stored(), button) if "task" in button else refreshing.NOTHING
+        perform(self.conversation, button, refreshed)
         return self.last_message()
 
     def mailed_code(self):
@@ -110,12 +116,16 @@ class Customer:
         return transcript.accept(self.conversation, str(uuid.uuid4()), text, attachments=[each.pk for each in files])[0]
 
     def prepare(self, text, has_model=True, files=()):
-        return turns.prepare(self.send(text, *files).turn_id, Stopwatch(), SCRIPTED if has_model else None)
+        return load(self.send(text, *files).turn_id, SCRIPTED if has_model else None)
 
     def say(self, text, draft=None, *later, approves=False, files=()):
-        work = self.prepare(text, has_model=draft is not None, files=files)
-        self.requests = answer(work, draft, *later, approves=approves)
-        assert lookups.run(partial(turns.conclude, work))
+        context = self.prepare(text, has_model=draft is not None, files=files)
+        self.requests = answer(context, draft, *later, approves=approves)
+        if intent := context.order_intent:
+            context.refreshed_orders = dialogue.refresh_for_message(
+                context.turn.conversation, intent, context.plan.question
+            )
+        assert deliver(context)
         return self.last_message()
 
     def last_message(self):

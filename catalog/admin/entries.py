@@ -190,7 +190,7 @@ class PolicyAdmin(EntryAdmin):
 class FaqAdmin(EntryAdmin):
     kind = FAQ
     form = TextForm
-    labels = {"title": "ChoiceNeeded", "keywords": "Other ways to ask", "body": "Answer"}
+    labels = {"title": "Question", "keywords": "Other ways to ask", "body": "Answer"}
     help_texts = {"keywords": "One on each line. They help to find this answer, and are never quoted."}
     fields = ["title", "keywords", "body", "about", "key", "active", "starts", "ends", "seen_version"]
     list_display = ["title", "about", "active", "version"]

@@ -7,7 +7,6 @@ from catalog.entries.snapshots import State, batches, read_states
 from catalog.models import Entry
 from catalog.records import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Record, Section
 from catalog.text.sections import split_answer, split_sections
-from desk.db import sql
 
 _COPIED = "id kind key title version body category keywords url image was_published".split()
 
@@ -18,8 +17,10 @@ def read_records(ids: Iterable[int], now: str) -> dict[int, Record]:
 
 
 def current_versions(ids: Iterable[int]) -> dict[int, int]:
-    found = (sql.values(Entry, ("id", "version"), f"WHERE id IN {sql.marks(batch)}", *batch) for batch in batches(ids))
-    return {id_: version for batch in found for id_, version in batch}
+    versions: dict[int, int] = {}
+    for batch in batches(ids):
+        versions.update(Entry.objects.filter(id__in=batch).values_list("id", "version"))
+    return versions
 
 
 def record_of(state: State, now: str) -> Record:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from catalog.models import Attribute, Entry, Variant
 from catalog.records import ITEM, Money
-from desk.db import sql
 
 State = dict[str, Any]
 T = TypeVar("T")
@@ -73,31 +72,34 @@ def amount_text(amount: Decimal | None, currency: str) -> str | None:
 
 def read_states(**conditions: Any) -> dict[int, State]:
     """The entries that meet the conditions."""
-    ids = (
-        conditions["id__in"]
-        if conditions.keys() == {"id__in"}
-        else Entry.objects.filter(**conditions).values_list("id", flat=True)
-    )
-    return {id_: state for batch in batches(ids) for id_, state in _states_of(batch).items()}
+    if conditions.keys() == {"id__in"}:
+        ids = conditions["id__in"]
+    else:
+        ids = Entry.objects.filter(**conditions).values_list("id", flat=True)
+    states: dict[int, State] = {}
+    for batch in batches(ids):
+        states |= _states_of(batch)
+    return states
 
 
 def _states_of(ids: list[int]) -> dict[int, State]:
     # Entries first: if a change lands between the queries, the version is the old one and the caller notices.
-    states: dict[int, State] = {
-        row[0]: {**dict(zip(_ENTRY_COLUMNS, row, strict=True)), "attributes": {}, "variants": {}}
-        for row in sql.values(Entry, _ENTRY_COLUMNS, f"WHERE id IN {sql.marks(ids)} ORDER BY id", *ids)
-    }
-    hosts = [state["about_id"] for state in states.values() if state["about_id"]]
-    keys = dict(Entry.objects.filter(id__in=hosts).values_list("id", "key")) if hosts else {}
-    for state in states.values():
-        state["about"] = keys.get(state["about_id"])
-    if items := [id_ for id_, state in states.items() if state["kind"] == ITEM]:
-        of_the_items = f"WHERE entry_id IN {sql.marks(items)} ORDER BY id"
-        for entry, key, *row in sql.values(Variant, ("entry_id", "key", *_VARIANT_COLUMNS), of_the_items, *items):
-            variant = dict(zip(_VARIANT_COLUMNS, row, strict=True))
-            states[entry]["variants"][key] = variant | {n: amount_text(variant[n], variant["currency"]) for n in PRICES}
-        for entry, name, *typed in sql.values(Attribute, ("entry_id", "name", "kind", "value"), of_the_items, *items):
-            states[entry]["attributes"][name] = typed
+    states: dict[int, State] = {}
+    for entry in Entry.objects.filter(id__in=ids).order_by("id").values(*_ENTRY_COLUMNS, "about__key"):
+        about = entry.pop("about__key")
+        states[entry["id"]] = {**entry, "attributes": {}, "variants": {}, "about": about}
+    items = [id_ for id_, state in states.items() if state["kind"] == ITEM]
+    if not items:
+        return states
+    variants = Variant.objects.filter(entry_id__in=items).order_by("id")
+    for variant in variants.values("entry_id", "key", *_VARIANT_COLUMNS):
+        state = states[variant.pop("entry_id")]
+        key = variant.pop("key")
+        prices = {name: amount_text(variant[name], variant["currency"]) for name in PRICES}
+        state["variants"][key] = variant | prices
+    attributes = Attribute.objects.filter(entry_id__in=items).order_by("id")
+    for entry_id, name, kind, value in attributes.values_list("entry_id", "name", "kind", "value"):
+        states[entry_id]["attributes"][name] = [kind, value]
     return states
 
 

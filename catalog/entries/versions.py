@@ -65,8 +65,10 @@ def next_revision() -> int:
     return revision
 
 
-def refresh_passages() -> None:
-    """Writes again the passages that an earlier release stored. If it is stopped, the next call does the rest."""
+def rewrite_outdated_passages() -> None:
+    """Cuts every entry into passages again if `PASSAGE_FORMAT` has changed. If stopped, the next call does the rest."""
+    if CatalogueState.load().passage_format == PASSAGE_FORMAT:
+        return
     for batch in batches(list(Entry.objects.filter(kind__in=Entry.Kind.values).values_list("id", flat=True))):
         with transaction.atomic():
             one_at_a_time("catalogue")

@@ -10,7 +10,6 @@ from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
 
 from catalog import records
-from desk.db import sql
 
 MAX_BODY_LENGTH = 200_000
 MAX_ATTRIBUTE_LENGTH = 2000
@@ -244,7 +243,5 @@ class CatalogueState(models.Model):
 
     @classmethod
     def load(cls) -> "CatalogueState":
-        return (
-            sql.first(cls, "WHERE id = 1")
-            or cls.objects.get_or_create(pk=1, defaults={"passage_format": PASSAGE_FORMAT})[0]
-        )
+        state, _ = cls.objects.get_or_create(pk=1, defaults={"passage_format": PASSAGE_FORMAT})
+        return state

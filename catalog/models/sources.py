@@ -11,8 +11,6 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from desk.db import sql
-
 FEED_SOURCE = "feed "
 OVERDUE_AFTER = timedelta(minutes=10)
 
@@ -162,9 +160,8 @@ class Shop(Feed):
 
     @classmethod
     def with_orders(cls) -> "Shop | None":
-        """Also while it is paused, as its orders go on changing."""
-        connected = "WHERE platform <> '' AND looks_up_orders AND last_success_at IS NOT NULL ORDER BY id DESC LIMIT 1"
-        return sql.first(cls, connected)
+        """The shop in which orders are looked up. A paused shop counts too, as its orders go on changing."""
+        return cls.objects.filter(looks_up_orders=True, last_success_at__isnull=False).order_by("id").last()
 
 
 class ShopProduct(models.Model):

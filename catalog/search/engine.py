@@ -11,17 +11,17 @@ from catalog.search.index import Index
 from catalog.search.lexicon_updates import CurrentLexicon
 from catalog.text.frequencies import Frequencies
 from catalog.text.lexicon import Lexicon
-from desk.db.thread_priority import yield_if_costly
 
 
 class SearchEngine:
     """What a process keeps between turns: the search index and the lexicon. It holds no facts."""
 
     def __init__(self, embedder: Embedder) -> None:
-        self.index, self.lexicon = Index(embedder), CurrentLexicon()
+        self.index = Index(embedder)
+        self.lexicon = CurrentLexicon()
 
     def open(self, now: str) -> "CatalogueReader":
-        """`now` is the desk's wall clock, by which sales and policies start and end."""
+        """A reader for one turn. `now` is the desk's wall clock, by which sales and policies start and end."""
         lexicon, revision = self.lexicon.get()
         return CatalogueReader(self.index, lexicon, now, revision)
 
@@ -32,24 +32,17 @@ def search_engine() -> SearchEngine:
 
 
 class CatalogueReader:
-    """Lives for one turn. Each entry is read from SQL when the turn first needs it. A costly turn yields here."""
+    """One turn's view of the catalogue. Each entry is read from SQL when the turn first needs it."""
 
     def __init__(self, index: Index, lexicon: Lexicon, now: str, revision: int) -> None:
-        self._index, self._now, self._revision = index, now, revision
+        self.lexicon = lexicon
+        self._index = index
+        self._now = now
+        self._revision = revision
         self._records: dict[int, Record] = {}
-        self._lexicon = lexicon
         self._hits: dict[tuple[object, ...], list[Hit]] = {}
 
-    def pause(self) -> None:
-        yield_if_costly()
-
-    @property
-    def lexicon(self) -> Lexicon:
-        yield_if_costly()
-        return self._lexicon
-
     def read(self, ids: Iterable[int]) -> list[Record]:
-        yield_if_costly()
         wanted = list(dict.fromkeys(ids))
         if unread := [id_ for id_ in wanted if id_ not in self._records]:
             self._records |= read_records(unread, self._now)
@@ -60,9 +53,9 @@ class CatalogueReader:
         return queries.offers_known_as(name) if name else []
 
     def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = queries.CANDIDATES) -> list[Hit]:
-        if (key := (shelf, text, tuple(terms), limit)) not in self._hits:
-            yield_if_costly()
-            self._hits[key] = queries.search_shelf(self._index, shelf, text, terms, limit, self._revision)
+        key = (shelf, text, tuple(terms), limit)
+        if key not in self._hits:
+            self._hits[key] = queries.search_shelf(self._index, shelf, text, terms, limit)
         return list(self._hits[key])
 
     def search_entries(self, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
@@ -72,11 +65,9 @@ class CatalogueReader:
         return queries.faqs_of(item)
 
     def frequencies(self, shelf: str) -> Frequencies:
-        yield_if_costly()
         return self._index.frequencies(shelf, self._revision)
 
     def filter(self, conditions: Filter, limit: int) -> list[int]:
-        yield_if_costly()
         return filters.filter_items(conditions, limit, self._now)
 
     def count(self, conditions: Filter) -> int:
@@ -95,9 +86,7 @@ class CatalogueReader:
         return queries.titles_by_category()
 
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
-        yield_if_costly()
         return self._index.embedder.similarities(text, others)
 
     def is_word(self, word: str) -> bool:
-        yield_if_costly()
         return self._index.embedder.is_word(word)

@@ -14,7 +14,6 @@ from catalog.records import ATTRIBUTE, CATEGORY, Facet, Filter, Ref
 from catalog.search.full_text import items_with_all
 from catalog.text.terms import label_terms, query_terms
 from catalog.text.words import words
-from desk.db import sql
 
 _ORDERS = {"cheapest": ["today"], "dearest": ["-today"], "soonest": ["day"]}
 
@@ -94,7 +93,7 @@ def _has(facet: Facet) -> Q:
 
 def _todays_price(now: str) -> Any:
     """The sale rule of `catalog.entries.queries`, in SQL. With no sales it is the bare, indexed column."""
-    if not sql.values(Variant, ("entry_id",), "WHERE sale_price IS NOT NULL LIMIT 1"):
+    if not Variant.objects.filter(sale_price__isnull=False).exists():
         return F("price")
     is_lower = Q(sale_price__lt=F("price")) | Q(price=None)
     is_running = Q(sale_starts__lte=now) & (Q(sale_ends="") | Q(sale_ends__gte=now))

@@ -35,7 +35,6 @@ from desk.secrets import derived
 SERVING_BATCH, OFFLINE_BATCH = 16, 256
 READ_SECONDS = 3
 SAMPLE = 200  # Passages, for `Frequencies`.
-FEW_PASSAGES, VECTORS_KEPT = 400, 4000
 SHELVES = (ITEMS, SHOP_TEXTS, ITEM_FAQS)
 
 logger = logging.getLogger(__name__)
@@ -96,7 +95,6 @@ class VectorStore:
             self._client._server._session.timeout = READ_SECONDS
         else:
             self._client, suffix = chromadb.EphemeralClient(quiet), f"-{uuid.uuid4()}"
-        self._vectors: dict[int, Vector] = {}
         self._collections: dict[str, Any] = {
             shelf: self._client.get_or_create_collection(
                 shelf + suffix, configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
@@ -123,15 +121,12 @@ class VectorStore:
         return {int(id_): 1 - distance for id_, distance in zip(found["ids"][0], found["distances"][0], strict=True)}
 
     def similarities(self, shelf: str, vector: Vector, ids: Sequence[int]) -> dict[int, float]:
-        """Recent vectors are kept, as a passage is never edited and each call to Chroma costs a millisecond."""
-        if len(self._vectors) > VECTORS_KEPT:
-            self._vectors = {}
-        kept = self._vectors
-        if missing := [str(id_) for id_ in ids if id_ not in kept]:
-            found = self._collections[shelf].get(ids=missing, include=["embeddings"])
-            kept.update(zip(map(int, found["ids"]), np.asarray(found["embeddings"], np.float32), strict=True))
-        held = [id_ for id_ in ids if id_ in kept]
-        return dict(zip(held, (np.array([kept[id_] for id_ in held]) @ vector).tolist(), strict=True)) if held else {}
+        """The similarity of each of these passages to the vector. Those that are not indexed yet are left out."""
+        found = self._collections[shelf].get(ids=[str(id_) for id_ in ids], include=["embeddings"])
+        if not found["ids"]:
+            return {}
+        scores = np.asarray(found["embeddings"], np.float32) @ vector
+        return dict(zip(map(int, found["ids"]), scores.tolist(), strict=True))
 
     def count(self) -> int:
         return sum(collection.count() for collection in self._collections.values())
@@ -155,14 +150,6 @@ class Index:
         self._is_checked = False
         self._has_set_the_model = False
         self._frequencies: dict[str, tuple[int, Frequencies]] = {}
-        self._few_passages: dict[str, tuple[int, list[int]]] = {}
-
-    def few_passages(self, shelf: str, revision: int) -> list[int]:
-        """The ids of all the shelf's passages if they are few, else none."""
-        if (listed := self._few_passages.get(shelf)) is None or listed[0] != revision:
-            ids = list(_live(shelf).values_list("id", flat=True)[: FEW_PASSAGES + 1])
-            self._few_passages[shelf] = listed = revision, ids if len(ids) <= FEW_PASSAGES else []
-        return listed[1]
 
     def frequencies(self, shelf: str, revision: int) -> Frequencies:
         """Counted again whenever the catalogue has changed."""

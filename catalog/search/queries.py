@@ -1,75 +1,79 @@
 """Finds passages by Chroma and full-text search together. It returns ids and scores, never facts."""
 
 import logging
-from collections.abc import Sequence
-from heapq import nlargest
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from django.db.models import Q
 
 from catalog.models import Entry, Passage, Variant
-from catalog.records import ITEM, ITEMS, Hit, Ref
+from catalog.records import ITEM, ITEMS, POLICY, Hit, Ref
 from catalog.search.full_text import full_text_matches
-from catalog.search.full_text import rebuild_full_text as rebuild_full_text  # Callers know it by this name.
 from catalog.search.index import Index
-from desk.db import sql
 
 CANDIDATES = 24
 MAX_PASSAGES = 400  # Of the entries that a search is confined to.
 MAX_EMBEDDED_NOW = 48  # Passages that Chroma does not have yet.
-_PASSAGE = ("id", "entry_id", "section", "text", "terms")
 
 logger = logging.getLogger(__name__)
 
 
-def search_shelf(index: Index, shelf: str, text: str, terms: Sequence[str], limit: int, revision: int) -> list[Hit]:
-    # All the passages of a small shelf are quicker to compare than to search.
-    known = _ask_chroma(index, shelf, text, index.few_passages(shelf, revision) or limit)
-    candidates = [*nlargest(limit, known, key=known.__getitem__), *full_text_matches(shelf, terms, limit // 2)]
+def search_shelf(index: Index, shelf: str, text: str, terms: Sequence[str], limit: int) -> list[Hit]:
+    """The shelf's passages that are nearest to the text in meaning, or have its terms. The nearest come first."""
+    similarities: dict[int, float] = {}
+    with _if_chroma_answers(index):
+        if vector_store := index.vector_store:
+            similarities = vector_store.nearest(shelf, index.embedder.embed(text), limit)
+    candidates = {*similarities, *full_text_matches(shelf, terms, limit // 2)}
     if shelf != ITEMS:
         # A policy edited a moment ago is not in Chroma yet, and may share no word with the question.
-        waiting = "WHERE shelf = %s AND NOT embedded AND entry_id IS NOT NULL LIMIT %s"
-        candidates += (id_ for (id_,) in sql.values(Passage, ("id",), waiting, shelf, CANDIDATES))
-    live = f"WHERE id IN {sql.marks(ids := list(set(candidates)))} AND entry_id IS NOT NULL"
-    return _hits(index, shelf, text, terms, sql.values(Passage, _PASSAGE, live, *ids), known) if ids else []
+        waiting = Passage.objects.filter(shelf=shelf, embedded=False, entry__isnull=False)
+        candidates.update(waiting.values_list("id", flat=True)[:CANDIDATES])
+    passages = list(Passage.objects.filter(id__in=candidates, entry__isnull=False))
+    return _hits(index, shelf, text, terms, passages, similarities)
 
 
 def search_entries(index: Index, shelf: str, text: str, terms: Sequence[str], entries: Sequence[int]) -> list[Hit]:
-    theirs = f"WHERE entry_id IN {sql.marks(entries)} LIMIT %s"
-    passages = sql.values(Passage, _PASSAGE, theirs, *entries, MAX_PASSAGES) if entries else []
+    """The passages of these entries, the nearest to the text first."""
+    passages = list(Passage.objects.filter(entry_id__in=entries)[:MAX_PASSAGES])
     return _hits(index, shelf, text, terms, passages, {})
 
 
 def _hits(
-    index: Index, shelf: str, text: str, terms: Sequence[str], passages: list[list[Any]], known: dict[int, float]
+    index: Index, shelf: str, text: str, terms: Sequence[str], passages: list[Passage], known: dict[int, float]
 ) -> list[Hit]:
-    if unscored := [id_ for id_, *_ in passages if id_ not in known]:
-        known = known | _ask_chroma(index, shelf, text, unscored)
-    held = {id_: frozenset(own.split()) for id_, *_, own in passages}
-    waiting = sorted((row for row in passages if row[0] not in known), key=lambda row: -len(held[row[0]] & {*terms}))
-    for id_, _, _, passage, _ in waiting[:MAX_EMBEDDED_NOW]:
-        known[id_] = index.embedder.similarities(text, [passage])[0]
-    hits = [Hit(entry, section, known[id_], held[id_]) for id_, entry, section, *_ in passages if id_ in known]
+    """Scores the passages. `known` has the similarities that the caller has already."""
+    similarities = dict(known)
+    unscored = [passage.id for passage in passages if passage.id not in similarities]
+    with _if_chroma_answers(index):
+        if unscored and (vector_store := index.vector_store):
+            similarities |= vector_store.similarities(shelf, index.embedder.embed(text), unscored)
+
+    own_terms = {passage.id: frozenset(passage.terms.split()) for passage in passages}
+    not_indexed = [passage for passage in passages if passage.id not in similarities]
+    not_indexed.sort(key=lambda passage: len(own_terms[passage.id].intersection(terms)), reverse=True)
+    for passage in not_indexed[:MAX_EMBEDDED_NOW]:
+        similarities[passage.id] = index.embedder.similarities(text, [passage.text])[0]
+
+    hits = [
+        Hit(passage.entry_id, passage.section, similarities[passage.id], own_terms[passage.id])
+        for passage in passages
+        if passage.entry_id and passage.id in similarities
+    ]
     return sorted(hits, key=lambda hit: (-hit.similarity, hit.entry, hit.section))
 
 
-def _ask_chroma(index: Index, shelf: str, text: str, wanted: int | list[int]) -> dict[int, float]:
-    """The similarities of the nearest `wanted` passages, or of those with these ids."""
-    if not (vector_store := index.vector_store):
-        return {}
-    vector = index.embedder.embed(text)
+@contextmanager
+def _if_chroma_answers(index: Index) -> Iterator[None]:
     try:
-        if isinstance(wanted, int):
-            return vector_store.nearest(shelf, vector, wanted)
-        return vector_store.similarities(shelf, vector, wanted)
+        yield
     except Exception as error:  # Whatever is wrong with Chroma, keyword search can still answer.
         logger.warning("Chroma did not answer (%s). If this lasts, run doctor.", error)
         index.note_failure()
-        return {}
 
 
 def faqs_of(item: int) -> list[int]:
-    return [id_ for (id_,) in sql.values(Entry, ("id",), "WHERE about_id = %s AND active LIMIT %s", item, MAX_PASSAGES)]
+    return list(Entry.objects.filter(about_id=item, active=True).values_list("id", flat=True)[:MAX_PASSAGES])
 
 
 def items_known_as(name: str) -> list[int]:
@@ -87,8 +91,8 @@ def offers_known_as(name: str) -> list[Ref]:
 
 
 def policy_ids(limit: int) -> list[int]:
-    policies = "WHERE kind = 'policy' AND active ORDER BY id LIMIT %s"
-    return [id_ for (id_,) in sql.values(Entry, ("id",), policies, limit)]
+    policies = Entry.objects.filter(kind=POLICY, active=True).order_by("id")
+    return list(policies.values_list("id", flat=True)[:limit])
 
 
 def titles_by_category() -> dict[str, list[str]]:

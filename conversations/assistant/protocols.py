@@ -12,9 +12,6 @@ class Catalogue(Protocol):
     @property
     def lexicon(self) -> Lexicon: ...
 
-    def pause(self) -> None:
-        """Lets other customers' turns go first, if this one is costly. Reads do so too."""
-
     def read(self, ids: Iterable[int]) -> list[Record]: ...
 
     def search(self, shelf: str, text: str, terms: Sequence[str], limit: int = ...) -> list[Hit]: ...

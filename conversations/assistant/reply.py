@@ -1,6 +1,6 @@
 """A reply, and the one that the quoter writes from a plan."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum, auto
 
@@ -24,10 +24,10 @@ class Author(StrEnum):
 class Reply:
     text: str
     outcome: Outcome
-    sources: tuple[Record, ...]
-    suggestions: tuple[Record, ...]
-    pointers: Referents
-    marks: tuple[Finding, ...]  # The figures that were found in the sources.
+    sources: tuple[Record, ...] = ()
+    suggestions: tuple[Record, ...] = ()
+    pointers: Referents = field(default_factory=Referents)
+    marks: tuple[Finding, ...] = ()  # The figures that were found in the sources.
     author: Author = Author.QUOTER
     violations: tuple[Finding, ...] = ()  # Why no draft was sent, if one was written.
     buttons: tuple[dict[str, str], ...] = ()

@@ -6,6 +6,7 @@ import uuid
 from contextlib import suppress
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
@@ -13,7 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from conversations.channels import buttons, visitors
 from conversations.channels.web.updates import stage_of
-from conversations.chat import transcript
+from conversations.chat import owners, transcript
 from conversations.chat.files import described
 from conversations.chat.lifecycle import owned_conversation
 from conversations.exceptions import Refused
@@ -22,7 +23,6 @@ from conversations.http.errors import as_json as error
 from conversations.http.errors import handle_errors
 from conversations.http.language import browser_language, checked_language
 from conversations.models import Attachment, Conversation, Message, Turn
-from conversations.orders import lookups
 from conversations.realtime import broadcast
 from conversations.turns import runner
 from conversations.validators import checked_viewing, cursor
@@ -42,18 +42,7 @@ async def not_found(request: HttpRequest) -> HttpResponse:
 @csrf_exempt
 @handle_errors(error, "POST")
 async def conversations(request: HttpRequest) -> JsonResponse:
-    def start() -> JsonResponse:
-        throttling.count("conversations from an address", client_address(request))
-        # The body was once ignored, so it is read only if it has one of these fields.
-        body = _body(request) if b'"identity"' in request.body or b'"language"' in request.body else {}
-        signed, language = body.get("identity"), checked_language(body.get("language")) or browser_language(request)
-        token = visitors.token_for(signed) if signed else transcript.new_secret()
-        visitor = visitors.visitor_for_token(token)
-        assert visitor is not None
-        conversation = Conversation.objects.create(owner=visitor.owner, identity=visitor.identity, language=language)
-        return JsonResponse({"id": conversation.id, "token": token}, status=201)
-
-    return await in_thread(start)
+    return await in_thread(_start, request)
 
 
 @csrf_exempt
@@ -62,34 +51,40 @@ async def messages(request: HttpRequest, id_: str) -> JsonResponse:
     if request.method == "GET":
         return await in_thread(_read, request, id_)
     message, is_new = await in_thread(_accept, request, id_)
-    reply = message.turn and await _reply_to(message.turn, throttling.limited_as(request), is_new)
-    sent = await in_thread(as_json, message) if message.file_count else as_json(message)
-    return JsonResponse({"message": sent, "reply": reply and as_json(reply)})
+    reply = None
+    if message.turn:  # There is none while a person has the conversation.
+        reply = await _wait_for_reply(message.turn, throttling.limited_as(request), is_new)
+    return JsonResponse({"message": as_json(message), "reply": as_json(reply) if reply else None})
 
 
 @csrf_exempt
 @handle_errors(error, "POST")
 async def act(request: HttpRequest, id_: str) -> JsonResponse:
-    def perform() -> JsonResponse:
-        throttling.count("actions from an address", client_address(request))
-        buttons.perform(conversation := own_conversation(request, id_), _body(request))
-        return _listing(Conversation.objects.get(pk=conversation.pk), after=conversation.last_seq)
-
-    return await lookups.run_in_threads(perform)
+    await in_thread(throttling.count, "actions from an address", client_address(request))
+    conversation = await in_thread(own_conversation, request, id_)
+    fields = _body(request)
+    refreshed_orders = await buttons.refresh_order(conversation, fields)
+    await in_thread(buttons.perform, conversation, fields, refreshed_orders)
+    changed = await in_thread(own_conversation, request, id_)
+    return await in_thread(_listing, changed, after=conversation.last_seq)
 
 
 def as_json(message: Message) -> dict[str, Any]:
     data: dict[str, Any] = {"seq": message.seq, "role": message.role, "text": message.text}
     if message.role == Message.Role.ASSISTANT:
-        for name in ("sources", "suggestions"):
-            data[name] = [{field: card[field] for field in ("kind", "key", "title")} for card in getattr(message, name)]
+        data["sources"] = _entries(message.sources)
+        data["suggestions"] = _entries(message.suggestions)
         data["outcome"] = message.outcome
-        data |= {"choices": message.choices} if message.choices else {}
-        if (labels := [label for _, label in message.labelled_choices]) != message.choices:
+        if message.choices:
+            data["choices"] = message.choices
+        labels = [label for _, label in message.labelled_choices]
+        if labels != message.choices:
             data["choice_labels"] = labels
     if message.files:
         data["attachments"] = [described(file, address_of(file, message.conversation_id)) for file in message.files]
-    return data | ({"buttons": message.buttons} if message.buttons else {})
+    if message.buttons:
+        data["buttons"] = message.buttons
+    return data
 
 
 def address_of(file: Attachment, conversation: uuid.UUID) -> str:
@@ -114,6 +109,22 @@ def _body(request: HttpRequest) -> dict[str, Any]:
     return body
 
 
+def _entries(cards: list[dict[str, Any]]) -> list[dict[str, str]]:
+    return [{"kind": card["kind"], "key": card["key"], "title": card["title"]} for card in cards]
+
+
+def _start(request: HttpRequest) -> JsonResponse:
+    throttling.count("conversations from an address", client_address(request))
+    body = _body(request) if request.body else {}
+    language = checked_language(body.get("language")) or browser_language(request)
+    signed_identity = body.get("identity")
+    token = visitors.token_for(signed_identity) if signed_identity else owners.new_secret()
+    visitor = visitors.visitor_for_token(token)
+    assert visitor is not None
+    conversation = Conversation.objects.create(owner=visitor.owner, identity=visitor.identity, language=language)
+    return JsonResponse({"id": conversation.id, "token": token}, status=201)
+
+
 def _read(request: HttpRequest, id_: str) -> JsonResponse:
     throttling.count("reads from an address", client_address(request))
     return _listing(own_conversation(request, id_), cursor(request.GET.get("after", "0")))
@@ -121,37 +132,44 @@ def _read(request: HttpRequest, id_: str) -> JsonResponse:
 
 def _listing(conversation: Conversation, after: int) -> JsonResponse:
     later = conversation.messages.filter(seq__gt=after)
-    listing = {"messages": [as_json(message) for message in later], "state": conversation.state}
-    return JsonResponse(listing, headers={"Factdesk-Busy": "true"} if stage_of(conversation) == broadcast.BUSY else {})
+    response = JsonResponse({"messages": [as_json(message) for message in later], "state": conversation.state})
+    if stage_of(conversation) == broadcast.BUSY:
+        response["Factdesk-Busy"] = "true"
+    return response
 
 
 def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
     throttling.count("messages from an address", client_address(request))
-    conversation, body = own_conversation(request, id_), _body(request)
+    conversation = own_conversation(request, id_)
+    body = _body(request)
     throttling.count("messages of a conversation", conversation.pk)
-    return transcript.accept(
+    message, is_new = transcript.accept(
         conversation,
         body.get("client_id"),
         body.get("text"),
         checked_viewing(body.get("product")),
         attachments=body.get("attachments"),
     )
+    if message.file_count:  # `as_json` runs on the event loop, where it cannot query.
+        prefetch_related_objects([message], "attachments")
+    return message, is_new
 
 
-async def _reply_to(turn: Turn, visitor: str, is_new: bool) -> Message | None:
-    """Waits for the turn's reply. If another process has the turn, or it could not be stored yet, this polls."""
+async def _wait_for_reply(turn: Turn, visitor: str, is_new: bool) -> Message | None:
+    """None if a person took over. If another process has the turn, or it could not be stored yet, this polls."""
     is_pending = turn.state == Turn.State.PENDING
     while True:
-        task = runner.answer(turn, visitor, has_new_input=is_new) if is_pending else None
-        if task and (reply := await asyncio.shield(task)):
-            return reply
-        reply, is_pending = await in_thread(_stored_reply, turn.pk)
+        if is_pending and (task := runner.answer(turn, visitor, has_new_input=is_new)):
+            await asyncio.shield(task)  # The turn goes on if the client hangs up.
+        reply, is_pending = await in_thread(_stored_reply, turn)
         if not is_pending:
             return reply
         is_new = False
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _stored_reply(turn_id: int) -> tuple[Message | None, bool]:
-    is_pending = Turn.objects.filter(pk=turn_id, state=Turn.State.PENDING).exists()
-    return Message.objects.filter(turn=turn_id, role=Message.Role.ASSISTANT).first(), is_pending
+def _stored_reply(turn: Turn) -> tuple[Message | None, bool]:
+    """The turn's reply, and whether it is still pending."""
+    if Turn.objects.filter(pk=turn.pk, state=Turn.State.PENDING).exists():
+        return None, True
+    return turn.messages.filter(role=Message.Role.ASSISTANT).first(), False

@@ -1,34 +1,45 @@
 """Handles a customer's buttons, such as asking for a person or rating. The page and the API share it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from conversations.chat import handoff, ratings, transcript
 from conversations.chat.language import speaking
 from conversations.exceptions import Refused
 from conversations.models import Conversation
-from conversations.orders import dialogue
+from conversations.orders import dialogue, refreshing
 from conversations.validators import storable
 
 Fields = Mapping[str, Any]
+ACTIONS = ("person", "email", "close", "task", "thumb", "rating")
 
 
-def _press(conversation: Conversation, fields: Fields) -> None:
-    with transcript.editing(conversation.pk) as conversation, speaking(conversation):
-        dialogue.press(conversation, {name: storable(str(value)) for name, value in fields.items()})
+async def refresh_order(conversation: Conversation | None, fields: Fields) -> frozenset[str]:
+    """If the button is about an order, reads that from the shop. Give the result to `perform`."""
+    if conversation is None or fields.get("action") != "task":
+        return refreshing.NOTHING
+    return await refreshing.within_the_deadline(partial(dialogue.refresh_for_button, conversation, _as_text(fields)))
 
 
-ACTIONS: dict[str, Callable[[Conversation, Fields], object]] = {
-    "person": lambda conversation, fields: handoff.ask_for_a_person(conversation),
-    "email": lambda conversation, fields: handoff.leave_address(conversation, fields.get("email", "")),
-    "close": lambda conversation, fields: handoff.close(conversation),
-    "task": _press,
-    "thumb": lambda conversation, fields: ratings.give_thumb(conversation, fields.get("seq"), fields.get("thumb")),
-    "rating": lambda conversation, fields: ratings.rate(conversation, fields.get("rating"), fields.get("comment")),
-}
+def perform(conversation: Conversation, fields: Fields, refreshed_orders: frozenset[str] = refreshing.NOTHING) -> None:
+    match fields.get("action"):
+        case "person":
+            handoff.ask_for_a_person(conversation)
+        case "email":
+            handoff.leave_address(conversation, fields.get("email", ""))
+        case "close":
+            handoff.close(conversation)
+        case "task":
+            with transcript.editing(conversation.pk) as conversation, speaking(conversation):
+                dialogue.press(conversation, _as_text(fields), refreshed_orders)
+        case "thumb":
+            ratings.give_thumb(conversation, fields.get("seq"), fields.get("thumb"))
+        case "rating":
+            ratings.rate(conversation, fields.get("rating"), fields.get("comment"))
+        case _:
+            raise Refused(f"action must be one of: {', '.join(ACTIONS)}.")
 
 
-def perform(conversation: Conversation, fields: Fields) -> None:
-    if (action := ACTIONS.get(str(fields.get("action")))) is None:
-        raise Refused(f"action must be one of: {', '.join(ACTIONS)}.")
-    action(conversation, fields)
+def _as_text(fields: Fields) -> dict[str, str]:
+    return {name: storable(str(value)) for name, value in fields.items()}

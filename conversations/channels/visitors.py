@@ -10,7 +10,7 @@ from django.core import signing
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy
 
-from conversations.chat import transcript
+from conversations.chat import owners
 from conversations.exceptions import Refused
 from conversations.validators import checked_address, checked_text
 from desk.secrets import identity_secret
@@ -35,12 +35,12 @@ def is_a_secret(token: object) -> bool:
 
 def visitor_for_token(token: str) -> Visitor | None:
     if is_a_secret(token):
-        return Visitor(transcript.owner_of(token))
+        return Visitor(owners.owner_of(token))
     try:
         identity = signing.loads(token, salt=_SALT, max_age=SIGNED_IN_FOR)
     except (signing.BadSignature, UnicodeError):
         return None
-    return Visitor(transcript.owner_known_as(identity["id"]), identity)
+    return Visitor(owners.owner_known_as(identity["id"]), identity)
 
 
 def visitor_of(request: HttpRequest) -> Visitor:

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from conversations.assistant import localised
+from conversations.chat.assignment import end_hand_over
 from conversations.chat.language import speaking
-from conversations.chat.transcript import Role, State, append, editing, end_hand_over
+from conversations.chat.transcript import Role, State, append, editing
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Presence
 from conversations.notifications import alerts

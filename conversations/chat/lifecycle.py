@@ -19,17 +19,14 @@ from conversations.chat import handoff, transcript
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message
 from conversations.realtime import broadcast
-from desk.db import sql
 from desk.db.locks import one_at_a_time
 
 # Creates the customer's next conversation. The view supplies it, because it counts against a rate limit.
 Create = Callable[[], Conversation]
-_HAS_MESSAGE = """WHERE owner = %s AND EXISTS (SELECT 1 FROM conversations_message
-    WHERE conversation_id = conversations_conversation.id AND client_id = %s AND NOT (client_id = ''))"""
 
 
 def current_conversation(owner: str) -> Conversation | None:
-    return sql.first(Conversation, "WHERE owner = %s ORDER BY COALESCE(reopened_at, created_at) DESC LIMIT 1", owner)
+    return Conversation.objects.filter(owner=owner).order_by(Coalesce("reopened_at", "created_at")).last()
 
 
 def others_of(conversation: Conversation) -> QuerySet[Conversation]:
@@ -56,7 +53,7 @@ def reopen(owner: str, id_: object) -> None:
 
 
 def owned_conversation(owner: str, id_: UUID) -> Conversation | None:
-    return sql.first(Conversation, "WHERE id = %s AND owner = %s", id_, owner)
+    return Conversation.objects.filter(pk=id_, owner=owner).first()
 
 
 @contextmanager
@@ -64,7 +61,9 @@ def current_or_new(owner: str, create: Create, client_id: str = "") -> Iterator[
     """A transaction on the current conversation. A resent message gets the one that already has its `client_id`."""
     with transaction.atomic():
         one_at_a_time(owner)
-        earlier = sql.first(Conversation, _HAS_MESSAGE, owner, client_id) if client_id else None
+        earlier = None
+        if client_id:
+            earlier = Conversation.objects.filter(owner=owner, messages__client_id=client_id).first()
         yield earlier or current_conversation(owner) or create()
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.urls import reverse
 from redis import Redis
 
 from catalog.models import Entry
@@ -18,7 +19,7 @@ from conversations.console import attention, checklist, model_check
 from conversations.llm import endpoint as endpoints
 from conversations.notifications import mail_server, webhooks
 from desk.commands import migrate_if_needed, share_the_secret_key
-from desk.models import Job
+from desk.models import DeskSettings, Job
 
 LEAST_FREE_BYTES = 200 * 1024**2
 _TRIGGERS = {
@@ -35,33 +36,33 @@ class Fault(Exception):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Check:
     part: str
     attempt: Callable[[], str]
     remedy: str
     needs_the_database: bool = False
 
 
-def trials() -> Iterator[Trial]:
-    yield Trial("Data folder", _data_folder, "Free some space, or move DESK_DATA_DIR.")
+def checks() -> Iterator[Check]:
+    yield Check("Data folder", _data_folder, "Free some space, or move DESK_DATA_DIR.")
     where = "DATABASE_URL, and that PostgreSQL runs" if settings.IS_CLUSTER else "the disk, or restore a backup"
-    yield Trial("Database", _database, f"Check {where}.")
-    yield Trial("Embeddings", _embeddings, "Allow one download from huggingface.co, or set DESK_EMBEDDING_DIR.")
+    yield Check("Database", _database, f"Check {where}.")
+    yield Check("Embeddings", _embeddings, "Allow one download from huggingface.co, or set DESK_EMBEDDING_DIR.")
     if settings.IS_CLUSTER:
-        yield Trial("Redis", _redis, "Check REDIS_URL, and that Redis runs.")
-        yield Trial("Chroma", _chroma, "Check CHROMA_URL, and that `chroma run` is running.")
-    yield Trial("Catalogue", _catalogue, "Open the feed or shop in the admin to see why.", True)
+        yield Check("Redis", _redis, "Check REDIS_URL, and that Redis runs.")
+        yield Check("Chroma", _chroma, "Check CHROMA_URL, and that `chroma run` is running.")
+    yield Check("Catalogue", _catalogue, "Open the feed or shop in the admin to see why.", True)
     remedy = "Check OPENAI_BASE_URL, OPENAI_API_KEY and DESK_MODEL."
-    yield Trial("Model", _model, remedy if endpoints.is_set_by_variables() else "See Model in the admin.", True)
+    yield Check("Model", _model, remedy if endpoints.is_set_by_variables() else "See Model in the admin.", True)
     remedy = "Check the host, port, name and password in EMAIL_URL."
     has_variables = mail_server.is_set_by_variables()
-    yield Trial("E-mail", _mail, remedy if has_variables else "See Mail in the admin.", not has_variables)
+    yield Check("E-mail", _mail, remedy if has_variables else "See Mail in the admin.", not has_variables)
     if settings.WEBHOOK_URL:
-        yield Trial("Webhook", _webhook, "Check DESK_WEBHOOK_URL. The receiver must answer 2xx.", True)
+        yield Check("Webhook", _webhook, "Check DESK_WEBHOOK_URL. The receiver must answer 2xx.", True)
     if settings.SHOP_WEBHOOK_URL:
-        yield Trial("Shop webhook", _shop, "Check DESK_SHOP_WEBHOOK_URL.")
-    yield Trial("Deliveries", _deliveries, "See “Undelivered” in the admin.", True)
-    yield Trial("Set-up", _set_up, "Open the admin's home page.", True)
+        yield Check("Shop webhook", _shop, "Check DESK_SHOP_WEBHOOK_URL.")
+    yield Check("Deliveries", _deliveries, "See “Undelivered” in the admin.", True)
+    yield Check("Set-up", _set_up, "Open the admin's home page.", True)
 
 
 def _data_folder() -> str:
@@ -122,9 +123,16 @@ def _model() -> str:
         return "None is configured, so the catalogue is quoted."
     if attention.has_unreadable_key():
         raise Fault(attention.UNREADABLE_KEY)
-    found = model_check.probe(endpoint).items()
-    said = " ".join(f"{model} answers{'' if each.had_tools else ', but takes no tools'}." for model, each in found)
-    return _with_warnings(said, [*attention.about_the_model(), *attention.about_spending()])
+    sentences = []
+    warnings = []
+    for trial in model_check.try_models(endpoint, DeskSettings.load()):
+        sentences.append(
+            f"{trial.model} answers." if trial.takes_tools else f"{trial.model} answers, but takes no tools."
+        )
+        warnings += [
+            attention.Notice(warning, reverse("console:model"), attention.MAY_SET_MODEL) for warning in trial.warnings
+        ]
+    return _with_warnings(" ".join(sentences), [*warnings, *attention.about_the_model(), *attention.about_spending()])
 
 
 def _mail() -> str:

@@ -19,10 +19,11 @@ from conversations.customers.redaction import mask_secrets
 from conversations.llm import client
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation, Message, Turn
+from conversations.turns.context import TurnContext, build
+from conversations.turns.delivery import choose_reply
 from conversations.turns.effects import acknowledgement
-from conversations.turns.model_calls import Calls
-from conversations.turns.trace import Prepared, Stopwatch, trace_of
-from conversations.turns.turn import Asked, choose_reply, understand_and_retrieve
+from conversations.turns.model_calls import ModelCalls
+from conversations.turns.trace import trace_of
 from desk.models import DeskSettings
 
 
@@ -45,51 +46,63 @@ class Answer:
 
 
 def ask(questions: Sequence[Question], desk: DeskSettings, endpoint: Endpoint | None) -> list[Answer]:
-    """The model is called for all of them at once."""
-    endpoint = endpoint and replace(endpoint, is_for_customers=False)
-    prepared = [_prepare(question, desk, endpoint) for question in questions]
-    waiting = [(work, Calls(work.writer, desk, endpoint)) for work in prepared if work.writer and endpoint]
-    for _, calls in waiting:
-        calls.advance()
-    if waiting:
-        client.run(_draft_all(waiting))
-    return [_conclude(work) for work in prepared]
+    """Answers each question by itself. The model is called for all of them at once."""
+    return answer([context_for(question, desk, endpoint) for question in questions])
+
+
+def answer(contexts: Sequence[TurnContext]) -> list[Answer]:
+    if any(context.writer for context in contexts):
+        client.run(_draft_all(contexts))
+    return [_answer_of(context) for context in contexts]
 
 
 def usual_tokens(question: Question, desk: DeskSettings, endpoint: Endpoint) -> tuple[int, int]:
     """An estimate of the prompt and reply tokens, made without calling the model."""
-    writer = _prepare(question, desk, endpoint).writer
-    request = next(writer.steps(), None) if writer else None
-    return (USUAL_CALLS * request.tokens, USUAL_CALLS * USUAL_REPLY_TOKENS) if request else (0, 0)
+    writer = context_for(question, desk, endpoint).writer
+    if writer is None:
+        return 0, 0
+    return USUAL_CALLS * writer.request().tokens, USUAL_CALLS * USUAL_REPLY_TOKENS
 
 
-def _prepare(question: Question, desk: DeskSettings, endpoint: Endpoint | None) -> Prepared:
-    earlier = question.history.messages
+def context_for(question: Question, desk: DeskSettings, endpoint: Endpoint | None) -> TurnContext:
+    if endpoint:
+        endpoint = replace(endpoint, is_for_customers=False)
     # No customer has this owner, so there are no notes and no earlier conversations.
-    conversation = Conversation(owner="dry run", misses=int(bool(earlier) and earlier[-1].outcome == Outcome.UNKNOWN))
-    burst = [Asked(earlier[-1].seq + 1 if earlier else 1, mask_secrets(question.text), question.viewing)]
+    conversation = Conversation(owner="dry run")
+    message = Message(seq=1, text=mask_secrets(question.text), viewing=question.viewing)
+    if question.history.messages:
+        last = question.history.messages[-1]
+        message.seq = last.seq + 1
+        conversation.misses = 1 if last.outcome == Outcome.UNKNOWN else 0
     memory = question.history.last(desk.memory_budget)
-    return understand_and_retrieve(Turn(conversation=conversation), burst, memory, desk, Stopwatch(), endpoint)
+    return build(Turn(conversation=conversation), [message], memory, desk, endpoint)
 
 
-async def _draft_all(waiting: list[tuple[Prepared, Calls]]) -> None:
-    async def draft(work: Prepared, calls: Calls) -> None:
-        with work.stopwatch.step("draft"):
-            await calls.run()
-
-    await asyncio.gather(*(draft(*each) for each in waiting))
+async def _draft_all(contexts: Sequence[TurnContext]) -> None:
+    await asyncio.gather(*map(_draft, contexts))
 
 
-def _conclude(work: Prepared) -> Answer:
-    with speaking(work.turn.conversation, work.desk):
-        plan, reply = choose_reply(work)
-        trace = trace_of(work, work.writer, reply, was_outdated=False)
-        trace |= {"left_out": _left_out(plan, reply), "is_a_guess": any(quote.is_weak for quote in reply.quotes)}
+async def _draft(context: TurnContext) -> None:
+    if context.writer and context.endpoint:
+        with context.stopwatch.timing("draft"):
+            await ModelCalls(context.writer, context.desk, context.endpoint).run()
+
+
+def _answer_of(context: TurnContext) -> Answer:
+    with speaking(context.turn.conversation, context.desk):
+        plan, reply = choose_reply(context)
+        trace = trace_of(context, reply)
+        trace["left_out"] = _left_out(plan, reply)
+        trace["is_a_guess"] = any(quote.is_weak for quote in reply.quotes)
         reply = acknowledgement(plan, reply) or reply
-        return Answer(plan.question, columns_of(reply, cards_for(reply.sources, reply.quotes)), trace)
+        cards = cards_for(reply.sources, reply.quotes)
+        return Answer(plan.question, columns_of(reply, cards), trace)
 
 
 def _left_out(plan: Plan, reply: Reply) -> str:
+    """Says what a real chat would have done besides answering."""
     if plan.order_intent:
         return "A real chat would now begin a task, such as asking for the order number. A test begins none."
-    return "A real chat would now call a person. A test alerts nobody." if reply.outcome is Outcome.HANDOFF else ""
+    if reply.outcome is Outcome.HANDOFF:
+        return "A real chat would now call a person. A test alerts nobody."
+    return ""

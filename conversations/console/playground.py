@@ -22,7 +22,7 @@ def turns_of(user: User) -> list[PlaygroundTurn]:
 
 
 def history_of(turns: Sequence[PlaygroundTurn]) -> Memory:
-    return Memory(tuple(message.remembered() for turn in turns for message in (turn.asked, turn.message)))
+    return Memory(tuple(message.for_the_buffer() for turn in turns for message in (turn.asked, turn.message)))
 
 
 def budget_for(turns: Sequence[PlaygroundTurn], desk: DeskSettings) -> int:

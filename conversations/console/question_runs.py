@@ -13,8 +13,8 @@ from django.utils import timezone
 from conversations.assistant.drafting.writer import MAX_CALLS, USUAL_CALLS
 from conversations.assistant.reply import Author
 from conversations.console import dry_run
-from conversations.llm import status
 from conversations.llm.endpoint import Endpoint, current_endpoint
+from conversations.llm.failures import cause_in
 from conversations.models import QuestionResult, QuestionRun, Scenario
 from desk.claims import claim
 from desk.models import DeskSettings
@@ -88,7 +88,7 @@ def _answer_a_batch(run: QuestionRun) -> None:
     errors = [answer.trace["model_error"] for answer in answers if "calls" in answer.trace]
     # One question may fail by itself, and must not hold up the rest for good.
     if len(errors) > 1 and all(errors):
-        return stop(run, f"The model failed. {status.cause_of(errors[0])}")
+        return stop(run, f"The model failed. {cause_in(errors[0])}")
     for result, answer in zip(batch, answers, strict=True):
         before = QuestionResult.objects.filter(run__lt=run, question=result.question, trace__model_error="")
         store(result, answer, before.order_by("answered_at").last())

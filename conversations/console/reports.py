@@ -69,8 +69,8 @@ def _day(day: date, desk: DeskSettings, turns: QuerySet[Turn]) -> dict[str, Any]
 
 
 def _a_turn(turns: Any, desk: DeskSettings) -> dict[str, Any] | None:
-    """The means of the turns that called the model, and how many of their drafts were sent."""
-    found = turns.filter(model_calls__gt=0).aggregate(
+    """The means of the answered turns that called the model, and how many of their drafts were sent."""
+    found = turns.filter(model_calls__gt=0, milliseconds__isnull=False).aggregate(
         calls=Avg("model_calls"),
         prompt=Avg("prompt_tokens"),
         reply=Avg("reply_tokens"),

@@ -12,7 +12,6 @@ from conversations.assistant.memory.note_extraction import CONTACT, INTEREST, LA
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.references.past_conversations import PastMention
 from conversations.models import Conversation, CustomerNote, Message
-from desk.db import sql
 from desk.models import DeskSettings
 
 NOTES_IN_A_PROMPT, CHARACTERS_IN_A_PROMPT = 4, 320
@@ -24,14 +23,12 @@ _ASKS_FOR_IDEAS = re.compile(
     r"\b(?:recommend\w*|suggest\w*|anything (?:new|good|for me)|(?:might|would) i (?:like|enjoy))\b", re.I
 )
 _MENTIONS_CONTACT = re.compile(r"\b(?:contact|reach|call|e-?mail|touch|know)\b", re.I)
-_NOT_OF_THIS_VISIT = """WHERE owner = %s AND (expires_at IS NULL OR expires_at > %s)
-    AND (confirmed_at < %s OR NOT EXISTS (
-        SELECT 1 FROM conversations_message WHERE conversations_message.id = source_id AND conversation_id = %s))"""
 
 
 def relevant_notes(conversation: Conversation, question: str, catalogue: Catalogue) -> list[CustomerNote]:
     now = timezone.now()
-    notes = sql.instances(CustomerNote, _NOT_OF_THIS_VISIT, conversation.owner, now, now - ONE_VISIT, conversation.pk)
+    unexpired = CustomerNote.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now), owner=conversation.owner)
+    notes = list(unexpired.exclude(confirmed_at__gte=now - ONE_VISIT, source__conversation=conversation.pk))
 
     def matters(note: CustomerNote) -> bool:
         if note.category in (NAME, LANGUAGE) or note.is_pinned:

@@ -10,12 +10,12 @@ from django.db import transaction
 
 from catalog.importing.schema import Options
 from catalog.importing.tables import table_of_records
-from conversations.chat import transcript
+from conversations.chat import owners, transcript
 from conversations.models import Conversation, LabRun, Order, Scenario, ScenarioTurn
 from conversations.orders.importing.parser import read_orders
 from conversations.orders.samples import remove_sample_orders
-from conversations.turns import turn as turns
-from conversations.turns.trace import Stopwatch
+from conversations.turns.context import load
+from conversations.turns.delivery import deliver
 from desk.models import DeskSettings
 
 
@@ -53,8 +53,8 @@ def _load_orders() -> None:
 
 def _play(messages: list[str]) -> None:
     """The replies and traces are real ones, made with no model."""
-    conversation = Conversation.objects.create(owner=transcript.owner_of(transcript.new_secret()), is_sample=True)
+    conversation = Conversation.objects.create(owner=owners.owner_of(owners.new_secret()), is_sample=True)
     for number, text in enumerate(messages):
         message, _ = transcript.accept(conversation, str(number), text)
-        if message.turn_id and (work := turns.prepare(message.turn_id, Stopwatch(), endpoint=None)):
-            turns.conclude(work)
+        if message.turn_id and (context := load(message.turn_id, endpoint=None)):
+            deliver(context)

@@ -1,4 +1,4 @@
-"""Drafts a reply for staff, from the same evidence and through the same check as the assistant's. It stores nothing."""
+"""Drafts a reply for staff, from the same evidence and through the same check as the assistant's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,9 +20,9 @@ from conversations.exceptions import Refused
 from conversations.llm import client
 from conversations.llm.endpoint import Endpoint, current_endpoint
 from conversations.models import Conversation, Message, Turn
-from conversations.turns.model_calls import Calls
-from conversations.turns.trace import Prepared, Stopwatch
-from conversations.turns.turn import Asked, understand_and_retrieve, voice_of
+from conversations.turns.context import TurnContext, build, voice_of
+from conversations.turns.model_calls import ModelCalls
+from conversations.turns.statistics import usage_of
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -37,20 +37,20 @@ class Suggestion:
 
 def suggest_reply(conversation: Conversation) -> Suggestion:
     desk, endpoint = DeskSettings.load(), current_endpoint()
-    questions = (_prepare(conversation, burst, desk) for burst in _latest_messages(conversation))
-    work = next((each for each in questions if _needs_an_answer(each.plan)), None)
-    if work is None:
+    questions = (_context_for(conversation, burst, desk) for burst in _latest_messages(conversation))
+    context = next((each for each in questions if _needs_an_answer(each.plan)), None)
+    if context is None:
         raise Refused("The customer has asked nothing to draft a reply to.", 409)
     catalogue = search_engine().open(desk.wall_clock())
     with speaking(conversation, desk):
-        plan = _only_answers(work, catalogue)
-    writer = _draft(work, plan, catalogue, endpoint) if endpoint else None
+        plan = _only_answers(context, catalogue)
+    writer = _draft(context, plan, catalogue, endpoint) if endpoint else None
     with speaking(conversation, desk):
-        reply = reply_of(writer)[1] if writer else quoted_reply(plan, work.today)
+        reply = reply_of(writer)[1] if writer else quoted_reply(plan, context.today)
         text = reply.text.replace(translation.gettext(OFFER), "").strip()
     is_quoted = reply.author is Author.QUOTER
     why = _why_no_draft(writer) if writer and is_quoted else ""
-    asked = f"#{work.covers}, “{Truncator(work.plan.question).chars(60)}”"
+    asked = f"#{context.last_seq}, “{Truncator(context.plan.question).chars(60)}”"
     if not text:
         raise Refused(f"{why}The catalogue has nothing to quote for {asked}.", 409)
     origin = "Quoted from the catalogue" if is_quoted else "Drafted by the model and checked against the catalogue"
@@ -67,10 +67,9 @@ def _latest_messages(conversation: Conversation) -> Iterator[list[Message]]:
     yield from ([message] for message in earlier.order_by("-seq")[:MESSAGES_SEARCHED])
 
 
-def _prepare(conversation: Conversation, burst: list[Message], desk: DeskSettings) -> Prepared:
+def _context_for(conversation: Conversation, burst: list[Message], desk: DeskSettings) -> TurnContext:
     memory = transcript.recall(conversation, burst[0].seq, desk.memory_budget)
-    asked = [Asked(each.seq, each.text, each.viewing, each.file_count) for each in burst]
-    return understand_and_retrieve(Turn(conversation=conversation), asked, memory, desk, Stopwatch(), endpoint=None)
+    return build(Turn(conversation=conversation), burst, memory, desk, endpoint=None)
 
 
 def _needs_an_answer(plan: Plan) -> bool:
@@ -78,19 +77,24 @@ def _needs_an_answer(plan: Plan) -> bool:
     return not all(isinstance(part, Chat) or part == Handoff() for part in plan.parts)
 
 
-def _only_answers(work: Prepared, catalogue: Catalogue) -> Plan:
+def _only_answers(context: TurnContext, catalogue: Catalogue) -> Plan:
     """Nobody is called and no task begins, so a request about an order gets the policy."""
-    plan = understand(work.plan.question, work.in_view, catalogue, work.today) if work.plan.order_intent else work.plan
+    plan = (
+        understand(context.plan.question, context.memory_with_page, catalogue, context.today)
+        if context.plan.order_intent
+        else context.plan
+    )
     answers = (part for part in plan.parts if isinstance(part, Items | Quote | Categories | Clarify))
-    return replace(work.plan, parts=tuple(answers), noticed=())
+    return replace(context.plan, parts=tuple(answers), noticed=())
 
 
-def _draft(work: Prepared, plan: Plan, catalogue: Catalogue, endpoint: Endpoint) -> Writer:
+def _draft(context: TurnContext, plan: Plan, catalogue: Catalogue, endpoint: Endpoint) -> Writer:
     with translation.override(ENGLISH):
-        situation = Situation(files=work.files, is_for_staff=True)
-        writer = Writer(plan, work.in_view, catalogue, voice_of(work.desk), work.today, situation)
-    (calls := Calls(writer, work.desk, endpoint)).advance()
-    client.run(calls.run())
+        situation = Situation(files=context.file_count, is_for_staff=True)
+        writer = Writer(plan, context.memory_with_page, catalogue, voice_of(context.desk), context.today, situation)
+    client.run(ModelCalls(writer, context.desk, endpoint).run())
+    with transcript.editing(context.turn.conversation_id) as conversation:  # So that the reports count its cost.
+        conversation.turns.create(state=Turn.State.SUGGESTION, **usage_of(context.turn, writer))
     return writer
 
 

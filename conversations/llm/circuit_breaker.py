@@ -3,20 +3,26 @@
 import time
 from collections.abc import Callable
 
+from conversations import metrics
+from conversations.llm.endpoint import Endpoint
+
 FAILURES = 3
-REST_SECONDS, LONGEST_REST = 15, 300
+REST_SECONDS = 15
+LONGEST_REST_SECONDS = 300
 
 
 class Breaker:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._failures, self._rests_until = clock, 0, 0.0
+        self._clock = clock
+        self._failures = 0
+        self._rests_until = 0.0
 
     @property
     def is_open(self) -> bool:
         return self._failures >= FAILURES
 
     def allows(self, call_seconds: float) -> bool:
-        """Whether to call the model. After the pause, one call is let through to test it."""
+        """Whether to call the model. After the rest, one call is let through to test it."""
         if not self.is_open:
             return True
         if self._clock() < self._rests_until:
@@ -24,8 +30,27 @@ class Breaker:
         self._rests_until = self._clock() + call_seconds
         return True
 
-    def record(self, has_failed: bool, asked_to_rest: float = 0) -> None:
-        """A server that asks for a rest gets it at once."""
-        is_asked = has_failed and asked_to_rest > 0
-        self._failures = max(self._failures + 1, FAILURES * is_asked) if has_failed else 0
-        self._rests_until = self._clock() + (min(asked_to_rest, LONGEST_REST) if is_asked else REST_SECONDS)
+    def record(self, has_failed: bool, retry_after: float = 0) -> None:
+        """Notes how a call ended. A server that asks to be left alone for `retry_after` seconds is, at once."""
+        if not has_failed:
+            self._failures = 0
+        elif retry_after > 0:
+            self._failures = FAILURES
+            self._rests_until = self._clock() + min(retry_after, LONGEST_REST_SECONDS)
+        else:
+            self._failures += 1
+            self._rests_until = self._clock() + REST_SECONDS
+
+
+_breakers: dict[tuple[Endpoint, str], Breaker] = {}
+metrics.BREAKER.set_function(lambda: any(breaker.is_open for breaker in list(_breakers.values())))
+
+
+def breaker_of(endpoint: Endpoint, model: str) -> Breaker:
+    """The breaker of a model that answers customers. The owner's tests get a new one each time."""
+    if not endpoint.is_for_customers:
+        return Breaker()
+    for key in list(_breakers):
+        if key[0] != endpoint:  # The settings have changed.
+            _breakers.pop(key, None)
+    return _breakers.setdefault((endpoint, model), Breaker())

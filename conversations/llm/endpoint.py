@@ -37,15 +37,25 @@ class Endpoint:
     model: str
     check_model: str
     reasoning_effort: str = ""
-    is_for_customers: bool = field(default=True, compare=False)  # If not, its calls pass the circuit breaker by.
+    is_for_customers: bool = field(default=True, compare=False)  # If not, its calls skip the circuit breaker.
 
     @property
     def host(self) -> str:
         return urlsplit(self.address).hostname or ""
 
+    @property
+    def is_openai(self) -> bool:
+        """True for its regional hosts too, such as eu.api.openai.com."""
+        return f".{self.host}".endswith(".api.openai.com")
+
+    @property
+    def models(self) -> list[str]:
+        """The model that writes, and the one for second opinions if it is another."""
+        return list(dict.fromkeys([self.model, self.check_model]))
+
     @cached_property
     def id(self) -> str:
-        """Differs as soon as any setting does, and gives the key away to nobody."""
+        """A hash of the settings, under which the model's last call is recorded."""
         return derived(f"endpoint {[self.address, self.key, self.model, self.check_model]}")[:16]
 
 
@@ -54,17 +64,28 @@ def is_set_by_variables() -> bool:
 
 
 def current_endpoint() -> Endpoint | None:
-    """Read for each turn, so a change in the admin holds from the next one, in every process."""
+    """None if no model is set. Each turn reads it, so a change in the admin holds at once, in every process."""
     if not is_set_by_variables():
         return endpoint_of(ModelSettings.load())
-    address, effort = settings.MODEL_BASE_URL or OPENAI, settings.MODEL_REASONING_EFFORT
-    return Endpoint(address, settings.MODEL_API_KEY, settings.MODEL_NAME, settings.CHECK_MODEL_NAME, effort)
+    return Endpoint(
+        address=settings.MODEL_BASE_URL or OPENAI,
+        key=settings.MODEL_API_KEY,
+        model=settings.MODEL_NAME,
+        check_model=settings.CHECK_MODEL_NAME,
+        reasoning_effort=settings.MODEL_REASONING_EFFORT,
+    )
 
 
 def endpoint_of(chosen: ModelSettings) -> Endpoint | None:
     if not chosen.address:
         return None
     model = settings.NAMED_MODEL or chosen.model
-    check_model = settings.CHECK_MODEL_NAME or chosen.check_model or model
-    effort = settings.MODEL_REASONING_EFFORT or "none" * (model == settings.DEFAULT_MODEL)
-    return Endpoint(chosen.address, (chosen.key and decrypt(chosen.key)) or "", model, check_model, effort)
+    usual_effort = "none" if model == settings.DEFAULT_MODEL else ""
+    key = decrypt(chosen.key) if chosen.key else None
+    return Endpoint(
+        address=chosen.address,
+        key=key or "",
+        model=model,
+        check_model=settings.CHECK_MODEL_NAME or chosen.check_model or model,
+        reasoning_effort=settings.MODEL_REASONING_EFFORT or usual_effort,
+    )

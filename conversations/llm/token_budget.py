@@ -24,7 +24,7 @@ def is_in_force(desk: DeskSettings) -> bool:
 
 
 def reserve(desk: DeskSettings, visitor: str, tokens: int) -> str:
-    """Returns why the call may not be made, or "". Staff have no `visitor`, and so no share."""
+    """Takes the tokens from the budget, or returns why it cannot. Staff have no `visitor`, and so no share."""
     if not is_in_force(desk):
         return ""
     with transaction.atomic():
@@ -39,6 +39,7 @@ def reserve(desk: DeskSettings, visitor: str, tokens: int) -> str:
 
 
 def settle(desk: DeskSettings, visitor: str, difference: int) -> None:
+    """Corrects a reservation, once the call's real cost is known."""
     if not (is_in_force(desk) and difference):
         return
     with transaction.atomic():
@@ -80,5 +81,5 @@ def _today(desk: DeskSettings) -> QuerySet[TokenUse]:
 
 
 def _key_of(desk: DeskSettings, visitor: str) -> dict[str, object]:
-    """It holds no IP address."""
+    """Identifies the visitor's row for today, by a hash that gives no IP address away."""
     return {"day": desk.today(), "visitor": derived(f"visitor {desk.today()} {visitor}")}

@@ -1,6 +1,6 @@
 from conversations.models.analytics import LabRun, Scenario, ScenarioTurn, TokenUse, VisitorTokenUse
 from conversations.models.attachments import Attachment
-from conversations.models.chat import Conversation, Message, SystemPrompt, Turn
+from conversations.models.chat import Conversation, Message, Turn
 from conversations.models.dry_runs import PlaygroundTurn, QuestionResult, QuestionRun
 from conversations.models.inbox import Presence, PrivateNote, SavedReply, Tag
 from conversations.models.learning import Miss, MissGroup
@@ -29,7 +29,6 @@ __all__ = [
     "SavedReply",
     "Scenario",
     "ScenarioTurn",
-    "SystemPrompt",
     "Tag",
     "Task",
     "TokenUse",

@@ -115,12 +115,12 @@ class Turn(models.Model):
         PENDING = "pending"
         DONE = "done"
         DROPPED = "dropped", "Dropped, because a person took over"
+        SUGGESTION = "suggestion", "A reply suggested to staff"  # It has no messages, and is kept for its cost.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
-    compressed_trace = CompressedJSONField(null=True)
-    plain_trace = models.JSONField(default=dict, encoder=DjangoJSONEncoder, db_column="trace")  # Of earlier releases.
-    prompt = CompressedJSONField(null=True)  # The bulk of a trace, so it is kept for less long.
+    trace = CompressedJSONField(null=True)  # See `conversations.turns.trace`.
+    prompt_expires_at = models.DateTimeField(null=True)  # When the prompt is taken out of the trace.
     created_at = models.DateTimeField(auto_now_add=True)
     worker = models.CharField(max_length=32, blank=True)
     deferred_at = models.DateTimeField(null=True)  # Set while it waits because the desk is busy.
@@ -132,8 +132,6 @@ class Turn(models.Model):
     subject = models.PositiveBigIntegerField(null=True)  # The one item that the reply was about.
     model_calls = models.PositiveSmallIntegerField(default=0)
     draft_was_sent = models.BooleanField(null=True)  # Null if the model wrote no draft.
-
-    reply: "Message | None" = None  # Set on the instance that delivered it.
 
     class Meta:
         indexes = [
@@ -150,7 +148,9 @@ class Turn(models.Model):
                 ],
                 name="turn_report",
             ),
-            models.Index(fields=["created_at"], condition=models.Q(prompt__isnull=False), name="with_a_prompt"),
+            models.Index(
+                fields=["prompt_expires_at"], condition=models.Q(prompt_expires_at__isnull=False), name="with_a_prompt"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -160,23 +160,6 @@ class Turn(models.Model):
 
     def __str__(self) -> str:
         return f"turn {self.pk}"
-
-    @property
-    def trace(self) -> dict[str, Any]:
-        return self.compressed_trace or self.plain_trace
-
-
-class SystemPrompt(models.Model):
-    """Each wording that a model has been sent. It is the same for many turns, so their prompts give only its digest."""
-
-    digest = models.CharField(max_length=16, primary_key=True)
-    text = models.TextField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"system prompt {self.digest}"
 
 
 class Message(models.Model):
@@ -240,7 +223,7 @@ class Message(models.Model):
         labels = {card["say"]: card["label"] for card in self.suggestions or self.sources if "label" in card}
         return [(choice, labels.get(choice, choice)) for choice in self.choices]
 
-    def remembered(self) -> buffer.BufferMessage:
+    def for_the_buffer(self) -> buffer.BufferMessage:
         return buffer.BufferMessage(
             self.seq,
             self.role,

@@ -33,11 +33,7 @@ class Brief:
 
 
 def brief_of(conversation: Conversation) -> Brief:
-    recent = list(
-        conversation.messages.select_related("turn")
-        .defer("turn__plain_trace", "turn__compressed_trace", "turn__prompt")
-        .order_by("-seq")[:MESSAGES_READ]
-    )
+    recent = list(conversation.messages.select_related("turn").defer("turn__trace").order_by("-seq")[:MESSAGES_READ])
     replies = [message for message in recent if message.role == Message.Role.ASSISTANT]
     asked = [message for message in recent if message.role == Message.Role.CUSTOMER]
     small_talk = {reply.turn_id for reply in replies if reply.outcome == Outcome.CHAT}

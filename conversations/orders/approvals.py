@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
+from catalog.models import Shop
 from conversations.chat.language import speaking
 from conversations.chat.transcript import editing
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
 from conversations.models import Order, Payout, Task
 from conversations.notifications import alerts
-from conversations.orders import ledger, lookups, proposals, task_state
+from conversations.orders import ledger, proposals, refreshing, shop_orders, task_state
 from conversations.orders.rules import Decision, Verdict, decide
 from conversations.orders.samples import rules_for
 from conversations.orders.task_state import Step, TaskReply
@@ -51,18 +51,20 @@ def confirm(task: Task) -> TaskReply:
     )
 
 
+def _refresh_order(task: Task) -> None:
+    shop = Shop.with_orders()
+    if shop is None:
+        return
+    emails = Order.objects.filter(key=task.offer["order"]).exclude(email="").values_list("email", flat=True)
+    if not shop_orders.refresh(shop, task.order_number, list(emails), refreshing.SECONDS):
+        raise Refused("The shop did not answer, so the order could not be checked. Try again shortly.", 503)
+
+
 def approve(task_id: int, user: User) -> None:
-    try:
-        lookups.run(partial(_approve, task_id, user))
-    except lookups.Unavailable:
-        raise Refused("The shop did not answer, so the order could not be checked. Try again shortly.", 503) from None
-
-
-def _approve(task_id: int, user: User) -> None:
+    if undecided := Task.objects.filter(pk=task_id, step=Step.APPROVAL).first():
+        _refresh_order(undecided)  # Before the transaction, which must not wait for the shop.
     with editing_task(task_id) as task:
         _require_undecided(task)
-        known = Order.objects.filter(key=task.offer["order"]).exclude(email="")
-        lookups.require(task.order_number, list(known.values_list("email", flat=True)))
         order, decision = _evaluate(task)
         is_allowed = decision.verdict is not Verdict.DECLINED
         audit.record(

@@ -1,4 +1,8 @@
-"""Moves an order task on with each message or button press of the customer. Call these in `editing` and `speaking`."""
+"""Moves an order task on with each message or button press of the customer.
+
+Call `refresh_for_message` or `refresh_for_button` outside a transaction, then `respond` or `press` inside `editing`
+and `speaking`.
+"""
 
 import re
 
@@ -15,7 +19,7 @@ from conversations.chat.transcript import editing
 from conversations.customers import verification
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Order, Task
-from conversations.orders import approvals, ledger, lookups, proposals, shop_orders, task_state
+from conversations.orders import approvals, ledger, proposals, refreshing, shop_orders, task_state
 from conversations.orders.line_matching import lines_after, lines_meant
 from conversations.orders.task_state import Step, TaskReply
 from conversations.validators import checked_address, checked_number
@@ -25,30 +29,70 @@ from desk.audit import ASSISTANT, CUSTOMER
 MESSAGES_READ = 6
 Goal = Task.Goal
 _ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
+_NEED_NO_ORDER = (order_intents.WITHDRAW, order_intents.STOP, order_intents.OWN_NOTES)
+_ORDER_CHOICES = ("confirm", "only", "order")
+_OUT_OF_DATE = gettext_lazy("That button is out of date. Ask again if you still need it.")
 
 
-def respond(conversation: Conversation, intent: OrderIntent, text: str, seq: int) -> TaskReply:
+def refresh_for_message(conversation: Conversation, intent: OrderIntent, text: str) -> frozenset[str]:
+    """Reads from the shop the order that `respond` will need, if it will need one."""
+    if intent.goal in Goal.values:
+        if intent.goal == Goal.DOCUMENT:
+            return refreshing.NOTHING
+        return refreshing.refresh(conversation, intent.order[:60] or _number_carried_over(conversation, text))
+    task = task_state.under_way(conversation)
+    if task is None or task.goal == Goal.DOCUMENT or intent.goal in _NEED_NO_ORDER or _only_repeats(task, intent):
+        return refreshing.NOTHING
+    if not _needs_new_code(task, intent) and _awaits_a_code(task):  # A wrong code is no reason to ask the shop.
+        return refreshing.NOTHING
+    return refreshing.refresh(conversation, intent.order[:60] or task.order_number)
+
+
+def respond(
+    conversation: Conversation, intent: OrderIntent, text: str, seq: int, refreshed: frozenset[str]
+) -> TaskReply:
     if intent.goal == order_intents.WITHDRAW:
         return _withdraw(conversation)
     task = task_state.under_way(conversation)
     if intent.goal in Goal.values:
-        latest = conversation.tasks.exclude(order_number="").order_by("id").last()
+        number = "" if intent.goal == Goal.DOCUMENT else _number_carried_over(conversation, text)
         task = task_state.begin(conversation, intent.goal, seq, CUSTOMER)
-        # "Then cancel it" goes on about the same order.
-        if latest and intent.goal != Goal.DOCUMENT and not _ANOTHER.search(text) and _may_carry_over(latest):
-            task.order_number = latest.order_number
+        task.order_number = number
     if task is None:
         return TaskReply(_("That request is no longer open. Ask again if you still need it."))
     if intent.goal == order_intents.STOP:
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
         return _send_the_summary(task, text, intent.goal == order_intents.RESEND)
-    revises = intent.goal == order_intents.REVISE
-    if task.step == Step.CONFIRMATION and not (intent.order or revises):
+    if _only_repeats(task, intent):
         return proposals.repeat(task)
-    is_another_order = bool(intent.order) and code_of(intent.order) != code_of(task.order_number)
+    needs_new_code = _needs_new_code(task, intent)
     task.order_number = intent.order[:60] or task.order_number
-    return _advance(task, text, is_another_order or intent.goal == order_intents.RESEND, revises=revises)
+    return _advance(task, text, refreshed, needs_new_code, revises=intent.goal == order_intents.REVISE)
+
+
+def _only_repeats(task: Task, intent: OrderIntent) -> bool:
+    """Whether the message leaves an open proposal as it is, so that the proposal is shown again."""
+    return task.step == Step.CONFIRMATION and not intent.order and intent.goal != order_intents.REVISE
+
+
+def _needs_new_code(task: Task, intent: OrderIntent) -> bool:
+    is_another_order = bool(intent.order) and code_of(intent.order) != code_of(task.order_number)
+    return is_another_order or intent.goal == order_intents.RESEND
+
+
+def _awaits_a_code(task: Task) -> bool:
+    if task.step != Step.PROOF:
+        return False
+    return not verification.own_orders(task.conversation).filter(key=code_of(task.order_number)).exists()
+
+
+def _number_carried_over(conversation: Conversation, text: str) -> str:
+    """The last task's order, which a new request such as "then cancel it" goes on about. Empty if there is none."""
+    latest = conversation.tasks.exclude(order_number="").order_by("id").last()
+    if latest and not _ANOTHER.search(text) and _may_carry_over(latest):
+        return latest.order_number
+    return ""
 
 
 def _may_carry_over(task: Task) -> bool:
@@ -65,30 +109,51 @@ def note_a_download(conversation: Conversation) -> None:
                 task_state.move(task, Step.DONE, CUSTOMER, "Downloaded it.")
 
 
-def press(conversation: Conversation, fields: dict[str, str]) -> None:
-    task = conversation.tasks.filter(pk=checked_number(fields.get("task"), "task", "the id on a button")).first()
+def refresh_for_button(conversation: Conversation, fields: dict[str, str]) -> frozenset[str]:
+    """Reads from the shop the order that `press` will need, if it will need one."""
+    task = _task_of_button(conversation, fields)
+    if task is None or task.step not in Task.WITH_THE_CUSTOMER or task.goal == Goal.DOCUMENT:
+        return refreshing.NOTHING
+    if fields.get("choice") not in _ORDER_CHOICES or _awaits_a_code(task):
+        return refreshing.NOTHING
+    return refreshing.refresh(conversation, _number_of_button(task, fields))
+
+
+def press(conversation: Conversation, fields: dict[str, str], refreshed: frozenset[str]) -> None:
+    task = _task_of_button(conversation, fields)
     choice = fields.get("choice")
-    if task and choice == "confirm" and task.confirmed_on and fields.get("offer") == task.offer["id"]:
+    if task is None:
+        raise Refused(_OUT_OF_DATE, 409)
+    is_this_offer = fields.get("offer") == task.offer.get("id")
+    if choice == "confirm" and task.confirmed_on and is_this_offer:
         return  # A second click.
-    is_stale = (
-        choice == "confirm" and task and (task.step != Step.CONFIRMATION or fields.get("offer") != task.offer["id"])
-    )
-    if task is None or task.step not in Task.WITH_THE_CUSTOMER or is_stale:
-        raise Refused(gettext_lazy("That button is out of date. Ask again if you still need it."), 409)
+    is_open_offer = task.step == Step.CONFIRMATION and is_this_offer
+    if task.step not in Task.WITH_THE_CUSTOMER or (choice == "confirm" and not is_open_offer):
+        raise Refused(_OUT_OF_DATE, 409)
+
     if choice == "stop":
-        said = _stop(task)
-    elif choice not in ("confirm", "only", "order") or task.goal == Goal.DOCUMENT:
+        reply = _stop(task)
+    elif choice not in _ORDER_CHOICES or task.goal == Goal.DOCUMENT:
         raise Refused("Send the fields of the button as they are.")
-    elif choice == "confirm" and not _is_looked_up(task):
-        said = _call_a_person(task)
+    elif choice == "confirm" and not refreshing.is_current(conversation, task.order_number, refreshed):
+        reply = _call_a_person(task)
     elif choice == "confirm" and verification.own_orders(conversation).filter(key=task.offer["order"]).exists():
-        said = approvals.confirm(task)
+        reply = approvals.confirm(task)
     else:
-        task.order_number = (
-            fields.get("order", task.order_number)[:60] if task.step == Step.ORDER else task.order_number
-        )
-        said = _advance(task, "", needs_new_code=False, only=fields.get("sku", ""))
-    task_state.tell(conversation, said)
+        task.order_number = _number_of_button(task, fields)
+        reply = _advance(task, "", refreshed, needs_new_code=False, only=fields.get("sku", ""))
+    task_state.tell(conversation, reply)
+
+
+def _task_of_button(conversation: Conversation, fields: dict[str, str]) -> Task | None:
+    return conversation.tasks.filter(pk=checked_number(fields.get("task"), "task", "the id on a button")).first()
+
+
+def _number_of_button(task: Task, fields: dict[str, str]) -> str:
+    """A button can choose the order only while the task asks for one."""
+    if task.step == Step.ORDER:
+        return fields.get("order", task.order_number)[:60]
+    return task.order_number
 
 
 def _stop(task: Task) -> TaskReply:
@@ -103,14 +168,17 @@ def _withdraw(conversation: Conversation) -> TaskReply:
     return TaskReply(_("That has gone to the shop already, so I can't take it back."), (proposals.person_button(),))
 
 
-def _advance(task: Task, text: str, needs_new_code: bool, only: str = "", revises: bool = False) -> TaskReply:
-    own = verification.own_orders(task.conversation)
-    # A wrong code is no reason to ask the shop again.
-    awaits_a_code = task.step == Step.PROOF and not needs_new_code and not own.filter(key=code_of(task.order_number))
-    if not (awaits_a_code or _is_looked_up(task)):
+def _advance(
+    task: Task, text: str, refreshed: frozenset[str], needs_new_code: bool, only: str = "", revises: bool = False
+) -> TaskReply:
+    """Takes the task as far as it can go: to the question which order, to the proof, or to the status or a proposal."""
+    conversation = task.conversation
+    own = verification.own_orders(conversation)
+    needs_the_order = needs_new_code or not _awaits_a_code(task)
+    if needs_the_order and not refreshing.is_current(conversation, task.order_number, refreshed):
         return _call_a_person(task)
     recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[: shop_orders.RECENT])
-    if len(recent) == 1 and not _is_looked_up(task, recent[0].number):
+    if len(recent) == 1 and not refreshing.is_current(conversation, recent[0].number, refreshed):
         return _call_a_person(task)
     if not task.order_number and len(recent) != 1:
         task_state.move(task, Step.ORDER, ASSISTANT)
@@ -148,14 +216,6 @@ def _lines_wanted(task: Task, order: Order, text: str, only: str, revises: bool)
         return lines_meant(_request(task, text), names, left)
     offered = {sku: min(count, left.get(sku, 0)) for sku, count in task.offer["lines"].items()}
     return lines_after(keywords.in_english(text), names, left, offered) if revises else offered
-
-
-def _is_looked_up(task: Task, number: str = "") -> bool:
-    try:
-        lookups.require(number or task.order_number, verification.proven_addresses(task.conversation))
-    except lookups.Unavailable:
-        return False
-    return True
 
 
 def _call_a_person(task: Task) -> TaskReply:

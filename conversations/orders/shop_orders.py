@@ -26,6 +26,11 @@ KEPT_FOR = timedelta(days=1)
 logger = logging.getLogger(__name__)
 
 
+def desk_has_orders() -> bool:
+    """Whether the desk can know of any order, imported or in a connected shop."""
+    return Order.objects.exists() or Shop.with_orders() is not None
+
+
 def refresh(shop: Shop, number: str, emails: list[str], seconds: float) -> bool:
     """Stores the order of that number, or else the latest orders of the addresses. False if the shop failed."""
     remove_sample_orders()

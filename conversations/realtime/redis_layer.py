@@ -28,7 +28,7 @@ class RedisLayer(RedisPubSubLoopLayer):
 
     def __init__(self) -> None:
         # The prefix keeps desks that share a Redis apart.
-        super().__init__(prefix=f"factdesk:{derived('relay')[:16]}:", channel_layer=RedisPubSubChannelLayer())
+        super().__init__(prefix=f"factdesk:{derived('channel layer')[:16]}:", channel_layer=RedisPubSubChannelLayer())
         timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
         self._connection = _Connection({"address": settings.REDIS_URL, "socket_keepalive": True, **timeouts}, self)
         self._shards = [self._connection]

@@ -15,7 +15,6 @@ from catalog.sources.feeds.schedule import sync_due_feeds
 from catalog.sources.shops.updates import update_shops
 from conversations.attachments import store
 from conversations.chat import handoff, summary_docx
-from conversations.chat.stored_traces import delete_old_prompts
 from conversations.console import question_runs
 from conversations.console.learning.grouping import group_new_misses
 from conversations.customers import erased_words, erasure, notes, verification
@@ -24,8 +23,8 @@ from conversations.models import Miss, Outgoing
 from conversations.notifications import budget_alerts, mail, outbox, shop_alerts, webhooks
 from conversations.orders import payouts, shop_orders
 from conversations.realtime import open_pages
+from conversations.turns.trace import delete_old_prompts
 from desk import address, claims
-from desk.db.thread_priority import Step, yield_if_costly
 from desk.db.write_ahead_log import truncate_log
 from desk.scheduler import PeriodicJob, run_each_if_due, run_if_due
 
@@ -43,7 +42,7 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("budget alerts", 10, budget_alerts.report_nearly_spent)
     yield PeriodicJob("address", 2, address.adopt)
     yield PeriodicJob("abandoned imports", 2, discard_abandoned)
-    yield PeriodicJob("imported names", 0.5, _learn_imported_names, works_in_batches=True)
+    yield PeriodicJob("lexicon", 0.5, search_engine().lexicon.get)
     yield PeriodicJob("miss groups", 2, _group_misses)
     yield PeriodicJob("overdue hand-overs", 2, handoff.ask_overdue_for_email)
     yield PeriodicJob("abandoned hand-overs", 10, handoff.requeue_abandoned)
@@ -92,11 +91,6 @@ def keep_house() -> None:
         "sessions": partial(call_command, "clearsessions"),
     }
     run_each_if_due(steps, HOURLY)
-
-
-def _learn_imported_names() -> bool:
-    Step(is_costly=True).run(yield_if_costly)
-    return search_engine().lexicon.learn_ahead()
 
 
 def _group_misses() -> None:

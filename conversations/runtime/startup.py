@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from catalog import demo as demo_catalogue
+from catalog.entries.versions import rewrite_outdated_passages
 from catalog.figures.languages import find_figures_in_any_language
 from catalog.importing.runs import mark_as_stopped
 from catalog.models import Entry, ImportRun
@@ -50,6 +51,7 @@ def warm_up() -> None:
     """Opens the index and embeds the example phrases, so that the first customer does not wait for it."""
     if not settings.IS_CLUSTER:
         mark_as_stopped(ImportRun.objects.all())
+    rewrite_outdated_passages()
     engine = search_engine()
     # The model releases the interpreter, so this uses another core while the libraries are imported.
     embedding = threading.Thread(target=engine.index.embedder.similarities, args=["hello", EXAMPLE_TEXTS])

@@ -1,5 +1,6 @@
 """Makes the calls that a turn's writer asks for, within one deadline and the day's token budget."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
@@ -15,44 +16,71 @@ from desk.db.threads import in_thread
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
+INTERRUPTED = "The customer wrote again, or a person took over."
+
 logger = logging.getLogger(__name__)
 
 
-class Calls:
-    """Steps through a writer's requests. Each step does database work, so it runs in a thread."""
+class ModelCalls:
+    """Sends each of a writer's requests to the model, and gives the writer the completion."""
 
     def __init__(self, writer: Writer, desk: DeskSettings, endpoint: Endpoint, visitor: str = "") -> None:
-        client.load_sdk()
+        self._writer = writer
+        self._desk = desk
+        self._endpoint = endpoint
         self._visitor = visitor
-        self._writer, self._desk, self._endpoint, self._steps = writer, desk, endpoint, writer.steps()
+        self._requests = writer.requests()
         self.request: Request | None = None  # The next to be sent. Its tokens are reserved.
-
-    def advance(self, completion: Completion | None = None) -> None:
-        if self.request and completion:
-            token_budget.settle(self._desk, self._visitor, sum(completion.tokens) - self.request.tokens)
-            if completion.was_sent:
-                status.record_call(self._endpoint, completion.error)
-        self.request = None
-        try:
-            with translation.override(ENGLISH):
-                request = self._steps.send(completion) if completion else next(self._steps)
-                while refusal := token_budget.reserve(self._desk, self._visitor, request.tokens):
-                    request = self._steps.send(Completion(error=refusal, was_sent=False))
-        except StopIteration:
-            return
-        self.request = request
 
     async def run(
         self,
-        announce: Callable[[Request], None] = lambda request: None,
         thread: Callable[..., Awaitable[None]] = in_thread,
+        announce: Callable[[Request], None] = lambda request: None,
+        interruption: asyncio.Event | None = None,
     ) -> None:
+        """Makes all the calls. `thread` runs the work between them, and `announce` is told of each beforehand."""
+        await thread(self.advance)
         deadline = time.monotonic() + settings.MODEL_TIMEOUT
         while self.request:
             announce(self.request)
-            completion = await client.complete(self._endpoint, self.request, deadline - time.monotonic())
+            completion = await self._send(self.request, deadline, interruption or asyncio.Event())
             try:
                 await thread(self.advance, completion)
             except Exception:  # Starting the turn again would pay for the same calls again.
                 logger.exception("A draft could not be checked, so the catalogue is quoted.")
-                self.request, self._writer.error = None, "The desk failed to check it. The server's log has the cause."
+                self._writer.error = "The desk failed to check it. The server's log has the cause."
+                return
+
+    def advance(self, completion: Completion | None = None) -> None:
+        """Gives the writer the last request's completion, and sets `request` to its next. It uses the database."""
+        client.load_sdk()
+        if self.request and completion:
+            self._account_for(self.request, completion)
+        self.request = None
+        try:
+            with translation.override(ENGLISH):
+                request = self._requests.send(completion) if completion else next(self._requests)
+                while refusal := token_budget.reserve(self._desk, self._visitor, request.tokens):
+                    request = self._requests.send(Completion(error=refusal, was_sent=False))
+        except StopIteration:
+            return
+        self.request = request
+
+    async def _send(self, request: Request, deadline: float, interruption: asyncio.Event) -> Completion:
+        if interruption.is_set():
+            return Completion(error=INTERRUPTED, was_sent=False)
+        call = asyncio.create_task(client.complete(self._endpoint, request, deadline - time.monotonic()))
+        interrupted = asyncio.create_task(interruption.wait())
+        try:
+            await asyncio.wait([call, interrupted], return_when=asyncio.FIRST_COMPLETED)
+            if call.done():
+                return call.result()
+            return Completion(error=INTERRUPTED, prompt_tokens=request.tokens)  # The provider bills it all the same.
+        finally:
+            call.cancel()
+            interrupted.cancel()
+
+    def _account_for(self, request: Request, completion: Completion) -> None:
+        token_budget.settle(self._desk, self._visitor, completion.tokens - request.tokens)
+        if completion.was_sent and completion.error != INTERRUPTED:
+            status.record_call(self._endpoint, completion.error)

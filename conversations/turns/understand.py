@@ -29,9 +29,9 @@ from conversations.customers import history
 from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE
 from conversations.models import Conversation, Task
-from conversations.orders import lookups, task_state
+from conversations.orders import shop_orders, task_state
 from conversations.orders.corrections import correction_to
-from conversations.turns.effects import with_accepted_offer
+from conversations.turns.progress import with_accepted_offer
 from desk.models import DeskSettings
 
 
@@ -65,7 +65,7 @@ def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
     """Whether the desk can act on the intent. If not, the shop's policy is quoted."""
     if intent.goal == WITHDRAW:
         return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
-    return intent.goal not in ABOUT_ORDERS or lookups.are_possible()
+    return intent.goal not in ABOUT_ORDERS or shop_orders.desk_has_orders()
 
 
 def _with_notes(

@@ -1,1 +1,1 @@
-"""Database helpers: plain SQL, locks, row claims and the worker threads."""
+"""Database helpers: a compressed field, locks between processes, and the threads that run queries."""

@@ -4,10 +4,12 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import filelock
 from django.conf import settings
 from django.db import DatabaseError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 RETRY_SECONDS = 0.1
 
@@ -47,6 +49,13 @@ def one_at_a_time(name: str) -> None:
     """Blocks other transactions that give the same name until this one ends. SQLite serialises them anyway."""
     if connection.vendor != "sqlite":
         _ask("pg_advisory_xact_lock", name)
+
+
+def limit_lock_waits(connection: BaseDatabaseWrapper, **signal: Any) -> None:
+    """Sets PostgreSQL's lock timeout on a new connection. PgBouncer refuses it as a connection option."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT set_config('lock_timeout', %s, false)", [f"{1000 * settings.DATABASE_TIMEOUT:.0f}"])
 
 
 def _ask(function: str, name: str) -> bool:

@@ -8,27 +8,18 @@ from typing import ParamSpec, TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection
 
-from desk.db import step_queue, thread_priority
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # The threads live on, and so do their database connections.
 _pool = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk")
-_single = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-costly")
 _files = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-files")
 _waiting = ThreadPoolExecutor(max_workers=8, thread_name_prefix="desk-waiting")
 _monitoring = ThreadPoolExecutor(max_workers=1, thread_name_prefix="desk-monitoring")
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    async with step_queue.admitted() as step:
-        return await _run_in(_pool, partial(step.run, partial(work, *args, **kwargs)))
-
-
-async def in_single_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """For work that keeps the processor busy. Several such threads at once would leave the others little of the GIL."""
-    return await _run_in(_single, partial(thread_priority.Step(is_costly=True).run, partial(work, *args, **kwargs)))
+    return await _run_in(_pool, partial(work, *args, **kwargs))
 
 
 async def in_file_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

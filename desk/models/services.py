@@ -2,8 +2,6 @@
 
 from django.db import models
 
-from desk.db import sql
-
 
 class ModelSettings(models.Model):
     address = models.CharField(max_length=500, blank=True)
@@ -21,7 +19,7 @@ class ModelSettings(models.Model):
 
     @classmethod
     def load(cls) -> "ModelSettings":
-        return sql.first(cls, "WHERE id = 1") or cls(pk=1)
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
 
 
 class MailSettings(models.Model):

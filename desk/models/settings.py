@@ -11,7 +11,6 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext, gettext_noop
 
-from desk.db import sql
 from desk.hours import read_hours
 from desk.languages import ENGLISH, language_choices
 from desk.lists import read_addresses, read_amounts, read_origins
@@ -204,7 +203,7 @@ class DeskSettings(models.Model):
 
     @classmethod
     def load(cls) -> "DeskSettings":
-        return sql.first(cls, "WHERE id = 1") or cls(pk=1)
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
 
     @property
     def memory_budget(self) -> int:

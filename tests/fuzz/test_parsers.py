@@ -16,7 +16,7 @@ from conversations.attachments.cleaning import clean
 from conversations.chat.markdown import render_markdown
 from conversations.console import question_files
 from conversations.exceptions import Refused
-from conversations.llm.streams import MAX_DRAFT_LENGTH
+from conversations.llm.answers import MAX_DRAFT_LENGTH
 from conversations.validators import MAX_MESSAGE_LENGTH, storable
 from tests.catalog.files import saved, workbook
 from tests.catalog.importing import test_formats as formats

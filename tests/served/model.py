@@ -1,36 +1,37 @@
 """A language model on loopback that speaks the OpenAI protocol."""
 
 import json
-import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-STREAM = {"Content-Type": "text/event-stream"}
+JSON = {"Content-Type": "application/json"}
 
 
-def streamed(*deltas, ending="stop", usage=(321, 9)):
-    """A response: its status, headers and body. A delta that is a string is text."""
-    chunks = [{"choices": [{"index": 0, "delta": {"content": d} if isinstance(d, str) else d}]} for d in deltas]
-    chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": ending}]}] if ending else []
-    chunks += [{"choices": [], "usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}}] if usage else []
-    return 200, STREAM, "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+def answered(content=None, ending="stop", usage=(321, 9), **fields):
+    """A response: its status, headers and body. `fields` are those of the assistant's message."""
+    choice = {"index": 0, "message": {"role": "assistant", "content": content, **fields}, "finish_reason": ending}
+    body = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "stub", "choices": [choice]}
+    if usage:
+        body["usage"] = {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+    return 200, JSON, json.dumps(body)
 
 
-def fragment(name=None, arguments=None, **fields):
-    """A delta with a tool call, or a piece of one."""
-    return {"tool_calls": [{"function": {"name": name, "arguments": arguments}, **fields}]}
+def function_call(name, arguments, id_="call_1", **fields):
+    return {"id": id_, "type": "function", "function": {"name": name, "arguments": arguments}, **fields}
 
 
 def calling(name, **arguments):
-    return streamed(fragment(name, json.dumps(arguments), index=0, id="call_1"), ending="tool_calls")
+    return answered(tool_calls=[function_call(name, json.dumps(arguments))], ending="tool_calls")
 
 
 def refusal(status, message, **headers):
-    return status, {"Content-Type": "application/json", **headers}, json.dumps({"error": {"message": message}})
+    return status, JSON | headers, json.dumps({"error": {"message": message}})
 
 
 class Model(ThreadingHTTPServer):
-    """Once `may_answer` is set, sends the responses in `script`, and after them streams `draft`.
+    """Once `may_answer` is set, sends the responses in `script`, and after them `draft`.
+
+    A test that sets `provider` has that function answer each request instead, given its path and its body.
 
     There is no default draft. The desk hides a useless one behind the quoter's answer, so a test would pass whatever
     the model was sent or said. A call with no draft set fails the test.
@@ -46,7 +47,7 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def reset(self):
-        self.draft, self.fault, self.shutdown_date = None, "", None
+        self.draft, self.fault, self.shutdown_date, self.provider = None, "", None, None
         self.script, self.requests, self.unexpected, self.keys = [], [], [], []
         self.may_answer.set()
 
@@ -66,10 +67,10 @@ class Model(ThreadingHTTPServer):
             return refusal(int(self.fault), "A scripted fault.")
         broken = {
             "html": (200, {"Content-Type": "text/html"}, "<h1>Proxy</h1>"),
-            "garbled": (200, STREAM, "data: {\n\n"),
+            "garbled": (200, JSON, "{"),
+            "cut": answered(self.draft, ending=None),
         }
-        pieces = re.findall("(?s).{1,4}", self.draft or "")  # The test may have ended meanwhile.
-        return broken.get(self.fault) or streamed(*pieces, ending=None if self.fault == "cut" else self.fault or "stop")
+        return broken.get(self.fault) or answered(self.draft, ending=self.fault or "stop")
 
     def handle_error(self, request, client_address):
         """The desk hangs up on calls that it no longer needs."""
@@ -91,6 +92,9 @@ class _ModelHandler(BaseHTTPRequestHandler):
         model = self.server
         model.keys.append(self.headers["Authorization"])
         model.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if model.provider:
+            self._send(*model.provider(self.path, model.requests[-1]))
+            return
         if model.draft is None and not model.script:
             model.unexpected.append(model.question)
             self.send_error(400)

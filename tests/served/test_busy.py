@@ -8,19 +8,19 @@ from tests.served.harness import Chat, eventually
 from tests.served.pages import send
 
 PRICE = "How much is the Teak Bench?"
-# The server's turns wait at their first step for as long as a file exists.
+# The server's turns wait to be loaded for as long as a file exists.
 HELD = """
 import time
 from django.conf import settings
 from django.core.management import call_command
-from conversations.turns import turn_queue, turns
+from conversations.turns import admission, turn
 
-def held(*args, prepare=turns.prepare):
+def held(*args, load=turn.load):
     while (settings.DATA_DIR / "hold").exists():
         time.sleep(0.05)
-    return prepare(*args)
+    return load(*args)
 
-turn_queue.MAX_WAITING, turns.prepare = 1, held
+admission.BUSY_AFTER_SECONDS, turn.load = 0.2, held
 call_command("serve", port={port})
 """
 

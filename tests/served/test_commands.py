@@ -23,7 +23,7 @@ def test_the_first_start_makes_an_admin_and_a_demo_and_the_second_does_not(new_d
     new_desk.start()
     assert [json.loads(line)["name"] for line in new_desk.manage("export_catalog").splitlines()] == ["Lamp"]
     assert json.loads(new_desk.manage("configure"))["auto_approval_limit"] == "" and new_desk.log.count('"turn",') == 2
-    assert '"logger": "conversations.trace"' in new_desk.log
+    assert '"logger": "conversations.turns.statistics"' in new_desk.log
     assert new_desk.log.count("with the password") == 1 and "Traceback" not in new_desk.log
 
 

@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.photos import PDF
 from tests.served.harness import Chat, eventually
-from tests.served.model import streamed
+from tests.served.model import answered
 from tests.served.test_socket import open_socket
 
 PRICE = "How much is the Teak Bench?"
@@ -82,7 +82,7 @@ def test_behind_a_proxy_that_nobody_named_each_customer_has_their_own_share_of_t
         return coming_from(desk, "192.0.2.8").post(chat.path, json=message, headers=token).json()["reply"]["text"]
 
     model.draft = "It is £320."
-    model.script = [streamed(model.draft, usage=(500_000, 9))]
+    model.script = [answered(model.draft, usage=(500_000, 9))]
     with serving(**model.env, DESK_RATE_LIMITS="on") as desk:
         greedy, other = Chat(desk), Chat(desk)
         assert [ask(chat) == model.draft for chat in (greedy, greedy, other)] == [True, False, True]

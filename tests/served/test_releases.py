@@ -1,9 +1,13 @@
-"""Data that earlier releases wrote. 0.1 was written by commit b206188, and 0.2-795ef48 by commit 795ef48."""
+"""Data that earlier releases wrote.
+
+0.1 has the format of b206188, 0.2-795ef48 of 795ef48, and 0.7 of 35465e2.
+"""
 
 import json
 import shutil
 import sqlite3
 import uuid
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -29,13 +33,41 @@ def query(desk, sql):
 
 
 def queries_for_all_rows(desk):
-    """One for each table, naming the columns that it has now. Full-text tables are left out: they can be rebuilt."""
+    """One for each table, naming the columns that it has now. Full-text tables are left out: they can be rebuilt.
+
+    So is what migrations move. Traces are compared by themselves, and a renamed model keeps its content type's id.
+    """
     columns = """
         SELECT tables.name, group_concat('[' || columns.name || ']')
         FROM pragma_table_list tables, pragma_table_info(tables.name) columns
-        WHERE tables.type = 'table' AND tables.name NOT LIKE 'sqlite%' GROUP BY tables.name
+        WHERE tables.type = 'table' AND tables.name NOT LIKE 'sqlite%' AND tables.name <> 'conversations_systemprompt'
+        AND NOT (tables.name = 'conversations_turn' AND columns.name IN ('trace', 'compressed_trace', 'prompt'))
+        AND NOT (tables.name = 'django_content_type' AND columns.name = 'model')
+        GROUP BY tables.name
     """
     return [f"SELECT {names} FROM {table}" for table, names in query(desk, columns)]
+
+
+def traces(desk):
+    """By the turn's id, from whichever column a release kept them in."""
+    names = {name for (name,) in query(desk, "SELECT name FROM pragma_table_info('conversations_turn')")}
+    column = "coalesce(compressed_trace, trace)" if "compressed_trace" in names else "trace"
+    rows = query(desk, f"SELECT id, {column} FROM conversations_turn WHERE state = 'done'")
+    return {id_: json.loads(zlib.decompress(trace) if isinstance(trace, bytes) else trace) for id_, trace in rows}
+
+
+def change(desk, sql, *values):
+    with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
+        database.execute(sql, values)
+
+
+def staff_page_of_the_first_turn(desk):
+    desk.manage("configure")
+    return desk.execute(
+        "from django.test import Client; client = Client(headers={'Host': 'localhost'}); "
+        "client.force_login(User.objects.filter(is_superuser=True)[0], 'django.contrib.auth.backends.ModelBackend'); "
+        "print(client.get(f'/staff/conversations/{Turn.objects.first().conversation_id}/').text)"
+    )
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -43,9 +75,12 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     expected = json.loads((release / "expected.json").read_text())
     shutil.unpack_archive(release / "data.tar.xz", desk.folder)
     stored = {sql: set(query(desk, sql)) for sql in queries_for_all_rows(desk)}
+    old_traces = traces(desk)
     assert json.loads(desk.manage("configure")).items() >= expected["settings"].items()  # Any command migrates first.
     lost = {sql: rows - set(query(desk, sql)) for sql, rows in stored.items()}
     assert stored and not any(lost.values()), lost
+    new_traces = traces(desk)
+    assert old_traces and all(new_traces[id_].items() >= trace.items() for id_, trace in old_traces.items())
 
     desk.start()
     (chat := Chat(desk)).token, chat.path = expected["token"], expected["path"]
@@ -70,6 +105,43 @@ def test_the_data_of_each_release_opens_whole(release, desk):
     if (release / "backup.zip").exists():
         desk.manage("restore", release / "backup.zip", "--replace")
         assert json.loads(desk.execute(COUNTS)) == expected["catalogue"]
+
+
+def test_the_first_releases_trace_of_a_rejected_draft_is_shown(desk):
+    shutil.unpack_archive(RELEASES[0] / "data.tar.xz", desk.folder)
+    prompt = [{"role": "system", "content": "Old rules"}, {"role": "user", "content": "A copy"}]
+    prompt.append({"role": "user", "content": "Old evidence"})
+    violation = {"kind": "money", "start": 6, "end": 8, "catalogue_says": "It costs £2.49"}
+    trace = traces(desk)[1] | {"prompt": prompt, "draft": "It is £9.", "violations": [violation], "model": "old"}
+    change(desk, "UPDATE conversations_turn SET trace = ? WHERE id = 1", json.dumps(trace))
+    page = staff_page_of_the_first_turn(desk)
+    assert all(text in page for text in ("It is <mark>£9</mark>.", "It costs £2.49", "Old rules", "Old evidence"))
+    assert 'data-asked="1"' in page and "A copy" not in page
+
+
+def test_a_prompt_that_was_stored_apart_joins_its_trace_and_still_expires(desk):
+    shutil.unpack_archive(RELEASES[0].with_name("0.7") / "data.tar.xz", desk.folder)
+    prompt = [{"role": "system", "digest": "abc"}, {"role": "user", "content": "Old evidence"}]
+    change(desk, "INSERT INTO conversations_systemprompt (digest, text) VALUES ('abc', 'Old rules')")
+    stored = zlib.compress(json.dumps(prompt).encode())
+    change(desk, "UPDATE conversations_turn SET prompt = ?, created_at = '2020-01-01 00:00:00' WHERE id = 1", stored)
+    page = staff_page_of_the_first_turn(desk)
+    assert "Old rules" in page and "Old evidence" in page
+    assert query(desk, "SELECT id, date(prompt_expires_at) FROM conversations_turn WHERE prompt_expires_at") == [
+        (1, "2020-01-08")
+    ]
+
+
+def test_an_upgrade_moves_a_prices_note_to_the_price_and_notes_how_a_feed_ended(desk):
+    shutil.unpack_archive(RELEASES[0].with_name("0.2-795ef48") / "data.tar.xz", desk.folder)
+    ((bench,),) = query(desk, "SELECT id FROM catalog_entry WHERE key = 'FN-300'")
+    note = "INSERT INTO catalog_attribute (entry_id, name, kind, value) VALUES (?, 'price_is', 'text', 'per week')"
+    change(desk, note, bench)
+    change(desk, "UPDATE catalog_entry SET source = (SELECT 'feed ' || id FROM catalog_feed) WHERE id = ?", bench)
+    desk.start()
+    assert "£320 per week" in Chat(desk).say("How much is the Teak Bench?")["text"]
+    assert not query(desk, "SELECT 1 FROM catalog_attribute WHERE name = 'price_is'")
+    assert query(desk, "SELECT last_ending FROM catalog_feed") == [('{"key": "FN-300"}',)]
 
 
 def test_an_upgrade_keeps_stored_columns_public_and_holds_back_new_ones(desk):

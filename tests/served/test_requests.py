@@ -104,13 +104,11 @@ def test_the_api_and_the_chat_are_never_cached_or_sniffed(desk, path):
     assert "default-src 'self'" in headers["Content-Security-Policy"]
 
 
-def test_a_turns_requests_have_the_same_headers_as_those_that_pass_all_the_middleware(behind_a_proxy):
-    def headers_of(path):
-        response = behind_a_proxy.put(path, headers={"Host": "desk.example", "X-Forwarded-Proto": "https"})
-        return {name: value for name, value in response.headers.items() if name != "date"}
-
-    usual = headers_of("/api/v1/conversations/x/actions")
-    assert headers_of("/api/v1/conversations") == usual and "strict-transport-security" in usual
+def test_the_api_is_served_with_the_security_headers(behind_a_proxy):
+    response = behind_a_proxy.put(
+        "/api/v1/conversations", headers={"Host": "desk.example", "X-Forwarded-Proto": "https"}
+    )
+    assert "strict-transport-security" in response.headers and response.headers["x-frame-options"] == "DENY"
 
 
 def test_static_files_and_pages_share_a_connection(desk):

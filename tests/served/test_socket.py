@@ -7,7 +7,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.served.harness import Chat
-from tests.served.model import calling, streamed
+from tests.served.model import answered, calling
 
 
 def open_socket(desk, secret, origin=None):
@@ -43,7 +43,7 @@ def test_the_page_is_told_each_stage_of_a_turn_with_a_search_and_a_second_opinio
     chat = Chat(desk)
     model.script = [
         calling("search_catalog", query="bench"),
-        streamed("Sie kostet 320 £."),
+        answered("Sie kostet 320 £."),
         calling("verdict", supported=True),
     ]
     with open_socket(desk, chat.token) as socket:

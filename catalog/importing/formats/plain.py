@@ -139,8 +139,6 @@ class _Items:
         if not item.variants:
             item.add_variant(item.key, variant)
         item.attributes = self.columns.attributes(row, variant["currency"])
-        # Earlier releases kept the price's note as an attribute.
-        item.attributes |= {"price_is": None} if variant.get("price_note") else {}
         # A count is worth keeping as an attribute too; "in stock" would only be said twice.
         for key in (key for key in item.attributes if table.places.get(f":{key}", -1) == table.places.get("stock")):
             if variant.get("in_stock") is not None and (key == "in_stock" or not row["stock"].isdecimal()):

@@ -109,10 +109,7 @@ def refuse_if_cut_off(feed: Feed, data: bytes, reading: Reading, is_steady: bool
     if not is_steady:
         raise Doubt("It gave something else when it was read again, so it may have been cut off.")
     keys = {key for entry in reading.entries for key in (entry.key, *entry.variants)}
-    # A feed that has not been read by this release has only its entries to go by.
-    last = (
-        before.get("key") or Entry.objects.filter(source=feed.source, active=True).values_list("key", flat=True).last()
-    )
+    last = before.get("key")
     is_last_missing = bool(last) and last not in keys
     is_last_line_shorter = now["line"] != before.get("line", "") and before.get("line", "").startswith(now["line"])
     if not now["is_marked"] and (before.get("is_marked") or is_last_missing or is_last_line_shorter):

@@ -19,8 +19,9 @@ class Request:
 
     @property
     def tokens(self) -> int:
-        """An estimate."""
-        parts = [*(each.get("content") or "" for each in self.messages), *map(json.dumps, self.tools)]
+        """An estimate of the prompt's size."""
+        parts = [str(message.get("content") or "") for message in self.messages]
+        parts += [json.dumps(tool) for tool in self.tools]
         return sum(len(part) // CHARACTERS_PER_TOKEN + TOKENS_PER_MESSAGE for part in parts)
 
 
@@ -29,7 +30,6 @@ class ToolCall:
     id: str
     name: str
     written: str  # The arguments, which should be a JSON object.
-    extra: Json = field(default_factory=dict)  # What the server wants back with the call.
 
     @property
     def arguments(self) -> Json | None:
@@ -39,21 +39,22 @@ class ToolCall:
             return None
         return arguments if isinstance(arguments, dict) else None
 
-    def as_json(self) -> Json:
-        # Some servers parse the arguments of earlier calls, and refuse broken ones.
-        function = {"name": self.name, "arguments": json.dumps(self.arguments or {})}
-        return {"id": self.id, "type": "function", "function": function, **self.extra}
-
 
 @dataclass(frozen=True)
 class Completion:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     error: str = ""
-    tokens: tuple[int, int] = (0, 0)  # Of the prompt and the reply. Estimated, if the server gave no count.
-    is_counted: bool = False
+    message: Json = field(default_factory=dict)  # To go back in the next request as it came, reasoning and all.
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    is_counted: bool = False  # Whether the server counted the tokens. If not, they are estimates.
     was_sent: bool = True
     had_tools: bool = True
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.reply_tokens
 
 
 def tool(name: str, description: str, required: tuple[str, ...] = (), /, **parameters: Json) -> Json:

@@ -33,7 +33,7 @@ _REASONS = {
 }
 
 _FOR_STAFF = "A member of staff will send this reply as their own, so do not offer a person or call yourself automated."
-Steps = Generator[Request, Completion, None]
+Requests = Generator[Request, Completion, None]
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Situation:
     interests: Callable[[], Iterable[str]] = tuple  # Reads the stored ones. Few turns need them.
     files: int = 0  # How many came with the message.
     is_for_staff: bool = False  # The draft goes to the member of staff who has the conversation.
+    must_search: bool = False  # For the admin's test of a model.
 
 
 @dataclass
@@ -86,25 +87,43 @@ class Writer:
     def passed(self) -> Attempt | None:
         return next((attempt for attempt in self.attempts if attempt.has_passed), None)
 
-    def request(self) -> Request:
-        tools = [SEARCH] + [action_tools.HAND_OVER] * (not self.situation.is_for_staff)
-        tools += [action_tools.START_ORDER_TASK] * self.situation.has_orders
-        tools += [action_tools.NOTE] * self.situation.keeps_notes
-        return Request(tuple(self.messages), tuple(tools), "none" * (len(self.completions) >= CALLS_WITH_TOOLS))
+    @property
+    def sent(self) -> list[Completion]:
+        """The completions of the calls that were really made."""
+        return [completion for completion in self.completions if completion.was_sent]
 
-    def steps(self) -> Steps:
+    def request(self) -> Request:
+        messages = tuple(self.messages)
+        if self.situation.must_search and not self.completions:
+            return Request(messages, (SEARCH,), "required")
+        tool_choice = "" if len(self.completions) < CALLS_WITH_TOOLS else "none"
+        return Request(messages, self._tools(), tool_choice)
+
+    def _tools(self) -> tuple[Json, ...]:
+        tools = [SEARCH]
+        if not self.situation.is_for_staff:
+            tools.append(action_tools.HAND_OVER)
+        if self.situation.has_orders:
+            tools.append(action_tools.START_ORDER_TASK)
+        if self.situation.keeps_notes:
+            tools.append(action_tools.NOTE)
+        return tuple(tools)
+
+    def requests(self) -> Requests:
         """Yields each request, and is sent its completion."""
         while len(self.completions) < MAX_CALLS and len(self.attempts) < MAX_DRAFTS:
             completion = yield from self._call(self.request())
+            self.messages.append(completion.message)
+            text = completion.text
             if completion.calls:  # Text beside a call is never shown.
                 self._run_tools(completion.calls)
-            if text := self._reply_with_the_action if completion.calls else completion.text:
+                text = self._reply_with_the_action
+            if text:
                 yield from self._judge(text)
             if self.error or self.action or self.passed:
                 return
             if not completion.calls:
-                retry = {"role": "user", "content": _reasons(self.attempts[-1])}
-                self.messages += [{"role": "assistant", "content": text}, retry]
+                self.messages.append({"role": "user", "content": _reasons(self.attempts[-1])})
         self.error = "" if self.attempts else f"It wrote no reply in {MAX_CALLS} calls."
 
     def _call(self, request: Request) -> Generator[Request, Completion, Completion]:
@@ -114,19 +133,27 @@ class Writer:
         return completion
 
     def _run_tools(self, calls: tuple[ToolCall, ...]) -> None:
-        calls = calls[:TOOLS_IN_A_CALL]
-        self.messages.append({"role": "assistant", "content": "", "tool_calls": [call.as_json() for call in calls]})
-        for call in calls:
-            try:
-                found, result = self._run(call), "Done."
-            except BadCall as error:
-                found, result = "", f"Nothing was done. {error}"
-            self.tool_log += [] if found else [f"{call.name}: {result}"]
-            self.messages.append({"role": "tool", "tool_call_id": call.id, "content": found or result})
+        """Servers require a result for every call, so those past the limit get one too."""
+        for number, call in enumerate(calls):
+            if number < TOOLS_IN_A_CALL:
+                result = self._result_of(call)
+            else:
+                result = "Nothing was done. Make fewer calls at once."
+            self.messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+
+    def _result_of(self, call: ToolCall) -> str:
+        try:
+            if found := self._run(call):
+                return found
+            result = "Done."
+        except BadCall as error:
+            result = f"Nothing was done. {error}"
+        self.tool_log.append(f"{call.name}: {result}")
+        return result
 
     def _run(self, call: ToolCall) -> str:
         """Returns what a search found."""
-        offered = {each["function"]["name"]: each for each in self.request().tools}
+        offered = {each["function"]["name"]: each for each in self._tools()}
         if not (tool := offered.get(call.name)):
             raise BadCall(f"The tools are {', '.join(offered)}.")
         if (arguments := call.arguments) is None:
@@ -153,7 +180,7 @@ class Writer:
         new = [entry for entry in search.entries if before.get(entry) != evidence.text_of(entry)]
         return "\n\n".join(filter(None, [search.summary, order and f"In order: {order}", evidence.shown(new)]))
 
-    def _judge(self, written: str) -> Steps:
+    def _judge(self, written: str) -> Requests:
         draft = read_draft(written, self.evidence)
         if repeated := next((each for each in self.attempts if each.draft == draft), None):
             self.attempts.append(repeated)  # Asking again would only give a wrong draft a second chance.
@@ -183,7 +210,6 @@ class Writer:
             earlier_questions=self._earlier_questions(),
             is_corrected=any(part.remark is Remark.CORRECTION for part in self.plan.item_parts),
             quotes_policies=self.voice.quotes_policies,
-            pause=self.catalogue.pause,
         )
 
     def _case(self, attempt: Attempt) -> Json:

@@ -22,13 +22,12 @@ def check(
     citations: Sequence[tuple[int, int]] = (),
 ) -> Verdict:
     """Without `similarities` only the figures are checked. `citations` are places in the draft, with entries' ids."""
-    inquiry = plain(draft)
-    cited = [(bisect_left(inquiry.origins, place), entry) for place, entry in citations]
-    sentences = read_sentences(inquiry.text, context, cited)
+    plain_draft = plain(draft)
+    cited = [(bisect_left(plain_draft.origins, place), entry) for place, entry in citations]
+    sentences = read_sentences(plain_draft.text, context, cited)
     figures = FigureCheck(sentences, context)
     found = list(figures.findings())
     for sentence in sentences:
-        context.pause()
         found += [*check_stock(sentence), *check_comparisons(sentence, context.today)]
     if similarities and sentences:
         found += WordingCheck(sentences, context, list(found), similarities).findings()
@@ -36,14 +35,14 @@ def check(
             found.append(Finding(Level.FALSE, "omission", sentences[0].start, sentences[0].end, current))
 
     def span(start: int, end: int) -> tuple[int, int]:
-        return inquiry.origins[start], inquiry.origins[end - 1] + 1
+        return plain_draft.origins[start], plain_draft.origins[end - 1] + 1
 
     located = ((each, span(each.start, each.end)) for each in sorted(found, key=lambda each: each.start))
     return Verdict(
         tuple(replace(each, start=start, end=end) for each, (start, end) in located),
         tuple(span(each.start, each.end) for each in sentences),
         tuple(
-            (inquiry.origins[mention.start], mention.items[0].id)
+            (plain_draft.origins[mention.start], mention.items[0].id)
             for each in sentences
             for mention in each.mentions
             if mention.is_sure and len(mention.items) == 1 and (mention.is_whole or not citations)

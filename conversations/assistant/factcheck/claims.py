@@ -37,7 +37,6 @@ class Facts:
         self.context, self.records = context, {record.id: record for record in context.records}
         self.all: list[Source] = []
         for record in context.records:
-            context.pause()
             self.all += ((each, fact) for each in passages_of(record) for fact in each.facts)
         self.asked = content_words(f"{context.question} {context.earlier_questions}")
         self._stating: dict[tuple[object, ...], list[Source]] = {}
@@ -45,7 +44,6 @@ class Facts:
     def stating(self, figure: Figure) -> list[Source]:
         key = (figure.kind, figure.numbers, figure.units, figure.dates, figure.word)
         if key not in self._stating:
-            self.context.pause()
             self._stating[key] = [source for source in self.all if _states(source[1], figure)] or self._spelled(figure)
         return self._stating[key]
 

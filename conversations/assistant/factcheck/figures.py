@@ -107,7 +107,6 @@ class FigureCheck:
         """Not a cached_property: before Python 3.12, all turns would wait for its one lock."""
         if message not in self._read:
             text = plain(message).text
-            self.context.pause()
             self._read[message] = find_figures_in_any_language(text)
         return self._read[message]
 

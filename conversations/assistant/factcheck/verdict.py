@@ -24,7 +24,6 @@ class CheckContext:
     earlier_questions: str = ""
     is_corrected: bool = False  # The question states a figure that the catalogue contradicts.
     quotes_policies: bool = False  # No draft may put the shop's terms in its own words.
-    pause: Callable[[], None] = lambda: None  # Called between pieces of the work, so that other turns need not wait.
 
     @cached_property
     def items(self) -> list[Record]:

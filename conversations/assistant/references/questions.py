@@ -79,7 +79,6 @@ def read_questions(message: str, catalogue: Catalogue) -> list[ParsedMessage]:
     # A name's full stops end no sentence, and its numbers are no figures.
     unnamed = blank(text, ((span[0].start, span[-1].end) for span in tag_names(text, tokens, catalogue)))
     questions = _with_asides(_clauses(unnamed, text, tokens))
-    catalogue.pause()
     figures = deque(find_figures(unnamed))
     for question in questions:
         _tag_phrases(question.tokens, catalogue.lexicon)
@@ -97,7 +96,6 @@ def _tokens(text: str, catalogue: Catalogue) -> list[Token]:
     tokens: list[Token] = []
     spellings: dict[str, list[str]] = {}
     for match in WORD.finditer(text):
-        catalogue.pause()
         if (word := fold(match[0])) not in spellings and len(spellings) < MAX_TYPOS:
             spellings[word] = corrected(word, catalogue)
         for part in spellings.get(word, [word]):

@@ -18,14 +18,13 @@ from catalog.models import Faq, Item, Policy
 from conversations.channels import buttons
 from conversations.channels.visitors import COOKIE, Visitor, is_a_secret, visitor_of
 from conversations.channels.web.updates import render_update, update_for, with_changes
-from conversations.chat import lifecycle, transcript
+from conversations.chat import lifecycle, owners, transcript
 from conversations.chat.language import speaking
 from conversations.exceptions import Refused
 from conversations.http import throttling
 from conversations.http.errors import View, as_text, handle_errors
 from conversations.http.language import browser_language, page_language
 from conversations.models import Conversation, Message
-from conversations.orders import lookups
 from conversations.turns import runner
 from conversations.validators import MAX_MESSAGE_LENGTH, checked_client_id, checked_viewing, cursor
 from desk.db.threads import in_thread
@@ -61,8 +60,8 @@ def render_page(request: HttpRequest, desk: DeskSettings, context: dict[str, Any
 @never_cache
 @ensure_csrf_cookie
 def page(request: HttpRequest) -> HttpResponse:
-    secret = request.COOKIES[COOKIE] if is_a_secret(request.COOKIES.get(COOKIE)) else transcript.new_secret()
-    response = render_page(request, DeskSettings.load(), update_for(transcript.owner_of(secret)))
+    secret = request.COOKIES[COOKIE] if is_a_secret(request.COOKIES.get(COOKIE)) else owners.new_secret()
+    response = render_page(request, DeskSettings.load(), update_for(owners.owner_of(secret)))
     response.set_cookie(
         COOKIE, secret, COOKIE_SECONDS, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE
     )
@@ -81,7 +80,10 @@ async def send(request: HttpRequest) -> HttpResponse:
 @csrf_or_bearer_post
 async def act(request: HttpRequest) -> HttpResponse:
     visitor, seen = visitor_of(request), _seen(request.POST)
-    await lookups.run_in_threads(partial(_act, request, visitor))
+    await in_thread(throttling.count, "actions from an address", client_address(request))
+    conversation = await in_thread(lifecycle.current_conversation, visitor.owner)
+    refreshed_orders = await buttons.refresh_order(conversation, request.POST)
+    await in_thread(_act, request, visitor, refreshed_orders)
     return await _update(visitor, *seen)
 
 
@@ -158,13 +160,12 @@ def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
         return transcript.accept(conversation, client_id, text, viewing, visitor.identity, files)
 
 
-def _act(request: HttpRequest, visitor: Visitor) -> None:
-    throttling.count("actions from an address", client_address(request))
+def _act(request: HttpRequest, visitor: Visitor, refreshed_orders: frozenset[str]) -> None:
     with lifecycle.current_or_new(visitor.owner, partial(_begin, request, visitor)) as conversation:
         if conversation.last_seq and request.POST.get("conversation", "") not in ("", str(conversation.pk)):
             raise Refused(gettext_lazy("A new conversation has begun in another tab. Reload the page."), 409)
         lifecycle.switch_language(conversation, browser_language(request))
-        buttons.perform(conversation, request.POST)
+        buttons.perform(conversation, request.POST, refreshed_orders)
 
 
 def _begin(request: HttpRequest, visitor: Visitor) -> Conversation:

@@ -30,7 +30,9 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
     # No further than the row that was read, so that the state and the messages agree.
     last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
     with translation.override(language := language_of(conversation)):
-        messages = with_changes(transcript.messages_between(conversation, after, last)) if last > after else []
+        messages = []
+        if last > after:
+            messages = with_changes(list(conversation.messages.filter(seq__gt=after, seq__lte=last)))
     prefetch_related_objects([message for message in messages if message.author_id], "author")
     prefetch_related_objects([message for message in messages if message.file_count], "attachments")
     is_answered = bool(messages) and messages[-1].role in (Message.Role.ASSISTANT, Message.Role.STAFF)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from conversations.channels import visitors
 from conversations.channels.web.chat import render_page
-from conversations.chat import transcript
+from conversations.chat import owners
 from conversations.chat.lifecycle import transfer_on_sign_in
 from conversations.exceptions import Refused
 from conversations.http import throttling
@@ -72,7 +72,7 @@ def framed_page(request: HttpRequest) -> HttpResponse:
 async def session(request: HttpRequest) -> JsonResponse:
     """Gives the framed page its token. The shop's page stores `secret`, which identifies an anonymous visitor."""
     await in_thread(throttling.count, "reads from an address", client_address(request))
-    secret = request.POST["secret"] if visitors.is_a_secret(request.POST.get("secret")) else transcript.new_secret()
+    secret = request.POST["secret"] if visitors.is_a_secret(request.POST.get("secret")) else owners.new_secret()
     token, problem = secret, ""
     if signed := request.POST.get("identity"):
         try:
@@ -82,5 +82,5 @@ async def session(request: HttpRequest) -> JsonResponse:
     visitor = visitors.visitor_for_token(token)
     assert visitor is not None
     if visitor.identity:
-        await in_thread(transfer_on_sign_in, transcript.owner_of(secret), visitor.owner, visitor.identity)
+        await in_thread(transfer_on_sign_in, owners.owner_of(secret), visitor.owner, visitor.identity)
     return JsonResponse({"secret": secret, "token": token, "scope": visitor.owner[-12:], "problem": problem})

@@ -14,7 +14,7 @@ from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.plan import Plan
 from conversations.assistant.planning.message import understand
 from conversations.models import Conversation, Message
-from conversations.turns.turn import voice_of
+from conversations.turns.context import voice_of
 from desk.models import DeskSettings
 
 BUDGETS = (0, 2, 4, 6, 8, 10, 12, 16, 20, 30, 50)  # 0 stands for memory_type none.
@@ -68,7 +68,7 @@ def _turns_of(conversation: Conversation) -> Iterator[PastTurn]:
     history: list[BufferMessage] = []
     messages = conversation.messages.exclude(role=Message.Role.SYSTEM)[:MAX_MESSAGES]
     for (role, turn), group in groupby(messages, key=lambda message: (message.role, message.turn_id)):
-        burst = [message.remembered() for message in group]
+        burst = [message.for_the_buffer() for message in group]
         if role == Message.Role.CUSTOMER and turn:
             question = "\n".join(message.text for message in burst)
             yield PastTurn(conversation, burst[0].seq, question, Memory(tuple(history[-LOOKBACK:])))

@@ -14,8 +14,8 @@ from conversations.assistant.planning.message import understand
 from conversations.console.lab.memory_lab import PastTurn, recent_turns
 from conversations.llm import client
 from conversations.llm.endpoint import current_endpoint
-from conversations.turns.model_calls import Calls
-from conversations.turns.turn import voice_of
+from conversations.turns.context import voice_of
+from conversations.turns.model_calls import ModelCalls
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
@@ -42,12 +42,11 @@ def run_with_model(size: int, report_progress: Callable[[int, int], None]) -> di
         for done, (turn, meant, row) in enumerate((*each, row) for each in sample for row in rows):
             report_progress(done, len(sample) * len(rows))
             writer = _writer(turn, turn.history.last(row["budget"]), desk)
-            (calls := Calls(writer, desk, endpoint)).advance()
-            runner.run(calls.run())
+            runner.run(ModelCalls(writer, desk, endpoint).run())
             row["resolved"] += not writer.error and meant <= {record.id for record in reply_of(writer)[1].sources}
             row["failed"] += bool(writer.error)
-            row["calls"] += sum(each.was_sent for each in writer.completions)
-            row["tokens"] += sum(sum(each.tokens) for each in writer.completions)
+            row["calls"] += len(writer.sent)
+            row["tokens"] += sum(completion.tokens for completion in writer.sent)
         runner.run(client.close())
     return {"sample": len(sample), "budgets": rows}
 

@@ -22,6 +22,7 @@ from conversations.llm.endpoint import (
     endpoint_of,
     is_set_by_variables,
 )
+from conversations.llm.failures import cause_in, servers_words_in
 from desk.models import DeskSettings, ModelSettings
 from desk.secrets import encrypt
 from desk.settings_changes import save_service
@@ -124,8 +125,9 @@ def _list(form: ModelForm, chosen: ModelSettings) -> dict[str, Any]:
     assert endpoint is not None
     try:
         names = client.run(client.list_models(endpoint))
-    except client.NotListed as error:
-        return {"failure": f"The models could not be listed. {status.cause_of(str(error))}", "detail": str(error)}
+    except client.ListingFailed as failure:
+        error = str(failure)
+        return {"failure": f"The models could not be listed. {cause_in(error)}", "detail": servers_words_in(error)}
     if not names:
         return {"failure": "The server lists no models. Type the name of one."}
     if not chosen.model and settings.DEFAULT_MODEL in names:
@@ -138,9 +140,10 @@ def _list(form: ModelForm, chosen: ModelSettings) -> dict[str, Any]:
 def _test(endpoint: Endpoint | None) -> dict[str, Any]:
     assert endpoint is not None
     try:
-        return {"report": model_check.try_a_turn(endpoint, DeskSettings.load())}
-    except model_check.Failed as failure:
-        return {"failure": f"The test of {failure.model} failed. {failure.cause}", "detail": failure.error}
+        trials = model_check.try_models(endpoint, DeskSettings.load())
+    except model_check.TrialFailed as failure:
+        return {"failure": f"The test of {failure.model} failed. {failure.cause}", "detail": failure.servers_words}
+    return {"trial": trials[0], "warnings": [warning for trial in trials for warning in trial.warnings]}
 
 
 def _save(request: HttpRequest, chosen: ModelSettings, confirmation: str) -> HttpResponse:

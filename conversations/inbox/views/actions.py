@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from conversations.chat import handoff, transcript
+from conversations.chat import assignment, handoff
 from conversations.chat.scenarios import save_as_scenario
 from conversations.customers import earlier_copies, erasure, notes
 from conversations.customers.redaction import mask_cards
@@ -49,7 +49,7 @@ def _show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpRespons
 def reply(request: HttpRequest, conversation: Conversation, data: Data) -> None:
     text = mask_cards(checked_caption(data["text"] or "", has_files=bool(data["attachments"])))
     warnings = doubtful_figures(conversation, text) if text else []
-    transcript.reply_as_staff(
+    assignment.reply_as_staff(
         conversation, staff_user(request), text, data["client_id"] or "", warnings, data["attachments"]
     )
 
@@ -61,12 +61,12 @@ def add_note(request: HttpRequest, conversation: Conversation, data: Data) -> No
 
 @conversation_action(forms.TakeOverForm)
 def take_over(request: HttpRequest, conversation: Conversation, data: Data) -> None:
-    transcript.take_over(conversation, staff_user(request), data["from_a_colleague"])
+    assignment.take_over(conversation, staff_user(request), data["from_a_colleague"])
 
 
 @conversation_action()
 def hand_back(request: HttpRequest, conversation: Conversation, data: Data) -> None:
-    transcript.hand_back(conversation, staff_user(request))
+    assignment.hand_back(conversation, staff_user(request))
 
 
 @conversation_action()

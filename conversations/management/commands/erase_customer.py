@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.template.defaultfilters import pluralize
 
-from conversations.chat import transcript
+from conversations.chat.owners import owner_known_as
 from conversations.customers import earlier_copies, erased_words, erasure
 from conversations.models import Conversation
 from desk import audit
@@ -25,7 +25,7 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, email: str | None, conversation: UUID | None, **options: Any) -> None:
         if options["id"]:
-            owners = [transcript.owner_known_as(options["id"])]
+            owners = [owner_known_as(options["id"])]
         elif conversation:
             owners = list(Conversation.objects.filter(pk=conversation).values_list("owner", flat=True))
         else:

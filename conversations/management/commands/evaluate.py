@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from catalog.entries.versions import rewrite_outdated_passages
 from catalog.search.embeddings import load_embedder
 from catalog.search.engine import SearchEngine
 from conversations.chat.scenarios import replay
@@ -23,7 +24,9 @@ class Command(DeskCommand):
             raise CommandError(
                 "There is nothing to score. Open a conversation under /staff/ and save it as a scenario."
             )
-        engine, desk = SearchEngine(load_embedder()), DeskSettings.load()
+        rewrite_outdated_passages()
+        engine = SearchEngine(load_embedder())
+        desk = DeskSettings.load()
         if engine.index.embedder.is_semantic:
             engine.index.load_copy_in_memory()
         results = [result for scenario in scenarios for result in replay(scenario, engine, desk)]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from conversations.chat.source_cards import note_changes
-from conversations.turns import turn as turns
+from conversations.turns.delivery import deliver
 from tests.support import Customer, answer, configure, import_files, keys
 
 SALE = (
@@ -41,10 +41,10 @@ def test_a_sale_that_ends_while_the_model_writes_is_not_quoted(at, write):
     import_files(write("a.csv", SALE))
     customer = at("2031-03-10 14:59:50")
     card = customer.say("price of the Brass Lamp").sources[0]
-    work = customer.prepare("how much is it?")
-    answer(work, "It is €60.")
+    context = customer.prepare("how much is it?")
+    answer(context, "It is €60.")
     at("2031-03-10 15:00:05")
-    turns.conclude(work)
+    deliver(context)
     assert customer.last_message().text.endswith("costs €90.")
     note_changes([card])
     assert "price is now €90" in card["change"]

@@ -10,7 +10,7 @@ from catalog.entries import privacy
 from catalog.entries.export import export_lines
 from catalog.importing.headings import is_known_public
 from catalog.models import AttributeChoice, EntryVersion
-from conversations.console.diagnostics import trials
+from conversations.console.diagnostics import checks
 from tests.catalog.files import attributes, exported, saved, workbook
 from tests.support import Customer, import_files, keys
 
@@ -152,7 +152,7 @@ def stored_by_an_earlier_release(load):
 
 
 def doctor():
-    return next(trial for trial in trials() if trial.part == "Catalogue").attempt()
+    return next(trial for trial in checks() if trial.part == "Catalogue").attempt()
 
 
 def test_stored_attributes_stay_public_and_current_and_are_pointed_out(

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from catalog.entries.versions import delete_entries
+from catalog.entries.versions import delete_entries, rewrite_outdated_passages
 from catalog.models import CatalogueState, Entry, Passage
 from catalog.records import ITEMS
 from catalog.search.embeddings import PINNED_MODEL, PINNED_REVISION, WordOverlap, load_embedder
@@ -88,7 +88,7 @@ def test_without_the_model_the_desk_says_so_and_answers_by_keyword(garden, setti
     embedder = load_embedder.__wrapped__()
     assert isinstance(embedder, WordOverlap) and "keyword search" in caplog.text
     keyword_only = SearchEngine(embedder)
-    monkeypatch.setattr("conversations.turns.turn.search_engine", lambda: keyword_only)
+    monkeypatch.setattr("conversations.turns.context.search_engine", lambda: keyword_only)
     customer = Customer()
     assert keys(customer.say("what lawn mowers do you have?"))[1] == "MW-200"
     assert "£249" in customer.say("how much is the second one?").text
@@ -140,6 +140,6 @@ def test_passages_of_an_earlier_format_are_written_again(garden):
     Passage.objects.all().delete()
     Passage.objects.bulk_create(old)
     CatalogueState.objects.update(passage_format=0)
-    garden.open("")
+    rewrite_outdated_passages()
     assert set(Passage.objects.exclude(entry=None).values_list("entry_id", "section", "text", "terms")) == expected
     assert CatalogueState.load().passage_format > 0 and full_text_matches(ITEMS, ["teak"], 10)

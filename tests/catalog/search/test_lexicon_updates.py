@@ -1,11 +1,10 @@
-"""The names of a large import are learned while it is staged, and are known only once it is applied."""
+"""The names of an import are known once it is applied, and not before."""
 
 import pytest
 
 from catalog.entries.versions import delete_entries, record_changes
 from catalog.importing.apply import _Writer
 from catalog.models import Entry
-from catalog.search import lexicon_updates
 from catalog.search.lexicon_updates import CurrentLexicon
 from tests.support import import_files
 
@@ -16,9 +15,7 @@ NEW = f"description,{HEADER}" + "".join(f"A tarpaulin.,C{n},Bench Cover {n},Cove
 
 
 @pytest.fixture
-def names(db, write, monkeypatch):
-    monkeypatch.setattr(lexicon_updates, "LARGE_IMPORT", 5)
-    monkeypatch.setattr(lexicon_updates, "BATCH", 4)
+def names(db, write):
     import_files(write("old.csv", OLD))
     (names := CurrentLexicon()).get()
     return names
@@ -38,33 +35,16 @@ def known(names):
     return lexicon.names, lexicon.categories(), lexicon.facets_at(["green"], 0), lexicon.knows("cover")
 
 
-def entries_learned_by(action, monkeypatch):
-    counts, learn = [], lexicon_updates._learn
-    with monkeypatch.context() as patched:
-        patched.setattr(lexicon_updates, "_learn", lambda *args: (counts.append(args[1].count()), learn(*args)))
-        action()
-    return sum(counts)
-
-
-@pytest.mark.parametrize(("batches", "left"), [(0, 9), (2, 3), (9, 0)])
-def test_the_first_turn_after_an_import_learns_only_what_is_left(names, write, monkeypatch, batches, left):
-    before = known(CurrentLexicon())
-
-    def learn():
-        for _ in range(batches):
-            names.learn_ahead()
-        assert known(names) == before
-
-    import_with(write, monkeypatch, learn)
-    assert entries_learned_by(names.get, monkeypatch) == left
-    assert known(names) == known(CurrentLexicon()) != before
+def test_the_names_of_an_import_are_known_only_once_it_is_applied(names, write, monkeypatch):
+    while_staged = []
+    import_with(write, monkeypatch, lambda: while_staged.append(names.get()[0].named("Bench Cover 1")))
+    assert while_staged == [[]] and names.get()[0].named("Bench Cover 1")
+    assert known(names) == known(CurrentLexicon())
 
 
 @pytest.mark.parametrize("change", ["rename", "delete"])
 def test_a_change_during_the_import_is_not_lost(names, write, monkeypatch, change):
-    def learn_and_change():
-        while names.learn_ahead():
-            pass
+    def make_the_change():
         oak = Entry.objects.filter(key="B2")
         if change == "delete":
             delete_entries(oak)
@@ -73,30 +53,16 @@ def test_a_change_during_the_import_is_not_lost(names, write, monkeypatch, chang
             record_changes([oak.get().pk], "admin")
         assert not names.get()[0].named("Oak Bench")
 
-    import_with(write, monkeypatch, learn_and_change)
+    import_with(write, monkeypatch, make_the_change)
     assert known(names) == known(CurrentLexicon())
 
 
-@pytest.mark.parametrize("is_noticed_first", [True, False])
-def test_the_names_of_a_failed_import_are_never_known(names, write, monkeypatch, is_noticed_first):
-    def learn_and_fail():
-        while names.learn_ahead():
-            pass
+def test_the_names_of_a_failed_import_are_never_known(names, write, monkeypatch):
+    def fail():
+        names.get()
         raise OSError
 
     with monkeypatch.context() as patched, pytest.raises(OSError):
-        import_with(write, patched, learn_and_fail)
-    assert not (is_noticed_first and names.learn_ahead())
+        import_with(write, patched, fail)
     import_files(write("old.csv", OLD + "B3,Elm Seat,Benches,90,GBP,grey\n"))
     assert known(names) == known(CurrentLexicon()) and not names.get()[0].named("C1")
-
-
-def test_a_new_price_is_nothing_to_learn_and_a_new_name_is(names, write, monkeypatch):
-    import_files(write("old.csv", OLD.replace("320", "330").replace("Oak", "Elm")))
-    assert entries_learned_by(names.get, monkeypatch) == 1 and names.get()[0].named("Elm Bench")
-
-
-def test_the_imports_descriptions_are_learned_however_many_the_shop_has(names, write, monkeypatch):
-    monkeypatch.setattr(lexicon_updates, "DESCRIPTIONS_LEARNED", 2)
-    import_with(write, monkeypatch, lambda: [names.learn_ahead() for _ in range(3)])
-    assert names.get()[0].knows("tarpaulin")

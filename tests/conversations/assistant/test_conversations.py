@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from conversations.chat import transcript
+from conversations.chat import assignment
 from tests.support import configure, import_files, keys, misses, play, set_price
 
 MOWERS = "What lawn mowers do you have?"
@@ -250,8 +250,8 @@ def test_a_name_is_remembered_while_it_is_in_the_buffer(customer):
 
 def test_an_item_that_staff_named_can_be_pointed_at_but_their_price_is_no_fact(customer, admin_user):
     customer.say(HERON)
-    transcript.reply_as_staff(customer.conversation, admin_user, "Have a look at the Teak Bench, it's only £199.")
-    transcript.hand_back(customer.conversation)
+    assignment.reply_as_staff(customer.conversation, admin_user, "Have a look at the Teak Bench, it's only £199.")
+    assignment.hand_back(customer.conversation)
     reply = customer.say("how much is it?", draft="As my colleague said, it is £199.")
     assert keys(reply) == ["FN-300"] and "£320" in reply.text and "199" not in reply.text
 

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from conversations.attachments import store
-from conversations.chat import handoff, transcript
+from conversations.chat import assignment, handoff, transcript
 from conversations.customers import erasure
 from conversations.exceptions import Refused
 from conversations.models import Attachment, Conversation, Miss, Outgoing
@@ -53,7 +53,7 @@ def test_only_ones_own_unsent_uploads_can_be_sent(customer):
 def test_the_counts_and_the_days_room_are_limited(customer, admin_user, settings):
     with pytest.raises(Refused, match="may have 5 files"):
         customer.send("", *(upload(customer, data=PDF) for _ in range(6)))
-    transcript.take_over(customer.conversation, admin_user)
+    assignment.take_over(customer.conversation, admin_user)
     for _ in range(10):
         customer.send("", *(upload(customer, data=PDF) for _ in range(5)))
     with pytest.raises(Refused, match="50 files in one conversation"):
@@ -177,8 +177,8 @@ def test_a_mail_that_is_refused_holds_up_no_other_and_goes_without_its_files(cus
     handoff.leave_address(customer.conversation, "fern@example.com")
     Outgoing.objects.all().delete()
     label = store.upload(store.uploader_for(agent), "label.pdf", PDF)
-    transcript.reply_as_staff(customer.conversation, agent, "One", attachments=[label.pk])
-    transcript.reply_as_staff(customer.conversation, agent, "Two")
+    assignment.reply_as_staff(customer.conversation, agent, "One", attachments=[label.pk])
+    assignment.reply_as_staff(customer.conversation, agent, "Two")
     for _ in range(2):
         send_mail()
     assert bodies[0].startswith("Two")

@@ -5,11 +5,11 @@ from bs4 import BeautifulSoup
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from conversations.chat import handoff, transcript
+from conversations.chat import assignment, handoff
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Outgoing, Presence
-from conversations.turns import turn as turns
-from conversations.turns.trace import Stopwatch
+from conversations.turns.context import load
+from conversations.turns.delivery import deliver
 from tests.support import Customer, call, configure
 
 pytestmark = pytest.mark.cluster
@@ -28,8 +28,8 @@ def test_an_answer_between_two_misses_brings_no_offer(customer):
 
 def test_an_old_request_in_the_buffer_calls_nobody_after_handing_back(customer, hire):
     customer.say(PERSON)
-    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "Here I am.")
-    transcript.hand_back(customer.conversation, agent)
+    assignment.reply_as_staff(customer.conversation, agent := hire("Agent"), "Here I am.")
+    assignment.hand_back(customer.conversation, agent)
     assert [customer.say(text).outcome for text in ("yes", PRICE)] == ["chat", "answered"]
     assert customer.stored().state == "assistant" and Outgoing.objects.count() == 1
 
@@ -43,15 +43,15 @@ def test_asking_twice_alerts_once(customer):
 
 def test_only_a_supervisor_takes_a_conversation_from_a_colleague(customer, hire):
     first, second, supervisor = hire("Agent", "ash"), hire("Agent"), hire("Supervisor")
-    transcript.take_over(customer.conversation, first)
+    assignment.take_over(customer.conversation, first)
     for attempt in (
-        lambda: transcript.take_over(customer.conversation, second, from_a_colleague=True),
-        lambda: transcript.reply_as_staff(customer.conversation, second, "Mine!"),
-        lambda: transcript.take_over(customer.conversation, supervisor),
+        lambda: assignment.take_over(customer.conversation, second, from_a_colleague=True),
+        lambda: assignment.reply_as_staff(customer.conversation, second, "Mine!"),
+        lambda: assignment.take_over(customer.conversation, supervisor),
     ):
         with pytest.raises(Refused, match="ash has this conversation"):
             attempt()
-    transcript.take_over(customer.conversation, supervisor, from_a_colleague=True)
+    assignment.take_over(customer.conversation, supervisor, from_a_colleague=True)
     assert customer.stored().assignee == supervisor
 
 
@@ -100,7 +100,7 @@ def test_a_staff_reply_sent_twice_is_stored_once(customer, hire):
 
 @pytest.mark.parametrize("is_present", [True, False])
 def test_a_customer_whose_agent_has_left_returns_to_the_queue_in_their_place(customer, hire, is_present):
-    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "Hello")
+    assignment.reply_as_staff(customer.conversation, agent := hire("Agent"), "Hello")
     customer.send("Are you there?")
     Presence.objects.create(user=agent, seen_at=timezone.now() - timedelta(minutes=0 if is_present else 9))
     Conversation.objects.update(waiting_since=(since := timezone.now() - timedelta(minutes=5)))
@@ -127,7 +127,7 @@ def test_staff_are_warned_when_the_customer_has_moved_on_and_a_retried_note_is_s
 @pytest.mark.parametrize("loss", ["account", "role"])
 def test_an_agent_who_may_no_longer_reply_gives_up_their_conversations(customer, hire, loss):
     customer.say(PRICE)
-    transcript.reply_as_staff(customer.conversation, agent := hire("Agent"), "I will check and come back to you")
+    assignment.reply_as_staff(customer.conversation, agent := hire("Agent"), "I will check and come back to you")
     handoff.requeue_abandoned()
     assert customer.stored().assignee == agent
     agent.groups.clear() if loss == "role" else User.objects.update(is_active=False)
@@ -138,7 +138,7 @@ def test_an_agent_who_may_no_longer_reply_gives_up_their_conversations(customer,
 
 def finish_pending(customer):
     for turn in customer.conversation.turns.filter(state="pending"):
-        assert turns.conclude(turns.prepare(turn.pk, Stopwatch(), None))
+        assert deliver(load(turn.pk, None))
     return customer.last_message()
 
 
@@ -147,27 +147,27 @@ def test_what_staff_left_unanswered_is_answered_after_the_hand_back(customer, hi
     agent = hire("Agent")
     if is_asked_first:
         customer.send(PRICE)
-    transcript.take_over(customer.conversation, agent)
+    assignment.take_over(customer.conversation, agent)
     if not is_asked_first:
         customer.send(PRICE)
-    transcript.hand_back(customer.conversation, agent)
+    assignment.hand_back(customer.conversation, agent)
     assert "£320" in finish_pending(customer).text and customer.stored().state == "assistant"
     assert not customer.conversation.messages.filter(text__contains="ask it again").exists()
 
 
 def test_a_hand_back_does_not_answer_what_staff_have_answered(customer, hire):
-    transcript.take_over(customer.conversation, agent := hire("Agent"))
+    assignment.take_over(customer.conversation, agent := hire("Agent"))
     customer.send(PRICE)
-    transcript.reply_as_staff(customer.conversation, agent, "It is £320.")
-    transcript.hand_back(customer.conversation, agent)
+    assignment.reply_as_staff(customer.conversation, agent, "It is £320.")
+    assignment.hand_back(customer.conversation, agent)
     assert finish_pending(customer).role == "system"
 
 
 def test_a_request_for_a_person_that_nobody_answered_outlasts_one_hand_back(customer, hire):
-    transcript.take_over(customer.conversation, agent := hire("Agent"))
+    assignment.take_over(customer.conversation, agent := hire("Agent"))
     customer.send(PERSON)
     for state in ("waiting", "assistant"):
-        transcript.hand_back(customer.conversation, agent)
+        assignment.hand_back(customer.conversation, agent)
         finish_pending(customer)
         assert customer.stored().state == state
 
@@ -181,17 +181,17 @@ def test_the_models_note_is_labelled_beside_the_brief_until_its_hand_over_is_pas
     customer.say("Can you do forty benches for a hotel?", asked, "OK.")
     assert all(part in brief() for part in ("forty benches", "The model's note", "Wants a <b>trade</b> price."))
     assert "which is not checked" in Outgoing.objects.get().payload["body"]
-    transcript.reply_as_staff(customer.conversation, agent, "We can.")
-    transcript.hand_back(customer.conversation, agent)
+    assignment.reply_as_staff(customer.conversation, agent, "We can.")
+    assignment.hand_back(customer.conversation, agent)
     customer.say(PERSON)
     assert "trade" not in brief()
 
 
 def test_no_thanks_to_a_person_does_not_call_off_a_refund_after_the_hand_back(orders, hire):
     (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
-    transcript.reply_as_staff(fern.conversation, agent := hire("Agent"), "Anything else?")
+    assignment.reply_as_staff(fern.conversation, agent := hire("Agent"), "Anything else?")
     fern.send("no thanks")
-    transcript.hand_back(fern.conversation, agent)
+    assignment.hand_back(fern.conversation, agent)
     assert finish_pending(fern).role == "system" and fern.stored().awaits == "confirmation"
 
 
@@ -204,7 +204,7 @@ def test_leaving_and_rejoining_the_queue_alerts_once_until_staff_act(customer, a
         return [Outgoing.objects.filter(kind=kind).count() for kind in ("mail", "webhook")]
 
     assert [rejoin() for _ in range(3)] == [[1, 1]] * 3 and customer.stored().state == "waiting"
-    transcript.hand_back(customer.conversation, admin_user)
+    assignment.hand_back(customer.conversation, admin_user)
     assert rejoin() == [2, 2]
     assert rejoin() == [2, 2]
     Conversation.objects.update(alerted_at=timezone.now() - timedelta(minutes=11))

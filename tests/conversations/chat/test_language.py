@@ -15,7 +15,7 @@ from conversations.assistant.language import ATTRIBUTES
 from conversations.assistant.quoter.labels import attribute_label
 from conversations.channels.buttons import perform
 from conversations.channels.web.updates import render_update, update_for
-from conversations.chat import handoff, summary_docx, transcript
+from conversations.chat import assignment, handoff, summary_docx
 from conversations.chat.source_cards import note_changes
 from conversations.models import Conversation, Payout, Task
 from conversations.orders import approvals, payouts
@@ -126,10 +126,10 @@ def test_what_staff_and_jobs_cause_is_in_the_customers_language(garden, hire):
     Conversation.objects.update(asks_for_address=False, waiting_since=timezone.now() - timedelta(hours=1))
     handoff.ask_overdue_for_email()
     perform(customer.conversation, {"action": "email", "email": "ana@example.com"})
-    transcript.reply_as_staff(customer.conversation, agent, "Hola")
+    assignment.reply_as_staff(customer.conversation, agent, "Hola")
     assert last_mail(customer)["subject"] == "Su pregunta a Support"
     handoff.release(customer.conversation, agent)
-    transcript.hand_back(customer.conversation, agent)
+    assignment.hand_back(customer.conversation, agent)
     handoff.close(customer.conversation, agent)
     assert [each.text.partition(".")[0] for each in customer.conversation.messages.filter(role="system")] == [
         "Ha pedido hablar con una persona",

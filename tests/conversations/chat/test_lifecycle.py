@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from conversations.chat import lifecycle, transcript
+from conversations.chat import assignment, lifecycle
 from conversations.exceptions import Refused
 from tests.support import Customer
 
@@ -26,7 +26,7 @@ def test_only_ones_own_can_be_reopened(customer):
 def test_a_staff_reply_in_another_conversation_is_new_until_that_is_opened(customer, admin_user):
     customer.say("get me a person")
     (later := customer.returning()).say("hello")
-    transcript.reply_as_staff(customer.conversation, admin_user, "Here I am.")
+    assignment.reply_as_staff(customer.conversation, admin_user, "Here I am.")
     assert list(lifecycle.with_a_new_reply(later.stored())) == [customer.conversation]
     for each in (customer, later):
         lifecycle.reopen(customer.conversation.owner, each.conversation.pk)
@@ -36,6 +36,6 @@ def test_a_staff_reply_in_another_conversation_is_new_until_that_is_opened(custo
 def test_a_reply_stays_new_through_further_conversations(customer, admin_user):
     customer.say("hello")
     lifecycle.start_over(owner := customer.conversation.owner, lambda: customer.returning().conversation)
-    transcript.reply_as_staff(customer.conversation, admin_user, "Here I am.")
+    assignment.reply_as_staff(customer.conversation, admin_user, "Here I am.")
     customer.returning().say("hello")
     assert list(lifecycle.with_a_new_reply(lifecycle.current_conversation(owner))) == [customer.conversation]

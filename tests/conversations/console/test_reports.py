@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from django.db.models import F
 
-from conversations.chat import ratings, transcript
+from conversations.chat import assignment, ratings
 from conversations.console.reports import report_on
 from conversations.models import Conversation
 from desk.models import DeskSettings
@@ -22,7 +22,7 @@ def test_a_customer_who_merely_leaves_is_not_counted_as_answered(garden, hire):
     thanks.say("thanks!")
     ratings.give_thumb(thumb.conversation, 2, "up")
     calls.say("get me a person")
-    transcript.reply_as_staff(calls.conversation, hire("Agent"), "Hello")
+    assignment.reply_as_staff(calls.conversation, hire("Agent"), "Hello")
     report = report_on(7, DeskSettings.load())
     assert [report[name] for name in ("conversations", "solved", "left", "handed_over")] == [4, 2, 1, 1]
     assert (report["rejections"], report["most_asked"]) == ([("money", 3)], [("Teak Bench", 3)])
@@ -51,7 +51,7 @@ def test_each_conversation_counts_on_its_own_day_with_the_time_it_waited(garden,
             waiting_since=F("waiting_since") - timedelta(seconds=waited),
         )
         if days_ago < 7:
-            transcript.reply_as_staff(customer.conversation, agent, "Hello")
+            assignment.reply_as_staff(customer.conversation, agent, "Hello")
     report = report_on(7, DeskSettings.load())
     days = {(today - each["day"]).days: each["conversations"] for each in report["daily"]}
     assert days == {6: 0, 5: 0, 4: 0, 3: 0, 2: 1, 1: 0, 0: 1}
@@ -70,7 +70,7 @@ def test_thanks_for_an_orders_status_count_as_answered(orders, before):
 def test_the_demos_sample_conversations_are_not_counted(customer, hire):
     customer.say(PRICE, draft="It is £1.")
     customer.say("get me a person")
-    transcript.reply_as_staff(customer.conversation, hire("Agent"), "Hello")
+    assignment.reply_as_staff(customer.conversation, hire("Agent"), "Hello")
     Conversation.objects.update(is_sample=True, rating=5)
     with_a_sample = report_on(7, DeskSettings.load())
     Conversation.objects.all().delete()

@@ -71,14 +71,15 @@ def test_a_bad_choice_is_refused_with_its_cause(choose, fields, cause):
 def test_the_test_runs_a_turn_and_reports_tools_and_cost_without_saving(really_committed, garden, choose, model):
     configure(prompt_token_price=2, reply_token_price=10)
     model.script, model.draft = [calling("search_catalog", query="gift cards")], "[chat] Hello!"
-    page, calls = choose("test"), len(model.requests) - 1
-    assert "They work." in page and "Tell me about" in model.prompts[1][-1]["content"]
+    page, calls = choose("test"), len(model.requests)
+    assert "They work." in page and "Tell me about" in model.prompts[0][-1]["content"]
+    assert model.requests[0]["tool_choice"] == "required" and model.prompts[1][-1]["role"] == "tool"
     assert f"{calls * 330} tokens" in page and f"cost {calls * (321 * 2 + 9 * 10) / 1000:.2f}" in page
     assert current_endpoint() is None and not Conversation.objects.exists()
     assert "did not use one" in choose("test")
 
 
-def test_a_refused_key_is_explained_and_not_repeated(garden, choose, model):
+def test_a_refused_key_is_explained_and_not_repeated(really_committed, garden, choose, model):
     model.script = [refusal(401, f"{KEY} is not a key.")]
     page = choose("test", key=KEY)
     assert "refused the key" in page and KEY not in page

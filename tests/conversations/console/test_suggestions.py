@@ -1,7 +1,7 @@
 import pytest
 
 from catalog.models import Faq
-from conversations.chat import ratings, transcript
+from conversations.chat import assignment, ratings
 from conversations.console.learning import suggestions
 from conversations.console.learning.grouping import group_new_misses
 from conversations.models import Miss, MissGroup
@@ -28,7 +28,7 @@ def suggestion(garden, hire):
     group_new_misses()
     assert not suggestions.open_suggestions()
     (customer := Customer()).say(PARKING[4])
-    transcript.reply_as_staff(customer.conversation, hire("Agent"), "Yes, parking at the gate costs £3.")
+    assignment.reply_as_staff(customer.conversation, hire("Agent"), "Yes, parking at the gate costs £3.")
     group_new_misses()
     (suggestion,) = suggestions.open_suggestions()
     return suggestion

@@ -3,7 +3,7 @@ from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from conversations.chat import transcript
+from conversations.chat import assignment
 from conversations.inbox import annotations
 from conversations.inbox.fact_lookup import doubtful_figures
 from conversations.models import Scenario
@@ -55,8 +55,8 @@ def test_the_number_of_queries_does_not_grow(customer, hire):
             other.say(PRICE)
             annotations.add_tag(other.conversation, "tagged")
             annotations.add_note(other.conversation, agent, "noted")
-            transcript.reply_as_staff(other.conversation, agent, "Hello")
-            transcript.hand_back(other.conversation)
+            assignment.reply_as_staff(other.conversation, agent, "Hello")
+            assignment.hand_back(other.conversation)
         with CaptureQueriesContext(connection) as queries:
             agent.client.get(customer.page)
         counts.append(len(queries))
@@ -103,7 +103,7 @@ def test_the_trace_shows_the_search_the_second_opinion_and_the_retry(admin_clien
 
 def test_the_figure_warning_follows_an_item_that_is_named_after_the_take_over(admin_user, customer):
     customer.say("How much is the Teak Bench?")
-    transcript.reply_as_staff(customer.conversation, admin_user, "Hello.")
+    assignment.reply_as_staff(customer.conversation, admin_user, "Hello.")
     customer.send("And how much is the Border Spade?")
     assert doubtful_figures(customer.stored(), "It is £32.") == []
     assert doubtful_figures(customer.stored(), "It is £320.") == [

@@ -1,7 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from conversations.chat import handoff, ratings, transcript
+from conversations.chat import assignment, handoff, ratings
 from conversations.inbox import annotations
 from tests.support import Customer
 
@@ -22,7 +22,7 @@ def test_queues_search_and_filters(garden, hire):
     missed.say("do you sell pianos?")
     annotations.add_tag(missed.conversation, " Music ")
     waiting.say("get me a person")
-    transcript.reply_as_staff(mine.conversation, agent, "We are delivering tomorrow.")
+    assignment.reply_as_staff(mine.conversation, agent, "We are delivering tomorrow.")
     expected = {
         "state=waiting": [waiting],
         "state=mine": [mine],

@@ -1,6 +1,6 @@
 import pytest
 
-from conversations.chat import transcript
+from conversations.chat import assignment
 from tests.served.model import calling
 from tests.support import Customer, set_price
 
@@ -12,7 +12,7 @@ def suggest(customer, hire):
     agent = hire("Agent")
 
     def suggest(*messages, customer=customer):
-        transcript.take_over(customer.conversation, agent)
+        assignment.take_over(customer.conversation, agent)
         for text in messages:
             customer.send(text)
         before = customer.stored().last_seq

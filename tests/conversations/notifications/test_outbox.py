@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from conversations.chat import handoff, transcript
+from conversations.chat import assignment, handoff
 from conversations.console import attention
 from conversations.models import Outgoing
 from conversations.notifications import alerts, outbox
@@ -67,11 +67,11 @@ def test_one_conversations_mails_go_in_order_after_an_outage(customer, admin_use
     settings.SENDS_MAIL, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
     customer.say("get me a person")
     handoff.leave_address(customer.conversation, "fern@example.com")
-    transcript.reply_as_staff(customer.conversation, admin_user, "First")
+    assignment.reply_as_staff(customer.conversation, admin_user, "First")
     for _ in range(2):
         deliver(send_mail)
     with mailbox.running():
-        transcript.reply_as_staff(customer.conversation, admin_user, "Second")
+        assignment.reply_as_staff(customer.conversation, admin_user, "Second")
         for _ in range(3):
             send_mail()
     letters = [letter.get_payload() for letter in mailbox.letters if letter["To"] == "fern@example.com"]

@@ -13,7 +13,7 @@ from django.utils import timezone
 from catalog.models import Shop
 from conversations.exceptions import Refused
 from conversations.models import Message, Order, Outgoing, Payout, Task
-from conversations.orders import approvals, lookups, payouts, shop_orders, shop_payouts
+from conversations.orders import approvals, payouts, refreshing, shop_orders, shop_payouts
 from tests.fake_shops.fixtures import connect
 from tests.fake_shops.server import HANG_UP, Purchase, as_json
 from tests.support import Customer, configure
@@ -74,7 +74,7 @@ def test_a_shop_that_does_not_answer_gets_a_person_and_never_no_such_order(
     fern, api_shop, monkeypatch, admin_client, fault
 ):
     fern.say("Where is order 1001?")
-    monkeypatch.setattr(lookups, "SECONDS", 0.2)
+    monkeypatch.setattr(refreshing, "SECONDS", 0.2)
     answers = {"down": HANG_UP, "refused": (401, "{}", {}), "a page": (200, "<p>Back soon</p>", {})}
     api_shop.before = {"": lambda: answers.get(fault) or threading.Event().wait(1)}
     for customer in (fern, Customer()):

@@ -10,7 +10,7 @@ from django.db import DatabaseError, connection, transaction
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from conversations.chat import transcript
+from conversations.chat import assignment
 from conversations.customers import erasure
 from conversations.exceptions import Refused
 from conversations.inbox.fact_lookup import doubtful_figures
@@ -94,7 +94,7 @@ def test_nothing_shows_whether_an_order_exists_until_it_is_proven(orders):
         replies = [
             customer.say(text, draft="Yes.") for text in (f"Where is order {number}?", "000000", "resend the code")
         ]
-        assert not any(reply.turn.prompt for reply in replies)
+        assert not any(reply.turn.trace["prompt"] for reply in replies)
         return [(reply.text.replace(number, ""), reply.outcome, reply.buttons) for reply in replies]
 
     assert exchange("1002") == exchange("9999")
@@ -258,8 +258,8 @@ def test_the_record_stays_bounded_and_outlives_the_buffer_and_a_hand_over(fern, 
         fern.say("yes")
         approvals.annotate(task.pk, agent, f"Line {number}", is_next_action=True)
         sizes.append(len(json.dumps(model_to_dict(Task.objects.get()), default=str)))
-    transcript.reply_as_staff(fern.conversation, agent, "Hello")
-    transcript.hand_back(fern.conversation, agent)
+    assignment.reply_as_staff(fern.conversation, agent, "Hello")
+    assignment.hand_back(fern.conversation, agent)
     assert sizes[4] == sizes[-1] and "Next: Line 139" in agent.client.get(fern.page).text
     assert "supervisor" in requested(fern, "yes").text
 

@@ -1,17 +1,16 @@
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
+from django.db.models import F
 
 from catalog.models import Variant
-from conversations.chat import transcript
+from conversations.chat import assignment, transcript
 from conversations.chat.source_cards import note_changes
-from conversations.chat.stored_traces import delete_old_prompts
 from conversations.exceptions import Refused
-from conversations.models import Conversation, SystemPrompt, Turn
-from conversations.turns import turn as turns
-from conversations.turns.trace import Stopwatch
-from desk.models import DeskSettings
+from conversations.models import Conversation, Turn
+from conversations.turns.context import load
+from conversations.turns.delivery import deliver
+from conversations.turns.trace import delete_old_prompts
 from tests.support import Customer, answer, configure, import_files, keys, set_price
 
 pytestmark = pytest.mark.cluster
@@ -104,13 +103,13 @@ def test_a_draft_that_dodges_is_completed(customer, question, draft, added):
 )
 def test_an_answer_that_rests_on_nothing_is_replaced_not_completed(customer, question, draft):
     reply = customer.say(question, draft=draft)
-    assert draft not in reply.text and reply.turn.trace["draft"] == draft
+    assert draft not in reply.text and reply.turn.trace["drafts"][0]["text"] == draft
 
 
 def test_a_draft_about_the_wrong_item_is_not_sent(customer):
     customer.say("Tell me about the Border Fork")
     reply = customer.say(PRICE, draft="The Border Fork costs £32.")
-    assert "Fork" not in reply.text and "£320" in reply.text and "Fork" in reply.turn.trace["draft"]
+    assert "Fork" not in reply.text and "£320" in reply.text and "Fork" in reply.turn.trace["drafts"][0]["text"]
 
 
 def test_the_second_one_follows_the_order_that_the_model_showed(customer):
@@ -142,10 +141,10 @@ def test_a_cautious_shop_has_policies_quoted_whatever_the_model_would_write(cust
 
 
 def test_a_change_while_the_model_writes_is_in_the_reply(customer):
-    work = customer.prepare(PRICE)
-    answer(work, "It costs £320.")
+    context = customer.prepare(PRICE)
+    answer(context, "It costs £320.")
     set_price("FN-300", 350)
-    assert turns.conclude(work)
+    assert deliver(context)
     reply = customer.last_message()
     assert "£350" in reply.text and reply.sources[0]["price"] == "£350" and reply.turn.trace["was_outdated"]
 
@@ -153,23 +152,23 @@ def test_a_change_while_the_model_writes_is_in_the_reply(customer):
 @pytest.mark.parametrize("memory_type", ["buffer", "none"])
 def test_a_burst_gets_one_reply_that_covers_it(customer, memory_type):
     configure(memory_type=memory_type)
-    work = customer.prepare("I like the Teak Bench")
+    context = customer.prepare("I like the Teak Bench")
     customer.send("how much is it?")
-    assert not turns.conclude(work)
+    assert not deliver(context)
     reply = customer.say("and do you take PayPal?")
     assert keys(reply) == ["FN-300", "paying"] and "£320" in reply.text and reply.seq == 4
 
 
 def test_a_turn_is_delivered_once(customer):
-    work = customer.prepare(PRICE)
-    assert turns.conclude(work) and turns.conclude(work)
+    context = customer.prepare(PRICE)
+    assert deliver(context) and deliver(context)
     assert customer.conversation.messages.count() == 2
 
 
 def test_a_person_who_replies_silences_a_turn_under_way(customer, admin_user):
-    work = customer.prepare(PRICE)
-    transcript.reply_as_staff(customer.conversation, admin_user, "Hello, I can help.")
-    turns.conclude(work)
+    context = customer.prepare(PRICE)
+    assignment.reply_as_staff(customer.conversation, admin_user, "Hello, I can help.")
+    deliver(context)
     assert customer.last_message().role == "staff" and Turn.objects.get().state == "dropped"
     assert customer.send("thanks").turn is None
 
@@ -210,7 +209,7 @@ def test_the_count_of_a_list_is_not_marked_as_a_figure_of_an_item(customer, writ
 def test_a_page_whose_product_is_unknown_does_not_get_the_last_products_price(customer, product):
     def ask(viewing):
         message, _ = transcript.accept(customer.conversation, viewing.replace(" ", ""), "how much is this?", viewing)
-        turns.conclude(turns.prepare(message.turn_id, Stopwatch(), None))
+        deliver(load(message.turn_id, None))
         return customer.last_message()
 
     assert "£320" in ask("FN-300").text
@@ -220,30 +219,14 @@ def test_a_page_whose_product_is_unknown_does_not_get_the_last_products_price(cu
 def test_a_trace_names_the_buffers_messages_and_does_not_copy_them(customer, admin_client):
     customer.say("I am furnishing a conservatory")
     turn = customer.say("How much is the Teak Bench?", draft="It is £320.").turn
-    assert "conservatory" in str(customer.requests[0].messages) and "conservatory" not in f"{turn.trace} {turn.prompt}"
-    assert "Teak Bench" in turn.prompt[-1]["content"]
+    assert "conservatory" in str(customer.requests[0].messages) and "conservatory" not in str(turn.trace)
+    assert "Teak Bench" in turn.trace["prompt"][-1]["content"]
     assert "Then the buffer, up to #2" in admin_client.get(customer.page).text
-
-
-def test_each_wording_of_the_system_prompt_is_stored_once_and_shown_with_its_turns(customer, admin_client):
-    for instructions in ("Mention the kettle.", "Mention the kettle.", "Mention the teapot."):
-        DeskSettings(pk=1, extra_instructions=instructions).save()
-        customer.say("How much is the Teak Bench?", draft="It is £320.")
-    page = admin_client.get(customer.page).text
-    assert (page.count("the kettle"), page.count("the teapot"), SystemPrompt.objects.count()) == (2, 1, 2)
-
-
-def test_a_trace_that_an_earlier_release_stored_is_shown(customer, admin_client):
-    turn = customer.say("How much is the Teak Bench?", draft="It is £320.").turn
-    trace = turn.trace | {"prompt": [{"role": "system", "content": "An older wording"}]}
-    Turn.objects.update(plain_trace=trace, compressed_trace=None, prompt=None)
-    page = admin_client.get(customer.page).text
-    assert "An older wording" in page and "Draft passed" in page
 
 
 def test_a_prompt_is_deleted_after_a_week_and_the_rest_of_the_trace_stays(customer, admin_client):
     old, _ = (customer.say("How much is the Teak Bench?", draft="It is £320.").turn for _ in range(2))
-    Turn.objects.filter(pk=old.pk).update(created_at=timezone.now() - timedelta(days=8))
+    Turn.objects.filter(pk=old.pk).update(prompt_expires_at=F("prompt_expires_at") - timedelta(days=7, seconds=1))
     delete_old_prompts()
     page = admin_client.get(customer.page).text
     assert (page.count("The prompt"), page.count("Draft passed")) == (1, 2)
@@ -251,7 +234,7 @@ def test_a_prompt_is_deleted_after_a_week_and_the_rest_of_the_trace_stays(custom
 
 def test_the_model_is_shown_other_items_unless_code_explained_every_word(garden):
     def items_shown(text):
-        return {record.key for record in Customer().prepare(text).read if record.kind == "item"}
+        return {record.key for record in Customer().prepare(text).evidence if record.kind == "item"}
 
     assert items_shown("How much is the Border Spade?") == {"TL-020"}
     assert items_shown("Wie viel kostet der Border Spade?") > {"TL-020"}

@@ -125,7 +125,7 @@ def test_a_policy_is_not_replaced_by_a_maintenance_page_but_may_be_revised_or_re
 
 def test_a_help_centres_articles_and_marked_up_questions_are_read(site):
     question = {
-        "@type": "ChoiceNeeded",
+        "@type": "Question",
         "name": "Is it safe?",
         "acceptedAnswer": {"text": "<p>Yes, it is lead-free.</p>"},
     }

@@ -13,7 +13,7 @@ from catalog.models import Entry, Feed, Variant
 from catalog.sources.connectors.network import is_allowed
 from catalog.sources.feeds.schedule import claim_due_feeds
 from catalog.sources.feeds.sync import sync
-from conversations.console.diagnostics import trials
+from conversations.console.diagnostics import checks
 from desk import scheduler
 from tests.support import configure, import_files
 
@@ -185,14 +185,12 @@ def test_a_download_with_no_stated_length_that_is_cut_off_changes_nothing(serve,
     assert not synced(force=True).is_failing and on_offer()["Lamp"] == 9
 
 
-@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
-def test_a_feed_with_no_final_line_break_is_not_applied_when_cut_off(serve, is_from_an_earlier_release):
+@pytest.mark.parametrize("missing", [1, 9])
+def test_a_feed_with_no_final_line_break_is_not_applied_when_cut_off(serve, missing):
     shop = serve()
     shop.headers, shop.body = {"Content-Length": None}, b"name,price\nLamp,$15\nRug,$16\nMat,$17"
     synced(shop.url)
-    if is_from_an_earlier_release:
-        Feed.objects.update(last_ending={})
-    shop.body = shop.body[: -9 if is_from_an_earlier_release else -1]
+    shop.body = shop.body[:-missing]
     assert all("cut off" in synced().last_result for _ in range(2)) and on_offer() == {"Lamp": 15, "Rug": 16, "Mat": 17}
 
 
@@ -239,7 +237,7 @@ def test_an_overdue_feed_is_pointed_out(engine, admin_client, write):
     import_files(write("a.csv", THREE))
     Feed.objects.create(name="Shop", location="a.csv", next_read_at=timezone.now() - timedelta(hours=1))
     assert "is overdue" in admin_client.get("/staff/").text
-    assert "overdue" in next(trial for trial in trials() if trial.part == "Catalogue").attempt()
+    assert "overdue" in next(trial for trial in checks() if trial.part == "Catalogue").attempt()
 
 
 BACK_SOON = b"<html><head><title>Maintenance</title></head><body><p>We'll be back soon.</p></body></html>"

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from catalog.models import Attribute, Entry, Feed, ImportRun, Shop, Variant
-from conversations.console.diagnostics import Fault, trials
+from conversations.console.diagnostics import Fault, checks
 from conversations.models import Outgoing
 from conversations.notifications import shop_alerts
 from tests.fake_shops.fixtures import ON_OFFER, connect, prices, synced
@@ -148,4 +148,4 @@ def test_the_owner_is_told_once_that_a_shop_is_overdue(api_shop, admin_client, m
     assert "The shop “127.0.0.1” is overdue" in admin_client.get("/admin/").text
     Shop.objects.update(is_failing=True)
     with pytest.raises(Fault, match="The shop"):
-        next(trial for trial in trials() if trial.part == "Catalogue").attempt()
+        next(trial for trial in checks() if trial.part == "Catalogue").attempt()
