@@ -25,8 +25,12 @@ from benchmarks.shop import SHOP_POLICIES, Item, conversation, megabytes, write_
 from tests.served.harness import Desk
 from tests.served.servers import Server
 
-CUSTOMERS, WARM_UP_SECONDS, MEASURED_SECONDS = 16, 8, 30
-SECONDS_DOWN, SECONDS_BETWEEN_RESTARTS, PAUSE_SECONDS = 5, 60, 1
+CUSTOMERS = 16
+WARM_UP_SECONDS = 8
+MEASURED_SECONDS = 30
+SECONDS_DOWN = 5
+SECONDS_BETWEEN_RESTARTS = 60
+PAUSE_SECONDS = 1
 
 
 @contextmanager
@@ -47,7 +51,8 @@ def throughput(desks: list[Desk], parts: dict[str, Server], items: list[Item]) -
     replies: list[object] = []
 
     def chat(number: int, stop: threading.Event) -> None:
-        port, chance = desks[number % len(desks)].port, random.Random(f"{len(desks)} {number}")
+        port = desks[number % len(desks)].port
+        chance = random.Random(f"{len(desks)} {number}")
         while not stop.is_set():
             customer = Customer(port)
             headers = {"Cookie": f"factdesk_customer={customer.token}", "Origin": f"http://127.0.0.1:{port}"}
@@ -64,9 +69,11 @@ def throughput(desks: list[Desk], parts: dict[str, Server], items: list[Item]) -
 
     with customers(chat):
         time.sleep(WARM_UP_SECONDS)
-        before, start = used(), len(replies)
+        before = used()
+        start = len(replies)
         time.sleep(MEASURED_SECONDS)
-        after, turns = used(), len(replies) - start
+        after = used()
+        turns = len(replies) - start
     shares = ", ".join(f"{name} {(after[name] - before[name]) / turns:.1f}" for name in after)
     print(f"Desk processes: {len(desks)}. {turns / MEASURED_SECONDS:.1f} turns a second. CPU ms for a turn: {shares}")
 
@@ -82,7 +89,9 @@ class Soak:
     def chat(self, number: int, stop: threading.Event) -> None:
         chance = random.Random(number)
         while not stop.is_set():
-            self.chats.append((opened := self._insist(chance, "", {}), acknowledged := []))
+            opened = self._insist(chance, "", {})
+            acknowledged: list[str] = []
+            self.chats.append((opened, acknowledged))
             for text in conversation(self.items, chance).values():
                 body = {"client_id": uuid.uuid4().hex, "text": text}
                 self._insist(chance, f"/{opened['id']}/messages", body, opened["token"])
@@ -116,7 +125,9 @@ class Soak:
 
 def soak(desks: list[Desk], parts: dict[str, Server], items: list[Item], minutes: int) -> None:
     """The second desk process is never restarted, so that its memory can be watched."""
-    run, memory, start = Soak(desks, items), [], time.monotonic()
+    run = Soak(desks, items)
+    memory = []
+    start = time.monotonic()
     in_turn: Iterator[Desk | Server] = itertools.cycle([desks[0], *parts.values()])
     with customers(run.chat):
         for minute in range(1, minutes + 1):
@@ -135,7 +146,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--minutes", type=int, default=10, help="of the soak; 0 skips it")
-    options, model = parser.parse_args(), ModelStub()
+    options = parser.parse_args()
+    model = ModelStub()
     with tempfile.TemporaryDirectory() as name, servers(folder := Path(name)) as (parts, variables):
         variables |= {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "", "DESK_MODEL": "stub"}
         desks = [Desk(Path(tempfile.mkdtemp(dir=folder)), **variables, DESK_RATE_LIMITS="off") for _ in range(2)]

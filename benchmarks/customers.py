@@ -12,9 +12,11 @@ class Customer:
     def __init__(self, port: int, address: str = "") -> None:
         """`address` is passed on as a proxy would pass it."""
         self._forwarded = {"X-Forwarded-For": address} if address else {}
-        self._connection, self.token = HTTPConnection("127.0.0.1", port, timeout=120), ""
+        self._connection = HTTPConnection("127.0.0.1", port, timeout=120)
+        self.token = ""
         opened = self._request("POST", "", {})
-        self.id, self.token = opened["id"], opened["token"]
+        self.id = opened["id"]
+        self.token = opened["token"]
 
     def say(self, text: str) -> dict[str, Any]:
         return self._request("POST", f"/{self.id}/messages", {"client_id": uuid.uuid4().hex, "text": text})["reply"]

@@ -14,8 +14,11 @@ from benchmarks.customers import Customer, milliseconds
 from benchmarks.model_stub import ModelStub
 from benchmarks.shop import STYLES, THINGS, USES, Item, conversation, serving
 
-CONVERSATIONS_A_MINUTE, MESSAGES_A_MINUTE, READS_A_SECOND = 30, 120, 20
-TURNS, PAUSE_SECONDS = 90, 0.1
+CONVERSATIONS_A_MINUTE = 30
+MESSAGES_A_MINUTE = 120
+READS_A_SECOND = 20
+TURNS = 90
+PAUSE_SECONDS = 0.1
 Writer = Callable[[random.Random, list[Item]], str]
 
 COSTLY: dict[str, Writer] = {
@@ -34,7 +37,9 @@ _addresses = (f"10.0.{number // 250}.{number % 250 + 1}" for number in itertools
 @contextmanager
 def flooding(port: int, items: list[Item], write: Writer) -> Iterator[threading.Event]:
     """Sends a minute's allowance from one address, as fast as it is answered. Setting the event ends it."""
-    address, chance, is_done = next(_addresses), random.Random(6), threading.Event()
+    address = next(_addresses)
+    chance = random.Random(6)
+    is_done = threading.Event()
     customers = [Customer(port, address) for _ in range(CONVERSATIONS_A_MINUTE)]
 
     def send(customer: Customer) -> None:
@@ -59,12 +64,16 @@ def flooding(port: int, items: list[Item], write: Writer) -> Iterator[threading.
 @contextmanager
 def rereading(port: int, items: list[Item]) -> Iterator[None]:
     """Reads one conversation's 30 longest turns again and again, in bursts, at the rate that the limit allows."""
-    customer, chance, is_done = Customer(port, address := next(_addresses)), random.Random(6), threading.Event()
+    address = next(_addresses)
+    customer = Customer(port, address)
+    chance = random.Random(6)
+    is_done = threading.Event()
     for _ in range(30):
         customer.say(COSTLY["400 codes"](chance, items))
     readers = [Customer(port, address) for _ in range(READS_A_SECOND)]
     for reader in readers:
-        reader.id, reader.token = customer.id, customer.token
+        reader.id = customer.id
+        reader.token = customer.token
 
     def read(reader: Customer) -> None:
         while not is_done.wait(1):
@@ -78,7 +87,8 @@ def rereading(port: int, items: list[Item]) -> Iterator[None]:
 
 
 def turns(port: int, items: list[Item], until: threading.Event, most: int) -> list[float]:
-    chance, times = random.Random(7), list[float]()
+    chance = random.Random(7)
+    times = list[float]()
     while len(times) < most and not until.is_set():
         customer = Customer(port, next(_addresses))
         for question in conversation(items, chance).values():

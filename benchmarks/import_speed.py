@@ -31,7 +31,8 @@ def chatting(desk: Desk) -> Iterator[list[float]]:
             Chat(desk).say("Can I return it?")
             times.append(time.perf_counter() - start)
 
-    (thread := threading.Thread(target=chat)).start()
+    thread = threading.Thread(target=chat)
+    thread.start()
     try:
         yield times
     finally:
@@ -48,11 +49,12 @@ def measure(name: str, desk: Desk, path: Path, waits_for_the_index: bool) -> Non
         _, status, usage = os.wait4(command.pid, 0)
         if status:
             raise SystemExit("The import failed.")
-        imported, backlog = time.perf_counter() - start, desk.request("/healthz")[1]["index_backlog"]
+        imported = time.perf_counter() - start
+        backlog = desk.request("/healthz")[1]["index_backlog"]
         time.sleep(AFTERMATH_SECONDS)
         while waits_for_the_index and desk.request("/healthz")[1]["index_backlog"]:
             time.sleep(1)
-        indexed = f", done by {time.perf_counter() - start:.0f} s" * waits_for_the_index
+        indexed = f", done by {time.perf_counter() - start:.0f} s" if waits_for_the_index else ""
     print(
         f"  {name}: live in {imported:.0f} s; {backlog:,} left to embed{indexed}; "
         f"peak memory {usage.ru_maxrss // 1024} MB importing and {peak_megabytes(desk)} MB serving; "
@@ -67,7 +69,8 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--no-wait", action="store_true", help="do not wait for the new items to be embedded")
     options = parser.parse_args()
-    size, waits = options.items, not options.no_wait
+    size = options.items
+    waits = not options.no_wait
     with tempfile.TemporaryDirectory() as folder:
         desk = Desk(Path(folder), OPENAI_API_KEY="", OPENAI_BASE_URL="", DESK_RATE_LIMITS="off")
         path = Path(folder) / "items.csv"

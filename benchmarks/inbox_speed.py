@@ -11,7 +11,8 @@ import django
 from benchmarks.customers import milliseconds
 from benchmarks.shop import MAKERS, THINGS
 
-CONVERSATIONS, BATCH = 100_000, 2000
+CONVERSATIONS = 100_000
+BATCH = 2000
 PAGES = [
     *(f"/staff/?state={state}" for state in ("", "waiting", "mine", "closed")),
     *(
@@ -28,7 +29,8 @@ def fill() -> None:
 
     from conversations.models import Conversation, Message, Tag, Turn
 
-    chance, tag = random.Random(1), Tag.objects.create(name="late")
+    chance = random.Random(1)
+    tag = Tag.objects.create(name="late")
     for start in range(0, CONVERSATIONS, BATCH):
         batch = [
             Conversation(
@@ -62,11 +64,13 @@ def measure() -> None:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    (client := Client(SERVER_NAME="localhost")).force_login(User.objects.create_superuser("admin"))
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.create_superuser("admin"))
     for page in PAGES:
         with CaptureQueriesContext(connection) as queries:
             assert client.get(page).status_code == 200
-        count, time = len(queries), statistics.median(milliseconds(client.get, page) for _ in range(5))
+        count = len(queries)
+        time = statistics.median(milliseconds(client.get, page) for _ in range(5))
         print(f"  {page}: {time:.0f} ms, {count} queries")
 
 

@@ -19,11 +19,13 @@ ADVICE = (
 class ModelStub:
     def __init__(self) -> None:
         processes = multiprocessing.get_context("spawn")
-        self.delay, self.calls = processes.RawValue("d"), processes.RawValue("q")
+        self.delay = processes.RawValue("d")
+        self.calls = processes.RawValue("q")
         self.prompt_length = processes.RawValue("q")
         self.is_strong = processes.RawValue("b")  # If so, it searches now and then, and adds advice of its own.
         # Characters of all requests, and how many of them repeated the start of the last request of their kind.
-        self.characters, self.repeated = processes.RawValue("q"), processes.RawValue("q")
+        self.characters = processes.RawValue("q")
+        self.repeated = processes.RawValue("q")
         self._last: dict[str, str] = {}
         self._turns = 0
         with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
@@ -45,13 +47,12 @@ class ModelStub:
                     continue
                 request = json.loads(await reader.readexactly(int(head.split(b"content-length:")[1].split()[0])))
                 self.calls.value += 1
-                self.prompt_length.value = sum(len(message["content"]) for message in request["messages"])
+                self.prompt_length.value = sum(len(message["content"] or "") for message in request["messages"])
                 await asyncio.sleep(self.delay.value)
                 message = self._as_a_strong_model(request) if self.is_strong.value else {"content": _draft(request)}
-                kind, body = _response(message, request.get("stream"))
-                writer.write(
-                    f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-                )
+                body = _response(message)
+                headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}"
+                writer.write(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{body}".encode())
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
@@ -70,7 +71,7 @@ class ModelStub:
             if self._turns % SEARCHES_ONE_TURN_IN == 0:
                 arguments = json.dumps({"query": question["content"].rpartition("> ")[2]})
                 search = {"name": "search_catalog", "arguments": arguments}
-                return {"tool_calls": [{"index": 0, "id": "search", "type": "function", "function": search}]}
+                return {"content": None, "tool_calls": [{"id": "search", "type": "function", "function": search}]}
         return {"content": f"{_draft({'messages': [question]})}\n\n{ADVICE}"}
 
 
@@ -96,11 +97,6 @@ def _draft(request: dict[str, Any]) -> str:
     return prices[0]
 
 
-def _response(message: dict[str, Any], is_streamed: bool) -> tuple[str, str]:
-    common: dict[str, Any] = {"id": "stub", "created": 0, "model": "stub"}
-    if not is_streamed:
-        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
-        return "application/json", json.dumps(common | {"object": "chat.completion", "choices": [choice]})
-    choices = [{"index": 0, "delta": message}, {"index": 0, "delta": {}, "finish_reason": "stop"}]
-    chunks = (json.dumps(common | {"object": "chat.completion.chunk", "choices": [choice]}) for choice in choices)
-    return "text/event-stream", "".join(f"data: {chunk}\n\n" for chunk in (*chunks, "[DONE]"))
+def _response(message: dict[str, Any]) -> str:
+    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+    return json.dumps({"id": "stub", "object": "chat.completion", "created": 0, "model": "stub", "choices": [choice]})

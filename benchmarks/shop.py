@@ -31,7 +31,8 @@ def write_catalogue(path: Path, size: int, chance: random.Random) -> list[Item]:
         table = csv.writer(file)
         table.writerow(["sku", "name", "category", "description", "price", "currency", "weight"])
         for number, (maker, style, thing) in zip(range(size), itertools.cycle(kinds)):
-            sku, name = f"SK-{number:06}", f"{maker} {style} {thing} {100 + number // len(kinds)}"
+            sku = f"SK-{number:06}"
+            name = f"{maker} {style} {thing} {100 + number // len(kinds)}"
             about = f"A {style.lower()} {thing.lower()} for {chance.choice(USES)} and {chance.choice(USES)}."
             table.writerow(
                 [sku, name, f"{thing}s", about, chance.randrange(5, 900), "GBP", f"{chance.randrange(90, 9000)} g"]

@@ -1,8 +1,10 @@
 """The desk's turn over HTTP beside the floor and the peer. They alternate, so that noise hits all alike."""
 
 import argparse
+import json
 import random
 import sqlite3
+import zlib
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
@@ -15,9 +17,14 @@ from benchmarks.peer import Peer
 from benchmarks.shop import Item, conversation, peak_megabytes, seconds_to_start, serving
 from tests.served.harness import Desk
 
-CONVERSATIONS, WARM_UP, SLOW_CONVERSATIONS, STRONG_CONVERSATIONS = 60, 3, 8, 5
+CONVERSATIONS = 60
+WARM_UP = 3
+SLOW_CONVERSATIONS = 8
+STRONG_CONVERSATIONS = 5
 STORED_TURN = 50
-EARLY_TURN, LATE_TURN, LONG_CONVERSATIONS = 20, 500, 3
+EARLY_TURN = 20
+LATE_TURN = 500
+LONG_CONVERSATIONS = 3
 Shop = tuple[Desk, list[Item]]
 
 
@@ -26,12 +33,16 @@ def spread(times: list[float]) -> str:
 
 
 def instant_model(shop: Shop, peer: Peer, model: ModelStub) -> None:
-    times, kinds, calls, chance = defaultdict(list), defaultdict(list), defaultdict(list), random.Random(2)
+    times = defaultdict(list)
+    kinds = defaultdict(list)
+    calls = defaultdict(list)
+    chance = random.Random(2)
     for number in range(-WARM_UP, CONVERSATIONS):
         questions = conversation(shop[1], chance)
         for name, say in {"desk": Customer(shop[0].port).say, "peer": peer.new_chat(), "floor": peer.floor}.items():
             for kind, question in questions.items():
-                before, taken = model.calls.value, milliseconds(say, question)
+                before = model.calls.value
+                taken = milliseconds(say, question)
                 if number >= 0:
                     times[name].append(taken)
                     kinds[name, kind].append(taken)
@@ -45,10 +56,14 @@ def instant_model(shop: Shop, peer: Peer, model: ModelStub) -> None:
 
 
 def strong_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
-    model.is_strong.value, model.delay.value = True, delay
+    model.is_strong.value = True
+    model.delay.value = delay
     for name, new_chat in {"desk": lambda: Customer(shop[0].port).say, "peer": peer.new_chat}.items():
-        chance, times = random.Random(8), list[float]()
-        model.calls.value = model.characters.value = model.repeated.value = 0
+        chance = random.Random(8)
+        times = list[float]()
+        model.calls.value = 0
+        model.characters.value = 0
+        model.repeated.value = 0
         for _ in range(STRONG_CONVERSATIONS):
             say = new_chat()
             times += (milliseconds(say, question) for question in conversation(shop[1], chance).values())
@@ -58,29 +73,40 @@ def strong_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None
             f"and about {model.characters.value / 4 / len(times):,.0f} prompt tokens a turn, "
             f"{model.repeated.value / model.characters.value:.0%} of them a repeated start"
         )
-    model.is_strong.value, model.delay.value = False, 0
+    model.is_strong.value = False
+    model.delay.value = 0
 
 
 def stored(shop: Shop) -> None:
     """The values in the rows of nine turns from the 50th on, one of each kind. Indexes are not counted."""
-    customer, chance = Customer(shop[0].port), random.Random(9)
+    customer = Customer(shop[0].port)
+    chance = random.Random(9)
     for question in [each for _ in range(7) for each in conversation(shop[1], chance).values()][: STORED_TURN + 8]:
         customer.say(question)
     with closing(sqlite3.connect(shop[0].folder / "data" / "desk.sqlite3")) as database:
-
-        def kilobytes(rows: str) -> float:
-            found = database.execute(f"SELECT {rows} IN (SELECT id FROM conversations_turn ORDER BY id DESC LIMIT 9)")
-            values = (value or "" for row in found for value in row)
-            return sum(len(value if isinstance(value, bytes) else str(value).encode()) for value in values) / 9000
-
-        whole = kilobytes("* FROM conversations_turn WHERE id")
-        whole += kilobytes("* FROM conversations_message WHERE turn_id")
-        kept = whole - kilobytes("prompt FROM conversations_turn WHERE id")
+        latest = "SELECT id FROM conversations_turn ORDER BY id DESC LIMIT 9"
+        rows = database.execute(f"SELECT * FROM conversations_turn WHERE id IN ({latest})").fetchall()
+        rows += database.execute(f"SELECT * FROM conversations_message WHERE turn_id IN ({latest})").fetchall()
+        traces = [
+            trace for (trace,) in database.execute(f"SELECT trace FROM conversations_turn WHERE id IN ({latest})")
+        ]
+    whole = sum(_size_of(value) for row in rows for value in row) / 9000
+    kept = whole - sum(len(trace) - len(_without_its_prompt(trace)) for trace in traces) / 9000
     print(f"Stored for a turn at turn {STORED_TURN}: {whole:.1f} KB, and {kept:.1f} without its prompt")
 
 
+def _size_of(value: object) -> int:
+    return len(value) if isinstance(value, bytes) else len(str(value or "").encode())
+
+
+def _without_its_prompt(trace: bytes) -> bytes:
+    rest = json.loads(zlib.decompress(trace)) | {"prompt": []}
+    return zlib.compress(json.dumps(rest, separators=(",", ":")).encode())
+
+
 def slow_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
-    times, chance = defaultdict(list), random.Random(3)
+    times = defaultdict(list)
+    chance = random.Random(3)
     for _ in range(SLOW_CONVERSATIONS):
         questions = conversation(shop[1], chance)
         for name, say in {"desk": Customer(shop[0].port).say, "peer": peer.new_chat()}.items():
@@ -89,14 +115,17 @@ def slow_model(shop: Shop, peer: Peer, model: ModelStub, delay: float) -> None:
             model.delay.value = delay
             times[name].append(milliseconds(say, questions["pronoun"]))
     model.delay.value = 0
-    desk, other = median(times["desk"]), median(times["peer"])
+    desk = median(times["desk"])
+    other = median(times["peer"])
     print(f"A follow-up with a {1000 * delay:.0f} ms model: {desk:.0f} ms against {other:.0f}, {desk / other:.2f}")
 
 
 def long_conversation(shop: Shop, model: ModelStub, budget: int) -> None:
     """Each late turn is paired with the same question in a young conversation."""
     shop[0].manage("configure", f"max_memory_messages={budget}")
-    times, lengths, chance = defaultdict(list), defaultdict(list), random.Random(4)
+    times = defaultdict(list)
+    lengths = defaultdict(list)
+    chance = random.Random(4)
     for _ in range(LONG_CONVERSATIONS):
         script = [question for _ in range(70) for question in conversation(shop[1], chance).values()]
         old = Customer(shop[0].port)
@@ -122,7 +151,8 @@ def larger_shop(shop: Shop, model: ModelStub, size: int, cache: Path | None) -> 
             for name, (desk, items) in {"small": shop, "large": larger}.items():
                 customer = Customer(desk.port)
                 taken = [milliseconds(customer.say, question) for question in conversation(items, chance).values()]
-                times[name] += taken if number >= 0 else []
+                if number >= 0:
+                    times[name] += taken
     ratios = (average(times["large"]) / average(times["small"]) for average in (median, mean))
     print(f"{size:,} items: {spread(times['large'])};", "{:.2f} by median, {:.2f} by mean".format(*ratios))
 
@@ -134,6 +164,7 @@ def under_load(shop: Shop, model: ModelStub, chatting: int) -> None:
     print(
         f"{crowd.SOCKETS:,} sockets, {chatting} chatting, {len(result.overheads):,} turns: on top of the model, "
         f"{spread(result.overheads)}; {result.lost_or_doubled} lost or doubled, {result.closed} sockets closed; "
+        f"{result.told_busy} turns told that the desk is busy; "
         f"{result.cpu_milliseconds / len(result.overheads):.0f} ms of CPU for a turn; "
         f"peak memory {peak_megabytes(shop[0])} MB"
     )
@@ -144,9 +175,10 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--larger", type=int, default=100_000, help="the size to compare with; 0 skips it")
     parser.add_argument("--delay", type=float, default=0.5, help="the slow model's, in seconds")
-    parser.add_argument("--chatting", type=int, default=200, help="the customers who chat at once")
+    parser.add_argument("--chatting", type=int, nargs="+", default=[50, 400], help="the crowds that chat at once")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the indexed shops for the next run")
-    options, model = parser.parse_args(), ModelStub()
+    options = parser.parse_args()
+    model = ModelStub()
     with serving(options.items, model.url, options.cache) as shop:
         print(f"On {options.items:,} items. Warm start: {median(seconds_to_start(shop[0]) for _ in range(3)):.1f} s")
         peer = Peer(shop[0].folder, model.url)
@@ -157,7 +189,8 @@ def main() -> None:
         print(f"Peak memory: {peak_megabytes(shop[0])} MB")
         for budget in (30, 50):
             long_conversation(shop, model, budget)
-        under_load(shop, model, options.chatting)
+        for chatting in options.chatting:
+            under_load(shop, model, chatting)
         if options.larger:
             larger_shop(shop, model, options.larger, options.cache)
 

@@ -28,7 +28,9 @@ def completion_of(answer: Answer, request: Request, had_tools: bool) -> Completi
     text = _without_thoughts(storable(answer.text))
     calls = answer.calls
     message = answer.message
-    if had_tools and not calls and (calls := _calls_written_in(text)):
+    if had_tools and not calls:
+        calls = _calls_written_in(text)
+    if calls and not answer.calls:
         message = {"role": "assistant", "content": "", "tool_calls": [as_sent_back(call) for call in calls]}
 
     estimate = (request.tokens, len(answer.text) // CHARACTERS_PER_TOKEN)

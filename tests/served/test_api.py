@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -6,6 +7,7 @@ import pytest
 from tests.served.harness import Chat, eventually
 
 PRICE = "How much is the Teak Bench?"
+USAGE = "turn = Turn.objects.get(conversation='{}'); print([turn.model_calls, turn.prompt_tokens])"
 
 
 def test_a_turn_makes_one_model_call_and_returns_its_sources(desk, model):
@@ -57,6 +59,19 @@ def test_every_message_of_a_burst_returns_the_one_reply(desk, model):
     assert first.result() == second.result() and first.result()["text"] == model.draft
     assert PRICE in model.question and "do you take PayPal?" in model.question
     assert [source["key"] for source in first.result()["sources"]] == ["FN-300", "paying"]
+    calls, prompt_tokens = json.loads(desk.execute(USAGE.format(chat.id)))
+    assert calls == 2 and prompt_tokens > 321  # The interrupted call counts too, by an estimate.
+
+
+def test_a_call_that_closing_the_chat_cut_short_is_counted(desk, model):
+    chat, model.draft = Chat(desk), "It is £320."
+    model.may_answer.clear()
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(chat.say, PRICE)
+        eventually(lambda: model.prompts)
+        chat.act("close")
+        assert reply.result() is None
+    assert json.loads(desk.execute(USAGE.format(chat.id)))[0] == 1
 
 
 def test_only_its_own_token_opens_a_conversation(desk):

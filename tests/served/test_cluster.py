@@ -140,6 +140,12 @@ def test_keyword_search_carries_on_without_chroma_and_a_wiped_chroma_heals(clust
         assert Chat(desk).say(NEED)["sources"][0]["key"] == "TL-020"
 
 
+def test_the_lock_timeout_is_set_after_connecting_as_pgbouncer_refuses_it_as_an_option(cluster):
+    query = "SELECT setting, source FROM pg_settings WHERE name = 'lock_timeout'"
+    code = f"from django.db import connection; print(*connection.cursor().execute({query!r}).fetchone())"
+    assert cluster.one.execute(code) == "30000 session"
+
+
 def test_no_request_fails_on_a_connection_that_postgresql_has_dropped(cluster, serving):
     with serving() as desk, ThreadPoolExecutor(12) as pool:
         list(pool.map(lambda _: Chat(desk).say(PRICE), range(12)))

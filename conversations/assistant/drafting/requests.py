@@ -80,7 +80,9 @@ def text_in(arguments: Json, name: str) -> str:
     value = arguments.get(name)
     if isinstance(value, list | dict):
         raise BadCall(f"{name} must be a string.")
-    return "" if value is None else "".join(c if c.isprintable() or c == "\n" else " " for c in str(value)).strip()
+    if value is None:
+        return ""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in str(value)).strip()
 
 
 def flag_in(arguments: Json, name: str) -> bool:

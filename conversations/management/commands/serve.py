@@ -51,12 +51,18 @@ class Command(DeskCommand):
     def _announce(self, host: str, listener: socket.socket, password: str) -> None:
         address, port = listener.getsockname()[:2]
         is_everywhere = ipaddress.ip_address(address).is_unspecified
-        name = "localhost" if is_everywhere else f"[{host}]" if ":" in host else host
+        if is_everywhere:
+            name = "localhost"
+        elif ":" in host:
+            name = f"[{host}]"
+        else:
+            name = host
         settings.ALLOWED_HOSTS.append(name)
         settings.LOCAL_URL = f"http://{name}:{port}"
         adopt()
         root = root_url()
-        is_semantic, endpoint = search_engine().index.embedder.is_semantic, current_endpoint()
+        is_semantic = search_engine().index.embedder.is_semantic
+        endpoint = current_endpoint()
         lines = [
             f"Chat     {root}/",
             f"Staff    {root}/staff/",

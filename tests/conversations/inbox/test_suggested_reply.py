@@ -1,6 +1,8 @@
 import pytest
 
 from conversations.chat import assignment
+from conversations.console.reports import report_on
+from desk.models import DeskSettings
 from tests.served.model import calling
 from tests.support import Customer, set_price
 
@@ -55,6 +57,15 @@ def test_the_models_draft_goes_through_the_check(really_committed, suggest, conf
     configured_model.draft = "It is £199."
     suggestion = suggest().json()
     assert "£320" in suggestion["text"] and "199" not in suggestion["text"] and "stopped" in suggestion["remark"]
+
+
+def test_its_tokens_are_in_the_reports_but_it_is_no_reply_of_the_assistants(
+    really_committed, suggest, configured_model
+):
+    configured_model.draft = "It is £320."
+    suggest(PRICE)
+    report = report_on(1, DeskSettings.load())
+    assert (report["prompt_tokens"], report["reply_tokens"], report["turns"], report["a_turn"]) == (321, 9, 0, None)
 
 
 def test_a_draft_calls_nobody_and_notes_nothing(really_committed, customer, suggest, configured_model):
