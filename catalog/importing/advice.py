@@ -1,10 +1,14 @@
-"""Says how to settle a problem, in the terms of the place where the import was started."""
+"""Says how to settle a problem, in words that fit the place where the import was started."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-COMMAND, UPLOAD, FEED, SHOP, QUESTIONS = "command", "upload", "feed", "shop", "questions"
+COMMAND = "command"
+UPLOAD = "upload"
+FEED = "feed"
+SHOP = "shop"
+QUESTIONS = "questions"
 _place = ContextVar("place", default="")
 _IN_A_FORM = {
     "currency": "Enter it under Currency.",
@@ -60,6 +64,7 @@ _ADVICE = {
 
 @contextmanager
 def given_for(place: str) -> Iterator[None]:
+    """Within the block, `advised` gives the advice for this place, such as COMMAND or UPLOAD."""
     token = _place.set(place)
     try:
         yield
@@ -68,5 +73,7 @@ def given_for(place: str) -> Iterator[None]:
 
 
 def advised(message: str, topic: str, **values: str) -> str:
-    """The message with its advice. The API and an entry's own form have no options, and so get none."""
-    return f"{message} {_ADVICE.get(_place.get(), {}).get(topic, '').format(**values)}".strip()
+    """Returns the message with advice added. The API and an entry's own form have no options, and so get none."""
+    advice_by_topic = _ADVICE.get(_place.get(), {})
+    advice = advice_by_topic.get(topic, "").format(**values)
+    return f"{message} {advice}".strip()

@@ -25,7 +25,9 @@ class Amounts:
             bare = [cell.removesuffix("%") for cell in cells]
             reader = PriceReader(bare, options)
             numbers = [reader.amount_or_none(cell) for cell in bare]
-            if 2 * sum(number is not None for number in numbers) > sum(map(bool, cells)):
+            number_count = sum(number is not None for number in numbers)
+            filled_count = sum(1 for cell in cells if cell)
+            if 2 * number_count > filled_count:
                 self._numbers[name] = numbers
 
     def are_prices(self, name: str) -> bool:
@@ -33,7 +35,7 @@ class Amounts:
         return bool(cells) and all(map(is_price, cells))
 
     def are_money(self, name: str) -> bool:
-        """By their signs or their heading."""
+        """Whether a column holds money, going by its currency signs or its heading."""
         heading = self.table.heading(name)
         is_named = has_word(heading, "money") or bool(read_price_heading(heading).currency)
         has_signs = any(is_amount(cell, with_sign=True) for cell in self._cells[name])
@@ -43,28 +45,40 @@ class Amounts:
         return any(self._numbers.get(name, ()))
 
     def are_lower(self, name: str, other: str) -> bool:
-        """In most rows that have both."""
-        pairs = self._together(name, other)
+        """Whether a column is lower than the other in most of the rows that have both."""
+        pairs = self._complete_rows(name, other)
         return 2 * sum(low < high for low, high in pairs) > len(pairs)
 
     def sums_with(self, price: str) -> Iterator[tuple[str, str]]:
-        """Each column that is the price plus another column, as an amount or a percentage, with that other."""
+        """Yields (total, added) wherever the column `total` is the price plus `added`, as an amount or a percentage."""
         others = [name for name in self._numbers if name != price][:MAX_COMPARED]
         for total, added in permutations(others, 2):
-            rows = [row for row in self._together(price, added, total) if row[1]]
+            rows = [row for row in self._complete_rows(price, added, total) if row[1]]
+            if not rows:
+                continue
             # One row of small whole numbers can add up by chance.
-            if len({row[0] for row in rows}) > 1 or (rows and (self.are_money(total) or self._are_shares(added))):
-                is_an_amount = all(abs(base + by - found) <= _ROUNDING for base, by, found in rows)
-                is_a_share = all(abs(base + by * base / 100 - found) <= _ROUNDING for base, by, found in rows)
-                # A margin is a share of the total, and is often rounded to a whole percent.
-                is_a_margin = all(found and abs(100 * (found - base) / found - by) < 1 for base, by, found in rows)
-                if is_an_amount or is_a_share or is_a_margin:
-                    yield total, added
+            has_several_prices = len({row[0] for row in rows}) > 1
+            if (has_several_prices or self.are_money(total) or self._are_shares(added)) and _add_up(rows):
+                yield total, added
 
     def _are_shares(self, name: str) -> bool:
         return any(cell.endswith("%") for cell in self._cells[name])
 
-    def _together(self, *names: str) -> list[tuple[Decimal, ...]]:
+    def _complete_rows(self, *names: str) -> list[tuple[Decimal, ...]]:
+        """Returns these columns' numbers, for each row that has a number in all of them."""
         columns = [self._numbers.get(name, []) for name in names]
-        rows = (tuple(each for each in row if each is not None) for row in zip(*columns, strict=False))
-        return [row for row in rows if len(row) == len(names)]
+        rows = []
+        for row in zip(*columns, strict=False):
+            numbers = tuple(number for number in row if number is not None)
+            if len(numbers) == len(names):
+                rows.append(numbers)
+        return rows
+
+
+def _add_up(rows: list[tuple[Decimal, ...]]) -> bool:
+    """Whether in every row of (price, added, total) the total is the price plus an amount, a share or a margin."""
+    is_an_amount = all(abs(price + added - total) <= _ROUNDING for price, added, total in rows)
+    is_a_share = all(abs(price + added * price / 100 - total) <= _ROUNDING for price, added, total in rows)
+    # A margin is a share of the total, and is often rounded to a whole percent.
+    is_a_margin = all(total and abs(100 * (total - price) / total - added) < 1 for price, added, total in rows)
+    return is_an_amount or is_a_share or is_a_margin

@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 from django.db import connection, transaction
@@ -49,15 +50,17 @@ def only_import(wait_seconds: float = 3600) -> Iterator[None]:
 
 
 def apply_plan(plan: ImportPlan, author: str, run: ImportRun | None, progress: Progress = lambda share: None) -> None:
-    """Call it inside `only_import`."""
+    """Applies all of the plan's changes or none. Call it inside `only_import`."""
     _discard_staged()
     try:
         writer = _Writer(author, run)
         new = [change for change in plan.changes if change.is_new]
         # Items first: an FAQ may be about one of them.
-        groups = [[c for c in new if c.after["kind"] == ITEM], [c for c in new if c.after["kind"] != ITEM]]
-        for number, batch in enumerate(batch for group in groups for batch in batches(group, BATCH)):
-            time.sleep(PAUSE_SECONDS * (number > 0))
+        items = [change for change in new if change.after["kind"] == ITEM]
+        others = [change for change in new if change.after["kind"] != ITEM]
+        for number, batch in enumerate(chain(batches(items, BATCH), batches(others, BATCH))):
+            if number > 0:
+                time.sleep(PAUSE_SECONDS)
             writer.stage(batch)
             progress(min(1, (number + 1) * BATCH / len(plan.changes)))
         writer.switch([change for change in plan.changes if not change.is_new], plan.revision)
@@ -74,7 +77,8 @@ def discard_abandoned() -> None:
 
 def _discard_staged() -> None:
     """Deletes the staged entries that a failed or killed import left behind."""
-    for ids in batches(list(Entry.objects.filter(kind__in=STAGED_KINDS).values_list("id", flat=True)), BATCH):
+    staged_ids = list(Entry.objects.filter(kind__in=STAGED_KINDS).values_list("id", flat=True))
+    for ids in batches(staged_ids, BATCH):
         Entry.objects.filter(id__in=ids).delete()
 
 
@@ -82,20 +86,22 @@ class _Statements:
     """Rows to write, grouped by statement. The ORM would take a hundred times as long, with the lock held."""
 
     def __init__(self) -> None:
+        # The number before the SQL orders the statements: updates and deletes (0) run before inserts (1).
         self._rows: defaultdict[tuple[int, str], list[list[Any]]] = defaultdict(list)
 
     def insert(self, model: type[Model], values: State) -> None:
-        columns, marks = ", ".join(f'"{name}"' for name in values), ", ".join(["%s"] * len(values))
-        self._rows[1, f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"].append(list(values.values()))
+        columns = ", ".join(f'"{name}"' for name in values)
+        marks = ", ".join(["%s"] * len(values))
+        sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
+        self._rows[1, sql].append(list(values.values()))
 
     def update(self, model: type[Model], values: State, **where: Any) -> None:
         sql = f"UPDATE {model._meta.db_table} SET {_equalities(values, ', ')} WHERE {_equalities(where, ' AND ')}"
         self._rows[0, sql].append([*values.values(), *where.values()])
 
     def delete(self, model: type[Model], **where: Any) -> None:
-        self._rows[0, f"DELETE FROM {model._meta.db_table} WHERE {_equalities(where, ' AND ')}"].append(
-            list(where.values())
-        )
+        sql = f"DELETE FROM {model._meta.db_table} WHERE {_equalities(where, ' AND ')}"
+        self._rows[0, sql].append(list(where.values()))
 
     def run(self) -> None:
         with connection.cursor() as cursor:
@@ -103,18 +109,20 @@ class _Statements:
                 cursor.executemany(sql, rows)
 
 
-def _equalities(values: State, joint: str) -> str:
-    return joint.join(f'"{name}" = %s' for name in values)
+def _equalities(values: State, separator: str) -> str:
+    return separator.join(f'"{name}" = %s' for name in values)
 
 
 class _Writer:
     def __init__(self, author: str, run: ImportRun | None) -> None:
         self.now = connection.ops.adapt_datetimefield_value(timezone.now())
         self.version = {"author": author[:1000], "import_run_id": run and run.pk, "created_at": self.now}
-        self.run, self.author = run, author
+        self.run = run
+        self.author = author
         self.item_ids: dict[str, int] = {}
 
     def stage(self, changes: list[Change]) -> None:
+        """Stores new entries, hidden until `switch` is called."""
         rows = [
             Entry(
                 **{name: change.after[name] for name in ENTRY_FIELDS} | {"active": False},
@@ -133,19 +141,14 @@ class _Writer:
         self.item_ids |= {row.key: row.id for row in rows if row.kind == STAGED + ITEM}
 
     def switch(self, changes: list[Change], planned_at: int) -> None:
-        statements, earlier = _Statements(), defaultdict(list)
+        """Publishes the staged entries and makes these changes to stored ones, in one transaction."""
+        statements = _Statements()
+        earlier_sources = defaultdict(list)
         for change in changes:
-            before, after = change.before, change.after
-            if before["source"] != after["source"]:
-                earlier[before["source"]].append(before["id"])
-            values = {name: after[name] for name in ENTRY_FIELDS if after[name] != before[name]}
-            if after["about"] != before["about"]:
-                values["about_id"] = self._item_id(after["about"])
-            if change.is_real:
-                values |= {"version": before["version"] + 1, "updated_at": self.now}
-                if _wording(before) != _wording(after):  # Servers learn such an entry again, while turns wait.
-                    values["revision"] = _PENDING_REVISION
-                values["was_published"] = before["was_published"] or after["active"]
+            before = change.before
+            if before["source"] != change.after["source"]:
+                earlier_sources[before["source"]].append(before["id"])
+            values = self._changed_columns(change)
             if values:
                 statements.update(Entry, values, id=before["id"])
             self._write_parts(statements, before["id"], change)
@@ -159,17 +162,30 @@ class _Writer:
             added = Entry.objects.filter(kind__in=STAGED_KINDS).update(
                 kind=Substr("kind", 2), active=F("was_published"), revision=revision
             )
-            actor, _, doing = self.author.partition(", ")
+            actor, _, activity = self.author.partition(", ")
             counts: dict[str, Any] = {"added": added, "changed": sum(change.is_real for change in changes)}
             audit.record(
                 actor,
                 "catalogue import",
-                "undone" if "undoing" in doing[:7] else "applied",
+                "undone" if activity.startswith("undoing") else "applied",
                 run=self.run and self.run.pk,
                 **counts,
             )
             if self.run:
-                self.run.update(state=ImportRun.State.APPLIED, message="", earlier_sources=earlier)
+                self.run.update(state=ImportRun.State.APPLIED, message="", earlier_sources=earlier_sources)
+
+    def _changed_columns(self, change: Change) -> State:
+        before = change.before
+        after = change.after
+        values = {name: after[name] for name in ENTRY_FIELDS if after[name] != before[name]}
+        if after["about"] != before["about"]:
+            values["about_id"] = self._item_id(after["about"])
+        if change.is_real:
+            values |= {"version": before["version"] + 1, "updated_at": self.now}
+            if _wording(before) != _wording(after):  # Servers learn such an entry again, while turns wait.
+                values["revision"] = _PENDING_REVISION
+            values["was_published"] = before["was_published"] or after["active"]
+        return values
 
     def _item_id(self, key: str | None) -> int | None:
         if key and key not in self.item_ids:
@@ -177,9 +193,12 @@ class _Writer:
         return self.item_ids.get(key or "")
 
     def _write_parts(self, statements: _Statements, entry: int, change: Change) -> None:
-        before, after = change.before, change.after
-        for model, name, rows in ((Variant, "key", _variant_rows), (Attribute, "name", _attribute_rows)):
-            old, new = rows(before), rows(after)
+        """Adds the statements for an entry's variants, attributes, new version and passages."""
+        before = change.before
+        after = change.after
+        for model, name, rows_of in ((Variant, "key", _variant_rows), (Attribute, "name", _attribute_rows)):
+            old = rows_of(before)
+            new = rows_of(after)
             for key in old.keys() - new.keys():
                 statements.delete(model, entry_id=entry, **{name: key})
             for key, row in new.items():
@@ -193,17 +212,19 @@ class _Writer:
         statements.insert(
             EntryVersion, {"entry_id": entry, "number": before["version"] + 1, "snapshot": facts, **self.version}
         )
-        was, now = ([] if change.is_new else passages_of(before)), passages_of(after)
-        for gone in set(was) - set(now):
+        old_passages = set() if change.is_new else set(passages_of(before))
+        new_passages = set(passages_of(after))
+        for gone in old_passages - new_passages:
             statements.update(Passage, {"entry_id": None}, entry_id=entry, section=gone.section, text=gone.text)
-        for added in sorted(set(now) - set(was)):
+        for added in sorted(new_passages - old_passages):
             statements.insert(Passage, {"entry_id": entry, **added._asdict(), "embedded": False})
 
 
 def _wording(state: State) -> State:
-    """Its facts but for the prices and the stock, which change most often and are in no lexicon."""
-    facts, unworded = snapshot(state), dict.fromkeys((*PRICES, "sale_starts", "sale_ends", "in_stock"))
-    return facts | {"variants": {key: variant | unworded for key, variant in facts["variants"].items()}}
+    """Returns an entry's facts without the prices and the stock, which change most often and are in no lexicon."""
+    facts = snapshot(state)
+    blanks = dict.fromkeys((*PRICES, "sale_starts", "sale_ends", "in_stock"))
+    return facts | {"variants": {key: variant | blanks for key, variant in facts["variants"].items()}}
 
 
 def _variant_rows(state: State) -> dict[str, State]:
@@ -220,5 +241,6 @@ def _attribute_rows(state: State) -> dict[str, State]:
 def _refuse_if_edited(changes: list[Change]) -> None:
     for batch in batches(changes):
         versions = current_versions(change.before["id"] for change in batch)
-        if edited := next((c for c in batch if versions.get(c.before["id"]) != c.before["version"]), None):
-            raise ImportRefused(f"“{edited.before['title']}” was edited while the import ran. Run it again.")
+        for change in batch:
+            if versions.get(change.before["id"]) != change.before["version"]:
+                raise ImportRefused(f"“{change.before['title']}” was edited while the import ran. Run it again.")

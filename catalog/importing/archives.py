@@ -36,7 +36,8 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
         members = archive.infolist()
         # The sizes can be trusted, because zipfile never unpacks past the one that a member declares.
         size = sum(member.file_size for member in members)
-        if len(members) > MAX_MEMBERS or size > min(MAX_UNPACKED_BYTES, max(SMALL, MAX_RATIO * len(data))):
+        size_limit = min(MAX_UNPACKED_BYTES, max(SMALL, MAX_RATIO * len(data)))
+        if len(members) > MAX_MEMBERS or size > size_limit:
             raise BadValue(
                 f"it would unpack to {size // 1024**2:,} MB in {len(members):,} parts, which is past the limit."
             )

@@ -44,7 +44,7 @@ def is_yes_or_no(cell: str) -> bool:
 
 
 def is_withdrawn(status: str) -> bool:
-    """For a status that may also be something else, such as New."""
+    """Whether a status, such as Sold or Draft, withdraws an item. Any other status, such as New, does not."""
     return status.casefold() in _NO and status.isalpha() and len(status) > 3
 
 
@@ -53,7 +53,9 @@ def stock(cell: str) -> bool | None:
     if re.fullmatch(r"-?\d[\d,]*(?:\.0+)?", cell):
         return Decimal(cell.replace(",", "")) > 0
     word = re.sub(r"[\W_]", "", cell.casefold())
-    return word in _YES if is_yes_or_no(word) else _STOCK.get(word)
+    if is_yes_or_no(word):
+        return word in _YES
+    return _STOCK.get(word)
 
 
 def link(cell: str, column: str) -> str:
@@ -68,7 +70,7 @@ def one_line(cell: str) -> str:
 
 
 def code(cell: str) -> str:
-    """Spreadsheets keep a code's leading zeros with an apostrophe, or as ="0042"."""
+    """Returns a code without the apostrophe, or the ="0042", by which a spreadsheet keeps its leading zeros."""
     if re.fullmatch(r"\d[.,]\d+E\+\d+", cell):
         raise BadValue(f"a spreadsheet has rounded the code “{cell}”. Format that column as text, and enter it again.")
     return re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")
@@ -88,7 +90,8 @@ def html_as_text(html: str) -> str:
         block.insert_after("\n")
     for table_cell in page(["td", "th"]):
         table_cell.insert_after(" ")
-    return "\n".join(filter(None, (" ".join(line.split()) for line in page.get_text().splitlines())))
+    lines = [one_line(line) for line in page.get_text().splitlines()]
+    return "\n".join(line for line in lines if line)
 
 
 def description(cell: str) -> str:
@@ -101,7 +104,9 @@ class DateReader:
     def __init__(self, cells: Iterable[str], options: Options) -> None:
         self._readings = {day: _date_readings(day) for cell in set(cells) for day in (cell, _TIME.sub("", cell))}
         orders = {_order(cell, readings) for cell, readings in self._readings.items()} - {""}
-        self._order = options.date_order or (orders.pop() if len(orders) == 1 else "")
+        self._order = options.date_order
+        if not self._order and len(orders) == 1:
+            self._order = orders.pop()
         self._zone = ZoneInfo(options.time_zone)
 
     def is_date(self, cell: str) -> bool:
@@ -116,24 +121,41 @@ class DateReader:
         return days[0] if self._order == "dmy" else days[-1]
 
     def moment(self, cell: str, is_end: bool) -> str:
-        """As the desk's wall clock. With no time of day, a start is the day's first second and an end its last."""
+        """Returns the date and time on the desk's wall clock.
+
+        With no time of day, a start is the day's first second and an end is its last.
+        """
         clock = _TIME.search(cell)
         day = self.read(_TIME.sub("", cell))
-        hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second")) if clock else (0, 0, 0)
-        if clock and clock["half"]:
-            hour = hour % 12 + 12 * (clock["half"].lower() == "pm")
+        hour, minute, second = _time_of_day(clock)
         offset = clock["offset"] if clock else None
         if is_end and not (hour or minute or second or offset):
-            hour, minute, second = 23, 59, 59
+            time_of_day = "23:59:59"
+        else:
+            time_of_day = f"{hour:02}:{minute:02}:{second:02}"
         try:
-            moment = datetime.fromisoformat(f"{day} {hour:02}:{minute:02}:{second:02}{offset or ''}")
+            moment = datetime.fromisoformat(f"{day} {time_of_day}{offset or ''}")
         except ValueError:
             raise BadValue(f"“{cell}” has no such time of day.") from None
-        return f"{moment.astimezone(self._zone) if offset else moment:%Y-%m-%d %H:%M:%S}"
+        if offset:
+            moment = moment.astimezone(self._zone)
+        return f"{moment:%Y-%m-%d %H:%M:%S}"
+
+
+def _time_of_day(clock: re.Match[str] | None) -> tuple[int, int, int]:
+    """Returns the hour (of 24), minute and second in a match of `_TIME`. No match is midnight."""
+    if not clock:
+        return 0, 0, 0
+    hour = int(clock["hour"])
+    if clock["half"]:
+        hour %= 12
+        if clock["half"].lower() == "pm":
+            hour += 12
+    return hour, int(clock["minute"]), int(clock["second"] or 0)
 
 
 def _date_readings(cell: str) -> tuple[DateParts, ...]:
-    """Day-first comes first."""
+    """Returns the dates that a cell may mean, with the day-first reading first."""
     if len(cell) > 40 or not re.search(r"\d\D+\d", cell):
         return ()
     text = _MIDNIGHT.sub("", cell)
@@ -141,10 +163,13 @@ def _date_readings(cell: str) -> tuple[DateParts, ...]:
     if [figure.kind for figure in figures] not in ([Kind.DATE], [Kind.WEEKDAY, Kind.DATE]):
         return ()
     is_whole_cell = figures[0].start == 0 and figures[-1].end == len(text)
-    return tuple(parts for parts in figures[-1].dates if all(parts)) if is_whole_cell else ()
+    if not is_whole_cell:
+        return ()
+    return tuple(parts for parts in figures[-1].dates if all(parts))
 
 
 def _order(cell: str, readings: tuple[DateParts, ...]) -> str:
+    """Returns "dmy" or "mdy" if this cell proves the order, as 25/03/2026 does, else ""."""
     numeric = re.match(r"(\d\d?)[-/.](\d\d?)[-/.]", cell)
     if not numeric or len(readings) != 1 or int(numeric[1]) == int(numeric[2]):
         return ""
@@ -162,19 +187,21 @@ class AttributeReader:
         self._is_about_dates = bool(name_words & _DATE_WORDS)
         self._dates = DateReader(cells, options)
         self._prices = PriceReader(cells, options)
-        self._known: dict[tuple[str, str], tuple[str, str]] = {}
+        self._cache: dict[tuple[str, str], tuple[str, str]] = {}
 
     def read(self, cell: str, currency: str) -> tuple[str, str]:
-        if (cell, currency) not in self._known:
-            self._known[cell, currency] = self._typed(cell, currency)
-        return self._known[cell, currency]
+        if (cell, currency) not in self._cache:
+            self._cache[cell, currency] = self._typed(cell, currency)
+        return self._cache[cell, currency]
 
     def _money(self, cell: str, currency: str, has_sign: bool) -> tuple[str, str]:
-        amount, named = self._prices.read(cell, "" if has_sign and not _is_sign_of(cell, currency) else currency)
-        if amount is None or not named:
+        has_another_sign = has_sign and not _is_sign_of(cell, currency)
+        amount, cell_currency = self._prices.read(cell, "" if has_another_sign else currency)
+        if amount is None or not cell_currency:
             raise BadValue(f"“{cell}” needs an amount and a currency, such as 750 INR.")
-        amount = amount if has_sign else amount.scaleb(self._power)
-        return "money", f"{Money(amount, named).decimal_string} {named}"
+        if not has_sign:
+            amount = amount.scaleb(self._power)
+        return "money", f"{Money(amount, cell_currency).decimal_string} {cell_currency}"
 
     def _typed(self, cell: str, currency: str) -> tuple[str, str]:
         # With a short year, 1.2.10 may as well be a version number.
@@ -184,12 +211,25 @@ class AttributeReader:
             raise BadValue(f"“{cell}” is not a date. Write it as YYYY-MM-DD.")
         if cell.casefold() in ("true", "false", "yes", "no"):
             return "boolean", "yes" if cell.casefold() in _YES else "no"
-        figures = find_figures(cell) if len(cell) <= 40 else []
-        kind = figures[0].kind if figures and (figures[0].start, figures[0].end) == (0, len(cell)) else None
+        kind = _figure_kind(cell)
         is_amount = bool(re.fullmatch(r"\D{0,4}\d[\d.,' ]*\D{0,4}", cell)) and not cell.endswith("k")
         if is_amount and (kind is Kind.MONEY or (kind is Kind.NUMBER and self._is_about_money and currency)):
             return self._money(cell, currency, has_sign=kind is Kind.MONEY)
-        return {Kind.NUMBER: "number", Kind.DURATION: "duration"}.get(kind or Kind.CODE, "text"), str(cell)
+        if kind is Kind.NUMBER:
+            return "number", str(cell)
+        if kind is Kind.DURATION:
+            return "duration", str(cell)
+        return "text", str(cell)
+
+
+def _figure_kind(cell: str) -> Kind | None:
+    """Returns the kind of the figure that fills the whole cell, if one does."""
+    if len(cell) > 40:
+        return None
+    figures = find_figures(cell)
+    if figures and figures[0].start == 0 and figures[0].end == len(cell):
+        return figures[0].kind
+    return None
 
 
 def _is_sign_of(cell: str, currency: str) -> bool:

@@ -19,12 +19,17 @@ class Columns:
 
     def __init__(self, table: Table, format_: Format | None, options: Options, reading: Reading) -> None:
         """A plain table has no `format_`."""
-        self._format, self._options, self._reading = format_, options, reading
+        self._format = format_
+        self._options = options
+        self._reading = reading
         self._uses: dict[tuple[str, str], Use] = {}
         self._readers: dict[str, tuple[Use, cells.AttributeReader]] = {}
         self.option_prices: list[str] = []
         self.held_back: dict[str, int] = {}  # The place of each such column, by its heading.
-        roles, extras = _of_a_shop(table, format_) if format_ else self._of_a_plain_table(table)
+        if format_:
+            roles, extras = _shop_roles(table, format_)
+        else:
+            roles, extras = self._plain_roles(table)
         for name, (column, reason) in extras.items():
             use = privacy.decide(name, table.heading(column), table.example(column), reason, options, reading)
             if name in reading.columns and not reading.columns[name]["role"]:
@@ -44,32 +49,43 @@ class Columns:
         }
 
     def attribute(self, name: str, value: str, reason: str = "") -> dict[str, Typed]:
-        """For an attribute that a cell names, or that the format itself defines. `reason` speaks against telling it."""
-        if value and (name, reason) not in self._uses:
+        """Returns an attribute that a cell names or that the format defines, unless it is left out as private.
+
+        `reason` is why it should be held back from customers, if it should.
+        """
+        if not value:
+            return text_attribute(name, value, Use.REMOVED)
+        if (name, reason) not in self._uses:
             self._uses[name, reason] = privacy.decide(
                 name, name, value, reason or privacy.reason_against_shown(name), self._options, self._reading
             )
-        return text_attribute(name, value, self._uses[name, reason] if value else Use.REMOVED)
+        return text_attribute(name, value, self._uses[name, reason])
 
     def custom_attribute(self, name: str, value: str) -> dict[str, Typed]:
-        """For a field that the shop added to its platform, and that a cell names."""
+        """Like `attribute`, for a field that the shop added to its platform and that a cell names."""
         if not self._format or not self._format.custom_attribute(name):
             return {}
         return self.attribute(name, value, privacy.reason_against(name))
 
     def _typed(self, cell: str, reader: cells.AttributeReader, currency: str) -> Typed:
-        if not (cell and self._format):
-            return reader.read(cell, currency) if cell else None
+        if not cell:
+            return None
+        if not self._format:
+            return reader.read(cell, currency)
         # Shops store references and rich text as ids and JSON, which say nothing to a customer.
         if cell.startswith(("gid://", "{", "[{", '["gid')):
             return None
+        if "\n" in cell:
+            return "text", cell.replace("\n", ", ")
         # An export is not the owner's to correct, so a value of no clear type is kept as it is written.
         with suppress(BadValue):
-            return ("text", ", ".join(cell.split("\n"))) if "\n" in cell else reader.read(cell, currency)
+            return reader.read(cell, currency)
         return "text", str(cell)
 
-    def _of_a_plain_table(self, table: Table) -> tuple[dict[str, str], Extras]:
-        options, shown = self._options, self._reading.columns
+    def _plain_roles(self, table: Table) -> tuple[dict[str, str], Extras]:
+        """Returns each role's column in a plain table, and the columns that may be attributes."""
+        options = self._options
+        shown = self._reading.columns
         for name in table.places:  # Before anything can be refused, so that the form can offer every column.
             role = options.columns.get(name, "")
             shown.setdefault(name, {"heading": table.heading(name), "example": table.example(name), "role": role})
@@ -85,25 +101,42 @@ class Columns:
             used = {name for role, name in roles.items() if role not in plain_roles.ALSO_ATTRIBUTES}
             names = [name for name in table.places if name not in used and name not in self.option_prices]
             for name in names:
-                is_told_by_its_role = name in roles.values()
-                reason = "" if is_told_by_its_role else privacy.reason_against(table.heading(name))
-                extras[name] = name, privacy.HIDDEN if name in hidden else reason
+                if name in hidden:
+                    reason = privacy.HIDDEN
+                elif name in roles.values():  # Its role tells it to customers anyway.
+                    reason = ""
+                else:
+                    reason = privacy.reason_against(table.heading(name))
+                extras[name] = name, reason
             for name in hidden & used:
                 del self._reading.held_back[name]
         table.refuse_repeated(roles.values())
-        for role, name in (*roles.items(), *((OPTION_PRICE, name) for name in self.option_prices)):
+        for role, name in roles.items():
             shown[name]["role"] = role
+        for name in self.option_prices:
+            shown[name]["role"] = OPTION_PRICE
         return roles, extras
 
 
-def _of_a_shop(table: Table, format_: Format) -> tuple[dict[str, str], Extras]:
+def _shop_roles(table: Table, format_: Format) -> tuple[dict[str, str], Extras]:
+    """Returns each role's column in a shop's export, and the columns that may be attributes."""
     roles = format_.columns_for(table.places)
     table.refuse_repeated(roles[role] for role in ("price", "sale_price") if role in roles)
     extras: Extras = {}
     for column, place in table.places.items():
-        if column not in roles.values() and (name := format_.custom_attribute(heading := table.heading(column))):
-            reason = "" if format_.is_public(heading) else privacy.reason_against(name)
-            extras.setdefault(name, (column, privacy.HIDDEN if place in table.hidden else reason))
+        if column in roles.values():
+            continue
+        heading = table.heading(column)
+        name = format_.custom_attribute(heading)
+        if not name:
+            continue
+        if place in table.hidden:
+            reason = privacy.HIDDEN
+        elif format_.is_public(heading):
+            reason = ""
+        else:
+            reason = privacy.reason_against(name)
+        extras.setdefault(name, (column, reason))
     return roles, extras
 
 

@@ -39,7 +39,11 @@ class Change:
 
     @property
     def group(self) -> str:
-        return "added" if self.is_new else "withdrawn" if self.before["active"] > self.after["active"] else "changed"
+        if self.is_new:
+            return "added"
+        if self.before["active"] and not self.after["active"]:
+            return "withdrawn"
+        return "changed"
 
 
 @dataclass
@@ -47,7 +51,7 @@ class ImportPlan:
     revision: int  # Of the catalogue that it was worked out against.
     changes: list[Change] = field(default_factory=list)
     entries_read: int = 0
-    own: Counter[str] = field(default_factory=Counter)  # The published entries of the same sources, by kind.
+    published: Counter[str] = field(default_factory=Counter)  # The published entries of the same sources, by kind.
     superseded: int = 0  # Policies that give way to a new one of the same title.
     likely_source: str = ""  # Where most of the entries came from, if the source to replace has none.
 
@@ -58,13 +62,16 @@ class ImportPlan:
         return counts
 
     def withdraws_most(self) -> bool:
-        """Whether most entries of one kind go: of the same sources, else of the whole catalogue."""
+        """Whether it withdraws most entries of one kind: of the same sources, or else of the whole catalogue."""
         withdrawn = Counter(change.after["kind"] for change in self.changes if change.group == "withdrawn")
         withdrawn[POLICY] -= self.superseded
-        published = Entry.objects.filter(active=True).exclude(source="demo")
-        return any(
-            2 * count > (self.own[kind] or published.filter(kind=kind).count()) for kind, count in (+withdrawn).items()
-        )
+        catalogue = Entry.objects.filter(active=True).exclude(source="demo")
+        for kind, count in withdrawn.items():
+            if count > 0:
+                total = self.published[kind] or catalogue.filter(kind=kind).count()
+                if 2 * count > total:
+                    return True
+        return False
 
     def digest(self) -> str:
         """A hash that is equal only for the same changes to the same versions."""
@@ -76,19 +83,22 @@ class ImportPlan:
 
 def plan_import(reading: Reading, replace: bool = False, progress: Progress = lambda share: None) -> ImportPlan:
     follow_stored_skus(reading)
-    plan, refused = ImportPlan(CatalogueState.load().revision, entries_read=len(reading.entries)), Reading()
+    plan = ImportPlan(CatalogueState.load().revision, entries_read=len(reading.entries))
+    refused = Reading()
     seen: dict[int, str] = {}  # The stored entries that the files have, with their sources.
     item_keys = item_keys_of(reading)
     done = 0
     for kind in (ITEM, POLICY, FAQ):
         for batch in batches(entry for entry in reading.entries if entry.kind == kind):
-            stored = {s["key"]: s for s in read_states(kind=kind, key__in=[entry.key for entry in batch]).values()}
+            states = read_states(kind=kind, key__in=[entry.key for entry in batch])
+            stored = {state["key"]: state for state in states.values()}
             seen |= {state["id"]: state["source"] for state in stored.values()}
             for entry in batch:
                 before = stored.get(entry.key) or blank_state(kind)
                 try:
                     after = merged(before, entry, item_keys, reading.sources if replace else [])
-                    plan.changes += [Change(before, after)] if after != before else []
+                    if after != before:
+                        plan.changes.append(Change(before, after))
                 except BadValue as error:
                     refused.add_problem(entry.where, error)
             done += len(batch)
@@ -97,41 +107,50 @@ def plan_import(reading: Reading, replace: bool = False, progress: Progress = la
         raise ImportRefused(*refused.problems)
     reading.warnings += _skus_already_in_use(plan) + _notes_left_standing(plan, reading)
     published = _published_from(reading.sources)
-    plan.own.update(published.values())
-    gone = (reading.absent | published.keys() if replace else reading.absent) - seen.keys()
+    plan.published.update(published.values())
+    gone = reading.absent - seen.keys()
+    if replace:
+        gone |= published.keys() - seen.keys()
     _withdraw(plan, gone, DROPPED)
     _supersede_policies(plan, reading, seen.keys() | gone)
-    if replace and not published and (source := _main_source(seen.values(), len(reading.entries))):
-        plan.likely_source = source
-        message = f"This source is new, so nothing is withdrawn. Most of its entries came from “{source}”."
-        reading.warnings.append(advised(message, "source", source=source))
+    if replace and not published:
+        plan.likely_source = _main_source(seen.values(), len(reading.entries))
+    if plan.likely_source:
+        message = f"This source is new, so nothing is withdrawn. Most of its entries came from “{plan.likely_source}”."
+        reading.warnings.append(advised(message, "source", source=plan.likely_source))
     return plan
 
 
-def _main_source(sources: Iterable[str], entries: int) -> str:
+def _main_source(sources: Iterable[str], entry_count: int) -> str:
+    """Returns the source that more than half of the entries came from, or "". The demo and feeds do not count."""
     counts = Counter(source for source in sources if source != "demo" and not source.startswith(FEED_SOURCE))
-    return next((source for source, count in counts.items() if 2 * count > entries), "")
+    for source, count in counts.items():
+        if 2 * count > entry_count:
+            return source
+    return ""
 
 
 def _notes_left_standing(plan: ImportPlan, reading: Reading) -> list[str]:
-    """A file from another source may or may not mean its new prices to be "excl. VAT" too."""
-    kept = {
-        (change.after["key"], key): variant["price_note"]
-        for change in plan.changes
-        for key, variant in change.after["variants"].items()
-        if variant["price_note"] and variant["price"] != change.before["variants"].get(key, variant)["price"]
-    }
-    given = {
-        (entry.key, key)
-        for entry in reading.entries
-        if kept
-        for key, each in entry.variants.items()
-        if "price_note" in each
-    }
-    return [
-        f"New prices keep their earlier note, such as “{kept[key]}”. An empty Price note column clears it."
-        for key in sorted(kept.keys() - given)[:1]
-    ]
+    """Returns a warning if a new price keeps its old note.
+
+    A file from another source may or may not mean its new prices to be "excl. VAT" too.
+    """
+    notes = {}  # By the keys of the entry and the variant.
+    for change in plan.changes:
+        for key, variant in change.after["variants"].items():
+            old_variant = change.before["variants"].get(key, variant)
+            if variant["price_note"] and variant["price"] != old_variant["price"]:
+                notes[change.after["key"], key] = variant["price_note"]
+    if not notes:
+        return []
+    for entry in reading.entries:
+        for key, variant in entry.variants.items():
+            if "price_note" in variant:
+                notes.pop((entry.key, key), None)
+    if not notes:
+        return []
+    example = notes[min(notes)]
+    return [f"New prices keep their earlier note, such as “{example}”. An empty Price note column clears it."]
 
 
 def _withdraw(plan: ImportPlan, ids: Iterable[int], fields: State) -> None:
@@ -141,18 +160,19 @@ def _withdraw(plan: ImportPlan, ids: Iterable[int], fields: State) -> None:
 
 
 def _supersede_policies(plan: ImportPlan, reading: Reading, settled: set[int]) -> None:
-    """A revised policy often comes under a new file name. With both in force, either might be quoted."""
+    """Withdraws, or warns of, each older policy that has the title of a new one.
+
+    A revised policy often comes under a new file name. With both in force, either might be quoted.
+    """
     added = (change.after for change in plan.changes if change.is_new and change.after["kind"] == POLICY)
-    if not (new := {policy["title"].casefold(): policy for policy in added if policy["active"]}):
+    new = {policy["title"].casefold(): policy for policy in added if policy["active"]}
+    if not new:
         return
     for older in Entry.objects.filter(kind=POLICY, active=True).exclude(source="demo").defer("body"):
         policy = new.get(older.title.casefold())
-        if (
-            not policy
-            or older.id in settled
-            or "" < older.ends < policy["starts"]
-            or "" < policy["ends"] < older.starts
-        ):
+        if not policy or older.id in settled:
+            continue
+        if _ends_before(older.ends, policy["starts"]) or _ends_before(policy["ends"], older.starts):
             continue
         # One that holds only for a time must leave the other in place.
         is_for_good = not (policy["starts"] or policy["ends"])
@@ -166,17 +186,29 @@ def _supersede_policies(plan: ImportPlan, reading: Reading, settled: set[int]) -
             reading.warnings.append(advised(message, "older_policy") if may_go else message)
 
 
+def _ends_before(ends: str, starts: str) -> bool:
+    """Whether one period ends before another starts. "" is no limit."""
+    return bool(ends) and ends < starts
+
+
 def _skus_already_in_use(plan: ImportPlan) -> list[str]:
-    new = {v["sku"] for change in plan.changes if change.is_new for v in change.after["variants"].values() if v["sku"]}
+    """Returns a warning if new items have SKUs that are on offer already."""
+    new_skus: set[str] = set()
+    for change in plan.changes:
+        if change.is_new:
+            new_skus.update(variant["sku"] for variant in change.after["variants"].values() if variant["sku"])
     offered = Variant.objects.filter(active=True, entry__active=True).values_list("sku", flat=True)
-    used = sorted({sku for skus in batches(new) for sku in offered.filter(sku__in=skus)})
-    return [
-        f"New items have the SKU of an item with another key, and both will be on offer: {', '.join(used[:5])}."
-    ] * bool(used)
+    used = sorted({sku for skus in batches(new_skus) for sku in offered.filter(sku__in=skus)})
+    if not used:
+        return []
+    return [f"New items have the SKU of an item with another key, and both will be on offer: {', '.join(used[:5])}."]
 
 
 def _published_from(sources: list[str]) -> dict[int, str]:
-    """Their ids, with their kinds."""
+    """Returns the kind of each published entry that came from these sources, by its id."""
     published = Entry.objects.filter(active=True).order_by()
-    same = [source for source in published.values_list("source", flat=True).distinct() if is_from(source, sources)]
-    return dict(row for batch in batches(same) for row in published.filter(source__in=batch).values_list("id", "kind"))
+    matching = [source for source in published.values_list("source", flat=True).distinct() if is_from(source, sources)]
+    kinds: dict[int, str] = {}
+    for batch in batches(matching):
+        kinds.update(published.filter(source__in=batch).values_list("id", "kind"))
+    return kinds

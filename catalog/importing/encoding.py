@@ -9,7 +9,8 @@ from bs4 import UnicodeDammit
 from catalog.importing.advice import advised
 from catalog.importing.schema import BadValue
 
-_ACCENTED_LETTER, _NOT_ASCII = re.compile(r"[^\W\x00-\x7f]"), re.compile(r"[^\x00-\x7f]")
+_ACCENTED_LETTER = re.compile(r"[^\W\x00-\x7f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _WESTERN = ("iso8859-1", "cp1252")
 _CELL_EDGE = re.compile(r'[,;|"<>\t\n]')
 
@@ -19,25 +20,33 @@ def decode(data: bytes, encoding: str = "", declared: str = "") -> tuple[str, st
 
     A byte order mark overrides `encoding`, which is the operator's. `declared` is the file's or its server's.
     """
-    declared = declared if _says_more_than_the_default(declared) else ""
+    if not _says_more_than_the_default(declared):
+        declared = ""
     decoded = UnicodeDammit(data, user_encodings=[encoding] if encoding else ["utf-8", declared or "cp1252"])
     text = decoded.unicode_markup or ""
     # When the encodings it was given do not fit, the library goes on to guess, and a guess can turn £32 into Ł32.
-    if text and len(decoded.tried_encodings) > (1 if encoding or decoded.detector.sniffed_encoding else 2):
+    expected_tries = 1 if encoding or decoded.detector.sniffed_encoding else 2
+    if text and len(decoded.tried_encodings) > expected_tries:
         raise BadValue(_advised(f"it is not valid {encoding or declared or 'Unicode or Windows-1252'}."))
     if "\x00" in text:
         raise BadValue(_advised("this is not a text file, or it is UTF-16 with no byte order mark."))
     text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff").removesuffix("\x1a")
-    return text, _warning(text) if not encoding and decoded.original_encoding == "cp1252" else ""
+    if not encoding and decoded.original_encoding == "cp1252":
+        return text, _warning(text)
+    return text, ""
 
 
 def _says_more_than_the_default(name: str) -> bool:
-    """Servers and templates name these whatever the file is in."""
+    """Whether a declared encoding is one to trust.
+
+    Servers and templates name UTF, ASCII or a Western encoding whatever the file is in.
+    """
     try:
         b"a".decode(name, "ignore")
-        return not codecs.lookup(name).name.startswith(("utf", "ascii")) and codecs.lookup(name).name not in _WESTERN
+        codec = codecs.lookup(name).name
     except (LookupError, ValueError):
         return False
+    return not codec.startswith(("utf", "ascii")) and codec not in _WESTERN
 
 
 def _advised(message: str) -> str:
@@ -50,7 +59,10 @@ def ordinary(text: str) -> str:
 
 
 def _warning(text: str) -> str:
-    """Czech or Turkish decodes as Windows-1252 without an error, so the owner is shown a sample to judge by."""
-    place = found.start() if (found := _ACCENTED_LETTER.search(text) or _NOT_ASCII.search(text)) else 0
-    sample = _CELL_EDGE.split(text[max(0, place - 30) : place])[-1] + _CELL_EDGE.split(text[place : place + 30])[0]
+    """Returns a warning with a sample to judge by, since Czech or Turkish decodes as Windows-1252 without an error."""
+    match = _ACCENTED_LETTER.search(text) or _NOT_ASCII.search(text)
+    place = match.start() if match else 0
+    before = _CELL_EDGE.split(text[max(0, place - 30) : place])[-1]
+    after = _CELL_EDGE.split(text[place : place + 30])[0]
+    sample = before + after
     return _advised(f"it is not Unicode, and was read as Windows-1252. Does “{sample.strip()}” look right? If not:")

@@ -17,7 +17,8 @@ from catalog.importing.validation import validate
 from catalog.importing.xml_files import table_from_xml
 
 MAX_DOCUMENT_BYTES = 5 * 1024**2  # Of HTML or text.
-TABLES, MARKDOWN = (".csv", ".tsv"), (".md", ".markdown")
+TABLES = (".csv", ".tsv")
+MARKDOWN = (".md", ".markdown")
 ENDINGS = (
     *TABLES,
     *MARKDOWN,
@@ -40,7 +41,7 @@ _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|main|article|section|p
 
 
 def read_paths(paths: Iterable[Path], options: Options, hide_folder: bool = False) -> Reading:
-    """Problems are collected in the reading, not raised."""
+    """Reads these files and folders. Problems are collected in the reading, not raised."""
     reading = Reading(replaces_policies=options.replace_policies)
     for path in paths:
         reading.sources.append(options.source or str(path.resolve()))
@@ -50,16 +51,22 @@ def read_paths(paths: Iterable[Path], options: Options, hide_folder: bool = Fals
         for file in files:
             name = file.name if hide_folder else str(file)
             try:
-                with file.open("rb") as opened:
-                    is_too_large = file.stat().st_size > MAX_FILE_BYTES
-                    data = b"" if is_too_large else opened.read(MAX_FILE_BYTES + 1)
-                if is_too_large or len(data) > MAX_FILE_BYTES:
-                    raise OSError(0, f"it is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB")
+                data = _content_of(file)
             except OSError as error:
                 reading.problems.append(f"{name}: {error.strerror}.")
                 continue
             read_bytes(data, PurePath(name) if hide_folder else file.resolve(), name, options, reading)
     return validate(reading)
+
+
+def _content_of(file: Path) -> bytes:
+    """Returns a file's bytes. One that is too large raises OSError, like one that cannot be read."""
+    with file.open("rb") as opened:
+        if file.stat().st_size <= MAX_FILE_BYTES:
+            data = opened.read(MAX_FILE_BYTES + 1)
+            if len(data) <= MAX_FILE_BYTES:
+                return data
+    raise OSError(0, f"it is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB")
 
 
 def _files_in(folder: Path, reading: Reading, takes_all: bool) -> list[Path]:
@@ -75,7 +82,7 @@ def _files_in(folder: Path, reading: Reading, takes_all: bool) -> list[Path]:
 
 
 def read_bytes(data: bytes, path: PurePath, name: str, options: Options, reading: Reading, charset: str = "") -> None:
-    """`charset` is the encoding that a server gave for the file."""
+    """Adds one file's entries and problems to the reading. `charset` is the encoding that a server gave for it."""
     already_read = len(reading.entries)
     try:
         _File(unpacked(data), without_gz(path), name, options, reading).read(charset)
@@ -116,13 +123,15 @@ class _File:
     def _office_file(self) -> None:
         archive = open_archive(self.data)
         if "word/document.xml" in archive.namelist():
-            return self._document("DOCX", to_markdown.from_docx(self.data))
-        if "xl/workbook.xml" not in archive.namelist():
+            self._document("DOCX", to_markdown.from_docx(self.data))
+        elif "xl/workbook.xml" in archive.namelist():
+            table_files.read_workbook(self.name, self.data, archive, self.options, self.reading)
+        else:
             raise BadValue("it is neither XLSX nor DOCX. Save it as one of those, or unpack it if it is a zip.")
-        return table_files.read_workbook(self.name, self.data, archive, self.options, self.reading)
 
     def _text(self, text: str) -> None:
-        start, ending = text.lstrip()[:2000], self.path.suffix.lower()
+        start = text.lstrip()[:2000]
+        ending = self.path.suffix.lower()
         if not start:
             raise BadValue("it is empty.")
         is_a_table = ending in TABLES or _is_regular(text)
@@ -130,13 +139,11 @@ class _File:
             self._document("Markdown", text)
         elif re.match(r'\{\s*["}]|\[\s*[{\]]', start) or ending in (".json", ".jsonl"):
             self._json(json_files.read_records(text))
-        elif start.startswith("<") and (
-            re.search(r"<(?:rss|feed|rdf:RDF)\b|<!ENTITY", start) or not _HTML.search(start)
-        ):
+        elif _is_xml(start):
             feed = table_from_xml(self.name, re.sub(r"^\s*<\?xml[^>]*>", "", text).encode())
             table_files.read_table(feed, self.options, self.reading, "google")
         elif start.startswith("<"):
-            self._document("HTML", to_markdown.from_html(_short(text)))
+            self._document("HTML", to_markdown.from_html(_within_limit(text)))
         elif table := table_files.find_table(partial(read_delimited, self.name, text), self.options, is_a_table):
             table_files.read_table(table, self.options, self.reading)
         elif is_a_table:
@@ -144,7 +151,7 @@ class _File:
         elif re.match("---\n|# ", start):
             self._document("Markdown", text)
         else:
-            self._document("Text", to_markdown.from_text(_short(text)))
+            self._document("Text", to_markdown.from_text(_within_limit(text)))
 
     def _json(self, records: list[lines.Line]) -> None:
         if lines.is_own(records[0]):
@@ -156,12 +163,20 @@ class _File:
 
     def _document(self, format_: str, markdown: str) -> None:
         self.reading.formats[self.name] = format_
+        text = ordinary(_within_limit(markdown))
         self.reading.entries += documents.read(
-            self.path, self.name, ordinary(_short(markdown)), self.options, self.reading, format_ != "Markdown"
+            self.path, self.name, text, self.options, self.reading, was_converted=format_ != "Markdown"
         )
 
 
-def _short(text: str) -> str:
+def _is_xml(start: str) -> bool:
+    """Whether a text that starts like this is XML rather than HTML."""
+    if not start.startswith("<"):
+        return False
+    return bool(re.search(r"<(?:rss|feed|rdf:RDF)\b|<!ENTITY", start)) or not _HTML.search(start)
+
+
+def _within_limit(text: str) -> str:
     if len(text) > MAX_DOCUMENT_BYTES:
         raise BadValue(f"it is larger than the limit of {MAX_DOCUMENT_BYTES // 1024**2} MB for a document.")
     return text
@@ -169,12 +184,17 @@ def _short(text: str) -> str:
 
 def _is_regular(text: str) -> bool:
     """Whether every line has as many delimiters as the first, as a table with unknown headings does."""
-    start = [line for line in text[:20_000].split("\n")[:20] if line.strip()]
-    counts = [{line.count(mark) for line in start} for mark in ",;\t|"]
-    return len(start) > 2 and any(len(each) == 1 and each != {0} for each in counts)
+    first_lines = [line for line in text[:20_000].split("\n")[:20] if line.strip()]
+    if len(first_lines) <= 2:
+        return False
+    for mark in ",;\t|":
+        counts = {line.count(mark) for line in first_lines}
+        if len(counts) == 1 and counts != {0}:
+            return True
+    return False
 
 
 def _declared_encoding(data: bytes) -> str:
-    """What an XML or HTML file says of itself."""
+    """Returns the encoding that an XML or HTML file declares, or ""."""
     declared = re.search(rb"""(?:<\?xml[^>]*encoding|<meta[^>]*charset)=["']?([\w-]+)""", data[:1024], re.I)
     return declared[1].decode() if declared else ""

@@ -13,11 +13,13 @@ _PUBLIC = tomllib.loads(files(__package__).joinpath("public_headings.toml").read
 
 
 def column_name(heading: str) -> str:
-    """One name for "Starts on", "starts_on", "startsOn" and "STARTS-ON"."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading).casefold()).strip("_")
+    """Returns a heading in snake case, so that "Starts on", "startsOn" and "STARTS-ON" are all "starts_on"."""
+    split = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", heading)
+    return re.sub(r"[\W_]+", "_", split.casefold()).strip("_")
 
 
 def pattern_of(entries: Iterable[str]) -> str:
+    """Returns a pattern that matches any of the entries. In an entry, {name} stands for that list under [words]."""
     either = f"(?:{'|'.join(entries)})"
     return re.sub(r"\{([a-z_]+)\}", lambda name: pattern_of(_DATA["words"][name[1]]), either)
 
@@ -31,7 +33,7 @@ UNITS: dict[str, tuple[int, str]] = _DATA["units"]
 
 
 def has_word(text: str, kind: str) -> bool:
-    """`kind` is one of the lists under [words]."""
+    """Whether the text has a word of this kind, which is one of the lists under [words]."""
     return bool(_WORDS[kind].search(column_name(text[:LONGEST_READ])))
 
 
@@ -57,36 +59,46 @@ class Format:
         self._known_by = [set(roles) for roles in data.get("known_by", ())]
         self._custom = [re.compile(entry) for entry in data.get("custom", ())]
         self._public = [re.compile(entry) for entry in data.get("public", ())]
-        self._roles = {role: [re.compile(pattern_of([e])) for e in entries] for role, entries in data["roles"].items()}
+        self._roles: dict[str, list[re.Pattern[str]]] = {}
+        for role, entries in data["roles"].items():
+            self._roles[role] = [re.compile(pattern_of([entry])) for entry in entries]
         self._roles_of = lru_cache(maxsize=4096)(self._look_up)
 
     def columns_for(self, names: Iterable[str]) -> dict[str, str]:
         """Each role with the column that fits it best, in the order of the columns."""
-        found = sorted(
-            (rank, place, role, name) for place, name in enumerate(names) for rank, role in self._roles_of(name)
-        )
-        best = {role: (place, name) for _, place, role, name in reversed(found)}
+        candidates = []
+        for place, name in enumerate(names):
+            for rank, role in self._roles_of(name):
+                candidates.append((rank, place, role, name))
+        # The best come last, and so overwrite the others.
+        best = {role: (place, name) for _, place, role, name in sorted(candidates, reverse=True)}
         return {role: best[role][1] for role in sorted(best, key=best.__getitem__)}
 
     def is_header(self, names: Iterable[str]) -> bool:
-        found = self.columns_for(names)
-        return any(roles <= found.keys() for roles in self._known_by)
+        columns = self.columns_for(names)
+        return any(roles <= columns.keys() for roles in self._known_by)
 
     def custom_attribute(self, heading: str) -> str:
         """The name of the attribute that a shop added under this heading, or ""."""
-        return next((column_name(found[1]) for each in self._custom if (found := each.fullmatch(heading))), "")
+        for pattern in self._custom:
+            if match := pattern.fullmatch(heading):
+                return column_name(match[1])
+        return ""
 
     def is_public(self, heading: str) -> bool:
-        return any(each.fullmatch(heading) for each in self._public)
+        return any(pattern.fullmatch(heading) for pattern in self._public)
 
     def _look_up(self, name: str) -> list[tuple[int, str]]:
-        """A role with "#" in it takes the number in the heading."""
-        return [
-            (rank, role.replace("#", found[1]) if "#" in role else role)
-            for role, patterns in self._roles.items()
-            for rank, pattern in enumerate(patterns)
-            if len(name) < 200 and (found := pattern.fullmatch(name))
-        ]
+        """Returns each role that a column's name fits, after its rank. A "#" in a role takes the number in the name."""
+        if len(name) >= 200:
+            return []
+        roles = []
+        for role, patterns in self._roles.items():
+            for rank, pattern in enumerate(patterns):
+                if match := pattern.fullmatch(name):
+                    numbered_role = role.replace("#", match[1]) if "#" in role else role
+                    roles.append((rank, numbered_role))
+        return roles
 
 
 FORMATS = {key: Format(data) for key, data in _DATA["formats"].items()}

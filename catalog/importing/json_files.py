@@ -17,22 +17,29 @@ def parse(text: str) -> Any:
 
 def read_records(text: str) -> list[dict[str, Any]]:
     try:
-        found = parse(text)
+        content = parse(text)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise BadValue(f"line {error.lineno} is not valid JSON ({error.msg}).") from None
-        found = _lines(text)
-    if isinstance(found, dict):
-        lists = [value for value in found.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        if len(lists) > 1:
-            raise BadValue("it holds several lists. Put each in a file of its own.")
-        # A currency beside the list holds for each record that names none.
-        shared = {name: value for name, value in found.items() if _names_a_currency(column_name(name))}
-        found = [_with_currency(record, shared) for record in lists[0]] if lists else [found]
-    if not found or not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
+        content = _lines(text)
+    if isinstance(content, dict):
+        content = _records_in(content)
+    if not content or not isinstance(content, list) or not all(isinstance(record, dict) for record in content):
         raise BadValue("it must be a list of objects, or one object on each line.")
-    refuse_past_row_limit(len(found))
-    return found
+    refuse_past_row_limit(len(content))
+    return content
+
+
+def _records_in(outer: dict[str, Any]) -> list[Any]:
+    """Returns the list of records inside an object. An object with no such list is itself the only record."""
+    lists = [value for value in outer.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if len(lists) > 1:
+        raise BadValue("it holds several lists. Put each in a file of its own.")
+    if not lists:
+        return [outer]
+    # A currency beside the list holds for each record that names none.
+    shared = {name: value for name, value in outer.items() if _names_a_currency(column_name(name))}
+    return [_with_currency(record, shared) for record in lists[0]]
 
 
 def _names_a_currency(name: str) -> bool:
@@ -59,15 +66,19 @@ def _lines(text: str) -> list[Any]:
 
 
 def flattened(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    """As cells: {"price": {"amount": 5}} has the column price_amount."""
+    """Returns a record as cells by their column, so that {"price": {"amount": 5}} has the column price_amount."""
     flat: dict[str, str] = {}
     for name, value in record.items():
         if isinstance(value, dict):
             flat |= flattened(value, "" if name == "attributes" else f"{prefix}{name}_")
-        elif isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
+        elif isinstance(value, list) and any(isinstance(part, dict | list) for part in value):
             raise BadValue(f"“{name}” is a list of objects. Give each variant a record of its own.")
         elif isinstance(value, list):
-            flat[prefix + name] = ", ".join(str(each) for each in value if each is not None)
+            flat[prefix + name] = ", ".join(str(part) for part in value if part is not None)
+        elif value is None:
+            flat[prefix + name] = ""
+        elif isinstance(value, str):  # An Exact must keep its type.
+            flat[prefix + name] = value
         else:
-            flat[prefix + name] = "" if value is None else value if isinstance(value, str) else str(value)
+            flat[prefix + name] = str(value)
     return flat

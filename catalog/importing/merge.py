@@ -23,52 +23,60 @@ DROPPED = {"active": False, "is_dropped": True}
 
 
 def item_keys_of(reading: Reading) -> dict[str, set[str]]:
-    """How this import's FAQs may name its items."""
-    names: dict[str, set[str]] = {}
-    if any(entry.fields.get("about") for entry in reading.entries):
-        items = [entry for entry in reading.entries if entry.kind == ITEM]
-        for item in items:
-            for name in (item.fields.get("title", ""), *(variant.get("sku", "") for variant in item.variants.values())):
-                names.setdefault(name, set()).add(item.key)
-        names |= {item.key: {item.key} for item in items}
-    return names
+    """Returns the keys of this import's items, by each title, SKU or key that its FAQs may name them by."""
+    if not any(entry.fields.get("about") for entry in reading.entries):
+        return {}
+    keys: dict[str, set[str]] = {}
+    items = [entry for entry in reading.entries if entry.kind == ITEM]
+    for item in items:
+        skus = [variant.get("sku", "") for variant in item.variants.values()]
+        for name in [item.fields.get("title", ""), *skus]:
+            keys.setdefault(name, set()).add(item.key)
+    return keys | {item.key: {item.key} for item in items}
 
 
 def merged(before: State, entry: IncomingEntry, item_keys: dict[str, set[str]], replacing: list[str]) -> State:
-    after: State = (
-        before | _returned(before) | entry.fields | {"key": entry.key, "source": entry.source or before["source"]}
-    )
+    """Returns the state of an entry after the import. `replacing` are the sources whose other variants go."""
+    after: State = before | _republished(before) | entry.fields
+    after["key"] = entry.key
+    after["source"] = entry.source or before["source"]
     if about := entry.fields.get("about"):
         after["about"] = _key_of_item(about, item_keys)
-    attributes = before["attributes"] | {name: typed and list(typed) for name, typed in entry.attributes.items()}
-    after["attributes"] = {
-        name: _typed_as(before["attributes"].get(name), typed) for name, typed in attributes.items() if typed
-    }
-    after["variants"] = {
-        key: variant | DROPPED if key not in entry.variants and _has_gone(variant, entry, replacing) else variant
-        for key, variant in before["variants"].items()
-    }
+    after["attributes"] = _merged_attributes(before["attributes"], entry)
+    after["variants"] = dict(before["variants"])
+    for key, variant in before["variants"].items():
+        if key not in entry.variants and _has_gone(variant, entry, replacing):
+            after["variants"][key] = variant | DROPPED
     for key, given in entry.variants.items():
-        after["variants"][key] = _merged_variant(before["variants"].get(key, BLANK_VARIANT), given, entry.source)
-        _keep_withheld(before["variants"].get(key, BLANK_VARIANT), after["variants"][key], entry.source)
+        stored = before["variants"].get(key, BLANK_VARIANT)
+        after["variants"][key] = _merged_variant(stored, given, entry.source)
+        _keep_withheld(stored, after["variants"][key], entry.source)
     _keep_withheld(before, after, entry.source)
     if any(_stock_of(before, key) != _stock_of(after, key) for key in entry.variants):
         in_stock = [variant["in_stock"] for variant in after["variants"].values()]
         for name, (_, value) in list(after["attributes"].items()):
             if name not in entry.attributes and is_outdated_count(name, value, in_stock):
                 del after["attributes"][name]
-    if not after["title"] or not (after["variants"] if entry.kind == ITEM else after["body"]):
-        raise BadValue(
-            f"“{entry.key}” is new, so it needs a {'name and a price' if entry.kind == ITEM else 'title and a text'}."
-        )
+    if entry.kind == ITEM and not (after["title"] and after["variants"]):
+        raise BadValue(f"“{entry.key}” is new, so it needs a name and a price.")
+    if entry.kind != ITEM and not (after["title"] and after["body"]):
+        raise BadValue(f"“{entry.key}” is new, so it needs a title and a text.")
     return after
+
+
+def _merged_attributes(before: State, entry: IncomingEntry) -> State:
+    """Returns the stored attributes with the entry's laid over them. None in the entry removes one."""
+    attributes = dict(before)
+    for name, typed in entry.attributes.items():
+        attributes[name] = list(typed) if typed else None
+    return {name: _typed_as(before.get(name), typed) for name, typed in attributes.items() if typed}
 
 
 def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
     currency = given.get("currency")
     if not currency or (isinstance(currency, Assumed) and before["currency"] in currency.possible):
         currency = before["currency"]
-    after = before | _returned(before) | given | {"currency": str(currency), "source": source or before["source"]}
+    after = before | _republished(before) | given | {"currency": str(currency), "source": source or before["source"]}
     after |= {name: amount_text(given[name], after["currency"]) for name in PRICES if name in given}
     if before["currency"] not in ("", after["currency"]) and before["price"] and "price" not in given:
         raise BadValue("a new currency needs a new price with it.")
@@ -76,14 +84,18 @@ def _merged_variant(before: State, given: dict[str, Any], source: str) -> State:
     if "price" in given and (after["price"], after["currency"]) != (before["price"], before["currency"]):
         after |= {name: None for name in ("sale_price", "former_price") if name not in given}
         # The source that gave the note, such as "excl. VAT", no longer does.
-        after |= {"price_note": ""} if "price_note" not in given and source and source == before["source"] else {}
+        if "price_note" not in given and source and source == before["source"]:
+            after["price_note"] = ""
     if not after["currency"] and any(after[name] for name in PRICES):
         raise ChoiceNeeded("the file names no currency. Which are its prices in?", "currency")
     return after
 
 
 def _keep_withheld(before: State, after: State, source: str) -> None:
-    """Nobody sees a read of a shop or a feed, so it cannot publish what the owner withdrew. A file's import can."""
+    """Keeps what the owner withdrew unpublished if a shop or a feed is read, since nobody reviews such a read.
+
+    A file's import may publish it again.
+    """
     if before["is_withheld"] and source.startswith(FEED_SOURCE):
         after["active"] = False
     elif after["active"]:
@@ -100,7 +112,7 @@ def is_outdated_count(name: str, value: str, in_stock: list[bool | None]) -> boo
     return "stock" in FORMATS["items"].columns_for([column_name(name)]) and has_any not in (None, *in_stock)
 
 
-def _returned(before: State) -> State:
+def _republished(before: State) -> State:
     """The fields that publish an entry again if `--replace` had withdrawn it. Other entries stay as they are."""
     return {"active": True, "is_dropped": False} if before["is_dropped"] else {}
 
@@ -112,7 +124,7 @@ def _has_gone(variant: State, entry: IncomingEntry, replacing: list[str]) -> boo
 
 
 def _typed_as(before: list[str] | None, typed: list[str]) -> list[str]:
-    """A bare number keeps the currency that the attribute had."""
+    """Returns the new attribute's kind and value. A bare number keeps the currency that the attribute had."""
     if before and (before[0], typed[0]) == ("money", "number") and re.fullmatch(r"\d+(?:\.\d\d?)?", typed[1]):
         currency = before[1].split()[1]
         return ["money", f"{amount_text(Decimal(typed[1]), currency)} {currency}"]
@@ -122,10 +134,14 @@ def _typed_as(before: list[str] | None, typed: list[str]) -> list[str]:
 def _key_of_item(name: str, item_keys: dict[str, set[str]]) -> str:
     if name not in item_keys:
         item_keys[name] = set(Entry.objects.filter(id__in=items_known_as(name)).values_list("key", flat=True))
-    if len(item_keys[name]) != 1:
-        raise BadValue(f"{'several items have' if item_keys[name] else 'no item has'} the SKU “{name}”.")
-    return min(item_keys[name])
+    keys = item_keys[name]
+    if not keys:
+        raise BadValue(f"no item has the SKU “{name}”.")
+    if len(keys) > 1:
+        raise BadValue(f"several items have the SKU “{name}”.")
+    return min(keys)
 
 
 def is_from(source: str, sources: list[str]) -> bool:
-    return any(source == named or source.startswith(named + os.sep) for named in sources)
+    """Whether a source is one of these, or a file inside one of these folders."""
+    return any(source == other or source.startswith(other + os.sep) for other in sources)

@@ -29,27 +29,27 @@ class MissingRows:
 
 def find_missing_rows(reading: Reading) -> MissingRows:
     follow_stored_skus(reading)
-    given = {(entry.kind, entry.key): entry for entry in reading.entries}
-    published = Entry.objects.filter(active=True, kind__in={kind for kind, _ in given})
+    incoming = {(entry.kind, entry.key): entry for entry in reading.entries}
+    published = Entry.objects.filter(active=True, kind__in={kind for kind, _ in incoming})
     published = published.exclude(source__in=["", "demo"]).exclude(source__startswith=FEED_SOURCE)
     rows = list(published.order_by("id").only("kind", "key", "title", "source"))
     stored = Counter(row.source for row in rows)
-    listed = Counter(row.source for row in rows if (row.kind, row.key) in given)
+    listed = Counter(row.source for row in rows if (row.kind, row.key) in incoming)
     # A browser names a second download "products (1).csv", so a file is also known by holding most of a source.
     sources = {name for name in stored if is_from(name, reading.sources) or 2 * listed[name] > stored[name]}
     missing = MissingRows()
     for row in rows:
-        if row.source in sources and (row.kind, row.key) not in given and row.id not in reading.absent:
+        if row.source in sources and (row.kind, row.key) not in incoming and row.id not in reading.absent:
             missing.entries[row.id] = row.title
     for batch in batches(sources):
         offered = Variant.objects.filter(source__in=batch, active=True, entry__active=True)
         for item_key, key, sku in offered.values_list("entry__key", "key", "sku"):
-            item = given.get((ITEM, item_key))
+            item = incoming.get((ITEM, item_key))
             if item and key not in item.variants and not _has_sku(item, sku):
                 missing.variants.append((item, key))
     return missing
 
 
 def _has_sku(item: IncomingEntry, sku: str) -> bool:
-    """Such a variant was only renamed."""
+    """Whether one of the item's variants has this SKU, in which case the stored variant was only renamed."""
     return bool(sku) and any(variant.get("sku") == sku for variant in item.variants.values())

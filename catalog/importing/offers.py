@@ -22,37 +22,26 @@ _OWN_UNIT = re.compile(r"(\d{1,4}) ?(p|¢)")
 
 
 class OfferReader:
-    """Takes a table whose columns go by role."""
+    """Reads the prices of each row of a table whose columns go by role."""
 
     def __init__(
-        self, table: Table, options: Options, terms: PriceHeading | None = None, zero_is_free: bool = False
+        self, table: Table, options: Options, price_heading: PriceHeading | None = None, zero_is_free: bool = False
     ) -> None:
-        self._table, self._zero_is_free = table, zero_is_free
-        self._terms = {field: terms or PriceHeading() for field in PRICES if field in table}
-        for field in self._terms if terms else ():
-            # "Price (p)" may stand beside "Was (£)".
-            own = read_price_heading(table.heading(field))
-            self._terms[field] = own if field != "price" and (own.currency or own.power) else self._terms[field]
+        self._table = table
+        self._zero_is_free = zero_is_free
+        self._headings = {field: _heading_for(field, table, price_heading) for field in PRICES if field in table}
         self._prices = PriceReader((amount_and_note(cell)[0] for cell in set(table.column(*PRICES))), options)
         self._dates = DateReader(table.column("sale_starts", "sale_ends"), options)
-        after = table.places.get("price", len(table.header)) + 1
-        values = [row.at(after) for row in table.rows if row.at(after)]
-        is_prose = any(
-            table.places.get(role) == after for role in ("description", "category", "name", "currency", "url")
-        )
-        is_numbers = after < len(table.header) and table.header[after] and not is_prose
-        self._may_be_split = table.delimiter == "," and not (
-            is_numbers and 2 * sum(value[0].isdecimal() for value in values) > len(values)
-        )
+        self._may_be_split = table.delimiter == "," and not _has_numbers_after_price(table)
 
     def read(self, row: Row, stated_currency: str = "") -> dict[str, Any]:
         self._refuse_a_broken_row(row)
-        read = {field: self._price(row[field], terms, stated_currency) for field, terms in self._terms.items()}
-        _, currency, note = read.get("price") or read.get("sale_price") or (None, "", "")
-        named = {code for amount, code, _ in read.values() if amount is not None and code}
-        if len(named) > 1:
-            raise BadValue(f"its prices are in different currencies ({', '.join(sorted(named))}).")
-        variant: dict[str, Any] = {field: amount for field, (amount, _, _) in read.items()}
+        prices = {field: self._price(row[field], heading, stated_currency) for field, heading in self._headings.items()}
+        _, currency, note = prices.get("price") or prices.get("sale_price") or (None, "", "")
+        currencies = {code for amount, code, _ in prices.values() if amount is not None and code}
+        if len(currencies) > 1:
+            raise BadValue(f"its prices are in different currencies ({', '.join(sorted(currencies))}).")
+        variant: dict[str, Any] = {field: amount for field, (amount, _, _) in prices.items()}
         # Spreadsheets fill an unused sale column with zeros.
         if variant.get("sale_price") == 0 and not (self._zero_is_free or row["sale_price"].isalpha()):
             variant["sale_price"] = None
@@ -60,8 +49,12 @@ class OfferReader:
             variant["sale_price"] = self._discounted(variant.get("price"), row["discount"], currency)
         if "sale_price" in variant or "sale_ends" in self._table or "sale_starts" in self._table:
             variant |= self._sale(row, variant)
-        variant["currency"] = currency if currency in named or not named else named.pop()
-        return variant | ({"price_note": note} if note else {})
+        variant["currency"] = currency
+        if currencies and currency not in currencies:
+            variant["currency"] = currencies.pop()
+        if note:
+            variant["price_note"] = note
+        return variant
 
     def _discounted(self, price: Decimal | None, cell: str, currency: str) -> Decimal | None:
         heading = self._table.heading("discount").lower()
@@ -71,15 +64,18 @@ class OfferReader:
         is_a_share = cell.endswith("%") or (bool(re.search("%|percent|pct", heading)) and amount >= 1)
         if not (is_a_share or is_amount(cell.removeprefix("-"), with_sign=True) or "amount" in heading):
             raise BadValue(f"the discount “{cell}” may be a percentage or an amount. Write it with % or a currency.")
-        if (left := price - (price * amount / 100 if is_a_share else amount)) < 0:
+        discount = price * amount / 100 if is_a_share else amount
+        sale_price = price - discount
+        if sale_price < 0:
             raise BadValue(f"the discount “{cell}” is more than the price.")
-        return left.quantize(Decimal(1).scaleb(-get_currency_precision(currency)), ROUND_HALF_UP)
+        smallest_unit = Decimal(1).scaleb(-get_currency_precision(currency))
+        return sale_price.quantize(smallest_unit, ROUND_HALF_UP)
 
     def _sale(self, row: Row, variant: dict[str, Any]) -> dict[str, Any]:
-        sale: dict[str, Any] = {
-            field: row[field] and self._dates.moment(row[field], is_end=field == "sale_ends")
-            for field in ("sale_starts", "sale_ends")
-        }
+        sale: dict[str, Any] = {"sale_starts": "", "sale_ends": ""}
+        for field in ("sale_starts", "sale_ends"):
+            if row[field]:
+                sale[field] = self._dates.moment(row[field], is_end=field == "sale_ends")
         check_period(sale["sale_starts"], sale["sale_ends"])
         if "sale_price" in variant:
             return sale
@@ -88,49 +84,78 @@ class OfferReader:
             return sale | {"price": variant["former_price"], "sale_price": variant["price"], "former_price": None}
         return sale | {"sale_price": None}
 
-    def _price(self, cell: str, terms: PriceHeading, stated_currency: str) -> tuple[Decimal | None, str, str]:
+    def _price(self, cell: str, heading: PriceHeading, stated_currency: str) -> tuple[Decimal | None, str, str]:
+        """Returns a cell's amount, currency and note."""
         text, note = amount_and_note(cell)
-        if own := _OWN_UNIT.fullmatch(text):
-            unit = read_price_heading(f"Price {own[2]}")
-            text, terms = own[1], PriceHeading("", unit.currency or terms.currency, unit.power, terms.note)
-        amount, currency = self._prices.read(text, stated_currency or terms.currency)
-        if amount and terms.power:
-            if terms.power < 0 and (is_amount(text, with_sign=True) or amount * 10 % 1):
+        if with_unit := _OWN_UNIT.fullmatch(text):
+            text = with_unit[1]
+            unit = read_price_heading(f"Price {with_unit[2]}")
+            heading = PriceHeading("", unit.currency or heading.currency, unit.power, heading.note)
+        amount, currency = self._prices.read(text, stated_currency or heading.currency)
+        if amount and heading.power:
+            if heading.power < 0 and (is_amount(text, with_sign=True) or amount * 10 % 1):
                 raise BadValue(
                     f"the prices are said to be in pence or cents, and “{cell}” is not. Correct one of the two."
                 )
-            amount = within_limits(cell, amount.scaleb(terms.power))
-        return amount, currency, " ".join(dict.fromkeys(filter(None, [note, terms.note])))
+            amount = within_limits(cell, amount.scaleb(heading.power))
+        return amount, currency, " ".join(dict.fromkeys(filter(None, [note, heading.note])))
 
     def _refuse_a_broken_row(self, row: Row) -> None:
-        if (place := row.places.get("price")) is None or not self._table.delimiter:
+        place = row.places.get("price")
+        if place is None or not self._table.delimiter:
             return
         if place >= len(row.cells):
             raise BadValue("the row ends before its price. Is the file cut off?")
-        if (
-            self._may_be_split
-            and row.at(place + 1)
-            and _SPLIT_PRICE.fullmatch(split := f"{row['price']},{row.at(place + 1)}")
-        ):
-            raise BadValue(f"the price “{split}” seems to be split over two cells. Put quotes round it.")
+        if self._may_be_split and row.at(place + 1):
+            joined = f"{row['price']},{row.at(place + 1)}"
+            if _SPLIT_PRICE.fullmatch(joined):
+                raise BadValue(f"the price “{joined}” seems to be split over two cells. Put quotes round it.")
+
+
+def _heading_for(field: str, table: Table, price_heading: PriceHeading | None) -> PriceHeading:
+    """Returns the heading that a column of prices is read by: the price's, unless it names its own currency or unit."""
+    if price_heading is None:
+        return PriceHeading()
+    # "Price (p)" may stand beside "Was (£)".
+    heading = read_price_heading(table.heading(field))
+    if field != "price" and (heading.currency or heading.power):
+        return heading
+    return price_heading
+
+
+def _has_numbers_after_price(table: Table) -> bool:
+    """Whether the column after the price is one of numbers, which could be taken for the rest of a split price."""
+    place = table.places.get("price", len(table.header)) + 1
+    if place >= len(table.header) or not table.header[place]:
+        return False
+    if any(table.places.get(role) == place for role in ("description", "category", "name", "currency", "url")):
+        return False
+    values = [row.at(place) for row in table.rows if row.at(place)]
+    return 2 * sum(value[0].isdecimal() for value in values) > len(values)
 
 
 def amount_and_note(cell: str) -> tuple[str, str]:
-    """Of a cell such as "from $10 per month", "£10 (pack of 3)" or "£10-£15"."""
+    """Splits a cell such as "from $10 per month", "£10 (pack of 3)" or "£10-£15" into its amount and a note.
+
+    Any other cell is returned whole, with no note.
+    """
     if isinstance(cell, Exact) or len(cell) > 200 or not re.search(r"[^\W\d]|[-–+(]", cell):
         return cell, ""
     lead = _FROM.match(cell)
-    amount, note = split_note(text := cell[lead.end() :] if lead else cell, start=1)
+    text = cell[lead.end() :] if lead else cell
+    amount, note = split_note(text, start=1)
     if aside := _ASIDE.fullmatch(text):
         amount, note = aside.groups()
-    elif (
-        len(ends := re.split(" ?[-–] ?| to ", amount)) == 2
-        and is_amount(ends[0], with_sign=True)
-        and is_amount(ends[1])
-    ):
-        amount, note = ends[0], f"to {ends[1]} {note}".strip()
-    is_sound = is_amount(amount) and not speaks_of_costs(note)
-    return (amount, f"{note}{' and up' * bool(lead)}".strip()) if is_sound else (cell, "")
+    else:
+        ends = re.split(" ?[-–] ?| to ", amount)
+        if len(ends) == 2 and is_amount(ends[0], with_sign=True) and is_amount(ends[1]):
+            amount = ends[0]
+            note = f"to {ends[1]} {note}".strip()
+    if not is_amount(amount) or speaks_of_costs(note):
+        return cell, ""
+    if lead:
+        note += " and up"
+    return amount, note.strip()
 
 
 def is_price(cell: str) -> bool:
@@ -142,11 +167,15 @@ def is_price(cell: str) -> bool:
 
 
 def availability_of(item: IncomingEntry, notes: dict[str, str]) -> str:
-    """One text from what is said of each variant that can be ordered but not yet sent, by its key."""
+    """Joins the notes on variants that can be ordered but not yet sent into one text. `notes` are by variant key."""
     if len(set(notes.values())) < 2:
         return next(iter(notes.values()), "")
-    labels = {key: " / ".join(value for _, value in item.variants[key].get("options", ())) for key in notes}
-    return "; ".join([f"{labels[key] or key}: {note}" for key, note in notes.items() if note][:12])
+    parts = []
+    for key, note in notes.items():
+        label = " / ".join(value for _, value in item.variants[key].get("options", ()))
+        if note:
+            parts.append(f"{label or key}: {note}")
+    return "; ".join(parts[:12])
 
 
 def check_period(starts: str, ends: str) -> None:

@@ -4,6 +4,7 @@ import io
 import logging
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -15,6 +16,8 @@ from catalog.models.entries import MAX_BODY_LENGTH
 
 MAX_PAGES = 300
 Grid = list[list[str]]
+Box = tuple[float, float, float, float]  # Left, top, right and bottom.
+_BULLET = re.compile(r"\W|\(?(?:\d+\.)*\w{1,2}[.)]|\d+\.\d")
 
 
 @dataclass
@@ -34,9 +37,9 @@ def from_pdf(data: bytes) -> str:
     by_page = _read(data)
     # Running heads and page numbers would break into a clause that crosses a page.
     edges = [_edge_lines(page) for page in by_page]
-    counts = Counter(text for found in edges for text in set(map(_without_numbers, found)))
-    running = {text for text, count in counts.items() if count > 1 and 2 * count > len(by_page)}
-    dropped = {id(line) for found in edges for line in found if _without_numbers(line) in running}
+    counts = Counter(text for page_edges in edges for text in set(map(_without_numbers, page_edges)))
+    running_heads = {text for text, count in counts.items() if count > 1 and 2 * count > len(by_page)}
+    dropped = {id(line) for page_edges in edges for line in page_edges if _without_numbers(line) in running_heads}
     lines = [line for page in by_page for line in page if id(line) not in dropped]
     sizes: Counter[float] = Counter()
     for line in lines:
@@ -44,22 +47,27 @@ def from_pdf(data: bytes) -> str:
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     blocks: list[tuple[str, bool] | Grid] = []
     for run in _runs(lines):
-        if grid := run[0].grid or (_grid_of(run) if len(run) > 1 else None):
-            # A table that goes on from the page before needs that page's header.
-            if (
-                blocks
-                and isinstance(last := blocks[-1], list)
-                and len(last[0]) == len(grid[0])
-                and _goes_on(last, grid)
-            ):
-                last += grid[grid[0] == last[0] :]
-            else:
-                blocks.append(grid)
-        else:
-            blocks += (
-                (each.text, (each.size > 1.1 * body_size or each.is_bold) and may_be_heading(each.text)) for each in run
-            )
+        grid = run[0].grid
+        if not grid and len(run) > 1:
+            grid = _grid_of(run)
+        if grid:
+            _add_table(blocks, grid)
+            continue
+        for line in run:
+            stands_out = line.size > 1.1 * body_size or line.is_bold
+            blocks.append((line.text, stands_out and may_be_heading(line.text)))
     return as_markdown(blocks)
+
+
+def _add_table(blocks: list[tuple[str, bool] | Grid], grid: Grid) -> None:
+    """Appends a table, or joins it to the last block if it goes on from there and so needs that block's header."""
+    last = blocks[-1] if blocks else None
+    if not (isinstance(last, list) and len(last[0]) == len(grid[0]) and _goes_on(last, grid)):
+        blocks.append(grid)
+    elif grid[0] == last[0]:  # The header is repeated.
+        last.extend(grid[1:])
+    else:
+        last.extend(grid)
 
 
 def _read(data: bytes) -> list[list[_Line]]:
@@ -89,9 +97,10 @@ def _read(data: bytes) -> list[list[_Line]]:
 
 
 def _spell_out_superscripts(chars: list[dict[str, Any]]) -> None:
-    """Changes the characters in place. Digits are raised if they are small, and stand above the text before them."""
+    """Rewrites raised digits in place. Digits are raised if they are small, and stand above the text before them."""
     for start in range(1, len(chars)):
-        base, end = chars[start - 1], start
+        base = chars[start - 1]
+        end = start
         while end < len(chars) and _is_raised(chars[end], base, chars[end - 1]):
             end += 1
         if end > start:
@@ -111,104 +120,139 @@ def _is_raised(char: dict[str, Any], base: dict[str, Any], previous: dict[str, A
 
 
 def _lines_of(page: Any) -> list[_Line]:
-    """In the order in which they were written, which keeps the columns of a two-column page apart."""
+    """Returns a page's lines in the order in which they were written, which keeps two columns of text apart."""
     _spell_out_superscripts(page.chars)
-    tables = {
-        table.bbox: grid for table in page.find_tables() if len(grid := _cells_of(table)) > 1 and len(grid[0]) > 1
-    }
+    tables = {}
+    for table in page.find_tables():
+        grid = _cells_of(table)
+        if len(grid) > 1 and len(grid[0]) > 1:
+            tables[table.bbox] = grid
     lines: list[_Line] = []
     placed = set()
     for word in page.extract_words(use_text_flow=True, return_chars=True, x_tolerance_ratio=0.15):
-        left, right, top, text = word["x0"], word["x1"], word["top"], re.sub(r"\(cid:\d+\)", "•", word["text"])
+        left = word["x0"]
+        right = word["x1"]
+        top = word["top"]
+        text = re.sub(r"\(cid:\d+\)", "•", word["text"])
         size = round(min(char["size"] for char in word["chars"]), 1)
         is_bold = all("bold" in str(char["fontname"]).lower() for char in word["chars"])
         middle = (top + word["bottom"]) / 2
         line = lines[-1] if lines else None
-        if box := next((box for box in tables if box[0] <= left < box[2] and box[1] <= middle <= box[3]), None):
-            lines += [_Line([], size, False, top, tables[box])] * (box not in placed)
-            placed.add(box)
+        if box := _box_around(left, middle, tables):
+            if box not in placed:
+                lines.append(_Line([], size, False, top, tables[box]))
+                placed.add(box)
         elif not line or line.grid or abs(top - line.top) > size / 2 or left < line.pieces[-1][0]:
             lines.append(_Line([(left, right, text)], size, is_bold, top))
         else:
             start, end, before = line.pieces[-1]
             # A bullet or a clause's number stands apart from its text without being a column.
-            if left - end < size or (
-                len(line.pieces) == 1 and re.fullmatch(r"\W|\(?(?:\d+\.)*\w{1,2}[.)]|\d+\.\d", before)
-            ):
+            if left - end < size or (len(line.pieces) == 1 and _BULLET.fullmatch(before)):
                 line.pieces[-1] = (start, right, f"{before} {text}")
             else:
                 line.pieces.append((left, right, text))
-            line.size, line.is_bold = min(line.size, size), line.is_bold and is_bold
+            line.size = min(line.size, size)
+            line.is_bold = line.is_bold and is_bold
     return lines
 
 
+def _box_around(x: float, y: float, boxes: Iterable[Box]) -> Box | None:
+    for box in boxes:
+        left, top, right, bottom = box
+        if left <= x < right and top <= y <= bottom:
+            return box
+    return None
+
+
 def _cells_of(table: Any) -> Grid:
-    """pdfplumber gives None for the part of a merged cell that has no text of its own."""
+    """Returns a table's texts, repeating that of a merged cell in the parts for which pdfplumber gives None."""
     grid: Grid = []
     for cells, row in zip(table.extract(), table.rows, strict=True):
         grid.append([])
         for place, cell in enumerate(cells):
             left = next((box for box in reversed(row.cells[:place]) if box), None)
             is_from_the_left = left and left[2] > table.columns[place].bbox[0] + 1
-            merged = grid[-1][-1] if is_from_the_left else grid[-2][place] if len(grid) > 1 else ""
-            grid[-1].append(merged if cell is None else " ".join(cell.split()))
+            if cell is not None:
+                text = " ".join(cell.split())
+            elif is_from_the_left:
+                text = grid[-1][-1]
+            elif len(grid) > 1:
+                text = grid[-2][place]
+            else:
+                text = ""
+            grid[-1].append(text)
     return grid
 
 
 def _runs(lines: list[_Line]) -> list[list[_Line]]:
-    """Lines with gaps in them that follow each other are one run, which may be a table without rules."""
+    """Groups consecutive lines with gaps in them, which may be a table without rules. Any other line stands alone."""
     runs: list[list[_Line]] = []
-    for has_gaps, group in groupby(enumerate(lines), lambda each: _is_in_a_table(lines, each[0])):
-        found = [line for _, line in group]
-        runs += [found] if has_gaps else [[line] for line in found]
+    for has_gaps, group in groupby(range(len(lines)), lambda index: _is_in_a_table(lines, index)):
+        run = [lines[index] for index in group]
+        if has_gaps:
+            runs.append(run)
+        else:
+            runs.extend([line] for line in run)
     return runs
 
 
 def _is_in_a_table(lines: list[_Line], at: int) -> bool:
-    """A row may have a single cell, if it stands between others and keeps to one of their columns."""
+    """Whether a line is a table's row: it has gaps, or stands between such lines and keeps to one of their columns."""
     line = lines[at]
     if len(line.pieces) != 1 or not 0 < at < len(lines) - 1:
         return len(line.pieces) > 1
-    before, after = lines[at - 1], lines[at + 1]
-    touched = sum(left < line.pieces[0][1] and right > line.pieces[0][0] for left, right, _ in before.pieces)
+    before = lines[at - 1]
+    after = lines[at + 1]
+    start, end, _ = line.pieces[0]
+    columns_touched = sum(left < end and right > start for left, right, _ in before.pieces)
     return (
         len(before.pieces) > 1
         and len(after.pieces) > 1
-        and touched < 2
-        and (line.size, line.is_bold) == (after.size, False)
+        and columns_touched < 2
+        and line.size == after.size
+        and not line.is_bold
     )
 
 
 def _grid_of(lines: list[_Line]) -> Grid | None:
-    """A column is a strip that text covers in some row. None if the rows do not keep to such strips."""
+    """Returns the lines as a table, whose columns are the strips that text covers in some row. None if they are not."""
     strips: list[list[float]] = []
     for left, right, _ in sorted(piece for line in lines for piece in line.pieces):
         if strips and left < strips[-1][1]:
             strips[-1][1] = max(strips[-1][1], right)
         else:
             strips.append([left, right])
-    grid = [
-        [" ".join(text for left, _, text in line.pieces if low <= left <= high) for low, high in strips]
-        for line in lines
-    ]
     if len(strips) < 2:
         return None
+    grid = []
+    for line in lines:
+        row = []
+        for low, high in strips:
+            row.append(" ".join(text for left, _, text in line.pieces if low <= left <= high))
+        grid.append(row)
     # With two columns and a figure in the first row, it is a list of values and has no header.
     return None if len(strips) == 2 and re.search(r"\d", grid[0][1]) else grid
 
 
 def _goes_on(table: Grid, part: Grid) -> bool:
+    """Whether `part` continues the table: it repeats the header, or starts with figures in place of one."""
     return part[0] == table[0] or any(re.search(r"\d", cell) for cell in part[0][1:])
 
 
 def _edge_lines(page: list[_Line]) -> list[_Line]:
-    """The first and the last, unless they are rows of a table."""
-    pairs = zip(page[:1] + page[-1:], (page[1:2] or page) + (page[-2:-1] or page), strict=True)
-    return [
-        line
-        for line, beside in pairs
-        if len(line.pieces) == 1 or (line.pieces and abs(line.top - beside.top) > 3 * line.size)
-    ]
+    """Returns a page's first and last line, unless they are rows of a table."""
+    if not page:
+        return []
+    if len(page) == 1:
+        with_neighbours = [(page[0], page[0])]
+    else:
+        with_neighbours = [(page[0], page[1]), (page[-1], page[-2])]
+    edges = []
+    for line, neighbour in with_neighbours:
+        stands_apart = abs(line.top - neighbour.top) > 3 * line.size
+        if len(line.pieces) == 1 or (line.pieces and stands_apart):
+            edges.append(line)
+    return edges
 
 
 def _without_numbers(line: _Line) -> str:

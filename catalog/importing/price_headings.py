@@ -31,12 +31,17 @@ def read_price_heading(heading: str) -> PriceHeading:
     words = re.findall(r"[^\s_()\[\],]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", heading[:200]))
     period = PERIODS.get(words[0].lower(), "") if len(words) > 1 else ""
     kept: list[str] = []
-    currency, power = "", 0
-    for word in words[bool(period) :]:
+    if period:
+        words = words[1:]
+    currency = ""
+    power = 0
+    for word in words:
         # "Price per pound" names no currency.
         is_qualifier = kept[-1].lower() != "per" if kept else not word.isalpha()
-        if is_qualifier and (unit := _unit(word)):
-            power, currency = unit[0], unit[1] or currency
+        unit = _unit(word) if is_qualifier else None
+        if unit:
+            power, unit_currency = unit
+            currency = unit_currency or currency
         elif is_qualifier and _is_a_currency(word):
             currency = word
         else:
@@ -46,39 +51,57 @@ def read_price_heading(heading: str) -> PriceHeading:
 
 
 def split_note(text: str, start: int = 0) -> tuple[str, str]:
-    """ "$10" and "per month" from "$10/month"."""
-    if not (found := _NOTE.search(text, start)) or len(found[0]) > LONGEST_NOTE:
+    """Splits a text into what comes before its note, and the note: "$10/month" gives "$10" and "per month"."""
+    match = _NOTE.search(text, start)
+    if not match or len(match[0]) > LONGEST_NOTE:
         return text, ""
-    note = re.sub(r"^/ ?", "per ", found[0].replace(")", "") if "(" not in found[0] else found[0]).strip()
-    is_abbreviation = has_word(first := note.split()[0], "tax") and len(first) < 5
-    note = note if is_abbreviation else first.lower() + note[len(first) :]
-    return text[: found.start()].strip(" (,"), PERIODS.get(note, "and up" if note == "+" else note)
+    note = match[0]
+    if "(" not in note:
+        note = note.replace(")", "")
+    note = re.sub(r"^/ ?", "per ", note).strip()
+    first_word = note.split()[0]
+    is_abbreviation = has_word(first_word, "tax") and len(first_word) < 5
+    if not is_abbreviation:
+        note = first_word.lower() + note[len(first_word) :]
+    if note in PERIODS:
+        note = PERIODS[note]
+    elif note == "+":
+        note = "and up"
+    return text[: match.start()].strip(" (,"), note
 
 
 def rank_of(heading: str) -> str:
     """Which of the lists under [prices] has this heading, or ""."""
     base = read_price_heading(heading).base
-    return next((rank for rank, pattern in PRICE_HEADINGS.items() if pattern.fullmatch(base)), "")
+    for rank, pattern in PRICE_HEADINGS.items():
+        if pattern.fullmatch(base):
+            return rank
+    return ""
 
 
 def price_heading_of(table: Table, column: str) -> PriceHeading:
-    """Those of the column's heading, and then of the titles and notes round the table."""
-    own = read_price_heading(table.heading(column))
+    """Returns what a column's heading says of its prices, filled in from the titles and notes round the table."""
+    heading = read_price_heading(table.heading(column))
     lines = [" ".join(dict.fromkeys(filter(None, row))) for row in table.titles] + table.notes
     clauses = [clause.strip(" .*") for line in lines for clause in _CLAUSE_END.split(line[:1000])]
     on_prices = [clause for clause in clauses if _is_on_prices(clause) or "currency" in clause.lower()]
-    units = {unit for clause in on_prices for word in _UNIT_IN_A_TITLE.findall(clause) if (unit := _unit(word))}
-    power, of_the_unit = units.pop() if len(units) == 1 else (0, "")
-    named = {word for clause in on_prices for word in _CURRENCY_IN_A_TITLE.findall(clause) if _is_a_currency(word)}
+    units: set[tuple[int, str]] = set()
+    title_currencies: set[str] = set()
+    for clause in on_prices:
+        for word in _UNIT_IN_A_TITLE.findall(clause):
+            if unit := _unit(word):
+                units.add(unit)
+        title_currencies.update(word for word in _CURRENCY_IN_A_TITLE.findall(clause) if _is_a_currency(word))
+    power, unit_currency = units.pop() if len(units) == 1 else (0, "")
+    title_currency = title_currencies.pop() if len(title_currencies) == 1 else ""
     # The shop's own words are repeated, so that "not" or a rate cannot be lost.
-    notes = [
-        f"({re.sub('[()]', '', clause)})" for clause in dict.fromkeys(clauses) if _is_a_condition(clause, own.note)
-    ]
+    conditions = [clause for clause in dict.fromkeys(clauses) if _is_a_condition(clause, heading.note)]
+    notes = [f"({re.sub('[()]', '', clause)})" for clause in conditions[:2]]
     return PriceHeading(
-        own.base,
-        own.currency or of_the_unit or (named.pop() if len(named) == 1 else ""),
-        own.power or power,
-        " ".join(filter(None, [own.note, *notes[:2]])),
+        base=heading.base,
+        currency=heading.currency or unit_currency or title_currency,
+        power=heading.power or power,
+        note=" ".join(filter(None, [heading.note, *notes])),
     )
 
 
@@ -90,19 +113,24 @@ def speaks_of_tax(text: str) -> bool:
     return has_word(text, "tax") and (has_word(text, "inclusion") or "+" in text)
 
 
-def _is_a_condition(clause: str, said: str) -> bool:
-    is_on_tax = speaks_of_tax(clause) and not has_word(said, "tax")
+def _is_a_condition(clause: str, heading_note: str) -> bool:
+    """Whether a clause of a title or a note holds for every price, as "Prices exclude VAT" does."""
+    is_on_tax = speaks_of_tax(clause) and not has_word(heading_note, "tax")
     is_on_units = _is_on_prices(clause) and "per" in clause.lower().split()
     # One with an amount in it is about something else, such as delivery.
-    is_general = not has_word(clause, "trade") and not any(each.kind is Kind.MONEY for each in find_figures(clause))
+    is_general = not has_word(clause, "trade") and all(figure.kind is not Kind.MONEY for figure in find_figures(clause))
     return (is_on_tax or is_on_units) and len(clause) <= LONGEST_NOTE and is_general
 
 
 def _unit(word: str) -> tuple[int, str] | None:
+    """Returns the power of ten and the currency of a unit such as "pence", or None for any other word."""
     word = word.lower().strip("'’.").replace(" ", "_")
-    return next(((unit[0], unit[1]) for names, unit in UNITS.items() if re.fullmatch(names, word)), None)
+    for pattern, (power, currency) in UNITS.items():
+        if re.fullmatch(pattern, word):
+            return power, currency
+    return None
 
 
 def _is_a_currency(word: str) -> bool:
-    """ "ALL" and "cup" are codes too, but more often words."""
+    """Whether a word names a currency. "ALL" and "cup" do not: they are codes too, but more often words."""
     return bool(currencies.currencies_of(word) and re.fullmatch(currencies.AFTER, word.rstrip("."), re.I))

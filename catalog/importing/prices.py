@@ -53,18 +53,35 @@ def currency_code(written: str) -> str:
 
 
 def _currencies_of(sign: str) -> frozenset[str]:
-    """Also for a code beside its sign: "NZD $"."""
-    is_a_length = sign.strip() == "ft"  # Forints are Ft.
-    sign = "" if is_a_length else sign.strip().lower().removesuffix(".")
-    if known := currencies.currencies_of(sign.replace(" $", "$")) or frozenset(_CELL_SIGNS.get(sign, "").split()):
-        return known
-    return currencies.currencies_of(sign[:3]) & currencies.currencies_of(sign[3:]) if len(sign) > 3 else frozenset()
+    """Returns the currencies that a sign or a code may stand for. It may be a code beside its sign, as in "NZD $"."""
+    if sign.strip() == "ft":  # A length. Forints are Ft.
+        return frozenset()
+    sign = sign.strip().lower().removesuffix(".")
+    if codes := currencies.currencies_of(sign.replace(" $", "$")):
+        return codes
+    if sign in _CELL_SIGNS:
+        return frozenset([_CELL_SIGNS[sign]])
+    if len(sign) > 3:
+        return currencies.currencies_of(sign[:3]) & currencies.currencies_of(sign[3:])
+    return frozenset()
+
+
+def _signs_in(parts: re.Match[str]) -> list[str]:
+    """Returns what stands before and after the digits in a match of `_PRICE`."""
+    return [sign for sign in (parts["before"], parts["after"]) if sign]
 
 
 def is_amount(cell: str, with_sign: bool = False) -> bool:
-    parts = _PRICE.fullmatch(_tidy(cell)) if len(cell) < 40 else None
-    signs = [sign for sign in (parts["before"], parts["after"]) if sign] if parts else []
-    return bool(parts) and all(map(_currencies_of, signs)) and (bool(signs) or not with_sign)
+    """Whether a cell is a number with nothing beside it but a currency, which `with_sign` requires."""
+    if len(cell) >= 40:
+        return False
+    parts = _PRICE.fullmatch(_tidy(cell))
+    if not parts:
+        return False
+    signs = _signs_in(parts)
+    if with_sign and not signs:
+        return False
+    return all(map(_currencies_of, signs))
 
 
 def says_no_price(cell: str) -> bool:
@@ -77,10 +94,12 @@ class PriceReader:
     def __init__(self, cells: Iterable[str], options: Options) -> None:
         self._options = options
         marks = {_decimal_mark(cell) for cell in set(cells) if not isinstance(cell, Exact)} - {""}
-        self._decimal_mark = options.decimal_mark or (marks.pop() if len(marks) == 1 else "")
+        self._decimal_mark = options.decimal_mark
+        if not self._decimal_mark and len(marks) == 1:
+            self._decimal_mark = marks.pop()
 
     def read(self, cell: str, stated_currency: str = "") -> tuple[Decimal | None, str]:
-        """The amount, None if there is no price, and its currency, "" if nothing names one."""
+        """Returns the amount (None if there is no price) and its currency ("" if nothing names one)."""
         text = _tidy(cell)
         stated = self._currency(stated_currency, [_currencies_of(stated_currency)], "") if stated_currency else ""
         if _NO_PRICE.fullmatch(text):
@@ -90,7 +109,7 @@ class PriceReader:
         if re.fullmatch(r"\d(?:\.\d{1,15})?[eE][-+]\d\d?", text):  # As a program writes 1299.5: 1.2995E+03.
             return within_limits(cell, Decimal(text)), stated or self._options.currency
         parts = _PRICE.fullmatch(text)
-        signs = [_currencies_of(sign) for sign in (parts["before"], parts["after"]) if sign] if parts else []
+        signs = [_currencies_of(sign) for sign in _signs_in(parts)] if parts else []
         if not parts or not all(signs) or ".." in text:
             raise BadValue(f"“{cell}” is not a price. Write one amount, such as 1299.00, or leave the cell empty.")
         currency = self._currency(cell, signs, stated)
@@ -99,7 +118,7 @@ class PriceReader:
         return self._amount(cell, parts["digits"], currency), currency
 
     def amount_or_none(self, cell: str) -> Decimal | None:
-        """For comparing columns, where a cell that is no price is no error."""
+        """Returns the amount, or None if the cell is not a price. That is no error when columns are compared."""
         try:
             return self.read(cell)[0] if len(cell) < 40 else None
         except BadValue:
@@ -127,24 +146,26 @@ class PriceReader:
 
     def _amount(self, cell: str, digits: str, currency: str) -> Decimal:
         readings = read_digits(digits) if _SPACED.fullmatch(digits) else ()
-        if either := _EITHER_WAY.fullmatch(digits):
-            readings = self._settle(cell, digits, either[1], currency)
+        if ambiguous := _EITHER_WAY.fullmatch(digits):
+            readings = (self._settle(cell, digits, ambiguous[1], currency),)
         elif self._options.decimal_mark and _decimal_mark(cell) not in ("", self._options.decimal_mark):
             raise BadValue(f"“{cell}” does not use the decimal mark that was chosen.")
         if not readings:
             raise BadValue(f"the separators in the price “{cell}” make no sense.")
         return within_limits(cell, readings[0])
 
-    def _settle(self, cell: str, digits: str, mark: str, currency: str) -> tuple[Decimal]:
-        as_thousands, as_decimal = Decimal(digits.replace(mark, "")), Decimal(digits.replace(mark, "."))
+    def _settle(self, cell: str, digits: str, mark: str, currency: str) -> Decimal:
+        """Returns the amount of digits such as 1.299, whose mark may be for thousands or decimals. Asks if in doubt."""
+        as_thousands = Decimal(digits.replace(mark, ""))
+        as_decimal = Decimal(digits.replace(mark, "."))
         has_thousandths = get_currency_precision(currency) == 3
         if self._decimal_mark and mark != self._decimal_mark:
-            return (as_thousands,)
+            return as_thousands
         if self._options.decimal_mark or (has_thousandths and (self._decimal_mark or mark == ".")):
-            return (as_decimal,)
+            return as_decimal
         has_no_cents = get_currency_precision(currency) == 0 or currency == "IDR"
         if not self._decimal_mark and (has_no_cents or (mark == "," and not has_thousandths)):
-            return (as_thousands,)
+            return as_thousands
         raise ChoiceNeeded(f"“{cell}” could be {as_thousands} or {as_decimal}.", "decimal_mark")
 
 
@@ -162,7 +183,10 @@ def _tidy(cell: str) -> str:
 def _decimal_mark(cell: str) -> str:
     """The decimal mark that this cell proves, if it proves one."""
     parts = _PRICE.fullmatch(_tidy(cell))
-    if not parts or _EITHER_WAY.fullmatch(parts["digits"]) or not (marks := re.findall("[.,]", parts["digits"])):
+    if not parts or _EITHER_WAY.fullmatch(parts["digits"]):
+        return ""
+    marks = re.findall("[.,]", parts["digits"])
+    if not marks:
         return ""
     if len(marks) > 1 and len(set(marks)) == 1:
         return "," if marks[0] == "." else "."

@@ -24,12 +24,18 @@ def reason_against(heading: str) -> str:
 
 
 def reason_against_shown(name: str) -> str:
-    """The same for an attribute that the shop's own pages show. WooCommerce shows each new one unless told not to."""
+    """Why an attribute that the shop's own pages show is held back, or "".
+
+    Being shown does not prove it public: WooCommerce shows each new attribute unless told not to.
+    """
     return UNKNOWN if speaks_of_costs(name) else ""
 
 
 def decide(name: str, heading: str, example: str, reason: str, options: Options, reading: Reading) -> Use:
-    """The owner's choice comes first, then their earlier decision, then the `reason` to hold it back, if any."""
+    """Decides whether customers are told of a column, and notes in the reading what was decided or held back.
+
+    The owner's choice comes first, then their earlier decision, then the `reason` to hold it back, if any.
+    """
     names = [column_name(name), column_name(heading)]
     chosen = options.columns.get(names[0]) or options.columns.get(names[1])
     was_public = options.decided.get(name)
@@ -43,7 +49,8 @@ def decide(name: str, heading: str, example: str, reason: str, options: Options,
         reading.decided[name] = True
         return Use.TOLD
     if chosen == PRIVATE or was_public is False:
-        use, reason = Use.REMOVED, MADE_PRIVATE
+        use = Use.REMOVED
+        reason = MADE_PRIVATE
     elif not reason or (was_public and reason != HIDDEN):
         return Use.TOLD
     elif ALL in options.publish and reason != HIDDEN:
@@ -57,5 +64,5 @@ def decide(name: str, heading: str, example: str, reason: str, options: Options,
 
 
 def attributes_to_decide() -> list[str]:
-    """Those that customers can ask about, though the owner never chose so and they are not known to be public."""
+    """Returns the attributes that customers can ask about, though neither chosen by the owner nor known as public."""
     return [name for name in unconfirmed() if reason_against(name) and not FORMATS["items"].columns_for([name])]

@@ -28,7 +28,9 @@ from desk.scheduler import run_in_background
 PROBLEMS_SHOWN = 200
 KEEP_UPLOADS = timedelta(days=7)
 LONGEST_SILENCE = timedelta(hours=1)
-WITHDRAW, KEEP = "withdraw", "keep"  # The answers about rows that are no longer in a file.
+# The answers about rows that are no longer in a file.
+WITHDRAW = "withdraw"
+KEEP = "keep"
 State = ImportRun.State
 
 
@@ -72,7 +74,10 @@ def import_now(
 def work_on(run: ImportRun) -> None:
     """Does the step that the run's state asks for."""
     with advice.given_for(advice.UPLOAD):
-        (_preview_or_undo if run.state == State.UNDOING else _read)(run)
+        if run.state == State.UNDOING:
+            _preview_or_undo(run)
+        else:
+            _read(run)
 
 
 def _preview_or_undo(run: ImportRun) -> None:
@@ -85,7 +90,7 @@ def _preview_or_undo(run: ImportRun) -> None:
                 privacy.remember(run.summary.get("overruled", {}))
                 run.update(message=message, state=State.UNDONE)
             else:
-                message = "The catalogue changed after the preview, so nothing was undone." * bool(confirmed)
+                message = "The catalogue changed after the preview, so nothing was undone." if confirmed else ""
                 run.update(summary=run.summary | {"undo": undoing.summary()}, message=message, state=State.APPLIED)
     except ImportRefused as refusal:
         run.update(message=str(refusal), state=State.APPLIED)
@@ -109,7 +114,7 @@ def settle(run: ImportRun, reading: Reading) -> None:
     run.update(progress=30)
     try:
         with only_import():
-            plan = plan_import(checked(reading), run.replace, _bar(run, 30, share))
+            plan = plan_import(checked(reading), run.replace, _progress_bar(run, 30, share))
             if not plan.likely_source or run.state != State.READING or "named" in run.options:
                 return _preview_or_apply(run, reading, plan)
     except ImportRefused as refusal:
@@ -132,9 +137,10 @@ def checked(reading: Reading) -> Reading:
 
 
 def _preview_or_apply(run: ImportRun, reading: Reading, plan: ImportPlan) -> None:
-    digest, is_approved = plan.digest(), run.state == State.APPLYING
+    digest = plan.digest()
+    is_approved = run.state == State.APPLYING
     if is_approved and digest == run.summary["digest"]:
-        _apply(run, plan, _bar(run, 50, 49))
+        _apply(run, plan, _progress_bar(run, 50, 49))
         privacy.remember(reading.decided)
         uploads.discard(run)
     else:
@@ -148,8 +154,13 @@ def _apply(run: ImportRun, plan: ImportPlan, progress: Progress = lambda share: 
 
 
 def _what_was_read(reading: Reading) -> dict[str, Any]:
-    shown = {"formats": reading.formats, "columns": reading.columns, "held_back": reading.held_back}
-    return shown | {"pages": reading.pages, "warnings": reading.warnings[:PROBLEMS_SHOWN]}
+    return {
+        "formats": reading.formats,
+        "columns": reading.columns,
+        "held_back": reading.held_back,
+        "pages": reading.pages,
+        "warnings": reading.warnings[:PROBLEMS_SHOWN],
+    }
 
 
 def _summary(reading: Reading, plan: ImportPlan) -> dict[str, Any]:
@@ -166,16 +177,22 @@ def _summary(reading: Reading, plan: ImportPlan) -> dict[str, Any]:
     return summary
 
 
-def _bar(run: ImportRun, start: int, width: int) -> Progress:
+def _progress_bar(run: ImportRun, start: int, width: int) -> Progress:
+    """Returns a function that moves the run's progress from `start` percent by a share of `width`."""
+
     def report(share: float) -> None:
-        if (percent := start + int(width * share)) > run.progress:
+        percent = start + int(width * share)
+        if percent > run.progress:
             run.update(progress=percent)
 
     return report
 
 
 def run_command(*args: str, timeout: float | None = None, variables: dict[str, str] | None = None) -> bool:
-    """Reading a large file would take the interpreter, and memory, from the chat."""
+    """Runs a management command in its own process, and returns whether it succeeded in time.
+
+    Reading a large file in this process would take the interpreter, and memory, from the chat.
+    """
     path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": path} | (variables or {})
     try:
@@ -195,7 +212,7 @@ def start_in_background(run: ImportRun) -> None:
 
 
 def mark_as_stopped(runs: Any) -> None:
-    """For runs whose process has gone. Applying is one transaction, so they have changed nothing."""
+    """Marks runs whose process has gone as cut off. Applying is one transaction, so they have changed nothing."""
     message = "This was cut off, and changed nothing. The server's log may have the cause."
     runs.filter(state=State.UNDOING).update(
         state=State.APPLIED, message="Undoing was cut off. Undo it again to finish."
@@ -204,7 +221,7 @@ def mark_as_stopped(runs: Any) -> None:
 
 
 def mark_stale_as_stopped() -> None:
-    """In a cluster, a run may be another machine's."""
+    """Marks the runs that have long been silent as cut off. In a cluster, a recent one may be another machine's."""
     mark_as_stopped(ImportRun.objects.filter(updated_at__lt=timezone.now() - LONGEST_SILENCE))
 
 

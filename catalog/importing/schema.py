@@ -8,7 +8,10 @@ from catalog.importing.advice import advised
 MAX_PROBLEMS = 20
 # A variation for "any size" is stored once for each size. All but the first have this between its key and the size.
 ANY = "/any/"
-ATTRIBUTE, PRIVATE, IGNORE, OPTION_PRICE = "attribute", "private", "ignore", "option_price"
+ATTRIBUTE = "attribute"
+PRIVATE = "private"
+IGNORE = "ignore"
+OPTION_PRICE = "option_price"
 # What a column of a plain table can be read as, in the words of the form.
 ROLES = {
     "name": "Name",
@@ -67,8 +70,10 @@ class Doubt(BadValue):
 class ImportRefused(Exception):
     def __init__(self, *problems: str) -> None:
         self.problems = problems
-        more = [f"… and {len(problems) - MAX_PROBLEMS} more."] if len(problems) > MAX_PROBLEMS else []
-        super().__init__("\n".join([*problems[:MAX_PROBLEMS], *more]))
+        lines = list(problems[:MAX_PROBLEMS])
+        if len(problems) > MAX_PROBLEMS:
+            lines.append(f"… and {len(problems) - MAX_PROBLEMS} more.")
+        super().__init__("\n".join(lines))
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ class Assumed(str):
 
 @dataclass(slots=True)
 class IncomingEntry:
-    """Only the columns that the file has are in `fields`, so an update leaves the others alone."""
+    """An entry as a file gives it. `fields` has only the file's columns, so an update leaves the others alone."""
 
     kind: str
     key: str
@@ -131,6 +136,8 @@ class IncomingEntry:
 
 @dataclass
 class Reading:
+    """What was read from an import's files: the entries, the problems, and what the preview shows."""
+
     entries: list[IncomingEntry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -148,7 +155,7 @@ class Reading:
     absent: set[int] = field(default_factory=set)  # The ids of the stored entries that go, unless this import has them.
     # A shop's pages, for the owner to choose from.
     pages: dict[str, dict[str, Any]] = field(default_factory=dict)
-    questions: set[str] = field(default_factory=set)
+    questions: set[str] = field(default_factory=set)  # The topics of the choices that were already asked for.
 
     def add_problem(self, where: str, error: BadValue) -> None:
         if isinstance(error, ChoiceNeeded):

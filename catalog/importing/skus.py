@@ -7,19 +7,22 @@ from catalog.records import ITEM
 
 
 def follow_stored_skus(reading: Reading) -> None:
-    """Otherwise the SKU would be on sale twice, once at its old price."""
+    """Changes the reading so that each SKU stays on one item. Otherwise it would be on sale twice, at two prices."""
     by_sku = [entry for entry in reading.entries if entry.goes_by_sku]
     stored = _items_of([key for entry in by_sku for key in entry.variants])
     items = {entry.key: entry for entry in reading.entries if entry.kind == ITEM}
     moved = []
     for entry in by_sku:
+        stored_items = stored.get(entry.key, {})
         if entry.key not in entry.variants:  # It gathers rows that may have been items of their own.
             reading.absent |= {stored[key][key] for key in entry.variants if key in stored.get(key, {})}
-        elif len(keys := stored.get(entry.key, {})) == 1 and entry.key not in keys:
-            (key,) = keys
+        elif len(stored_items) == 1 and entry.key not in stored_items:  # It is stored as another item's variant.
+            (key,) = stored_items
             item = items.setdefault(key, IncomingEntry(ITEM, key, entry.where, {}, source=entry.source))
-            offered = {"active": entry.fields["active"]} if "active" in entry.fields else {}
-            item.variants[entry.key] = items.pop(entry.key).variants[entry.key] | offered
+            variant = dict(items.pop(entry.key).variants[entry.key])
+            if "active" in entry.fields:
+                variant["active"] = entry.fields["active"]
+            item.variants[entry.key] = variant
             moved.append(entry.key)
     if moved:
         reading.warnings.append(
@@ -31,9 +34,9 @@ def follow_stored_skus(reading: Reading) -> None:
 
 def _items_of(variant_keys: list[str]) -> dict[str, dict[str, int]]:
     """For each of these variants, the keys and ids of the items that have it."""
-    found: dict[str, dict[str, int]] = {}
+    items: dict[str, dict[str, int]] = {}
     for batch in batches(variant_keys):
         variants = Variant.objects.filter(key__in=batch, is_dropped=False, entry__is_dropped=False)
         for key, item_key, item_id in variants.values_list("key", "entry__key", "entry_id"):
-            found.setdefault(key, {})[item_key] = item_id
-    return found
+            items.setdefault(key, {})[item_key] = item_id
+    return items

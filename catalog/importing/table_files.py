@@ -27,15 +27,19 @@ SHOP_READERS = {
 }
 
 
-def find_table(under: Callable[[IsHeader], Table | None], options: Options, must_be_one: bool) -> Table | None:
-    """`under` gives the table under the first row that passes a test. Unknown headings need `must_be_one`."""
+def find_table(table_under: Callable[[IsHeader], Table | None], options: Options, must_be_one: bool) -> Table | None:
+    """Returns the table under the likeliest header, or None. Unknown headings are accepted only with `must_be_one`.
 
-    table = under(partial(_is_known, options=options))
-    # What seem to be titles may be an earlier table, with a heading for its names that is not known.
-    if (table and any(_has_a_price(list(map(column_name, row))) for row in table.titles[:-1])) or (
-        must_be_one and not table
-    ):
-        return under(_has_a_price) or under(lambda names: sum(map(bool, names)) > 1)
+    `table_under` returns the table under the first row that passes a test.
+    """
+    table = table_under(partial(_is_known, options=options))
+    if table:
+        # What seem to be titles may be an earlier table, with a heading for its names that is not known.
+        look_again = any(_has_a_price(list(map(column_name, row))) for row in table.titles[:-1])
+    else:
+        look_again = must_be_one
+    if look_again:
+        return table_under(_has_a_price) or table_under(_has_several_headings)
     return table
 
 
@@ -45,14 +49,27 @@ def _is_known(names: Sequence[str], options: Options) -> bool:
 
 
 def _has_a_price(names: Sequence[str]) -> bool:
-    return sum(map(bool, names)) > 1 and any(map(rank_of, names))
+    return _has_several_headings(names) and any(map(rank_of, names))
+
+
+def _has_several_headings(names: Sequence[str]) -> bool:
+    return sum(map(bool, names)) > 1
+
+
+def _shop_of(table: Table) -> str:
+    """Returns the shop whose export has this table's header, or ""."""
+    for shop in SHOP_READERS:
+        if FORMATS[shop].is_header(table.places):
+            return shop
+    return ""
 
 
 def read_table(table: Table, options: Options, reading: Reading, shop: str = "") -> None:
     if not table.rows:
         raise BadValue("it has a header but no rows.")
     table = woocommerce.in_english(table)
-    if shop := shop or next((shop for shop in SHOP_READERS if FORMATS[shop].is_header(table.places)), ""):
+    shop = shop or _shop_of(table)
+    if shop:
         reading.formats[table.name] = FORMATS[shop].name
         SHOP_READERS[shop](Columns(table, FORMATS[shop], options, reading), options, reading)
     else:
@@ -62,19 +79,21 @@ def read_table(table: Table, options: Options, reading: Reading, shop: str = "")
 
 def read_workbook(name: str, data: bytes, archive: ZipFile, options: Options, reading: Reading) -> None:
     """Reads the sheets that are most surely a catalogue. Others with a price, such as of wages, are held back."""
-    found = []
+    candidates = []
     for sheet in read_sheets(data, archive, lambda title: _key(title) in options.publish):
-        under = partial(build_table, f"{name}, sheet {sheet.title}", sheet.rows)
+        table_under = partial(build_table, f"{name}, sheet {sheet.title}", sheet.rows)
         if sheet.is_hidden and _key(sheet.title) not in options.publish:
             reading.hold_back(_key(sheet.title), f"Sheet {sheet.title}", "", HIDDEN)
         elif any(map(any, sheet.rows)):
-            table = find_table(under, options, must_be_one=True)
-            found.append((_doubt(sheet, table, options), sheet, table))
-    if (least := min((doubt for doubt, *_ in found), default=_NO_TABLE)) == _NO_TABLE:
+            table = find_table(table_under, options, must_be_one=True)
+            candidates.append((_doubt(sheet, table, options), sheet, table))
+    doubts = [doubt for doubt, _, _ in candidates]
+    least = min(doubts, default=_NO_TABLE)
+    if least == _NO_TABLE:
         raise BadValue(NO_HEADER)
     # A sheet of FAQs does not make the only price list any less likely.
-    least = min((doubt for doubt, *_ in found if _FAQS < doubt < _PRIVATE), default=least)
-    for doubt, sheet, table in found:
+    least = min((doubt for doubt in doubts if doubt in (_SURE, _UNSURE)), default=least)
+    for doubt, sheet, table in candidates:
         if table and (doubt <= least or _key(sheet.title) in options.publish):
             try:
                 read_table(_without_hidden_rows(sheet, table, options, reading), options, reading)
@@ -88,6 +107,7 @@ def read_workbook(name: str, data: bytes, archive: ZipFile, options: Options, re
 
 
 def _key(title: str) -> str:
+    """Returns the name by which the owner publishes a sheet."""
     return column_name(f"sheet {title}")
 
 

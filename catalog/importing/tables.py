@@ -38,8 +38,15 @@ class Row:
         return self.cells[place] if place < len(self.cells) else ""
 
     def given(self, fields: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        """Of the fields under each column, those whose column the table has. An update leaves the others alone."""
-        return {name: value for column in fields if column in self.places for name, value in fields[column].items()}
+        """Takes fields grouped by column, and returns those whose column the table has.
+
+        An update leaves the others alone.
+        """
+        present: dict[str, Any] = {}
+        for column, column_fields in fields.items():
+            if column in self.places:
+                present |= column_fields
+        return present
 
 
 @dataclass
@@ -58,8 +65,19 @@ class Table:
         return column in self.places
 
     def heading(self, column: str) -> str:
-        """As it was written."""
-        return (self.header[self.places[column]] or column) if column in self else ""
+        """Returns a column's heading as it was written, or "" if there is no such column."""
+        if column not in self:
+            return ""
+        return self.header[self.places[column]] or column
+
+    def title_above(self, place: int) -> str:
+        """Returns the title of the group of columns that a place is in, or "". It stands above the first of them."""
+        if not self.titles:
+            return ""
+        for title in reversed(self.titles[-1][: place + 1]):
+            if title:
+                return title
+        return ""
 
     def column(self, *columns: str) -> list[str]:
         return [row[column] for column in columns if column in self for row in self.rows]
@@ -77,16 +95,20 @@ class Table:
         return replace(self, places=places, rows=[Row(row.number, row.cells, places, row.section) for row in self.rows])
 
     def under(self, header: list[str], rows: list[Row]) -> "Table":
-        """Some of the rows, with a header of their own. An empty column that has no heading is left out."""
+        """Returns a table of these rows under this header. An empty column that has no heading is left out."""
         width = max(len(header), *(len(row.cells) for row in rows), 0)
         if width > MAX_COLUMNS:
             raise BadValue(f"it has {width} columns, and the limit is {MAX_COLUMNS}.")
         header = header + [""] * (width - len(header))
-        places, seen = {}, Counter[str]()
+        places = {}
+        seen: Counter[str] = Counter()
         for place, heading in enumerate(header):
             if heading or any(row.at(place) for row in rows):
-                seen[name := column_name(heading) or f"column_{place + 1}"] += 1
-                places[name if seen[name] == 1 else f"{name}_repeated_{seen[name]}"] = place
+                name = column_name(heading) or f"column_{place + 1}"
+                seen[name] += 1
+                if seen[name] > 1:
+                    name = f"{name}_repeated_{seen[name]}"
+                places[name] = place
         for row in rows:
             row.places = places
         return replace(self, header=header, places=places, rows=rows)
@@ -113,24 +135,29 @@ def refuse_past_row_limit(count: int) -> None:
 
 
 def read_delimited(name: str, text: str, is_header: IsHeader) -> Table | None:
-    """None if no delimiter gives a header that `is_header` knows."""
+    """Reads a CSV text with any usual delimiter. Returns None if none gives a header that `is_header` knows."""
     declared = re.match(r'"?sep=(.)"?\n', text, re.I)
     start = text[:200_000]
-    for delimiter in (
-        [declared[1]] if declared else sorted(",;\t|", key=lambda mark: -start.partition("\n")[0].count(mark))
-    ):
+    if declared:
+        delimiters = [declared[1]]
+    else:
+        first_line = start.partition("\n")[0]
+        delimiters = sorted(",;\t|", key=lambda mark: -first_line.count(mark))
+    for delimiter in delimiters:
         try:
             rows = list(islice(_rows(start, delimiter, strict=False), ROWS_ABOVE_HEADER))
         except BadValue:
             continue
         if any(is_header([column_name(cell) for cell in cells]) for cells in rows):
             if text.count("\n") > MAX_ROWS:
-                refuse_past_row_limit(sum(map(any, islice(_rows(text, delimiter), 2 * MAX_ROWS))) - 1)
+                filled_rows = sum(1 for cells in islice(_rows(text, delimiter), 2 * MAX_ROWS) if any(cells))
+                refuse_past_row_limit(filled_rows - 1)
             return build_table(name, _rows(text, delimiter), is_header, delimiter)
     return None
 
 
 def build_table(name: str, rows: Iterable[Sequence[str]], is_header: IsHeader, delimiter: str = "") -> Table | None:
+    """Returns the table under the first row that `is_header` accepts, or None if none near the top is."""
     numbered = ((number, [_tidy(cell) for cell in cells]) for number, cells in enumerate(rows, 1))
     titles = []
     for _, header in islice(numbered, ROWS_ABOVE_HEADER):
@@ -139,21 +166,23 @@ def build_table(name: str, rows: Iterable[Sequence[str]], is_header: IsHeader, d
         titles.append(header)
     else:
         return None
-    body, headings = [], _trimmed(header)
+    body = []
+    headings = _trimmed(header)
     for number, cells in numbered:
         if delimiter and any(cells[len(header) :]):
             raise BadValue(
                 f"row {number} has {len(cells)} cells under {len(header)} headings. "
                 "A value that holds the delimiter, such as 12,000, needs quotes round it, and every column a heading."
             )
-        if (filled := _trimmed(cells)) and filled != headings:
+        filled = _trimmed(cells)
+        if filled and filled != headings:
             body.append(Row(number, cells[: max(len(filled), len(headings))], {}))
             refuse_past_row_limit(len(body))
     return Table(name, [], {}, [], delimiter=delimiter, titles=titles).under(headings, body)
 
 
 def table_of_records(name: str, records: list[dict[str, str]], row_word: str) -> Table:
-    """For formats whose entries name their own fields."""
+    """Returns a table with a column for each field of the records, for formats such as JSON that name their fields."""
     refuse_past_row_limit(len(records))
     headings = list(dict.fromkeys(chain.from_iterable(records)))
     rows = chain([headings], ([record.get(heading, "") for heading in headings] for record in records))

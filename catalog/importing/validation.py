@@ -28,9 +28,12 @@ def validate(reading: Reading) -> Reading:
                 f"{entry.where}: “{entry.key}” is also at {earlier.where}, with other values. "
                 "Remove one, or give each a SKU."
             )
-    reading.entries, reading.warnings = list(first.values()), list(dict.fromkeys(reading.warnings))
+    reading.entries = list(first.values())
+    reading.warnings = list(dict.fromkeys(reading.warnings))
     if repeated := _repeated_skus(reading.entries):
-        examples = ", ".join(f"“{sku}”" for sku in repeated[:EXAMPLES]) + (", …" if len(repeated) > EXAMPLES else "")
+        examples = ", ".join(f"“{sku}”" for sku in repeated[:EXAMPLES])
+        if len(repeated) > EXAMPLES:
+            examples += ", …"
         reading.warnings.append(
             f"SKUs used more than once: {len(repeated)} ({examples}). "
             "A customer who gives one will be asked which item they mean."
@@ -39,14 +42,18 @@ def validate(reading: Reading) -> Reading:
 
 
 def _unstorable(entry: IncomingEntry) -> Iterator[str]:
+    """Yields a problem for each value that is too long for its field, or that is not text."""
     rows: list[tuple[type[Model], dict[str, Any]]] = [(Entry, {"key": entry.key, **entry.fields})]
     rows += [(Variant, {"key": key, **fields}) for key, fields in entry.variants.items()]
     rows += [(Attribute, {"name": name, "value": typed[1]}) for name, typed in entry.attributes.items() if typed]
     for model, fields in rows:
         for name, value in fields.items():
-            if isinstance(value, str) and len(value) > (limit := _LIMITS[model].get(name, len(value))):
+            if not isinstance(value, str):
+                continue
+            limit = _LIMITS[model].get(name)
+            if limit is not None and len(value) > limit:
                 yield f"the {name} “{value[:30]}…” has {len(value):,} characters, and the limit is {limit:,}."
-            elif isinstance(value, str) and NOT_TEXT.search(value):
+            elif NOT_TEXT.search(value):
                 yield f"the {name} has a character that is not text."
 
 
@@ -54,5 +61,6 @@ def _repeated_skus(entries: list[IncomingEntry]) -> list[str]:
     uses: defaultdict[str, int] = defaultdict(int)
     for entry in entries:
         for key, variant in entry.variants.items():
-            uses[variant.get("sku", "")] += ANY not in key
+            # The copies of a variation for "any size" share its SKU.
+            uses[variant.get("sku", "")] += 0 if ANY in key else 1
     return [sku for sku, count in uses.items() if sku and count > 1]

@@ -1,1 +1,1 @@
-"""One reader for each format. A table's reader has `is_header(columns)` and `read(table, options, reading)`."""
+"""One reader for each format. That of a shop's export has `read(columns, options, reading)`."""

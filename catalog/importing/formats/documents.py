@@ -31,26 +31,36 @@ def read(
     was_converted: bool = False,
     is_a_web_page: bool = False,
 ) -> list[IncomingEntry]:
-    front, body = ({}, markdown.strip()) if was_converted else _split(markdown)
+    front: dict[str, str] = {}
+    if was_converted:
+        body = markdown.strip()
+    else:
+        front, body = _split_front_matter(markdown)
     if not is_a_web_page:  # That is public already.
         body = _TABLE.sub(lambda table: _without_private_columns(table[0], options, reading), body)
     if not split_sections(body):
         raise BadValue("it has no text.")
     key = options.key or key_of(path)
-    heading = _TITLE.search(body)
-    title = front.get("title") or (heading and re.sub(r"[*\\]", "", heading[1] or heading[2]))
-    title = cells.one_line(title or re.sub("[-_]+", " ", key).capitalize())
+    title = cells.one_line(front.get("title") or _first_heading(body) or re.sub("[-_]+", " ", key).capitalize())
     fields = _settings(front, options)
     # A Markdown file is a policy unless it says otherwise. Other formats have only their name to go by.
-    is_faq = front.get("kind", "").lower() == FAQ or (
-        was_converted and _FAQ_PAGE.search(f"{title} {key.replace('_', ' ')}")
-    )
-    if is_faq and (answers := _answers(body)):
+    is_faq = front.get("kind", "").lower() == FAQ
+    if was_converted and _FAQ_PAGE.search(f"{title} {key.replace('_', ' ')}"):
+        is_faq = True
+    answers = _answers(body) if is_faq else {}
+    if answers:
         return [
-            IncomingEntry(FAQ, f"{key}: {asked}", name, fields | {"title": asked, "body": text})
-            for asked, text in answers.items()
+            IncomingEntry(FAQ, f"{key}: {question}", name, fields | {"title": question, "body": answer})
+            for question, answer in answers.items()
         ]
     return [IncomingEntry(POLICY, key, name, fields | {"title": title, "body": body})]
+
+
+def _first_heading(body: str) -> str:
+    heading = _TITLE.search(body)
+    if not heading:
+        return ""
+    return re.sub(r"[*\\]", "", heading[1] or heading[2])
 
 
 def _without_private_columns(table: str, options: Options, reading: Reading) -> str:
@@ -66,15 +76,22 @@ def _without_private_columns(table: str, options: Options, reading: Reading) -> 
         is_a_price = rank_of(heading) and not speaks_of_costs(heading)
         is_first = place == 1 and "name" not in roles  # It names the rows.
         if heading and not (is_a_price or is_first or names[place] in roles.values()):
-            example = "".join(rows[2][place : place + 1]).strip() or heading
+            first_value = rows[2][place].strip() if place < len(rows[2]) else ""
+            example = first_value or heading
             use = privacy.decide(names[place], heading, example, privacy.reason_against(heading), options, reading)
             if use is not privacy.Use.TOLD:
                 private.add(place)
-    return "\n".join("|".join(cell for place, cell in enumerate(row) if place not in private) for row in rows)
+    lines = []
+    for row in rows:
+        lines.append("|".join(cell for place, cell in enumerate(row) if place not in private))
+    return "\n".join(lines)
 
 
 def _lists_goods(headings: list[str], roles: dict[str, str]) -> bool:
-    """A document is written for customers, so this takes a sign. Where Cost is the only amount, they pay it."""
+    """Whether a document's table is a list of goods, which may have private columns.
+
+    A document is written for customers, so this needs evidence. Where Cost is the only amount, they pay it.
+    """
     amounts = [heading for heading in headings if rank_of(heading)]
     prices = [heading for heading in amounts if not speaks_of_costs(heading)]
     name = roles.get("name", "")
@@ -93,14 +110,23 @@ def key_of(path: PurePath) -> str:
 
 def _settings(front: dict[str, str], options: Options) -> dict[str, Any]:
     is_draft = cells.yes_or_no(front.get("draft", ""), "draft", when_empty=False)
-    fields: dict[str, Any] = {
-        "active": cells.yes_or_no(front.get("active", front.get("published", "")), "active") and not is_draft
-    }
-    written = {field: next((front[name] for name in names if front.get(name)), "") for field, names in _PERIOD.items()}
-    dates = cells.DateReader(written.values(), options)
-    fields |= {field: value and dates.moment(value, is_end=field == "ends") for field, value in written.items()}
+    is_active = cells.yes_or_no(front.get("active", front.get("published", "")), "active")
+    fields: dict[str, Any] = {"active": is_active and not is_draft}
+    period = {field: _first_value(front, names) for field, names in _PERIOD.items()}
+    dates = cells.DateReader(period.values(), options)
+    for field, value in period.items():
+        fields[field] = dates.moment(value, is_end=field == "ends") if value else ""
     check_period(fields["starts"], fields["ends"])
-    return fields | ({"url": cells.link(front["url"], "url")} if front.get("url", "").startswith("http") else {})
+    if front.get("url", "").startswith("http"):
+        fields["url"] = cells.link(front["url"], "url")
+    return fields
+
+
+def _first_value(front: dict[str, str], names: tuple[str, ...]) -> str:
+    for name in names:
+        if front.get(name):
+            return front[name]
+    return ""
 
 
 def _answers(body: str) -> dict[str, str]:
@@ -109,11 +135,13 @@ def _answers(body: str) -> dict[str, str]:
     for section in split_sections(body):
         heading = section.heading.rpartition("› ")[2] or "About these questions"
         answers[heading] = f"{answers.get(heading, '')}\n\n{section.text}".strip()
-    return answers if 2 * sum(heading.endswith("?") for heading in answers) > len(answers) else {}
+    question_count = sum(heading.endswith("?") for heading in answers)
+    return answers if 2 * question_count > len(answers) else {}
 
 
-def _split(text: str) -> tuple[dict[str, str], str]:
-    if not (block := _FRONT_MATTER.match(text)):
+def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    block = _FRONT_MATTER.match(text)
+    if not block:
         return {}, text.strip()
     try:
         front = yaml.load(block[1] or "", yaml.BaseLoader) or {}
@@ -121,6 +149,5 @@ def _split(text: str) -> tuple[dict[str, str], str]:
         raise BadValue(f"its front matter is not valid YAML ({' '.join(str(error).split())[:150]}).") from None
     if not isinstance(front, dict):
         return {}, text.strip()  # Only a rule above a paragraph.
-    return {str(name).lower(): value for name, value in front.items() if isinstance(value, str)}, text[
-        block.end() :
-    ].strip()
+    settings = {str(name).lower(): value for name, value in front.items() if isinstance(value, str)}
+    return settings, text[block.end() :].strip()

@@ -20,7 +20,8 @@ _LATER = {"preorder": "pre-order", "backorder": "on backorder"}
 
 
 def read(columns: Columns, options: Options, reading: Reading) -> None:
-    table, offers = columns.table, OfferReader(columns.table, options)
+    table = columns.table
+    offers = OfferReader(table, options)
     groups: defaultdict[str, list[Row]] = defaultdict(list)
     for row in table.rows:
         groups[row["group"] or row["id"]].append(row)
@@ -28,17 +29,18 @@ def read(columns: Columns, options: Options, reading: Reading) -> None:
     for key, rows in groups.items():
         varying = [column for column in _VARIES_BY if len({row[column] for row in rows}) > 1]
         with table.reading(rows[0], reading):
-            reading.entries.append(item := _product(columns, key, rows, varying))
-            later = {}
+            item = _product(columns, key, rows, varying)
+            reading.entries.append(item)
+            availability = {}
             for row in rows:
                 with table.reading(row, reading):
                     variant = _variant(row, offers, options) | {"options": _options(row, rows, varying, item)}
                     item.add_variant(row["id"], variant)
-                    later[row["id"]] = _availability(row, options)
-                    expired += variant.get("active") is False
-            item.attributes |= (
-                columns.attribute("availability", availability_of(item, later)) if "stock" in table else {}
-            )
+                    availability[row["id"]] = _availability(row, options)
+                    if variant.get("active") is False:
+                        expired += 1
+            if "stock" in table:
+                item.attributes |= columns.attribute("availability", availability_of(item, availability))
     if expired:
         reading.warnings.append(f"{table.name}: past their expiration_date, and so not on offer: {expired:,}.")
 
@@ -47,11 +49,13 @@ def _product(columns: Columns, key: str, rows: list[Row], varying: list[str]) ->
     first = rows[0]
     if not all(row["id"] and _text(row, "name") for row in rows):
         raise BadValue("the id or the title is empty.")
-    kind = first["type"] or ("" if first["category"].isdecimal() else first["category"])
+    category = first["type"]
+    if not category and not first["category"].isdecimal():
+        category = first["category"]
     fields = {
         "title": _shared_title(rows, varying),
         "body": cells.description(_text(first, "description")),
-        "category": kind.rpartition(">")[2].strip(),
+        "category": category.rpartition(">")[2].strip(),
         "url": cells.link(first["url"], "link"),
         "image": cells.link(first["image"], "image_link"),
     }
@@ -62,7 +66,7 @@ def _product(columns: Columns, key: str, rows: list[Row], varying: list[str]) ->
 
 
 def _text(row: Row, role: str) -> str:
-    """A structured title or description is its source, a colon, and its text."""
+    """Returns a row's title or description. A structured one comes after its source and a colon, which are cut off."""
     structured = row[f"structured_{role}"]
     if row[role] and row[role] != structured:
         return row[role]
@@ -70,7 +74,7 @@ def _text(row: Row, role: str) -> str:
 
 
 def _shared_title(rows: list[Row], varying: list[str]) -> str:
-    """A variant's title usually has its colour or size in it."""
+    """Returns the title that the variants share, without the colour or size that each usually has in its own."""
     titles = [cells.one_line(_text(row, "name")) for row in rows]
     if len(set(titles)) == 1:
         return titles[0]
@@ -82,15 +86,17 @@ def _shared_title(rows: list[Row], varying: list[str]) -> str:
 
 
 def _options(row: Row, rows: list[Row], varying: list[str], item: IncomingEntry) -> list[list[str]]:
-    if not varying and len({_text(each, "name") for each in rows}) > 1:
-        return [["Option", _text(row, "name").removeprefix(item.fields["title"]).strip(" -–,/|()") or row["id"]]]
+    if not varying and len({_text(other, "name") for other in rows}) > 1:
+        rest_of_title = _text(row, "name").removeprefix(item.fields["title"]).strip(" -–,/|()")
+        return [["Option", rest_of_title or row["id"]]]
     return [[column.replace("_", " ").capitalize(), row[column]] for column in varying if row[column]]
 
 
 def _variant(row: Row, offers: OfferReader, options: Options) -> dict[str, Any]:
     variant: dict[str, Any] = {"sale_price": None, "sale_starts": "", "sale_ends": ""} | offers.read(row)
     if period := row["sale_period"]:
-        if len(ends := [end.strip() for end in period.split("/")]) != 2:
+        ends = [end.strip() for end in period.split("/")]
+        if len(ends) != 2:
             raise BadValue(f"“{period}” is not a start and an end with a slash between them.")
         variant |= {"sale_starts": _moment(ends[0], options), "sale_ends": _moment(ends[1], options, is_end=True)}
         check_period(variant["sale_starts"], variant["sale_ends"])
@@ -99,44 +105,52 @@ def _variant(row: Row, offers: OfferReader, options: Options) -> dict[str, Any]:
         variant["active"] = not row["expires"] or _moment(row["expires"], options, is_end=True) >= now
     if "instalments" in row.places or "subscription" in row.places:
         variant["price_note"] = _plans(row, variant["currency"], options)
-    stock, image = cells.stock(row["stock"]), cells.link(row["image"], "image_link")
+    stock = cells.stock(row["stock"])
+    image = cells.link(row["image"], "image_link")
     return variant | {"sku": str(row["id"]), "in_stock": stock, "image": image}
 
 
 def _moment(cell: str, options: Options, is_end: bool = False) -> str:
-    """Google takes a time with no offset as UTC."""
-    zoned = cell + "Z" * bool(re.search(r"T\d\d:\d\d(?::\d\d)?$", cell))
-    return cells.DateReader([zoned], options).moment(zoned, is_end)
+    """Returns a date and time on the desk's wall clock. Google takes a time with no offset as UTC."""
+    if re.search(r"T\d\d:\d\d(?::\d\d)?$", cell):
+        cell += "Z"
+    return cells.DateReader([cell], options).moment(cell, is_end)
 
 
 def _availability(row: Row, options: Options) -> str:
-    if not (later := _LATER.get(re.sub(r"[\W_]", "", row["stock"].lower()), "")) or not row["available_from"]:
-        return later
+    """Returns a note for a variant that can be ordered but not yet sent, or ""."""
+    note = _LATER.get(re.sub(r"[\W_]", "", row["stock"].lower()), "")
+    if not note or not row["available_from"]:
+        return note
     # The day as the shop wrote it. Another time zone could make it the day before.
     day = _moment(row["available_from"].partition("T")[0], options)[:10]
-    return f"{later}, available from {spoken_date(date.fromisoformat(day))}"
+    return f"{note}, available from {spoken_date(date.fromisoformat(day))}"
 
 
 def _plans(row: Row, currency: str, options: Options) -> str:
-    """The price is the whole cost in some countries and the first payment in others, so the note says neither."""
+    """Returns a price note on the row's instalments and subscription, or "".
+
+    The price is the whole cost in some countries and the first payment in others, so the note says neither.
+    """
 
     def money(text: str) -> Money:
-        amount, named = PriceReader([text], options).read(text, currency)
+        amount, code = PriceReader([text], options).read(text, currency)
         if amount is None:
             raise BadValue("its instalments or its subscription have no amount.")
-        return Money(amount, named)
+        return Money(amount, code)
 
     plans = []
     if cell := row["instalments"]:
-        if not (parts := re.fullmatch(r"(\d+):([^:]+)(?::([^:]*\d[^:]*))?(?::\w*)*", cell)):
+        parts = re.fullmatch(r"(\d+):([^:]+)(?::([^:]*\d[^:]*))?(?::\w*)*", cell)
+        if not parts:
             raise BadValue(f"the instalments “{cell}” are not months and an amount, as in 24:35.00 GBP.")
         deposit = f" and a deposit of {money(parts[3])}" if parts[3] else ""
         plans.append(f"a plan of {parts[1]} monthly payments of {money(parts[2])}{deposit}")
     if cell := row["subscription"]:
-        if not (parts := re.fullmatch(r"(week|month|year):(\d+):([^:]+)", cell, re.I)):
+        parts = re.fullmatch(r"(week|month|year):(\d+):([^:]+)", cell, re.I)
+        if not parts:
             raise BadValue(f"the subscription “{cell}” is not a period, a length and an amount, as in month:24:20 GBP.")
         period = parts[1].lower()
-        plans.append(
-            f"a subscription of {money(parts[3])} per {period} for {parts[2]} {period}{'s' * (parts[2] != '1')}"
-        )
+        periods = period if parts[2] == "1" else f"{period}s"
+        plans.append(f"a subscription of {money(parts[3])} per {period} for {parts[2]} {periods}")
     return f"with {', and '.join(plans)}" if plans else ""

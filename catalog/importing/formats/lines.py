@@ -18,6 +18,7 @@ _OF_ITEMS = {"price", "active", "product", "options", "attributes", *ITEM_FIELDS
 
 
 def is_own(record: object) -> bool:
+    """Whether a record is one of Factdesk's own lines."""
     return isinstance(record, dict) and record.get("kind") in Entry.Kind.values and "key" in record
 
 
@@ -35,13 +36,15 @@ def read(name: str, lines: list[Line], options: Options, reading: Reading) -> No
 
 
 def _add_line(first: IncomingEntry, entry: IncomingEntry) -> None:
+    """Adds the variant of a later line to the entry of the first line with that key."""
     # A product is published if any of its variants is.
-    fields = first.fields | (
-        {"active": entry.fields["active"]} if entry.kind == ITEM and "active" in entry.fields else {}
-    )
+    fields = dict(first.fields)
+    if entry.kind == ITEM and "active" in entry.fields:
+        fields["active"] = entry.fields["active"]
     if (fields, first.attributes) != (entry.fields, entry.attributes):
         raise BadValue(f"it disagrees with {first.where} about “{entry.key}”.")
-    first.fields |= {"active": True} if entry.fields.get("active") else {}
+    if entry.fields.get("active"):
+        first.fields["active"] = True
     for key, variant in entry.variants.items():
         first.add_variant(key, variant)
 
@@ -49,26 +52,27 @@ def _add_line(first: IncomingEntry, entry: IncomingEntry) -> None:
 def entry_of(line: Line, where: str, options: Options) -> IncomingEntry:
     if not is_own(line) or not isinstance(line["key"], str) or not line["key"].strip():
         raise BadValue('it needs a "key", and a "kind" of item, policy or faq.')
-    if unknown := sorted(
-        line.keys() - {"kind", "key"} - (_OF_ITEMS if line["kind"] == ITEM else text_fields(line["kind"]).keys())
-    ):
+    allowed = _OF_ITEMS if line["kind"] == ITEM else text_fields(line["kind"]).keys()
+    unknown = sorted(line.keys() - {"kind", "key"} - allowed)
+    if unknown:
         raise BadValue(f"“{unknown[0]}” is not a field of this kind of entry.")
     key = str(line["key"])
     if line["kind"] != ITEM:
         fields = _values(line, text_fields(line["kind"]), options)
         check_period(fields.get("starts", ""), fields.get("ends", ""))
         return IncomingEntry(line["kind"], key, where, fields)
-    fields, variant = _values(line, ITEM_FIELDS, options), _values(line, VARIANT_FIELDS, options)
+    fields = _values(line, ITEM_FIELDS, options)
+    variant = _values(line, VARIANT_FIELDS, options)
     variant |= _price(line, variant, options) | _options(line)
     if "active" in line:
         is_active = _value("active", line["active"], options)
         variant["active"] = is_active or (variant.get("active", False) and not fields.get("active", True))
-        fields |= {"active": True} if is_active else {}
+        if is_active:
+            fields["active"] = True
     check_period(variant.get("sale_starts", ""), variant.get("sale_ends", ""))
     product = _value("product", line.get("product"), options) or key
-    return IncomingEntry(
-        ITEM, product, where, fields, {key: variant}, _attributes(line.get("attributes", {}), variant, options)
-    )
+    attributes = _attributes(line.get("attributes", {}), variant, options)
+    return IncomingEntry(ITEM, product, where, fields, {key: variant}, attributes)
 
 
 def _values(line: Line, fields: dict[str, str], options: Options) -> dict[str, Any]:
@@ -76,9 +80,11 @@ def _values(line: Line, fields: dict[str, str], options: Options) -> dict[str, A
 
 
 def _value(field: str, value: Any, options: Options, name: str = "") -> Any:
+    """Checks a field's value, and returns it as it is stored. `name` is the line's name for it, if that differs."""
     name = name or field
     if field in ("active", "unlisted", "in_stock"):
-        if not isinstance(value, bool) and (value is not None or field != "in_stock"):
+        is_unknown_stock = field == "in_stock" and value is None
+        if not isinstance(value, bool) and not is_unknown_stock:
             raise BadValue(f"“{name}” must be true or false.")
         return value
     if value is not None and not isinstance(value, str):
@@ -89,35 +95,40 @@ def _value(field: str, value: Any, options: Options, name: str = "") -> Any:
         return PriceReader([], options).read_number(Exact(value))
     if field.endswith(("starts", "ends")):
         return cells.DateReader([value], options).moment(value, is_end=field.endswith("ends"))
-    return (
-        currency_code(value)
-        if field == "currency"
-        else cells.link(value, name)
-        if field in ("url", "image")
-        else str(value)
-    )
+    if field == "currency":
+        return currency_code(value)
+    if field in ("url", "image"):
+        return cells.link(value, name)
+    return str(value)
 
 
 def _price(line: Line, variant: dict[str, Any], options: Options) -> dict[str, Any]:
-    """`price` is what a customer pays today. Beside `regular_price` it only repeats one of the others."""
-    currency = {"currency": variant.get("currency") or options.currency}
+    """Returns the variant's fields that come from the line's currency and `price`.
+
+    `price` is what a customer pays today. Beside `regular_price` it only repeats that or the sale price.
+    """
+    fields = {"currency": variant.get("currency") or options.currency}
     if "price" not in line:
-        return currency
+        return fields
     price = _value("price", line["price"], options)
     if "regular_price" not in line:
-        return currency | {"price": price} | ({} if "sale_price" in line else {"sale_price": None})
-    if price not in (variant["price"], variant.get("sale_price")):
+        fields["price"] = price
+        if "sale_price" not in line:
+            fields["sale_price"] = None
+    elif price not in (variant["price"], variant.get("sale_price")):
         raise BadValue("“price” is neither the regular_price nor the sale_price. Change one of those.")
-    return currency
+    return fields
 
 
 def _options(line: Line) -> dict[str, Any]:
-    options = line.get("options", {})
+    if "options" not in line:
+        return {}
+    options = line["options"]
     if not isinstance(options, dict) or not all(
         isinstance(value, str) and len(name + value) <= 400 for name, value in options.items()
     ):
         raise BadValue('“options” must be short texts by name, as in {"Size": "L"}.')
-    return {"options": [[name, str(value)] for name, value in options.items()]} if "options" in line else {}
+    return {"options": [[name, str(value)] for name, value in options.items()]}
 
 
 def _attributes(given: object, variant: dict[str, Any], options: Options) -> dict[str, tuple[str, str] | None]:
@@ -128,8 +139,13 @@ def _attributes(given: object, variant: dict[str, Any], options: Options) -> dic
 
 
 def _attribute(name: str, given: object, currency: str, options: Options) -> tuple[str, str] | None:
-    kind, value = (given.get("type"), given.get("value")) if isinstance(given, dict) else (None, given)
-    value = str(value) if isinstance(value, bool) else value
+    kind = None
+    value = given
+    if isinstance(given, dict):
+        kind = given.get("type")
+        value = given.get("value")
+    if isinstance(value, bool):
+        value = str(value)
     if not isinstance(value, str | None) or kind not in (None, *Attribute.Kind.values):
         raise BadValue(f"the attribute “{name}” must be a text, a number, or a type and a value.")
     if not value:

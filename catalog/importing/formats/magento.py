@@ -23,15 +23,17 @@ def read(columns: Columns, options: Options, reading: Reading) -> None:
         )
     offers = OfferReader(table, options)
     by_sku = {row["sku"]: row for row in rows}
-    variations = {row["sku"]: [_pairs(each) for each in row["variations"].split("|") if each] for row in rows}
-    children = {pairs.get("sku") for each in variations.values() for pairs in each}
+    variations = {row["sku"]: _variations(row) for row in rows}
+    children = {pairs.get("sku") for listed in variations.values() for pairs in listed}
     for row in rows:
         if row["sku"] in children and not _is_visible(row):
             continue
         with table.reading(row, reading):
             item = _product(columns, row, options)
             for pairs in variations[row["sku"]]:
-                if not (child := by_sku.get(sku := pairs.pop("sku", ""))):
+                sku = pairs.pop("sku", "")
+                child = by_sku.get(sku)
+                if not child:
                     raise BadValue(f"its variant “{sku}” is not in the file. Export simple products too.")
                 chosen = [
                     [name.replace("_", " ").capitalize(), value]
@@ -44,9 +46,17 @@ def read(columns: Columns, options: Options, reading: Reading) -> None:
             reading.entries.append(item)
 
 
+def _variations(row: Row) -> list[dict[str, str]]:
+    """Returns the SKU and options of each variant that a configurable product names."""
+    return [_pairs(variation) for variation in row["variations"].split("|") if variation]
+
+
 def _pairs(cell: str) -> dict[str, str]:
-    """From "size=M,color=Blue". A value may hold commas, and several values are joined by |."""
-    return {name: ", ".join(part.strip('"') for part in value.split("|")) for name, value in _PAIR.findall(cell)}
+    """Parses a cell such as "size=M,color=Blue". A value may hold commas, and several values are joined by |."""
+    pairs = {}
+    for name, value in _PAIR.findall(cell):
+        pairs[name] = ", ".join(part.strip('"') for part in value.split("|"))
+    return pairs
 
 
 def _is_enabled(row: Row) -> bool:
@@ -60,11 +70,10 @@ def _is_visible(row: Row) -> bool:
 def _product(columns: Columns, row: Row, options: Options) -> IncomingEntry:
     if not row["sku"] or not row["name"]:
         raise BadValue("the SKU or the name is empty.")
-    paths = (
-        [path.split("/") for path in row["categories"].split(",")]
-        if row["categories"]
-        else [row["category"].split("\n")[:2]]
-    )
+    if row["categories"]:
+        paths = [path.split("/") for path in row["categories"].split(",")]
+    else:
+        paths = [row["category"].split("\n")[:2]]
     texts = (cells.description(row[column]) for column in ("summary", "description"))
     fields: dict[str, Any] = {
         "title": cells.one_line(cells.html_as_text(row["name"])),
@@ -74,8 +83,8 @@ def _product(columns: Columns, row: Row, options: Options) -> IncomingEntry:
     if "published" in columns.table or "visibility" in columns.table:
         fields["active"] = _is_enabled(row) and _is_visible(row)
     if shop := options.shop_url.rstrip("/"):
-        fields["url"] = row["url"] and f"{shop}/{row['url']}.html"
-        fields["image"] = row["image"] and f"{shop}/media/catalog/product{row['image']}"
+        fields["url"] = f"{shop}/{row['url']}.html" if row["url"] else ""
+        fields["image"] = f"{shop}/media/catalog/product{row['image']}" if row["image"] else ""
     if row["image"].startswith("http"):
         fields["image"] = cells.link(row["image"], "base_image")
     item = IncomingEntry(ITEM, row["sku"], columns.table.where(row), fields)

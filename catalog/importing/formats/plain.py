@@ -26,7 +26,7 @@ def read(table: Table, options: Options, reading: Reading) -> None:
         return
     items = []
     for part in layout.tables_in(table):
-        items += _Items(Columns(part, None, options, reading), options, reading).read()
+        items += _ItemReader(Columns(part, None, options, reading), options, reading).read()
     if not items and not reading.problems:
         raise BadValue("it has a header but no rows that are items.")
     grouping.keep_sections_apart(items)
@@ -35,53 +35,59 @@ def read(table: Table, options: Options, reading: Reading) -> None:
 
 
 def _published(row: Row) -> dict[str, bool]:
-    flags = {role: cells.yes_or_no(row[role], role, role == "active") for role in row.places.keys() & _FLAGS}
+    """Returns the fields `active` and `unlisted`, as far as the table has columns for them."""
+    flags = {role: cells.yes_or_no(row[role], role, when_empty=role == "active") for role in row.places.keys() & _FLAGS}
     fields = {"unlisted": flags["unlisted"]} if "unlisted" in flags else {}
-    if flags.keys() - {"unlisted"} or "status" in row.places:
-        fields["active"] = flags.get("active", True) and not (
-            flags.get("withdrawn") or cells.is_withdrawn(row["status"])
-        )
+    if "active" in flags or "withdrawn" in flags or "status" in row.places:
+        is_withdrawn = flags.get("withdrawn") or cells.is_withdrawn(row["status"])
+        fields["active"] = flags.get("active", True) and not is_withdrawn
     return fields
 
 
 def _faqs(table: Table, reading: Reading) -> Iterator[IncomingEntry]:
     for row in table.rows:
         with table.reading(row, reading):
-            if empty := [role for role in ("question", "answer") if not row[role]]:
-                raise BadValue(f"the {empty[0]} is empty.")
-            question, item = cells.one_line(row["question"]), row["item"]
+            for role in ("question", "answer"):
+                if not row[role]:
+                    raise BadValue(f"the {role} is empty.")
+            question = cells.one_line(row["question"])
+            item = row["item"]
             fields: dict[str, Any] = {"title": question, "body": cells.description(row["answer"]), **_published(row)}
             if "phrasings" in table:
                 fields["keywords"] = "\n".join(phrasings(row["phrasings"].replace("|", "\n")))
-            fields |= {"about": item or None} if "item" in table else {}
+            if "item" in table:
+                fields["about"] = item or None
             # Two items may well have the same question.
-            key = str(row["id"] or (f"{item}: {question}" if item else question))
+            default_key = f"{item}: {question}" if item else question
+            key = str(row["id"] or default_key)
             yield IncomingEntry(FAQ, key, table.where(row), fields)
 
 
-class _Items:
+class _ItemReader:
     def __init__(self, columns: Columns, options: Options, reading: Reading) -> None:
-        self.columns, self.reading = columns, reading
-        self.table = table = item_rows(columns.table, options, reading)
+        table = item_rows(columns.table, options, reading)
+        self.table = table
+        self.columns = columns
+        self.reading = reading
         # A grid is read as one table for each of its columns of prices.
         grid = {
             _option_label(table.heading(f":{name}")): table.by_role({"price": f":{name}"})
             for name in columns.option_prices
         }
-        self.offers = {
-            label: (
-                each.places,
-                OfferReader(each, options, price_heading_of(each, "price" if "price" in each else "sale_price")),
-            )
-            for label, each in (grid or {"": table}).items()
-        }
+        price_tables = grid or {"": table}
+        # By the label of each option, or "" if there is no grid: the places of its columns, and their reader.
+        self.offers: dict[str, tuple[dict[str, int], OfferReader]] = {}
+        for label, price_table in price_tables.items():
+            price_heading = price_heading_of(price_table, "price" if "price" in price_table else "sale_price")
+            self.offers[label] = price_table.places, OfferReader(price_table, options, price_heading)
         if grid:
             reading.warnings.append(f"{table.name} was read as a grid, with a price for each of {', '.join(grid)}.")
 
     def read(self) -> list[IncomingEntry]:
-        """Rows under one merged name are one item's variants. So are rows that share a name and have no SKU."""
+        """Returns the items. Rows under one merged name are one item's variants, as are rows of a name with no SKU."""
         groups: defaultdict[tuple[str, str], list[tuple[Row, IncomingEntry]]] = defaultdict(list)
-        name, nameless = "", []
+        name = ""
+        nameless = []
         group: list[tuple[Row, IncomingEntry]] = []
         for row in self.table.rows:
             with self.table.reading(row, self.reading):
@@ -90,13 +96,15 @@ class _Items:
                 if not is_left_empty:
                     name = cells.one_line(row["name"])
                 item = self._item(row, name)
-                if not (group and row["sku"] and (is_left_empty or isinstance(row["name"], Merged))):
-                    group = groups[item.key, "" if row["sku"] else item.fields.get("category", "")]
+                continues_group = group and row["sku"] and (is_left_empty or isinstance(row["name"], Merged))
+                if not continues_group:
+                    category = "" if row["sku"] else item.fields.get("category", "")
+                    group = groups[item.key, category]
                 differing = grouping.differing([group[0][1], item]) if group else []
                 if group and not differing and not row["sku"]:
                     self._ask_what_tells_apart(group[0][0], row, name)
                 # With nothing of its own to tell it from the row above, the name was more likely forgotten.
-                if is_left_empty and not any(item.attributes[each] for each in differing):
+                if is_left_empty and not any(item.attributes[attribute] for attribute in differing):
                     raise BadValue("the name is empty.")
                 if is_left_empty and row["sku"]:
                     nameless.append(f"{item.where} as one of “{name}”")
@@ -112,26 +120,29 @@ class _Items:
         """Raises if two rows of one name differ in columns that are held back, and in no public one."""
         headings = [heading for heading, place in self.columns.held_back.items() if first.at(place) != row.at(place)]
         if headings:
-            named = " or ".join(f"“{heading}”" for heading in headings[:3])
-            question = f"“{name}” is on several rows. If customers choose among them by {named}, that must be public."
+            listed = " or ".join(f"“{heading}”" for heading in headings[:3])
+            question = f"“{name}” is on several rows. If customers choose among them by {listed}, that must be public."
             raise ChoiceNeeded(question, "publish", name=column_name(headings[0]))
 
     def _item(self, row: Row, name: str) -> IncomingEntry:
         if not name:
             raise BadValue("the name is empty.")
-        table, sku = self.table, cells.code(row["sku"])
+        table = self.table
+        sku = cells.code(row["sku"])
         fields: dict[str, Any] = {"title": name, **_published(row)}
         fields |= {field: cells.description(row[role]) for role, field in _TEXT_FIELDS.items() if role in table}
         fields |= {role: cells.link(row[role], role) for role in ("url", "image") if role in table}
-        fields |= {"category": row.section} if row.section and not fields.get("category") else {}
+        if row.section and not fields.get("category"):
+            fields["category"] = row.section
         item = IncomingEntry(ITEM, sku or name, table.where(row), fields, goes_by_sku=bool(sku))
         for label, (places, offers) in self.offers.items():
             variant = offers.read(Row(row.number, row.cells, places), row["currency"]) | {"sku": sku}
-            variant |= {"in_stock": cells.stock(row["stock"])} if "stock" in table else {}
-            for role in (role for role in ("price_note", "billing") if role in table):
-                variant["price_note"] = (
-                    f"{_note(row[role], table.heading(role))} {variant.get('price_note', '')}".strip()
-                )
+            if "stock" in table:
+                variant["in_stock"] = cells.stock(row["stock"])
+            for role in ("price_note", "billing"):
+                if role in table:
+                    note = _note(row[role], table.heading(role))
+                    variant["price_note"] = f"{note} {variant.get('price_note', '')}".strip()
             if not label:
                 item.add_variant(item.key, variant)
             elif variant["price"] is not None:
@@ -140,29 +151,37 @@ class _Items:
             item.add_variant(item.key, variant)
         item.attributes = self.columns.attributes(row, variant["currency"])
         # A count is worth keeping as an attribute too; "in stock" would only be said twice.
-        for key in (key for key in item.attributes if table.places.get(f":{key}", -1) == table.places.get("stock")):
-            if variant.get("in_stock") is not None and (key == "in_stock" or not row["stock"].isdecimal()):
-                item.attributes[key] = None
+        if variant.get("in_stock") is not None:
+            for key in item.attributes:
+                is_the_stock_column = table.places.get(f":{key}", -1) == table.places.get("stock")
+                if is_the_stock_column and (key == "in_stock" or not row["stock"].isdecimal()):
+                    item.attributes[key] = None
         return item
 
 
 def _option_label(heading: str) -> str:
-    """ "Small" for "Small price"."""
-    return (
-        " ".join(word for word in heading.replace("_", " ").split() if without_words(word, "price")).strip("()")
-        or heading
-    )
+    """Returns the option that a grid's heading names, such as "Small" for "Small price"."""
+    words = [word for word in heading.replace("_", " ").split() if without_words(word, "price")]
+    return " ".join(words).strip("()") or heading
 
 
 def _note(cell: str, heading: str) -> str:
+    """Returns a cell as a note on the price, such as "per month" for "Monthly"."""
+    if not cell:
+        return ""
+    if period := PERIODS.get(cell.lower()):
+        return period
     is_a_unit = has_word(heading, "condition") or not without_words(cell, "period")  # "kg" under "Per", or "month".
-    return cell and (PERIODS.get(cell.lower()) or (f"per {cell.lower()}" if is_a_unit else cell))
+    return f"per {cell.lower()}" if is_a_unit else cell
 
 
 def _give_free_items_a_currency(items: list[IncomingEntry]) -> None:
-    """ "Free" has no sign, so it takes that of the table's other prices."""
+    """Gives a price of "Free", which has no sign, the currency of the table's other prices."""
     variants = [variant for item in items for variant in item.variants.values()]
-    if len(named := {variant["currency"] for variant in variants} - {""}) == 1:
-        for variant in variants:
-            if variant.get("price") == 0 and not variant["currency"]:
-                variant["currency"] = min(named)
+    currencies = {variant["currency"] for variant in variants} - {""}
+    if len(currencies) != 1:
+        return
+    (currency,) = currencies
+    for variant in variants:
+        if variant.get("price") == 0 and not variant["currency"]:
+            variant["currency"] = currency

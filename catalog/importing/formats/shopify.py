@@ -24,8 +24,12 @@ def read(columns: Columns, options: Options, reading: Reading) -> None:
     items: dict[str, IncomingEntry] = {}
     for row in table.rows:
         with table.reading(row, reading):
-            if not (handle := row["handle"]) or not (first := first_rows.get(handle)):
-                raise BadValue(f"no row gives “{handle}” a title." if handle else "the handle is empty.")
+            handle = row["handle"]
+            if not handle:
+                raise BadValue("the handle is empty.")
+            first = first_rows.get(handle)
+            if not first:
+                raise BadValue(f"no row gives “{handle}” a title.")
             if handle not in items:
                 items[handle] = _product(columns, first, options)
             if row["price"] or row["sku"] or row["option_1_value"]:  # Otherwise it is only another image.
@@ -41,10 +45,11 @@ def read(columns: Columns, options: Options, reading: Reading) -> None:
 
 
 def _product(columns: Columns, row: Row, options: Options) -> IncomingEntry:
-    table, is_unlisted = columns.table, row["status"].lower() == "unlisted"
-    is_active = cells.yes_or_no(row["published"], "Published") and (
-        is_unlisted or cells.yes_or_no(row["status"], "Status")
-    )
+    table = columns.table
+    is_unlisted = row["status"].lower() == "unlisted"
+    is_active = cells.yes_or_no(row["published"], "Published")
+    if is_active and not is_unlisted:
+        is_active = cells.yes_or_no(row["status"], "Status")
     optional: dict[str, dict[str, Any]] = {
         "description": {"body": cells.html_as_text(row["description"])},
         "type": {"category": row["type"] or row["category"].split(">")[-1].strip()},
@@ -57,7 +62,8 @@ def _product(columns: Columns, row: Row, options: Options) -> IncomingEntry:
     if options.shop_url:
         fields["url"] = f"{options.shop_url.rstrip('/')}/products/{quote(row['handle'])}"
     item = IncomingEntry(ITEM, row["handle"], table.where(row), fields)
-    item.attributes = columns.attribute("brand", row["brand"]) if "brand" in table else {}
+    if "brand" in table:
+        item.attributes = columns.attribute("brand", row["brand"])
     item.attributes |= columns.attributes(row, options.currency)
     return item
 
@@ -73,11 +79,14 @@ def _variant(row: Row, offers: OfferReader) -> dict[str, Any]:
 
 
 def _move_boilerplate_last(items: list[IncomingEntry]) -> None:
-    """A paragraph that most products share says nothing about one of them. Summaries stop at the gap before it."""
+    """Moves the paragraphs that most products share to the end of each description, after a gap.
+
+    They say nothing about any one product, and summaries stop at the gap.
+    """
     bodies = [item.fields.get("body", "").split("\n") for item in items]
     counts = Counter(line for lines in bodies for line in set(lines) if line)
     common = {line for line, count in counts.items() if count > max(len(items) / 2, _MIN_PRODUCTS_FOR_BOILERPLATE)}
     for item, lines in zip(items, bodies, strict=True):
         if shared := [line for line in lines if line in common]:
-            own = [line for line in lines if line not in common]
-            item.fields["body"] = "\n".join([*own, "", "", *shared]).strip()
+            specific = [line for line in lines if line not in common]
+            item.fields["body"] = "\n".join([*specific, "", "", *shared]).strip()

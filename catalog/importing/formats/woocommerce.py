@@ -36,7 +36,8 @@ _ORDER = {
     "Parent": 26,
     "External URL": 30,
 }
-_TAX_STATUS, _MEASURES = 5, {"Weight": 12, "Length": 13, "Width": 14, "Height": 15}
+_TAX_STATUS = 5
+_MEASURES = {"Weight": 12, "Length": 13, "Width": 14, "Height": 15}
 
 
 def in_english(table: Table) -> Table:
@@ -46,21 +47,25 @@ def in_english(table: Table) -> Table:
         return {row.at(place) for row in table.rows[:200]} <= set(values)
 
     header = list(table.header)
-    start = next((at for at in (6, 7) if holds_only(at, "visible", "catalog", "search", "hidden")), len(header))
+    start = next((place for place in (6, 7) if holds_only(place, "visible", "catalog", "search", "hidden")), None)
+    if start is None:
+        return table
     if len(header) <= start + 30 or not holds_only(start + _TAX_STATUS, "taxable", "shipping", "none"):
         return table
-    if not all(units := [re.search(r"[(（](.+)[)）]", header[start + at]) for at in _MEASURES.values()]):
+    units = [re.search(r"[(（](.+)[)）]", header[start + offset]) for offset in _MEASURES.values()]
+    if not all(units):
         return table
     header[:3] = ["ID", "Type", "SKU"]
-    for heading, at in _ORDER.items():
-        header[start + at] = heading
-    for (heading, at), unit in zip(_MEASURES.items(), filter(None, units), strict=True):
-        header[start + at] = f"{heading} ({unit[1]})"
+    for heading, offset in _ORDER.items():
+        header[start + offset] = heading
+    for (heading, offset), unit in zip(_MEASURES.items(), filter(None, units), strict=True):
+        header[start + offset] = f"{heading} ({unit[1]})"
     # An attribute is four numbered columns: its name, its values, and whether it is visible and global.
     for place in range(start + 31, len(header) - 3):
         numbers = {"".join(re.findall(r"\d", heading)) for heading in table.header[place : place + 4]}
         are_flags = holds_only(place + 2, "", "0", "1") and holds_only(place + 3, "", "0", "1")
-        if len(numbers) == 1 and (number := numbers.pop()) and are_flags and not holds_only(place, ""):
+        number = numbers.pop() if len(numbers) == 1 else ""
+        if number and are_flags and not holds_only(place, ""):
             header[place : place + 4] = [
                 f"Attribute {number} {part}" for part in ("name", "value(s)", "visible", "global")
             ]
@@ -70,58 +75,84 @@ def in_english(table: Table) -> Table:
 def read(columns: Columns, options: Options, reading: Reading) -> None:
     table = columns.table
     offers = OfferReader(table, options, zero_is_free=True)
-    # A variation names its parent by SKU, or as id:123.
-    parents: dict[str, tuple[Row, list[Row]]] = {}
-    products = [(row, list[Row]()) for row in table.rows if "variation" not in row["type"].lower()]
-    for row, variations in products:
-        parents |= dict.fromkeys(filter(None, [_text(row["sku"]), f"id:{row['id']}"]), (row, variations))
-    orphans = []
-    for row in (row for row in table.rows if "variation" in row["type"].lower()):
+    for row, variations in _products_with_variations(table, reading):
         with table.reading(row, reading):
-            if not (parent := _text(row["parent"])):  # WooCommerce writes none once the product has been deleted.
-                orphans.append(f"“{row['name'][:60]}”")
-            elif parent not in parents:
-                raise BadValue(
-                    f"its parent “{parent}” is not in the file. Export variable products with their variations."
-                )
-            else:
-                parents[parent][1].append(row)
-    if orphans:
-        named = ", ".join(orphans[:3])
-        reading.warnings.append(
-            f"{table.name}: variations of no product were left out: {len(orphans):,}, such as {named}."
-        )
-    for row, variations in products:
-        with table.reading(row, reading):
-            reading.entries.append(item := _product(columns, row, variations, options))
-            later: dict[str, str] = {}
+            item = _product(columns, row, variations, options)
+            reading.entries.append(item)
             # A variation that names every option wins over one for any.
-            variations.sort(key=lambda each: sum(not values for _, values, _ in _attributes(each)))
-            for each in variations or [row] * ("variable" not in row["type"].lower()):
-                with table.reading(each, reading):
-                    keys = _add_variants(item, row, each, _variant(each, offers, options))
-                    later |= dict.fromkeys(keys, "on backorder" * (each["stock"] == "backorder"))
+            variant_rows = sorted(variations, key=_open_option_count)
+            if not variations and "variable" not in row["type"].lower():
+                variant_rows = [row]
+            availability: dict[str, str] = {}
+            for variant_row in variant_rows:
+                with table.reading(variant_row, reading):
+                    keys = _add_variants(item, row, variant_row, _variant(variant_row, offers, options))
+                    note = "on backorder" if variant_row["stock"] == "backorder" else ""
+                    availability |= dict.fromkeys(keys, note)
             if "stock" in table and not item.attributes.get("availability"):
-                item.attributes |= columns.attribute("availability", availability_of(item, later))
+                item.attributes |= columns.attribute("availability", availability_of(item, availability))
             if not item.variants:  # A variable product with no variations has nothing to buy.
                 item.variants[item.key] = {"price": None, "currency": options.currency, "active": False}
 
 
+def _products_with_variations(table: Table, reading: Reading) -> list[tuple[Row, list[Row]]]:
+    """Returns each product's row, with the rows of its variations."""
+    # A variation names its parent by SKU, or as id:123.
+    variations_by_parent: dict[str, list[Row]] = {}
+    products: list[tuple[Row, list[Row]]] = [(row, []) for row in table.rows if not _is_a_variation(row)]
+    for row, variations in products:
+        if sku := _text(row["sku"]):
+            variations_by_parent[sku] = variations
+        variations_by_parent[f"id:{row['id']}"] = variations
+    orphans = []
+    for row in filter(_is_a_variation, table.rows):
+        with table.reading(row, reading):
+            parent = _text(row["parent"])
+            if not parent:  # WooCommerce writes none once the product has been deleted.
+                orphans.append(f"“{row['name'][:60]}”")
+            elif parent not in variations_by_parent:
+                raise BadValue(
+                    f"its parent “{parent}” is not in the file. Export variable products with their variations."
+                )
+            else:
+                variations_by_parent[parent].append(row)
+    if orphans:
+        examples = ", ".join(orphans[:3])
+        reading.warnings.append(
+            f"{table.name}: variations of no product were left out: {len(orphans):,}, such as {examples}."
+        )
+    return products
+
+
+def _is_a_variation(row: Row) -> bool:
+    return "variation" in row["type"].lower()
+
+
+def _open_option_count(variation: Row) -> int:
+    """Returns how many options a variation leaves empty."""
+    return sum(1 for _, values, _ in _attributes(variation) if not values)
+
+
 def _add_variants(item: IncomingEntry, parent: Row, row: Row, variant: dict[str, Any]) -> list[str]:
-    """Returns their keys. A variation that leaves an option empty is for any of the parent's values."""
+    """Adds a row's variants to the item, and returns their keys.
+
+    A variation that leaves an option empty is for any of the parent's values.
+    """
     if row is parent:
         item.add_variant(item.key, variant)
         return [item.key]
-    key, offered = _text(row["sku"]) or f"id:{row['id']}", {name: values for name, values, _ in _attributes(parent)}
+    key = _text(row["sku"]) or f"id:{row['id']}"
+    offered = {name: values for name, values, _ in _attributes(parent)}
     given = {name: ", ".join(values) for name, values, _ in _attributes(row)}
     variant |= {"active": _is_published(row), "image": _image(row)}
     is_open = any(not value and offered.get(name) for name, value in given.items())
-    earlier = item.variants.values() if is_open and variant["active"] else ()
-    taken = {tuple(map(tuple, each["options"])) for each in earlier if each["active"]}
+    taken = set()
+    if is_open and variant["active"]:
+        taken = {tuple(map(tuple, earlier["options"])) for earlier in item.variants.values() if earlier["active"]}
     keys = []
-    for own, options in combinations_of(key, given, offered, taken):
-        keys.append(own)
-        item.add_variant(own, variant | {"options": list(map(list, options))})
+    for variant_key, options in combinations_of(key, given, offered, taken):
+        keys.append(variant_key)
+        item.add_variant(variant_key, variant | {"options": list(map(list, options))})
         item.attributes |= dict.fromkeys(name.lower() for name, _ in options)
     return keys
 
@@ -129,19 +160,33 @@ def _add_variants(item: IncomingEntry, parent: Row, row: Row, variant: dict[str,
 def combinations_of(
     key: str, given: dict[str, str], offered: dict[str, list[str]], taken: Container[Chosen]
 ) -> list[tuple[str, Chosen]]:
-    """What a variation stands for, each with its key. The first has its own key, by which the API changes all."""
-    choices = {name: [value] if value else offered[name] for name, value in given.items() if value or offered.get(name)}
+    """Returns the key and options of each variant that a variation stands for, leaving out those that are `taken`.
+
+    `given` has the variation's options, with "" for any of the `offered` values. The first variant has the
+    variation's own key, by which the API changes them all.
+    """
+    choices = {}
+    for name, value in given.items():
+        if value:
+            choices[name] = [value]
+        elif offered.get(name):
+            choices[name] = offered[name]
     if prod(map(len, choices.values())) > MAX_COMBINATIONS:
         choices = {name: values for name, values in choices.items() if given[name]}
-    combinations = (tuple(zip(choices, values, strict=True)) for values in product(*choices.values()))
-    return [
-        (key + (ANY + "/".join(value for name, value in options if not given[name])) * bool(place), options)
-        for place, options in enumerate(each for each in combinations if each not in taken)
-    ]
+    combinations: list[tuple[str, Chosen]] = []
+    for chosen_values in product(*choices.values()):
+        options = tuple(zip(choices, chosen_values, strict=True))
+        if options in taken:
+            continue
+        suffix = ""
+        if combinations:
+            suffix = ANY + "/".join(value for name, value in options if not given[name])
+        combinations.append((key + suffix, options))
+    return combinations
 
 
 def _text(cell: str) -> str:
-    """WooCommerce writes line breaks as \\n, and guards a leading = + - or @ with an apostrophe."""
+    """Unescapes a cell. WooCommerce writes line breaks as \\n, and guards a leading = + - or @ with an apostrophe."""
     return re.sub(r"(?<!\\)\\n", "\n", cell).replace("\\\\n", "\\n").removeprefix("'")
 
 
@@ -150,35 +195,42 @@ def _listed(cell: str) -> list[str]:
 
 
 def _is_published(row: Row) -> bool:
-    """1 is published; 0 is private, -1 a draft, and 2 awaits review."""
-    return _text(row["published"]).removesuffix(".0") not in ("-1", "2") and cells.yes_or_no(
-        row["published"], "Published"
-    )
+    # 1 is published; 0 is private, -1 a draft, and 2 awaits review.
+    if _text(row["published"]).removesuffix(".0") in ("-1", "2"):
+        return False
+    return cells.yes_or_no(row["published"], "Published")
 
 
 def _image(row: Row) -> str:
-    """A bare file name is in the shop's media library, where no link can be made to it."""
-    return next((cells.link(name, "Images") for name in _listed(row["images"]) if name.startswith("http")), "")
+    """Returns the first image that is a link, or "". A bare file name, in the shop's media library, gives no link."""
+    for name in _listed(row["images"]):
+        if name.startswith("http"):
+            return cells.link(name, "Images")
+    return ""
 
 
 def _attributes(row: Row) -> list[tuple[str, list[str], bool]]:
-    """Each with its values, and whether the product's page shows it."""
-    return [
-        (row[f"attribute_{n}_name"], _listed(_text(row[f"attribute_{n}_value"])), row[f"attribute_{n}_visible"] != "0")
-        for n in _attribute_numbers(tuple(row.places))
-        if row[f"attribute_{n}_name"]
-    ]
+    """Returns each attribute's name, its values, and whether the product's page shows it."""
+    attributes = []
+    for number in _attribute_numbers(tuple(row.places)):
+        if name := row[f"attribute_{number}_name"]:
+            values = _listed(_text(row[f"attribute_{number}_value"]))
+            is_shown = row[f"attribute_{number}_visible"] != "0"
+            attributes.append((name, values, is_shown))
+    return attributes
 
 
 @lru_cache(maxsize=8)
 def _attribute_numbers(roles: tuple[str, ...]) -> list[int]:
-    return sorted(int(found[1]) for role in roles if (found := re.fullmatch(r"attribute_(\d+)_name", role)))
+    matches = [re.fullmatch(r"attribute_(\d+)_name", role) for role in roles]
+    return sorted(int(match[1]) for match in matches if match)
 
 
 def _product(columns: Columns, row: Row, variations: list[Row], options: Options) -> IncomingEntry:
     if not row["name"]:
         raise BadValue("the name is empty.")
-    table, name = columns.table, cells.one_line(cells.html_as_text(_text(row["name"])))
+    table = columns.table
+    name = cells.one_line(cells.html_as_text(_text(row["name"])))
     texts = (cells.description(_text(row[column])) for column in ("summary", "description"))
     categories = [cells.html_as_text(path) for path in _listed(row["categories"])]
     optional: dict[str, dict[str, Any]] = {
@@ -190,16 +242,19 @@ def _product(columns: Columns, row: Row, variations: list[Row], options: Options
         "images": {"image": _image(row)},
         "url": {"url": cells.link(row["url"], "External URL")},
     }
-    key = _text(row["sku"]) or (f"id:{row['id']}" if row["id"] else name)
+    default_key = f"id:{row['id']}" if row["id"] else name
+    key = _text(row["sku"]) or default_key
     item = IncomingEntry(ITEM, key, table.where(row), {"title": name, **row.given(optional)})
     item.attributes = columns.attributes(row, options.currency)
-    varied = {label for each in variations for label, _, _ in _attributes(each)}
+    varied = {label for variation in variations for label, _, _ in _attributes(variation)}
     for label, values, is_shown in _attributes(row):
         if values and (is_shown or label not in varied):
             item.attributes |= columns.attribute(label.lower(), ", ".join(values), "" if is_shown else HIDDEN)
-    for measure in (each for each in map(str.lower, _MEASURES) if each in table):
-        unit = re.split(r"[ _(]+", table.heading(measure).rstrip(")"))[-1].lower()
-        item.attributes |= columns.attribute(measure, row[measure] and f"{row[measure]} {unit}")
+    for measure in map(str.lower, _MEASURES):
+        if measure in table:
+            unit = re.split(r"[ _(]+", table.heading(measure).rstrip(")"))[-1].lower()
+            value = f"{row[measure]} {unit}" if row[measure] else ""
+            item.attributes |= columns.attribute(measure, value)
     return item
 
 
@@ -209,8 +264,15 @@ def _variant(row: Row, offers: OfferReader, options: Options) -> dict[str, Any]:
     if "subscription" not in row["type"].lower():
         return variant
     # The period is in the file only if custom meta was exported.
-    period, interval = row["period"].lower(), row["interval"]
-    note = f"per {period}" if interval in ("", "1") else f"every {interval} {period}s"
+    period = row["period"].lower()
+    interval = row["interval"]
+    if not period:
+        note = SUBSCRIPTION_NOTE
+    elif interval in ("", "1"):
+        note = f"per {period}"
+    else:
+        note = f"every {interval} {period}s"
     fee = PriceReader([row["sign_up_fee"]], options).read(row["sign_up_fee"])[0]
-    sign_up = f", plus a sign-up fee of {Money(fee, variant['currency'])}" if fee and variant["currency"] else ""
-    return variant | {"price_note": (note if period else SUBSCRIPTION_NOTE) + sign_up}
+    if fee and variant["currency"]:
+        note += f", plus a sign-up fee of {Money(fee, variant['currency'])}"
+    return variant | {"price_note": note}
