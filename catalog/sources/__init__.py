@@ -1,1 +1,1 @@
-"""Where a catalogue comes from again and again: feeds and connected shops."""
+"""The sources that the catalogue is regularly read from: feeds and connected shops."""

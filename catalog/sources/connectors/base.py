@@ -1,4 +1,7 @@
-"""The interface of a shop's platform. Every connector reads the whole shop. One with keys may do the rest too."""
+"""The interface of a shop's platform.
+
+Every connector reads the whole shop. An `ApiConnector` also handles single products, webhooks and orders.
+"""
 
 import base64
 import hmac
@@ -12,7 +15,7 @@ from catalog.importing.schema import BadValue
 from catalog.sources.connectors.http import Client, Response, origin_of
 from catalog.sources.connectors.shop_data import Contents, Product, Progress, Request, ShopOrder
 
-EVERY_PAGE = "*"  # In place of a path, among the pages that the owner leaves out.
+EVERY_PAGE = "*"  # Stands for all paths in the owner's choice of pages.
 
 
 class Denied(BadValue):
@@ -20,7 +23,7 @@ class Denied(BadValue):
 
 
 class Declined(BadValue):
-    """Trying the refund or cancellation again would not help."""
+    """A refund or cancellation was refused, and trying it again would not help."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,15 @@ class Keys:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the owner chose, and what the last read found. With it, a failure is told from a real change."""
+    """What the owner chose and what the last read found, which help a connector to tell a failure from a change."""
 
     currency: str = ""
     usual_currency: str = ""  # For a product that has prices in several.
     pages: Mapping[str, bool] = field(default_factory=dict)  # Whether to read each, by path.
-    found: str = ""
+    found: str = ""  # How the shop was read last time. Empty before the first read.
     product_ids: frozenset[str] = frozenset()
     page_urls: frozenset[str] = frozenset()
-    trusts_changes: bool = False
+    trusts_changes: bool = False  # Whether to accept a suspicious change, and not raise `Doubt`.
 
     def wants(self, path: str) -> bool:
         """False for a page that the owner has left out."""
@@ -48,18 +51,20 @@ class Hints:
 
 
 class Connector:
-    """Any failure is a `BadValue` that says what to do. A read that fails in part fails whole."""
+    """Reads a shop. Any failure is a `BadValue` that says what to do. If part of a read fails, all of it fails."""
 
     label: ClassVar[str]
-    description: ClassVar[str]  # For the owner's choice.
+    description: ClassVar[str]  # Shown when the owner chooses a platform.
     minutes: ClassVar[int] = 60  # Between whole reads, by default.
 
     def __init__(self, address: str, keys: Keys, client: Client) -> None:
-        self.address, self.keys, self.client = address.rstrip("/"), keys, client
+        self.address = address.rstrip("/")
+        self.keys = keys
+        self.client = client
 
     @staticmethod
     def missing_keys(keys: Keys) -> str:
-        """What the owner still has to give, or ""."""
+        """Names the keys that the owner still has to give. Returns "" if none is missing."""
         return ""
 
     def read(self, hints: Hints) -> Contents:
@@ -71,38 +76,48 @@ class ApiConnector(Connector):
     repeats_safely: ClassVar[bool] = False  # Whether the shop ignores a second refund with the same key.
 
     def changed_since(self, moment: datetime) -> set[str]:
-        """Subjects for `products`."""
+        """Returns the ids of the products that have changed since `moment`."""
         raise NotImplementedError
 
     def products(self, subjects: list[str]) -> dict[str, Product | None]:
-        """By id, as they are now. None is for a product that the shop says is gone."""
+        """Reads the products that these subjects refer to, by product id. None means that the product is gone."""
         raise NotImplementedError
 
     def subscribe(self, url: str) -> None:
-        """Has the shop send its webhooks there. It is called after every whole read, and must add nothing twice."""
+        """Has the shop send its webhooks to `url`. It is called after every whole read, and must add nothing twice."""
         raise NotImplementedError
 
     def webhook_secret(self) -> str:
         raise NotImplementedError
 
     def subject_of(self, headers: Mapping[str, str], body: bytes) -> str:
-        """What a webhook is about, for `products`; or "". Nothing else in it is used, as it may be out of date."""
+        """Returns the id of what a webhook is about, to pass to `products`, or "" if it concerns no product.
+
+        Nothing else in the webhook is used, as it may be out of date.
+        """
         raise NotImplementedError
 
     def is_signed(self, headers: Mapping[str, str], body: bytes) -> bool:
-        secret, given = self.webhook_secret().encode(), headers.get(self.signature_header, "").encode(errors="replace")
-        return bool(secret) and hmac.compare_digest(base64.b64encode(hmac.digest(secret, body, "sha256")), given)
+        secret = self.webhook_secret().encode()
+        signature = headers.get(self.signature_header, "").encode(errors="replace")
+        if not secret:
+            return False
+        expected = base64.b64encode(hmac.digest(secret, body, "sha256"))
+        return hmac.compare_digest(expected, signature)
 
     def is_greeting(self, body: bytes) -> bool:
         """Whether it is the unsigned request by which the shop tests a new webhook."""
         return False
 
     def orders_numbered(self, number: str, emails: list[str]) -> list[ShopOrder]:
-        """`emails` are proven to be the customer's, and may help the search. The caller compares numbers again."""
+        """Returns the orders with this number. The caller compares the numbers again.
+
+        `emails` are proven to be the customer's, and may help the search.
+        """
         raise NotImplementedError
 
     def orders_of(self, email: str, count: int) -> list[ShopOrder]:
-        """The latest. The caller compares addresses again."""
+        """Returns the latest orders of this email address. The caller compares the addresses again."""
         raise NotImplementedError
 
     def order(self, id_: str) -> ShopOrder | None:
@@ -116,15 +131,15 @@ class ApiConnector(Connector):
         raise NotImplementedError
 
     def carry_out(self, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
-        """Calls `before_paying` just before the one request that must not be repeated."""
+        """Refunds or cancels the order. Calls `before_paying` just before the one request that must not be repeated."""
         raise NotImplementedError
 
 
 def refusal_of(response: Response) -> BadValue:
-    """For an answer that is not the API's own. Keys never follow a redirect."""
+    """Returns the error for a response that is not the API's own. Redirects count, as keys never follow one."""
     if response.redirect:
         return BadValue(f"The shop redirects its API to {origin_of(response.redirect)}. Check the address.")
-    if response.is_passing_failure:
+    if response.is_temporary_failure:
         return BadValue(f"The shop answered {response.status_line}. It may be busy or down.")
     return BadValue(
         f"The shop answered {response.status_line}, and not with its API's data. "

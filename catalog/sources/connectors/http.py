@@ -19,12 +19,14 @@ from catalog.sources.connectors.network import GuardedNetwork
 
 USER_AGENT = "Factdesk"
 MAX_REDIRECTS = 5
-TRIES, FIRST_PAUSE, LONGEST_PAUSE = 3, 1.0, 120  # The pauses are in seconds.
+TRIES = 3
+FIRST_PAUSE = 1.0  # In seconds.
+LONGEST_PAUSE = 120  # In seconds.
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
 class NoAnswer(BadValue):
-    """The server may or may not have acted on the request."""
+    """No whole answer came. The server may or may not have acted on the request."""
 
 
 class TooLarge(BadValue):
@@ -44,7 +46,7 @@ class Response:
         return f"{self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
 
     @property
-    def is_passing_failure(self) -> bool:
+    def is_temporary_failure(self) -> bool:
         return self.status == 429 or self.status >= 500
 
     @property
@@ -53,11 +55,14 @@ class Response:
 
     @property
     def redirect(self) -> str:
-        target = self.headers.get("Location", "") if self.status in (301, 302, 303, 307, 308) else ""
-        return target and urljoin(self.url, target)
+        """The address that the response redirects to, or "" if it is no redirect."""
+        if self.status not in (301, 302, 303, 307, 308):
+            return ""
+        location = self.headers.get("Location", "")
+        return urljoin(self.url, location) if location else ""
 
     def json(self) -> Any:
-        """None if it is not JSON. Numbers come as text, so that no price passes through a float."""
+        """Returns the parsed body, or None if it is not JSON. Numbers come as text, so that no price is a float."""
         try:
             return json_files.parse(self.body.decode("utf-8-sig"))
         except ValueError:
@@ -68,8 +73,9 @@ class Client:
     """Keeps its connections open until it is closed. It follows no redirect, and uses no proxy or cookie."""
 
     def __init__(self, seconds: float) -> None:
-        """`seconds` is for all its requests together. DESK_FEED_TIMEOUT is for each."""
-        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+        """`seconds` limits all its requests together. DESK_FEED_TIMEOUT limits each one."""
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
         self._network = GuardedNetwork()
         self._pool = httpcore.ConnectionPool(network_backend=self._network, keepalive_expiry=4)
 
@@ -81,8 +87,8 @@ class Client:
             raise NoAnswer(f"It took more than {self._seconds:g} seconds.")
         time.sleep(seconds)
 
-    def patiently(self, send: Callable[[], Response]) -> Response:
-        """Tries again after a passing failure. Only for a request that changes nothing."""
+    def with_retries(self, send: Callable[[], Response]) -> Response:
+        """Calls `send`, and again after a temporary failure. Use it only for a request that changes nothing."""
         tries = 0
         while True:
             tries += 1
@@ -92,13 +98,17 @@ class Client:
                 if not self._may_try_again(tries):
                     raise
             else:
-                if not (response.is_passing_failure and self._may_try_again(tries, response)):
+                if not (response.is_temporary_failure and self._may_try_again(tries, response)):
                     return response
 
     def _may_try_again(self, tries: int, response: Response | None = None) -> bool:
-        """Waits as long as the server asked for, unless that is too long."""
-        asked = response.headers.get("Retry-After", "").partition(".")[0] if response else ""
-        pause = max(FIRST_PAUSE * 2 ** (tries - 1), int(asked[:9]) if asked.isdecimal() else 0)
+        """Waits before the next try, at least as long as the server asked.
+
+        Returns False, without waiting, if the tries are used up or the wait would be too long.
+        """
+        retry_after = response.headers.get("Retry-After", "").partition(".")[0] if response else ""
+        requested_pause = int(retry_after[:9]) if retry_after.isdecimal() else 0
+        pause = max(FIRST_PAUSE * 2 ** (tries - 1), requested_pause)
         if tries >= TRIES or pause > min(LONGEST_PAUSE, self._deadline - time.monotonic()):
             return False
         time.sleep(pause)
@@ -123,11 +133,13 @@ class Client:
             target = httpcore.URL(
                 scheme=address.raw_scheme, host=address.raw_host, port=address.port, target=address.raw_path
             )
-            own = {"Host": address.netloc.decode(), "User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
-            with self._pool.stream(method, target, headers=[*(own | (headers or {})).items()], content=body) as answer:
-                given = httpx.Headers(answer.headers)
+            request_headers = {"Host": address.netloc.decode(), "User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
+            request_headers.update(headers or {})
+            with self._pool.stream(method, target, headers=list(request_headers.items()), content=body) as answer:
+                response_headers = httpx.Headers(answer.headers)
                 is_a_redirect = 300 <= answer.status < 400
-                return Response(url, answer.status, given, b"" if is_a_redirect else _body(answer, given, limit))
+                content = b"" if is_a_redirect else _body(answer, response_headers, limit)
+                return Response(url, answer.status, response_headers, content)
         except BadValue:
             raise
         except (OSError, httpcore.TimeoutException, httpcore.NetworkError, httpcore.RemoteProtocolError) as error:
@@ -152,7 +164,8 @@ def _body(answer: httpcore.Response, headers: httpx.Headers, limit: int) -> byte
     except httpcore.RemoteProtocolError:  # Half a file would read as a catalogue with half its items withdrawn.
         raise NoAnswer("The download was cut off.") from None
     is_packed = headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
-    if len(content := unpacked(bytes(body)) if is_packed else bytes(body)) > limit:
+    content = unpacked(bytes(body)) if is_packed else bytes(body)
+    if len(content) > limit:
         raise too_large
     return content
 
@@ -162,7 +175,8 @@ def origin_of(url: str) -> str:
 
 
 def basic_login(name: str, password: str) -> dict[str, str]:
-    return {"Authorization": f"Basic {base64.b64encode(f'{name}:{password}'.encode()).decode()}"}
+    credentials = base64.b64encode(f"{name}:{password}".encode()).decode()
+    return {"Authorization": f"Basic {credentials}"}
 
 
 @dataclass(frozen=True)
@@ -178,7 +192,7 @@ def fetch(url: str, validators: dict[str, str]) -> Download:
     conditions = {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
     try:
         with closing(Client(settings.FEED_TIMEOUT)) as client:
-            response = _followed(client, httpx.URL(url), conditions)
+            response = _get_following_redirects(client, httpx.URL(url), conditions)
     except BadValue:
         raise
     except (httpx.InvalidURL, ValueError):
@@ -187,21 +201,25 @@ def fetch(url: str, validators: dict[str, str]) -> Download:
         return Download(None, validators)
     if response.status != 200:
         raise BadValue(f"The server answered {response.status_line}.")
-    given = {name: value for name in _CONDITIONS if (value := response.headers.get(name, "")).isascii() and value}
+    new_validators = {}
+    for name in _CONDITIONS:
+        value = response.headers.get(name, "")
+        if value and value.isascii():
+            new_validators[name] = value
     is_whole = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
-    return Download(response.body, given, response.charset, is_whole)
+    return Download(response.body, new_validators, response.charset, is_whole)
 
 
-def _followed(client: Client, url: httpx.URL, headers: dict[str, str]) -> Response:
+def _get_following_redirects(client: Client, url: httpx.URL, headers: dict[str, str]) -> Response:
     for _ in range(MAX_REDIRECTS + 1):
-        response = client.send(
-            "GET", str(url), headers | (basic_login(url.username, url.password) if url.username else {})
-        )
+        login = basic_login(url.username, url.password) if url.username else {}
+        response = client.send("GET", str(url), headers | login)
         if not response.redirect:
             return response
-        old, url = url, httpx.URL(response.redirect)
+        previous = url
+        url = httpx.URL(response.redirect)
         # The login goes along to the same server, also from http to https, and to no other.
-        is_same = (old.host, old.port) == (url.host, url.port) and old.scheme in ("http", url.scheme)
-        if is_same and not url.username:
-            url = url.copy_with(userinfo=old.userinfo)
+        is_same_server = (previous.host, previous.port) == (url.host, url.port)
+        if is_same_server and previous.scheme in ("http", url.scheme) and not url.username:
+            url = url.copy_with(userinfo=previous.userinfo)
     raise BadValue(f"It redirects more than {MAX_REDIRECTS} times.")

@@ -17,7 +17,8 @@ _CARRIERS = [ipaddress.ip_network(network) for network in ("::ffff:0:0/96", "64:
 
 
 def is_allowed(address: str) -> bool:
-    if _is_opened(address):
+    """Whether the desk may connect to this IP address: it is public, or the operator has allowed its network."""
+    if _is_in_feed_networks(address):
         return True
     ip = ipaddress.ip_address(address.partition("%")[0])
     if isinstance(ip, ipaddress.IPv6Address) and (ip.sixtofour or any(ip in carrier for carrier in _CARRIERS)):
@@ -25,7 +26,7 @@ def is_allowed(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
-def _is_opened(address: str) -> bool:
+def _is_in_feed_networks(address: str) -> bool:
     return any(ipaddress.ip_address(address.partition("%")[0]) in network for network in settings.FEED_NETWORKS)
 
 
@@ -35,11 +36,11 @@ class GuardedNetwork(httpcore.NetworkBackend):
 
     def connect_tcp(self, host: str, port: int, *args: Any, **options: Any) -> httpcore.NetworkStream:
         """Connects to an IP address that has been checked, so that a second DNS look-up cannot give another."""
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
+        records = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        addresses = list(dict.fromkeys(str(socket_address[0]) for *_, socket_address in records))
         if not all(map(is_allowed, addresses)):
             raise BadValue(f"{host} is on a private network. An operator can allow it with DESK_FEED_NETWORKS.")
-        if self.exposes_keys and not all(map(_is_opened, addresses)):
+        if self.exposes_keys and not all(map(_is_in_feed_networks, addresses)):
             raise BadValue("Keys are sent only to an address that starts with https://.")
         for address in addresses[:-1]:
             try:
@@ -49,9 +50,10 @@ class GuardedNetwork(httpcore.NetworkBackend):
         return self._connect(addresses[-1], port)
 
     def seconds_left(self) -> float:
-        if (left := self.deadline - time.monotonic()) <= 0:
+        seconds = self.deadline - time.monotonic()
+        if seconds <= 0:
             raise httpcore.ReadTimeout
-        return left
+        return seconds
 
     def _connect(self, address: str, port: int) -> httpcore.NetworkStream:
         seconds = min(CONNECT_SECONDS, self.seconds_left())
@@ -59,10 +61,14 @@ class GuardedNetwork(httpcore.NetworkBackend):
 
 
 class _TimedStream(httpcore.NetworkStream):
-    """A socket's timeout is for each read, and a server that drips bytes would never reach it."""
+    """A stream that keeps to the deadline of the whole request.
+
+    A socket's timeout is for each read, and a server that drips bytes would never reach it.
+    """
 
     def __init__(self, stream: httpcore.NetworkStream, network: GuardedNetwork) -> None:
-        self._stream, self._network = stream, network
+        self._stream = stream
+        self._network = network
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         return self._stream.read(max_bytes, self._network.seconds_left())

@@ -1,4 +1,4 @@
-"""What a shop has, in the same terms for every platform. The types are checked, as the values come from outside."""
+"""What a shop has, in the same form for every platform. The types are checked, as the values come from outside."""
 
 from dataclasses import field
 from datetime import datetime
@@ -53,7 +53,7 @@ class Page:
     title: str
     markdown: str
     answers: dict[str, str] = field(default_factory=dict)  # By question, if the page marks them up.
-    left_out_because: str = ""  # If so, it is read only if the owner chooses.
+    left_out_because: str = ""  # A page with a reason here is read only if the owner chooses it.
 
 
 @dataclass
@@ -98,12 +98,14 @@ class ShopOrder:
 
     def quantities(self, wanted: dict[str, int]) -> list[tuple[Line, int]]:
         """Shares the wanted quantity of each SKU among the lines that have it."""
-        left, found = dict(wanted), []
+        remaining = dict(wanted)
+        shares = []
         for line in self.lines:
-            if count := min(line.quantity, left.get(line.sku, 0)):
-                left[line.sku] -= count
-                found.append((line, count))
-        return found
+            count = min(line.quantity, remaining.get(line.sku, 0))
+            if count:
+                remaining[line.sku] -= count
+                shares.append((line, count))
+        return shares
 
 
 @dataclass
@@ -117,12 +119,12 @@ class Request:
 
     @property
     def note(self) -> str:
-        """Stored with the refund in the shop, where a later try looks for the key."""
+        """The text that is stored with the refund in the shop. A later try looks for the key in it."""
         return f"Approved in Factdesk ({self.key})"
 
 
 class Progress(Enum):
-    """What a shop shows of a request."""
+    """How far a refund or cancellation has come, according to the shop."""
 
     NONE = auto()
     PENDING = auto()

@@ -12,7 +12,7 @@ LONGEST_SYNC_SECONDS = 1800
 
 
 def sync_due_feeds(shops: bool = False) -> None:
-    """Shops have a job of their own, so that a long crawl delays no file."""
+    """Syncs the feeds that are due, or the shops. Shops have a job of their own, so a long crawl delays no file."""
     for feed in claim_due_feeds(shops):
         read_in_a_process(feed)
 
@@ -20,7 +20,8 @@ def sync_due_feeds(shops: bool = False) -> None:
 def claim_due_feeds(shops: bool = False) -> list[Feed]:
     feeds = Feed.objects.filter(enabled=True)
     claimed = []
-    for feed in feeds.exclude(platform="") if shops else feeds.filter(platform=""):
+    candidates = feeds.exclude(platform="") if shops else feeds.filter(platform="")
+    for feed in candidates:
         interval = timedelta(minutes=feed.minutes)
         due = feeds.filter(is_due("next_read_at", interval), pk=feed.pk)
         if due.exists() and due.update(next_read_at=timezone.now() + interval):  # An update takes the write lock.
@@ -30,10 +31,11 @@ def claim_due_feeds(shops: bool = False) -> list[Feed]:
 
 def read_in_a_process(feed: Feed, force: bool = False) -> None:
     started = timezone.now()
-    if not run_command("sync_feeds", *["--force"] * force, "--", feed.name, timeout=LONGEST_SYNC_SECONDS):
+    flags = ["--force"] if force else []
+    if not run_command("sync_feeds", *flags, "--", feed.name, timeout=LONGEST_SYNC_SECONDS):
         # A sync that fails says why itself. One that was killed cannot.
-        silent = Feed.objects.filter(pk=feed.pk).exclude(last_read_at__gte=started)
-        silent.update(
+        feed_without_result = Feed.objects.filter(pk=feed.pk).exclude(last_read_at__gte=started)
+        feed_without_result.update(
             is_failing=True,
             last_read_at=timezone.now(),
             last_result="It was cut off. The server's log may have the cause.",

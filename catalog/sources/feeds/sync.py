@@ -38,11 +38,16 @@ def sync(feed: Feed, force: bool = False) -> None:
 def record(feed: Feed, read: Callable[[], str]) -> None:
     """Stores what `read` returns or raises as the feed's result."""
     try:
-        feed.last_result, feed.is_failing, feed.last_success_at = read(), False, timezone.now()
+        feed.last_result = read()
+        feed.is_failing = False
+        feed.last_success_at = timezone.now()
     except (BadValue, ImportRefused) as error:
-        feed.last_result, feed.is_failing = str(error), True
-    names = ("last_result", "is_failing", "last_success_at", "last_ending", *["validators"] * (not feed.platform))
-    # Not if the feed was edited meanwhile: it is then due again, with its validators cleared.
+        feed.last_result = str(error)
+        feed.is_failing = True
+    names = ["last_result", "is_failing", "last_success_at", "last_ending"]
+    if not feed.platform:
+        names.append("validators")
+    # Nothing is stored if the feed was edited meanwhile: it is then due again, with its validators cleared.
     Feed.objects.filter(pk=feed.pk, location=feed.location, options=feed.options).update(
         **{name: getattr(feed, name) for name in names}, last_read_at=timezone.now()
     )
@@ -69,12 +74,16 @@ def _sync(feed: Feed, force: bool) -> str:
         replace(options_from(feed.options), source=feed.source, key=_key(feed, path), is_unattended=True)
     )
     # The same bytes give another result once the time zone or the public attributes have changed.
-    known = feed.validators if not feed.is_failing and feed.validators.get("read_with") == _settings(options) else {}
-    download = _download(feed, known)
-    if (data := download.body) is None or (digest := hashlib.sha256(data).hexdigest()) == known.get("digest"):
-        feed.validators = known | download.validators
-        return f"Unchanged since the last read.{known.get('warnings', '')}"
-    reading, name = Reading(sources=[feed.source]), path.name or slugify(feed.name)
+    is_last_read_valid = not feed.is_failing and feed.validators.get("read_with") == _settings_digest(options)
+    validators = feed.validators if is_last_read_valid else {}
+    download = _download(feed, validators)
+    data = download.body
+    digest = "" if data is None else hashlib.sha256(data).hexdigest()
+    if data is None or digest == validators.get("digest"):
+        feed.validators = validators | download.validators
+        return f"Unchanged since the last read.{validators.get('warnings', '')}"
+    reading = Reading(sources=[feed.source])
+    name = path.name or slugify(feed.name)
     read_bytes(data, PurePath(name), name, options, reading, download.charset)
     if reading.is_encoding_assumed:
         guards.refuse_to_garble(feed, unpacked(data))
@@ -88,25 +97,32 @@ def _sync(feed: Feed, force: bool) -> str:
     approve = guards.unless_most_is_withdrawn(force)
     summary = runs.import_now(reading, f"the feed {feed.name}", replace=feed.replace, approve=approve)
     warnings = warnings_in(reading)
-    read_with = _settings(runs.with_desk_choices(options))
+    read_with = _settings_digest(runs.with_desk_choices(options))
     feed.validators = download.validators | {"digest": digest, "warnings": warnings, "read_with": read_with}
     feed.last_ending = guards.ending_of(data, reading)
     return f"{describe(summary['counts'])}.{warnings}"
 
 
-def _settings(options: Options) -> str:
+def _settings_digest(options: Options) -> str:
     return hashlib.sha256(repr((options.time_zone, options.decided)).encode()).hexdigest()
 
 
 def _key(feed: Feed, path: PurePath) -> str:
-    """For a document: the key that it has had, else its file's name, unless another feed has taken that."""
+    """Returns the key for a feed that is a document.
+
+    That is the key that it has had, or else its file's name, unless another feed has taken that.
+    """
     texts = Entry.objects.exclude(kind=ITEM)
-    if own := texts.filter(source=feed.source).order_by("-active", "id").first():
-        return own.key.partition(": ")[0] if own.kind == FAQ else own.key
+    if entry := texts.filter(source=feed.source).order_by("-active", "id").first():
+        return entry.key.partition(": ")[0] if entry.kind == FAQ else entry.key
     # A feed of returns.html takes over from an imported returns.md. A folder's name is too weak a sign for that.
     others = texts if path.stem.lower() == "index" else texts.filter(source__startswith=FEED_SOURCE)
-    for key in filter(None, (key_of(without_gz(path)) if path.name else "", slugify(feed.name))):
-        if not (others.filter(kind=POLICY, key=key) | others.filter(key__startswith=f"{key}: ")).exists():
+    file_key = key_of(without_gz(path)) if path.name else ""
+    for key in (file_key, slugify(feed.name)):
+        if not key:
+            continue
+        clashes = others.filter(kind=POLICY, key=key) | others.filter(key__startswith=f"{key}: ")
+        if not clashes.exists():
             return key
     return slugify(feed.source)
 
@@ -119,7 +135,8 @@ def _download(feed: Feed, validators: dict[str, str]) -> Download:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             raise BadValue(f"{path} is not there, or is larger than the limit of {MAX_FILE_BYTES // 1024**2} MB.")
         data = path.read_bytes()
-        time.sleep(min(SETTLE_SECONDS, max(0, path.stat().st_mtime + SETTLE_SECONDS - time.time())))
+        seconds_until_settled = path.stat().st_mtime + SETTLE_SECONDS - time.time()
+        time.sleep(min(SETTLE_SECONDS, max(0, seconds_until_settled)))
         return Download(data, {})
     except OSError as error:
         raise BadValue(f"{path}: {error.strerror}.") from None

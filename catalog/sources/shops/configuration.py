@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import count
 from urllib.parse import urlsplit
 
 from django.contrib.humanize.templatetags.humanize import naturaltime
@@ -25,21 +24,25 @@ _SETTINGS = ["name", "location", "platform", "keys", "minutes", "enabled", "opti
 
 def set_platform(shop: Shop, platform: str) -> None:
     if platform != shop.platform:
-        shop.platform, shop.minutes = platform, CONNECTORS[platform].minutes
-        shop.looks_up_orders, shop.moves_money = has_an_api(shop), False
+        shop.minutes = CONNECTORS[platform].minutes
+        shop.platform = platform
+        shop.looks_up_orders = has_an_api(shop)
+        shop.moves_money = False
 
 
 def connection_of(shop: Shop) -> dict[str, str]:
-    """Its keys are encrypted."""
+    """Returns the shop's address, platform and keys. The keys stay encrypted."""
     return {"location": shop.location, "platform": shop.platform, "keys": shop.keys}
 
 
 def use_connection(shop: Shop, connection: dict[str, str]) -> None:
-    """Changes the shop without saving it."""
+    """Gives the shop this address, platform and keys, without saving it."""
     if (shop.location, shop.platform) != (connection["location"], connection["platform"]):
-        shop.validators, shop.last_success_at = {}, None
+        shop.validators = {}
+        shop.last_success_at = None
     set_platform(shop, connection["platform"])
-    shop.location, shop.keys = connection["location"], connection["keys"]
+    shop.location = connection["location"]
+    shop.keys = connection["keys"]
 
 
 def state_of(shop: Shop) -> str:
@@ -53,17 +56,23 @@ def state_of(shop: Shop) -> str:
 
 
 def checked_name(shop: Shop, name: str) -> str:
-    """By default the shop's host."""
+    """Returns `name` if the shop may have it. The default is the shop's host, with a number if that is taken."""
     taken = set(Feed.objects.exclude(pk=shop.pk).values_list("name", flat=True))
     if name in taken or len(name) > 100:
         raise BadValue("A shop's name has up to 100 characters, and no other shop or feed may have it.")
     host = (urlsplit(shop.location).hostname or "").removeprefix("www.")[:90]
-    names = (f"{host} ({number})" if number > 1 else host for number in count(1))
-    return name or next(each for each in names if each not in taken)
+    if name:
+        return name
+    default_name = host
+    number = 1
+    while default_name in taken:
+        number += 1
+        default_name = f"{host} ({number})"
+    return default_name
 
 
 def page_path(written: str) -> str:
-    """Of a page that the owner names by its path or its whole address."""
+    """Returns the path of a page that the owner names by its path or its whole address."""
     try:
         if len(written) <= MAX_PATH_LENGTH:
             return EVERY_PAGE if written.strip() == EVERY_PAGE else path_of(written.strip())
@@ -80,28 +89,48 @@ def save(shop: Shop, actor: str) -> None:
     if changed := [name for name in _SETTINGS if getattr(shop, name) != getattr(before, name)]:
         shop.save(update_fields=changed if shop.pk else None)
     if {"location", "platform"} & set(changed):
-        shop.validators, shop.last_success_at, shop.polled_at, shop.last_webhook_at = {}, None, None, None
+        shop.validators = {}
+        shop.last_success_at = None
+        shop.polled_at = None
+        shop.last_webhook_at = None
         shop.save(update_fields=["validators", "last_success_at", "polled_at", "last_webhook_at"])
     sync.keep_orders_to(shop)
     audit.record(actor, "shop settings", "changed", shop=shop.pk, fields=changed, moves_money=shop.moves_money)
 
 
 def describe(shop: Shop) -> Iterator[tuple[str, str]]:
-    """How each part of the connection stands."""
+    """Yields a label and a status for each part of the connection."""
     yield "Schedule", f"The whole shop is read every {shop.minutes} minutes." if shop.enabled else "Paused."
     if not has_an_api(shop):
         return
-    seconds = POLL_EVERY.seconds
-    polled = f"The shop is asked every {seconds} seconds. Up to date as of {_ago(shop.polled_at)}."
-    yield "Changes", f"Failing. {shop.update_problem}" if shop.update_problem else polled if shop.enabled else "Paused."
-    heard = f"The last came {_ago(shop.last_webhook_at)}." if shop.last_webhook_at else "None has come yet."
-    hooks = f"Not set up. {shop.webhook_problem}" if shop.webhook_problem else f"Set up. {heard}"
-    yield "Webhooks", f"{hooks} With webhooks, the shop tells the desk of a change at once."
-    if not shop.looks_up_orders:
-        yield "Orders", f"Not looked up here. {shop.order_problem}".strip()
-    else:
-        yield "Orders", f"Failing. {shop.order_problem}" if shop.order_problem else "Looked up when a customer asks."
+    yield "Changes", _polling_status(shop)
+    yield "Webhooks", f"{_webhook_status(shop)} With webhooks, the shop tells the desk of a change at once."
+    yield "Orders", _order_status(shop)
     yield "Refunds", "Carried out in the shop." if shop.moves_money else "Not carried out in the shop."
+
+
+def _polling_status(shop: Shop) -> str:
+    if shop.update_problem:
+        return f"Failing. {shop.update_problem}"
+    if not shop.enabled:
+        return "Paused."
+    return f"The shop is asked every {POLL_EVERY.seconds} seconds. Up to date as of {_ago(shop.polled_at)}."
+
+
+def _webhook_status(shop: Shop) -> str:
+    if shop.webhook_problem:
+        return f"Not set up. {shop.webhook_problem}"
+    if shop.last_webhook_at:
+        return f"Set up. The last came {_ago(shop.last_webhook_at)}."
+    return "Set up. None has come yet."
+
+
+def _order_status(shop: Shop) -> str:
+    if not shop.looks_up_orders:
+        return f"Not looked up here. {shop.order_problem}".strip()
+    if shop.order_problem:
+        return f"Failing. {shop.order_problem}"
+    return "Looked up when a customer asks."
 
 
 def _ago(moment: datetime | None) -> str:

@@ -16,11 +16,15 @@ from catalog.sources.connectors.http import Client
 from catalog.sources.connectors.registry import CONNECTORS
 from desk import secrets
 
-MAX_ADDRESS_LENGTH, MAX_KEY_LENGTH = 500, 500
+MAX_ADDRESS_LENGTH = 500
+MAX_KEY_LENGTH = 500
 
 
 def checked_address(written: str) -> str:
-    """As people paste it: with or without https://, and perhaps from Shopify's or WordPress's admin."""
+    """Returns a shop's address from what the owner pasted.
+
+    That may lack https://, or be a page of Shopify's or WordPress's admin.
+    """
     text = written.strip()
     try:
         url = httpx.URL(text if "://" in text else f"https://{text}")
@@ -43,13 +47,15 @@ def checked_address(written: str) -> str:
 
 
 def set_keys(shop: Shop, keys: Keys) -> None:
-    """Call it once the shop has its platform."""
+    """Checks the keys and sets them, encrypted, without saving the shop. Call it once the shop has its platform."""
     if not has_an_api(shop):
-        shop.keys, shop.looks_up_orders, shop.moves_money = "", False, False
+        shop.keys = ""
+        shop.looks_up_orders = False
+        shop.moves_money = False
         return
     if missing := CONNECTORS[shop.platform].missing_keys(keys):
         raise BadValue(f"Give {missing}.")
-    if not all(re.fullmatch(f"[!-~]{{0,{MAX_KEY_LENGTH}}}", each) for each in asdict(keys).values()):
+    if not all(re.fullmatch(f"[!-~]{{0,{MAX_KEY_LENGTH}}}", key) for key in asdict(keys).values()):
         raise BadValue(f"A key has no spaces or accents, and up to {MAX_KEY_LENGTH} characters. Copy it again.")
     shop.keys = secrets.encrypt(json.dumps(asdict(keys)))
 
@@ -57,7 +63,8 @@ def set_keys(shop: Shop, keys: Keys) -> None:
 def keys_of(shop: Shop) -> Keys:
     if not shop.keys:
         return Keys()
-    if (text := secrets.decrypt(shop.keys)) is None:
+    text = secrets.decrypt(shop.keys)
+    if text is None:
         raise BadValue("Its keys were saved under another secret key of the desk. Enter them again.")
     return Keys(**json.loads(text))
 
@@ -68,7 +75,7 @@ def has_an_api(shop: Shop) -> bool:
 
 @contextmanager
 def connector_of(shop: Shop, seconds: float) -> Iterator[Connector]:
-    """`seconds` is for everything that is asked of it. Never hold a transaction round this."""
+    """Opens the shop's connector. `seconds` limits all its requests together. Never hold a transaction round this."""
     keys = keys_of(shop)
     with plain_errors(keys), closing(Client(seconds)) as client:
         yield CONNECTORS[shop.platform](shop.location, keys, client)

@@ -23,7 +23,10 @@ KEY_LENGTH = 400  # Leaves room for what tells two entries of one key apart.
 
 
 def item_of(product: Product, key: str, options: Options, reading: Reading) -> IncomingEntry:
-    """The owner cannot correct a shop's answer, so a long text is cut, and a bad link or price is left out."""
+    """Turns a product into an item.
+
+    The owner cannot correct a shop's answer, so a long text is cut, and a bad link or price is left out.
+    """
     fields = {
         "title": _text(cells.one_line(product.title), 500) or key,
         "body": _text(product.description, MAX_BODY_LENGTH),
@@ -37,16 +40,20 @@ def item_of(product: Product, key: str, options: Options, reading: Reading) -> I
     item = IncomingEntry(ITEM, key, f"“{fields['title']}”", fields, source=options.source, has_all_variants=True)
     for place, offer in enumerate(product.offers):
         name = _text(offer.key, 900)
+        unique_name = f"{name}/{place}" if name in item.variants else name
         try:
-            item.variants[f"{name}/{place}" if name in item.variants else name] = _variant(offer, options)
+            item.variants[unique_name] = _variant(offer, options)
         except BadValue as error:
             reading.warnings.append(f"{item.where} was left without a price: {error}")
             item.variants[name] = _variant(Offer(name, None, sku=offer.sku, options=offer.options), options)
     if not item.variants:
         item.variants[key] = {"price": None, "active": False}
+    if not fields["active"]:
+        return item
     for attributes, reason in ((product.hidden_attributes, privacy.HIDDEN), (product.attributes, "")):
-        for name, value in attributes.items() if fields["active"] else ():
-            name, value = _text(name, 200), _text(value, MAX_ATTRIBUTE_LENGTH)
+        for raw_name, raw_value in attributes.items():
+            name = _text(raw_name, 200)
+            value = _text(raw_value, MAX_ATTRIBUTE_LENGTH)
             if name and value:
                 use = privacy.decide(name, name, value, reason or privacy.reason_against_shown(name), options, reading)
                 item.attributes |= text_attribute(name, value, use)
@@ -54,15 +61,17 @@ def item_of(product: Product, key: str, options: Options, reading: Reading) -> I
 
 
 def texts_of(page: Page, options: Options, reading: Reading) -> list[IncomingEntry]:
-    """A policy, or FAQs, or both. A page with no text gives none."""
-    key, found = _text(page.path.strip("/"), 200) or "home", []
+    """Turns a page into a policy, or FAQs, or both. A page with no text gives no entry."""
+    key = _text(page.path.strip("/"), 200) or "home"
     if len(page.markdown) > MAX_BODY_LENGTH:
         reading.warnings.append(f"{page.path} was left out: it has more than {MAX_BODY_LENGTH:,} characters.")
         return []
     markdown = _text(page.markdown, MAX_BODY_LENGTH)
-    if sum(map(len, (*page.answers, *page.answers.values()))) < 0.7 * len(markdown):
+    entries = []
+    faq_length = sum(len(question) + len(answer) for question, answer in page.answers.items())
+    if faq_length < 0.7 * len(markdown):
         with suppress(BadValue):
-            found = documents.read(
+            entries = documents.read(
                 PurePath(key),
                 page.path,
                 markdown,
@@ -72,13 +81,16 @@ def texts_of(page: Page, options: Options, reading: Reading) -> list[IncomingEnt
                 is_a_web_page=True,
             )
     for question, answer in page.answers.items():
-        fields = {"title": _text(question, 500), "body": _text(answer, MAX_BODY_LENGTH), "active": True}
-        found += [IncomingEntry(FAQ, f"{key}: {fields['title']}", page.path, fields)] * bool(question and answer)
-    for entry in found:
-        entry.key, entry.source = entry.key[:500], options.source
+        if question and answer:
+            fields = {"title": _text(question, 500), "body": _text(answer, MAX_BODY_LENGTH), "active": True}
+            entries.append(IncomingEntry(FAQ, f"{key}: {fields['title']}", page.path, fields))
+    for entry in entries:
+        entry.key = entry.key[:500]
+        entry.source = options.source
         entry.fields |= {"title": entry.fields["title"][:500], "url": _link(page.url)}
-        entry.fields |= {"title": _text(page.title, 500)} if entry.kind == POLICY and page.title != page.path else {}
-    return list({(entry.kind, entry.key): entry for entry in found}.values())
+        if entry.kind == POLICY and page.title != page.path:
+            entry.fields["title"] = _text(page.title, 500)
+    return list({(entry.kind, entry.key): entry for entry in entries}.values())
 
 
 def key_text(key: str) -> str:
@@ -107,7 +119,9 @@ def _variant(offer: Offer, options: Options) -> dict[str, Any]:
 def _amount(amount: Decimal | None) -> Decimal | None:
     if amount is not None and not (amount.is_finite() and amount >= 0):
         raise BadValue(f"“{amount}” is not a price.")
-    return amount and within_limits(str(amount), amount)
+    if not amount:
+        return amount
+    return within_limits(str(amount), amount)
 
 
 def _wall_clock(moment: datetime | None, options: Options) -> str:
@@ -119,6 +133,9 @@ def _text(text: str, limit: int) -> str:
 
 
 def _link(url: str) -> str:
-    with suppress(BadValue):
-        return link if len(link := cells.link(_text(url, 3000), "")) <= 2000 else ""
-    return ""
+    """Returns the link, or "" if it is not valid or is too long."""
+    try:
+        link = cells.link(_text(url, 3000), "")
+    except BadValue:
+        return ""
+    return link if len(link) <= 2000 else ""

@@ -30,7 +30,7 @@ from desk.db import locks
 READ_SECONDS = 1500  # Less than the server allows a sync.
 SET_UP_SECONDS = 60
 DOUBT_SECONDS = 3600  # A product or page that stays lost for this long is gone, and must not hold up the rest.
-NAMED = 5
+MAX_EXAMPLES = 5
 RETRY_AFTER = timedelta(minutes=15)
 KEPT_OPTIONS = ("currency", "publish", "pages")
 
@@ -49,7 +49,7 @@ class Snapshot:
 
 @contextmanager
 def locked(shop: Shop, wait_seconds: float = READ_SECONDS) -> Iterator[None]:
-    """One change at a time for each shop, so that an older read is never applied over a newer one."""
+    """Holds the shop's lock, so that an older read is never applied over a newer one. Raises `Busy` if it is taken."""
     try:
         with locks.exclusive(f"shop-{shop.pk}", wait_seconds):
             yield
@@ -58,7 +58,8 @@ def locked(shop: Shop, wait_seconds: float = READ_SECONDS) -> Iterator[None]:
 
 
 def read_shop(shop: Shop, chosen: dict[str, Any], trusts_changes: bool) -> Snapshot:
-    pages, started = chosen.get("pages", {}), timezone.now()
+    pages = chosen.get("pages", {})
+    started = timezone.now()
     hints = Hints(
         currency=chosen.get("currency", ""),
         usual_currency=_usual_currency(shop),
@@ -75,8 +76,10 @@ def read_shop(shop: Shop, chosen: dict[str, Any], trusts_changes: bool) -> Snaps
 
 
 def _usual_currency(shop: Shop) -> str:
-    offered = Variant.objects.filter(source=shop.source, active=True).exclude(currency="").values_list("currency")
-    return next((code for code, _ in offered.annotate(count=Count("id")).order_by("-count", "currency")[:1]), "")
+    """Returns the currency of most of the shop's stored variants, or "" if none has one."""
+    currencies = Variant.objects.filter(source=shop.source, active=True).exclude(currency="").values_list("currency")
+    commonest = currencies.annotate(count=Count("id")).order_by("-count", "currency").first()
+    return commonest[0] if commonest else ""
 
 
 def is_outdated(shop: Shop, snapshot: Snapshot) -> bool:
@@ -86,7 +89,7 @@ def is_outdated(shop: Shop, snapshot: Snapshot) -> bool:
 
 
 def sync_shop(shop: Shop, force: bool = False) -> None:
-    """An unattended read. A failure changes nothing but the shop's own result."""
+    """Reads the shop and applies it, with no preview. A failure changes nothing but the shop's own result."""
     with advice.given_for(advice.SHOP):
         record(shop, partial(_sync, shop, force))
     if shop.is_failing:
@@ -97,7 +100,7 @@ def sync_shop(shop: Shop, force: bool = False) -> None:
 
 
 def _note_applied(shop: Shop, snapshot: Snapshot, comparison: Comparison) -> None:
-    """Call it under the shop's lock."""
+    """Stores what later reads need to know of one that was applied. Call it under the shop's lock."""
     comparison.remember()
     pages = sorted(page["url"] for page in comparison.reading.pages.values() if page["is_read"])
     shop.validators = {
@@ -115,7 +118,7 @@ def _note_applied(shop: Shop, snapshot: Snapshot, comparison: Comparison) -> Non
 def turn_on(
     shop: Shop, chosen: dict[str, Any], snapshot: Snapshot, comparison: Comparison, counts: dict[str, int]
 ) -> None:
-    """After an import that the owner has seen or asked for. The schedule takes over from here."""
+    """Hands the shop over to the schedule, after an import that the owner has seen or asked for."""
     _note_applied(shop, snapshot, comparison)
     now = timezone.now()
     # A slow site is not to be read for more than a tenth of the time.
@@ -137,7 +140,7 @@ def turn_on(
 
 
 def keep_orders_to(shop: Shop) -> None:
-    """Order numbers are unique only within a shop."""
+    """Turns orders off for all other shops if this one looks them up, as numbers are unique only within a shop."""
     if shop.last_success_at and shop.looks_up_orders:
         Shop.objects.exclude(pk=shop.pk).update(looks_up_orders=False, moves_money=False)
 
@@ -146,12 +149,14 @@ def set_up(shop: Shop, is_new: bool = False) -> None:
     """Subscribes to the shop's webhooks, and tries its orders. Neither is needed for the catalogue."""
     if not has_an_api(shop):
         return
-    shop.webhook_problem = shop.order_problem = ""
+    shop.webhook_problem = ""
+    shop.order_problem = ""
     try:
-        if not (public := address.public_url()):
+        public_url = address.public_url()
+        if not public_url:
             raise BadValue("The shop can send them once the desk has an address, under Address.")
         with api_of(shop, SET_UP_SECONDS) as api:
-            api.subscribe(public + reverse("shop_webhook", args=[shop.pk]))
+            api.subscribe(public_url + reverse("shop_webhook", args=[shop.pk]))
     except BadValue as error:
         shop.webhook_problem = str(error)
     try:
@@ -162,7 +167,8 @@ def set_up(shop: Shop, is_new: bool = False) -> None:
         shop.order_problem = str(error)
         # Keys that were made for the catalogue alone must not stand in the way of imported orders.
         if is_new and isinstance(error, Denied):
-            shop.looks_up_orders = shop.moves_money = False
+            shop.looks_up_orders = False
+            shop.moves_money = False
             Feed.objects.filter(pk=shop.pk).update(looks_up_orders=False, moves_money=False)
     Feed.objects.filter(pk=shop.pk).update(webhook_problem=shop.webhook_problem, order_problem=shop.order_problem)
 
@@ -178,8 +184,8 @@ def _sync(shop: Shop, force: bool) -> str:
         shop.last_ending = {"doubted_since": doubted_since}
         raise
     with locked(shop):
-        same = {name: getattr(shop, name) for name in ("pk", "location", "platform", "options", "enabled")}
-        if is_outdated(shop, snapshot) or not Shop.objects.filter(**same).exists():
+        settings = {name: getattr(shop, name) for name in ("pk", "location", "platform", "options", "enabled")}
+        if is_outdated(shop, snapshot) or not Shop.objects.filter(**settings).exists():
             return "It was changed or read again meanwhile, so this read was not applied."
         comparison = Comparison(shop, shop.options, is_attended=False)
         reading = runs.checked(comparison.of_the_whole(snapshot.contents, snapshot.read_at))
@@ -188,14 +194,26 @@ def _sync(shop: Shop, force: bool) -> str:
         summary = runs.import_now(reading, "the schedule", approve=partial(_approve, force), shop=shop)
         _note_applied(shop, snapshot, comparison)
     shop.last_ending = {}
-    gone = ", ".join(f"“{row['title']}”" for row in summary["rows"]["withdrawn"][:NAMED])
-    return f"{describe(summary['counts'])}{f' ({gone})' * bool(gone)}.{warnings_in(reading)}"
+    withdrawn_titles = ", ".join(f"“{row['title']}”" for row in summary["rows"]["withdrawn"][:MAX_EXAMPLES])
+    result = describe(summary["counts"])
+    if withdrawn_titles:
+        result += f" ({withdrawn_titles})"
+    return f"{result}.{warnings_in(reading)}"
 
 
 def _approve(force: bool, plan: ImportPlan) -> bool:
-    """A site may begin to price by the country that it takes the server to be in."""
-    for change in plan.changes if not force else ():
-        for key, variant in change.before["variants"].items():
-            if "" != variant["currency"] != (now := change.after["variants"][key]["currency"]):
-                raise Doubt(f"“{change.after['title']}” used to be in {variant['currency']}, and is now in {now}.")
+    if not force:
+        _refuse_another_currency(plan)
     return guards.unless_most_is_withdrawn(force)(plan)
+
+
+def _refuse_another_currency(plan: ImportPlan) -> None:
+    """Raises if a price changes its currency. A site may begin to price by the country that it sees the server in."""
+    for change in plan.changes:
+        for key, variant in change.before["variants"].items():
+            old_currency = variant["currency"]
+            if old_currency == "":
+                continue
+            new_currency = change.after["variants"][key]["currency"]
+            if new_currency != old_currency:
+                raise Doubt(f"“{change.after['title']}” used to be in {old_currency}, and is now in {new_currency}.")

@@ -17,12 +17,13 @@ from desk.clock import is_due
 
 POLL_EVERY = timedelta(seconds=30)
 OVERLAP = timedelta(minutes=1)  # The shop's clock may differ, and its search may lag.
-BATCH, SECONDS = 25, 90
-MANY = 500  # Past this, a whole read is quicker.
+BATCH = 25  # Notices in one update.
+SECONDS = 90  # For all the requests of one poll or one batch.
+MANY = 500  # With more notices than this, a whole read is quicker.
 
 
 def note(shop: Shop, subjects: Iterable[str]) -> None:
-    """A subject is noted once, however often it comes."""
+    """Notes that these subjects must be read again. Each has one notice, however often it comes."""
     notices = [ShopNotice(shop=shop, subject=subject[:200], received_at=timezone.now()) for subject in subjects]
     ShopNotice.objects.bulk_create(
         notices, 500, update_conflicts=True, unique_fields=["shop", "subject"], update_fields=["received_at"]
@@ -41,19 +42,20 @@ def update_shops() -> None:
 
 
 def _update(shop: Shop) -> None:
-    now, row = timezone.now(), Feed.objects.filter(pk=shop.pk)
-    polls = not shop.next_poll_at or row.filter(is_due("next_poll_at", POLL_EVERY)).exists()
+    now = timezone.now()
+    row = Feed.objects.filter(pk=shop.pk)
+    is_poll_due = not shop.next_poll_at or row.filter(is_due("next_poll_at", POLL_EVERY)).exists()
     try:
-        if polls:
+        if is_poll_due:
             _poll(shop)
         _refresh(shop)
     except (BadValue, ImportRefused) as error:
         row.update(update_problem=str(error), next_poll_at=timezone.now() + POLL_EVERY)
     else:
-        if polls:
+        if is_poll_due:
             row.update(update_problem="", polled_at=now, next_poll_at=timezone.now() + POLL_EVERY)
         # The shop is back. A whole read finds out at once whether the rest works again too.
-        if polls and shop.update_problem and (shop.is_failing or shop.order_problem):
+        if is_poll_due and shop.update_problem and (shop.is_failing or shop.order_problem):
             row.update(next_read_at=now)
 
 
@@ -65,28 +67,36 @@ def _poll(shop: Shop) -> None:
 
 
 def _refresh(shop: Shop) -> None:
+    """Reads the products of the shop's oldest notices again, and applies them."""
     started = timezone.now()
-    if not shop.is_failing and (many := shop.notices.order_by("-received_at")[MANY : MANY + 1].first()):
-        return _read_it_all(shop, many.received_at)  # Which clears them.
-    if not (notices := list(shop.notices.order_by("received_at")[:BATCH])):
-        return None
+    if not shop.is_failing:
+        excess_notice = shop.notices.order_by("-received_at")[MANY : MANY + 1].first()
+        if excess_notice:
+            _hasten_whole_read(shop, excess_notice.received_at)  # A whole read clears the notices.
+            return
+    notices = list(shop.notices.order_by("received_at")[:BATCH])
+    if not notices:
+        return
     with api_of(shop, SECONDS) as api:
         products = api.products([notice.subject for notice in notices])
     comparison = Comparison(shop, shop.options, is_attended=False)
     reading = runs.checked(comparison.of_some(products))
-    gone = [id_ for id_, product in products.items() if not (product and product.is_published)]
+    gone_ids = [id_ for id_, product in products.items() if not (product and product.is_published)]
     # Counted from the last whole read, so that small steps do not get round the guard. A whole read then decides.
-    left = shop.products.exclude(key="").exclude(remote_id__in=gone).count()
-    if is_suspect := bool(gone) and 2 * left < shop.validators.get("items", 0):
+    remaining_count = shop.products.exclude(key="").exclude(remote_id__in=gone_ids).count()
+    is_suspect = bool(gone_ids) and 2 * remaining_count < shop.validators.get("items", 0)
+    if is_suspect:
         reading.absent.clear()
     runs.import_now(reading, "an update", shop=shop)
     comparison.remember(refreshed_at=started)
     for notice in notices:  # One that came again meanwhile stays.
         shop.notices.filter(pk=notice.pk, received_at=notice.received_at).delete()
-    return _read_it_all(shop, started) if is_suspect or comparison.has_a_key_clash else None
+    if is_suspect or comparison.has_a_key_clash:
+        _hasten_whole_read(shop, started)
 
 
-def _read_it_all(shop: Shop, since: datetime) -> None:
+def _hasten_whole_read(shop: Shop, since: datetime) -> None:
     """Brings the next whole read forward, unless one has begun since then."""
-    now, interval = timezone.now(), timedelta(minutes=shop.minutes)
+    now = timezone.now()
+    interval = timedelta(minutes=shop.minutes)
     Feed.objects.filter(pk=shop.pk, next_read_at__gt=now, next_read_at__lt=since + interval).update(next_read_at=now)

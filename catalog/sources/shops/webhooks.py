@@ -16,13 +16,16 @@ from catalog.sources.shops.connections import api_of
 def receive(request: HttpRequest, id_: int) -> JsonResponse:
     if request.method != "POST":
         return JsonResponse({"error": "Use POST."}, status=405, headers={"Allow": "POST"})
-    if not (shop := Shop.objects.exclude(keys="").filter(pk=id_).first()):
+    shop = Shop.objects.exclude(keys="").filter(pk=id_).first()
+    if not shop:
         return JsonResponse({"error": "There is no such shop."}, status=404)
-    is_signed, subject = False, ""
+    is_signed = False
+    subject = ""
     with suppress(BadValue), api_of(shop, seconds=0) as api:
         if api.is_greeting(request.body):
             return JsonResponse({})
-        if is_signed := api.is_signed(request.headers, request.body):
+        is_signed = api.is_signed(request.headers, request.body)
+        if is_signed:
             subject = api.subject_of(request.headers, request.body)
     if not is_signed:
         return JsonResponse({"error": "The signature is wrong."}, status=401)

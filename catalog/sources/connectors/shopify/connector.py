@@ -47,7 +47,9 @@ class Shopify(ApiConnector):
 
     @staticmethod
     def missing_keys(keys: Keys) -> str:
-        return "" if keys.token or (keys.key and keys.secret) else "the app's client ID and secret, or its access token"
+        if keys.token or (keys.key and keys.secret):
+            return ""
+        return "the app's client ID and secret, or its access token"
 
     def read(self, hints: Hints) -> Contents:
         if missing := [scope for scope in SCOPES if scope not in self._scopes]:
@@ -60,15 +62,15 @@ class Shopify(ApiConnector):
             if "{%" in page.markdown or "{{" in page.markdown:
                 contents.warnings.append(f"{page.path} was left out: it is a template that only Shopify can fill in.")
                 continue
-            is_empty = not page.markdown.strip().partition("\n")[2].strip()  # But for its title.
-            if is_empty and page.path.startswith("/pages/") and hints.wants(page.path):
+            text_below_title = page.markdown.strip().partition("\n")[2].strip()
+            if not text_below_title and page.path.startswith("/pages/") and hints.wants(page.path):
                 self._read_from_the_site(page, site, hints, contents)
             contents.pages.append(page)
         return contents
 
     @staticmethod
     def _read_from_the_site(page: Page, site: Site, hints: Hints, contents: Contents) -> None:
-        """A page that is made of theme sections has no text in the API."""
+        """Fills in a page's text from the public site. A page made of theme sections has no text in the API."""
         try:
             response = site.get(page.url, MAX_BYTES)
             if response.status != 200 or path_of(response.url) != page.path:
@@ -79,30 +81,35 @@ class Shopify(ApiConnector):
                 raise Doubt(problem) from None
             contents.warnings.append(problem)
             return
-        if shown := WebPage(response).as_text():
-            page.markdown, page.answers = shown.markdown, shown.answers
+        if public_page := WebPage(response).as_text():
+            page.markdown = public_page.markdown
+            page.answers = public_page.answers
         else:
             contents.warnings.append(f"{page.path} has no text to read.")
 
     def changed_since(self, moment: datetime) -> set[str]:
         search = f"updated_at:>'{moment:%Y-%m-%dT%H:%M:%SZ}'"
-        variants = self.api.nodes(_CHANGED_VARIANTS, "productVariants", search=search)
-        changed = [*self.api.nodes(_CHANGED, "products", search=search), *(each["product"] for each in variants)]
-        return {each["id"] for each in changed}
+        changed = list(self.api.nodes(_CHANGED, "products", search=search))
+        for variant in self.api.nodes(_CHANGED_VARIANTS, "productVariants", search=search):
+            changed.append(variant["product"])
+        return {product["id"] for product in changed}
 
     def products(self, subjects: list[str]) -> dict[str, Product | None]:
         ids = {subject for subject in subjects if not subject.startswith(_INVENTORY_ITEM)}
         for subject in set(subjects) - ids:
-            variants = (self.api.query(_STOCKED, id=subject)["inventoryItem"] or {}).get("variants") or {}
-            ids |= {each["product"]["id"] for each in variants.get("nodes", ())}
+            inventory_item = self.api.query(_STOCKED, id=subject)["inventoryItem"] or {}
+            variants = inventory_item.get("variants") or {}
+            ids |= {variant["product"]["id"] for variant in variants.get("nodes", ())}
         return {id_: products.read_one(self.api, id_) for id_ in sorted(ids)}
 
     def subscribe(self, url: str) -> None:
         if not self.keys.secret:
             raise BadValue("They are signed with the app's secret, which you have not entered.")
         wanted = {"PRODUCTS_CREATE", "PRODUCTS_UPDATE", "PRODUCTS_DELETE"}
-        wanted |= {"INVENTORY_LEVELS_UPDATE"} if "read_inventory" in self._scopes else set()
-        present = {each["topic"] for each in self.api.query(_SUBSCRIBED, uri=url)["webhookSubscriptions"]["nodes"]}
+        if "read_inventory" in self._scopes:
+            wanted.add("INVENTORY_LEVELS_UPDATE")
+        subscriptions = self.api.query(_SUBSCRIBED, uri=url)["webhookSubscriptions"]["nodes"]
+        present = {subscription["topic"] for subscription in subscriptions}
         for topic in sorted(wanted - present):
             answer = self.api.query(_SUBSCRIBE, topic=topic, uri=url)
             if errors := answer["webhookSubscriptionCreate"]["userErrors"]:
@@ -115,22 +122,27 @@ class Shopify(ApiConnector):
         kind = headers.get("X-Shopify-Topic", "").partition("/")[0]
         if kind == "inventory_levels":
             return f"{_INVENTORY_ITEM}{int(json.loads(body)['inventory_item_id'])}"
-        return f"gid://shopify/Product/{int(json.loads(body)['id'])}" if kind == "products" else ""
+        if kind == "products":
+            return f"gid://shopify/Product/{int(json.loads(body)['id'])}"
+        return ""
 
     def orders_numbered(self, number: str, emails: list[str]) -> list[ShopOrder]:
-        bare = number.removeprefix("#")
-        found = orders.search(self.api, "name", bare, f"#{bare}")
-        return self._orders([each["id"] for each in found if code_of(each["name"]) == code_of(number)][:2])
+        bare_number = number.removeprefix("#")
+        nodes = orders.search(self.api, "name", bare_number, f"#{bare_number}")
+        ids = [node["id"] for node in nodes if code_of(node["name"]) == code_of(number)]
+        return self._orders(ids[:2])
 
     def orders_of(self, email: str, count: int) -> list[ShopOrder]:
-        found = orders.search(self.api, "email", email)
-        return self._orders([each["id"] for each in found if (each["email"] or "").lower() == email][:count])
+        nodes = orders.search(self.api, "email", email)
+        ids = [node["id"] for node in nodes if (node["email"] or "").lower() == email]
+        return self._orders(ids[:count])
 
     def order(self, id_: str) -> ShopOrder | None:
         return orders.read_order(self.api, id_)
 
     def try_orders(self) -> None:
-        self._orders([each["id"] for each in orders.search(self.api, "name")][:1])
+        ids = [node["id"] for node in orders.search(self.api, "name")]
+        self._orders(ids[:1])
 
     def progress(self, order: ShopOrder, request: Request) -> Progress:
         return refunds.progress(self.api, order, request)
@@ -139,19 +151,30 @@ class Shopify(ApiConnector):
         refunds.carry_out(self.api, order, request, before_paying)
 
     def _orders(self, ids: list[str]) -> list[ShopOrder]:
-        return [order for id_ in ids if (order := self.order(id_))]
+        shop_orders = [self.order(id_) for id_ in ids]
+        return [order for order in shop_orders if order]
 
     @cached_property
     def _scopes(self) -> set[str]:
-        """To write a thing includes reading it."""
-        granted = self.api.query(_SCOPES)["currentAppInstallation"]["accessScopes"]
-        return {each["handle"].replace("write_", "read_") for each in granted}
+        """The app's scopes. Each write scope is given as the read scope that it includes."""
+        scopes = self.api.query(_SCOPES)["currentAppInstallation"]["accessScopes"]
+        return {scope["handle"].replace("write_", "read_") for scope in scopes}
 
     def _pages(self, site: str, policies: list[dict[str, str]]) -> Iterator[Page]:
-        texts = {f"/policies/{each['type'].lower().replace('_', '-')}": each for each in policies}
-        texts |= {f"/pages/{each['handle']}": each for each in self.api.nodes(_PAGES, "pages") if each["isPublished"]}
-        for path, text in texts.items():
-            markdown = from_html(f"<main><h1>{escape(text['title'])}</h1>{text['body']}</main>")
-            reason = "The shop hides it from its search." if products.is_hidden(text) else ""
-            reason = reason or FOR_THE_TRADE * has_word(text["title"], "trade")
-            yield Page(path, site.rstrip("/") + path, text["title"], markdown, left_out_because=reason)
+        """Yields the shop's policies and its published pages."""
+        nodes_by_path = {}
+        for policy in policies:
+            handle = policy["type"].lower().replace("_", "-")
+            nodes_by_path[f"/policies/{handle}"] = policy
+        for node in self.api.nodes(_PAGES, "pages"):
+            if node["isPublished"]:
+                nodes_by_path[f"/pages/{node['handle']}"] = node
+        for path, node in nodes_by_path.items():
+            markdown = from_html(f"<main><h1>{escape(node['title'])}</h1>{node['body']}</main>")
+            if products.is_hidden(node):
+                reason = "The shop hides it from its search."
+            elif has_word(node["title"], "trade"):
+                reason = FOR_THE_TRADE
+            else:
+                reason = ""
+            yield Page(path, site.rstrip("/") + path, node["title"], markdown, left_out_because=reason)

@@ -27,39 +27,52 @@ _NO_OPTION = "Default Title"
 
 
 def read_all(api: Api, currency: str) -> list[Product]:
-    """Each page is converted as it comes, as the answers take far more memory than the products."""
-    products = {node["id"]: (_product(node), _note(node)) for node in api.nodes(_PRODUCTS, "products")}
+    """Reads every product. Each page is converted as it comes, as the JSON takes far more memory than the products."""
+    products_and_notes = {node["id"]: (_product(node), _price_note(node)) for node in api.nodes(_PRODUCTS, "products")}
     unpublished = _unpublished_variants(api)
     offers: dict[str, list[tuple[int, Offer]]] = {}
     for variant in api.nodes(_VARIANTS, "productVariants"):
-        if found := products.get(variant["product"]["id"]):
-            placed = offers.setdefault(found[0].id, [])
-            if variant["id"] not in unpublished:
-                placed.append(_placed_offer(variant, found[0].key, found[1], currency))
-    # Every product has a variant. One that seems to have none was changed between the two lists.
-    whole = (
-        _with(product, offers[id_]) if id_ in offers else read_one(api, id_) for id_, (product, _) in products.items()
-    )
-    return [product for product in whole if product]
+        product_id = variant["product"]["id"]
+        if product_id not in products_and_notes:
+            continue
+        product, note = products_and_notes[product_id]
+        product_offers = offers.setdefault(product.id, [])
+        if variant["id"] not in unpublished:
+            product_offers.append(_position_and_offer(variant, product.key, note, currency))
+    products = []
+    for product_id, (product, _) in products_and_notes.items():
+        if product_id in offers:
+            products.append(_with_offers(product, offers[product_id]))
+        # Every product has a variant. One that seems to have none was changed between the two lists.
+        elif current := read_one(api, product_id):
+            products.append(current)
+    return products
 
 
 def _unpublished_variants(api: Api, *conditions: str) -> set[str]:
-    """A variant can be taken off the online store by itself. Its own fields tell that only with a further scope."""
+    """Returns the ids of the variants that have been taken off the online store by themselves.
+
+    It takes a search, as a variant's own fields tell that only with a further scope.
+    """
     search = " AND ".join(["published_status:unpublished", *conditions])
     return {node["id"] for node in api.nodes(_MATCHING, "productVariants", search=search)}
 
 
 def read_one(api: Api, id_: str) -> Product | None:
     answer = api.query(_ONE, id=id_)
-    if (product := answer["product"]) is None:
+    node = answer["product"]
+    if node is None:
         return None
-    variants, page = product["variants"]["nodes"], product["variants"]["pageInfo"]
+    variants = node["variants"]["nodes"]
+    page = node["variants"]["pageInfo"]
     if page["hasNextPage"]:
         variants += api.nodes(_ONE, "product", "variants", id=id_, after=page["endCursor"])
     unpublished = _unpublished_variants(api, f"product_id:{id_.rpartition('/')[2]}")
     variants = [variant for variant in variants if variant["id"] not in unpublished]
     currency = answer["shop"]["currencyCode"]
-    return _with(_product(product), [_placed_offer(v, product["handle"], _note(product), currency) for v in variants])
+    product = _product(node)
+    offers = [_position_and_offer(variant, node["handle"], _price_note(node), currency) for variant in variants]
+    return _with_offers(product, offers)
 
 
 def is_hidden(node: Node) -> bool:
@@ -67,28 +80,37 @@ def is_hidden(node: Node) -> bool:
     return (node.get("hidden") or {}).get("value") == "1"
 
 
-def _note(node: Node) -> str:
+def _price_note(node: Node) -> str:
     return SUBSCRIPTION_NOTE if node["requiresSellingPlan"] else ""
 
 
-def _placed_offer(variant: Node, handle: str, note: str, currency: str) -> tuple[int, Offer]:
-    options = [(each["name"], each["value"]) for each in variant["selectedOptions"]]
+def _position_and_offer(variant: Node, handle: str, note: str, currency: str) -> tuple[int, Offer]:
+    options = [(option["name"], option["value"]) for option in variant["selectedOptions"]]
     offer = _offer(handle, options, variant["price"], variant["compareAtPrice"], variant["sku"])
-    # One that is sold though there is none is neither in stock nor out of it.
     is_oversold = variant["inventoryPolicy"] == "CONTINUE" and int(variant["inventoryQuantity"] or 0) <= 0
-    offer.in_stock = bool(variant["availableForSale"]) and (None if is_oversold else True)
-    offer.currency, offer.price_note = currency, note
+    if not variant["availableForSale"]:
+        offer.in_stock = False
+    elif is_oversold:
+        offer.in_stock = None  # It is sold though none is left, so it is neither in stock nor out of it.
+    else:
+        offer.in_stock = True
+    offer.currency = currency
+    offer.price_note = note
     return int(variant["position"]), offer
 
 
-def _with(product: Product, placed: list[tuple[int, Offer]]) -> Product:
-    product.offers = [offer for _, offer in sorted(placed, key=lambda each: each[0])]
-    product.is_published &= bool(placed)
+def _with_offers(product: Product, positions_and_offers: list[tuple[int, Offer]]) -> Product:
+    """Gives the product its offers, in the shop's order. A product with none counts as unpublished."""
+    product.offers = [offer for _, offer in sorted(positions_and_offers, key=lambda pair: pair[0])]
+    if not product.offers:
+        product.is_published = False
     return product
 
 
 def _product(node: Node) -> Product:
-    image = ((node["featuredMedia"] or {}).get("preview") or {}).get("image") or {}
+    media = node["featuredMedia"] or {}
+    preview = media.get("preview") or {}
+    image = preview.get("image") or {}
     return Product(
         id=node["id"],
         key=node["handle"],
@@ -106,11 +128,11 @@ def _product(node: Node) -> Product:
 
 
 def from_storefront(node: Node, address: str) -> Product:
-    """It names no currency."""
-    offers, names = [], [option["name"] for option in node.get("options") or ()] + ["Option"] * 3
+    """Converts a product of the public `products.json`, which names no currency."""
+    option_names = [option["name"] for option in node.get("options") or ()]
+    offers = []
     for variant in node["variants"]:
-        options = [(names[place], value) for place in range(3) if (value := variant.get(f"option{place + 1}"))]
-        options = options or [("Option", variant.get("title") or _NO_OPTION)]
+        options = _storefront_options(variant, option_names)
         offer = _offer(node["handle"], options, variant["price"], variant.get("compare_at_price"), variant.get("sku"))
         offer.in_stock = None if variant.get("available") is None else bool(variant["available"])
         offers.append(offer)
@@ -129,7 +151,17 @@ def from_storefront(node: Node, address: str) -> Product:
     )
 
 
+def _storefront_options(variant: Node, names: list[str]) -> list[tuple[str, str]]:
+    """Pairs a variant's `option1` to `option3` with their names. A variant with none is known by its title."""
+    options = []
+    for index in range(3):
+        if value := variant.get(f"option{index + 1}"):
+            name = names[index] if index < len(names) else "Option"
+            options.append((name, value))
+    return options or [("Option", variant.get("title") or _NO_OPTION)]
+
+
 def _offer(handle: str, options: list[tuple[str, str]], price: str, compare_at: str | None, sku: str | None) -> Offer:
-    chosen = [(name, value) for name, value in options if value != _NO_OPTION]
-    key = "/".join([handle, *(value for _, value in chosen)])
-    return Offer(key, Decimal(price), sku=sku or "", options=chosen, former_price=Decimal(compare_at or 0))
+    real_options = [(name, value) for name, value in options if value != _NO_OPTION]
+    key = "/".join([handle, *(value for _, value in real_options)])
+    return Offer(key, Decimal(price), sku=sku or "", options=real_options, former_price=Decimal(compare_at or 0))

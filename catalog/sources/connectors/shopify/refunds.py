@@ -34,15 +34,18 @@ def progress(api: Api, order: ShopOrder, request: Request) -> Progress:
             return Progress.NONE
         if not request.amount or amount_of(node["netPaymentSet"]) <= 0:
             return Progress.DONE
-        # Cancelling is a job, which may not have come to the refund yet.
+        # Shopify cancels in a background job, which may not have come to the refund yet.
         is_under_way = order.refunded >= order.total
         return Progress.PENDING if is_under_way else Progress.NONE
-    if not (own := [refund for refund in node["refunds"] if request.key in (refund["note"] or "")]):
+    refunds = [refund for refund in node["refunds"] if request.key in (refund["note"] or "")]
+    if not refunds:
         return Progress.NONE
-    transactions = own[0]["transactions"]["nodes"]
+    transactions = refunds[0]["transactions"]["nodes"]
     if not transactions or any(map(has_failed, transactions)):
         return Progress.FAILED
-    return Progress.DONE if all(each["status"] == "SUCCESS" for each in transactions) else Progress.PENDING
+    if all(transaction["status"] == "SUCCESS" for transaction in transactions):
+        return Progress.DONE
+    return Progress.PENDING
 
 
 def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
@@ -59,19 +62,23 @@ def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Calla
 
 
 def _refund_input(api: Api, order: ShopOrder, request: Request) -> dict[str, Any]:
-    """Shopify works out what goes back to which payment. That must be exactly what the customer confirmed."""
+    """Builds the input of a refund from Shopify's suggestion of what goes back to which payment.
+
+    Raises `Declined` unless that is exactly the amount that the customer confirmed.
+    """
     is_whole = request.is_cancellation or request.amount == order.total - order.refunded
     lines = [{"lineItemId": line.id, "quantity": count} for line, count in order.quantities(request.lines)]
     answer = api.query(_SUGGESTION, id=order.id, whole=is_whole, lines=None if is_whole else lines)
     if {"handle": "write_orders"} not in answer["currentAppInstallation"]["accessScopes"]:
         raise Declined("The Shopify app lacks the scope write_orders.")
     suggestion = answer["order"]["suggestedRefund"] or {}
-    payments = [each for each in suggestion.get("suggestedTransactions", ()) if amount_of(each["amountSet"])]
+    payments = [payment for payment in suggestion.get("suggestedTransactions", ()) if amount_of(payment["amountSet"])]
     if request.is_cancellation and not request.amount:
         return {}
-    if (total := sum((amount_of(each["amountSet"]) for each in payments), Decimal(0))) != request.amount:
+    total = sum((amount_of(payment["amountSet"]) for payment in payments), Decimal(0))
+    if total != request.amount:
         raise Declined(f"Shopify would refund {Money(total, order.currency)}, which is not the approved amount.")
-    if any((each["parentTransaction"] or {}).get("manualPaymentGateway", True) for each in payments):
+    if any((payment["parentTransaction"] or {}).get("manualPaymentGateway", True) for payment in payments):
         raise Declined("The order was paid by a manual method, so Shopify cannot send the money back.")
     return {
         "orderId": order.id,
@@ -80,17 +87,17 @@ def _refund_input(api: Api, order: ShopOrder, request: Request) -> dict[str, Any
         "notify": False,
         "shipping": {"amount": str(amount_of(suggestion["shipping"]["amountSet"]))},
         "refundLineItems": [
-            {"lineItemId": each["lineItem"]["id"], "quantity": int(each["quantity"]), "restockType": "NO_RESTOCK"}
-            for each in suggestion["refundLineItems"]
+            {"lineItemId": item["lineItem"]["id"], "quantity": int(item["quantity"]), "restockType": "NO_RESTOCK"}
+            for item in suggestion["refundLineItems"]
         ],
         "transactions": [
             {
                 "orderId": order.id,
                 "kind": "REFUND",
-                "gateway": each["gateway"],
-                "parentId": each["parentTransaction"]["id"],
-                "amount": str(amount_of(each["amountSet"])),
+                "gateway": payment["gateway"],
+                "parentId": payment["parentTransaction"]["id"],
+                "amount": str(amount_of(payment["amountSet"])),
             }
-            for each in payments
+            for payment in payments
         ],
     }

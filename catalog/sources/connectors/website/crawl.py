@@ -16,25 +16,28 @@ from catalog.sources.connectors.website.page_selection import Candidate
 from catalog.sources.connectors.website.pages import WebPage
 from catalog.sources.connectors.website.site import Forbidden, OffSite, Site, path_of
 
-MAX_TEXT_PAGES, MAX_PAGES = 100, 2000
-NAMED = 6
+MAX_TEXT_PAGES = 100
+MAX_PAGES = 2000
+MAX_EXAMPLES = 6
 
 
 class Crawl:
-    """Adds what it finds to `contents`."""
+    """One walk over a site. It adds the pages, products and warnings that it finds to `contents`."""
 
     def __init__(self, site: Site, hints: Hints, contents: Contents) -> None:
-        self._site, self._hints, self._contents = site, hints, contents
+        self._site = site
+        self._hints = hints
+        self._contents = contents
         self._seen: set[str] = set()
         self._forbidden: list[str] = []
         self._known_pages = {path_of(url) for url in hints.page_urls}
         self._known_products = {id_.partition("#")[0] for id_ in hints.product_ids}
         self._products = FoundProducts(hints, contents)
-        self._on_the_home_page: set[str] = set()  # Titles.
+        self._home_page_titles: set[str] = set()  # Of the products there that have no address of their own.
 
     @cached_property
     def home(self) -> WebPage:
-        """The page at the shop's address. If that is only one of the site's pages, then the site's first."""
+        """The page at the shop's address, or the site's root page if that address is just one of the site's pages."""
         page = self._front_page(self._site.address)
         if page.path != "/" and not self._folder_of(page):
             with suppress(BadValue):  # The host may have nothing else.
@@ -56,7 +59,7 @@ class Crawl:
         page = WebPage(response)
         if response.status == 401 or page.path == "/password" or page.asks_for_a_password:
             raise BadValue("The shop is behind a password page. Its pages cannot be read until that is removed.")
-        if response.is_passing_failure:
+        if response.is_temporary_failure:
             raise refusal_of(response)
         if response.status != 200:
             raise BadValue(
@@ -66,91 +69,121 @@ class Crawl:
         return page
 
     def _folder_of(self, page: WebPage) -> str:
-        paths = {path_of(link) for link in self._own(page.links())} - {page.path, "/"}
-        inside = sum(path.startswith(f"{page.path}/") for path in paths)
-        return page.path if 2 * inside > len(paths) else ""
+        """Returns the page's path if most of its links lead to pages under that path, and otherwise ""."""
+        paths = {path_of(link) for link in self._site_pages(page.links())} - {page.path, "/"}
+        inside = [path for path in paths if path.startswith(f"{page.path}/")]
+        return page.path if 2 * len(inside) > len(paths) else ""
 
     def _is_inside(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self.folder}/")
 
     def read_pages(self, is_a_candidate: Callable[[str], bool] = bool) -> None:
-        """For a shop whose products are known. `is_a_candidate` takes a path."""
+        """Reads only the pages of text, for a shop whose products are known. `is_a_candidate` filters their paths."""
         try:
             home = self.home
         except Forbidden as error:
-            self._doubt(bool(self._known_pages), str(error))
-            return self._contents.warnings.append(f"{error} No pages were read.")
-        listed = sitemaps.read_sitemaps(
-            self._site, lambda parts: [p for p in parts if sitemaps.PAGES.search(path_of(p))]
-        )
-        is_sorted = any(sitemaps.PAGES.search(path_of(sitemap)) for sitemap in set(listed.values()))
+            self._doubt_if(bool(self._known_pages), str(error))
+            self._contents.warnings.append(f"{error} No pages were read.")
+            return
+        sitemap_by_url = sitemaps.read_sitemaps(self._site, lambda parts: list(filter(_is_of_pages, parts)))
+        has_a_sitemap_of_pages = any(map(_is_of_pages, set(sitemap_by_url.values())))
         self._seen |= {path_of(product.url) for product in self._contents.products if product.url}
-        urls = [*self._first(), *([] if is_sorted else _plain(home.links())), *listed]
-        return self._walk([url for url in urls if is_a_candidate(path_of(url))], MAX_TEXT_PAGES)
+        urls = self._first_urls()
+        if not has_a_sitemap_of_pages:
+            urls += _without_queries(home.links())
+        urls += sitemap_by_url.keys()
+        self._walk([url for url in urls if is_a_candidate(path_of(url))], MAX_TEXT_PAGES)
 
     def read_everything(self) -> None:
-        """With no sitemap, it follows the links."""
-        listed = sitemaps.read_sitemaps(self._site, lambda parts: sorted(parts, key=_is_not_of_products))
-        urls = [*self._first(), *sorted(listed, key=lambda url: _is_not_of_products(listed[url]))]
+        """Reads both products and pages of text. If the site has no sitemap, it follows the links."""
+        sitemap_by_url = sitemaps.read_sitemaps(self._site, lambda parts: sorted(parts, key=_is_not_of_products))
+        urls = self._first_urls()
+        urls += sorted(sitemap_by_url, key=lambda url: _is_not_of_products(sitemap_by_url[url]))
         # A sitemap that is lost or late must not lose the products.
-        urls += [
-            origin_of(self.home.url) + quote(path, safe="/?=&")
-            for path in sorted(self._known_products)
-            if path[:1] == "/"
-        ]
-        self._walk([*urls, *_plain(self.home.links())], MAX_PAGES, finds_products=True, follows_links=not listed)
+        for path in sorted(self._known_products):
+            if path.startswith("/"):
+                urls.append(origin_of(self.home.url) + quote(path, safe="/?=&"))
+        urls += _without_queries(self.home.links())
+        self._walk(urls, MAX_PAGES, finds_products=True, follows_links=not sitemap_by_url)
 
-    def _first(self) -> list[str]:
-        """The footer is where a shop keeps its policies. A page that was read before, or chosen, is read again."""
+    def _first_urls(self) -> list[str]:
+        """Returns the footer's links, where a shop keeps its policies, and the pages read before or chosen."""
         chosen = [origin_of(self.home.url) + path for path, is_wanted in self._hints.pages.items() if is_wanted]
         return [*self.home.footer_links, *sorted(self._hints.page_urls), *chosen]
 
     def _walk(self, urls: list[str], limit: int, finds_products: bool = False, follows_links: bool = False) -> None:
-        self._seen |= {path for path, is_wanted in self._hints.pages.items() if not is_wanted} - {self.home.path}
-        linked = set(map(path_of, self._own(self.home.links())))
-        wanted = linked | self._known_pages | self._hints.pages.keys()
-        queue, candidates, fetched = deque(self._own([self.home.url, *urls])), [], 0
+        """Fetches the home page, these pages and some that they lead to, up to `limit` in all."""
+        self._seen |= set(self._left_out_paths()) - {self.home.path}
+        linked_paths = set(map(path_of, self._site_pages(self.home.links())))
+        wanted_paths = linked_paths | self._known_pages | self._hints.pages.keys()
+        queue = deque(self._site_pages([self.home.url, *urls]))
+        candidates = []
+        fetched = 0
         while queue:
-            if (path := path_of(url := queue.popleft())) in self._seen or not (self._is_inside(path) or path in wanted):
+            url = queue.popleft()
+            path = path_of(url)
+            if path in self._seen or not (self._is_inside(path) or path in wanted_paths):
                 continue
-            if (fetched := fetched + 1) > limit:
+            fetched += 1
+            if fetched > limit:
                 self._contents.warnings.append(f"Only the first {limit:,} pages of the site were read.")
                 break
-            if not (page := self._fetch(url)) or page.is_a_translation_of(self.home):
+            page = self._fetch(url)
+            if not page or page.is_a_translation_of(self.home):
                 continue
-            queue += self._links_of(page) if follows_links else []
-            own, listed = self._add_products(page) if finds_products else ([], [])
-            if listed and not own:
-                queue += self._own([*(product.url for product in listed), *page.next_pages])
-            is_the_only_place = any(each.offers and path_of(each.url) == page.path for each in listed)
-            if (own or (is_the_only_place and path not in self._footer)) and page is not self.home:
+            if follows_links:
+                queue += self._links_of(page)
+
+            listed_products: list[Product] = []
+            if finds_products:
+                main_products, listed_products = self._add_products(page)
+                if listed_products and not main_products:
+                    product_urls = [product.url for product in listed_products]
+                    queue += self._site_pages(product_urls + page.next_pages)
+                # A listed product with no page of its own is sold on the page that lists it.
+                sells_here = any(product.offers and path_of(product.url) == page.path for product in listed_products)
+                is_a_product_page = bool(main_products) or (sells_here and path not in self._footer)
+                if is_a_product_page and page is not self.home:
+                    continue
+
+            candidate = self._candidate(page, path, is_linked=path in linked_paths)
+            if not candidate:
                 continue
-            if candidate := self._candidate(page, path, is_linked=path in linked):
-                candidate.products_listed = len(listed)
-                candidates.append(candidate)
-            if candidate and candidate.is_linked and not candidate.against:
+            candidate.products_listed = len(listed_products)
+            candidates.append(candidate)
+            if candidate.is_linked and not candidate.reason_against:
                 # A help centre's articles are under its own address.
-                under = [link for link in self._links_of(page) if path_of(link).startswith(f"{page.path}/")]
-                linked.update(map(path_of, under))
-                queue += under
+                subpages = [link for link in self._links_of(page) if path_of(link).startswith(f"{page.path}/")]
+                linked_paths.update(map(path_of, subpages))
+                queue += subpages
         if finds_products:
             self._products.finish()
         self._add_pages(candidates)
 
+    def _left_out_paths(self) -> list[str]:
+        return [path for path, is_wanted in self._hints.pages.items() if not is_wanted]
+
     def _candidate(self, page: WebPage, path: str, is_linked: bool) -> Candidate | None:
-        is_known = not self._known_pages.isdisjoint([path, page.path])
-        self._doubt(is_known and self.home.is_whole and not page.is_whole, f"The page {path} is cut off.")
-        if not (text := page.as_text()):
-            self._doubt(is_known, f"The page {path} has lost its text.")
-            self._contents.warnings += [f"{path} has no text to read."] * self._hints.pages.get(path, False)
+        """Describes a page for the selection, or returns None if it has no text. `path` is from before any redirect."""
+        is_known = path in self._known_pages or page.path in self._known_pages
+        self._doubt_if(is_known and self.home.is_whole and not page.is_whole, f"The page {path} is cut off.")
+        text = page.as_text()
+        if not text:
+            self._doubt_if(is_known, f"The page {path} has lost its text.")
+            if self._hints.pages.get(path, False):
+                self._contents.warnings.append(f"{path} has no text to read.")
             return None
         is_for_buying = page.is_for_buying(self.folder)
-        reasons = {
-            "It is the home page.": page is self.home,
-            "It is the basket, the checkout or the account.": is_for_buying,
-            "It is outside the shop's address.": not self._is_inside(page.path),
-            "It is kept out of search engines.": not page.is_indexed,
-        }
+        if page is self.home:
+            reason_against = "It is the home page."
+        elif is_for_buying:
+            reason_against = "It is the basket, the checkout or the account."
+        elif not self._is_inside(page.path):
+            reason_against = "It is outside the shop's address."
+        elif not page.is_indexed:
+            reason_against = "It is kept out of search engines."
+        else:
+            reason_against = ""
         is_in_footer = path in self._footer
         return Candidate(
             text,
@@ -158,99 +191,123 @@ class Crawl:
             is_linked=is_linked or is_known,
             is_in_footer=is_in_footer,
             is_news=page.is_news or (page.is_an_article and not is_in_footer),
-            against=next((reason for reason, holds in reasons.items() if holds), ""),
+            reason_against=reason_against,
         )
 
     @cached_property
     def _footer(self) -> set[str]:
-        return set(map(path_of, self._own(self.home.footer_links)))
+        return set(map(path_of, self._site_pages(self.home.footer_links)))
 
     def _links_of(self, page: WebPage) -> list[str]:
-        return self._own(_plain(page.links()))
+        return self._site_pages(_without_queries(page.links()))
 
-    def _own(self, urls: list[str]) -> list[str]:
+    def _site_pages(self, urls: list[str]) -> list[str]:
+        """Keeps the addresses that are on this site, and are pages and not other files."""
         return [url for url in urls if self._site.has(url) and pages.is_a_page(url)]
 
     def _fetch(self, url: str) -> WebPage | None:
-        """None for a page that is gone or not for us. A failure ends a first read, or one that needs the page."""
-        self._seen.add(path := path_of(url))
+        """Fetches a page. Returns None if it is gone, forbidden, not HTML, or redirects to one that was seen.
+
+        A failure ends the read if it is the shop's first, or if the page was read before.
+        """
+        path = path_of(url)
+        self._seen.add(path)
         if path == self.home.path:
             return self.home
         is_known = path in self._known_pages or path in self._known_products
         try:
             response = self._site.get(url, pages.MAX_BYTES)
         except (Forbidden, OffSite, TooLarge) as error:
-            self._doubt(is_known, f"{path} can no longer be read. {error}")
+            self._doubt_if(is_known, f"{path} can no longer be read. {error}")
             if isinstance(error, Forbidden):
                 self._forbidden.append(path)
             return None
         except BadValue as error:
-            self._lose(path, is_known, str(error))
+            self._report_failure(path, is_known, str(error))
             return None
-        if response.is_passing_failure:
-            self._lose(path, is_known, f"It answered {response.status_line}.")
+        if response.is_temporary_failure:
+            self._report_failure(path, is_known, f"It answered {response.status_line}.")
             return None
         if response.status != 200 or "html" not in response.headers.get("Content-Type", "html"):
-            self._doubt(is_known and response.status not in (404, 410), f"{path} now answers {response.status_line}.")
+            self._doubt_if(
+                is_known and response.status not in (404, 410), f"{path} now answers {response.status_line}."
+            )
             return None
-        if (final := path_of(response.url)) != path:
-            self._doubt(is_known and response.is_diverted, f"{path} is redirected to {final} for the time being.")
-            if final in self._seen or (is_known and response.is_diverted):
+        final_path = path_of(response.url)
+        if final_path != path:
+            self._doubt_if(
+                is_known and response.is_diverted, f"{path} is redirected to {final_path} for the time being."
+            )
+            if final_path in self._seen or (is_known and response.is_diverted):
                 return None
-        self._seen.add(final)
+        self._seen.add(final_path)
         return WebPage(response)
 
-    def _lose(self, path: str, is_known: bool, cause: str) -> None:
-        """After the first read, a page that gave nothing before must not hold up the prices."""
+    def _report_failure(self, path: str, is_known: bool, cause: str) -> None:
+        """Raises for a page that failed, if this is the first read or the page was read before. Otherwise it warns.
+
+        After the first read, a page that gave nothing before must not hold up the prices.
+        """
         if is_known or not self._hints.found:
             raise BadValue(f"{path} could not be read. {cause} If it is not needed, leave that page out.")
         self._contents.warnings.append(f"{path} could not be read. {cause}")
 
     def _add_products(self, page: WebPage) -> tuple[list[Product], list[Product]]:
-        """Returns the products that the page is about, and those of this shop that it lists."""
-        own, listed = self._products.on(page)
-        has_lost_them = page.path in self._known_products and not (own or any(each.offers for each in listed))
-        self._doubt(has_lost_them, f"{page.path} no longer describes its product.")
+        """Collects a page's products. Returns those that the page is about, and those of this shop that it lists."""
+        main, listed = self._products.read_page(page)
+        has_lost_them = page.path in self._known_products and not (main or any(product.offers for product in listed))
+        self._doubt_if(has_lost_them, f"{page.path} no longer describes its product.")
         listed = [
-            each for each in listed if self._site.has(each.url) and self._hints.pages.get(path_of(each.url), True)
+            product
+            for product in listed
+            if self._site.has(product.url) and self._hints.pages.get(path_of(product.url), True)
         ]
         # What the home page offers with no address of its own may be on every page, and says nothing of this one.
         if page is self.home:
-            self._on_the_home_page = {each.title for each in listed if path_of(each.url) == page.path}
+            self._home_page_titles = {product.title for product in listed if path_of(product.url) == page.path}
         else:
-            listed = [each for each in listed if each.title not in self._on_the_home_page]
+            listed = [product for product in listed if product.title not in self._home_page_titles]
         if self._is_inside(page.path):
-            self._products.add(own, listed)
-        return own, listed
+            self._products.add(main, listed)
+        return main, listed
 
     def _add_pages(self, candidates: list[Candidate]) -> None:
-        products = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
+        product_paths = {path_of(product.url) for product in self._contents.products if product.url} - {self.home.path}
         for candidate in candidates:
             if self._products.is_a_products_page(candidate.page.path) and candidate.page.path != self.home.path:
                 candidate.is_known = False
-                candidate.against = "It is a product's page, whose price would go out of date."
-        left_out = [path for path, is_wanted in self._hints.pages.items() if not is_wanted]
-        texts = page_selection.settle(candidates, products, left_out)
+                candidate.reason_against = "It is a product's page, whose price would go out of date."
+        texts = page_selection.select_pages(candidates, product_paths, self._left_out_paths())
+        # The pages that will be read come first: by the owner's choice, or else because nothing is against them.
         texts.sort(key=lambda text: not self._hints.pages.get(text.path, not text.left_out_because))
-        if sum(not text.left_out_because for text in texts) > MAX_TEXT_PAGES:
+        usable = [text for text in texts if not text.left_out_because]
+        if len(usable) > MAX_TEXT_PAGES:
             self._contents.warnings.append(f"Only the first {MAX_TEXT_PAGES} pages of text were kept.")
         self._contents.pages += texts[:MAX_TEXT_PAGES]
         if self._forbidden:
+            examples = ", ".join(self._forbidden[:MAX_EXAMPLES])
             self._contents.warnings.append(
                 f"The site's robots.txt, its rules for programs that read it, forbids {len(self._forbidden):,} of its "
-                f"pages, such as {', '.join(self._forbidden[:NAMED])}. If you need one, upload it as a file, or have "
+                f"pages, such as {examples}. If you need one, upload it as a file, or have "
                 f"that file allow the robot {USER_AGENT}."
             )
 
-    def _doubt(self, is_suspect: bool, message: str) -> None:
-        """A maintenance page or a firewall's challenge often comes with the status 200."""
+    def _doubt_if(self, is_suspect: bool, message: str) -> None:
+        """Raises `Doubt` for a suspicious change, unless changes are trusted.
+
+        A maintenance page or a firewall's challenge often comes with the status 200.
+        """
         if is_suspect and not self._hints.trusts_changes:
             raise Doubt(message)
 
 
-def _plain(links: list[str]) -> list[str]:
-    """A link with a query may sort a list, or put something in the basket."""
+def _without_queries(links: list[str]) -> list[str]:
+    """Drops the links that have a query, as one may sort a list or put something in the basket."""
     return [link for link in links if "?" not in link]
+
+
+def _is_of_pages(sitemap: str) -> bool:
+    return bool(sitemaps.PAGES.search(path_of(sitemap)))
 
 
 def _is_not_of_products(sitemap: str) -> bool:

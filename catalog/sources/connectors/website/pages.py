@@ -32,14 +32,16 @@ _FOOTER = "footer, [role=contentinfo], #footer, .footer, .site-footer"
 
 
 def is_a_page(url: str) -> bool:
-    """By its ending. A script's ending, such as .php, says nothing of what it serves."""
+    """Whether the address may be a web page, going by its ending. One such as .php says nothing of what it serves."""
     kind = mimetypes.guess_type(urlsplit(url).path)[0] or "text/html"
     return "html" in kind or "php" in kind
 
 
 class WebPage:
     def __init__(self, response: Response) -> None:
-        self.url, self.path, self.source = response.url, path_of(response.url), response.body
+        self.url = response.url
+        self.path = path_of(response.url)
+        self.source = response.body
         declared = (response.charset or EncodingDetector.find_declared_encoding(response.body, True) or "").lower()
         # Browsers read Latin-1 as Windows-1252, which has the euro sign.
         encoding = "cp1252" if declared in ("iso-8859-1", "latin1") else declared or None
@@ -63,15 +65,17 @@ class WebPage:
         return self.url
 
     def links(self, selector: str = "") -> list[str]:
-        found = []
-        for area in self._soup.select(selector) if selector else [self._soup]:
+        """Returns the addresses that the page links to, or that its parts which match `selector` do."""
+        areas = self._soup.select(selector) if selector else [self._soup]
+        urls = []
+        for area in areas:
             for link in area.select("a[href]:not([rel~=nofollow])"):
-                found.append(self.address_of(str(link["href"])).partition("#")[0])
-        return list(dict.fromkeys(filter(None, found)))
+                urls.append(self.address_of(str(link["href"])).partition("#")[0])
+        return list(dict.fromkeys(filter(None, urls)))
 
     @property
     def next_pages(self) -> list[str]:
-        """Of a list."""
+        """The addresses of the next page, if this is one page of a list."""
         return [self.address_of(str(link["href"])) for link in self._soup.select("[rel~=next][href], a.next[href]")]
 
     @property
@@ -80,12 +84,12 @@ class WebPage:
 
     @property
     def asks_for_a_password(self) -> bool:
-        """In place of its content. Many pages have a sign-in form somewhere."""
+        """Whether it shows a password form in place of its content. Many pages have a sign-in form somewhere."""
         return bool(self._main.select_one("input[type=password]")) and len(self.links()) < 8
 
     @property
     def is_news(self) -> bool:
-        """Its offers and dates were true when it was written."""
+        """Whether it is a dated post or a list of posts, whose offers and dates were true when it was written."""
         marks = "meta[property='article:published_time'], body.blog, body.archive"
         return any(types_of(thing) & _DATED for thing in self.things) or bool(self._soup.select_one(marks))
 
@@ -123,30 +127,43 @@ class WebPage:
         return self._soup.select_one("script[src]") is not None and not self.links() and not self.as_text()
 
     def as_text(self) -> Page | None:
-        """None if it has next to no text."""
-        has_questions = any("FAQPage" in types_of(thing) for thing in self.things)
-        answers = {
-            one_line(html_as_text(text_of(question.get("name")))): from_html(answer).strip()
-            for question in self.things
-            if has_questions
-            and (answer := text_of(question.get("acceptedAnswer"), "text"))
-            and text_of(question.get("name"))
-        }
-        prose = (line for line in self._markdown.split("\n") if not line.startswith("# "))
-        if self.asks_for_a_password or not (answers or sum(map(str.isalnum, "".join(prose))) >= SHORTEST_TEXT):
+        """Returns the page's text, or None if it has next to none or asks for a password."""
+        answers = self._faq_answers()
+        prose = "".join(line for line in self._markdown.split("\n") if not line.startswith("# "))
+        if self.asks_for_a_password:
             return None
-        title = (
-            self.heading or re.split(" [—–|] ", one_line(self._soup.title.get_text(" ")) if self._soup.title else "")[0]
-        )
-        return Page(self.path, self.url, title or self.path, self._markdown, answers)
+        if not answers and sum(map(str.isalnum, prose)) < SHORTEST_TEXT:
+            return None
+        title = self.heading or self._window_title() or self.path
+        return Page(self.path, self.url, title, self._markdown, answers)
+
+    def _faq_answers(self) -> dict[str, str]:
+        """Returns the answers that the page marks up as FAQs, by question."""
+        if not any("FAQPage" in types_of(thing) for thing in self.things):
+            return {}
+        answers = {}
+        for thing in self.things:
+            answer = text_of(thing.get("acceptedAnswer"), "text")
+            question = text_of(thing.get("name"))
+            if answer and question:
+                answers[one_line(html_as_text(question))] = from_html(answer).strip()
+        return answers
+
+    def _window_title(self) -> str:
+        """Returns the `<title>` up to the dash or bar that comes before the site's name."""
+        if not self._soup.title:
+            return ""
+        return re.split(" [—–|] ", one_line(self._soup.title.get_text(" ")))[0]
 
     @cached_property
     def _markdown(self) -> str:
-        """With whole addresses in its links, as they will be quoted elsewhere."""
+        """The page as Markdown, with whole addresses in its links, as they will be quoted elsewhere."""
         for hidden in self._soup.select("[data-cfemail]"):  # Cloudflare hides addresses, by XOR with a first byte.
             with suppress(ValueError):
                 mask, *rest = bytes.fromhex(str(hidden["data-cfemail"]))
-                (hidden.find_parent("a") or hidden).replace_with(bytes(byte ^ mask for byte in rest).decode())
+                email = bytes(byte ^ mask for byte in rest).decode()
+                tag = hidden.find_parent("a") or hidden
+                tag.replace_with(email)
         for link in self._soup.select("a[href]"):
             if not str(link["href"]).startswith("#"):
                 link["href"] = self.address_of(str(link["href"]))

@@ -25,26 +25,35 @@ class OffSite(BadValue):
 
 
 def path_of(url: str) -> str:
-    """What a page is known by."""
+    """Returns the decoded path and query that identify a page, with no slash at the end of the path."""
     parts = urlsplit(url)
-    return unquote("/" + parts.path.strip("/") + f"?{parts.query}" * bool(parts.query))
+    path = "/" + parts.path.strip("/")
+    if parts.query:
+        path += f"?{parts.query}"
+    return unquote(path)
 
 
 class Site:
     def __init__(self, address: str, client: Client) -> None:
-        self.address, self._client = address, client
+        self.address = address
+        self._client = client
         self._robots: dict[str, Protego] = {}
         self._last_request = 0.0
         self._is_shopifys = (urlsplit(address).hostname or "").endswith(".myshopify.com")
         self.was_throttled_by_shopify = False  # At the latest request.
 
     def has(self, url: str) -> bool:
-        """With or without "www.", and by http or https."""
+        """Whether the address is on this site, with or without "www.", and by http or https."""
         try:
-            own, other = urlsplit(self.address), urlsplit(url)
-            hosts = {(each.hostname or "").removeprefix("www.") for each in (own, other)}
+            site = urlsplit(self.address)
+            other = urlsplit(url)
+            site_host = (site.hostname or "").removeprefix("www.")
+            other_host = (other.hostname or "").removeprefix("www.")
             return (
-                other.scheme in ("http", "https") and len(hosts) == 1 and own.port == other.port and not other.username
+                other.scheme in ("http", "https")
+                and site_host == other_host
+                and site.port == other.port
+                and not other.username
             )
         except ValueError:
             return False
@@ -58,22 +67,26 @@ class Site:
         for _ in range(MAX_REDIRECTS + 1):
             if not self.has(url):
                 raise OffSite(f"It redirects to another site, {origin_of(url)[:200]}.")
-            if not (rules := self._rules(url)).can_fetch(url, USER_AGENT):
+            rules = self._rules(url)
+            if not rules.can_fetch(url, USER_AGENT):
                 raise Forbidden(f"The site's robots.txt forbids reading {path_of(url)[:200]}.")
             response = self._send(url, limit, max(PAUSE_SECONDS, rules.crawl_delay(USER_AGENT) or 0))
-            if not (url := response.redirect):
+            url = response.redirect
+            if not url:
                 return replace(response, is_diverted=is_diverted)
-            is_diverted |= response.status not in (301, 308)
+            if response.status not in (301, 308):
+                is_diverted = True
         raise OffSite(f"It redirects more than {MAX_REDIRECTS} times.")
 
     def _rules(self, url: str) -> Protego:
-        """As RFC 9309 has it: with no robots.txt all is allowed, and with a broken one nothing."""
-        if (origin := origin_of(url)) not in self._robots:
+        """Returns the rules in robots.txt. As in RFC 9309, a missing file allows all, and a failing one nothing."""
+        origin = origin_of(url)
+        if origin not in self._robots:
             response = self._send(f"{origin}/robots.txt", MAX_FILE_BYTES, PAUSE_SECONDS)
             for _ in range(MAX_REDIRECTS):
                 if self.has(response.redirect):
                     response = self._send(response.redirect, MAX_FILE_BYTES, PAUSE_SECONDS)
-            if response.is_passing_failure:
+            if response.is_temporary_failure:
                 raise refusal_of(response)
             text = response.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace") if response.status == 200 else ""
             self._robots[origin] = Protego.parse(text)
@@ -82,9 +95,10 @@ class Site:
     def _send(self, url: str, limit: int, pause: float) -> Response:
         self._client.wait(max(0, self._last_request + pause - time.monotonic()))
         try:
-            response = self._client.patiently(partial(self._client.send, "GET", url, limit=limit))
+            response = self._client.with_retries(partial(self._client.send, "GET", url, limit=limit))
         finally:
             self._last_request = time.monotonic()
-        self._is_shopifys |= "shopify" in response.headers.get("Powered-By", "").lower() or b"Shopify." in response.body
+        if "shopify" in response.headers.get("Powered-By", "").lower() or b"Shopify." in response.body:
+            self._is_shopifys = True
         self.was_throttled_by_shopify = self._is_shopifys and response.status == 429
         return response

@@ -12,34 +12,43 @@ from catalog.importing.archives import unpacked
 from catalog.importing.schema import BadValue
 from catalog.sources.connectors.website.site import Forbidden, OffSite, Site, path_of
 
-MAX_SITEMAPS, MAX_URLS = 50, 100_000
+MAX_SITEMAPS = 50
+MAX_URLS = 100_000
 MAX_BYTES = 50 * 1024**2  # The protocol's own limit.
 _USUAL = ("sitemap.xml", "/sitemap.xml", "/wp-sitemap.xml")
 # Platforms split an index by kind of page, and name each part for its kind.
-PRODUCTS, PAGES = re.compile(r"products?(?![a-z]|[-_](?:cat|tag|brand))"), re.compile(r"(?<![a-z])pages?(?![a-z=])")
+PRODUCTS = re.compile(r"products?(?![a-z]|[-_](?:cat|tag|brand))")
+PAGES = re.compile(r"(?<![a-z])pages?(?![a-z=])")
 
 
-def read_sitemaps(site: Site, wants: Callable[[list[str]], list[str]]) -> dict[str, str]:
-    """Each page's address, with its sitemap's. `wants` picks from the parts of an index."""
-    usual = dict.fromkeys(urljoin(f"{site.address}/", name) for name in _USUAL)
-    for start in [site.sitemaps, *([url] for url in usual)]:
+def read_sitemaps(site: Site, choose_parts: Callable[[list[str]], list[str]]) -> dict[str, str]:
+    """Maps each page's address to its sitemap's. `choose_parts` picks which parts of a sitemap index to read."""
+    usual_urls = dict.fromkeys(urljoin(f"{site.address}/", name) for name in _USUAL)
+    # First the sitemaps that robots.txt names, then each usual address by itself.
+    attempts = [site.sitemaps] + [[url] for url in usual_urls]
+    for start_urls in attempts:
         pages: dict[str, str] = {}
-        queue = [(url, False) for url in start]
+        queue = [(url, False) for url in start_urls]
         for url, is_a_part in islice(queue, MAX_SITEMAPS):  # The queue grows meanwhile.
-            if (root := _parsed(site, url, is_a_part)) is None:
+            root = _fetch_sitemap(site, url, is_a_part)
+            if root is None:
                 continue
-            listed = [text for loc in root.iterfind("*/{*}loc") if site.has(text := (loc.text or "").strip())]
+            locations = ((element.text or "").strip() for element in root.iterfind("*/{*}loc"))
+            urls = [location for location in locations if site.has(location)]
             if root.tag.endswith("sitemapindex"):
-                queue += [(part, True) for part in wants(listed) if (part, True) not in queue]
+                queue += [(part, True) for part in choose_parts(urls) if (part, True) not in queue]
             else:
-                pages |= dict.fromkeys(listed[: MAX_URLS - len(pages)], url)
-        if pages or len(queue) > len(start):
+                pages |= dict.fromkeys(urls[: MAX_URLS - len(pages)], url)
+        if pages or len(queue) > len(start_urls):
             return pages
     return {}
 
 
-def _parsed(site: Site, url: str, is_a_part: bool) -> Element | None:
-    """A site need not have a sitemap. But if a part of one is lost, its products would seem to be gone."""
+def _fetch_sitemap(site: Site, url: str, is_a_part: bool) -> Element | None:
+    """Returns a sitemap's XML, or None if there is none, as a site need not have one.
+
+    It raises for a lost part of an index, whose products would otherwise seem to be gone.
+    """
     try:
         response = site.get(url, MAX_BYTES)
     except (Forbidden, OffSite):
@@ -50,6 +59,6 @@ def _parsed(site: Site, url: str, is_a_part: bool) -> Element | None:
             return fromstring(body)
         except (ParseError, ValueError, LookupError):
             raise BadValue(f"The sitemap {path_of(url)} is cut off, or is not plain XML.") from None
-    if is_a_part or response.is_passing_failure:
+    if is_a_part or response.is_temporary_failure:
         raise BadValue(f"The sitemap {path_of(url)} could not be read: the site answered {response.status_line}.")
     return None

@@ -29,43 +29,49 @@ class Markup:
 
 
 def markup_of(page: BeautifulSoup) -> Markup:
-    """Leaves out the things that are only mentioned, such as a related product."""
-    markup, found, nodes = Markup(), list[Any](), list[Node]()
+    """Returns the page's schema.org data, without the things that are only mentioned, such as a related product."""
+    markup = Markup()
+    values: list[Any] = []
+    nodes: list[Node] = []
     for script in page.select("script[type*='ld+json' i]"):
         try:
-            found += _values_in(script.get_text(), nodes)
+            values += _values_in(script.get_text(), nodes)
         except (ValueError, RecursionError):  # One broken block must not lose the others.
             markup.broken.append(script.get_text())
     _resolve_references(nodes)
-    markup.things = _reached(found, _PARTS)
-    seen = {kind for thing in markup.things for kind in types_of(thing)}
-    scopes = (each for each in page.select("[itemscope]") if each.get("itemprop") in (None, "mainEntity"))
-    markup.things += [thing for thing in map(_microdata, scopes) if seen.isdisjoint(types_of(thing))]
-    own = set(map(id, markup.things))
-    markup.members = [node for node in _reached(markup.things, _MEMBERS) if id(node) not in own]
+    markup.things = _reachable_nodes(values, _PARTS)
+    json_types = {kind for thing in markup.things for kind in types_of(thing)}
+    for scope in page.select("[itemscope]"):
+        if scope.get("itemprop") in (None, "mainEntity"):
+            thing = _microdata(scope)
+            if json_types.isdisjoint(types_of(thing)):
+                markup.things.append(thing)
+    thing_ids = set(map(id, markup.things))
+    markup.members = [node for node in _reachable_nodes(markup.things, _MEMBERS) if id(node) not in thing_ids]
     return markup
 
 
 def _values_in(block: str, nodes: list[Node]) -> list[Any]:
     """The JSON values of one script. Each object in them is also added to `nodes`."""
 
-    def named(node: Node) -> Node:
-        """Some platforms write "Offers" for "offers"."""
+    def add_node(node: Node) -> Node:
+        """Lowers the first letter of each name, as some platforms write "Offers" for "offers", and notes the node."""
         nodes.append({name[:1].lower() + name[1:]: value for name, value in node.items()})
         return nodes[-1]
 
     # Themes often leave line breaks in a string, which `strict` would refuse.
-    decoder = json.JSONDecoder(strict=False, parse_float=Exact, parse_int=Exact, object_hook=named)
-    text = _STRING_OR_NOISE.sub(lambda found: found[1] or "", block)
-    values, place = [], 0
-    while (gap := _BETWEEN_VALUES.match(text, place)) and gap.end() < len(text):
-        value, place = decoder.raw_decode(text, gap.end())
-        values += listed(value)
+    decoder = json.JSONDecoder(strict=False, parse_float=Exact, parse_int=Exact, object_hook=add_node)
+    text = _STRING_OR_NOISE.sub(lambda match: match[1] or "", block)
+    values = []
+    position = 0
+    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
+        value, position = decoder.raw_decode(text, gap.end())
+        values += as_list(value)
     return values
 
 
 def _resolve_references(nodes: list[Node]) -> None:
-    """A node that has only an `@id` and perhaps a type stands for the fuller one with that id."""
+    """Fills in each node that has only an `@id`, and perhaps a type, from the fullest node with that id."""
     with_an_id = [node for node in nodes if isinstance(node.get("@id"), str)]
     fullest = {node["@id"]: node for node in sorted(with_an_id, key=len)}
     for node in with_an_id:
@@ -73,55 +79,79 @@ def _resolve_references(nodes: list[Node]) -> None:
             node.update(fullest[node["@id"]])
 
 
-def _reached(start: list[Any], properties: tuple[str, ...]) -> list[Node]:
-    """These nodes, and all that the properties lead to. References may lead in a circle."""
-    found: dict[int, Node] = {}
-    waiting = nodes_in(start)[::-1]
-    while waiting:
-        if id(node := waiting.pop()) not in found:
-            found[id(node)] = node
-            waiting += [each for name in properties for each in nodes_in(node.get(name))][::-1]
-    return list(found.values())
+def _reachable_nodes(start: list[Any], properties: tuple[str, ...]) -> list[Node]:
+    """Returns these nodes and all that the properties lead to, each once, as references may lead in a circle."""
+    visited: dict[int, Node] = {}
+    stack = nodes_in(start)[::-1]
+    while stack:
+        node = stack.pop()
+        if id(node) not in visited:
+            visited[id(node)] = node
+            children = [child for name in properties for child in nodes_in(node.get(name))]
+            stack += reversed(children)
+    return list(visited.values())
 
 
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    if value is None:
+        return []
+    return [value]
 
 
 def nodes_in(value: Any) -> list[Node]:
-    return [each for each in listed(value) if isinstance(each, dict)]
+    return [member for member in as_list(value) if isinstance(member, dict)]
+
+
+def first_node(value: Any, default: Node) -> Node:
+    nodes = nodes_in(value)
+    return nodes[0] if nodes else default
 
 
 def types_of(node: Node) -> set[str]:
-    return {term(each) for each in listed(node.get("@type"))}
+    return {short_name(kind) for kind in as_list(node.get("@type"))}
 
 
-def term(value: Any) -> str:
-    """The last word of "https://schema.org/InStock"."""
+def short_name(value: Any) -> str:
+    """Returns the last part of a schema.org name, such as "InStock" for "https://schema.org/InStock"."""
     return text_of(value, "@id").replace(":", "/").rpartition("/")[2]
 
 
 def text_of(value: Any, name: str = "name") -> str:
-    """A property may hold text, a thing that has a name, or a list of either."""
-    first = next(iter(listed(value)), "")
-    first = next(iter(listed(first.get(name, first.get("@value")))), "") if isinstance(first, dict) else first
-    return first if isinstance(first, Exact) else first.strip() if isinstance(first, str) else ""
+    """Returns the text of a property, or "". It may hold text, a thing with its text under `name`, or a list."""
+    first = _first_value(value)
+    if isinstance(first, dict):
+        first = _first_value(first.get(name, first.get("@value")))
+    if isinstance(first, Exact):
+        return first
+    if isinstance(first, str):
+        return first.strip()
+    return ""
+
+
+def _first_value(value: Any) -> Any:
+    values = as_list(value)
+    return values[0] if values else ""
 
 
 def _microdata(scope: Tag) -> Node:
     node: Node = {"@type": str(scope.get("itemtype", "")).split()}
-    waiting = scope.find_all(True, recursive=False)[::-1]
-    while waiting:
-        tag = waiting.pop()
+    stack = scope.find_all(True, recursive=False)[::-1]
+    while stack:
+        tag = stack.pop()
         for name in str(tag.get("itemprop", "")).split():
-            node.setdefault(name, []).append(_microdata(tag) if tag.has_attr("itemscope") else _value(tag))
-        waiting += [] if tag.has_attr("itemscope") else tag.find_all(True, recursive=False)[::-1]
+            value = _microdata(tag) if tag.has_attr("itemscope") else _value(tag)
+            node.setdefault(name, []).append(value)
+        if not tag.has_attr("itemscope"):
+            stack += tag.find_all(True, recursive=False)[::-1]
     return node
 
 
 def _value(tag: Tag) -> str:
     is_a_link = tag.name != "a" or tag.get("itemprop") in ("url", "image", "availability")
-    attribute = tag.get("content") or (is_a_link and tag.get("href")) or tag.get("src") or tag.get("value")
+    href = tag.get("href") if is_a_link else None
+    attribute = tag.get("content") or href or tag.get("src") or tag.get("value")
     if not attribute and tag.find("sup"):
         spell_out_superscripts(tag)
         return " ".join(tag.get_text().split())

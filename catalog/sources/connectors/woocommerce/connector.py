@@ -54,23 +54,24 @@ class WooCommerce(ApiConnector):
         return set(changed)
 
     def products(self, subjects: list[str]) -> dict[str, Product | None]:
-        found = ProductReader(self.api).read(include=",".join(subjects), status="any")
-        return dict.fromkeys(subjects) | {product.id: product for product in found}
+        products = ProductReader(self.api).read(include=",".join(subjects), status="any")
+        return dict.fromkeys(subjects) | {product.id: product for product in products}
 
     def subscribe(self, url: str) -> None:
-        """The shop never shows a webhook's secret, so its name says which one it has."""
-        name = f"Factdesk {self._derived('name')[:8]}"
+        # The shop never shows a webhook's secret, so the webhook's name says which secret it has.
+        name = f"Factdesk {self._derive_from_secret('name')[:8]}"
         hooks = read_list(partial(self.api.get, "webhooks"), dict)
-        own = {hook["topic"]: hook for hook in hooks if hook["delivery_url"] == url}
+        hooks_by_topic = {hook["topic"]: hook for hook in hooks if hook["delivery_url"] == url}
         fields = {"name": name, "secret": self.webhook_secret(), "status": "active"}
         for topic in TOPICS:
-            if not (hook := own.get(topic)):
+            hook = hooks_by_topic.get(topic)
+            if not hook:
                 self.api.write("POST", "webhooks", topic=topic, delivery_url=url, **fields)
-            elif hook["name"] != name or hook["status"] == "disabled":  # It disables one that keeps failing.
+            elif hook["name"] != name or hook["status"] == "disabled":  # The shop disables one that keeps failing.
                 self.api.write("PUT", f"webhooks/{int(hook['id'])}", **fields)
 
     def webhook_secret(self) -> str:
-        return self._derived("webhook")
+        return self._derive_from_secret("webhook")
 
     def is_greeting(self, body: bytes) -> bool:
         return body.startswith(b"webhook_id=") and body[11:].isdigit()
@@ -82,22 +83,27 @@ class WooCommerce(ApiConnector):
         return str(int(node["parent_id"] if node.get("type") == "variation" else node["id"]))
 
     def orders_numbered(self, number: str, emails: list[str]) -> list[ShopOrder]:
-        """The number is the id, unless a plugin gives orders other numbers. The API has no filter for those."""
-        bare = number.removeprefix("#").strip()
-        by_id = [{"include": bare}] if bare.isascii() and bare.isdecimal() and 0 < int(bare) < 10**18 else []
-        for query in [*by_id, *({"search": text} for text in (bare, *emails))]:
-            found = orders.search(self.api, **query)
-            if ids := [node["id"] for node in found if code_of(node["number"]) == code_of(number)]:
+        # The number is the id, unless a plugin gives orders other numbers. The API has no filter for those.
+        bare_number = number.removeprefix("#").strip()
+        queries = []
+        if bare_number.isascii() and bare_number.isdecimal() and 0 < int(bare_number) < 10**18:
+            queries.append({"include": bare_number})
+        queries += [{"search": text} for text in (bare_number, *emails)]
+        for query in queries:
+            nodes = orders.search(self.api, **query)
+            ids = [node["id"] for node in nodes if code_of(node["number"]) == code_of(number)]
+            if ids:
                 return orders.read_orders(self.api, ids[:2])
         return []
 
     def orders_of(self, email: str, count: int) -> list[ShopOrder]:
-        found = orders.search(self.api, search=email)
-        own = [node["id"] for node in found if (node["billing"].get("email") or "").lower() == email]
-        return orders.read_orders(self.api, own[:count])
+        nodes = orders.search(self.api, search=email)
+        ids = [node["id"] for node in nodes if (node["billing"].get("email") or "").lower() == email]
+        return orders.read_orders(self.api, ids[:count])
 
     def order(self, id_: str) -> ShopOrder | None:
-        return next(iter(orders.read_orders(self.api, [id_])), None)
+        matches = orders.read_orders(self.api, [id_])
+        return matches[0] if matches else None
 
     def try_orders(self) -> None:
         self.api.get("orders", per_page=1, _fields="id")
@@ -108,5 +114,5 @@ class WooCommerce(ApiConnector):
     def carry_out(self, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
         orders.carry_out(self.api, order, request, before_paying)
 
-    def _derived(self, purpose: str) -> str:
+    def _derive_from_secret(self, purpose: str) -> str:
         return hmac.new(self.keys.secret.encode(), purpose.encode(), "sha256").hexdigest()

@@ -21,9 +21,9 @@ _OFFLINE = ("bacs", "cheque", "cod", "")  # The gateways that come with WooComme
 
 
 def search(api: Api, **query: object) -> list[Node]:
-    """The newest first. A search matches parts of many fields, so the caller compares what it wanted."""
-    found = api.get("orders", **query, per_page=PER_PAGE, _fields="id,number,status,billing").json()
-    return [node for node in found if node["status"] != "checkout-draft"]
+    """Returns matching orders, newest first. A search matches parts of many fields, so the caller must check them."""
+    nodes = api.get("orders", **query, per_page=PER_PAGE, _fields="id,number,status,billing").json()
+    return [node for node in nodes if node["status"] != "checkout-draft"]
 
 
 def read_orders(api: Api, ids: list[str]) -> list[ShopOrder]:
@@ -35,47 +35,59 @@ def progress(api: Api, order: ShopOrder, request: Request) -> Progress:
         return Progress.DONE if order.status == "cancelled" else Progress.NONE
     refunds = api.get(f"orders/{int(order.id)}/refunds", per_page=PER_PAGE).json()
     # The refund is saved first, and deleted again if the payment gateway refuses it. Until then it proves nothing.
-    is_paid = any(request.key in (each["reason"] or "") and each["refunded_payment"] for each in refunds)
+    is_paid = any(request.key in (refund["reason"] or "") and refund["refunded_payment"] for refund in refunds)
     return Progress.DONE if is_paid else Progress.NONE
 
 
 def carry_out(api: Api, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
-    """Cancelling moves no money, and can be repeated. It comes first, so that a refunded order is never sent."""
-    (node,), route = _nodes(api, [order.id]), f"orders/{int(order.id)}"
+    """Cancels the order if that was requested, and then refunds the amount.
+
+    Cancelling moves no money, and can be repeated. It comes first, so that a refunded order is never sent.
+    """
+    (node,) = _nodes(api, [order.id])
+    route = f"orders/{int(order.id)}"
     if request.amount and node.get("payment_method") in _OFFLINE:
         raise Declined("The order was paid by a manual method, so WooCommerce cannot send the money back.")
-    is_to_cancel = request.is_cancellation and order.status not in _CLOSED
-    if is_to_cancel and (status := api.write("PUT", route, status="cancelled")["status"]) != "cancelled":
-        raise Declined(f"WooCommerce left the order as “{status}”.")
+    if request.is_cancellation and order.status not in _CLOSED:
+        status = api.write("PUT", route, status="cancelled")["status"]
+        if status != "cancelled":
+            raise Declined(f"WooCommerce left the order as “{status}”.")
     if not request.amount:
         return
-    amount, lines = Money(request.amount, order.currency).decimal_string, _refund_lines(node, order, request)
+    amount = Money(request.amount, order.currency).decimal_string
+    lines = _refund_lines(node, order, request)
     before_paying()
     try:
         api.write(
             "POST", f"{route}/refunds", amount=amount, reason=request.note, api_refund=True, api_restock=False, **lines
         )
     except Declined as refusal:
-        raise Declined(
-            f"{'The order is cancelled. The refund is not confirmed. ' * request.is_cancellation}{refusal}"
-        ) from None
+        preface = "The order is cancelled. The refund is not confirmed. " if request.is_cancellation else ""
+        raise Declined(f"{preface}{refusal}") from None
 
 
 def _nodes(api: Api, ids: list[str]) -> list[Node]:
-    """A list, because a 404 for one order could also come from a firewall."""
-    found = api.get("orders", include=",".join(ids), per_page=PER_PAGE).json() if ids else []
-    if not isinstance(found, list):
+    """Fetches the orders with these ids. It asks for a list, as a 404 for one order could also come from a firewall."""
+    if not ids:
+        return []
+    nodes = api.get("orders", include=",".join(ids), per_page=PER_PAGE).json()
+    if not isinstance(nodes, list):
         raise BadValue("The shop's answer is not a list of orders.")
-    return [node for node in found if node["id"] in ids]
+    return [node for node in nodes if node["id"] in ids]
 
 
 def _refund_lines(node: Node, order: ShopOrder, request: Request) -> dict[str, Any]:
-    """For the shop's reports of sales and tax. The amount is given apart, and decides what is paid."""
+    """Returns the refund's `line_items` field, for the shop's reports of sales and tax.
+
+    The amount is sent separately, and decides what is paid.
+    """
     if order.refunded and request.amount == order.total - order.refunded:
         return {}  # Which lines are left is not known.
-    items, lines = {each["id"]: each for each in node["line_items"]}, []
+    items = {item["id"]: item for item in node["line_items"]}
+    lines = []
     for line, count in order.quantities(request.lines):
-        item, share = items[line.id], Decimal(count) / line.quantity
+        item = items[line.id]
+        share = Decimal(count) / line.quantity
         taxes = [
             {"id": int(tax["id"]), "refund_total": float(round(Decimal(tax["total"] or 0) * share, 2))}
             for tax in item.get("taxes") or ()
@@ -85,9 +97,11 @@ def _refund_lines(node: Node, order: ShopOrder, request: Request) -> dict[str, A
     return {"line_items": lines}
 
 
-def _order(node: Node, fulfilled: list[Parcel]) -> ShopOrder:
-    tracked = _meta(node, "_wc_shipment_tracking_items")
-    parcels = [*fulfilled, *map(_parcel, tracked if isinstance(tracked, list) else [])]
+def _order(node: Node, fulfilled_parcels: list[Parcel]) -> ShopOrder:
+    tracking_items = _meta(node, "_wc_shipment_tracking_items")
+    parcels = list(fulfilled_parcels)
+    if isinstance(tracking_items, list):
+        parcels += map(_parcel, tracking_items)
     status = status_name(node["status"])
     # With cash on delivery, an order is "processing" before it is paid.
     is_unpaid = status in _UNSENT and not node.get("date_paid_gmt") and Decimal(node["total"]) > 0
@@ -105,18 +119,21 @@ def _order(node: Node, fulfilled: list[Parcel]) -> ShopOrder:
         currency=node["currency"],
         total=node["total"],
         is_paid=bool(node.get("date_paid_gmt")),
-        refunded=sum((abs(Decimal(each["total"])) for each in node["refunds"]), Decimal(0)),
-        lines=[_line(each) for each in node["line_items"]],
+        refunded=sum((abs(Decimal(refund["total"])) for refund in node["refunds"]), Decimal(0)),
+        lines=[_line(item) for item in node["line_items"]],
         parcels=parcels,
     )
 
 
 def _meta(node: Node, key: str) -> Any:
-    return next((each["value"] for each in node.get("meta_data") or () if each["key"] == key), None)
+    for field in node.get("meta_data") or ():
+        if field["key"] == key:
+            return field["value"]
+    return None
 
 
 def _fulfilment_status(node: Node) -> str:
-    """Empty unless the Fulfillments feature says that something has been sent."""
+    """Returns "shipped" or "partly shipped" if the Fulfillments feature says so, and otherwise ""."""
     return _FULFILLED.get(str(_meta(node, "_fulfillment_status")), "")
 
 
@@ -124,27 +141,31 @@ def _fulfilled_parcels(api: Api, node: Node) -> list[Parcel]:
     if not _fulfilment_status(node):
         return []
     try:
-        found = api.get(f"orders/{int(node['id'])}/fulfillments").json()
+        answer = api.get(f"orders/{int(node['id'])}/fulfillments").json()
     except BadValue:  # The feature may have been turned off since. The order has left all the same.
         return []
-    fulfilments = found["fulfillments"] if isinstance(found, dict) else found  # Its first versions wrap the list.
-    return [
-        Parcel(*(_meta(each, key) or "" for key in ("_shipment_provider", "_tracking_number", "_tracking_url")))
-        for each in fulfilments
-        if each.get("is_fulfilled", each.get("status") == "fulfilled")
-    ]
+    fulfilments = answer["fulfillments"] if isinstance(answer, dict) else answer  # Its first versions wrap the list.
+    parcels = []
+    for fulfilment in fulfilments:
+        if fulfilment.get("is_fulfilled", fulfilment.get("status") == "fulfilled"):
+            carrier = _meta(fulfilment, "_shipment_provider") or ""
+            number = _meta(fulfilment, "_tracking_number") or ""
+            url = _meta(fulfilment, "_tracking_url") or ""
+            parcels.append(Parcel(carrier, number, url))
+    return parcels
 
 
 def _line(node: Node) -> Line:
-    """A plugin may sell by weight. Such a line counts as one, and so is refunded whole."""
+    # A plugin may sell by weight. Such a line counts as one, and so is refunded whole.
     quantity = int(node["quantity"]) if node["quantity"].isdecimal() else 1
     paid = Decimal(node["total"]) + Decimal(node["total_tax"] or 0)
     return Line(node["id"], node.get("sku") or text(node["name"]), quantity, paid)
 
 
 def _parcel(node: Node) -> Parcel:
-    """As the Shipment Tracking extension stores it, and the plugins that follow it."""
-    number, link = node.get("tracking_number") or "", node.get("custom_tracking_link") or ""
+    """Reads a parcel as the Shipment Tracking extension stores it, and the plugins that follow it."""
+    number = node.get("tracking_number") or ""
+    link = node.get("custom_tracking_link") or ""
     link = link.replace("%1$s", number)
     carrier = node.get("custom_tracking_provider") or node.get("tracking_provider") or ""
     return Parcel(carrier, number, "" if "$s" in link else link)

@@ -22,10 +22,10 @@ def key_of(node: Node) -> str:
 
 
 def product_of(node: Node) -> Product:
-    """It has no offers or attributes yet."""
-    categories, tags, brands = (
-        [text(term["name"]) for term in node.get(name) or ()] for name in ("categories", "tags", "brands")
-    )
+    """Returns the product with no offers, and no attribute but its brand."""
+    categories = _names_in(node, "categories")
+    tags = _names_in(node, "tags")
+    brands = _names_in(node, "brands")
     texts = (html_as_text(node.get(name) or "") for name in ("short_description", "description"))
     return Product(
         id=node["id"],
@@ -33,7 +33,7 @@ def product_of(node: Node) -> Product:
         title=text(node["name"]),
         offers=[],
         description="\n".join(dict.fromkeys(filter(None, texts))),
-        category=next(iter(categories), ""),
+        category=categories[0] if categories else "",
         keywords=", ".join([*tags, *categories]),
         url=node.get("permalink") or "",
         image=next((image["src"] for image in node.get("images") or ()), ""),
@@ -42,24 +42,39 @@ def product_of(node: Node) -> Product:
     )
 
 
+def _names_in(node: Node, field: str) -> list[str]:
+    return [text(member["name"]) for member in node.get(field) or ()]
+
+
 def price_note(node: Node) -> str:
     """What the shop prints after the price, such as "ex. VAT" or "/ month"."""
-    html, notes = node.get("price_html") or "", []
+    html = node.get("price_html") or ""
+    notes = []
     if "price-suffix" in html or "subscription-details" in html:
-        found = BeautifulSoup(html, "html.parser").select(".subscription-details, .woocommerce-price-suffix")
-        notes = [one_line(each.get_text()) for each in found]
+        tags = BeautifulSoup(html, "html.parser").select(".subscription-details, .woocommerce-price-suffix")
+        notes = [one_line(tag.get_text()) for tag in tags]
     if "subscription" in node.get("type", "") and "subscription-details" not in html:
         notes.append(SUBSCRIPTION_NOTE)
-    # A group has its cheapest member's price.
-    return " ".join(dict.fromkeys([*["and up"] * (node.get("type") == "grouped"), *notes]))
+    if node.get("type") == "grouped":  # A group has its cheapest member's price.
+        notes.insert(0, "and up")
+    return " ".join(dict.fromkeys(notes))
 
 
 def add_variations(product: Product, variations: list[Variation], offered: dict[str, list[str]]) -> None:
-    """`offered` has the values of each attribute that the product varies by."""
+    """Adds an offer to the product for each combination of options that the variations cover.
+
+    `offered` has the values of each attribute that the product varies by.
+    """
+
+    def count_open_options(variation: Variation) -> int:
+        _, values = variation
+        return len([name for name in offered if not values.get(name)])
+
     taken: set[tuple[tuple[str, str], ...]] = set()
-    # A variation that names every option wins over one for any.
-    for offer, given in sorted(variations, key=lambda each: sum(not each[1].get(name) for name in offered)):
-        chosen = dict.fromkeys(offered, "") | given
-        for key, options in combinations_of(offer.key, chosen, offered, taken if "" in chosen.values() else ()):
+    # A variation that names every option wins over one that stands for any value.
+    for offer, values in sorted(variations, key=count_open_options):
+        all_values = dict.fromkeys(offered, "") | values
+        to_skip = taken if "" in all_values.values() else ()
+        for key, options in combinations_of(offer.key, all_values, offered, to_skip):
             product.offers.append(replace(offer, key=key, options=list(options)))
             taken.add(options)

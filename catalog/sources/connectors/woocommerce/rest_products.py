@@ -17,48 +17,51 @@ _IN_STOCK = {"instock": True, "outofstock": False}  # On backorder is neither.
 class ProductReader:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._settings = self._group("general") | self._group("products")
-        has_taxes = self._settings.get("woocommerce_calc_taxes") == "yes"
-        tax = self._group("tax") if has_taxes else {}
+        self._settings = self._read_settings("general") | self._read_settings("products")
         # The REST API gives prices as they were entered. The shop may add tax to them, or take it off.
-        self._shows_other_prices = has_taxes and (tax["woocommerce_prices_include_tax"] == "yes") != (
-            tax["woocommerce_tax_display_shop"] == "incl"
-        )
+        self._shows_other_prices = False
+        if self._settings.get("woocommerce_calc_taxes") == "yes":
+            tax = self._read_settings("tax")
+            are_entered_with_tax = tax["woocommerce_prices_include_tax"] == "yes"
+            are_shown_with_tax = tax["woocommerce_tax_display_shop"] == "incl"
+            self._shows_other_prices = are_entered_with_tax != are_shown_with_tax
 
     def read(self, **query: object) -> list[Product]:
         # Offers by the id of their product or variation.
-        simple: dict[str, Offer] = {}
-        varied: dict[str, Offer] = {}
+        simple_offers: dict[str, Offer] = {}
+        variation_offers: dict[str, Offer] = {}
 
         def convert(node: Node) -> tuple[Product, Node]:
             return self._product(node), {name: node.get(name) for name in ("type", "attributes", "price_html")}
 
-        found = read_list(partial(self._api.get, "products"), convert, **query)
-        published = [(product, node) for product, node in found if product.is_published]
+        products_and_nodes = read_list(partial(self._api.get, "products"), convert, **query)
+        published = [(product, node) for product, node in products_and_nodes if product.is_published]
         variations = {
             product.id: self._variations(product) for product, node in published if "variable" in node["type"]
         }
         for product, node in published:
             if product.id in variations:
                 note = price_note(node)
+                if any(map(str.isdecimal, note)):  # A note with a figure in it is about the cheapest variation.
+                    note = ""
                 for id_, offer, _ in variations[product.id]:
-                    # A note with a figure in it is about the cheapest variation.
-                    offer.price_note = offer.price_note or note * (not any(map(str.isdecimal, note)))
-                    varied[id_] = offer
+                    offer.price_note = offer.price_note or note
+                    variation_offers[id_] = offer
             else:
-                simple[product.id] = product.offers[0]
+                simple_offers[product.id] = product.offers[0]
         if self._shows_other_prices:
-            self._take_shown_prices(simple)
-            self._take_shown_prices(varied, type="variation")
+            self._take_shown_prices(simple_offers)
+            self._take_shown_prices(variation_offers, type="variation")
         for product, node in published:
             if product.id in variations:
                 product.offers = []
-                offered = {text(a["name"]): list(map(text, a["options"])) for a in node["attributes"] if a["variation"]}
-                add_variations(product, [(offer, given) for _, offer, given in variations[product.id]], offered)
-        return [product for product, _ in found]
+                offered = _variation_attributes(node)
+                add_variations(product, [(offer, values) for _, offer, values in variations[product.id]], offered)
+        return [product for product, _ in products_and_nodes]
 
-    def _group(self, name: str) -> dict[str, str]:
-        return {each["id"]: each["value"] for each in self._api.get(f"settings/{name}", _fields="id,value").json()}
+    def _read_settings(self, group: str) -> dict[str, str]:
+        settings = self._api.get(f"settings/{group}", _fields="id,value").json()
+        return {setting["id"]: setting["value"] for setting in settings}
 
     def _product(self, node: Node) -> Product:
         product = product_of(node)
@@ -67,28 +70,37 @@ class ProductReader:
         product.is_unlisted = node["catalog_visibility"] == "hidden"
         for attribute in node["attributes"]:
             if not (attribute["variation"] and "variable" in node["type"]):
-                told = product.attributes if attribute["visible"] else product.hidden_attributes
-                told[text(attribute["name"]).lower()] = ", ".join(map(text, attribute["options"]))
-        for name, value in {"weight": node.get("weight"), **(node.get("dimensions") or {})}.items():
-            unit = self._settings.get(f"woocommerce_{'weight' if name == 'weight' else 'dimension'}_unit")
-            product.attributes |= {name: f"{value} {unit}"} if value and unit else {}
+                attributes = product.attributes if attribute["visible"] else product.hidden_attributes
+                attributes[text(attribute["name"]).lower()] = ", ".join(map(text, attribute["options"]))
+        measures = {"weight": node.get("weight"), **(node.get("dimensions") or {})}
+        for name, value in measures.items():
+            unit_setting = "woocommerce_weight_unit" if name == "weight" else "woocommerce_dimension_unit"
+            unit = self._settings.get(unit_setting)
+            if value and unit:
+                product.attributes[name] = f"{value} {unit}"
         return product
 
     def _variations(self, product: Product) -> list[tuple[str, Offer, dict[str, str]]]:
+        """Returns the id, the offer and the option values of each of the product's variations."""
+
         def convert(node: Node) -> tuple[str, Offer, dict[str, str]]:
             offer = self._offer(node)
-            offer.key = f"id:{node['id']}" if offer.key == product.key else offer.key  # It shows its parent's SKU.
-            return node["id"], offer, {text(each["name"]): text(each["option"]) for each in node["attributes"]}
+            if offer.key == product.key:  # A variation with no SKU shows its parent's.
+                offer.key = f"id:{node['id']}"
+            values = {text(attribute["name"]): text(attribute["option"]) for attribute in node["attributes"]}
+            return node["id"], offer, values
 
-        found = read_list(partial(self._api.get, f"products/{int(product.id)}/variations"), convert, status="publish")
-        return [each for each in found if each[1].price is not None]  # The shop hides one with no price.
+        get = partial(self._api.get, f"products/{int(product.id)}/variations")
+        variations = read_list(get, convert, status="publish")
+        # The shop hides a variation with no price.
+        return [(id_, offer, values) for id_, offer, values in variations if offer.price is not None]
 
     def _offer(self, node: Node) -> Offer:
-        price, regular, sale = (
-            None if node.get(name) in (None, "") else Decimal(node[name])
-            for name in ("price", "regular_price", "sale_price")
-        )
-        starts, ends = (node.get(f"date_on_sale_{name}_gmt") for name in ("from", "to"))
+        price = _amount(node, "price")
+        regular = _amount(node, "regular_price")
+        sale = _amount(node, "sale_price")
+        starts = node.get("date_on_sale_from_gmt")
+        ends = node.get("date_on_sale_to_gmt")
         is_dated = sale is not None and regular is not None and sale < regular and bool(starts or ends)
         return Offer(
             key=key_of(node),
@@ -104,6 +116,7 @@ class ProductReader:
         )
 
     def _take_shown_prices(self, offers: dict[str, Offer], **query: object) -> None:
+        """Replaces the offers' prices with those that the shop's pages show, which the Store API gives."""
         # A shop that hides what is sold out leaves it out unless it is asked for.
         query["stock_status"] = "instock,outofstock,onbackorder"
         for ids in batches(offers, PER_PAGE):
@@ -111,15 +124,31 @@ class ProductReader:
                 nodes = self._api.public(store_api.ROUTE, include=",".join(ids), per_page=PER_PAGE, **query).json()
             except BadValue as error:
                 raise BadValue(f"The prices with the shop's tax applied come from its Store API. {error}") from None
-            shown = {node["id"]: store_api.offer_of(node) for node in nodes}
+            shown_offers = {node["id"]: store_api.offer_of(node) for node in nodes}
             for id_ in ids:
-                if (offer := offers[id_]).price is not None and offer.in_stock and id_ not in shown:
+                offer = offers[id_]
+                if offer.price is not None and offer.in_stock and id_ not in shown_offers:
                     raise BadValue(f"The Store API did not give the price with tax of “{offer.key}”.")
-                own = shown.get(id_, Offer(offer.key, None, offer.currency))
-                offer.price, offer.former_price, offer.currency = own.price, own.former_price, own.currency
-                offer.price_note, offer.sale_price, offer.sale_starts, offer.sale_ends = (
-                    own.price_note,
-                    None,
-                    None,
-                    None,
-                )
+                shown_offer = shown_offers.get(id_, Offer(offer.key, None, offer.currency))
+                offer.price = shown_offer.price
+                offer.former_price = shown_offer.former_price
+                offer.currency = shown_offer.currency
+                offer.price_note = shown_offer.price_note
+                offer.sale_price = None
+                offer.sale_starts = None
+                offer.sale_ends = None
+
+
+def _variation_attributes(node: Node) -> dict[str, list[str]]:
+    """Returns the values of each attribute that the product varies by."""
+    return {
+        text(attribute["name"]): list(map(text, attribute["options"]))
+        for attribute in node["attributes"]
+        if attribute["variation"]
+    }
+
+
+def _amount(node: Node, field: str) -> Decimal | None:
+    if node.get(field) in (None, ""):
+        return None
+    return Decimal(node[field])

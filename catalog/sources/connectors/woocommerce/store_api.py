@@ -13,41 +13,54 @@ ROUTE = "wc/store/v1/products"
 
 
 def read_all(get: Callable[..., Response]) -> list[Product]:
-    found = read_list(get, lambda node: (product_of(node), offer_of(node), _choices(node)))
-    hidden = set(read_list(get, lambda node: node["id"], catalog_visibility="hidden"))
-    varies = any(choices["variations"] for _, _, choices in found)
-    offers = dict(read_list(get, lambda node: (node["id"], offer_of(node)), type="variation")) if varies else {}
-    for product, offer, choices in found:
+    rows = read_list(get, lambda node: (product_of(node), offer_of(node), _choices(node)))
+    hidden_ids = set(read_list(get, lambda node: node["id"], catalog_visibility="hidden"))
+    variation_offers: dict[str, Offer] = {}
+    if any(choices["variations"] for _, _, choices in rows):
+        variation_offers = dict(read_list(get, lambda node: (node["id"], offer_of(node)), type="variation"))
+    for product, offer, choices in rows:
         # An old release ignores the filter, and lists everything.
-        product.is_unlisted = product.id in hidden and len(hidden) < len(found)
-        offered: dict[str, list[str]] = {}
-        names: dict[tuple[str, str], str] = {}  # A variation gives its values as slugs.
-        for attribute in choices["attributes"]:
-            name, terms = text(attribute["name"]), attribute["terms"]
-            if attribute.get("has_variations") and choices["variations"]:
-                offered[name] = [text(term["name"]) for term in terms]
-                names |= {(name, term["slug"]): text(term["name"]) for term in terms}
-            else:
-                product.attributes[name.lower()] = ", ".join(text(term["name"]) for term in terms)
-        variations = []
-        for variation in choices["variations"]:
-            if not (own := offers.get(variation["id"])):
-                raise BadValue(f"The shop did not list a variation of “{product.title}”. It will be read again.")
-            own.key = f"id:{variation['id']}" if own.key == product.key else own.key  # It shows its parent's SKU.
-            given = ((text(each["name"]), each["value"] or "") for each in variation["attributes"])
-            variations.append((own, {name: names.get((name, value), text(value)) for name, value in given}))
-        add_variations(product, variations, offered)
-        product.offers += [offer] * ("variable" not in choices["type"])
-    return [product for product, _, _ in found]
+        product.is_unlisted = product.id in hidden_ids and len(hidden_ids) < len(rows)
+        _add_choices(product, choices, variation_offers)
+        if "variable" not in choices["type"]:
+            product.offers.append(offer)
+    return [product for product, _, _ in rows]
+
+
+def _add_choices(product: Product, choices: Node, variation_offers: dict[str, Offer]) -> None:
+    """Gives the product its attributes, and the offers of its variations."""
+    offered: dict[str, list[str]] = {}
+    labels: dict[tuple[str, str], str] = {}  # By attribute and slug, as a variation gives its values as slugs.
+    for attribute in choices["attributes"]:
+        name = text(attribute["name"])
+        values = attribute["terms"]
+        if attribute.get("has_variations") and choices["variations"]:
+            offered[name] = [text(value["name"]) for value in values]
+            labels |= {(name, value["slug"]): text(value["name"]) for value in values}
+        else:
+            product.attributes[name.lower()] = ", ".join(text(value["name"]) for value in values)
+    variations = []
+    for variation in choices["variations"]:
+        offer = variation_offers.get(variation["id"])
+        if not offer:
+            raise BadValue(f"The shop did not list a variation of “{product.title}”. It will be read again.")
+        if offer.key == product.key:  # A variation with no SKU shows its parent's.
+            offer.key = f"id:{variation['id']}"
+        options = {}
+        for attribute in variation["attributes"]:
+            name = text(attribute["name"])
+            slug = attribute["value"] or ""
+            options[name] = labels.get((name, slug), text(slug))
+        variations.append((offer, options))
+    add_variations(product, variations, offered)
 
 
 def offer_of(node: Node) -> Offer:
     prices = node["prices"]
-    price, regular = (
-        Decimal(prices.get(name) or 0).scaleb(-int(prices["currency_minor_unit"]))
-        for name in ("price", "regular_price")
-    )
-    has_price = price > 0 or (node.get("is_purchasable", False) and node.get("type") != "grouped")  # Else it has none.
+    price = _amount(prices, "price")
+    regular = _amount(prices, "regular_price")
+    # A price of 0 means "free" only for a single product that can be bought. Otherwise it means that there is none.
+    has_price = price > 0 or (node.get("is_purchasable", False) and node.get("type") != "grouped")
     return Offer(
         key=key_of(node),
         price=price if has_price else None,
@@ -59,5 +72,11 @@ def offer_of(node: Node) -> Offer:
     )
 
 
+def _amount(prices: Node, field: str) -> Decimal:
+    """Converts a price from minor units, such as cents."""
+    return Decimal(prices.get(field) or 0).scaleb(-int(prices["currency_minor_unit"]))
+
+
 def _choices(node: Node) -> Node:
+    """Returns the fields of a product that say what a customer can choose from."""
     return {name: node.get(name) or "" for name in ("type", "attributes", "variations")}
