@@ -46,29 +46,38 @@ def push_entry(request: HttpRequest) -> JsonResponse:
 def _push(line: Any, token: ApiToken) -> JsonResponse:
     with only_import(WAIT_SECONDS):
         if lines.is_own(line) and line["kind"] == ITEM and "product" not in line and isinstance(line["key"], str):
-            line |= _offer_known_as(line["key"])
+            line |= _keys_of_variant(line["key"])
         entry = lines.entry_of(line, "The entry", with_desk_zone(Options(decided=privacy.decisions())))
-        _add_its_other_sizes(entry)
+        _add_expanded_variants(entry)
         plan = plan_import(checked(validate(Reading([entry]))))
         if plan.changes:
             apply_plan(plan, f"{token.name}, through the API", run=None)
         (state,) = read_states(kind=entry.kind, key=entry.key).values()
-    stored = next(each for each in lines_of(state, DeskSettings.load().wall_clock()) if each["key"] == line["key"])
-    return JsonResponse(stored, status=201 if any(change.is_new for change in plan.changes) else 200)
+    stored_lines = lines_of(state, DeskSettings.load().wall_clock())
+    stored_line = next(stored for stored in stored_lines if stored["key"] == line["key"])
+    is_new = any(change.is_new for change in plan.changes)
+    return JsonResponse(stored_line, status=201 if is_new else 200)
 
 
-def _add_its_other_sizes(entry: IncomingEntry) -> None:
-    """Those of a WooCommerce variation for "any size"."""
+def _add_expanded_variants(entry: IncomingEntry) -> None:
+    """Extends a change to every variant that was made from the same WooCommerce variation for "any size"."""
     for key, fields in list(entry.variants.items()):
         others = Variant.objects.filter(entry__kind=ITEM, entry__key=entry.key, key__startswith=key + ANY)
         shared = {name: value for name, value in fields.items() if name != "options"}
         entry.variants |= dict.fromkeys(others.values_list("key", flat=True), shared)
 
 
-def _offer_known_as(name: str) -> dict[str, str]:
-    """A variant may be named by its key or its SKU."""
+def _keys_of_variant(name: str) -> dict[str, str]:
+    """The "key" and "product" of the variant that has `name` as its key, SKU or item's key. Empty if there is none."""
     variants = Variant.objects.filter(entry__kind=ITEM).values_list("key", "entry__key")
-    found = list(variants.filter(key=name)[:2] or variants.filter(sku=name)[:2] or variants.filter(entry__key=name)[:2])
-    if len(found) > 1:
-        raise BadValue(f"Several variants go by “{name}”. Give one's key, such as “{found[0][0]}”, and its product.")
-    return {"key": found[0][0], "product": found[0][1]} if found else {}
+    matches = (
+        list(variants.filter(key=name)[:2])
+        or list(variants.filter(sku=name)[:2])
+        or list(variants.filter(entry__key=name)[:2])
+    )
+    if not matches:
+        return {}
+    key, product = matches[0]
+    if len(matches) > 1:
+        raise BadValue(f"Several variants go by “{name}”. Give one's key, such as “{key}”, and its product.")
+    return {"key": key, "product": product}

@@ -4,14 +4,26 @@ from dataclasses import dataclass, fields, replace
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from babel.dates import format_date
 from babel.numbers import format_currency, get_currency_precision
 
-ITEM, POLICY, FAQ = "item", "policy", "faq"
-# Search keeps three shelves apart, so that Chroma needs no slow metadata filter.
-ITEMS, SHOP_TEXTS, ITEM_FAQS = "items", "shop-texts", "item-faqs"
-CATEGORY, ATTRIBUTE, OPTION = "category", "attribute", "option"
+# The kinds of entry.
+ITEM = "item"
+POLICY = "policy"
+FAQ = "faq"
+
+# Search keeps passages on three separate "shelves", so that Chroma needs no slow metadata filter.
+ITEMS = "items"
+SHOP_TEXTS = "shop-texts"
+ITEM_FAQS = "item-faqs"
+
+# The kinds of facet.
+CATEGORY = "category"
+ATTRIBUTE = "attribute"
+OPTION = "option"
+
 SALE_ENDS = "sale_ends_on"  # The attribute that an item has while a sale with an end is running.
 
 
@@ -22,18 +34,21 @@ class Money:
 
     @property
     def decimal_string(self) -> str:
-        places = max(get_currency_precision(self.currency), -int(self.amount.normalize().as_tuple().exponent))
+        """The amount with as many decimals as its currency has, or more if it needs them."""
+        places_needed = -int(self.amount.normalize().as_tuple().exponent)
+        places = max(get_currency_precision(self.currency), places_needed)
         return f"{self.amount:.{places}f}"
 
     def __str__(self) -> str:
-        return _written(self.amount.normalize(), self.currency)
+        return _format_money(self.amount.normalize(), self.currency)
 
 
 @lru_cache(maxsize=4096)
-def _written(amount: Decimal, currency: str) -> str:
-    text = format_currency(amount, currency, locale="en_IN" if currency == "INR" else "en", decimal_quantization=False)
-    # CLDR runs a code into the digits: CHF12.
-    text = f"{text[:3]} {text[3:]}" if text.startswith(currency) else text
+def _format_money(amount: Decimal, currency: str) -> str:
+    locale = "en_IN" if currency == "INR" else "en"
+    text = format_currency(amount, currency, locale=locale, decimal_quantization=False)
+    if text.startswith(currency):  # CLDR runs a code into the digits: CHF12.
+        text = f"{text[:3]} {text[3:]}"
     return text.removesuffix(".00")
 
 
@@ -87,7 +102,8 @@ class Detail:
         if self.kind == "money":
             amount, currency = self.value.split()
             return str(Money(Decimal(amount), currency))
-        return spoken_date(day) if (day := self.day) else self.value
+        day = self.day
+        return spoken_date(day) if day else self.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +112,7 @@ class Section:
 
     heading: str
     text: str
-    is_row: bool = False  # Of a table. Its cells are written with their headers.
+    is_row: bool = False  # Whether it is a table's row, whose cells are written with their headers.
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,18 +166,22 @@ class Record:
 
     @property
     def sku(self) -> str:
-        return offer.sku if (offer := self.only_offer) else ""
+        offer = self.only_offer
+        return offer.sku if offer else ""
 
     @property
     def source_key(self) -> str:
-        return offer.key if (offer := self.only_offer) else self.key
+        offer = self.only_offer
+        return offer.key if offer else self.key
 
     @property
     def prices(self) -> list[Money]:
         """The distinct prices of the offers in view, lowest first."""
-        return sorted({offer.price for offer in self.offers if offer.price}, key=lambda m: (m.amount, m.currency))
+        prices = {offer.price for offer in self.offers if offer.price}
+        return sorted(prices, key=lambda price: (price.amount, price.currency))
 
     def narrowed(self, offers: tuple[int, ...]) -> "Record":
+        """The record with these variants chosen. An item with only one variant is always taken as a whole."""
         chosen = offers if len(self.all_offers) > 1 else ()
         return self if chosen == self.chosen else replace(self, chosen=chosen)
 
@@ -206,7 +226,7 @@ class Filter:
     in_stock: bool = False
     sold_out: bool = False
     on_sale: bool | None = None
-    having: tuple[tuple[Facet, ...], ...] = ()  # One of each group.
+    having: tuple[tuple[Facet, ...], ...] = ()  # An item has at least one facet of each group.
     lacking: tuple[Facet, ...] = ()
     words: tuple[str, ...] = ()  # Each is in the item's name, category or attributes.
     mentioning: tuple[str, ...] = ()  # Each is somewhere in the item's text.
@@ -216,8 +236,12 @@ class Filter:
     offset: int = 0
 
     def narrowed_by(self, other: "Filter") -> "Filter":
-        """Both filters, from the first page. Where both set a bound or an option, the other's stands."""
-        given = {each.name: value for each in fields(self) if (value := getattr(other, each.name)) != each.default}
+        """Combines two filters, starting again at the first page. Where both set a bound or an option, `other` wins."""
+        changes: dict[str, Any] = {"offset": 0, "order": ""}
+        for field in fields(self):
+            value = getattr(other, field.name)
+            if value != field.default:
+                changes[field.name] = value
         for name in ("excluded", "lacking", "words", "mentioning", "without"):
-            given[name] = tuple(dict.fromkeys(getattr(self, name) + getattr(other, name)))
-        return replace(self, **{"offset": 0, "order": "", **given})
+            changes[name] = tuple(dict.fromkeys(getattr(self, name) + getattr(other, name)))
+        return replace(self, **changes)

@@ -26,18 +26,19 @@ class AttributeAdmin(admin.ModelAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         may_decide = self.has_change_permission(request)
-        if not (may_decide or (self.has_view_permission(request) and request.method != "POST")):
+        if not may_decide and (not self.has_view_permission(request) or request.method == "POST"):
             raise PermissionDenied
-        decided = privacy.decisions()
+        decisions = privacy.decisions()
         stored = Attribute.objects.order_by().values("name").annotate(items=Count("id"), example=Max("value"))
-        rows: dict[str, dict[str, Any]] = {name: {"name": name, "items": 0} for name in decided}
+        rows: dict[str, dict[str, Any]] = {name: {"name": name, "items": 0} for name in decisions}
         rows |= {row["name"]: dict(row) for row in stored}
         doubtful = attributes_to_decide()
         if request.method == "POST":
             self._decide(request, rows)
             return redirect("admin:catalog_attribute_changelist")
         for name, row in rows.items():
-            row |= {"is_doubtful": name in doubtful, "is_private": decided.get(name) is False and not row["items"]}
+            row["is_doubtful"] = name in doubtful
+            row["is_private"] = decisions.get(name) is False and not row["items"]
         context = {
             "title": "Attributes",
             "rows": sorted(rows.values(), key=lambda row: (not row["is_doubtful"], row["name"])),
@@ -49,9 +50,11 @@ class AttributeAdmin(admin.ModelAdmin):
     def _decide(self, request: HttpRequest, rows: dict[str, dict[str, Any]]) -> None:
         if (name := request.POST.get("public", "")) in rows:
             privacy.remember({name: True})
-            self.message_user(
-                request, f"“{name}” is public." + " Import it again to fill it." * (not rows[name]["items"])
-            )
+            message = f"“{name}” is public."
+            if not rows[name]["items"]:
+                message += " Import it again to fill it."
+            self.message_user(request, message)
         elif (name := request.POST.get("private", "")) in rows:
             count = privacy.make_private(name, request.user.get_username())
-            self.message_user(request, f"“{name}” is private, and was taken off {count:,} item{'s' * (count != 1)}.")
+            noun = "item" if count == 1 else "items"
+            self.message_user(request, f"“{name}” is private, and was taken off {count:,} {noun}.")

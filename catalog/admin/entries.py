@@ -1,4 +1,3 @@
-from itertools import count
 from typing import Any
 
 from django import forms
@@ -12,7 +11,7 @@ from django.urls import URLPattern, path, reverse
 
 from catalog import demo
 from catalog.admin.forms import EntryForm, ItemByKeyField, TextForm
-from catalog.admin.inlines import AttributeInline, VariantInline, match_the_stock, variant_page
+from catalog.admin.inlines import AttributeInline, VariantInline, reconcile_stock, variant_page
 from catalog.admin.ownership import connected_shop, feed_of
 from catalog.entries.snapshots import differences
 from catalog.entries.versions import delete_entries, record_changes, set_active
@@ -44,7 +43,7 @@ class EntryAdmin(admin.ModelAdmin):
         return type(form.__name__, (form,), {"kind": self.kind})
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """The shop's next read would bring it back."""
+        """Refuses to delete an entry that a connected shop still has, as its next read would bring the entry back."""
         is_in_a_shop = obj is not None and not obj.is_dropped and connected_shop(obj) is not None
         return not is_in_a_shop and super().has_delete_permission(request, obj)
 
@@ -61,21 +60,24 @@ class EntryAdmin(admin.ModelAdmin):
         if "active" in form.changed_data:
             obj.is_withheld = not obj.active
         obj.body = obj.body.replace("\r\n", "\n")
-        # As on import, an item is known by its SKU, else by its name.
-        sku = request.POST.get("variants-0-sku", "").strip() if not request.POST.get("variants-0-options") else ""
-        obj.key = obj.key or _unused(Entry.objects.filter(kind=self.kind), sku or obj.title[:490])
+        if not obj.key:
+            # As on import, an item is known by its SKU, else by its name.
+            has_options = bool(request.POST.get("variants-0-options"))
+            sku = "" if has_options else request.POST.get("variants-0-sku", "").strip()
+            obj.key = _unused_key(Entry.objects.filter(kind=self.kind), sku or obj.title[:490])
         obj.save()
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if self.kind == ITEM and change:
-            match_the_stock(form.instance, *formsets)
+            reconcile_stock(form.instance, *formsets)
         record_changes([form.instance.pk], request.user.get_username())
 
     def response_change(self, request: HttpRequest, obj: Entry) -> HttpResponse:
-        """“Fix this answer” names the page to come back to."""
-        if (back := request.GET.get("next", "")).startswith(reverse("admin:index")) and back.isprintable():
-            return redirect(request.get_full_path() if "_continue" in request.POST else back)
+        """Redirects to the admin page that `?next=` names, if any. The links of “Fix this answer” set it."""
+        next_page = request.GET.get("next", "")
+        if next_page.startswith(reverse("admin:index")) and next_page.isprintable():
+            return redirect(request.get_full_path() if "_continue" in request.POST else next_page)
         return super().response_change(request, obj)
 
     def delete_model(self, request: HttpRequest, obj: Entry) -> None:
@@ -134,11 +136,11 @@ class ItemAdmin(EntryAdmin):
     def price(self, item: Item) -> str:
         offered = [variant for variant in item.variants.all() if variant.active]
         prices = sorted({(variant.price, variant.currency) for variant in offered if variant.price is not None})
-        return (
-            " to ".join(str(Money(*price)) for price in dict.fromkeys(prices[:1] + prices[-1:]))
-            + " (has a sale price)" * any(v.sale_price is not None for v in offered)
-            or "none"
-        )
+        lowest_and_highest = dict.fromkeys(prices[:1] + prices[-1:])
+        text = " to ".join(str(Money(*price)) for price in lowest_and_highest)
+        if any(variant.sale_price is not None for variant in offered):
+            text += " (has a sale price)"
+        return text or "none"
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         rows = formset.save(commit=False)
@@ -147,7 +149,7 @@ class ItemAdmin(EntryAdmin):
         for row in rows:
             if isinstance(row, Variant) and not row.key:
                 key = "/".join([form.instance.key, *(value for _, value in row.options)])
-                row.key = _unused(Variant.objects.filter(entry=form.instance), key)
+                row.key = _unused_key(Variant.objects.filter(entry=form.instance), key)
             row.save()
         for variant, changed in formset.changed_objects:
             if "active" in changed:
@@ -163,13 +165,12 @@ class ItemAdmin(EntryAdmin):
         if request.method == "POST":
             messages.success(request, demo.remove())
             return redirect("admin:catalog_item_changelist")
-        kept = demo.rewritten()
+        kept = demo.rewritten_entries()
+        demo_entries = Entry.objects.filter(source=demo.SOURCE).order_by("title")
         context = {
             "title": "Remove the demo's data",
             "kept": kept,
-            "deleted": [
-                entry for entry in Entry.objects.filter(source=demo.SOURCE).order_by("title") if entry not in kept
-            ],
+            "deleted": [entry for entry in demo_entries if entry not in kept],
             "settings": [DeskSettings._meta.get_field(name) for name in demo.settings_to_reset()],
         }
         return TemplateResponse(
@@ -201,6 +202,11 @@ class FaqAdmin(EntryAdmin):
         return ItemByKeyField(help_text=f"{db_field.help_text} Give its SKU, key or name.")
 
 
-def _unused(rows: models.QuerySet[Any], key: str) -> str:
-    candidates = (key if n == 1 else f"{key}-{n}" for n in count(1))
-    return next(candidate for candidate in candidates if not rows.filter(key=candidate).exists())
+def _unused_key(rows: models.QuerySet[Any], key: str) -> str:
+    """The first of "key", "key-2", "key-3" and so on that none of the rows has."""
+    candidate = key
+    number = 1
+    while rows.filter(key=candidate).exists():
+        number += 1
+        candidate = f"{key}-{number}"
+    return candidate

@@ -19,7 +19,8 @@ def _entries_of(feeds: QuerySet[Feed]) -> QuerySet[Entry]:
     return Entry.objects.filter(active=True, source__in=[feed.source for feed in feeds])
 
 
-def _offered_by(feeds: QuerySet[Feed]) -> dict[str, int]:
+def _deletion_context(feeds: QuerySet[Feed]) -> dict[str, int]:
+    """Tells the confirmation page how many published entries came from the feeds."""
     return {"offered": _entries_of(feeds).count()}
 
 
@@ -30,14 +31,15 @@ class SourceAdmin(admin.ModelAdmin):
     delete_selected_confirmation_template = "admin/catalog/feed/delete_selected_confirmation.html"
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        return super().delete_view(
-            request, object_id, _offered_by(Feed.objects.filter(pk=object_id if object_id.isdecimal() else 0))
-        )
+        feeds = Feed.objects.filter(pk=object_id if object_id.isdecimal() else 0)
+        return super().delete_view(request, object_id, _deletion_context(feeds))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response = super().changelist_view(request, extra_context)
-        if feeds := (getattr(response, "context_data", None) or {}).get("queryset"):  # It asks whether to delete these.
-            response.context_data |= _offered_by(feeds)  # type: ignore[attr-defined]
+        context = getattr(response, "context_data", None) or {}
+        # Only the page that asks whether to delete the selected feeds has a queryset.
+        if feeds := context.get("queryset"):
+            context.update(_deletion_context(feeds))
         return response
 
     def delete_model(self, request: HttpRequest, obj: Feed) -> None:
@@ -67,11 +69,16 @@ class FeedAdmin(SourceAdmin):
 
     @admin.display(boolean=True, description="working")
     def is_working(self, feed: Feed) -> bool | None:
-        return not (feed.is_failing or feed.is_overdue) if feed.last_read_at else None
+        if not feed.last_read_at:
+            return None
+        return not (feed.is_failing or feed.is_overdue)
 
     def save_model(self, request: HttpRequest, obj: Feed, form: Any, change: bool) -> None:
-        obj.options, obj.validators, obj.next_read_at = form.chosen(), {}, timezone.now()
-        obj.last_ending = {} if "location" in form.changed_data else obj.last_ending
+        obj.options = form.chosen()
+        obj.validators = {}
+        obj.next_read_at = timezone.now()
+        if "location" in form.changed_data:
+            obj.last_ending = {}
         obj.save()
 
     @admin.action(description="Read now", permissions=["change"])
@@ -96,6 +103,6 @@ class ApiTokenAdmin(admin.ModelAdmin):
         obj.save()
 
     def response_add(self, request: HttpRequest, obj: ApiToken, post_url_continue: str | None = None) -> HttpResponse:
-        """A page of its own: a message would carry the secret in a cookie."""
+        """Shows the new secret on a page of its own, because an admin message would carry it in a cookie."""
         context = {"title": f"API token for {obj}", "secret": obj.issue()}
         return render(request, "admin/catalog/token.html", self.admin_site.each_context(request) | context)

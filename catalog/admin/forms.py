@@ -7,7 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from catalog.admin.errors import as_form_error
-from catalog.admin.ownership import shops_fields
+from catalog.admin.ownership import fields_from_shop
 from catalog.importing.cells import AttributeReader, DateReader, yes_or_no
 from catalog.importing.offers import check_period
 from catalog.importing.prices import PriceReader, currency_code
@@ -27,7 +27,10 @@ class PriceField(forms.CharField):
         if not isinstance(value, Decimal):
             return value
         text = Money(value, "USD").decimal_string
-        return text + "0" * (len(text.partition(".")[2]) == 3)
+        decimals = text.partition(".")[2]
+        if len(decimals) == 3:
+            text += "0"  # Three digits after the point could be read as thousands.
+        return text
 
     def clean(self, value: Any) -> Decimal | None:
         text = super().clean(self.prepare_value(value))  # A disabled field is given its stored value.
@@ -43,15 +46,22 @@ class PriceField(forms.CharField):
 
 class OptionsField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
-        return "; ".join(f"{name}: {choice}" for name, choice in value) if isinstance(value, list) else value
+        if not isinstance(value, list):
+            return value
+        return "; ".join(f"{name}: {choice}" for name, choice in value)
 
     def clean(self, value: Any) -> list[list[str]]:
         if self.disabled:
             return value or []
         text = super().clean(value)
-        pairs = [[part.strip() for part in pair.split(":", 1)] for pair in text.split(";") if pair.strip()]
-        if any(len(pair) != 2 or not all(pair) for pair in pairs):
-            raise forms.ValidationError("Write options like this: Size: Large; Colour: Blue")
+        pairs = []
+        for option in text.split(";"):
+            if not option.strip():
+                continue
+            pair = [part.strip() for part in option.split(":", 1)]
+            if len(pair) != 2 or not all(pair):
+                raise forms.ValidationError("Write options like this: Size: Large; Colour: Blue")
+            pairs.append(pair)
         return pairs
 
     def has_changed(self, initial: Any, data: Any) -> bool:
@@ -63,18 +73,25 @@ class MomentInput(forms.TextInput):
 
     def __init__(self, is_end: bool, label: str) -> None:
         super().__init__({"type": "date", "max": "9999-12-31"})
-        self.whole_day, self.label = "23:59:59" if is_end else "00:00:00", label
+        self.whole_day = "23:59:59" if is_end else "00:00:00"  # The time that is stored when none is given.
+        self.label = label
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         day, _, clock = str(value or "").partition(" ")
-        clock = "" if clock == self.whole_day else clock.removesuffix(":00") if len(clock) > 5 else clock
-        time = forms.TextInput({"type": "time", "aria-label": f"{self.label}: time, if not the whole day"})
-        is_disabled = {"disabled": bool(attrs and attrs.get("disabled"))}
-        inputs = super().render(name, day, attrs, renderer), time.render(f"{name}_time", clock, is_disabled, renderer)
-        return format_html('<span class="moment">{}{}</span>', *inputs)
+        if clock == self.whole_day:
+            clock = ""
+        elif len(clock) > len("HH:MM"):
+            clock = clock.removesuffix(":00")
+        time_input = forms.TextInput({"type": "time", "aria-label": f"{self.label}: time, if not the whole day"})
+        time_attrs = {"disabled": bool(attrs and attrs.get("disabled"))}
+        day_html = super().render(name, day, attrs, renderer)
+        time_html = time_input.render(f"{name}_time", clock, time_attrs, renderer)
+        return format_html('<span class="moment">{}{}</span>', day_html, time_html)
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
-        return f"{data.get(name, '')} {data.get(f'{name}_time', '')}".strip()
+        day = data.get(name, "")
+        clock = data.get(f"{name}_time", "")
+        return f"{day} {clock}".strip()
 
 
 class MomentField(forms.CharField):
@@ -88,10 +105,12 @@ class MomentField(forms.CharField):
 
     def clean(self, value: Any) -> str:
         text = super().clean(value)
+        if not text:
+            return ""
         if re.fullmatch(r"[\d:]+:\d\d", text):
             raise forms.ValidationError("Give the day too, or clear the time.")
         with as_form_error():
-            return text and DateReader([text], with_desk_zone(Options())).moment(text, self.is_end)
+            return DateReader([text], with_desk_zone(Options())).moment(text, self.is_end)
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         try:
@@ -115,11 +134,15 @@ class ItemByKeyField(forms.CharField):
         return Entry.objects.get(pk=value).key if isinstance(value, int) else value
 
     def clean(self, value: Any) -> Entry | None:
-        if not (text := super().clean(value)):
+        text = super().clean(value)
+        if not text:
             return None
-        if len(items := items_known_as(text)) != 1:
-            raise forms.ValidationError(f"{'Several items have' if items else 'No item has'} this SKU, key or name.")
-        return Entry.objects.get(pk=items[0])
+        item_ids = items_known_as(text)
+        if not item_ids:
+            raise forms.ValidationError("No item has this SKU, key or name.")
+        if len(item_ids) > 1:
+            raise forms.ValidationError("Several items have this SKU, key or name.")
+        return Entry.objects.get(pk=item_ids[0])
 
 
 class VariantForm(forms.ModelForm):
@@ -154,13 +177,14 @@ class VariantForm(forms.ModelForm):
         return super().clean()
 
     def clean_currency(self) -> str:
+        currency = self.cleaned_data["currency"]
         with as_form_error():
-            return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
+            return currency_code(currency) if currency else ""
 
 
 class VariantFormSet(forms.BaseInlineFormSet):
     shown: list[int] = []  # The ids of the variants on this page.
-    is_the_shops = False
+    is_from_shop = False  # A connected shop supplies them, so only "offered" may be edited.
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs["queryset"] = Variant.objects.filter(pk__in=self.shown)
@@ -168,18 +192,19 @@ class VariantFormSet(forms.BaseInlineFormSet):
 
     def add_fields(self, form: Any, index: int | None) -> None:
         super().add_fields(form, index)
-        if self.is_the_shops:
+        if self.is_from_shop:
             for name in set(VariantForm.Meta.fields) - {"active"}:
                 form.fields[name].disabled = True
 
     def clean(self) -> None:
         super().clean()
-        if any(self.errors) or self.is_the_shops:
+        if any(self.errors) or self.is_from_shop:
             return
         kept = [form.cleaned_data for form in self.forms if form.cleaned_data and not form.cleaned_data.get("DELETE")]
-        elsewhere = Variant.objects.filter(entry_id=self.instance.pk).exclude(pk__in=self.shown)
-        options = [*(data["options"] for data in kept), *elsewhere.values_list("options", flat=True)]
-        choices = [tuple(value for _, value in each) for each in options]
+        on_other_pages = Variant.objects.filter(entry_id=self.instance.pk).exclude(pk__in=self.shown)
+        all_options = [data["options"] for data in kept]
+        all_options += on_other_pages.values_list("options", flat=True)
+        choices = [tuple(value for _, value in options) for options in all_options]
         if not choices:
             raise forms.ValidationError("An item needs one row here, with a price or at least a currency.")
         if len(set(choices)) < len(choices):
@@ -195,13 +220,15 @@ class AttributeForm(forms.ModelForm):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        kind, value = data.get("kind"), data.get("value")
+        name = data.get("name", "")
+        kind = data.get("kind")
+        value = data.get("value")
         if not value or kind == Attribute.Kind.TEXT:
             return data
         try:
             if kind == Attribute.Kind.BOOLEAN:
-                value = str(yes_or_no(value, data.get("name", "")))
-            data["kind"], data["value"] = AttributeReader(data.get("name", ""), [value], Options()).read(value, "")
+                value = str(yes_or_no(value, name))
+            data["kind"], data["value"] = AttributeReader(name, [value], Options()).read(value, "")
         except BadValue as error:
             raise forms.ValidationError({"value": str(error)}) from None
         if kind and kind != data["kind"]:
@@ -219,7 +246,7 @@ class EntryForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["seen_version"] = self.instance.version
-        for name in self.fields.keys() & shops_fields(self.instance):
+        for name in self.fields.keys() & fields_from_shop(self.instance):
             self.fields[name].disabled = True
 
     def clean_key(self) -> str:

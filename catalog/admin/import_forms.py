@@ -61,7 +61,8 @@ class ManyFilesField(forms.FileField):
     widget = ManyFilesInput
 
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        files = [forms.FileField.clean(self, each, initial) for each in data or [None]]
+        uploads = data or [None]  # Cleaning None raises the error for a required field.
+        files = [forms.FileField.clean(self, upload, initial) for upload in uploads]
         if len(files) > MAX_FILES or sum(file.size for file in files) > MAX_FILE_BYTES:
             raise forms.ValidationError(f"The limit is {MAX_FILES} files and {MAX_FILE_BYTES // 1024**2} MB at a time.")
         if len({file.name for file in files}) < len(files):
@@ -74,8 +75,9 @@ class UploadForm(forms.Form):
     currency = forms.CharField(required=False, max_length=20, widget=forms.TextInput({"size": 6, "placeholder": "USD"}))
 
     def clean_currency(self) -> str:
+        currency = self.cleaned_data["currency"]
         with as_form_error():
-            return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
+            return currency_code(currency) if currency else ""
 
 
 class FeedForm(forms.ModelForm, ReadingOptionsForm):
@@ -106,10 +108,10 @@ class FeedForm(forms.ModelForm, ReadingOptionsForm):
         }
 
     def chosen(self) -> dict[str, Any]:
-        return super().chosen() | {
-            option: [line for line in self.cleaned_data.get(name, "").splitlines() if line.strip()]
-            for option, name in (("column", "columns"), ("publish", "publish"))
-        }
+        return super().chosen() | {"column": self._lines_of("columns"), "publish": self._lines_of("publish")}
+
+    def _lines_of(self, field: str) -> list[str]:
+        return [line for line in self.cleaned_data.get(field, "").splitlines() if line.strip()]
 
     def clean(self) -> dict[str, Any] | None:
         ReadingOptionsForm.clean(self)

@@ -89,12 +89,12 @@ class ImportAdmin(admin.ModelAdmin):
         action = request.POST.get("action", "")
         has_options = action == "read" or (action == "apply" and "currency" in request.POST)
         initial = run.options | {"source": run.source, "replace": run.replace}
-        data, pages = request.POST if has_options else None, run.summary.get("pages", {})
+        data = request.POST if has_options else None
+        pages = run.summary.get("pages", {})
         form = ShopPreviewForm(data, initial, pages) if run.shop else ImportOptionsForm(data, initial=initial)
         if action and (not has_options or form.is_valid()):
             self._act(request, run, action, form)
             return redirect("admin:catalog_importrun_change", run.pk)
-        rows = run.summary.get("rows", {}) if run.state != State.UNDONE else {}
         has_demo = demo.is_loaded()
         is_open = run.state in (State.PREVIEWED, State.REFUSED) and (bool(run.shop) or uploads.are_kept(run))
         context = {
@@ -106,11 +106,7 @@ class ImportAdmin(admin.ModelAdmin):
             "is_open": is_open,
             "changes_anything": _changes_anything(run),
             "result": self.result(run),
-            "groups": [
-                (heading, rows[group], len(rows[group]) == ROWS_SHOWN)
-                for group, heading in _HEADINGS.items()
-                if rows.get(group)
-            ],
+            "groups": _groups_of_changes(run),
             "roles": ROLES,
             "published": _published(run),
             "sources": _earlier_sources() if is_open else [],
@@ -121,19 +117,20 @@ class ImportAdmin(admin.ModelAdmin):
     def _act(
         self, request: HttpRequest, run: ImportRun, action: str, form: ImportOptionsForm | ShopPreviewForm
     ) -> None:
-        author, choices = request.user.get_username(), _choices(request, run)
-        is_altered = form.has_changed() if form.is_bound else False
-        is_altered |= any(set(choices[name]) != set(run.options.get(name, [])) for name in choices)
-        answer = request.POST.get("missing", run.options.get("missing", ""))
-        is_altered |= (answer == runs.WITHDRAW) != (run.options.get("missing") == runs.WITHDRAW)
+        """Does what the button that was pressed asks for. "Apply" with altered options makes a new preview instead."""
+        author = request.user.get_username()
+        choices = _choices(request, run)
+        missing = request.POST.get("missing", run.options.get("missing", ""))  # What to do with rows that are gone.
+        is_altered = (form.is_bound and form.has_changed()) or _differs_from_preview(run, choices, missing)
         if action == "read" or (action == "apply" and is_altered):
-            changes = {
-                name: form.cleaned_data[name] for name in ("source", "replace") if form.is_bound and not run.shop
-            }
-            options = run.options | (form.chosen() if form.is_bound else {}) | choices | {"missing": answer}
-            message = "Nothing was applied yet, as you changed the options. This is the new preview." * (
-                action == "apply"
-            )
+            changes = {}
+            if form.is_bound and not run.shop:
+                changes = {"source": form.cleaned_data["source"], "replace": form.cleaned_data["replace"]}
+            form_options = form.chosen() if form.is_bound else {}
+            options = run.options | form_options | choices | {"missing": missing}
+            message = ""
+            if action == "apply":
+                message = "Nothing was applied yet, as you changed the options. This is the new preview."
             allowed = [State.PREVIEWED, State.REFUSED]
             self._start(run, allowed, State.READING, **changes, author=author, options=options, message=message)
         elif action in ("undo", "confirm_undo"):
@@ -144,7 +141,7 @@ class ImportAdmin(admin.ModelAdmin):
             run.update(summary={name: value for name, value in run.summary.items() if name != "undo"})
         elif run.summary.get("withdraws_most") and "confirm" not in request.POST:
             self.message_user(request, "Tick the box to confirm that so much is to be withdrawn.", "error")
-        elif run.summary.get("missing", {}).get("count") and answer not in (runs.WITHDRAW, runs.KEEP):
+        elif run.summary.get("missing", {}).get("count") and missing not in (runs.WITHDRAW, runs.KEEP):
             self.message_user(request, "Say what is to happen to the rows that are no longer in the file.", "error")
         elif action == "apply":
             removes_demo = "remove_demo" in request.POST and request.user.has_perm("catalog.delete_item")
@@ -163,7 +160,10 @@ class ImportAdmin(admin.ModelAdmin):
 
 
 def _is_removing_the_demo(run: ImportRun) -> bool:
-    """It follows the import at once. The limit is for a process that died between the two."""
+    """Whether the import has just been applied, and the demo's data is still to be removed.
+
+    The removal follows the import at once. The time limit is for a process that died between the two.
+    """
     is_recent = timezone.now() - run.updated_at < timedelta(minutes=1)
     return run.state == State.APPLIED and run.options.get("removes_demo", False) and is_recent
 
@@ -172,11 +172,35 @@ def _changes_anything(run: ImportRun) -> bool:
     return any(count for group, count in run.summary.get("counts", {}).items() if group != "unchanged")
 
 
+def _groups_of_changes(run: ImportRun) -> list[tuple[str, list[Any], bool]]:
+    """For each kind of change that the import has: its heading, its rows, and whether there may be more rows."""
+    if run.state == State.UNDONE:
+        return []
+    groups = []
+    for group, heading in _HEADINGS.items():
+        if rows := run.summary.get("rows", {}).get(group):
+            groups.append((heading, rows, len(rows) == ROWS_SHOWN))
+    return groups
+
+
+def _differs_from_preview(run: ImportRun, choices: dict[str, list[str]], missing: str) -> bool:
+    """Whether the choices, or the answer on missing rows, would make another import than the one previewed."""
+    if any(set(values) != set(run.options.get(name, [])) for name, values in choices.items()):
+        return True
+    withdraws_missing = missing == runs.WITHDRAW
+    preview_withdraws_missing = run.options.get("missing") == runs.WITHDRAW
+    return withdraws_missing != preview_withdraws_missing
+
+
 def _choices(request: HttpRequest, run: ImportRun) -> dict[str, list[str]]:
-    """The earlier choices with those made on the page. A role that was only detected is no choice."""
+    """The columns' roles and the names to publish: the run's earlier choices, updated by those made on the page.
+
+    A role that was only detected does not count as a choice.
+    """
     columns = dict(choice.split("=") for choice in run.options.get("column", ()))
     for name, column in run.summary.get("columns", {}).items():
-        if (role := request.POST.get(f"column-{name}", column["role"])) != column["role"]:
+        role = request.POST.get(f"column-{name}", column["role"])
+        if role != column["role"]:
             columns[name] = role
     published = list(run.options.get("publish", ()))
     if "has_ticks" in request.POST:

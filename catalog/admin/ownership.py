@@ -4,16 +4,18 @@ from catalog.models import Entry, Feed, ShopProduct
 from catalog.models.sources import FEED_SOURCE
 from catalog.records import ITEM
 
-_OF_AN_ITEM = ("key", "title", "body", "category", "keywords", "url", "image", "unlisted")
-_OF_A_TEXT = ("key", "title", "body", "url", "starts", "ends")
+_ITEM_FIELDS = ("key", "title", "body", "category", "keywords", "url", "image", "unlisted")
+_TEXT_FIELDS = ("key", "title", "body", "url", "starts", "ends")
 
 
 def feed_of(entry: Entry) -> Feed | None:
     """The feed or shop that keeps the entry up to date, unless it is paused."""
     if not entry.source.startswith(FEED_SOURCE):
         return None
-    number = entry.source.removeprefix(FEED_SOURCE)
-    return Feed.objects.filter(pk=number, enabled=True).first() if number.isdecimal() else None
+    feed_id = entry.source.removeprefix(FEED_SOURCE)
+    if not feed_id.isdecimal():
+        return None
+    return Feed.objects.filter(pk=feed_id, enabled=True).first()
 
 
 def connected_shop(entry: Entry) -> Feed | None:
@@ -21,13 +23,15 @@ def connected_shop(entry: Entry) -> Feed | None:
     return feed if feed and feed.platform else None
 
 
-def shops_fields(entry: Entry) -> tuple[str, ...]:
+def fields_from_shop(entry: Entry) -> tuple[str, ...]:
     if not connected_shop(entry):
         return ()
-    return _OF_AN_ITEM if entry.kind == ITEM else _OF_A_TEXT
+    return _ITEM_FIELDS if entry.kind == ITEM else _TEXT_FIELDS
 
 
-def shops_attributes(item: Entry) -> list[str]:
+def attributes_from_shop(item: Entry) -> list[str]:
     shop = connected_shop(item)
-    product = ShopProduct.objects.filter(shop_id=shop.pk, key=item.key).first() if shop else None
+    if not shop:
+        return []
+    product = ShopProduct.objects.filter(shop_id=shop.pk, key=item.key).first()
     return product.attributes if product else []

@@ -13,7 +13,7 @@ from catalog.sources.shops import configuration, connections
 
 
 def _key_field(label: str, help_text: str = "") -> forms.CharField:
-    """A password field is never filled in again, not even after an error."""
+    """A field for a secret. Being a password field, it is never filled in again, not even after an error."""
     widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
@@ -64,21 +64,21 @@ class ShopForm(forms.ModelForm):
         return address
 
     def clean_left_out(self) -> list[str]:
+        lines = self.cleaned_data["left_out"].splitlines()
         with as_form_error():
-            return [
-                configuration.page_path(line) for line in self.cleaned_data["left_out"].splitlines() if line.strip()
-            ]
+            return [configuration.page_path(line) for line in lines if line.strip()]
 
     def clean(self) -> dict[str, Any] | None:
-        shop, data = self.instance, self.cleaned_data
+        shop = self.instance
+        data = self.cleaned_data
         if self.errors:
             return data
         wanted = Shop(location=data["location"], platform=data["platform"], keys=shop.keys)
-        given = Keys(data["key"], data["secret"], data["token"])
+        new_keys = Keys(data["key"], data["secret"], data["token"])
         # Saved keys are never sent to another address.
-        if given != Keys() or (shop.location, shop.platform) != (wanted.location, wanted.platform):
+        if new_keys != Keys() or (shop.location, shop.platform) != (wanted.location, wanted.platform):
             with as_form_error():
-                connections.set_keys(wanted, given)
+                connections.set_keys(wanted, new_keys)
             if shop.last_success_at:
                 self.new_connection = configuration.connection_of(wanted)
                 data |= {"location": shop.location, "platform": shop.platform}  # Or the form would save them.
@@ -97,10 +97,12 @@ class ShopForm(forms.ModelForm):
         return super().clean()
 
     def _connect_at_once(self, wanted: Shop) -> None:
-        """For a shop that has never been applied, and so has no connection to keep."""
-        shop, has_another_platform = self.instance, self.instance.platform != wanted.platform
+        """Gives the shop its new connection now. For a shop that was never applied, and so has no old one to keep."""
+        shop = self.instance
+        has_another_platform = shop.platform != wanted.platform
         configuration.use_connection(shop, configuration.connection_of(wanted))
-        shop.enabled = self.cleaned_data["enabled"] = False
+        shop.enabled = False
+        self.cleaned_data["enabled"] = False
         if has_another_platform:
             self.cleaned_data |= {name: getattr(shop, name) for name in ("minutes", "looks_up_orders", "moves_money")}
 
@@ -117,8 +119,9 @@ class ShopPreviewForm(forms.Form):
         self._pages = pages
 
     def clean_currency(self) -> str:
+        currency = self.cleaned_data["currency"]
         with as_form_error():
-            return self.cleaned_data["currency"] and currency_code(self.cleaned_data["currency"])
+            return currency_code(currency) if currency else ""
 
     def has_changed(self) -> bool:
         return super().has_changed() or bool(self._page_choices())
@@ -127,5 +130,11 @@ class ShopPreviewForm(forms.Form):
         return self.cleaned_data | {"pages": self.initial.get("pages", {}) | self._page_choices()}
 
     def _page_choices(self) -> dict[str, bool]:
+        """The pages whose box was ticked or unticked since the preview, each with whether it is now to be read."""
         ticked = set(self.data.getlist("page"))  # type: ignore[attr-defined]
-        return {path: path in ticked for path, page in self._pages.items() if page["is_read"] != (path in ticked)}
+        choices = {}
+        for path, page in self._pages.items():
+            is_ticked = path in ticked
+            if is_ticked != page["is_read"]:
+                choices[path] = is_ticked
+        return choices

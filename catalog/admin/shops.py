@@ -43,23 +43,34 @@ class ShopAdmin(SourceAdmin):
         return configuration.state_of(shop)
 
     def get_fieldsets(self, request: HttpRequest, obj: Shop | None = None) -> Any:
-        keys = [_KEYS] if self.has_change_permission(request) or not obj else []
+        may_change = self.has_change_permission(request)
         if not obj:
-            return [_WHERE, *keys]
+            return [_WHERE, _KEYS]
+        reading_fields = ["name"]
+        if obj.validators:
+            reading_fields.append("enabled")
+        reading_fields.append("minutes")
+        if may_change:
+            reading_fields.append("left_out")
         orders = ("Orders", {"fields": ["looks_up_orders", "moves_money"], "classes": ["shop-orders"]})
-        reading = ["name", *["enabled"] * bool(obj.validators), "minutes", *["left_out"] * bool(keys)]
-        return [_WHERE, *keys, orders, ("Reading", {"fields": reading})]
+        reading = ("Reading", {"fields": reading_fields})
+        if may_change:
+            return [_WHERE, _KEYS, orders, reading]
+        return [_WHERE, orders, reading]
 
     def get_urls(self) -> Any:
-        own = path("<int:id_>/read/", self.admin_site.admin_view(self.read_view), name="catalog_shop_read")
-        return [own, *super().get_urls()]
+        read_url = path("<int:id_>/read/", self.admin_site.admin_view(self.read_view), name="catalog_shop_read")
+        return [read_url, *super().get_urls()]
 
     @method_decorator(sensitive_post_parameters())
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        context: dict[str, Any] = {"title": "Connect a shop", "show_save_and_add_another": False}
-        context["show_save_and_continue"] = False
+        context: dict[str, Any] = {
+            "title": "Connect a shop",
+            "show_save_and_add_another": False,
+            "show_save_and_continue": False,
+        }
         if object_id and (shop := self.get_object(request, object_id)):
             parts = list(configuration.describe(shop)) if shop.validators else []
             context["is_reading"] = request.GET.get("reading") == _last_read(shop)
@@ -107,5 +118,5 @@ class ShopAdmin(SourceAdmin):
 
 
 def _last_read(shop: Shop) -> str:
-    """The page waits for this to change."""
+    """When the shop was last read, as text for a URL. After "Read now", the shop's page waits for it to change."""
     return str(shop.last_read_at.timestamp() if shop.last_read_at else 0)

@@ -38,7 +38,8 @@ def is_loaded() -> bool:
 
 @transaction.atomic
 def load() -> None:
-    settings, defaults = DeskSettings.load(), DeskSettings()
+    settings = DeskSettings.load()
+    defaults = DeskSettings()
     for name, value in SETTINGS.items():
         if getattr(settings, name) == getattr(defaults, name):
             setattr(settings, name, value)
@@ -52,14 +53,15 @@ def load() -> None:
     import_now(checked(reading), "Factdesk")
 
 
-def rewritten() -> list[Entry]:
+def rewritten_entries() -> list[Entry]:
     """The demo's entries that the owner has given a name or a text of their own."""
-    first = EntryVersion.objects.filter(entry__source=SOURCE, number=1).select_related("entry")
-    return [
-        each.entry
-        for each in first
-        if (each.entry.title, each.entry.body) != (each.snapshot["title"], each.snapshot["body"])
-    ]
+    entries = []
+    for first_version in EntryVersion.objects.filter(entry__source=SOURCE, number=1).select_related("entry"):
+        entry = first_version.entry
+        original = first_version.snapshot
+        if (entry.title, entry.body) != (original["title"], original["body"]):
+            entries.append(entry)
+    return entries
 
 
 def settings_to_reset() -> list[str]:
@@ -70,8 +72,9 @@ def settings_to_reset() -> list[str]:
 
 @transaction.atomic
 def remove() -> str:
-    """Keeps whatever the owner has made their own, and returns a sentence on what was done."""
-    kept, reset = rewritten(), settings_to_reset() if is_loaded() else []
+    """Removes the demo's data, except what the owner has made their own, and returns a message on what was done."""
+    kept = rewritten_entries()
+    reset = settings_to_reset() if is_loaded() else []
     Entry.objects.filter(id__in=[entry.pk for entry in kept]).update(source="")
     # Deleting an item would delete the FAQs about it.
     orphans = list(Entry.objects.filter(about__source=SOURCE).exclude(source=SOURCE).values_list("id", flat=True))
@@ -79,23 +82,30 @@ def remove() -> str:
     record_changes(orphans, "Factdesk, removing the demo")
     delete_entries(Entry.objects.filter(source=SOURCE))
     ImportRun.objects.filter(source__startswith=SOURCE, author="Factdesk").delete()
-    settings, defaults = DeskSettings.load(), DeskSettings()
+    settings = DeskSettings.load()
+    defaults = DeskSettings()
     for name in reset:
         setattr(settings, name, getattr(defaults, name))
     settings.save()
     removed.send(sender=None)
-    said = ["The demo's data was removed."]
-    said += [f"Kept, as you rewrote them: {', '.join(entry.title for entry in kept)}."] * bool(kept)
-    said += [f"{len(orphans)} of your FAQs were about its courses, and are withdrawn."] * bool(orphans)
-    said += [f"The time zone is {defaults.time_zone} again: set your own under Your shop."] * ("time_zone" in reset)
-    said += [f"The memory budget is {defaults.max_memory_messages} messages again."] * ("max_memory_messages" in reset)
-    return " ".join(said)
+
+    sentences = ["The demo's data was removed."]
+    if kept:
+        sentences.append(f"Kept, as you rewrote them: {', '.join(entry.title for entry in kept)}.")
+    if orphans:
+        sentences.append(f"{len(orphans)} of your FAQs were about its courses, and are withdrawn.")
+    if "time_zone" in reset:
+        sentences.append(f"The time zone is {defaults.time_zone} again: set your own under Your shop.")
+    if "max_memory_messages" in reset:
+        sentences.append(f"The memory budget is {defaults.max_memory_messages} messages again.")
+    return " ".join(sentences)
 
 
 def _courses(today: date) -> list[Sequence[str]]:
-    """The file says in how many weeks each course starts, so the demo never goes out of date."""
+    """The rows of courses.csv, with start dates. The file gives each as weeks from now, so it never goes stale."""
     header, *rows = csv.reader(io.StringIO((FOLDER / "courses.csv").read_text(encoding="utf-8")))
-    place, monday = header.index("starts_on"), today - timedelta(days=today.weekday())
+    column = header.index("starts_on")
+    monday = today - timedelta(days=today.weekday())
     for row in rows:
-        row[place] = (monday + timedelta(weeks=int(row[place]))).isoformat()
+        row[column] = (monday + timedelta(weeks=int(row[column]))).isoformat()
     return [header, *rows]

@@ -22,7 +22,7 @@ def unconfirmed() -> list[str]:
 
 
 def remember(decided: Mapping[str, bool | None]) -> None:
-    """None forgets a decision."""
+    """Stores whether each attribute is public. A value of None forgets the decision."""
     for name, is_public in decided.items():
         if is_public is None:
             AttributeChoice.objects.filter(name=name).delete()

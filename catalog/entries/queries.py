@@ -8,7 +8,7 @@ from catalog.models import Entry
 from catalog.records import FAQ, POLICY, SALE_ENDS, Detail, Money, Offer, Record, Section
 from catalog.text.sections import split_answer, split_sections
 
-_COPIED = "id kind key title version body category keywords url image was_published".split()
+_COPIED_FIELDS = "id kind key title version body category keywords url image was_published".split()
 
 
 def read_records(ids: Iterable[int], now: str) -> dict[int, Record]:
@@ -25,30 +25,41 @@ def current_versions(ids: Iterable[int]) -> dict[int, int]:
 
 def record_of(state: State, now: str) -> Record:
     variants = state["variants"]
-    details = [Detail(name, *typed) for name, typed in state["attributes"].items()]
+    details = [Detail(name, kind, value) for name, (kind, value) in state["attributes"].items()]
     sale_ends = {
         variant["sale_ends"][:10] for variant in variants.values() if variant["active"] and _is_on_sale(variant, now)
     }
     if len(sale_ends) == 1 and "" not in sale_ends:
         details.append(Detail(SALE_ENDS, "date", sale_ends.pop()))
-    periods = [(state["starts"], state["ends"]), *((v["sale_starts"], v["sale_ends"]) for v in variants.values())]
-    # An end's own second still counts, so the change comes just after it.
-    moments = [moment for start, end in periods for moment in (start, end and f"{end}.5")]
     return Record(
-        **{name: state[name] for name in _COPIED},
+        **{name: state[name] for name in _COPIED_FIELDS},
         active=state["active"] and _is_between(state["starts"], now, state["ends"]),
         about=state["about_id"],
         all_offers=tuple(_offer(key, variant, now) for key, variant in variants.items()),
         details=tuple(details),
         sections=sections_of(state),
-        holds_until=min((moment for moment in moments if moment > now), default=""),
+        holds_until=_next_change(state, now),
     )
 
 
 def sections_of(state: State) -> tuple[Section, ...]:
     if state["kind"] == POLICY:
         return split_sections(state["body"])
-    return split_answer(state["body"]) if state["kind"] == FAQ else ()
+    if state["kind"] == FAQ:
+        return split_answer(state["body"])
+    return ()
+
+
+def _next_change(state: State, now: str) -> str:
+    """When the entry or one of its sales next starts or ends, or "" if never."""
+    periods = [(state["starts"], state["ends"])]
+    periods += [(variant["sale_starts"], variant["sale_ends"]) for variant in state["variants"].values()]
+    moments = []
+    for start, end in periods:
+        moments.append(start)
+        if end:
+            moments.append(f"{end}.5")  # An end's own second still counts, so the change comes just after it.
+    return min((moment for moment in moments if moment > now), default="")
 
 
 def _is_between(start: str, now: str, end: str) -> bool:
@@ -56,15 +67,20 @@ def _is_between(start: str, now: str, end: str) -> bool:
 
 
 def _is_on_sale(variant: State, now: str) -> bool:
-    """A sale price counts only if it is lower. `catalog.search.filters` has the same rule in SQL."""
-    sale, regular = variant["sale_price"], variant["price"]
+    """Whether a sale is running at a price below the regular one. `catalog.search.filters` has the same rule in SQL."""
+    sale = variant["sale_price"]
+    regular = variant["price"]
     is_lower = sale is not None and (regular is None or Decimal(sale) < Decimal(regular))
     return is_lower and _is_between(variant["sale_starts"], now, variant["sale_ends"])
 
 
 def _offer(key: str, variant: State, now: str) -> Offer:
-    amounts = ("sale_price", "price") if _is_on_sale(variant, now) else ("price", "former_price")
-    price, former = (variant[name] and Money(Decimal(variant[name]), variant["currency"]) for name in amounts)
+    if _is_on_sale(variant, now):
+        price = _money(variant, "sale_price")
+        former = _money(variant, "price")
+    else:
+        price = _money(variant, "price")
+        former = _money(variant, "former_price")
     return Offer(
         id=variant.get("id", 0),
         key=key,
@@ -77,3 +93,8 @@ def _offer(key: str, variant: State, now: str) -> Offer:
         image=variant["image"],
         active=variant["active"],
     )
+
+
+def _money(variant: State, field: str) -> Money | None:
+    amount = variant[field]
+    return Money(Decimal(amount), variant["currency"]) if amount else None

@@ -109,6 +109,7 @@ def snapshot(state: State) -> State:
 
 
 def _facts(state: State) -> State:
+    """The state of an entry or a variant, without its bookkeeping and without optional fields that are not set."""
     return {
         name: value for name, value in state.items() if name not in _BOOKKEEPING and (value or name not in _OPTIONAL)
     }
@@ -116,22 +117,32 @@ def _facts(state: State) -> State:
 
 def differences(old: State, new: State) -> list[tuple[str, Any, Any]]:
     """(what, from, to) for each value that differs between two snapshots."""
-    before, after = _flatten(old), _flatten(new)
-    changes = ((name, before.get(name), after.get(name)) for name in before | after)
-    return [(name, was, now) for name, was, now in changes if was != now and {was, now} - {None, ""}]
+    before = _flatten(old)
+    after = _flatten(new)
+    changes = []
+    for name in before | after:
+        old_value = before.get(name)
+        new_value = after.get(name)
+        are_both_empty = old_value in (None, "") and new_value in (None, "")
+        if old_value != new_value and not are_both_empty:
+            changes.append((name, old_value, new_value))
+    return changes
 
 
 def _flatten(facts: State) -> State:
+    """A snapshot with no nesting, each value under a label for people to read, such as "sale price of mug/large"."""
     flat = {name: value for name, value in facts.items() if not isinstance(value, dict) and name != "kind"}
     flat |= {f"attribute {name}": value for name, (_, value) in facts.get("attributes", {}).items()}
     for key, variant in facts.get("variants", {}).items():
-        values = variant | {name: variant[name] and f"{variant[name]} {variant['currency']}" for name in PRICES}
+        values = dict(variant)
+        for name in PRICES:
+            if variant[name]:
+                values[name] = f"{variant[name]} {variant['currency']}"
         values["options"] = " / ".join(value for _, value in variant["options"])
-        where = f" of {key}" if key != facts["key"] else ""
-        flat |= {
-            f"{'offered' if n == 'active' else n.replace('_', ' ')}{where}": v
-            for n, v in values.items()
-            if n != "image"
-        }
-        flat[f"variant image{where}"] = variant["image"]
+        suffix = f" of {key}" if key != facts["key"] else ""
+        for name, value in values.items():
+            if name != "image":
+                label = "offered" if name == "active" else name.replace("_", " ")
+                flat[f"{label}{suffix}"] = value
+        flat[f"variant image{suffix}"] = variant["image"]
     return flat

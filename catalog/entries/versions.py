@@ -16,7 +16,10 @@ from desk.db.locks import one_at_a_time
 
 @transaction.atomic
 def record_changes(ids: Iterable[int], author: str) -> list[int]:
-    """Call it in the transaction that changed the entries. Returns those whose state differs."""
+    """Stores a new version of each entry that differs from its last one, and returns the ids of those entries.
+
+    Call it in the transaction that changed the entries.
+    """
     one_at_a_time("catalogue")
     changed: list[int] = []
     for batch in batches(ids):
@@ -77,15 +80,16 @@ def rewrite_outdated_passages() -> None:
 
 
 def _replace_passages(states: dict[int, State]) -> None:
-    wanted: dict[tuple[Any, ...], None] = dict.fromkeys(
+    """Retires the passages that no longer fit the entries, and adds the missing ones. Unchanged ones stay indexed."""
+    missing: dict[tuple[Any, ...], None] = dict.fromkeys(
         (entry, *row) for entry, state in states.items() for row in passages_of(state)
     )
     stale = []
     for id_, *row in Passage.objects.filter(entry_id__in=states).values_list("id", "entry_id", *PassageRow._fields):
-        if tuple(row) in wanted:
-            del wanted[tuple(row)]
+        if tuple(row) in missing:
+            del missing[tuple(row)]
         else:
             stale.append(id_)
     for batch in batches(stale):
         Passage.objects.filter(id__in=batch).update(entry=None)
-    Passage.objects.bulk_create(Passage(entry_id=entry, **PassageRow(*row)._asdict()) for entry, *row in wanted)
+    Passage.objects.bulk_create(Passage(entry_id=entry, **PassageRow(*row)._asdict()) for entry, *row in missing)

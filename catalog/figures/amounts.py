@@ -11,6 +11,7 @@ from catalog.figures.numbers import NUMBER, any_of, read_number
 
 
 def _units(kind: Kind, base: str, sizes: dict[str, str]) -> dict[str, tuple[Kind, str, Decimal]]:
+    """Maps each name of a unit to its kind, its base unit and its size in base units."""
     return {name: (kind, base, Decimal(size)) for names, size in sizes.items() for name in names.split(",")}
 
 
@@ -54,10 +55,10 @@ _RANGE_LINK = re.compile(r" ?[-–—] ?| to | or ")
 def find_amounts(text: str) -> list[Figure]:
     figures: list[Figure] = []
     for number in _NUMBER.finditer(text):
-        floor = figures[-1].end if figures else 0
-        if number.start() >= floor:
-            figures.append(_amount(text, number, floor))
-    return _join_parts(text, _share_units(text, figures))
+        previous_end = figures[-1].end if figures else 0
+        if number.start() >= previous_end:
+            figures.append(_amount(text, number, previous_end))
+    return _join_durations(text, _share_units(text, figures))
 
 
 def find_article_durations(text: str) -> Iterator[Figure]:
@@ -66,35 +67,48 @@ def find_article_durations(text: str) -> Iterator[Figure]:
         words = match["count"].lower()
         if words.endswith(("few", "several")):
             yield Figure(Kind.DURATION, *match.span(), word=f"some {match['unit'].lower()}s")
+        elif "half" in words:
+            yield _measure(match.start(), match, (Decimal("0.5"),))
+        elif "couple" in words:
+            yield _measure(match.start(), match, (Decimal(2),))
         else:
-            count = Decimal("0.5" if "half" in words else 2 if "couple" in words else 1)
-            yield _measure(match.start(), match, (count,))
+            yield _measure(match.start(), match, (Decimal(1),))
 
 
-def _amount(text: str, number: re.Match[str], floor: int) -> Figure:
+def _amount(text: str, number: re.Match[str], previous_end: int) -> Figure:
+    """Reads a number with the currency or unit beside it. Text before `previous_end` belongs to another figure."""
     start, end = number.span()
     values = read_number(number[0])
-    window = max(floor, start - 12)
-    before = _SIGN_BEFORE.search(text, window, start) or _SYMBOL_BEFORE.search(text, window, start)
+    window_start = max(previous_end, start - 12)
+    before = _SIGN_BEFORE.search(text, window_start, start) or _SYMBOL_BEFORE.search(text, window_start, start)
     if before and (big := _BIG.match(text, end)):
-        values, end = tuple(value * 10 ** (9 if big["billion"] else 6) for value in values), big.end()
+        scale = 10**9 if big["billion"] else 10**6
+        values = tuple(value * scale for value in values)
+        end = big.end()
     after = _SIGN_AFTER.match(text, end)
     if after and _DIGIT_NEXT.match(text, after.end()) and _SIGN_BEFORE.search(text, end, after.end()):
         after = None  # In "size 2 USD 30" the code belongs to the next number.
     if before or after:
-        signs = [currencies.currencies_of(side["sign"]) for side in (before, after) if side and side["sign"]]
-        units = (frozenset.intersection(*signs) or frozenset({"conflicting"})) if signs else frozenset()
-        end = after.end() if after else end
+        candidates = [currencies.currencies_of(side["sign"]) for side in (before, after) if side and side["sign"]]
+        units: frozenset[str] = frozenset()
+        if candidates:
+            units = frozenset.intersection(*candidates) or frozenset({"conflicting"})
+        if before:
+            start = before.start()
+        if after:
+            end = after.end()
         if cents := _CENTS.match(text, end):
-            values, end = tuple(v + c / 100 for v in values for c in read_number(cents["cents"])), cents.end()
-        return Figure(Kind.MONEY, before.start() if before else start, end, values, units)
+            values = tuple(value + part / 100 for value in values for part in read_number(cents["cents"]))
+            end = cents.end()
+        return Figure(Kind.MONEY, start, end, values, units)
     if subunit := _SUBUNIT.match(text, end):
         return Figure(Kind.MONEY, start, subunit.end(), tuple(value / 100 for value in values))
-    unit = _UNIT_AFTER.match(text, end)
-    # "One second question" is no length of time, and a closing quote no inch.
-    is_quoted = unit and unit["unit"] == '"' and '"' in text[max(0, start - 200) : start]
-    if unit and not is_quoted and not (unit["unit"].lower() == "second" and number[0].lower() == "one"):
-        return _measure(start, unit, values)
+    if unit := _UNIT_AFTER.match(text, end):
+        # A closing quote is no inch, and "one second question" no length of time.
+        is_closing_quote = unit["unit"] == '"' and '"' in text[max(0, start - 200) : start]
+        is_one_second = unit["unit"].lower() == "second" and number[0].lower() == "one"
+        if not (is_closing_quote or is_one_second):
+            return _measure(start, unit, values)
     return Figure(Kind.NUMBER, start, end, values)
 
 
@@ -106,9 +120,10 @@ def _measure(start: int, match: re.Match[str], counts: tuple[Decimal, ...]) -> F
 
 
 def _share_units(text: str, figures: list[Figure]) -> list[Figure]:
-    """In "3-5 days" and "$10-20" both ends have the unit."""
+    """Gives both ends of a range the unit that only one of them has, as in "3-5 days" and "$10-20"."""
     for i in range(len(figures) - 1):
-        low, high = figures[i], figures[i + 1]
+        low = figures[i]
+        high = figures[i + 1]
         if not _RANGE_LINK.fullmatch(text, low.end, high.start) or not (low.numbers and high.numbers):
             continue
         if low.kind is Kind.NUMBER and high.kind is not Kind.NUMBER:
@@ -120,11 +135,11 @@ def _share_units(text: str, figures: list[Figure]) -> list[Figure]:
     return figures
 
 
-def _join_parts(text: str, figures: list[Figure]) -> list[Figure]:
-    """ "1 hour 30 minutes" is one duration."""
-    joined: list[Figure] = []
-    for figure in figures:
-        last = joined[-1] if joined else figure
+def _join_durations(text: str, figures: list[Figure]) -> list[Figure]:
+    """Makes one figure of a duration that is written in parts, such as "1 hour 30 minutes"."""
+    joined = figures[:1]
+    for figure in figures[1:]:
+        last = joined[-1]
         is_smaller_part = (
             last.kind is figure.kind is Kind.DURATION
             and last.units == figure.units
@@ -133,7 +148,7 @@ def _join_parts(text: str, figures: list[Figure]) -> list[Figure]:
             and bool(last.numbers and figure.numbers)
             and figure.numbers[0] < UNITS[last.word][2]
         )
-        if joined and is_smaller_part:
+        if is_smaller_part:
             joined[-1] = replace(last, end=figure.end, numbers=(last.numbers[0] + figure.numbers[0],))
         else:
             joined.append(figure)

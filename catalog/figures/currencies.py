@@ -23,6 +23,7 @@ _USUAL = ("USD", "INR", "GBP", "JPY", "CHF")
 
 
 def _markers() -> tuple[dict[str, frozenset[str]], set[str]]:
+    """Returns every name, sign and code with the currencies it may mean, and the set of just the signs and codes."""
     names: defaultdict[str, set[str]] = defaultdict(set)
     signs: defaultdict[str, set[str]] = defaultdict(set)
     for code in CODES:
@@ -33,7 +34,10 @@ def _markers() -> tuple[dict[str, frozenset[str]], set[str]]:
             names[name].add(code)
             names[name.split()[-1]].add(code)
     for nickname, name in _NICKNAMES.items():
-        (names if nickname in ("buck", "quid") else signs)[nickname] |= names[name]
+        if nickname in ("buck", "quid"):
+            names[nickname] |= names[name]
+        else:
+            signs[nickname] |= names[name]
     names["bucks"] = names["buck"]
     signs["$"] |= names["peso"]
     for sign, codes in _LOCAL_SIGNS.items():
@@ -53,7 +57,7 @@ def currencies_of(marker: str) -> frozenset[str]:
 
 
 def usual_currency(candidates: frozenset[str]) -> str:
-    """The one that a shared sign usually means ($ is USD), or "" when there is no such thing (kr)."""
+    """The currency that a shared sign usually means ($ is USD), or "" if none is the usual one (kr)."""
     if len(candidates) == 1:
         return next(iter(candidates))
     return next((code for code in _USUAL if code in candidates), "")

@@ -19,7 +19,8 @@ _DAY_WORDS = ORDINALS | {word.replace("-", " "): day for word, day in ORDINALS.i
 _MONTH = rf"(?P<month>{any_of(MONTHS)})\b"
 _DAY = rf"(?P<day>(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?|{any_of(_DAY_WORDS)})"
 _YEAR = r"(?P<year>(?:19|20|21)\d\d)\b"
-_STARTS, _ENDS = r"(?<![\w$€£₹])(?<!\d[.,:])", r"\b(?![.,:]\d{1,3}\b|%)"
+_STARTS = r"(?<![\w$€£₹])(?<!\d[.,:])"
+_ENDS = r"\b(?![.,:]\d{1,3}\b|%)"
 SPELLINGS = [
     re.compile(pattern, re.I)
     for pattern in (
@@ -60,14 +61,17 @@ def find_dates(spelling: re.Pattern[str], text: str) -> Iterator[Figure]:
 def _read_date(match: re.Match[str]) -> Figure | None:
     parts = {name: (value or "").lower() for name, value in match.groupdict().items()}
     year = int(parts.get("year") or 0)
-    year += 2000 if 0 < year < 100 else 0
-    if "first" in parts:
-        first, second = int(parts["first"]), int(parts["second"])
+    if 0 < year < 100:
+        year += 2000
+    if "first" in parts:  # In 03/04/2028 either number may be the day.
+        first = int(parts["first"])
+        second = int(parts["second"])
         both = dict.fromkeys([DateParts(year, second, first), DateParts(year, first, second)])
         readings = tuple(reading for reading in both if reading.as_date())
         return Figure(Kind.DATE, *match.span(), dates=readings) if readings else None
-    month, day = parts.get("month", ""), parts.get("day", "")
-    # "The first may suit you" holds a verb.
+    month = parts.get("month", "")
+    day = parts.get("day", "")
+    # In "the first may suit you", "may" is a verb.
     if match.groupdict().get("month") == "may" and day.isalpha() and " of " not in match[0]:
         return None
     month_number = int(month) if month.isdecimal() else MONTHS.get(month, 0)
@@ -84,24 +88,33 @@ def find_weekdays(text: str) -> Iterator[Figure]:
 
 def days_in_ranges(text: str) -> set[int]:
     """The days that "Monday to Friday", "weekdays" or "weekend" cover. Monday is 0."""
-    days = {day for match in _PART_OF_THE_WEEK.finditer(text) for day in ((5, 6) if match["end"] else range(5))}
+    days: set[int] = set()
+    for match in _PART_OF_THE_WEEK.finditer(text):
+        days.update((5, 6) if match["end"] else range(5))
     for first, last in pairwise(find_weekdays(text)):
         if re.fullmatch(r" ?(?:[-–]|to|through|until) ?", text[first.end : last.start]):
-            start, end = int(first.numbers[0]), int(last.numbers[0])
+            start = int(first.numbers[0])
+            end = int(last.numbers[0])
             days |= {(start + step) % 7 for step in range((end - start) % 7 + 1)}
     return days
 
 
 def find_times(text: str) -> Iterator[Figure]:
-    """A time is held as minutes after midnight. Without am or pm it may be either."""
+    """Finds times of day, as minutes after midnight. One without am or pm gets both readings."""
     for match in _TIME.finditer(text):
         if named := match["named"]:
             hours = [0 if named.lower() == "midnight" else 12]
         elif match["hour24"]:
             hours = [int(match["hour24"])]
         else:
-            hour = (int(match["hour"]) if match["hour"].isdecimal() else SMALL.get(match["hour"].lower(), 0)) % 12
-            hours = [hour + 12 * (match["half"].lower() == "p")] if match["half"] else [hour, hour + 12]
+            hour = int(match["hour"]) if match["hour"].isdecimal() else SMALL.get(match["hour"].lower(), 0)
+            hour %= 12
+            if not match["half"]:
+                hours = [hour, hour + 12]
+            elif match["half"].lower() == "p":
+                hours = [hour + 12]
+            else:
+                hours = [hour]
         minute = int(match["minute"] or match["minute24"] or 0)
         yield Figure(Kind.TIME, *match.span(), tuple(Decimal(hour * 60 + minute) for hour in hours))
 

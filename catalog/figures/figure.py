@@ -31,6 +31,7 @@ class DateParts(NamedTuple):
     day: int
 
     def fits(self, other: "DateParts") -> bool:
+        """Whether every part that this date has is the same in `other`."""
         return all(mine in (0, theirs) for mine, theirs in zip(self, other, strict=True))
 
     def as_date(self) -> date | None:
@@ -54,7 +55,7 @@ class Figure:
     word: str = ""
 
     def is_stated_by(self, fact: "Figure") -> bool:
-        """Whether `fact` says this much: "10 April" is stated by 10 April 2028, but not the reverse."""
+        """Whether `fact` says all that this figure does: "10 April" is stated by 10 April 2028, but not the reverse."""
         if self.kind != fact.kind or (self.units and fact.units and self.units.isdisjoint(fact.units)):
             return False
         if self.dates:

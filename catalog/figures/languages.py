@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
+from itertools import product
 
 from babel import Locale, localedata
 from babel.dates import get_month_names
@@ -56,8 +57,8 @@ class _Names:
 def find_figures_in_any_language(text: str) -> list[Figure]:
     """Like `find_figures`. Numbers must be in digits, unless they are English."""
     dates = [*_dates(text), *_times(text)]
-    rest = blank(text, ((each.start, each.end) for each in dates)) if dates else text
-    figures = [_with_its_unit(each, rest) if each.kind is Kind.NUMBER else each for each in find_figures(rest)]
+    rest = blank(text, ((figure.start, figure.end) for figure in dates)) if dates else text
+    figures = [_with_its_unit(figure, rest) if figure.kind is Kind.NUMBER else figure for figure in find_figures(rest)]
     return sorted([*dates, *figures], key=lambda figure: figure.start)
 
 
@@ -74,11 +75,16 @@ def _dates(text: str) -> Iterator[Figure]:
 
 
 def _month(match: re.Match[str]) -> int | None:
-    """A short name may be an ordinary word, so it counts only between a day and a year."""
+    """The number of the month in a date, or None if the word there is no month."""
     if match["month"].isdecimal():
         return int(match["month"])
-    key, is_whole_date = _key(match["month"]), match["year"] and match.groupdict().get("day")
-    return _names().months.get(key) or (_names().short_months.get(key) if is_whole_date else None)
+    key = _key(match["month"])
+    if month := _names().months.get(key):
+        return month
+    # A short name may be an ordinary word, so it counts only between a day and a year.
+    if match["year"] and match.groupdict().get("day"):
+        return _names().short_months.get(key)
+    return None
 
 
 def _times(text: str) -> Iterator[Figure]:
@@ -87,17 +93,24 @@ def _times(text: str) -> Iterator[Figure]:
 
 
 def _with_its_unit(number: Figure, text: str) -> Figure:
+    """Turns a bare number into money or a measure, if the next word is a currency or a unit in some language."""
     if not number.numbers:  # A version, such as 4.4.2.
         return replace(number, kind=Kind.CODE, word=code_of(text[number.start : number.end]))
     if not (match := _NEXT_WORD.match(text, number.end)):
         return number
     word = match[1]
-    for length in range(min(len(word), _LONGEST_UNSPACED), 0, -1) if _IS_UNSPACED.match(word) else [len(word)]:
-        key, end = _key(word[:length]), match.start(1) + length
+    # In a script without spaces the name runs into the words after it, so each length is tried, longest first.
+    lengths = range(min(len(word), _LONGEST_UNSPACED), 0, -1) if _IS_UNSPACED.match(word) else [len(word)]
+    for length in lengths:
+        key = _key(word[:length])
+        end = match.start(1) + length
         if codes := _names().currencies.get(key):
             return replace(number, kind=Kind.MONEY, end=end, units=frozenset(codes))
-        # The data has no cases, and German adds "n" to a plural in "in 3 Tagen".
-        if name := _names().units.get(key) or _names().units.get(key.removesuffix("n") if word.istitle() else ""):
+        name = _names().units.get(key)
+        if not name and word.istitle():
+            # The data has no cases, and German adds "n" to a plural in "in 3 Tagen".
+            name = _names().units.get(key.removesuffix("n"))
+        if name:
             kind, base, size = UNITS[name]
             figure = Figure(kind, number.start, end, tuple(n * size for n in number.numbers), frozenset({base}))
             if name != "day":
@@ -121,7 +134,7 @@ def _names() -> _Names:
             if _key(name) not in MONTHS:
                 names.short_months.setdefault(_key(name), number)
         for group, units in _UNIT_NAMES.items():
-            for unit, count in ((unit, count) for unit in units.split() for count in _PLURAL_FORMS):
+            for unit, count in product(units.split(), _PLURAL_FORMS):
                 key = _key(format_unit(count, f"{group}-{unit}", locale=locale).replace(str(count), ""))
                 if len(key) > 2 or _IS_UNSPACED.match(key):
                     names.units.setdefault(key, unit)
@@ -134,10 +147,15 @@ def _names() -> _Names:
 
 
 def _currency_nouns(locale: Locale) -> Iterator[tuple[str, str]]:
-    """ "dólares" for "dólares estadounidenses": the word that a name shares with others, else each of its words."""
+    """Yields (noun, currency code) for a language, such as "dólares" from "dólares estadounidenses" with USD.
+
+    The noun is the word that a currency's name shares with other names. If it shares none, each of its words counts.
+    """
     for count in _PLURAL_FORMS:
-        named = {code: re.split(r"[\s-]", get_currency_name(code, count, locale)) for code in _CURRENCIES}
-        uses = Counter(word for parts in named.values() for word in parts)
-        for code, parts in named.items():
+        words_by_code = {code: re.split(r"[\s-]", get_currency_name(code, count, locale)) for code in _CURRENCIES}
+        uses = Counter(word for parts in words_by_code.values() for word in parts)
+        for code, parts in words_by_code.items():
             nouns = [word for word in parts if uses[word] > 1] or parts
-            yield from ((key, code) for key in map(_key, nouns) if len(key) > 3 or _IS_UNSPACED.match(key))
+            for key in map(_key, nouns):
+                if len(key) > 3 or _IS_UNSPACED.match(key):
+                    yield key, code

@@ -41,7 +41,7 @@ _SPLIT = re.compile(rf"({DIGITS})(.*)", re.S)
 
 
 def read_digits(written: str) -> tuple[Decimal, ...]:
-    """Every sensible reading, likeliest first; none if the separators make no sense."""
+    """Every value that a number in digits may have, likeliest first; none if its separators make no sense."""
     text = re.sub(r"[ '’]", "", written)
     if text.isdecimal():
         return (Decimal(text),)
@@ -49,9 +49,15 @@ def read_digits(written: str) -> tuple[Decimal, ...]:
         whole = Decimal(re.sub("[.,]", "", text))
         return (Decimal(text), whole) if text.count(".") == 1 else (whole,)
     parts = re.fullmatch(r"(.*)([.,])(\d+)", text)
-    if parts and parts[2] not in parts[1] and (not parts[1] or parts[1].isdecimal() or _GROUPED.fullmatch(parts[1])):
-        return (Decimal(f"{re.sub('[.,]', '', parts[1]) or 0}.{parts[3]}"),)
-    return ()
+    if not parts:
+        return ()
+    integer, mark, decimals = parts.groups()
+    if mark in integer:
+        return ()
+    if integer and not (integer.isdecimal() or _GROUPED.fullmatch(integer)):
+        return ()
+    digits = re.sub("[.,]", "", integer) or "0"
+    return (Decimal(f"{digits}.{decimals}"),)
 
 
 def read_number(written: str) -> tuple[Decimal, ...]:
@@ -64,7 +70,9 @@ def read_number(written: str) -> tuple[Decimal, ...]:
 
 
 def _add_words(group: Decimal, text: str) -> Decimal:
-    total, place = Decimal(0), Decimal(1)
+    """The value of a number in words. `group` is what the digits before the words came to: 2 in "2 million"."""
+    total = Decimal(0)
+    place = Decimal(1)  # What the next word is multiplied by. It is below 1 after "point".
     for word in re.findall("[a-z]+", text):
         if word == "point":
             place = Decimal("0.1")
@@ -72,9 +80,12 @@ def _add_words(group: Decimal, text: str) -> Decimal:
             group += Decimal("0.5")
         elif word in SMALL:
             group += SMALL[word] * place
-            place = place / 10 if place < 1 else place
+            if place < 1:
+                place /= 10
         elif scale := SCALES.get(word.removesuffix("s")):
-            group, place = (group or Decimal(1)) * scale, Decimal(1)
+            group = (group or Decimal(1)) * scale
+            place = Decimal(1)
             if scale >= 1000:
-                total, group = total + group, Decimal(0)
+                total += group
+                group = Decimal(0)
     return total + group

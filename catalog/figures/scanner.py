@@ -9,7 +9,7 @@ from catalog.figures import amounts, currencies, dates
 from catalog.figures.figure import Figure, Kind
 
 BLANK = "\x00"
-LONGEST_REMEMBERED = 500
+LONGEST_CACHED_TEXT = 500
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 _LINK = re.compile(
@@ -35,20 +35,22 @@ _UNLIMITED = re.compile(r"\b(?:life-?time|lifelong|for life|forever|indefinitely
 
 def find_figures(text: str) -> list[Figure]:
     """Every figure in the text, in order. The time taken is linear in its length."""
+    if len(text) > LONGEST_CACHED_TEXT:
+        return list(_scan(text))
     # The same titles, values and policy sentences are read again on every turn.
-    return list(_scan(text) if len(text) > LONGEST_REMEMBERED else _remembered_scan(text))
+    return list(_cached_scan(text))
 
 
 def _scan(text: str) -> list[Figure]:
-    found: list[Figure] = []
+    all_figures: list[Figure] = []
     for finder in _FINDERS:
         if figures := list(finder(text)):
-            found += figures
+            all_figures += figures
             text = blank(text, ((figure.start, figure.end) for figure in figures))
-    return sorted(found, key=lambda figure: figure.start)
+    return sorted(all_figures, key=lambda figure: figure.start)
 
 
-_remembered_scan = lru_cache(maxsize=4096)(_scan)
+_cached_scan = lru_cache(maxsize=4096)(_scan)
 
 
 def blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -82,7 +84,8 @@ def _codes(text: str) -> Iterator[Figure]:
             yield Figure(Kind.CODE, *match.span(), word=re.sub(r"[-_]", "", match[0]).lower())
 
 
-def _worded(text: str) -> Iterator[Figure]:
+def _figures_in_words(text: str) -> Iterator[Figure]:
+    """Finds figures that have no number, such as "half price", "free" and "lifetime"."""
     for match in _FRACTION.finditer(text):
         yield Figure(Kind.PERCENT, *match.span(), (Decimal(_FRACTIONS.get(match[1].lower(), 0)),), frozenset("%"))
     yield from (Figure(Kind.FREE, *match.span()) for match in _FREE.finditer(text))
@@ -99,7 +102,7 @@ _FINDERS: list[Callable[[str], Iterable[Figure]]] = [
     dates.find_relative_days,
     _phones,
     _codes,
-    _worded,
+    _figures_in_words,
     amounts.find_amounts,
     amounts.find_article_durations,
 ]

@@ -39,25 +39,32 @@ class ImportCommand(DeskCommand):
         )
 
     def ask(self, question: str) -> bool | None:
-        """None where there is nobody to ask."""
-        return (
-            input(f"{question} [y/N] ").lower().startswith("y") if sys.stdin.isatty() and self.stdout.isatty() else None
-        )
+        """Asks a yes-or-no question at the terminal. Returns None if there is no terminal."""
+        if not (sys.stdin.isatty() and self.stdout.isatty()):
+            return None
+        return input(f"{question} [y/N] ").lower().startswith("y")
 
     def report(self, reading: Reading, summary: dict[str, Any], dry_run: bool) -> None:
         for warning in warnings_of(reading):
             self.stderr.write(f"Warning: {warning}")
         headings = {"repriced": "New price", "withdrawn": "Withdrawn"} if dry_run else {}
-        for group, heading in (headings | {"overwritten": "Overwrites an edit"}).items():
+        headings["overwritten"] = "Overwrites an edit"
+        for group, heading in headings.items():
             for row in summary["rows"][group][:CHANGES_SHOWN]:
                 changes = "; ".join(f"{name} {was} → {now}" for name, was, now in row["differences"][:3])
                 more = len(row["differences"][3:]) + row["more"]
-                self.stdout.write(f"{heading}: {row['title']} ({changes}{f'; and {more:,} more' * bool(more)})")
-        self.stdout.write(f"{'Dry run, nothing was changed: ' * dry_run}{describe(summary['counts'])}.")
+                if more:
+                    changes += f"; and {more:,} more"
+                self.stdout.write(f"{heading}: {row['title']} ({changes})")
+        prefix = "Dry run, nothing was changed: " if dry_run else ""
+        self.stdout.write(f"{prefix}{describe(summary['counts'])}.")
         self.stdout.write(f"Read: {summary['totals']}.")
 
     def wants_the_demo_removed(self, reading: Reading, chosen: bool | None) -> bool:
-        """Customers of a real shop must not be told the demo's invented policies."""
+        """Whether to remove the demo's data: as `chosen`, or by default if the import has items and none is the demo's.
+
+        Customers of a real shop must not be told the demo's invented policies.
+        """
         if not demo.is_loaded():
             return False
         if chosen is not None:
@@ -65,8 +72,8 @@ class ImportCommand(DeskCommand):
         keys = {entry.key for entry in reading.entries if entry.kind == ITEM}
         return bool(keys) and keys.isdisjoint(Entry.objects.filter(source=demo.SOURCE).values_list("key", flat=True))
 
-    def settle_the_demo(self, removes_it: bool) -> None:
-        if removes_it:
+    def remove_or_mention_demo(self, removes_demo: bool) -> None:
+        if removes_demo:
             self.stdout.write(demo.remove())
         elif demo.is_loaded():
             self.stdout.write("The demo's courses and policies are still being quoted. Remove them with remove_demo.")

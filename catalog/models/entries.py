@@ -72,7 +72,7 @@ class Entry(models.Model):
         return self.title
 
 
-class OfKind(models.Manager[Any]):
+class KindManager(models.Manager[Any]):
     def __init__(self, kind: str) -> None:
         super().__init__()
         self.kind = kind
@@ -82,14 +82,14 @@ class OfKind(models.Manager[Any]):
 
 
 class Item(Entry):
-    objects: ClassVar[OfKind] = OfKind(records.ITEM)
+    objects: ClassVar[KindManager] = KindManager(records.ITEM)
 
     class Meta:
         proxy = True
 
 
 class Policy(Entry):
-    objects: ClassVar[OfKind] = OfKind(records.POLICY)
+    objects: ClassVar[KindManager] = KindManager(records.POLICY)
 
     class Meta:
         proxy = True
@@ -97,7 +97,7 @@ class Policy(Entry):
 
 
 class Faq(Entry):
-    objects: ClassVar[OfKind] = OfKind(records.FAQ)
+    objects: ClassVar[KindManager] = KindManager(records.FAQ)
 
     class Meta:
         proxy = True

@@ -63,7 +63,7 @@ class ImportRun(models.Model):
 
 
 class SharedUpload(models.Model):
-    """In a cluster, the next step of an import may run on a machine that does not have its folder."""
+    """An uploaded file, kept in the database: in a cluster, an import's next step may run on another machine."""
 
     run = models.ForeignKey(ImportRun, models.CASCADE, related_name="shared_uploads")
     name = models.CharField(max_length=255)
@@ -100,9 +100,8 @@ class Feed(models.Model):
 
     # The rest is for a shop. A file has no platform.
     platform = models.CharField(max_length=32, blank=True, default="")
-    keys = models.TextField(
-        blank=True, default="", editable=False
-    )  # Encrypted. See `catalog.sources.shops.connections`.
+    # Encrypted. See `catalog.sources.shops.connections`.
+    keys = models.TextField(blank=True, default="", editable=False)
     looks_up_orders = models.BooleanField(
         "look orders up in this shop", default=False, help_text="When a customer asks. Only one shop can have this."
     )
@@ -117,7 +116,7 @@ class Feed(models.Model):
     update_problem = models.TextField(blank=True, default="", editable=False)
     webhook_problem = models.TextField(blank=True, default="", editable=False)
     order_problem = models.TextField(blank=True, default="", editable=False)
-    was_reported = models.BooleanField(default=False, editable=False)  # That it is overdue, by e-mail.
+    was_reported = models.BooleanField(default=False, editable=False)  # An e-mail has said that it is overdue.
 
     def __str__(self) -> str:
         return self.name
@@ -137,15 +136,18 @@ class Feed(models.Model):
 
     @property
     def warning(self) -> str:
+        """A sentence for staff on what is wrong with the feed, or "" if nothing is."""
         name = f"{self.kind} “{self.name}”"
         if self.enabled and (self.is_failing or self.is_overdue):
             return f"The {name} is {'failing' if self.is_failing else 'overdue'}, so prices may be out of date."
         if self.enabled and self.update_problem:
             return f"Changes cannot be read from the {name}, so prices may be out of date."
-        return f"Orders cannot be looked up in the {name}." if self.looks_up_orders and self.order_problem else ""
+        if self.looks_up_orders and self.order_problem:
+            return f"Orders cannot be looked up in the {name}."
+        return ""
 
 
-class Shops(models.Manager["Shop"]):
+class ShopManager(models.Manager["Shop"]):
     def get_queryset(self) -> models.QuerySet["Shop"]:
         return super().get_queryset().exclude(platform="")
 
@@ -153,7 +155,7 @@ class Shops(models.Manager["Shop"]):
 class Shop(Feed):
     """A feed that is read by a connector. It is enabled once its first preview has been applied."""
 
-    objects: ClassVar[Shops] = Shops()
+    objects: ClassVar[ShopManager] = ShopManager()
 
     class Meta:
         proxy = True

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from catalog.text.terms import text_terms
 
-PINNED_MODEL, PINNED_REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
+PINNED_MODEL = "Xenova/all-MiniLM-L6-v2"
+PINNED_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DIGESTS = {
     "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
@@ -40,7 +41,11 @@ class Embedder:
         raise NotImplementedError
 
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
-        return list((self._stack(tuple(others)) @ self.embed(text)).tolist()) if others else []
+        """The cosine similarity of `text` to each of the others."""
+        if not others:
+            return []
+        scores = self._stack(tuple(others)) @ self.embed(text)
+        return list(scores.tolist())
 
 
 class SentenceModel(Embedder):
@@ -55,20 +60,23 @@ class SentenceModel(Embedder):
         # Turns run side by side already, and idle worker threads would spin on the other cores.
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = [model_input.name for model_input in self._session.get_inputs()]
         self.identity = f"sha256:{_digest(weights)}"
         tokenizer = Tokenizer.from_file(vocabulary)
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
     def compute(self, text: str) -> Vector:
         # One text at a time: the quantised model scales by the whole batch, so batching would shift the vectors.
         ids = np.array([self._tokenizer.encode(text[: MAX_TOKENS * 10]).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return _unit(self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0))
+        outputs = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        token_vectors = outputs[0][0]
+        return _unit(token_vectors.mean(axis=0))
 
     def is_word(self, word: str) -> bool:
-        """The model's vocabulary of whole words doubles as a dictionary."""
+        """Whether the model's vocabulary has this as a whole word. The vocabulary doubles as a dictionary."""
         return len(self._tokenizer.encode(word).ids) <= 3  # With the marks for the start and the end.
 
 

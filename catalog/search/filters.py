@@ -26,10 +26,14 @@ def filter_items(conditions: Filter, limit: int, now: str) -> list[int]:
     # Not grouped by item, so that the database can walk the price index and stop early.
     ordered = offers.order_by(*_ORDERS.get(conditions.order, ()), "entry_id").values_list("entry_id", flat=True)
     end = conditions.offset + limit
-    fetched = 4 * end
-    while len(items := list(dict.fromkeys(found := list(ordered[:fetched])))) < end and len(found) == fetched:
-        fetched *= 4
-    return items[conditions.offset : end]
+    # An item has a row for each of its variants, so more rows are fetched until they fill the page or run out.
+    row_limit = 4 * end
+    while True:
+        rows = list(ordered[:row_limit])
+        items = list(dict.fromkeys(rows))
+        if len(items) >= end or len(rows) < row_limit:
+            return items[conditions.offset : end]
+        row_limit *= 4
 
 
 def count_items(conditions: Filter, now: str) -> int:
@@ -41,7 +45,7 @@ def matching_offers(conditions: Filter, now: str) -> list[Ref]:
     offers: dict[int, tuple[int, ...]] = {}
     for entry, variant in _offers(conditions, now).values_list("entry_id", "id"):
         offers[entry] = (*offers.get(entry, ()), variant)
-    return [Ref(*each) for each in offers.items()]
+    return [Ref(entry, variants) for entry, variants in offers.items()]
 
 
 def attribute_names(kind: str) -> list[str]:
@@ -49,26 +53,34 @@ def attribute_names(kind: str) -> list[str]:
 
 
 def _offers(conditions: Filter, now: str) -> QuerySet[Any]:
-    bounds = _given({"today__gte": conditions.lowest, "today__lte": conditions.highest})
+    """The variants that meet the conditions. A query on them may use `today`, which is the price in force."""
+    bounds = _bounds({"today__gte": conditions.lowest, "today__lte": conditions.highest})
     choices = {
         "entry__category__in": conditions.categories,
         "entry_id__in": conditions.entries,
         "currency__in": conditions.currencies,
     }
-    wanted = [Q(active=True, entry__active=True, **bounds, **{k: v for k, v in choices.items() if v})]
-    wanted += [] if conditions.entries else [Q(entry__unlisted=False)]
+    choices = {lookup: values for lookup, values in choices.items() if values}
+    wanted = [Q(active=True, entry__active=True, **bounds, **choices)]
+    if not conditions.entries:
+        wanted.append(Q(entry__unlisted=False))
     wanted += [reduce(operator.or_, map(_has, group)) for group in conditions.having]
     wanted += [~_has(facet) for facet in conditions.lacking]
-    wanted += [~Q(entry_id__in=items_with_all(terms)) for terms in map(query_terms, conditions.without) if terms]
-    wanted += [~Q(entry_id__in=items_with_all(label_terms(words(phrase)))) for phrase in conditions.without_words]
+    for phrase in conditions.without:
+        if terms := query_terms(phrase):
+            wanted.append(~Q(entry_id__in=items_with_all(terms)))
+    for phrase in conditions.without_words:
+        wanted.append(~Q(entry_id__in=items_with_all(label_terms(words(phrase)))))
     if conditions.words:
         wanted.append(Q(entry_id__in=items_with_all(label_terms(conditions.words))))
     if terms := query_terms(" ".join(conditions.mentioning)):
         wanted.append(Q(entry_id__in=items_with_all(terms)))
     if conditions.excluded:
         wanted.append(~Q(entry_id__in=conditions.excluded))
-    if conditions.in_stock or conditions.sold_out:
-        wanted.append(Q(in_stock=False) if conditions.sold_out else ~Q(in_stock=False))
+    if conditions.sold_out:
+        wanted.append(Q(in_stock=False))
+    elif conditions.in_stock:
+        wanted.append(~Q(in_stock=False))
     if conditions.order in ("cheapest", "dearest"):
         wanted.append(Q(today__isnull=False))
     if conditions.earliest or conditions.latest:
@@ -92,7 +104,10 @@ def _has(facet: Facet) -> Q:
 
 
 def _todays_price(now: str) -> Any:
-    """The sale rule of `catalog.entries.queries`, in SQL. With no sales it is the bare, indexed column."""
+    """An expression for a variant's price now: its sale price if that is running and lower, else its regular price.
+
+    `catalog.entries.queries` has the same rule in Python. With no sales at all, it is the bare, indexed column.
+    """
     if not Variant.objects.filter(sale_price__isnull=False).exists():
         return F("price")
     is_lower = Q(sale_price__lt=F("price")) | Q(price=None)
@@ -101,12 +116,14 @@ def _todays_price(now: str) -> Any:
 
 
 def _dates(conditions: Filter) -> QuerySet[Attribute]:
-    days = _given({"value__gte": conditions.earliest, "value__lte": conditions.latest})
+    """A subquery for those date attributes of a variant's item that meet the conditions."""
+    days = _bounds({"value__gte": conditions.earliest, "value__lte": conditions.latest})
     dates = Attribute.objects.filter(entry_id=OuterRef("entry_id"), kind="date", **days)
     if conditions.month:
         dates = dates.filter(value__contains=f"-{conditions.month:02}-")
     return dates.filter(name__in=conditions.date_names) if conditions.date_names else dates
 
 
-def _given(conditions: dict[str, Any]) -> dict[str, Any]:
-    return {lookup: str(value) for lookup, value in conditions.items() if value is not None}
+def _bounds(lookups: dict[str, Any]) -> dict[str, Any]:
+    """The lookups that have a value, each with its value as text."""
+    return {lookup: str(value) for lookup, value in lookups.items() if value is not None}

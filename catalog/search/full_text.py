@@ -20,16 +20,20 @@ _ON_POSTGRESQL = "FROM catalog_passage WHERE shelf = %s AND entry_id IS NOT NULL
 
 def full_text_matches(shelf: str, terms: Sequence[str], limit: int) -> list[int]:
     """The ids of the best passages that have any of the terms, which come from `catalog.text.terms`."""
-    if not (terms := terms[:MAX_TERMS]):
+    terms = terms[:MAX_TERMS]
+    if not terms:
         return []
     # Ranking is the cost, so passages with any of the words are ranked only if too few have them all.
     with_all = _best(shelf, _query(terms, "AND"), limit) if len(terms) > 1 and shelf == ITEMS else []
-    return with_all if len(with_all) == limit else _best(shelf, _query(terms, "OR"), limit)
+    if len(with_all) == limit:
+        return with_all
+    return _best(shelf, _query(terms, "OR"), limit)
 
 
 def items_with_all(terms: Sequence[str]) -> RawSQL:
     """A subquery for the ids of the items whose passage has all the terms."""
-    query, table = _query(terms, "AND"), _TABLES[ITEMS]
+    query = _query(terms, "AND")
+    table = _TABLES[ITEMS]
     if connection.vendor == "sqlite":
         passages = f"SELECT rowid FROM {table} WHERE {table} MATCH %s"
         return RawSQL(f"SELECT entry_id FROM catalog_passage WHERE id IN ({passages})", [query])
@@ -37,10 +41,14 @@ def items_with_all(terms: Sequence[str]) -> RawSQL:
 
 
 def _query(terms: Sequence[str], operator: str) -> str:
-    """A term holds no quote or backslash, so once quoted it cannot be taken for either engine's syntax."""
+    """Joins the terms with "AND" or "OR", in the syntax of the database's full-text engine.
+
+    A term holds no quote or backslash, so once quoted it cannot be taken for either engine's syntax.
+    """
     if connection.vendor == "sqlite":
         return f" {operator} ".join(f'"{term}"' for term in terms)
-    return {"AND": " & ", "OR": " | "}[operator].join(f"'{term}'" for term in terms)
+    separator = {"AND": " & ", "OR": " | "}[operator]
+    return separator.join(f"'{term}'" for term in terms)
 
 
 def _best(shelf: str, query: str, limit: int) -> list[int]:

@@ -32,35 +32,37 @@ from desk.db import locks
 from desk.secrets import derived
 
 # A Chroma write holds the GIL, so a large one would freeze every conversation.
-SERVING_BATCH, OFFLINE_BATCH = 16, 256
+SERVING_BATCH = 16
+OFFLINE_BATCH = 256
 READ_SECONDS = 3
-SAMPLE = 200  # Passages, for `Frequencies`.
+SAMPLE_SIZE = 200  # About how many passages `Frequencies` are counted on.
 SHELVES = (ITEMS, SHOP_TEXTS, ITEM_FAQS)
 
 logger = logging.getLogger(__name__)
 
 
 def ownership() -> AbstractContextManager[object]:
-    """Entering it raises filelock's Timeout if another process has the folder."""
+    """A lock on the index's folder. Entering it raises filelock's Timeout if another process has the folder."""
     if settings.IS_CLUSTER:
         return nullcontext()
     return FileLock(settings.DATA_DIR / "index.lock", timeout=0, thread_local=False)
 
 
 def backlog() -> int:
-    return _waiting().values("entry").distinct().count()
+    """How many entries have passages that are not indexed yet."""
+    return _waiting_passages().values("entry").distinct().count()
 
 
-def _waiting() -> QuerySet[Passage]:
+def _waiting_passages() -> QuerySet[Passage]:
     # Unless the shelves are named, SQLite reads every passage instead of the index of waiting ones.
     return Passage.objects.filter(shelf__in=SHELVES, embedded=False, entry__isnull=False)
 
 
-def _live(shelf: str) -> QuerySet[Passage]:
-    return Passage.objects.filter(shelf=shelf, entry__isnull=False).exclude(entry__in=_staged())
+def _live_passages(shelf: str) -> QuerySet[Passage]:
+    return Passage.objects.filter(shelf=shelf, entry__isnull=False).exclude(entry__in=_staged_entries())
 
 
-def _staged() -> QuerySet[Entry]:
+def _staged_entries() -> QuerySet[Entry]:
     return Entry.objects.filter(kind__in=STAGED_KINDS)
 
 
@@ -74,6 +76,7 @@ def discard_index() -> None:
 
 
 def ask_the_server() -> None:
+    """Raises an httpx error unless the Chroma server answers in time."""
     httpx.get(f"{settings.CHROMA_URL}/api/v2/heartbeat", timeout=READ_SECONDS, trust_env=False).raise_for_status()
 
 
@@ -86,15 +89,18 @@ class VectorStore:
     def __init__(self, place: Path | str | None) -> None:
         import chromadb  # Takes seconds, so commands that need no index never pay for it.
 
-        quiet, suffix = chromadb.Settings(anonymized_telemetry=False), ""
+        client_settings = chromadb.Settings(anonymized_telemetry=False)
         if isinstance(place, Path):
-            self._client: Any = chromadb.PersistentClient(place, quiet)
+            self._client: Any = chromadb.PersistentClient(place, client_settings)
+            suffix = ""
         elif place:
             ask_the_server()  # Chroma's client has no timeout, and calls the server before one can be set.
-            self._client, suffix = chromadb.HttpClient(settings.CHROMA_URL, settings=quiet), f"-{place}"
+            self._client = chromadb.HttpClient(settings.CHROMA_URL, settings=client_settings)
             self._client._server._session.timeout = READ_SECONDS
+            suffix = f"-{place}"
         else:
-            self._client, suffix = chromadb.EphemeralClient(quiet), f"-{uuid.uuid4()}"
+            self._client = chromadb.EphemeralClient(client_settings)
+            suffix = f"-{uuid.uuid4()}"
         self._collections: dict[str, Any] = {
             shelf: self._client.get_or_create_collection(
                 shelf + suffix, configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
@@ -104,12 +110,17 @@ class VectorStore:
 
     def add(self, passages: Sequence[Passage], embedder: Embedder, item_texts: Frequencies) -> None:
         for shelf, collection in self._collections.items():
-            if mine := [passage for passage in passages if passage.shelf == shelf]:
-                texts = [item_texts.without_boilerplate(p.text) if shelf == ITEMS else p.text for p in mine]
-                # A serving batch leaves the other cores to the chat.
-                with ThreadPoolExecutor(os.cpu_count() if len(mine) > SERVING_BATCH else 1) as cores:
-                    vectors = np.stack(list(cores.map(embedder.compute, texts)))
-                collection.upsert(ids=[str(passage.id) for passage in mine], embeddings=vectors)
+            on_shelf = [passage for passage in passages if passage.shelf == shelf]
+            if not on_shelf:
+                continue
+            texts = [passage.text for passage in on_shelf]
+            if shelf == ITEMS:
+                texts = [item_texts.without_boilerplate(text) for text in texts]
+            # A serving batch leaves the other cores to the chat.
+            threads = os.cpu_count() if len(on_shelf) > SERVING_BATCH else 1
+            with ThreadPoolExecutor(threads) as pool:
+                vectors = np.stack(list(pool.map(embedder.compute, texts)))
+            collection.upsert(ids=[str(passage.id) for passage in on_shelf], embeddings=vectors)
 
     def remove(self, passages: Sequence[Passage]) -> None:
         for shelf, collection in self._collections.items():
@@ -117,23 +128,26 @@ class VectorStore:
                 collection.delete(ids=ids)
 
     def nearest(self, shelf: str, vector: Vector, limit: int) -> dict[int, float]:
-        found = self._collections[shelf].query(query_embeddings=[vector], n_results=limit, include=["distances"])
-        return {int(id_): 1 - distance for id_, distance in zip(found["ids"][0], found["distances"][0], strict=True)}
+        """The ids of the passages nearest to the vector, each with its similarity."""
+        result = self._collections[shelf].query(query_embeddings=[vector], n_results=limit, include=["distances"])
+        return {int(id_): 1 - distance for id_, distance in zip(result["ids"][0], result["distances"][0], strict=True)}
 
     def similarities(self, shelf: str, vector: Vector, ids: Sequence[int]) -> dict[int, float]:
         """The similarity of each of these passages to the vector. Those that are not indexed yet are left out."""
-        found = self._collections[shelf].get(ids=[str(id_) for id_ in ids], include=["embeddings"])
-        if not found["ids"]:
+        result = self._collections[shelf].get(ids=[str(id_) for id_ in ids], include=["embeddings"])
+        if not result["ids"]:
             return {}
-        scores = np.asarray(found["embeddings"], np.float32) @ vector
-        return dict(zip(map(int, found["ids"]), scores.tolist(), strict=True))
+        scores = np.asarray(result["embeddings"], np.float32) @ vector
+        return dict(zip(map(int, result["ids"]), scores.tolist(), strict=True))
 
     def count(self) -> int:
         return sum(collection.count() for collection in self._collections.values())
 
     def delete_others(self, mark: str) -> None:
-        own = {collection.name for collection in self._collections.values()}
-        for name in {each.name for each in self._client.list_collections() if mark in each.name} - own:
+        """Deletes the collections that have `mark` in their name, except the three in use."""
+        names_in_use = {collection.name for collection in self._collections.values()}
+        marked_names = {collection.name for collection in self._client.list_collections() if mark in collection.name}
+        for name in marked_names - names_in_use:
             self._client.delete_collection(name)
 
     def close(self) -> None:
@@ -152,13 +166,18 @@ class Index:
         self._frequencies: dict[str, tuple[int, Frequencies]] = {}
 
     def frequencies(self, shelf: str, revision: int) -> Frequencies:
-        """Counted again whenever the catalogue has changed."""
-        if (counted := self._frequencies.get(shelf)) is None or counted[0] != revision:
-            live = _live(shelf)
-            spread = live.alias(place=F("entry_id") % (live.count() // SAMPLE | 1)).filter(place=0)
-            sample = list(spread.values_list("text", "terms")[: 2 * SAMPLE])
-            self._frequencies[shelf] = counted = revision, Frequencies(sample)
-        return counted[1]
+        """How common each term and sentence is on a shelf. Cached until the catalogue's revision changes."""
+        if cached := self._frequencies.get(shelf):
+            cached_revision, frequencies = cached
+            if cached_revision == revision:
+                return frequencies
+        passages = _live_passages(shelf)
+        step = (passages.count() // SAMPLE_SIZE) | 1  # Odd, and so never 0.
+        spread = passages.alias(place=F("entry_id") % step).filter(place=0)
+        sample = list(spread.values_list("text", "terms")[: 2 * SAMPLE_SIZE])
+        frequencies = Frequencies(sample)
+        self._frequencies[shelf] = (revision, frequencies)
+        return frequencies
 
     def catch_up(self, batch_size: int = OFFLINE_BATCH) -> None:
         while self.work_once(batch_size):
@@ -166,7 +185,7 @@ class Index:
 
     def work_once(self, batch_size: int) -> bool:
         """Does one batch of the backlog, and says whether there was any."""
-        if not self._is_of_this_model():
+        if not self._claim_for_this_model():
             if self.vector_store:
                 logger.warning(
                     "Another process rebuilt the index with another embedding model. Restart this one with that model."
@@ -197,31 +216,36 @@ class Index:
             self.vector_store.add(batch, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
 
     def close(self) -> None:
-        vector_store, self.vector_store = self.vector_store, None
+        vector_store = self.vector_store
+        self.vector_store = None
         if vector_store:
             vector_store.close()
 
-    def _is_of_this_model(self) -> bool:
-        """The process that started last sets the model. Another one with an older model keeps to keyword search."""
-        is_same = CatalogueState.load().embedding_model == self.embedder.identity
+    def _claim_for_this_model(self) -> bool:
+        """Returns whether the index is for this process's embedding model. The first call makes it so.
+
+        The process that started last thus sets the model. Another one with an older model keeps to keyword search.
+        """
+        identity = self.embedder.identity
+        is_same = CatalogueState.load().embedding_model == identity
         if not (is_same or self._has_set_the_model):
             with transaction.atomic():
-                if CatalogueState.objects.exclude(embedding_model=self.embedder.identity).update(
-                    embedding_model=self.embedder.identity
-                ):
+                was_changed = CatalogueState.objects.exclude(embedding_model=identity).update(embedding_model=identity)
+                if was_changed:
                     discard_index()
             is_same = True
         self._has_set_the_model = True
         return is_same
 
     def _write(self, batch_size: int) -> bool:
-        vector_store, name = self._whole_vector_store()
+        """Removes a batch of retired passages and adds a batch of waiting ones. Returns whether there were any."""
+        vector_store, name = self._open_or_rebuild()
         if retired := list(Passage.objects.filter(entry=None)[:batch_size]):
             vector_store.remove(retired)
             Passage.objects.filter(id__in=[passage.id for passage in retired]).delete()
-        waiting = list(_waiting()[:batch_size])
+        waiting = list(_waiting_passages()[:batch_size])
         # An import's new entries wait until it is applied, or they would take the places of real ones in a search.
-        if waiting and _staged().filter(id__in=[passage.entry_id for passage in waiting]).exists():
+        if waiting and _staged_entries().filter(id__in=[passage.entry_id for passage in waiting]).exists():
             waiting = []
         if waiting:
             vector_store.add(waiting, self.embedder, self.frequencies(ITEMS, CatalogueState.load().revision))
@@ -231,17 +255,22 @@ class Index:
         return bool(retired or waiting)
 
     def _open(self, name: uuid.UUID) -> VectorStore:
-        place = f"{_own_mark()}-{name.hex}" if settings.IS_CLUSTER else settings.DATA_DIR / "index" / name.hex
+        """Returns the store of this name. The one that is open is reused, unless its folder has gone."""
+        place = f"{_desk_mark()}-{name.hex}" if settings.IS_CLUSTER else settings.DATA_DIR / "index" / name.hex
         vector_store = self.vector_store
-        if not (vector_store and place == self._place and (isinstance(place, str) or place.is_dir())):
-            self.close()
-            self.vector_store = vector_store = VectorStore(place)
-            self._place, self._is_checked = place, False
+        if vector_store and place == self._place and (isinstance(place, str) or place.is_dir()):
+            return vector_store
+        self.close()
+        vector_store = VectorStore(place)
+        self.vector_store = vector_store
+        self._place = place
+        self._is_checked = False
         return vector_store
 
-    def _whole_vector_store(self) -> tuple[VectorStore, uuid.UUID]:
+    def _open_or_rebuild(self) -> tuple[VectorStore, uuid.UUID]:
         """Opens the index, and starts a new one if it is damaged or incomplete."""
-        name, vector_store = CatalogueState.load().index_name, None
+        name = CatalogueState.load().index_name
+        vector_store = None
         embedded = Passage.objects.filter(embedded=True, entry__isnull=False)
         try:
             vector_store = self._open(name)
@@ -255,16 +284,16 @@ class Index:
         if damage or vector_store is None:
             logger.warning("The search index is incomplete (%s), so it is being rebuilt.", damage)
             discard_index()
-            return self._whole_vector_store()
+            return self._open_or_rebuild()
         if isinstance(self._place, Path):
             for stale in set(self._place.parent.iterdir()) - {self._place}:
                 shutil.rmtree(stale, ignore_errors=True)
         else:
-            vector_store.delete_others(_own_mark())
+            vector_store.delete_others(_desk_mark())
         self._is_checked = True
         return vector_store, name
 
 
-def _own_mark() -> str:
+def _desk_mark() -> str:
     """The part of a collection's name that tells this desk from others on the same server."""
     return f"factdesk-{derived('chroma')[:12]}"

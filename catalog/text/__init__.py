@@ -1,1 +1,1 @@
-"""Reads words, sections and figures in text. It uses no database."""
+"""Reads words, search terms and sections in text. It uses no database."""

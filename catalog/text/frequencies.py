@@ -8,18 +8,21 @@ from functools import cached_property
 from catalog.text.terms import text_terms
 from catalog.text.words import sentences
 
-FEWEST_REPEATS, REPEATED_SHARE = 5, 0.8
+# A sentence is boilerplate if at least this many passages, and this share of them, have it.
+FEWEST_REPEATS = 5
+REPEATED_SHARE = 0.8
 SHORTEST_BOILERPLATE = 5  # words: a category or an attribute repeats too, and does tell items apart
-READ_OF_A_TEXT = 4000
+LONGEST_TEXT = 4000  # characters: the rest of a passage is not searched for boilerplate
 
 
 class Frequencies:
     """Counted on a sample of one shelf's passages, each given as (text, terms)."""
 
     def __init__(self, sample: Sequence[Sequence[str]]) -> None:
-        self._texts = [text[:READ_OF_A_TEXT] for text, _ in sample]
+        self._texts = [text[:LONGEST_TEXT] for text, _ in sample]
         self._questions = sum("\n" not in text for text in self._texts)
-        size, counts = len(sample) + 2, Counter(term for _, terms in sample for term in set(terms.split()))
+        size = len(sample) + 2
+        counts = Counter(term for _, terms in sample for term in set(terms.split()))
         self._weights = {term: math.log(size / count) / math.log(size) for term, count in counts.items()}
 
     def weight(self, term: str) -> float:
@@ -45,10 +48,11 @@ class Frequencies:
     def without_boilerplate(self, text: str) -> str:
         if not self._boilerplate:
             return text
-        return "\n".join(each for each in sentences(text) if each not in self._boilerplate) or text
+        return "\n".join(sentence for sentence in sentences(text) if sentence not in self._boilerplate) or text
 
     @cached_property
     def _boilerplate(self) -> frozenset[str]:
         counts = Counter(sentence for text in self._texts for sentence in set(sentences(text)))
         enough = max(FEWEST_REPEATS, REPEATED_SHARE * len(self._texts))
-        return frozenset(s for s, count in counts.items() if count >= enough and len(s.split()) >= SHORTEST_BOILERPLATE)
+        repeated = (sentence for sentence, count in counts.items() if count >= enough)
+        return frozenset(sentence for sentence in repeated if len(sentence.split()) >= SHORTEST_BOILERPLATE)

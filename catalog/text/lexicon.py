@@ -63,20 +63,22 @@ class Lexicon:
                 self._by_word[word].add(name.entry)
 
     def add_facet(self, facet: Facet) -> None:
-        """A value is known by itself, and with its name: "leather", "size 10.5", "4 stars"."""
-        name, value = name_words(facet.name), name_words(facet.value)
-        if facet.kind == ATTRIBUTE and facet.value in ("yes", "no"):
-            ways = [name] if facet.value == "yes" else []
-        else:
-            is_plain = facet.kind == CATEGORY or (len(facet.value) > 2 and any(map(str.isalpha, facet.value)))
-            ways = [name + value, value + name, *[value] * is_plain] if value else []
-        self._kinds.update(value[-1:] if facet.kind == CATEGORY else ())
-        said = name if facet.value in ("yes", "no") else value
-        for word in said if facet.kind == ATTRIBUTE and len(said) <= 2 else ():
-            self._attributes[word].update([facet.name] * word.isalpha())
-        for way in ways:
-            if 0 < len(way) <= LONGEST_FACET and facet not in (known := self._facets.get(way, ())):
-                self._facets[way] = (*known, facet)
+        """Makes a facet recognisable by its value, alone or with its name: "leather", "size 10.5", "4 stars"."""
+        name = name_words(facet.name)
+        value = name_words(facet.value)
+        if facet.kind == CATEGORY and value:
+            self._kinds.add(value[-1])
+        if facet.kind == ATTRIBUTE:
+            attribute_words = name if facet.value in ("yes", "no") else value
+            if len(attribute_words) <= 2:
+                for word in attribute_words:
+                    if word.isalpha():
+                        self._attributes[word].add(facet.name)
+        for spelling in _spellings(facet, name, value):
+            if 0 < len(spelling) <= LONGEST_FACET:
+                facets = self._facets.get(spelling, ())
+                if facet not in facets:
+                    self._facets[spelling] = (*facets, facet)
 
     def facets_at(self, message: Sequence[str], start: int) -> tuple[int, list[Facet]]:
         """The longest facet that begins at `start`: its length in words, and every facet so spelled."""
@@ -109,7 +111,7 @@ class Lexicon:
                 self._by_length[len(word)].append(word)
 
     def parts_of(self, word: str) -> list[str]:
-        """ "e" and "bike" for "ebike", if the catalogue writes E-Bike."""
+        """The parts of a word that the catalogue hyphenates, such as "e" and "bike" for "ebike" if it has E-Bike."""
         return self._hyphenated.get(singular(word), [])
 
     def knows(self, word: str) -> bool:
@@ -128,11 +130,12 @@ class Lexicon:
 
     def named(self, text: str) -> list[Ref]:
         """The items whose code or title is this whole text."""
-        return self.with_code(code_of(text)) or [
-            Ref(entry) for entry in sorted(self._by_title.get(name_words(text), ()))
-        ]
+        if refs := self.with_code(code_of(text)):
+            return refs
+        return [Ref(entry) for entry in sorted(self._by_title.get(name_words(text), ()))]
 
     def with_code(self, code: str) -> list[Ref]:
+        """The items that have this code, each with its variants that do. Unavailable ones only if there is no other."""
         if code not in self._by_code:
             return []
         offers: defaultdict[int, list[int]] = defaultdict(list)
@@ -155,4 +158,17 @@ class Lexicon:
             self._by_code[code].discard((name.entry, offer))
         for word in name.words:
             self._by_word[word].discard(name.entry)
-        self._category_sizes[name.category] -= name.is_available
+        self._category_sizes[name.category] -= 1 if name.is_available else 0
+
+
+def _spellings(facet: Facet, name: tuple[str, ...], value: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The runs of words by which a customer may mean the facet, given the words of its name and of its value."""
+    if facet.kind == ATTRIBUTE and facet.value in ("yes", "no"):
+        return [name] if facet.value == "yes" else []
+    if not value:
+        return []
+    spellings = [name + value, value + name]
+    is_clear_alone = facet.kind == CATEGORY or (len(facet.value) > 2 and any(map(str.isalpha, facet.value)))
+    if is_clear_alone:
+        spellings.append(value)
+    return spellings

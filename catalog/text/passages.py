@@ -53,15 +53,17 @@ def section_text(title: str, section: Section) -> str:
 
 
 def _item_passage(state: dict[str, Any]) -> PassageRow:
-    details = [Detail(name, *typed) for name, typed in state["attributes"].items()]
-    described = [detail for detail in details if detail.kind == "text"]
+    details = [Detail(name, kind, value) for name, (kind, value) in state["attributes"].items()]
+    text_details = [detail for detail in details if detail.kind == "text"]
     features = [detail.label for detail in details if detail.is_yes]
     options = dict.fromkeys(value for variant in state["variants"].values() for _, value in variant["options"])
     # The model reads only the start of a long text, so the description comes after the short parts.
-    short = [state["title"], state["category"], *(f"{detail.label}: {detail.value}" for detail in described), *features]
-    text = _lines([*short, state["body"][:LONGEST_ITEM_TEXT], state["keywords"], ", ".join(options)])
-    values = [detail.value for detail in described if len(detail.value) <= LONGEST_LABEL]
-    labels = dict.fromkeys(label_terms(words(_lines([state["title"], state["category"], *values, *features]))))
+    detail_lines = [f"{detail.label}: {detail.value}" for detail in text_details]
+    short_parts = [state["title"], state["category"], *detail_lines, *features]
+    text = _lines([*short_parts, state["body"][:LONGEST_ITEM_TEXT], state["keywords"], ", ".join(options)])
+    values = [detail.value for detail in text_details if len(detail.value) <= LONGEST_LABEL]
+    label_text = _lines([state["title"], state["category"], *values, *features])
+    labels = dict.fromkeys(label_terms(words(label_text)))
     return PassageRow(ITEMS, 0, text, " ".join([*labels, *text_terms(text)]))
 
 

@@ -22,21 +22,25 @@ _TEMPLATE_LINK = re.compile(r"\[([^\[\]]*)\]\(\{[{%][^()]*\)")
 def split_sections(markdown: str) -> tuple[Section, ...]:
     sections: list[Section] = []
     headings: dict[int, str] = {}
-    is_open = False
-    for node in SyntaxTreeNode(_parser.parse(_TEMPLATE_LINK.sub(r"\1", markdown))).children:
+    is_open = False  # Whether the next block may be added to the last section.
+    document = SyntaxTreeNode(_parser.parse(_TEMPLATE_LINK.sub(r"\1", markdown)))
+    for node in document.children:
         if node.type == "heading":
             level = int(node.tag[1])
-            headings = {above: text for above, text in headings.items() if above < level} | {level: _inline(node)}
+            headings = {above: text for above, text in headings.items() if above < level}
+            headings[level] = _inline(node)
             is_open = False
             continue
         if node.type == "table":
             # A row is found and quoted alone, with the line that introduces its table.
-            lead = sections[-1].text.rpartition("\n")[2] if is_open and sections[-1].text.endswith(":") else ""
-            if lead and lead == sections[-1].text:
-                sections.pop()
-            sections += (
-                Section(_path(headings), f"{lead}\n\n{row}".lstrip(), True) for row in _lines(node) if row != "- "
-            )
+            lead = ""
+            if is_open and sections[-1].text.endswith(":"):
+                lead = sections[-1].text.rpartition("\n")[2]
+                if lead == sections[-1].text:
+                    sections.pop()
+            for row in _lines(node):
+                if row != "- ":
+                    sections.append(Section(_path(headings), f"{lead}\n\n{row}".lstrip(), is_row=True))
             is_open = False
             continue
         for block in _blocks(node):
@@ -52,11 +56,12 @@ def split_sections(markdown: str) -> tuple[Section, ...]:
 
 @lru_cache(maxsize=256)
 def split_answer(text: str) -> tuple[Section, ...]:
-    """An FAQ's answer, which is plain text. Only a long one is cut."""
+    """Cuts an FAQ's answer, which is plain text, into sections. A short answer is one section."""
     return tuple(Section("", piece) for piece in _pieces(text))
 
 
 def _path(headings: dict[int, str]) -> str:
+    """The two innermost headings, as "Returns › Sale items"."""
     return " › ".join(list(headings.values())[-2:])
 
 
@@ -67,22 +72,24 @@ def _blocks(node: SyntaxTreeNode) -> Iterator[str]:
 
 def _pieces(text: str) -> Iterator[str]:
     """Runs of whole sentences, each about a section long at most."""
-    first = last = 0
-    for start, end in sentence_spans(text) if len(text) > SECTION_LENGTH else ():
-        if last and end - first > SECTION_LENGTH:
-            yield text[first:last]
-            first = start
-        last = end
-    yield text[first:]
+    if len(text) <= SECTION_LENGTH:
+        yield text
+        return
+    piece_start = 0
+    piece_end = 0
+    for start, end in sentence_spans(text):
+        if piece_end and end - piece_start > SECTION_LENGTH:
+            yield text[piece_start:piece_end]
+            piece_start = start
+        piece_end = end
+    yield text[piece_start:]
 
 
 def _lines(node: SyntaxTreeNode) -> list[str]:
     if node.type in ("paragraph", "heading"):
         return [_inline(node)]
     if node.type == "table":
-        header, *rows = ([_inline(cell) for cell in row.children] for part in node.children for row in part.children)
-        cells = (zip(header, row, strict=True) for row in rows)
-        return ["- " + ", ".join(f"{name}: {value}".lstrip(": ") for name, value in row if value) for row in cells]
+        return _table_lines(node)
     if not node.children:
         return [_LAYOUT_TAG.sub(" ", node.content).strip()] if node.token else []
     lines = [line for child in node.children for line in _lines(child)]
@@ -91,7 +98,19 @@ def _lines(node: SyntaxTreeNode) -> list[str]:
     return lines
 
 
+def _table_lines(table: SyntaxTreeNode) -> list[str]:
+    """A line for each row, with each cell after its header: "- Zone: Europe, Cost: €5"."""
+    row_nodes = [row for part in table.children for row in part.children]
+    header, *rows = ([_inline(cell) for cell in row.children] for row in row_nodes)
+    lines = []
+    for row in rows:
+        cells = [f"{name}: {value}".lstrip(": ") for name, value in zip(header, row, strict=True) if value]
+        lines.append("- " + ", ".join(cells))
+    return lines
+
+
 def _inline(node: SyntaxTreeNode) -> str:
+    """The text of a paragraph, heading or cell on one line. Of its markup, only links to the web are kept."""
     if node.type in ("softbreak", "hardbreak"):
         return " "
     if node.type == "image":

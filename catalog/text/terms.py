@@ -18,16 +18,26 @@ def text_terms(text: str) -> list[str]:
     """Each word's stem. In a script without spaces, each character and each pair of neighbours."""
     if text.isascii():  # The same result, several times as fast.
         return [_term(word) for word in words(text)]
-    return [term for run in _runs(text) for term in (*map(_term, run), *_pairs(run))]
+    terms: list[str] = []
+    for run in _runs(text):
+        terms += map(_term, run)
+        terms += _pairs(run)
+    return terms
 
 
 def query_terms(text: str) -> list[str]:
     """Like `text_terms`, but a pair stands for its two characters, which say little by themselves."""
-    return list(dict.fromkeys(term for run in _runs(text) for term in _pairs(run) or [_term(run[0])]))
+    terms: list[str] = []
+    for run in _runs(text):
+        terms += _pairs(run) or [_term(run[0])]
+    return list(dict.fromkeys(terms))
 
 
 def label_terms(labels: Iterable[str]) -> list[str]:
-    """Not stemmed, so that "parking" does not name the Park Hotel."""
+    """The terms for words of an item's name, category or attributes.
+
+    They are not stemmed, so that "parking" does not name the Park Hotel.
+    """
     return [LABEL + _SEPARATOR.sub("", singular(word))[:LONGEST_TERM] for word in labels]
 
 
@@ -41,7 +51,7 @@ def _pairs(run: list[str]) -> list[str]:
 
 
 def _runs(text: str) -> Iterator[list[str]]:
-    """One word, or the characters of an unspaced script that follow each other."""
+    """Cuts a text into runs. A run is one word, or the characters of an unspaced script that follow each other."""
     run: list[str] = []
     end = -1
     for match in WORD.finditer(unicodedata.normalize("NFKC", text)):

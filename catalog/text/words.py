@@ -42,7 +42,9 @@ def singular(word: str) -> str:
         return word[:-2] + "y"
     if word.endswith(("sses", "shes", "ches", "xes")) and len(word) > 4:
         return word[:-2]
-    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")) else word
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")):
+        return word[:-1]
+    return word
 
 
 @lru_cache(maxsize=4096)
@@ -68,11 +70,13 @@ _SENTENCE_END = re.compile(
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    spans, start = [], 0
+    spans = []
+    start = 0
     for gap in _SENTENCE_END.finditer(text):
         spans.append((start, gap.start()))
         start = gap.end()
-    return [(start, end) for start, end in [*spans, (start, len(text))] if text[start:end].strip()]
+    spans.append((start, len(text)))
+    return [(start, end) for start, end in spans if text[start:end].strip()]
 
 
 def sentences(text: str) -> list[str]:

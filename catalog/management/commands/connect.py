@@ -27,7 +27,8 @@ class Command(ImportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        add, platforms = parser.add_argument, parser.add_mutually_exclusive_group()
+        add = parser.add_argument
+        platforms = parser.add_mutually_exclusive_group()
         add("address", metavar="URL")
         for name, connector in CONNECTORS.items():
             how = "use no key, as a new shop does by default" if name == WEBSITE else f"use {connector.label}'s API"
@@ -45,35 +46,39 @@ class Command(ImportCommand):
         try:
             shop = self._shop(options)
             had_orders = Shop.objects.filter(pk=shop.pk, looks_up_orders=True).exists()
-            reading = self._read(shop, _chosen(shop, options), dry_run, options["force"])
+            reading = self._read(shop, _reading_options(shop, options), dry_run, options["force"])
         except (BadValue, ImportRefused) as error:
             raise CommandError(f"Nothing was changed.\n{error}") from None
         if not dry_run:
             sync.set_up(shop, is_new=not (had_orders or options["orders"]))
             for part, state in configuration.describe(shop):
                 self.stdout.write(f"{part}: {state}")
-            self.settle_the_demo(self.wants_the_demo_removed(reading, options["remove_demo"]))
+            self.remove_or_mention_demo(self.wants_the_demo_removed(reading, options["remove_demo"]))
 
     def _shop(self, options: dict[str, Any]) -> Shop:
-        """Not saved, so that a failure leaves nothing behind."""
+        """The shop at the address, or a new one, with the options applied. Unsaved, so a failure changes nothing."""
         address = connections.checked_address(options["address"])
         shop = Shop.objects.filter(location=address).first() or Shop(location=address, enabled=False)
         platform = options["platform"] or shop.platform or WEBSITE
         keeps_its_keys = platform == shop.platform
         configuration.set_platform(shop, platform)
         shop.name = configuration.checked_name(shop, options["name"] or shop.name)
-        given = Keys(*(os.environ.get(f"DESK_SHOP_{name}", "").strip() for name in ("KEY", "SECRET", "TOKEN")))
-        if given != Keys() or not keeps_its_keys:
-            connections.set_keys(shop, self._asked(shop) if given == Keys() else given)
+        keys = Keys(*(os.environ.get(f"DESK_SHOP_{name}", "").strip() for name in ("KEY", "SECRET", "TOKEN")))
+        if keys != Keys():
+            connections.set_keys(shop, keys)
+        elif not keeps_its_keys:
+            connections.set_keys(shop, self._ask_for_keys(shop))
         if not connections.has_an_api(shop) and (options["orders"] or options["refunds"]):
             raise BadValue("Orders and refunds need the shop's keys. Add --shopify or --woocommerce.")
-        for field, flag in (("looks_up_orders", "orders"), ("moves_money", "refunds")):
-            setattr(shop, field, getattr(shop, field) if options[flag] is None else options[flag])
+        if options["orders"] is not None:
+            shop.looks_up_orders = options["orders"]
+        if options["refunds"] is not None:
+            shop.moves_money = options["refunds"]
         if options["refunds"] and not shop.looks_up_orders:
             raise BadValue("Refunds need the shop's orders. Add --orders.")
         return shop
 
-    def _asked(self, shop: Shop) -> Keys:
+    def _ask_for_keys(self, shop: Shop) -> Keys:
         if not (missing := CONNECTORS[shop.platform].missing_keys(Keys())):
             return Keys()
         if not sys.stdin.isatty():
@@ -83,33 +88,38 @@ class Command(ImportCommand):
     def _read(self, shop: Shop, chosen: dict[str, Any], dry_run: bool, force: bool) -> Reading:
         snapshot = sync.read_shop(shop, chosen, trusts_changes=force or dry_run)
         is_new = shop.pk is None
-        if is_new and not dry_run:
-            shop.save()  # Its entries need its id.
+        # A new shop is saved first, as its entries need its id, and is deleted again if the import fails.
+        is_provisional = is_new and not dry_run
+        if is_provisional:
+            shop.save()
         try:
             with sync.locked(shop):
                 comparison = Comparison(shop, chosen, is_attended=True)
                 reading = runs.checked(comparison.of_the_whole(snapshot.contents, snapshot.read_at))
                 guard = guards.unless_most_is_withdrawn(force or (is_new and chosen["replace_items"]))
-                summary = runs.import_now(reading, "connect", approve=lambda p: not dry_run and guard(p), shop=shop)
+                summary = runs.import_now(
+                    reading, "connect", approve=lambda plan: not dry_run and guard(plan), shop=shop
+                )
                 if not dry_run:
-                    is_new = False
+                    is_provisional = False
                     configuration.save(shop, COMMAND)
                     sync.turn_on(shop, chosen, snapshot, comparison, summary["counts"])
         finally:
-            if is_new and not dry_run:
+            if is_provisional:
                 shop.delete()
         self.stdout.write(f"Found: {snapshot.contents.found}.")
         for path, page in reading.pages.items():
             reason = f". {page['about']}" if page.get("about") else ""
-            self.stdout.write(
-                f"{'Page' if page['is_read'] else 'Page left out'}: {path} {page['title']}{reason}".rstrip()
-            )
+            label = "Page" if page["is_read"] else "Page left out"
+            self.stdout.write(f"{label}: {path} {page['title']}{reason}".rstrip())
         self.report(reading, summary, dry_run)
         return reading
 
 
-def _chosen(shop: Shop, options: dict[str, Any]) -> dict[str, Any]:
-    pages = {configuration.page_path(page): name == "include" for name in ("skip", "include") for page in options[name]}
+def _reading_options(shop: Shop, options: dict[str, Any]) -> dict[str, Any]:
+    """The shop's saved options for reading it, updated by those on the command line."""
+    pages = {configuration.page_path(page): False for page in options["skip"]}
+    pages |= {configuration.page_path(page): True for page in options["include"]}
     chosen = {
         "currency": options["currency"] or shop.options.get("currency", ""),
         "publish": sorted({*shop.options.get("publish", ()), *options["publish"]}),

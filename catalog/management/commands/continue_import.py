@@ -19,7 +19,10 @@ class Command(DeskCommand):
     def handle(self, *args: Any, number: int, **options: Any) -> None:
         for run in ImportRun.objects.filter(pk=number, state__in=ImportRun.WORKING):
             was_applying = run.state == ImportRun.State.APPLYING
-            (preview.work_on if run.shop else runs.work_on)(run)
+            if run.shop:
+                preview.work_on(run)
+            else:
+                runs.work_on(run)
             run.refresh_from_db()
             if was_applying and run.state == ImportRun.State.APPLIED and run.options.get("removes_demo"):
                 with transaction.atomic():

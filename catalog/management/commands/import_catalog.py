@@ -38,7 +38,8 @@ class Command(ImportCommand):
             reading = runs.checked(read_paths(options["paths"], chosen))
             removes_demo = self.wants_the_demo_removed(reading, options["remove_demo"])
             if removes_demo and "time_zone" in demo.settings_to_reset():
-                chosen = dataclasses.replace(chosen, time_zone=DeskSettings().time_zone)  # The demo's goes with it.
+                # Removing the demo resets the time zone, so the files are read again in the default one.
+                chosen = dataclasses.replace(chosen, time_zone=DeskSettings().time_zone)
                 reading = runs.checked(read_paths(options["paths"], chosen))
             if not replace:
                 _warn_of_missing_rows(reading)
@@ -52,7 +53,7 @@ class Command(ImportCommand):
             raise CommandError(f"Nothing was imported.\n{error}") from None
         self.report(reading, summary, dry_run)
         if not dry_run:
-            self.settle_the_demo(removes_demo)
+            self.remove_or_mention_demo(removes_demo)
 
     def _approve(self, plan: ImportPlan, replace: bool) -> bool:
         if replace and plan.withdraws_most():
@@ -66,6 +67,6 @@ class Command(ImportCommand):
 
 def _warn_of_missing_rows(reading: Reading) -> None:
     if names := find_missing_rows(reading).names:
-        named = ", ".join(f"“{name}”" for name in names[:3])
-        message = f"Imported earlier, not in this import, and still published: {len(names):,}, such as {named}."
+        examples = ", ".join(f"“{name}”" for name in names[:3])
+        message = f"Imported earlier, not in this import, and still published: {len(names):,}, such as {examples}."
         reading.warnings.append(advice.advised(message, "missing"))

@@ -27,7 +27,7 @@ class Command(DeskCommand):
                 chroma = index.Index(embedder)
                 chroma.catch_up()
                 chroma.close()
-            _wait_for_server()  # In a cluster, one of them may have taken its turn.
+            _wait_for_server()  # In a cluster, a server may have taken over the backlog.
         except Timeout:
             self.stdout.write("The running server owns the index, and is rebuilding it.")
             _wait_for_server()
@@ -37,10 +37,13 @@ class Command(DeskCommand):
 
 
 def _wait_for_server() -> None:
-    left, deadline = index.backlog(), time.monotonic() + PATIENCE_SECONDS
+    """Waits until every entry is indexed. Fails if the backlog stays the same for `PATIENCE_SECONDS`."""
+    left = index.backlog()
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while now_left := index.backlog():
         if now_left != left:
-            left, deadline = now_left, time.monotonic() + PATIENCE_SECONDS
+            left = now_left
+            deadline = time.monotonic() + PATIENCE_SECONDS
         if time.monotonic() > deadline:
             raise CommandError(f"The server has stopped indexing with {left} entries left. Its log says why.")
         time.sleep(0.2)
