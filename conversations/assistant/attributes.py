@@ -4,23 +4,32 @@ from catalog.records import SALE_ENDS, Detail, Record
 from catalog.text.words import words
 from conversations.assistant.language import ATTRIBUTES
 
-PRICE, STOCK, OPTIONS, ABOUT, START, DURATION = "price", "stock", "options", "about", "start", "duration"
+PRICE = "price"
+STOCK = "stock"
+OPTIONS = "options"
+ABOUT = "about"
+START = "start"
+DURATION = "duration"
 WEIGHT = "weight"
-OWN = "detail:"
+OWN = "detail:"  # The prefix of an ask for an item's own attribute, by its name.
 OF_VARIANTS = (OPTIONS, "size", "colour")
 
 
 def meaning_of(detail: Detail) -> str:
-    """The common attribute that this one is, or ""."""
-    name = set(words(detail.name))
-    fitting = [attribute.name for attribute in ATTRIBUTES.values() if name & attribute.columns]
+    """Returns the common attribute that an item's own one stands for, such as "start" for "starts_on", or ""."""
     if detail.name == SALE_ENDS:
         return "end"
+    name_words = set(words(detail.name))
+    candidates = [attribute.name for attribute in ATTRIBUTES.values() if name_words & attribute.columns]
     if detail.kind == "date":
-        return "end" if "end" in fitting else START if START in fitting else ""
-    if DURATION in fitting and "schedule" in fitting and detail.kind != "duration":
+        if "end" in candidates:
+            return "end"
+        return START if START in candidates else ""
+    if DURATION in candidates and "schedule" in candidates and detail.kind != "duration":
         return "schedule"
-    return "" if detail.kind == "money" or "email" in name else next(iter(fitting), "")
+    if detail.kind == "money" or "email" in name_words or not candidates:
+        return ""
+    return candidates[0]
 
 
 def details_for(item: Record, ask: str) -> list[Detail]:
@@ -34,24 +43,29 @@ def details_for(item: Record, ask: str) -> list[Detail]:
 
 def is_asked_option(name: str, asks: tuple[str, ...]) -> bool:
     """Whether a variant's option, such as "Frame size", is among those asked for."""
-    return any(
-        ask == OPTIONS or not ATTRIBUTES[ask].columns.isdisjoint(words(name)) for ask in asks if ask in OF_VARIANTS
-    )
+    if OPTIONS in asks:
+        return True
+    return any(ATTRIBUTES[ask].columns.intersection(words(name)) for ask in asks if ask in OF_VARIANTS)
 
 
 def can_answer(item: Record, ask: str) -> bool:
-    built_in = {
-        PRICE: bool(item.prices),
-        STOCK: True,
-        ABOUT: True,
-        **dict.fromkeys(
-            OF_VARIANTS, any(is_asked_option(name, (ask,)) for each in item.offers for name, _ in each.options)
-        ),
-        "code": any(offer.sku for offer in item.offers),
-        "link": bool(item.url),
-    }
-    return built_in.get(ask, False) or bool(details_for(item, ask))
+    return _has_built_in_answer(item, ask) or bool(details_for(item, ask))
+
+
+def _has_built_in_answer(item: Record, ask: str) -> bool:
+    """Whether the fields that every item has answer the ask, without its own attributes."""
+    if ask == PRICE:
+        return bool(item.prices)
+    if ask in OF_VARIANTS:
+        return any(is_asked_option(name, (ask,)) for offer in item.offers for name, _ in offer.options)
+    if ask == "code":
+        return any(offer.sku for offer in item.offers)
+    if ask == "link":
+        return bool(item.url)
+    return ask in (STOCK, ABOUT)
 
 
 def label_of(ask: str) -> str:
-    return ask.removeprefix(OWN).replace("_", " ") if ask.startswith(OWN) else ATTRIBUTES[ask].label
+    if ask.startswith(OWN):
+        return ask.removeprefix(OWN).replace("_", " ")
+    return ATTRIBUTES[ask].label

@@ -35,7 +35,7 @@ def escaped(text: str) -> str:
 
 
 def joined(parts: Iterable[str], word: str = "and") -> str:
-    """`word` is "and" or "or", in any language."""
+    """Joins the parts as a list in the active language. `word` is the English "and" or "or"."""
     return format_list(list(parts), "or" if word == "or" else "standard", localised.locale())
 
 
@@ -45,38 +45,42 @@ def label_text(label: str) -> str:
 
 
 def label_in_a_sentence(label: str) -> str:
-    """Lower case would be wrong for a German noun."""
+    """Returns the label in lower case, except in German, where nouns keep their capital."""
     return label_text(label) if localised.language() == "de" else label_text(label).lower()
 
 
 def full_name(item: Record) -> str:
     """The title, with the options that every chosen variant shares."""
     offers = item.offers
-    shared = (
-        [option for option in offers[0].options if all(option in offer.options for offer in offers)]
-        if item.chosen and offers
-        else []
-    )
-    options = " / ".join(value for _name, value in shared)
-    return _("{title} in {options}").format(title=item.title, options=options) if shared else item.title
+    if not item.chosen or not offers:
+        return item.title
+    shared_options = [option for option in offers[0].options if all(option in offer.options for offer in offers)]
+    if not shared_options:
+        return item.title
+    options = " / ".join(value for _name, value in shared_options)
+    return _("{title} in {options}").format(title=item.title, options=options)
 
 
 def offer_price(offer: Offer) -> str:
     if offer.price is None:
         return _("no listed price")
-    price = _noted(localised.money(offer.price), offer.price_note)
+    price = _with_note(localised.money(offer.price), offer.price_note)
     if not offer.former_price:
         return price
     return _("{price}, reduced from {former}").format(price=price, former=localised.money(offer.former_price))
 
 
 def price_text(item: Record) -> str:
-    """ "$5", "$5, reduced from $8" or "from $5 to $9 per month"; empty if there is no price."""
+    """Describes the item's price, as "$5", "$5, reduced from $8" or "from $5 to $9 per month". Empty if it has none."""
     prices = item.prices
-    if not prices or len(wordings := {offer_price(offer) for offer in item.offers}) == 1:
-        return wordings.pop() if prices else ""
+    if not prices:
+        return ""
+    wordings = {offer_price(offer) for offer in item.offers}
+    if len(wordings) == 1:
+        return wordings.pop()
     notes = {offer.price: offer.price_note for offer in item.offers}
-    lowest, highest = (_noted(localised.money(price), notes[price]) for price in (prices[0], prices[-1]))
+    lowest = _with_note(localised.money(prices[0]), notes[prices[0]])
+    highest = _with_note(localised.money(prices[-1]), notes[prices[-1]])
     if len(prices) == 1:
         return lowest
     if notes[prices[0]] == notes[prices[-1]]:
@@ -84,7 +88,7 @@ def price_text(item: Record) -> str:
     return _("from {lowest} to {highest}").format(lowest=lowest, highest=highest)
 
 
-def _noted(price: str, note: str) -> str:
+def _with_note(price: str, note: str) -> str:
     return f"{price} {note}" if note else price
 
 
@@ -97,11 +101,11 @@ def stock_text(item: Record) -> str:
     offers = item.offers
     if is_sold_out(item):
         return _("out of stock")
-    if gone := [offer.label for offer in offers if offer.in_stock is False]:
-        left = [offer.label for offer in offers if offer.in_stock is not False]
-        if len(gone) < len(left):
-            return _("in stock, except in {options}").format(options=joined(gone))
-        return _("in stock in {options} only").format(options=joined(left))
+    if sold_out := [offer.label for offer in offers if offer.in_stock is False]:
+        remaining = [offer.label for offer in offers if offer.in_stock is not False]
+        if len(sold_out) < len(remaining):
+            return _("in stock, except in {options}").format(options=joined(sold_out))
+        return _("in stock in {options} only").format(options=joined(remaining))
     return _("in stock") if all(offer.in_stock for offer in offers) else ""
 
 
@@ -121,12 +125,16 @@ def detail_value(detail: Detail) -> str:
         return localised.money(Money(Decimal(amount), currency))
     if detail.kind == "boolean":
         return {"yes": _("yes"), "no": _("no")}.get(detail.value, detail.value)
-    return localised.day(day) if (day := detail.day) else detail.value
+    if day := detail.day:
+        return localised.day(day)
+    return detail.value
 
 
 def detail_text(detail: Detail, today: date) -> str:
     has_begun = detail.day is not None and detail.day < today and meaning_of(detail) == START
-    return _("{date} (this date has passed)").format(date=detail_value(detail)) if has_begun else detail_value(detail)
+    if has_begun:
+        return _("{date} (this date has passed)").format(date=detail_value(detail))
+    return detail_value(detail)
 
 
 def summary(text: str, length: int = SUMMARY_LENGTH) -> str:
@@ -136,14 +144,19 @@ def summary(text: str, length: int = SUMMARY_LENGTH) -> str:
         if kept and len(kept) + len(sentence) > length:
             break
         kept += sentence + (" " if sentence[-1] in ".!?:;," else ". ")
-    return kept.strip() if len(kept) <= 2 * length else kept[:length].rpartition(" ")[0] + " …"
+    if len(kept) > 2 * length:
+        return kept[:length].rpartition(" ")[0] + " …"
+    return kept.strip()
 
 
 def facts_as_text(record: Record, section: int, today: date) -> str:
     if record.kind != ITEM:
         return record.sections[section].text if section < len(record.sections) else record.body
-    name = full_name(record) + (f" ({record.sku})" if record.sku else "")
-    lines = [f"{name}: {', '.join(filter(None, [price_text(record), stock_text(record)]))}".rstrip(": ")]
+    name = full_name(record)
+    if record.sku:
+        name += f" ({record.sku})"
+    price_and_stock = ", ".join(filter(None, [price_text(record), stock_text(record)]))
+    lines = [f"{name}: {price_and_stock}".rstrip(": ")]
     if len(record.prices) > 1:
         lines += [f"{offer.label}: {offer_price(offer)}" for offer in record.offers[:MAX_VARIANTS]]
     lines += [f"{label_text(detail.label)}: {detail_text(detail, today)}" for detail in record.details]

@@ -28,9 +28,9 @@ def in_english(text: str) -> str:
         if _plain(text) in map(_plain, wordings.split(",")):
             return english
     for english, wordings in _OPENINGS.items():
-        longest_first = sorted((each.strip() for each in wordings.split(",")), key=len, reverse=True)
-        if found := re.match(rf"\W*(?:{'|'.join(map(re.escape, longest_first))})\b\W+(?=\w)", text, re.I):
-            return f"{english} {text[found.end() :]}"
+        longest_first = sorted((wording.strip() for wording in wordings.split(",")), key=len, reverse=True)
+        if opening := re.match(rf"\W*(?:{'|'.join(map(re.escape, longest_first))})\b\W+(?=\w)", text, re.I):
+            return f"{english} {text[opening.end() :]}"
     return text
 
 

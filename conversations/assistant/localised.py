@@ -24,7 +24,7 @@ def locale() -> str:
 
 
 def money(price: Money) -> str:
-    """A whole amount has no decimals, as in `str(price)`."""
+    """Writes a price in the active language. A whole amount has no decimals, as in `str(price)`."""
     if is_english():
         return str(price)
     text = format_currency(price.amount.normalize(), price.currency, locale=locale(), decimal_quantization=False)

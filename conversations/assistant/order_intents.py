@@ -12,9 +12,19 @@ from conversations.assistant.plan import OrderIntent
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.retrieval.examples import likeness_among
 
-STATUS, REFUND, CANCEL, WITHDRAW, DOCUMENT, OWN_NOTES = "status", "refund", "cancel", "withdraw", "document", "notes"
+STATUS = "status"
+REFUND = "refund"
+CANCEL = "cancel"
+WITHDRAW = "withdraw"
+DOCUMENT = "document"
+OWN_NOTES = "notes"
+
 # What the customer may say to a task that is under way.
-GO_ON, REVISE, STOP, RESEND = "go_on", "revise", "stop", "resend"
+GO_ON = "go_on"
+REVISE = "revise"
+STOP = "stop"
+RESEND = "resend"
+
 ABOUT_ORDERS = (STATUS, REFUND, CANCEL)
 LONGEST_READ = 1000
 RELATED = 0.45  # The similarity to an example.
@@ -24,27 +34,37 @@ _BY_PRECEDENCE = (WITHDRAW, CANCEL, REFUND, DOCUMENT, OWN_NOTES, STATUS)
 
 def read_order_intent(text: str, awaits: str, masked_code: str) -> tuple[OrderIntent | None, str]:
     """Returns the intent, and any other questions in the message. `awaits` is the step of the open task."""
-    text = keywords.in_english(text) if awaits else text
-    text = re.sub(r"(?i)(?<=order no)\.", " ", text[:LONGEST_READ].replace("’", "'"))  # That ends no sentence.
-    goals, number = {sentence: _goal(sentence) for sentence in sentences(text)}, _number_in(text)
+    if awaits:
+        text = keywords.in_english(text)
+    text = text[:LONGEST_READ].replace("’", "'")
+    text = re.sub(r"(?i)(?<=order no)\.", " ", text)  # The full stop of "order no." ends no sentence.
+    goals = {sentence: _goal(sentence) for sentence in sentences(text)}
+    number = _number_in(text)
     goal = next((goal for goal in _BY_PRECEDENCE if goal in goals.values()), "")
     if awaits and (reply := _reply_to_a_task(text, awaits, masked_code, goal, number)):
         return reply, ""
-    others = [each for each, own in goals.items() if not own and each.endswith("?") and not _says("filler", each)]
-    return (OrderIntent(goal, number), " ".join(others)) if goal else (None, "")
+    if not goal:
+        return None, ""
+    other_sentences = [sentence for sentence in goals if not goals[sentence]]
+    questions = [sentence for sentence in other_sentences if sentence.endswith("?") and not _says("filler", sentence)]
+    return OrderIntent(goal, number), " ".join(questions)
 
 
 def corrected_number(text: str, given: str, catalogue: Catalogue, is_proven: bool = False) -> str:
-    """The number that the message puts in the place of the one given, or ""."""
-    numbers = [each for each in _NUMBER.findall(text[:LONGEST_READ]) if code_of(each) != code_of(given)]
+    """Returns the order number that the message puts in the place of the one given, or ""."""
+    numbers = [number for number in _NUMBER.findall(text[:LONGEST_READ]) if code_of(number) != code_of(given)]
     if len(numbers) != 1:
         return ""
-    is_a_slip = len(numbers[0]) >= len(given) > 3 and OSA.distance(numbers[0], given) == 1
+    number = numbers[0]
+    is_a_slip = len(number) >= len(given) > 3 and OSA.distance(number, given) == 1
     if is_a_slip and not is_proven and "?" not in text:
-        return numbers[0]
+        return number
     rest = " ".join(_NUMBER.sub("", text[:LONGEST_READ]).split())
-    kind, similarity = next(iter(likeness_among(STATEMENTS["number"], rest, catalogue).items()))
-    return numbers[0] if any(map(str.isalpha, rest)) and kind == "correction" and similarity >= RELATED else ""
+    nearest_first = likeness_among(STATEMENTS["number"], rest, catalogue)
+    kind, similarity = next(iter(nearest_first.items()))
+    if any(map(str.isalpha, rest)) and kind == "correction" and similarity >= RELATED:
+        return number
+    return ""
 
 
 def calls_off(text: str) -> bool:
@@ -64,30 +84,43 @@ def means_the_whole_order(text: str) -> bool:
 
 
 def _says(name: str, text: str) -> bool:
+    """Whether the text matches the pattern of this name in the language files."""
     return bool(_pattern(name).search(text))
 
 
 def _reply_to_a_task(text: str, awaits: str, masked_code: str, goal: str, number: str) -> OrderIntent | None:
+    """Reads the message as an answer to the step that the open task awaits. Returns None if it is not one."""
     if goal == WITHDRAW or _says("stop", text):
         return OrderIntent(STOP)
-    if awaits == "proof" and (masked_code in text or (not goal and _says("resend", text))):
-        return OrderIntent(GO_ON if masked_code in text else RESEND)
+    if awaits == "proof":
+        if masked_code in text:
+            return OrderIntent(GO_ON)
+        if not goal and _says("resend", text):
+            return OrderIntent(RESEND)
     is_only_a_number = goal == STATUS and not _says(STATUS, text)
     if goal and not is_only_a_number:
         return None
     if awaits in ("address", "proof") and "@" in text:
         return OrderIntent(GO_ON)
-    if awaits in ("order", "proof") and not number and (bare := _pattern("bare_number").search(text)):
-        # Five or seven digits are likelier a slip in the code than another order.
-        return OrderIntent(GO_ON, "" if awaits == "proof" and re.fullmatch(r"\d{5}|\d{7}", text) else bare[1])
-    if awaits == "confirmation" and not number:
-        return OrderIntent(REVISE) if _says("revise", text) else OrderIntent(GO_ON) if _says("yes", text) else None
-    return OrderIntent(GO_ON, number) if number and awaits != "address" else None
+    if number:
+        return None if awaits == "address" else OrderIntent(GO_ON, number)
+    if awaits in ("order", "proof") and (bare_number := _pattern("bare_number").search(text)):
+        if awaits == "proof" and re.fullmatch(r"\d{5}|\d{7}", text):
+            return OrderIntent(GO_ON)  # Five or seven digits are likelier a slip in the code than another order.
+        return OrderIntent(GO_ON, bare_number[1])
+    if awaits == "confirmation":
+        if _says("revise", text):
+            return OrderIntent(REVISE)
+        if _says("yes", text):
+            return OrderIntent(GO_ON)
+    return None
 
 
 def _goal(sentence: str) -> str:
-    if goal := next((goal for goal in (OWN_NOTES, DOCUMENT, WITHDRAW) if _says(goal, sentence)), ""):
-        return goal
+    """Returns what the sentence asks the desk to do, such as REFUND, or ""."""
+    for goal in (OWN_NOTES, DOCUMENT, WITHDRAW):
+        if _says(goal, sentence):
+            return goal
     has_number = bool(_number_in(sentence))
     if _says("policy", sentence) or (_says("only_asks", sentence) and not has_number):
         return ""
@@ -100,8 +133,10 @@ def _goal(sentence: str) -> str:
 
 def _number_in(text: str) -> str:
     """The order number in the text, or "". A quantity, as in "I want to order 200 chairs", is not one."""
-    for found in _pattern("number").finditer(text):
-        number, is_marked = found[found.lastindex or 0], _says("number_mark", found[0])
-        if is_marked or not (len(number) < 3 or _says("orders_goods", text[: found.end()])):
+    for match in _pattern("number").finditer(text):
+        number = match[match.lastindex or 0]
+        if _says("number_mark", match[0]):
+            return number
+        if len(number) >= 3 and not _says("orders_goods", text[: match.end()]):
             return number
     return ""

@@ -155,20 +155,26 @@ class Plan:
     @property
     def sources(self) -> list[Record]:
         """The entries that answer, in the order in which the quoter shows them."""
-        found: dict[object, Record] = {}
+        records: list[Record] = []
         for part in self.parts:
-            records = part.records if isinstance(part, Items) else (part.record,) if isinstance(part, Quote) else ()
-            records = part.searched if isinstance(part, Missing) else records
-            found |= {record.ref: record for record in records}
-        return list(found.values())
+            if isinstance(part, Items):
+                records += part.records
+            elif isinstance(part, Quote):
+                records.append(part.record)
+            elif isinstance(part, Missing):
+                records += part.searched
+        records_by_ref = {record.ref: record for record in records}
+        return list(records_by_ref.values())
 
     @property
     def suggestions(self) -> list[Record]:
-        offered = (
-            p.candidates if isinstance(p, Clarify) else p.alternatives if isinstance(p, Missing) else ()
-            for p in self.parts
-        )
-        return [record for records in offered for record in records]
+        records: list[Record] = []
+        for part in self.parts:
+            if isinstance(part, Clarify):
+                records += part.candidates
+            elif isinstance(part, Missing):
+                records += part.alternatives
+        return records
 
     @property
     def outcome(self) -> Outcome:
@@ -179,4 +185,8 @@ class Plan:
             return Outcome.ACTION
         if kinds & {Items, Quote, Categories}:
             return Outcome.ANSWERED
-        return Outcome.CLARIFY if Clarify in kinds else Outcome.UNKNOWN if Missing in kinds else Outcome.CHAT
+        if Clarify in kinds:
+            return Outcome.CLARIFY
+        if Missing in kinds:
+            return Outcome.UNKNOWN
+        return Outcome.CHAT

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum, auto
 
-from catalog.records import ITEM, Record
+from catalog.records import ITEM, Filter, Record
 from conversations.assistant.factcheck import CheckContext, Finding, check
 from conversations.assistant.memory.buffer import Referents
 from conversations.assistant.plan import Categories, Clarify, Gap, Items, Missing, Outcome, Plan, Quote
@@ -35,8 +35,10 @@ class Reply:
 
 
 def quoted_reply(plan: Plan, today: date) -> Reply:
-    text, sources = compose.compose(plan, today), tuple(plan.sources)
-    pointers, marks = pointers_of(plan, plan.sources), marks_in(text, plan, today)
+    text = compose.compose(plan, today)
+    sources = tuple(plan.sources)
+    pointers = pointers_of(plan, plan.sources)
+    marks = marks_in(text, plan, today)
     return Reply(text, plan.outcome, sources, tuple(plan.suggestions), pointers, marks, quotes=tuple(plan.quotes))
 
 
@@ -45,32 +47,43 @@ def marks_in(quoted: str, plan: Plan, today: date) -> tuple[Finding, ...]:
     if not plan.sources:
         return ()
     records = tuple(quoted_sources(plan).values())
-    marks = check(quoted[:LONGEST_MARKED], CheckContext(records, tuple(r.id for r in records), today)).marks
-    counts = {
-        str(part.matches) for part in plan.item_parts if part.search
-    }  # An entry may have such a number by chance.
+    context = CheckContext(records, tuple(record.id for record in records), today)
+    marks = check(quoted[:LONGEST_MARKED], context).marks
+    # A count of search results is no figure of an entry's, though one may have that number by chance.
+    counts = {str(part.matches) for part in plan.item_parts if part.search}
     return tuple(mark for mark in marks if quoted[mark.start : mark.end] not in counts)
 
 
 def pointers_of(plan: Plan, sources: list[Record]) -> Referents:
+    """Returns what the buffer keeps of a reply, so that later messages can refer to what it showed."""
     items = [record for record in sources if record.kind == ITEM]
     gaps = [part for part in plan.parts if isinstance(part, Missing)]
-    in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
-    has_alternatives = any(part.alternatives for part in gaps)
-    listing = next((part for part in reversed(plan.item_parts) if part.search), None)
+    subjects = items
+    if not items and not any(part.alternatives for part in gaps):
+        in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
+        subjects = in_view[:1]
+    categories: list[str] = []
+    asks: list[str] = []
+    for part in plan.parts:
+        if isinstance(part, Categories):
+            categories += [name for name, _ in part.sizes]
+        elif isinstance(part, Items | Clarify | Missing):
+            asks += part.asks
     return Referents(
-        items=tuple(record.ref for record in items or ([] if has_alternatives else in_view[:1])),
+        items=tuple(record.ref for record in subjects),
         offered=tuple(record.ref for record in plan.suggestions),
         texts=tuple((part.record.id, part.section) for part in plan.quotes),
-        categories=tuple(name for part in plan.parts if isinstance(part, Categories) for name, _ in part.sizes),
-        asks=tuple(
-            dict.fromkeys(
-                ask for part in plan.parts if isinstance(part, Items | Clarify | Missing) for ask in part.asks
-            )
-        ),
-        next_page=replace(listing.search, offset=listing.search.offset + len(listing.records))
-        if listing and listing.search
-        else None,
+        categories=tuple(categories),
+        asks=tuple(dict.fromkeys(asks)),
+        next_page=_next_page(plan),
         price_labels=tuple((item.id, price.amount) for item in items for price in item.prices),
         drops_subject=not items and any(part.gap in (Gap.PRODUCT, Gap.NO_MATCH) for part in gaps),
     )
+
+
+def _next_page(plan: Plan) -> Filter | None:
+    """Returns the filter that continues the plan's last search, if it has one."""
+    for part in reversed(plan.item_parts):
+        if part.search:
+            return replace(part.search, offset=part.search.offset + len(part.records))
+    return None

@@ -47,17 +47,21 @@ NOTE = tool(
 
 
 def read_hand_over(arguments: Json, plan: Plan) -> Handoff:
-    _customers_words(arguments, question := plan.question)
+    """Reads a call of HAND_OVER. Links and contact details that the customer did not write are cut from its note."""
+    _customers_words(arguments, plan.question)
     note = text_in(arguments, "note")[:LONGEST_NOTE_FOR_STAFF]
     for figure in reversed(find_figures(note)):
-        if figure.kind in (Kind.LINK, Kind.EMAIL, Kind.PHONE) and note[figure.start : figure.end] not in question:
+        is_an_address = figure.kind in (Kind.LINK, Kind.EMAIL, Kind.PHONE)
+        if is_an_address and note[figure.start : figure.end] not in plan.question:
             note = f"{note[: figure.start]}…{note[figure.end :]}"
-    return Handoff(Handoff(is_complaint=True) in plan.parts, note)
+    is_complaint = Handoff(is_complaint=True) in plan.parts
+    return Handoff(is_complaint, note)
 
 
 def read_order_task(arguments: Json, question: str, earlier_questions: str) -> OrderIntent:
     _customers_words(arguments, question)
-    if (goal := text_in(arguments, "goal")) not in ABOUT_ORDERS:
+    goal = text_in(arguments, "goal")
+    if goal not in ABOUT_ORDERS:
         raise BadCall(f"goal must be one of {', '.join(ABOUT_ORDERS)}.")
     number = text_in(arguments, "order_number").lstrip("#")
     if number and not _is_in(number, f"{earlier_questions}\n{question}"):
@@ -69,38 +73,44 @@ def read_note(
     arguments: Json, question: str, catalogue: Catalogue, interests: Callable[[], Iterable[str]]
 ) -> ProposedNote:
     text = _customers_words(arguments, question)
-    if (category := text_in(arguments, "category")) not in _CATEGORIES:
+    category = text_in(arguments, "category")
+    if category not in _CATEGORIES:
         raise BadCall(f"category must be one of {', '.join(_CATEGORIES)}.")
-    noticed = ProposedNote(category, " ".join(text.split()), is_retracted=flag_in(arguments, "forget"))
-    # The write policy reads English.
-    wordings = [noticed, replace(noticed, text=text_in(arguments, "in_english") or noticed.text)]
-    if noticed.is_retracted:
-        if found := next((each for each in wordings if is_forgettable(each, interests)), None):
-            return found
+    note = ProposedNote(category, " ".join(text.split()), is_retracted=flag_in(arguments, "forget"))
+    # The rules for what may be stored read only English, so the translation is checked too.
+    in_english = replace(note, text=text_in(arguments, "in_english") or note.text)
+    if note.is_retracted:
+        for wording in (note, in_english):
+            if is_forgettable(wording, interests):
+                return wording
         raise BadCall("No note has these words. The customer can see and erase their notes in the chat.")
-    for each in wordings:
-        if reason := notes.refusal_to_keep(category, each.text):
+    for wording in (note, in_english):
+        if reason := notes.refusal_to_keep(category, wording.text):
             raise BadCall(reason)
-        if notes.is_sensitive(each, catalogue):
+        if notes.is_sensitive(wording, catalogue):
             raise BadCall("A note may not hold a sensitive trait, such as health or religion.")
-    return noticed
+    return note
 
 
-def is_forgettable(noticed: ProposedNote, interests: Callable[[], Iterable[str]]) -> bool:
-    """A customer has one name, language and channel, so those are forgotten whatever the words."""
-    about = content_roots(noticed.text)
-    return (
-        noticed.category != notes.INTEREST
-        or not noticed.text
-        or any(about & content_roots(each) for each in interests())
-    )
+def is_forgettable(note: ProposedNote, interests: Callable[[], Iterable[str]]) -> bool:
+    """Whether a wish to forget this note can be met. An interest must share a word with a stored one, or be blank.
+
+    A customer has one name, language and channel, so those are forgotten whatever the words.
+    """
+    if note.category != notes.INTEREST or not note.text:
+        return True
+    note_roots = content_roots(note.text)
+    return any(note_roots & content_roots(interest) for interest in interests())
 
 
 def _customers_words(arguments: Json, question: str) -> str:
-    if not _is_in(text := text_in(arguments, "customers_words"), question):
+    """Returns the `customers_words` argument. Raises BadCall if those words are not in the customer's message."""
+    text = text_in(arguments, "customers_words")
+    if not _is_in(text, question):
         raise BadCall("customers_words must be copied from the customer's latest message.")
     return text
 
 
 def _is_in(part: str, text: str) -> bool:
+    """Whether `part` has words, and the text has them in a row, whatever the case and punctuation."""
     return bool(code_of(part)) and f" {' '.join(words(part))} " in f" {' '.join(words(text))} "

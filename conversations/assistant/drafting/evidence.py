@@ -16,20 +16,31 @@ from conversations.assistant.retrieval.scoring import Query
 from conversations.assistant.retrieval.search import Match, search_faqs_of, search_items, search_texts
 
 # In characters.
-FIRST_LENGTH, MAX_LENGTH = 18_000, 32_000
-WHOLE, BRIEF = 3500, 800  # Of a description, a policy or an FAQ.
+FIRST_LENGTH = 18_000  # All the entries, before the model searches.
+MAX_LENGTH = 32_000  # All the entries, with those that its searches add.
+WHOLE = 3500  # A description, a policy or an FAQ that is likely to hold the answer.
+BRIEF = 800  # One that is less likely to.
 POLICY_LENGTH = 2400
-TEXTS_LENGTH, NAMES_LENGTH, CATEGORIES_LENGTH = 8000, 6000, 1500
+TEXTS_LENGTH = 8000
+NAMES_LENGTH = 6000
+CATEGORIES_LENGTH = 1500
 QUERY_LENGTH = 600
 
-ITEMS_FOUND, TEXTS_FOUND, FAQS_OF_AN_ITEM, RECENT_REPLIES, RECENT_ENTRIES, FEW = 6, 10, 4, 3, 8, 2
-SMALL_SHOP, SMALL_SHOPS_POLICIES = 400, 12
+ITEMS_FOUND = 6
+TEXTS_FOUND = 10
+FAQS_OF_AN_ITEM = 4
+RECENT_REPLIES = 3
+RECENT_ENTRIES = 8
+FEW = 2
+SMALL_SHOP = 400
+SMALL_SHOPS_POLICIES = 12
 _CUT = "\n(Only part of this entry is shown.)"
 
 
 class Evidence:
     def __init__(self, catalogue: Catalogue, today: date) -> None:
-        self.catalogue, self.today = catalogue, today
+        self.catalogue = catalogue
+        self.today = today
         self.records: dict[int, Record] = {}  # As they were shown.
         self.subjects: tuple[int, ...] = ()
         self.discussed: set[int] = set()
@@ -39,21 +50,25 @@ class Evidence:
         self._length = 0
 
     def add_item(self, item: Record, length: int, terms: Sequence[str] = ()) -> bool:
-        """Says whether the entry is in the evidence now."""
+        """Adds an item with its description cut to `length`. Returns whether it is in the evidence now."""
         if not item.is_available:
             return item.was_published and self._put(item)
         cut = cut_item(item, length, terms)
-        if (known := self.records.get(item.id)) and len(known.body) >= len(cut.body):
-            cut = replace(known, chosen=known.chosen or item.chosen)
+        earlier = self.records.get(item.id)
+        if earlier and len(earlier.body) >= len(cut.body):
+            cut = replace(earlier, chosen=earlier.chosen or item.chosen)
         return self._put(cut)
 
     def add_text(self, text: Record, best: Sequence[int], length: int) -> bool:
+        """Adds the sections of a policy or FAQ that fit, the `best` first. Returns whether it is in the evidence."""
         if not (text.is_available and text.sections):
             return False
         numbers = sections_within(text, best, length) | self._sections.get(text.id, set())
-        if is_in := self._put(replace(text, body="", sections=tuple(text.sections[n] for n in sorted(numbers)))):
-            self._sections[text.id] = numbers
-        return is_in
+        sections = tuple(text.sections[number] for number in sorted(numbers))
+        if not self._put(replace(text, body="", sections=sections)):
+            return False
+        self._sections[text.id] = numbers
+        return True
 
     def add(self, match: Match, length: int, terms: Sequence[str] = ()) -> bool:
         if match.record.kind == ITEM:
@@ -61,56 +76,78 @@ class Evidence:
         return self.add_text(match.record, match.sections, length)
 
     def _put(self, record: Record) -> bool:
+        """Stores the record if the limit allows. Returns whether this or an earlier cut of it is in the evidence."""
         (whole,) = self.catalogue.read([record.id])
-        is_cut = (
-            (record.body, record.details) != (whole.body, whole.details)
-            if record.kind == ITEM
-            else record.sections != whole.sections
-        )
-        text = entry_text(record, self.today) + _CUT * (is_cut and record.is_available)
-        if (length := self._length + len(text) - len(self._texts.get(record.id, ""))) <= self.limit:
-            self.records[record.id], self._texts[record.id], self._length = record, text, length
+        if record.kind == ITEM:
+            is_cut = record.body != whole.body or record.details != whole.details
+        else:
+            is_cut = record.sections != whole.sections
+        text = entry_text(record, self.today)
+        if is_cut and record.is_available:
+            text += _CUT
+        new_length = self._length + len(text) - len(self._texts.get(record.id, ""))
+        if new_length <= self.limit:
+            self.records[record.id] = record
+            self._texts[record.id] = text
+            self._length = new_length
         return record.id in self.records
 
     def label_of(self, entry: int) -> str:
         return f"E{list(self.records).index(entry) + 1}"
 
     def entry_at(self, number: int) -> int | None:
+        """Returns the id of the entry whose label has this number, such as 2 for "E2"."""
         return list(self.records)[number - 1] if 0 < number <= len(self.records) else None
 
     def text_of(self, entry: int) -> str:
         return self._texts[entry]
 
     def shown(self, entries: Iterable[int]) -> str:
+        """Returns the entries as the model sees them, each quoted under its label."""
         blocks = (f"[{self.label_of(id_)}] {self.records[id_].kind}\n{quoted(self._texts[id_])}" for id_ in entries)
         return "\n\n".join(blocks)
 
 
 def first_evidence(plan: Plan, memory: Memory, catalogue: Catalogue, today: date) -> Evidence:
-    """What the message was resolved to, what the latest replies showed, and what a search finds for the rest."""
+    """Gathers what the message was resolved to, what the latest replies showed, and what a search finds besides."""
+    evidence = Evidence(catalogue, today)
     # In lower case, as the planner searched, so that the turn need not make the same search twice.
-    evidence, query = Evidence(catalogue, today), Query(plan.question[:QUERY_LENGTH].lower())
+    query = Query(plan.question[:QUERY_LENGTH].lower())
     memory = with_staff_mentions(memory, catalogue)
-    in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
-    items = [*(record for record in plan.sources if record.kind == ITEM), *in_view]
-    last = read_refs(catalogue, subject.shown if (subject := memory.subject()) else ())
-    subjects = items or last
-    for group in (items, last):
+
+    items = [record for record in plan.sources if record.kind == ITEM]
+    items += [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
+    last_reply = memory.subject()
+    last_items = read_refs(catalogue, last_reply.shown if last_reply else ())
+    subjects = items or last_items
+    for group in (items, last_items):
+        length = WHOLE if len({item.id for item in group}) <= FEW else BRIEF
         for item in group:
-            evidence.add_item(item, WHOLE if len({each.id for each in group}) <= FEW else BRIEF, query.terms)
+            evidence.add_item(item, length, query.terms)
     for part in plan.quotes:
         evidence.add_text(part.record, [part.section], WHOLE)
+
     recent = _recent(memory, catalogue)
-    faqs = [match for item in subjects[:FEW] for match in search_faqs_of(catalogue, query, item)[:FAQS_OF_AN_ITEM]]
-    offered = [Match(record, 0) for record in plan.suggestions]
+    faqs: list[Match] = []
+    for item in subjects[:FEW]:
+        faqs += search_faqs_of(catalogue, query, item)[:FAQS_OF_AN_ITEM]
+    suggestions = [Match(record, 0) for record in plan.suggestions]
+    item_matches: Sequence[Match] = ()
+    text_matches: list[Match] = []
     needs_a_search = not (plan.is_exact and items and all(map(_can_be_bought, items)))
-    found = search_items(catalogue, query, ITEMS_FOUND).matches if needs_a_search else ()
-    texts = _with_policies(search_texts(catalogue, query)[:TEXTS_FOUND] if needs_a_search else [], catalogue)
+    if needs_a_search:
+        item_matches = search_items(catalogue, query, ITEMS_FOUND).matches
+        text_matches = search_texts(catalogue, query)[:TEXTS_FOUND]
+    text_matches = _with_policies(text_matches, catalogue)
     # The best of each kind come first, so that a long list of one cannot crowd out the other.
-    for match in (*faqs, *found[:FEW], *texts[:FEW], *recent, *offered, *texts[FEW:], *found[FEW:]):
-        evidence.add(match, BRIEF if match.record.kind == ITEM else _length_of(match, texts), query.terms)
-    meant = (*subjects, *(part.record for part in plan.quotes))
-    evidence.subjects = tuple(dict.fromkeys(record.id for record in meant if record.id in evidence.records))
+    best_matches = [*item_matches[:FEW], *text_matches[:FEW]]
+    other_matches = [*text_matches[FEW:], *item_matches[FEW:]]
+    for match in (*faqs, *best_matches, *recent, *suggestions, *other_matches):
+        length = BRIEF if match.record.kind == ITEM else _length_of(match, text_matches)
+        evidence.add(match, length, query.terms)
+
+    subject_records = [*subjects, *(part.record for part in plan.quotes)]
+    evidence.subjects = tuple(dict.fromkeys(record.id for record in subject_records if record.id in evidence.records))
     evidence.discussed = {match.record.id for match in recent}
     evidence.limit = MAX_LENGTH
     return evidence
@@ -121,35 +158,45 @@ def _can_be_bought(item: Record) -> bool:
 
 
 def _recent(memory: Memory, catalogue: Catalogue) -> list[Match]:
+    """Returns the policies and FAQs of the latest reply that showed any entry, and the items of the latest few."""
     replies = [message for message in reversed(memory.messages) if message.shown or message.pointers.texts]
-    sections = {entry: section for reply in replies[:1] for entry, section in reply.pointers.texts}
-    refs = [*(ref for reply in replies[:RECENT_REPLIES] for ref in reply.shown)][:RECENT_ENTRIES]
-    records = read_refs(catalogue, [*map(Ref, sections), *refs])
-    return [Match(record, 0, sections=(sections.get(record.id, 0),)) for record in records]
+    section_by_entry = dict(replies[0].pointers.texts) if replies else {}
+    text_refs = [Ref(entry) for entry in section_by_entry]
+    item_refs = [ref for reply in replies[:RECENT_REPLIES] for ref in reply.shown]
+    records = read_refs(catalogue, text_refs + item_refs[:RECENT_ENTRIES])
+    return [Match(record, 0, sections=(section_by_entry.get(record.id, 0),)) for record in records]
 
 
-def _with_policies(found: list[Match], catalogue: Catalogue) -> list[Match]:
-    """A small shop's other policies follow the texts that were found, since a search in another language is blind."""
-    if len(policies := catalogue.policy_ids(SMALL_SHOPS_POLICIES + 1)) <= SMALL_SHOPS_POLICIES:
-        known = {match.record.id for match in found}
-        found = found + [Match(record, 0) for record in catalogue.read(policies) if record.id not in known]
-    sizes = (match.record.body[: _length_of(match, found)] for match in found)
-    return found[: how_many_fit(sizes, TEXTS_LENGTH)]
+def _with_policies(matches: list[Match], catalogue: Catalogue) -> list[Match]:
+    """Returns as many of the matches as fit, followed by the shop's other policies if it has only a few.
+
+    They are added because a search in another language than the catalogue's would miss them.
+    """
+    policy_ids = catalogue.policy_ids(SMALL_SHOPS_POLICIES + 1)
+    if len(policy_ids) <= SMALL_SHOPS_POLICIES:
+        matched_ids = {match.record.id for match in matches}
+        matches = matches + [Match(record, 0) for record in catalogue.read(policy_ids) if record.id not in matched_ids]
+    bodies = (match.record.body[: _length_of(match, matches)] for match in matches)
+    return matches[: how_many_fit(bodies, TEXTS_LENGTH)]
 
 
 def _length_of(text: Match, ranked: list[Match]) -> int:
-    is_best = any(text is each for each in ranked[:1])
-    return WHOLE if is_best else POLICY_LENGTH if text.record.kind == POLICY else BRIEF
+    """Returns how many characters of a policy or FAQ to show. The best match gets the most."""
+    if ranked and text is ranked[0]:
+        return WHOLE
+    return POLICY_LENGTH if text.record.kind == POLICY else BRIEF
 
 
 def overview(catalogue: Catalogue) -> str:
     """What the shop sells: every name if they are few, else the largest categories."""
-    sizes = sorted(catalogue.lexicon.categories().items(), key=lambda each: -each[1])
+    sizes = sorted(catalogue.lexicon.categories().items(), key=lambda name_and_size: -name_and_size[1])
     if 0 < len(catalogue.lexicon.names) <= SMALL_SHOP:
         lines = [f"{category or 'Other'}: {'; '.join(titles)}" for category, titles in catalogue.titles().items()]
         if lines and how_many_fit(lines, NAMES_LENGTH) == len(lines):
             return "Every item that the shop lists, by category. Some may be sold out:\n" + quoted("\n".join(lines))
     names = [f"{name} ({size}); " for name, size in sizes]
     count = how_many_fit(names, CATEGORIES_LENGTH)
-    heading = f"{'The' if count == len(names) else 'The largest'} categories, each with its number of items:"
-    return f"{heading}\n{quoted(''.join(names[:count]))}" if count else ""
+    if not count:
+        return ""
+    opening = "The" if count == len(names) else "The largest"
+    return f"{opening} categories, each with its number of items:\n{quoted(''.join(names[:count]))}"

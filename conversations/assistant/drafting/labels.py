@@ -23,15 +23,22 @@ class Draft:
 
 
 def read_draft(written: str, evidence: Evidence) -> Draft:
-    text, place, citations, outcome = "", 0, [], None
+    text = ""
+    place = 0
+    citations = []
+    outcome = None
     for match in _LABEL.finditer(written):
-        text, place = (text + written[place : match.start()]).lstrip(), match.end()
-        outcome = outcome or (Outcome(match["mark"].lower()) if match["mark"] else None)
-        entries = (evidence.entry_at(int(number)) for number in re.findall(r"\d+", match["labels"] or ""))
-        citations += [(len(text), entry) for entry in entries if entry]
+        text = (text + written[place : match.start()]).lstrip()
+        place = match.end()
+        if match["mark"] and outcome is None:
+            outcome = Outcome(match["mark"].lower())
+        for number in re.findall(r"\d+", match["labels"] or ""):
+            if entry := evidence.entry_at(int(number)):
+                citations.append((len(text), entry))
     return Draft((text + written[place:]).strip(), tuple(citations), outcome)
 
 
 def leaks_in(text: str) -> list[Finding]:
+    """Returns a violation for the first tag, placeholder, tool call or prompt heading in the text, if it has one."""
     leak = _LEAK.search(text)
     return [Finding(Level.FALSE, "format", *leak.span(), "This is not meant for a customer.")] if leak else []

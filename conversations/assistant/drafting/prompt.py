@@ -58,43 +58,59 @@ class Voice:
 
 
 def build_prompt(voice: Voice, memory: Memory, question: str) -> list[Json]:
-    """Roles alternate, from the user's on, as the chat templates of some models require."""
-    said = _buffer(memory)
-    said = said[len(said) - how_many_fit((text for _, text in reversed(said)), BUFFER_LENGTH) :]
-    if said and said[0][0] != "user":
-        said.insert(0, ("user", "(Earlier messages are not shown.)"))
-    turns = groupby([*said, ("user", question)], key=lambda each: each[0])
-    messages = [{"role": role, "content": "\n\n".join(text for _, text in group)} for role, group in turns]
-    return [{"role": "system", "content": _system(voice)}, *messages]
+    """Returns the messages for the model: the rules, as much of the buffer as fits, and the question.
+
+    Roles alternate, from the user's on, as the chat templates of some models require.
+    """
+    history = _buffer(memory)
+    count = how_many_fit((text for _, text in reversed(history)), BUFFER_LENGTH)
+    history = history[len(history) - count :]
+    if history and history[0][0] != "user":
+        history.insert(0, ("user", "(Earlier messages are not shown.)"))
+    history.append(("user", question))
+    messages: list[Json] = [{"role": "system", "content": _system(voice)}]
+    for role, group in groupby(history, key=lambda role_and_text: role_and_text[0]):
+        messages.append({"role": role, "content": "\n\n".join(text for _, text in group)})
+    return messages
 
 
 def _buffer(memory: Memory) -> list[tuple[str, str]]:
-    said, is_of_an_order = [], False
-    for message in reversed(memory.messages):  # A customer's message is of an order if its reply is.
-        is_of_an_order = is_of_an_order if message.role == CUSTOMER else message.outcome == Outcome.ACTION
+    """Returns the role and text of each message, oldest first."""
+    newest_first = []
+    is_of_an_order = False
+    for message in reversed(memory.messages):
+        # A customer's message is of an order if its reply is, so it keeps the value that the reply set.
+        if message.role != CUSTOMER:
+            is_of_an_order = message.outcome == Outcome.ACTION
         if message.text or message.files:
-            said.append(("user" if message.role == CUSTOMER else "assistant", _text(message, is_of_an_order)))
-    return said[::-1]
+            role = "user" if message.role == CUSTOMER else "assistant"
+            newest_first.append((role, _text(message, is_of_an_order)))
+    return newest_first[::-1]
 
 
 def _text(message: BufferMessage, is_of_an_order: bool) -> str:
     if is_of_an_order:
         return _ORDER_STEP
-    text = quoted(message.text) if message.role == CUSTOMER and message.text else message.text
-    text = f"{text}\n({files_remark(message.files)})".lstrip() if message.files else text
-    return f"(A member of staff wrote:) {text}" if message.role == STAFF else text
+    text = message.text
+    if message.role == CUSTOMER and text:
+        text = quoted(text)
+    if message.files:
+        text = f"{text}\n({files_remark(message.files)})".lstrip()
+    if message.role == STAFF:
+        text = f"(A member of staff wrote:) {text}"
+    return text
 
 
 def files_remark(count: int) -> str:
-    """All that the model learns of attachments: not their names, nor their kind."""
-    return (
-        f"{'A file' if count == 1 else f'{count} files'} came with this message. Staff can open files, and you cannot."
-    )
+    """Tells the model how many files were attached. It learns neither their names nor their kind."""
+    files = "A file" if count == 1 else f"{count} files"
+    return f"{files} came with this message. Staff can open files, and you cannot."
 
 
 def _system(voice: Voice) -> str:
     parts = [f"You are the automated support assistant of {voice.name}. {_TONES[voice.tone]}", _RULES]
-    parts += [_QUOTED_POLICIES] * voice.quotes_policies
+    if voice.quotes_policies:
+        parts.append(_QUOTED_POLICIES)
     if voice.extra_instructions:
         parts.append(f"The shop adds:\n{voice.extra_instructions}")
     # Last, so that nothing the shop adds can follow and override it.
@@ -102,7 +118,10 @@ def _system(voice: Voice) -> str:
 
 
 def question_for(plan: Plan, evidence: Evidence, overview: str, voice: Voice, context: list[str]) -> str:
-    """In prose: given fields or tags, small models answer in fields and tags."""
+    """Writes the last message of the prompt: the date, the overview, the notes, the entries and the customer's words.
+
+    It is in prose, because small models that are given fields or tags answer in fields and tags.
+    """
     blocks = [f"Today is {evidence.today:%A}, {spoken_date(evidence.today)} ({voice.time_zone}).", overview]
     if plan.notes:
         notes = quoted("\n".join(plan.notes))

@@ -15,7 +15,8 @@ from conversations.assistant.retrieval import listing
 from conversations.assistant.retrieval.scoring import Query
 from conversations.assistant.retrieval.search import Match, search, search_items
 
-LONGEST_QUERY, MAX_OPTIONS = 300, 4
+LONGEST_QUERY = 300
+MAX_OPTIONS = 4
 SORTED_BY_MEANING = 16
 _SORTS = ("cheapest", "dearest")
 SEARCH = tool(
@@ -52,69 +53,88 @@ class Search:
 
 
 def run_search(arguments: Json, evidence: Evidence) -> Search:
+    """Runs a call of SEARCH, and adds the matches to the evidence."""
     catalogue = evidence.catalogue
-    text, conditions = text_in(arguments, "query")[:LONGEST_QUERY], _filter(arguments, catalogue.lexicon)
-    if (category := text_in(arguments, "category")) and not conditions.categories:
+    text = text_in(arguments, "query")[:LONGEST_QUERY]
+    conditions = _filter(arguments, catalogue.lexicon)
+    category = text_in(arguments, "category")
+    if category and not conditions.categories:
         text = f"{text} {category}".strip()[:LONGEST_QUERY]  # The shop has no category of that name.
     query = Query(text, conditions=conditions)
     matches, total, is_complete = _find(query, catalogue)
-    shown = [
-        match.record.id
-        for place, match in enumerate(matches)
-        if evidence.add(match, WHOLE if place < FEW else BRIEF, query.terms)
-    ]
-    evidence.discussed.update(shown)
-    known = SEARCH["function"]["parameters"]["properties"]
-    asked = ", ".join(f"{name}: {str(value)[:80]}" for name, value in arguments.items() if name in known and value)
-    return Search(asked, tuple(shown), total, is_complete, is_by_meaning=bool(text and not conditions.order))
+    entries = []
+    for place, match in enumerate(matches):
+        length = WHOLE if place < FEW else BRIEF
+        if evidence.add(match, length, query.terms):
+            entries.append(match.record.id)
+    evidence.discussed.update(entries)
+    is_by_meaning = bool(text and not conditions.order)
+    return Search(_in_words(arguments), tuple(entries), total, is_complete, is_by_meaning)
+
+
+def _in_words(arguments: Json) -> str:
+    parameters = SEARCH["function"]["parameters"]["properties"]
+    return ", ".join(f"{name}: {str(value)[:80]}" for name, value in arguments.items() if name in parameters and value)
 
 
 def _find(query: Query, catalogue: Catalogue) -> tuple[list[Match], int, bool]:
+    """Returns the matches to show, their total, and whether that counts all that match and not only the nearest."""
     conditions = query.conditions
     if query.text and not conditions.order:
-        found = search(catalogue, query)
-        is_all = conditions != Filter() and catalogue.count(listing.for_sql(conditions, catalogue)) == len(
-            found.matches
-        )
-        return list(found.matches), len(found.matches) if is_all else found.total, is_all
+        result = search(catalogue, query)
+        matches = list(result.matches)
+        if conditions != Filter() and catalogue.count(listing.for_sql(conditions, catalogue)) == len(matches):
+            return matches, len(matches), True
+        return matches, result.total, False
     # An order is exact among the items that have the words in their name, category or attributes.
-    said = tuple(word for word in words(query.text) if word not in FUNCTION_WORDS)
-    found = search_items(catalogue, Query("", conditions=replace(conditions, words=said)))
-    if found.total or not said:
-        return list(found.matches), found.total, True
-    found = search_items(catalogue, query, SORTED_BY_MEANING)
-    near = [match for match in found.matches if match.record.kind == ITEM and match.record.prices]
-    near.sort(key=lambda match: match.record.prices[0].amount, reverse=conditions.order == "dearest")
-    return near[: listing.PAGE], found.total, False
+    query_words = tuple(word for word in words(query.text) if word not in FUNCTION_WORDS)
+    result = search_items(catalogue, Query("", conditions=replace(conditions, words=query_words)))
+    if result.total or not query_words:
+        return list(result.matches), result.total, True
+    # No item has the words, so the nearest in meaning are sorted by price.
+    result = search_items(catalogue, query, SORTED_BY_MEANING)
+    matches = [match for match in result.matches if match.record.kind == ITEM and match.record.prices]
+    matches.sort(key=lambda match: match.record.prices[0].amount, reverse=conditions.order == "dearest")
+    return matches[: listing.PAGE], result.total, False
 
 
 def _filter(arguments: Json, lexicon: Lexicon) -> Filter:
-    if (order := text_in(arguments, "sort")) not in ("", *_SORTS):
+    order = text_in(arguments, "sort")
+    if order not in ("", *_SORTS):
         raise BadCall(f"sort must be {' or '.join(_SORTS)}.")
     category = name_words(text_in(arguments, "category"))
-    values = [name_words(each) for each in re.split("[,;/]", text_in(arguments, "option")[:LONGEST_QUERY])]
-    facets = {value: _facets(value, lexicon) for value in values[:MAX_OPTIONS] if value}
+    options = re.split("[,;/]", text_in(arguments, "option")[:LONGEST_QUERY])
+    values = [name_words(option) for option in options]
+    facets_by_value = {value: _facets(value, lexicon) for value in values[:MAX_OPTIONS] if value}
+    values_without_facets = [value for value, facets in facets_by_value.items() if not facets]
     return Filter(
         categories=tuple(name for name in lexicon.categories() if name_words(name) == category),
         lowest=_amount(arguments, "min_price"),
         highest=_amount(arguments, "max_price"),
         in_stock=flag_in(arguments, "in_stock"),
         on_sale=flag_in(arguments, "on_sale") or None,
-        having=tuple(filter(None, facets.values())),
-        mentioning=tuple(word for value, found in facets.items() if not found for word in value),
+        having=tuple(facets for facets in facets_by_value.values() if facets),
+        mentioning=tuple(word for value in values_without_facets for word in value),
         order=order,
     )
 
 
 def _facets(value: tuple[str, ...], lexicon: Lexicon) -> tuple[Facet, ...]:
+    """Returns the options and attributes that the words name. A size is tried in each of its spellings."""
     size = SIZES.get("".join(word for word in value if word != "size"))
-    ways = [value, ("size", *value), *(("size", each) for each, own in SIZES.items() if own == size)]
-    found = (facets for way in ways for length, facets in [lexicon.facets_at(way, 0)] if length == len(way))
-    return tuple(sorted({facet for facets in found for facet in facets if facet.kind != CATEGORY}))
+    phrases = [value, ("size", *value)]
+    phrases += [("size", spelling) for spelling, its_size in SIZES.items() if its_size == size]
+    facets: set[Facet] = set()
+    for phrase in phrases:
+        length, candidates = lexicon.facets_at(phrase, 0)
+        if length == len(phrase):
+            facets.update(facet for facet in candidates if facet.kind != CATEGORY)
+    return tuple(sorted(facets))
 
 
 def _amount(arguments: Json, name: str) -> Decimal | None:
-    """Models that fill in every argument write 0 for no bound."""
-    if not re.fullmatch(r"\d{1,12}(?:\.\d{1,20})?", written := str(arguments.get(name) or 0)):
+    """Reads a bound on the price. 0 gives None, as models that fill in every argument write 0 for no bound."""
+    text = str(arguments.get(name) or 0)
+    if not re.fullmatch(r"\d{1,12}(?:\.\d{1,20})?", text):
         raise BadCall(f"{name} must be a plain number.")
-    return Decimal(written) or None
+    return Decimal(text) or None

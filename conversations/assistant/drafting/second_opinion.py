@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from conversations.assistant.drafting.requests import Completion, Json, Request, parameter, tool
+from conversations.assistant.drafting.requests import Completion, Json, Request, ToolCall, parameter, tool
 
 LONGEST_REASON = 400
 _VERDICT = tool(
@@ -46,20 +46,27 @@ class Opinion:
 
 
 def request_for(case: Json) -> Request:
-    """The rules are fixed, and everything else is a JSON string, so no text can pass for a rule."""
+    """Builds the request. The rules are fixed and everything else is a JSON string, so no text can pass for a rule."""
     data = json.dumps(case, ensure_ascii=False, indent=1)
     messages = ({"role": "system", "content": _RULES}, {"role": "user", "content": data})
     return Request(messages, (_VERDICT,), "required", is_second_opinion=True)
 
 
 def read_opinion(completion: Completion) -> Opinion:
-    """Anything but a clear yes is a no."""
+    """Reads the model's verdict from its tool calls, or else from its text. Anything but a clear yes is a no."""
     if completion.error:
         return Opinion(False, "No second opinion came.")
     if completion.calls:
-        verdicts = [(call.name == "verdict" and call.arguments) or {} for call in completion.calls]
-        is_supported = all(str(each.get("supported")).lower() == "true" for each in verdicts)
+        verdicts = [_verdict_in(call) for call in completion.calls]
+        is_supported = all(str(verdict.get("supported")).lower() == "true" for verdict in verdicts)
         reason = verdicts[0].get("reason")
         return Opinion(is_supported, reason[:LONGEST_REASON] if isinstance(reason, str) else "")
-    is_yes = bool(re.fullmatch(r"\W*yes\W*", completion.text, re.I))
-    return Opinion(is_yes, "" if is_yes else completion.text[:LONGEST_REASON])
+    if re.fullmatch(r"\W*yes\W*", completion.text, re.I):
+        return Opinion(True)
+    return Opinion(False, completion.text[:LONGEST_REASON])
+
+
+def _verdict_in(call: ToolCall) -> Json:
+    if call.name != "verdict":
+        return {}
+    return call.arguments or {}

@@ -19,11 +19,17 @@ from conversations.assistant.plan import Handoff, OrderIntent, Plan, ProposedNot
 from conversations.assistant.protocols import Catalogue, read_refs
 from conversations.assistant.references.questions import named_in
 
-MAX_CALLS, MAX_DRAFTS = 5, 2
-USUAL_CALLS, USUAL_REPLY_TOKENS = 2, 100  # For estimates of cost.
+MAX_CALLS = 5
+MAX_DRAFTS = 2
 CALLS_WITH_TOOLS = 3  # The others are kept for the draft and its second opinion.
-TOOLS_IN_A_CALL, NAMES_READ, REASONS_GIVEN = 6, 12, 6
+TOOLS_IN_A_CALL = 6
+NAMES_READ = 12
+REASONS_GIVEN = 6
 EARLIER_LENGTH = 4000
+
+# For estimates of cost.
+USUAL_CALLS = 2
+USUAL_REPLY_TOKENS = 100
 
 _REASONS = {
     "": "The entries do not give “{words}” for what the reply says it of. What they have: {says}",
@@ -61,25 +67,35 @@ class Attempt:
 
     @property
     def objections(self) -> list[Finding]:
-        is_approved = self.opinion and self.opinion.is_supported
-        return self.verdict.violations or ([] if is_approved else self.verdict.doubts)
+        """The findings that stop the draft: its violations, or else the doubts that no second opinion has cleared."""
+        if violations := self.verdict.violations:
+            return violations
+        if self.opinion and self.opinion.is_supported:
+            return []
+        return self.verdict.doubts
 
 
 class Writer:
     def __init__(
         self, plan: Plan, memory: Memory, catalogue: Catalogue, voice: Voice, today: date, situation: Situation
     ) -> None:
-        self.plan, self.memory, self.catalogue = plan, memory, catalogue
-        self.voice, self.today, self.situation = voice, today, situation
+        self.plan = plan
+        self.memory = memory
+        self.catalogue = catalogue
+        self.voice = voice
+        self.today = today
+        self.situation = situation
         self.completions: list[Completion] = []
         self.searches: list[Search] = []
         self.attempts: list[Attempt] = []
         self.noticed: list[ProposedNote] = []
         self.tool_log: list[str] = []  # For staff: each call that was no search, or that failed.
         self.action: Handoff | OrderIntent | None = None
-        self.error = self._reply_with_the_action = ""
-        self.evidence, self.overview = first_evidence(plan, memory, catalogue, today), overview(catalogue)
-        self.question = question_for(plan, self.evidence, self.overview, voice, self._context())
+        self.error = ""
+        self._reply_with_the_action = ""
+        self.evidence = first_evidence(plan, memory, catalogue, today)
+        self.overview = overview(catalogue)
+        self.question = question_for(plan, self.evidence, self.overview, voice, self._situation_lines())
         self.prompt = build_prompt(voice, memory, self.question)
         self.messages = list(self.prompt)
 
@@ -133,7 +149,7 @@ class Writer:
         return completion
 
     def _run_tools(self, calls: tuple[ToolCall, ...]) -> None:
-        """Servers require a result for every call, so those past the limit get one too."""
+        """Runs the calls, and appends their results. Servers require one for every call, even past the limit."""
         for number, call in enumerate(calls):
             if number < TOOLS_IN_A_CALL:
                 result = self._result_of(call)
@@ -143,8 +159,8 @@ class Writer:
 
     def _result_of(self, call: ToolCall) -> str:
         try:
-            if found := self._run(call):
-                return found
+            if search_result := self._run(call):
+                return search_result
             result = "Done."
         except BadCall as error:
             result = f"Nothing was done. {error}"
@@ -152,37 +168,49 @@ class Writer:
         return result
 
     def _run(self, call: ToolCall) -> str:
-        """Returns what a search found."""
-        offered = {each["function"]["name"]: each for each in self._tools()}
-        if not (tool := offered.get(call.name)):
-            raise BadCall(f"The tools are {', '.join(offered)}.")
-        if (arguments := call.arguments) is None:
+        """Runs one call. Returns what a search found, or "" for any other tool."""
+        tools_by_name = {tool["function"]["name"]: tool for tool in self._tools()}
+        tool = tools_by_name.get(call.name)
+        if not tool:
+            raise BadCall(f"The tools are {', '.join(tools_by_name)}.")
+        arguments = call.arguments
+        if arguments is None:
             raise BadCall("The arguments must be one JSON object.")
         if tool is SEARCH:
             return self._search(arguments)
         if tool is action_tools.NOTE:
-            noticed = action_tools.read_note(arguments, self.plan.question, self.catalogue, self.situation.interests)
-            self.noticed.append(noticed)
+            note = action_tools.read_note(arguments, self.plan.question, self.catalogue, self.situation.interests)
+            self.noticed.append(note)
         elif self.action:
             raise BadCall("The turn has ended.")
         elif tool is action_tools.HAND_OVER:
             reply = text_in(arguments, "reply")
-            self.action, self._reply_with_the_action = action_tools.read_hand_over(arguments, self.plan), reply
+            self.action = action_tools.read_hand_over(arguments, self.plan)
+            self._reply_with_the_action = reply
         else:
             self.action = action_tools.read_order_task(arguments, self.plan.question, self._earlier_questions())
         return ""
 
     def _search(self, arguments: Json) -> str:
+        """Runs a search, and returns its result for the model. Entries that it has seen already are only listed."""
         evidence = self.evidence
-        before = {entry: evidence.text_of(entry) for entry in evidence.records}
-        self.searches.append(search := run_search(arguments, evidence))
-        order = " ".join(f"[{evidence.label_of(entry)}]" for entry in search.entries)
-        new = [entry for entry in search.entries if before.get(entry) != evidence.text_of(entry)]
-        return "\n\n".join(filter(None, [search.summary, order and f"In order: {order}", evidence.shown(new)]))
+        texts_before = {entry: evidence.text_of(entry) for entry in evidence.records}
+        search = run_search(arguments, evidence)
+        self.searches.append(search)
+        blocks = [search.summary]
+        if search.entries:
+            labels = " ".join(f"[{evidence.label_of(entry)}]" for entry in search.entries)
+            blocks.append(f"In order: {labels}")
+        new_entries = [entry for entry in search.entries if texts_before.get(entry) != evidence.text_of(entry)]
+        if new_entries:
+            blocks.append(evidence.shown(new_entries))
+        return "\n\n".join(blocks)
 
     def _judge(self, written: str) -> Requests:
+        """Checks a draft and records the attempt. If there are only doubts, it asks for a second opinion."""
         draft = read_draft(written, self.evidence)
-        if repeated := next((each for each in self.attempts if each.draft == draft), None):
+        repeated = next((attempt for attempt in self.attempts if attempt.draft == draft), None)
+        if repeated:
             self.attempts.append(repeated)  # Asking again would only give a wrong draft a second chance.
             return
         self.evidence.limit = MAX_LENGTH + NAMES_READ * WHOLE // 4
@@ -213,7 +241,9 @@ class Writer:
         )
 
     def _case(self, attempt: Attempt) -> Json:
-        text, doubts = attempt.draft.text, attempt.verdict.doubts
+        """Returns all that the second opinion is shown."""
+        text = attempt.draft.text
+        doubts = attempt.verdict.doubts
         return {
             "shop": self.voice.name,
             "today": f"{self.today:%A}, {spoken_date(self.today)}",
@@ -227,40 +257,56 @@ class Writer:
             "doubts": [
                 text[start:end].strip()
                 for start, end in attempt.verdict.sentences
-                if any(start <= each.start < end for each in doubts)
+                if any(start <= doubt.start < end for doubt in doubts)
             ],
         }
 
     def _actions_taken(self) -> list[str]:
-        done = ["A person has been called."] * (self.situation.is_waiting or isinstance(self.action, Handoff))
-        done += [files_remark(self.situation.files)] * bool(self.situation.files)
-        for each in (*self.plan.noticed, *self.noticed):
-            is_kept = each.confidence > INFERRED and not refusal_to_keep(each.category, each.text)
-            if action_tools.is_forgettable(each, self.situation.interests) if each.is_retracted else is_kept:
-                done.append(f"The customer's {each.category} has been {'forgotten' if each.is_retracted else 'noted'}.")
-        return list(dict.fromkeys(done))
+        lines = []
+        if self.situation.is_waiting or isinstance(self.action, Handoff):
+            lines.append("A person has been called.")
+        if self.situation.files:
+            lines.append(files_remark(self.situation.files))
+        for note in (*self.plan.noticed, *self.noticed):
+            if note.is_retracted:
+                if action_tools.is_forgettable(note, self.situation.interests):
+                    lines.append(f"The customer's {note.category} has been forgotten.")
+            elif note.confidence > INFERRED and not refusal_to_keep(note.category, note.text):
+                lines.append(f"The customer's {note.category} has been noted.")
+        return list(dict.fromkeys(lines))
 
-    def _context(self) -> list[str]:
-        pages = (ref.entry for message in self.memory.messages if message.seq == ON_SCREEN for ref in message.shown)
-        labels = [f"[{self.evidence.label_of(entry)}]" for entry in pages if entry in self.evidence.records]
-        lines = [*self._actions_taken(), *(f"The customer has the page of {label} open." for label in labels[:1])]
-        if any(each.seq == ON_SCREEN and each.pointers.drops_subject for each in self.memory.messages[-1:]):
+    def _situation_lines(self) -> list[str]:
+        """Tells the model what has been done, which page the customer has open, and whether staff send the reply."""
+        lines = self._actions_taken()
+        messages = self.memory.messages
+        on_screen = [ref.entry for message in messages if message.seq == ON_SCREEN for ref in message.shown]
+        labels = [self.evidence.label_of(entry) for entry in on_screen if entry in self.evidence.records]
+        if labels:
+            lines.append(f"The customer has the page of [{labels[0]}] open.")
+        if messages and messages[-1].seq == ON_SCREEN and messages[-1].pointers.drops_subject:
             lines.append("The customer has the page of an unknown product open. If they mean it, ask for its name.")
-        return lines + [_FOR_STAFF] * self.situation.is_for_staff
+        if self.situation.is_for_staff:
+            lines.append(_FOR_STAFF)
+        return lines
 
     def _earlier_questions(self) -> str:
-        return "\n".join(each.text for each in self.memory.messages if each.role == CUSTOMER)[-EARLIER_LENGTH:]
+        texts = [message.text for message in self.memory.messages if message.role == CUSTOMER]
+        return "\n".join(texts)[-EARLIER_LENGTH:]
 
 
 def _reasons(attempt: Attempt) -> str:
-    text = attempt.draft.text
-    lines = [
-        _REASONS.get(each.kind, _REASONS[""]).format(words=text[each.start : each.end][:200], says=each.catalogue_says)
-        for each in attempt.verdict.violations[:REASONS_GIVEN]
-    ]
-    reasons = (
-        "\n".join(lines) or (attempt.opinion and attempt.opinion.reason) or "The entries do not bear all of it out."
-    )
+    """Tells the model why its draft was stopped, and asks for another."""
+    lines = []
+    for violation in attempt.verdict.violations[:REASONS_GIVEN]:
+        template = _REASONS.get(violation.kind, _REASONS[""])
+        words = attempt.draft.text[violation.start : violation.end][:200]
+        lines.append(template.format(words=words, says=violation.catalogue_says))
+    if lines:
+        reasons = "\n".join(lines)
+    elif attempt.opinion and attempt.opinion.reason:
+        reasons = attempt.opinion.reason
+    else:
+        reasons = "The entries do not bear all of it out."
     return (
         f"The desk's check stopped that reply, so the customer has not seen it:\n{quoted(reasons)}\n\n"
         "Write the reply again, with only what the entries say. Do not mention this check."

@@ -21,30 +21,32 @@ def check(
     similarities: Similarities | None = None,
     citations: Sequence[tuple[int, int]] = (),
 ) -> Verdict:
-    """Without `similarities` only the figures are checked. `citations` are places in the draft, with entries' ids."""
+    """Checks a draft against the evidence. Without `similarities` only the figures are checked, and not the words.
+
+    `citations` are places in the draft, each with the id of the entry that is cited there.
+    """
     plain_draft = plain(draft)
-    cited = [(bisect_left(plain_draft.origins, place), entry) for place, entry in citations]
-    sentences = read_sentences(plain_draft.text, context, cited)
-    figures = FigureCheck(sentences, context)
-    found = list(figures.findings())
+    plain_citations = [(bisect_left(plain_draft.origins, place), entry) for place, entry in citations]
+    sentences = read_sentences(plain_draft.text, context, plain_citations)
+    figure_check = FigureCheck(sentences, context)
+    findings = list(figure_check.findings())
     for sentence in sentences:
-        found += [*check_stock(sentence), *check_comparisons(sentence, context.today)]
+        findings += check_stock(sentence)
+        findings += check_comparisons(sentence, context.today)
     if similarities and sentences:
-        found += WordingCheck(sentences, context, list(found), similarities).findings()
-        if current := figures.left_uncorrected():
-            found.append(Finding(Level.FALSE, "omission", sentences[0].start, sentences[0].end, current))
+        findings += WordingCheck(sentences, context, list(findings), similarities).findings()
+        if correction := figure_check.missing_correction():
+            findings.append(Finding(Level.FALSE, "omission", sentences[0].start, sentences[0].end, correction))
 
-    def span(start: int, end: int) -> tuple[int, int]:
-        return plain_draft.origins[start], plain_draft.origins[end - 1] + 1
-
-    located = ((each, span(each.start, each.end)) for each in sorted(found, key=lambda each: each.start))
-    return Verdict(
-        tuple(replace(each, start=start, end=end) for each, (start, end) in located),
-        tuple(span(each.start, each.end) for each in sentences),
-        tuple(
-            (plain_draft.origins[mention.start], mention.items[0].id)
-            for each in sentences
-            for mention in each.mentions
-            if mention.is_sure and len(mention.items) == 1 and (mention.is_whole or not citations)
-        ),
-    )
+    # So far every place is one in the plain text. The verdict gives places in the draft as it was written.
+    findings_in_draft = []
+    for finding in sorted(findings, key=lambda finding: finding.start):
+        start, end = plain_draft.original_span(finding.start, finding.end)
+        findings_in_draft.append(replace(finding, start=start, end=end))
+    sentence_spans = [plain_draft.original_span(sentence.start, sentence.end) for sentence in sentences]
+    named_items = []
+    for sentence in sentences:
+        for mention in sentence.mentions:
+            if mention.is_sure and len(mention.items) == 1 and (mention.is_whole or not citations):
+                named_items.append((plain_draft.origins[mention.start], mention.items[0].id))
+    return Verdict(tuple(findings_in_draft), tuple(sentence_spans), tuple(named_items))

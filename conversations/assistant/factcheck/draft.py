@@ -33,12 +33,12 @@ class Sentence:
 
     start: int
     end: int
-    text: str  # The whole draft,
-    masked: str  # and the same with names and figures masked.
+    text: str  # The whole draft.
+    masked: str  # The whole draft, with names and figures masked.
     mentions: list[Mention]
     figures: list[Figure]
-    carried: list[Record]  # What it is about if it names nothing.
-    cited: frozenset[int] = frozenset()
+    implied_items: list[Record]  # What it is about if it names nothing.
+    cited: frozenset[int] = frozenset()  # The ids of the entries that it cites.
     heading: str = ""  # A cell's row and column titles.
     is_english: bool = True  # Of the whole draft.
 
@@ -47,81 +47,119 @@ class Sentence:
         return list(clause_spans(self.masked, self.start, self.end))
 
     def clause_at(self, place: int) -> tuple[int, int]:
-        return next(((start, end) for start, end in self.clauses if start <= place < end), (self.start, self.end))
+        """Returns the span of the clause at this place, or of the whole sentence if the place is in no clause."""
+        for start, end in self.clauses:
+            if start <= place < end:
+                return start, end
+        return self.start, self.end
 
     @cached_property
     def items(self) -> list[Record]:
-        return items_of(self.mentions) + [item for item in self.carried if item not in items_of(self.mentions)]
+        named_items = items_of(self.mentions)
+        return named_items + [item for item in self.implied_items if item not in named_items]
 
     def names_for(self, place: int) -> list[Mention]:
-        """The name, or list of names, that the words at this place are said of. Those of its own clause come first."""
-        start, end = self.clause_at(place)
+        """Returns the name, or list of names, that the words at this place are about.
+
+        That is the last one before the place, unless there is none, or only the next one is in the place's clause.
+        """
+        clause_start, clause_end = self.clause_at(place)
         lists = self.lists_of(self.mentions)
-        before, after = ([each for each in lists if (each[0].start < place) is side] for side in (True, False))
-        if after and after[0][0].start < end and not (before and before[-1][-1].end > start):
-            return after[0]
-        return before[-1] if before else after[0] if after else []
+        before = [names for names in lists if names[0].start < place]
+        after = [names for names in lists if names[0].start >= place]
+        if not before:
+            return after[0] if after else []
+        if not after:
+            return before[-1]
+        previous_names = before[-1]
+        next_names = after[0]
+        if next_names[0].start < clause_end and previous_names[-1].end <= clause_start:
+            return next_names
+        return previous_names
 
     def owners(self, place: int) -> list[Record]:
-        names = self.names_for(place)
-        return items_of(names) or self.carried
+        """Returns the items that the words at this place are about."""
+        return items_of(self.names_for(place)) or self.implied_items
 
-    def lists_of(self, found: Sequence[Spanned]) -> list[list[Spanned]]:
+    def lists_of(self, members: Sequence[Spanned]) -> list[list[Spanned]]:
+        """Groups names or figures into the lists that they form, such as "A, B and C". A list may have one member."""
         lists: list[list[Spanned]] = []
-        for each in found:
-            gap = self.text[lists[-1][-1].end : each.start] if lists else "."
-            if _JOINS_A_LIST.fullmatch(gap) and not _NOT_A_JOIN.search(gap):
-                lists[-1].append(each)
+        for member in members:
+            if lists and _joins_a_list(self.text[lists[-1][-1].end : member.start]):
+                lists[-1].append(member)
             else:
-                lists.append([each])
+                lists.append([member])
         return lists
 
 
+def _joins_a_list(gap: str) -> bool:
+    return bool(_JOINS_A_LIST.fullmatch(gap)) and not _NOT_A_JOIN.search(gap)
+
+
 def read_sentences(text: str, context: CheckContext, citations: Sequence[tuple[int, int]]) -> list[Sentence]:
-    """`citations` are places in the text, each with the id of the entry that is cited there."""
-    subjects = context.subject_items
-    mentions = [each for each in find_mentions(text, context.items, subjects) if _is_a_name(each, text, subjects)]
-    unnamed = blank(text, ((each.start, each.end) for each in mentions))
-    figures, masked = _figures_in(unnamed), unnamed.replace(BLANK, NAME)
-    masked = blank(masked, ((each.start, each.end) for each in figures))
-    whole = Sentence(0, len(text), text, masked, mentions, figures, [], is_english=is_english(masked))
+    """Cuts the text into sentences and table cells, each with its names, its figures and the items that it is about.
+
+    `citations` are places in the text, each with the id of the entry that is cited there.
+    """
+    whole = _as_one_sentence(text, context)
     sentences: list[Sentence] = []
-    carried, header = subjects, list[Sentence]()
+    current_items = context.subject_items
+    header: list[Sentence] = []
     for line in re.finditer(r"[^\n]+", whole.masked):
         if "|" in line[0]:
-            cells = [_part(whole, *cell.span(), carried) for cell in _CELL.finditer(whole.masked, *line.span())]
-            if re.search(r"[^\s|:-]", line[0]):
+            cells = [_part(whole, *cell.span(), current_items) for cell in _CELL.finditer(whole.masked, *line.span())]
+            has_content = re.search(r"[^\s|:-]", line[0])
+            if has_content:
                 sentences += _row(cells, header)
                 header = header or cells
             continue
         header = []
-        for sentence in _cut(_part(whole, *line.span(), carried)):
+        for sentence in _cut(_part(whole, *line.span(), current_items)):
             cited = frozenset(entry for place, entry in citations if sentence.start < place <= sentence.end + 1)
-            about = [item for item in context.items if item.id in cited] or carried
-            sentences.append(replace(sentence, carried=about, cited=cited))
-            sure = [mention for mention in sentence.mentions if mention.is_sure]
-            carried = items_of(sure) or list({i.id: i for i in (*items_of(sentence.mentions), *about)}.values())
+            implied_items = [item for item in context.items if item.id in cited] or current_items
+            sentences.append(replace(sentence, implied_items=implied_items, cited=cited))
+            current_items = _items_after(sentence.mentions, implied_items)
     return sentences
 
 
+def _as_one_sentence(text: str, context: CheckContext) -> Sentence:
+    """Finds and masks the names and figures of the whole text."""
+    subjects = context.subject_items
+    candidates = find_mentions(text, context.items, subjects)
+    mentions = [mention for mention in candidates if _is_a_name(mention, text, subjects)]
+    without_names = blank(text, ((mention.start, mention.end) for mention in mentions))
+    figures = _figures_in(without_names)
+    masked = blank(without_names.replace(BLANK, NAME), ((figure.start, figure.end) for figure in figures))
+    return Sentence(0, len(text), text, masked, mentions, figures, [], is_english=is_english(masked))
+
+
+def _items_after(mentions: list[Mention], implied_items: list[Record]) -> list[Record]:
+    """Returns what "it" means after a sentence: the items that it surely names, or else all that it may be about."""
+    if sure_items := items_of(mention for mention in mentions if mention.is_sure):
+        return sure_items
+    items_by_id = {item.id: item for item in (*items_of(mentions), *implied_items)}
+    return list(items_by_id.values())
+
+
 def _figures_in(text: str) -> list[Figure]:
-    """A long word in capitals counts as a code, as a discount code may have no digit."""
+    """Returns the figures in order. A long word in capitals counts as a code, as a discount code may have no digit."""
     figures = find_figures_in_any_language(text)
-    capitals = _CAPITALS.finditer(blank(text, ((each.start, each.end) for each in figures)))
+    without_figures = blank(text, ((figure.start, figure.end) for figure in figures))
+    capitals = _CAPITALS.finditer(without_figures)
     codes = [Figure(Kind.CODE, *match.span(), word=code_of(match[0])) for match in capitals if match["word"]]
     return sorted(figures + codes, key=lambda figure: figure.start)
 
 
 def _is_a_name(mention: Mention, text: str, subjects: list[Record]) -> bool:
-    """Words that may be part of another item's title are not, if the subject's own description uses them."""
+    """Whether to keep a mention. An unsure one of another item is dropped if the only subject's entry has its words."""
     if mention.is_sure or len(subjects) != 1 or any(item.id == subjects[0].id for item in mention.items):
         return True
-    said = content_words(text[mention.start : mention.end])
-    return not any(said <= passage.affirmed for passage in passages_of(subjects[0]))
+    mention_words = content_words(text[mention.start : mention.end])
+    return not any(mention_words <= passage.affirmed for passage in passages_of(subjects[0]))
 
 
 def items_of(mentions: Iterable[Mention]) -> list[Record]:
-    """A SKU says more than a title, since it picks the variant."""
+    """Returns each mentioned item once. A mention by SKU wins over one by title, since it picks the variant."""
     items: dict[int, Record] = {}
     for mention in mentions:
         items |= {item.id: item for item in mention.items if mention.is_code or item.id not in items}
@@ -129,26 +167,33 @@ def items_of(mentions: Iterable[Mention]) -> list[Record]:
 
 
 def _row(cells: list[Sentence], header: list[Sentence]) -> Iterator[Sentence]:
-    in_row = items_of(mention for cell in cells[:2] for mention in cell.mentions)
+    """Yields the sentences of a table's row. A cell is about the items that head its column, or else its row."""
+    row_items = items_of(mention for cell in cells[:2] for mention in cell.mentions)
     for column, cell in enumerate(cells):
-        above = header[column : column + 1]
-        in_column = items_of(mention for title in above for mention in title.mentions)
-        titles = " ".join(each.masked[each.start : each.end][:100] for each in (*above, cells[0]) if each is not cell)
-        yield from _cut(replace(cell, carried=in_column or in_row or cell.carried, heading=titles))
+        column_titles = header[column : column + 1]
+        column_items = items_of(mention for title in column_titles for mention in title.mentions)
+        titles = [title for title in (*column_titles, cells[0]) if title is not cell]
+        heading = " ".join(title.masked[title.start : title.end][:100] for title in titles)
+        implied_items = column_items or row_items or cell.implied_items
+        yield from _cut(replace(cell, implied_items=implied_items, heading=heading))
 
 
 def _cut(whole: Sentence) -> Iterator[Sentence]:
+    """Cuts a line or a cell into sentences, and any that is too long into pieces."""
     masked = _ABBREVIATION.sub("_", whole.masked[whole.start : whole.end])
     for low, high in sentence_spans(masked):
-        for start in range(whole.start + low, whole.start + high, LONGEST_SENTENCE):
-            yield _part(whole, start, min(start + LONGEST_SENTENCE, whole.start + high), whole.carried)
+        end = whole.start + high
+        for start in range(whole.start + low, end, LONGEST_SENTENCE):
+            yield _part(whole, start, min(start + LONGEST_SENTENCE, end), whole.implied_items)
 
 
-def _part(whole: Sentence, start: int, end: int, carried: list[Record]) -> Sentence:
-    mentions, figures = _between(whole.mentions, start, end), _between(whole.figures, start, end)
-    return replace(whole, start=start, end=end, mentions=mentions, figures=figures, carried=carried)
+def _part(whole: Sentence, start: int, end: int, implied_items: list[Record]) -> Sentence:
+    mentions = _between(whole.mentions, start, end)
+    figures = _between(whole.figures, start, end)
+    return replace(whole, start=start, end=end, mentions=mentions, figures=figures, implied_items=implied_items)
 
 
-def _between(found: Sequence[Spanned], start: int, end: int) -> list[Spanned]:
-    first, last = (bisect_left(found, place, key=lambda each: each.start) for place in (start, end))
-    return list(found[first:last])
+def _between(members: Sequence[Spanned], start: int, end: int) -> list[Spanned]:
+    first = bisect_left(members, start, key=lambda member: member.start)
+    last = bisect_left(members, end, key=lambda member: member.start)
+    return list(members[first:last])

@@ -23,88 +23,120 @@ _PRONOUN = re.compile(r"\W*(?:(?:it|they)\W+(?:\w+ ){1,2}|we (?:\w+ )?have (?:it
 
 
 def offers_by_value(item: Record, text: str) -> list[list[Offer]]:
-    """For each option's value that the text has, such as "large", the variants with that value."""
-    having: defaultdict[str, list[Offer]] = defaultdict(list)
-    for offer in (offer for offer in item.all_offers if offer.active):
-        for _, value in offer.options:
-            having[_spelled(value)].append(offer)
-    said = _spelled(text)
-    # "43" stands for "43 cm", and "blue" does not for "light blue".
-    named = [value for value in having if value in said or re.sub(r"(?<=\d )[a-z]{2} $", "", value) in said]
-    return [having[value] for value in named if not any(value in other and value != other for other in named)]
+    """Returns, for each option's value that the text has, such as "large", the variants with that value."""
+    offers_with: defaultdict[str, list[Offer]] = defaultdict(list)
+    for offer in item.all_offers:
+        if offer.active:
+            for _, value in offer.options:
+                offers_with[_normalised(value)].append(offer)
+    text = _normalised(text)
+    # A value may be written without its unit: "43" stands for "43 cm".
+    values = [value for value in offers_with if value in text or re.sub(r"(?<=\d )[a-z]{2} $", "", value) in text]
+    # A value within a longer one does not count: "light blue" does not name "blue".
+    return [offers_with[value] for value in values if not any(value in other and value != other for other in values)]
 
 
-def _spelled(text: str) -> str:
-    spaced = re.sub(r"(?<=\d)(?=[a-z])", " ", re.sub(r"\b(extra|x+)[ -](?=small|large)", r"\1", text.lower()))
-    return f" {' '.join(SIZES.get(word, word) for word in words(spaced))} "
+def _normalised(text: str) -> str:
+    """Returns the words with each size in one spelling, and a space at both ends so that `in` finds whole words."""
+    text = re.sub(r"\b(extra|x+)[ -](?=small|large)", r"\1", text.lower())
+    text = re.sub(r"(?<=\d)(?=[a-z])", " ", text)
+    return f" {' '.join(SIZES.get(word, word) for word in words(text))} "
 
 
 def check_stock(sentence: Sentence) -> Iterator[Finding]:
+    """Yields a finding for each phrase about stock, such as "sold out" or "available"."""
     matches = list(_STOCK.finditer(sentence.masked, sentence.start, sentence.end))
     for match in matches:
         start, end = sentence.clause_at(match.start())
-        owners, lead = sentence.owners(match.start()), sentence.masked[start : match.start()]
+        owners = sentence.owners(match.start())
+        lead = sentence.masked[start : match.start()]
         is_hedged = is_negated(lead) or "?" in sentence.masked[start:end] or bool(_CONDITION.search(lead))
         is_of_the_owner = _is_of_the_owner(sentence, match, owners)
-        for low, high in sentence.clauses if len(matches) == len(owners) == 1 else ():
-            if 0 < low - end <= len(" and ") and _only_names_variants(owners[0], sentence.text[low:high]):
-                end = high  # "In stock in S, M and L".
-        is_there = bool(match["out"]) == bool(match["not"])
-        levels = [_level(item, sentence, start, end, is_there, bool(match["offered"])) for item in owners]
+        if len(matches) == len(owners) == 1:
+            end = _end_of_variant_list(sentence, owners[0], end)
+        says_in_stock = bool(match["out"]) == bool(match["not"])  # "Not sold out" says so too.
+        only_says_available = bool(match["offered"])
+        levels = {_level(item, sentence, start, end, says_in_stock, only_says_available) for item in owners}
         says = " · ".join(f"{item.title}: {stock_of(item)}" for item in owners[:4])
-        if set(levels) == {Level.SUPPORTED} and not is_hedged:
-            yield Finding(Level.SUPPORTED, STOCK, *match.span(), says, owners[0].id, "" if match["offered"] else STOCK)
+        if levels == {Level.SUPPORTED} and not is_hedged:
+            attribute = "" if only_says_available else STOCK
+            yield Finding(Level.SUPPORTED, STOCK, *match.span(), says, owners[0].id, attribute)
+        elif levels == {Level.FALSE} and is_of_the_owner and not is_hedged:
+            yield Finding(Level.FALSE, STOCK, *match.span(), says)
         else:
-            is_false = set(levels) == {Level.FALSE} and is_of_the_owner and not is_hedged
-            yield Finding(Level.FALSE if is_false else Level.DOUBTED, STOCK, *match.span(), says)
+            yield Finding(Level.DOUBTED, STOCK, *match.span(), says)
+
+
+def _end_of_variant_list(sentence: Sentence, item: Record, end: int) -> int:
+    """Moves a clause's end past the next clauses that only name more variants, as in "in stock in S, M and L"."""
+    for clause_start, clause_end in sentence.clauses:
+        is_next = 0 < clause_start - end <= len(" and ")
+        if is_next and _only_names_variants(item, sentence.text[clause_start:clause_end]):
+            end = clause_end
+    return end
 
 
 def _is_of_the_owner(sentence: Sentence, match: re.Match[str], owners: list[Record]) -> bool:
-    """ "Delivery is available" is not about the item that went before."""
-    (start, end), names = sentence.clause_at(match.start()), sentence.names_for(match.start())
-    if not all(each.is_sure for each in names[-1:]):
+    """Whether a phrase about stock is surely about its owners. "Delivery is available" is not about the last item."""
+    start, end = sentence.clause_at(match.start())
+    names = sentence.names_for(match.start())
+    if names and not names[-1].is_sure:
         return False
     if names and start <= names[-1].start < end:
         return True
+    if len(owners) != 1:
+        return False
     lead = sentence.text[start : match.start()]
-    carries_on = bool(names) and names[-1].start < start and not match["offered"] and _NO_SUBJECT.fullmatch(lead)
-    return len(owners) == 1 and bool(
-        carries_on or _PRONOUN.fullmatch(lead) or _only_names_variants(owners[0], lead, GRAMMAR)
-    )
+    is_named_earlier = bool(names) and names[-1].start < start
+    if is_named_earlier and not match["offered"] and _NO_SUBJECT.fullmatch(lead):
+        return True
+    return bool(_PRONOUN.fullmatch(lead)) or _only_names_variants(owners[0], lead, GRAMMAR)
 
 
 def _only_names_variants(item: Record, text: str, besides: Container[str] = ()) -> bool:
-    options = _spelled(" ".join(" ".join(option) for offer in item.all_offers for option in offer.options))
-    rest = (word for word in _spelled(text).split() if f" {word} " not in options)
-    return bool(offers_by_value(item, text)) and not is_negated(text) and all(word in besides for word in rest)
+    """Whether the text names a variant, and has no other words than those of the item's options and `besides`."""
+    options = _normalised(" ".join(" ".join(option) for offer in item.all_offers for option in offer.options))
+    other_words = (word for word in _normalised(text).split() if f" {word} " not in options)
+    return bool(offers_by_value(item, text)) and not is_negated(text) and all(word in besides for word in other_words)
 
 
-def _level(item: Record, sentence: Sentence, start: int, end: int, is_there: bool, is_only_offered: bool) -> Level:
+def _level(
+    item: Record, sentence: Sentence, start: int, end: int, says_in_stock: bool, only_says_available: bool
+) -> Level:
+    """Judges what the clause from `start` to `end` says of this item's stock."""
     if not item.is_available:
-        return Level.FALSE if is_there else Level.SUPPORTED
+        return Level.FALSE if says_in_stock else Level.SUPPORTED
 
     def agrees(offer: Offer) -> bool:
-        return (
-            (offer.in_stock is not False if is_only_offered else offer.in_stock is True)
-            if is_there
-            else offer.in_stock is False
-        )
+        if not says_in_stock:
+            return offer.in_stock is False
+        if only_says_available:
+            return offer.in_stock is not False
+        return offer.in_stock is True
 
     in_clause = offers_by_value(item, sentence.text[start:end])
     in_sentence = offers_by_value(item, sentence.text[sentence.start : sentence.end])
-    meant = (set.intersection(*map(set, in_clause)) or {o for each in in_clause for o in each}) if in_clause else set()
-    groups = [meant.intersection(each) for each in in_clause] or [{each for each in item.all_offers if each.active}]
+    if in_clause:
+        # The variants that have all the values named, or failing that, any of them.
+        meant_offers = set.intersection(*map(set, in_clause)) or set().union(*in_clause)
+        groups = [meant_offers.intersection(offers) for offers in in_clause]
+    else:
+        meant_offers = set()
+        groups = [{offer for offer in item.all_offers if offer.active}]
     if not all(any(map(agrees, group)) for group in groups):
         # "Available in red" may list the options, and "red is not available" may mean that there is none.
-        return Level.DOUBTED if is_only_offered and (meant or not is_there) else Level.FALSE
-    others = (offer for each in in_sentence if each not in in_clause for offer in each)
-    return Level.SUPPORTED if all(map(agrees, [*(meant or item.offers), *others])) else Level.DOUBTED
+        return Level.DOUBTED if only_says_available and (meant_offers or not says_in_stock) else Level.FALSE
+    possibly_meant = list(meant_offers or item.offers)
+    for offers in in_sentence:
+        if offers not in in_clause:
+            possibly_meant += offers
+    return Level.SUPPORTED if all(map(agrees, possibly_meant)) else Level.DOUBTED
 
 
 def stock_of(item: Record) -> str:
     offers = [offer for offer in item.all_offers if offer.active]
     if not item.is_available:
         return "no longer available"
-    if gone := [offer.label for offer in offers if offer.in_stock is False]:
-        return "sold out" if len(gone) == len(offers) else f"sold out in {', '.join(gone[:12])}"
+    if sold_out := [offer.label for offer in offers if offer.in_stock is False]:
+        return "sold out" if len(sold_out) == len(offers) else f"sold out in {', '.join(sold_out[:12])}"
     return "in stock" if all(offer.in_stock for offer in offers) else "no stock level is given"

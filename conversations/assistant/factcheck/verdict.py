@@ -23,7 +23,7 @@ class CheckContext:
     question: str = ""
     earlier_questions: str = ""
     is_corrected: bool = False  # The question states a figure that the catalogue contradicts.
-    quotes_policies: bool = False  # No draft may put the shop's terms in its own words.
+    quotes_policies: bool = False  # No draft may put the shop's policies in its own words.
 
     @cached_property
     def items(self) -> list[Record]:
@@ -31,7 +31,7 @@ class CheckContext:
 
     @cached_property
     def subject_items(self) -> list[Record]:
-        """In the order in which they were shown."""
+        """The subjects that are items, in the order in which they were shown."""
         items = {item.id: item for item in self.items}
         return [items[entry] for entry in self.subjects if entry in items]
 
@@ -61,13 +61,13 @@ class Verdict:
 
     @property
     def violations(self) -> list[Finding]:
-        return [each for each in self.findings if each.level is Level.FALSE]
+        return [finding for finding in self.findings if finding.level is Level.FALSE]
 
     @property
     def doubts(self) -> list[Finding]:
-        return [each for each in self.findings if each.level is Level.DOUBTED]
+        return [finding for finding in self.findings if finding.level is Level.DOUBTED]
 
     @property
     def marks(self) -> list[Finding]:
         """The figures that were found in an entry."""
-        return [each for each in self.findings if each.attribute and each.level is not Level.FALSE]
+        return [finding for finding in self.findings if finding.attribute and finding.level is not Level.FALSE]

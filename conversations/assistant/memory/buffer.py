@@ -11,8 +11,14 @@ from typing import Any
 
 from catalog.records import Facet, Filter, Ref
 
-CUSTOMER, ASSISTANT, STAFF, SYSTEM = "customer", "assistant", "staff", "system"
-ON_SCREEN, EARLIER = -1, -2  # In place of a seq: the page around the widget, and an earlier conversation.
+CUSTOMER = "customer"
+ASSISTANT = "assistant"
+STAFF = "staff"
+SYSTEM = "system"
+
+# These stand in place of a message's seq.
+ON_SCREEN = -1  # The page around the widget.
+EARLIER = -2  # An earlier conversation.
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Referents:
     drops_subject: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        """Dates and decimals are left for the JSON encoder to write as strings."""
+        """Returns the fields that are set. Dates and decimals are left for the JSON encoder to write as strings."""
         return {name: value for name, value in asdict(self).items() if value}
 
     @classmethod
@@ -91,7 +97,10 @@ class Memory:
 
     def latest_answer(self) -> BufferMessage | None:
         """The newest reply that was about an entry or a search. Small talk does not count."""
-        return next((message for message in reversed(self.messages) if message.pointers != Referents()), None)
+        for message in reversed(self.messages):
+            if message.pointers != Referents():
+                return message
+        return None
 
     def subject(self) -> BufferMessage | None:
         """The reply whose items "it" or "they" would mean."""
@@ -104,12 +113,16 @@ class Memory:
 
     def latest_list(self) -> BufferMessage | None:
         """The newest reply with several entries or categories."""
-        return next((m for m in reversed(self.messages) if len(m.shown) > 1 or m.pointers.categories), None)
+        for message in reversed(self.messages):
+            if len(message.shown) > 1 or message.pointers.categories:
+                return message
+        return None
 
     def discussed(self) -> list[tuple[Ref, BufferMessage]]:
         """Each item that was a reply's only subject, newest first."""
-        found: dict[int, tuple[Ref, BufferMessage]] = {}
+        newest_by_entry: dict[int, tuple[Ref, BufferMessage]] = {}
         for message in self.showing_items():
             if len(message.pointers.items) == 1:
-                found.setdefault(message.shown[0].entry, (message.shown[0], message))
-        return list(found.values())
+                ref = message.shown[0]
+                newest_by_entry.setdefault(ref.entry, (ref, message))
+        return list(newest_by_entry.values())

@@ -10,25 +10,33 @@ from conversations.assistant.retrieval.examples import CLEAR, likeness_among
 
 NAME = "name"
 CATEGORIES = set(STATEMENTS["forgetting"].values()) - {"other"}
-LONGEST_READ, CLAUSES_READ = 300, 4
+LONGEST_READ = 300
+CLAUSES_READ = 4
 
 
 def to_forget(text: str, catalogue: Catalogue) -> list[str]:
-    """The categories of the notes that the customer wants erased."""
+    """Returns the categories of the notes that the customer wants erased."""
     text = text[:LONGEST_READ]
-    found = [NAME] * refuses_a_name(text, catalogue)
-    for clause in re.findall(r"[^.?!\n]+[.?!]?", text.replace(" and ", "\n"))[:CLAUSES_READ]:
+    categories = []
+    if refuses_a_name(text, catalogue):
+        categories.append(NAME)
+    clauses = re.findall(r"[^.?!\n]+[.?!]?", text.replace(" and ", "\n"))
+    for clause in clauses[:CLAUSES_READ]:
+        # The category must be named: "erase my details" is as near to the examples, and asks for more.
         if not any(category in clause.lower() for category in CATEGORIES):
-            continue  # "Erase my details" is as near to the examples, and asks for more.
-        category, similarity = next(iter(likeness_among(STATEMENTS["forgetting"], clause.strip(), catalogue).items()))
-        found += [category] * (category in CATEGORIES and category in clause.lower() and similarity >= CLEAR)
-    return list(dict.fromkeys(found))
+            continue
+        nearest_first = likeness_among(STATEMENTS["forgetting"], clause.strip(), catalogue)
+        category, similarity = next(iter(nearest_first.items()))
+        if category in CATEGORIES and category in clause.lower() and similarity >= CLEAR:
+            categories.append(category)
+    return list(dict.fromkeys(categories))
 
 
 def name_in_the_buffer(memory: Memory, catalogue: Catalogue) -> str:
-    """The latest name that the customer gave, unless they have taken it back since."""
-    said = [message.text for message in memory.messages if message.role == CUSTOMER]
-    for place in reversed(range(len(said))):
-        if name := given_name(said[place], catalogue):
-            return "" if any(NAME in to_forget(later, catalogue) for later in said[place + 1 :]) else name
+    """Returns the latest name that the customer gave, or "" if they gave none or have taken it back since."""
+    texts = [message.text for message in memory.messages if message.role == CUSTOMER]
+    for place in reversed(range(len(texts))):
+        if name := given_name(texts[place], catalogue):
+            is_taken_back = any(NAME in to_forget(later, catalogue) for later in texts[place + 1 :])
+            return "" if is_taken_back else name
     return ""
