@@ -26,12 +26,14 @@ def _word_set(text: str) -> frozenset[str]:
 
 
 _words = _load("words")
-GRAMMAR, CHATTER = _word_set(_words["grammar"]), _word_set(_words["chatter"])
+GRAMMAR = _word_set(_words["grammar"])
+CHATTER = _word_set(_words["chatter"])
 FUNCTION_WORDS = GRAMMAR | CHATTER | _word_set(_words["light_verbs"]) | _word_set(_words["meta"])
 PRODUCT_NOUNS = _word_set(_words["product_nouns"])
 UNITS_OF_SALE = _word_set(_words["units_of_sale"])
 _UNIT_STEMS = frozenset(map(stem, UNITS_OF_SALE))
 COLOURS = _word_set(_words["colours"])
+# Each spelling of a size, and each synonym's stem, maps to the first of its group.
 SIZES = {spelling.replace(" ", ""): group[0] for group in _words["sizes"] for spelling in group}
 _SYNONYMS = {stem(word): stem(group[0]) for group in _words["synonyms"] for word in group}
 
@@ -45,7 +47,9 @@ def root(word: str) -> str:
 @lru_cache(maxsize=4096)
 def with_synonyms(term: str) -> frozenset[str]:
     """A stem, and the stems of the words that mean the same."""
-    return frozenset({term, *(other for other, own in _SYNONYMS.items() if own == _SYNONYMS.get(term))})
+    term_root = _SYNONYMS.get(term)
+    synonyms = [other for other, other_root in _SYNONYMS.items() if other_root == term_root]
+    return frozenset({term, *synonyms})
 
 
 @lru_cache(maxsize=4096)
@@ -72,54 +76,68 @@ class Attribute:
     told_by: frozenset[str]
 
 
-_attributes, _topics = _load("attributes"), _load("topics")
-ATTRIBUTES = {
-    name: Attribute(
-        name,
-        table.get("label", name),
-        _word_set(table.get("columns", "")),
-        phrases(table["cues"]),
-        phrases(table.get("weak_cues", ())),
-        _word_set(table.get("absorbs", "")),
-        _word_set(table.get("told_by", "")),
+def _attribute(name: str, table: dict[str, Any]) -> Attribute:
+    return Attribute(
+        name=name,
+        label=table.get("label", name),
+        columns=_word_set(table.get("columns", "")),
+        cues=phrases(table["cues"]),
+        weak_cues=phrases(table.get("weak_cues", ())),
+        absorbs=_word_set(table.get("absorbs", "")),
+        told_by=_word_set(table.get("told_by", "")),
     )
-    for name, table in _attributes.items()
-}
-ATTRIBUTE_NAMES = frozenset(
-    word for each in ATTRIBUTES.values() for group in (each.columns, *each.cues) for word in group
-)
-ATTRIBUTE_WORDS = ATTRIBUTE_NAMES.union(*(each.absorbs for each in ATTRIBUTES.values()))
+
+
+def _naming_words(attribute: Attribute) -> frozenset[str]:
+    """The words of the attribute's column names and cues."""
+    return attribute.columns.union(*attribute.cues)
+
+
+_attributes = _load("attributes")
+_topics = _load("topics")
+ATTRIBUTES = {name: _attribute(name, table) for name, table in _attributes.items()}
+ATTRIBUTE_NAMES = frozenset().union(*map(_naming_words, ATTRIBUTES.values()))
+ATTRIBUTE_WORDS = ATTRIBUTE_NAMES.union(*(attribute.absorbs for attribute in ATTRIBUTES.values()))
+# Each topic of a policy, with the stems that speak of it.
 TOPICS = {name: frozenset().union(*map(with_synonyms, roots(table["words"]))) for name, table in _topics.items()}
 
 _phrases = _load("phrases")
 WORD_CLASSES = {name: _word_set(text) for name, text in _phrases["words"].items()}
 # Each phrase with its tag, and for some tags a value: the places in a list, or the attribute that is asked for.
 TAGS: dict[Phrase, tuple[str, str]] = {
-    **{cue: ("weak_cue", each.name) for each in ATTRIBUTES.values() for cue in each.weak_cues},
-    **{cue: ("cue", each.name) for each in ATTRIBUTES.values() for cue in each.cues},
-    **{way: ("place", at) for at, text in _phrases["places"].items() for way in phrases(text.split(","))},
-    **{way: (tag, "") for tag, text in _phrases["tags"].items() for way in phrases(text.split(","))},
+    **{cue: ("weak_cue", name) for name, attribute in ATTRIBUTES.items() for cue in attribute.weak_cues},
+    **{cue: ("cue", name) for name, attribute in ATTRIBUTES.items() for cue in attribute.cues},
+    **{phrase: ("place", places) for places, text in _phrases["places"].items() for phrase in phrases(text.split(","))},
+    **{phrase: (tag, "") for tag, text in _phrases["tags"].items() for phrase in phrases(text.split(","))},
 }
+
+
+def _labelled(examples_by_label: dict[str, list[str]]) -> dict[str, str]:
+    """Maps each example to the label that it is listed under."""
+    return {text: label for label, texts in examples_by_label.items() for text in texts}
+
 
 # Every example with what it is an example of: an intent, a topic or an attribute.
 EXAMPLES: dict[str, str] = {
-    **{text: name for name, texts in _load("intents").items() for text in texts},
+    **_labelled(_load("intents")),
     **{text: name for name, table in (_topics | _attributes).items() for text in table.get("examples", ())},
 }
 
 
 def _inflections(word: str) -> list[str]:
-    """Not all are real words, which does no harm: they share the word's stem."""
-    return [word, f"{word[:-1]}ies" if word.endswith("y") else f"{word}s", f"{word.removesuffix('e')}ed"]
+    """The word, its plural and its past tense. Not all are real words, which does no harm: they share its stem."""
+    plural = f"{word[:-1]}ies" if word.endswith("y") else f"{word}s"
+    return [word, plural, f"{word.removesuffix('e')}ed"]
 
 
+_synonym_words = [word for group in _words["synonyms"] for word in group]
 # A typo is corrected to one of these, or to a word of the catalogue.
 SPELLINGS = frozenset(
     {
         *FUNCTION_WORDS,
         *PRODUCT_NOUNS,
         *(f"{noun}s" for noun in PRODUCT_NOUNS),
-        *(form for group in _words["synonyms"] for word in group for form in _inflections(word)),
+        *(form for word in _synonym_words for form in _inflections(word)),
         *(word for phrase in TAGS for word in phrase),
         *WORD_CLASSES["person"],
         *(word for text, name in EXAMPLES.items() if name != "off_topic" for word in words(text)),
@@ -127,22 +145,23 @@ SPELLINGS = frozenset(
 )
 
 _check = _load("check")
-NEGATIONS, QUALIFIERS = _word_set(_check["negations"]), _word_set(_check["qualifiers"])
+NEGATIONS = _word_set(_check["negations"])
+QUALIFIERS = _word_set(_check["qualifiers"])
 # Words that a rewording may add or drop freely.
 LIGHT_ROOTS = frozenset(map(root, FUNCTION_WORDS | PRODUCT_NOUNS)) - frozenset(map(root, QUALIFIERS))
-REPLY_EXAMPLES: dict[str, str] = {text: kind for kind, texts in _check["examples"].items() for text in texts}
+REPLY_EXAMPLES: dict[str, str] = _labelled(_check["examples"])
 SENSITIVE_EXAMPLES = tuple(_check["sensitive"])
 
 # For each kind of statement, every example with what it is an example of.
-STATEMENTS: dict[str, dict[str, str]] = {
-    kind: {text: name for name, texts in table.items() for text in texts} for kind, table in _load("statements").items()
-}
+STATEMENTS: dict[str, dict[str, str]] = {kind: _labelled(table) for kind, table in _load("statements").items()}
 
 _order_intents = _load("order_intents")
 
 
 @cache
 def intent_pattern(name: str) -> re.Pattern[str]:
+    """Compiles the named patterns of `order_intents.toml` as one, with each <part> replaced by its definition."""
+
     def expanded(pattern: str) -> str:
         return re.sub("<([a-z]+)>", lambda part: f"(?:{expanded(_order_intents['parts'][part[1]])})", pattern)
 

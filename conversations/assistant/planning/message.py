@@ -20,108 +20,151 @@ QUOTED_START = 60
 
 
 def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> Plan:
-    memory, name = with_staff_mentions(memory, catalogue), given_name(text[:MAX_CHARACTERS], catalogue)
-    questions = list(
-        {question.typed: question for question in read_questions(text[:MAX_CHARACTERS], catalogue)}.values()
-    )
-    # Of too many, the questions go before the statements.
-    kept = sorted(questions, key=lambda question: not question.is_asked)[:MAX_QUESTIONS]
+    message = text[:MAX_CHARACTERS]
+    memory = with_staff_mentions(memory, catalogue)
+    name = given_name(message, catalogue)
+    questions, left_out = _questions_to_answer(message, catalogue)
     parts: list[Part] = []
-    is_exact = bool(kept)
-    references, left_out = (
-        [],
-        [
-            question.typed
-            for question in questions
-            if question not in kept and (question.is_asked or question.tagged("name"))
-        ],
-    )
-    for question in (question for question in questions if question in kept):
-        inquiry = Inquiry(_without_name(question, name), memory, catalogue, today)
-        introduces = any(token.tag == "own" for token in question.tokens) and not (
-            question.topic or question.is_asked or inquiry.cues
-        )
-        found = Candidate(1, [Chat("introduction")]) if introduces else answer(inquiry)
-        parts += found.parts
-        is_exact &= _is_exact(found, inquiry)
-        left_out += (
-            record.title if record.was_published else "…"
-            for record in catalogue.read(ref.entry for ref in inquiry.left_out[:1])
-        )
-        shown = [record for part in found.parts if isinstance(part, Items) for record in part.records]
-        if (
-            found.origin
-            and found.origin.seq
-            and (meant := shown or Plan("", tuple(found.parts)).sources or inquiry.records)
-        ):
-            references.append(Reference(question.typed, tuple(record.id for record in meant), found.origin.seq))
-        if shown:
-            asks = tuple(ask for part in found.parts if isinstance(part, Items) for ask in part.asks)
-            memory = memory.including(
-                BufferMessage(0, ASSISTANT, "", Referents(tuple(r.ref for r in shown), asks=asks))
-            )
+    references = []
+    is_exact = bool(questions)
+    for question in questions:
+        _tag_customer_name(question, name)
+        inquiry = Inquiry(question, memory, catalogue, today)
+        candidate = Candidate(1, [Chat("introduction")]) if _only_introduces(inquiry) else answer(inquiry)
+        parts += candidate.parts
+        if not _is_exact(candidate, inquiry):
+            is_exact = False
+        for record in catalogue.read(ref.entry for ref in inquiry.left_out[:1]):
+            left_out.append(record.title if record.was_published else "…")
+        if reference := _reference(candidate, inquiry):
+            references.append(reference)
+        memory = _with_items_shown(memory, candidate)
+
     parts = _merged(_worth_saying(parts)) or [Chat("acknowledgement")]
     if name and isinstance(parts[0], Chat):
         parts = [Chat("introduction")]
-    if start := next(iter(left_out), "") or text[MAX_CHARACTERS:].strip():
-        parts.append(Missing(Gap.LEFT_OUT, left_out=" ".join(start[:QUOTED_START].split())))
+    first_left_out = left_out[0] if left_out else ""
+    unanswered_text = first_left_out or text[MAX_CHARACTERS:].strip()
+    if unanswered_text:
+        parts.append(Missing(Gap.LEFT_OUT, left_out=" ".join(unanswered_text[:QUOTED_START].split())))
+        is_exact = False
     name = name or name_in_the_buffer(memory, catalogue)
-    return Plan(text[:MAX_CHARACTERS], tuple(parts), tuple(references), name, is_exact=is_exact and not start)
+    return Plan(message, tuple(parts), tuple(references), name, is_exact=is_exact)
 
 
-def _is_exact(found: Candidate, inquiry: Inquiry) -> bool:
-    return found.score >= EXACT and all(
-        isinstance(part, Items) and (part.search is not None or not inquiry.rest) for part in found.parts
+def _questions_to_answer(message: str, catalogue: Catalogue) -> tuple[list[ParsedMessage], list[str]]:
+    """The message's distinct questions up to the limit, and the text of any others that deserve an answer."""
+    by_text = {question.typed: question for question in read_questions(message, catalogue)}
+    # Of too many, the questions go before the statements.
+    within_limit = sorted(by_text.values(), key=lambda question: not question.is_asked)[:MAX_QUESTIONS]
+    questions = []
+    left_out = []
+    for question in by_text.values():
+        if question in within_limit:
+            questions.append(question)
+        elif question.is_asked or question.tagged("name"):
+            left_out.append(question.typed)
+    return questions, left_out
+
+
+def _tag_customer_name(question: ParsedMessage, name: str) -> None:
+    """Tags the customer's own name, so that it is not searched for."""
+    if name:
+        introduction = ("call", *name.lower().split())
+        tag([token for token in question.tokens if token.typed.lower() in introduction], "own")
+
+
+def _only_introduces(inquiry: Inquiry) -> bool:
+    """Whether the customer gives their name and asks nothing."""
+    question = inquiry.question
+    has_name = any(token.tag == "own" for token in question.tokens)
+    return has_name and not (question.topic or question.is_asked or inquiry.cues)
+
+
+def _is_exact(candidate: Candidate, inquiry: Inquiry) -> bool:
+    """Whether names, references and filters explain every word, so that a search would add nothing."""
+    return candidate.score >= EXACT and all(
+        isinstance(part, Items) and (part.search is not None or not inquiry.search_words) for part in candidate.parts
     )
 
 
-def _without_name(question: ParsedMessage, name: str) -> ParsedMessage:
-    """The customer's own name is nothing to search for."""
-    tag([token for token in question.tokens if name and token.typed.lower() in ("call", *name.lower().split())], "own")
-    return question
+def _reference(candidate: Candidate, inquiry: Inquiry) -> Reference | None:
+    """The entries that the question was taken to mean, if an earlier message was needed to tell."""
+    if not (candidate.origin and candidate.origin.seq):
+        return None
+    plan = Plan("", tuple(candidate.parts))
+    items = [record for part in plan.item_parts for record in part.records]
+    records = items or plan.sources or inquiry.records
+    if not records:
+        return None
+    return Reference(inquiry.question.typed, tuple(record.id for record in records), candidate.origin.seq)
+
+
+def _with_items_shown(memory: Memory, candidate: Candidate) -> Memory:
+    """Adds an answer's items to the memory, so that the message's next question can refer to them."""
+    item_parts = [part for part in candidate.parts if isinstance(part, Items)]
+    refs = tuple(record.ref for part in item_parts for record in part.records)
+    if not refs:
+        return memory
+    asks = tuple(ask for part in item_parts for ask in part.asks)
+    return memory.including(BufferMessage(0, ASSISTANT, "", Referents(refs, asks=asks)))
 
 
 def with_staff_mentions(memory: Memory, catalogue: Catalogue) -> Memory:
-    latest = [message for message in memory.messages if message.role == STAFF][-STAFF_MESSAGES_READ:]
-    named = {m.seq: replace(m, pointers=Referents(items=tuple(named_in(m.text, catalogue)))) for m in latest}
-    return Memory(tuple(named.get(message.seq, message) for message in memory.messages))
+    """Makes the latest staff messages point at the items that they name, as the assistant's replies do."""
+    staff_messages = [message for message in memory.messages if message.role == STAFF]
+    replacements = {}
+    for message in staff_messages[-STAFF_MESSAGES_READ:]:
+        pointers = Referents(items=tuple(named_in(message.text, catalogue)))
+        replacements[message.seq] = replace(message, pointers=pointers)
+    return Memory(tuple(replacements.get(message.seq, message) for message in memory.messages))
 
 
 def _worth_saying(parts: list[Part]) -> list[Part]:
-    """Beside a real question, small talk needs no reply of its own."""
-    if handoff := next((part for part in parts if isinstance(part, Handoff)), None):
-        return [*(part for part in parts if isinstance(part, Items | Quote)), handoff]
+    """Drops small talk beside a real question, and puts weak quotes last. A handoff keeps only items and quotes."""
+    handoffs = [part for part in parts if isinstance(part, Handoff)]
+    if handoffs:
+        answers = [part for part in parts if isinstance(part, Items | Quote)]
+        return [*answers, handoffs[0]]
     sure_first = sorted(parts, key=lambda part: isinstance(part, Quote) and part.is_weak)
     return [part for part in sure_first if not isinstance(part, Chat)] or parts[-1:]
 
 
 def _merged(parts: list[Part]) -> list[Part]:
-    """Two questions about the same items get one answer."""
+    """Gives two questions about the same items one answer, and drops parts that repeat an earlier one."""
     merged: list[Part] = []
     for part in parts:
         last = merged[-1] if merged else None
         if isinstance(part, Items) and isinstance(last, Clarify) and last.asks:
-            merged[-1] = replace(
-                part, asks=tuple(dict.fromkeys(last.asks + part.asks))
-            )  # The name came after the question.
-        elif isinstance(part, Items) and (twin := next((p for p in merged if _same_items(p, part)), None)):
-            assert isinstance(twin, Items)
-            merged[merged.index(twin)] = replace(
-                part,
-                asks=tuple(dict.fromkeys(twin.asks + part.asks)),
-                remark=part.remark or twin.remark,
-                excerpt=" ".join(dict.fromkeys(filter(None, [twin.excerpt, part.excerpt]))),
-                compare=twin.compare or part.compare,
-                search=part.search or twin.search,
-                matches=part.matches or twin.matches,
-            )
+            # The name came after the question.
+            merged[-1] = replace(part, asks=tuple(dict.fromkeys(last.asks + part.asks)))
+        elif isinstance(part, Items) and (twin := _with_same_items(merged, part)):
+            merged[merged.index(twin)] = _combined(twin, part)
         elif not any(_repeats(earlier, part) for earlier in merged):
             merged.append(part)
     return merged
 
 
-def _same_items(earlier: Part, part: Items) -> bool:
-    return isinstance(earlier, Items) and [r.ref for r in earlier.records] == [r.ref for r in part.records]
+def _with_same_items(earlier_parts: list[Part], part: Items) -> Items | None:
+    """The first of the earlier parts that shows the same items as this one."""
+    refs = [record.ref for record in part.records]
+    for earlier in earlier_parts:
+        if isinstance(earlier, Items) and [record.ref for record in earlier.records] == refs:
+            return earlier
+    return None
+
+
+def _combined(earlier: Items, later: Items) -> Items:
+    excerpts = [excerpt for excerpt in (earlier.excerpt, later.excerpt) if excerpt]
+    return replace(
+        later,
+        asks=tuple(dict.fromkeys(earlier.asks + later.asks)),
+        remark=later.remark or earlier.remark,
+        excerpt=" ".join(dict.fromkeys(excerpts)),
+        compare=earlier.compare or later.compare,
+        search=later.search or earlier.search,
+        matches=later.matches or earlier.matches,
+    )
 
 
 def _repeats(earlier: Part, part: Part) -> bool:

@@ -9,40 +9,55 @@ from conversations.assistant.attributes import DURATION, OWN, PRICE, START, deta
 from conversations.assistant.plan import Items, Remark
 
 _ASK_FOR_KIND = {
-    **dict.fromkeys([Kind.MONEY, Kind.FREE, Kind.PERCENT], PRICE),
-    **dict.fromkeys([Kind.DATE, Kind.WEEKDAY], START),
+    Kind.MONEY: PRICE,
+    Kind.FREE: PRICE,
+    Kind.PERCENT: PRICE,
+    Kind.DATE: START,
+    Kind.WEEKDAY: START,
     Kind.DURATION: DURATION,
 }
 
 
-def with_statements(answer: Items, stated: Sequence[Figure]) -> Items:
+def with_statements(answer: Items, stated_figures: Sequence[Figure]) -> Items:
     """Adds the attributes that the figures are about, and a correction if the catalogue disagrees."""
-    for figure in stated:
-        ask = _ASK_FOR_KIND[figure.kind]
-        asks = [name for name in answer.asks if name.startswith(OWN) or (name, ask) == ("end", START)] or [ask]
-        facts = [fact for item in answer.records for name in asks for fact in _facts(item, name)]
-        if not facts and ask != PRICE:
-            continue
-        is_right = any(figure.is_stated_by(fact) for fact in facts)
-        is_comparable = any(fact.kind is figure.kind or figure.kind is Kind.FREE for fact in facts)
-        is_wrong = is_comparable and not is_right and answer.count == 1 and not answer.add_up
-        is_plainly_right = is_right and len(answer.records) == 1 and len(answer.records[0].prices) < 2
-        remark = (
-            Remark.CORRECTION
-            if is_wrong
-            else answer.remark or (Remark.CONFIRMATION if is_plainly_right else Remark.NONE)
-        )
-        answer = replace(answer, asks=tuple(dict.fromkeys([*answer.asks, *asks])), remark=remark)
+    for figure in stated_figures:
+        usual_ask = _ASK_FOR_KIND[figure.kind]
+        # The figure may be about one of the item's own attributes, and a date about the end, if that was asked for.
+        asks = [ask for ask in answer.asks if ask.startswith(OWN) or (ask == "end" and usual_ask == START)]
+        if not asks:
+            asks = [usual_ask]
+        facts: list[Figure] = []
+        for item in answer.records:
+            for ask in asks:
+                facts.extend(_catalogue_figures(item, ask))
+        if facts or usual_ask == PRICE:
+            remark = _remark(answer, figure, facts)
+            answer = replace(answer, asks=tuple(dict.fromkeys([*answer.asks, *asks])), remark=remark)
     return answer
 
 
-def _facts(item: Record, ask: str) -> Iterator[Figure]:
-    for price in item.prices if ask == PRICE else ():
-        yield Figure(Kind.MONEY, 0, 0, (price.amount,), frozenset({price.currency}))
-        if price.amount == 0:
-            yield Figure(Kind.FREE, 0, 0)
+def _remark(answer: Items, figure: Figure, facts: list[Figure]) -> Remark:
+    """A correction if the facts contradict the figure. Else the answer's own remark, or a confirmation."""
+    is_right = any(figure.is_stated_by(fact) for fact in facts)
+    is_comparable = any(fact.kind is figure.kind or figure.kind is Kind.FREE for fact in facts)
+    if is_comparable and not is_right and answer.count == 1 and not answer.add_up:
+        return Remark.CORRECTION
+    if answer.remark:
+        return answer.remark
+    if is_right and len(answer.records) == 1 and len(answer.records[0].prices) < 2:
+        return Remark.CONFIRMATION
+    return Remark.NONE
+
+
+def _catalogue_figures(item: Record, ask: str) -> Iterator[Figure]:
+    """The figures that the catalogue gives for one attribute of the item."""
+    if ask == PRICE:
+        for price in item.prices:
+            yield Figure(Kind.MONEY, 0, 0, (price.amount,), frozenset({price.currency}))
+            if price.amount == 0:
+                yield Figure(Kind.FREE, 0, 0)
     for detail in details_for(item, ask):
         figures = find_figures(f"{detail.day:%A} {detail.shown}" if detail.day else detail.shown)
         yield from figures
-        # "Is it 4?" has no sign, and was taken for a price.
+        # The customer's bare number, as in "is it 4?", is read as a price, so it must match as one.
         yield from (replace(figure, kind=Kind.MONEY) for figure in figures if figure.kind is Kind.NUMBER)

@@ -70,12 +70,12 @@ _GAPS = {
 
 def compose(plan: Plan, today: date) -> str:
     is_partly_answered = bool(plan.item_parts or plan.quotes)
-    apology = (
-        [_("I'm sorry about that.")]
-        if any(isinstance(part, Handoff) and part.is_complaint for part in plan.parts)
-        else []
-    )
-    return "\n\n".join([*apology, *(_part(part, plan, today, is_partly_answered) for part in plan.parts)])
+    paragraphs = []
+    if any(isinstance(part, Handoff) and part.is_complaint for part in plan.parts):
+        paragraphs.append(_("I'm sorry about that."))
+    for part in plan.parts:
+        paragraphs.append(_part(part, plan, today, is_partly_answered))
+    return "\n\n".join(paragraphs)
 
 
 def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
@@ -133,7 +133,9 @@ def _quotation(part: Quote) -> str:
 
 
 def _source(part: Quote) -> str:
-    record, title = part.record, escaped(part.record.title)
+    """The line that introduces a quotation, and says where it is from."""
+    record = part.record
+    title = escaped(record.title)
     # An FAQ's "Yes" answers its own question, which may not be quite the customer's.
     if record.kind == FAQ:
         return _("From our FAQ, “{question}”").format(question=title)
@@ -156,14 +158,14 @@ def _missing(part: Missing, is_partly_answered: bool) -> str:
         return f"{text} {_(OFFER)}"
     if is_partly_answered and part.gap in (Gap.DETAIL, Gap.QUESTION, Gap.OFF_TOPIC):
         return _("I couldn't find an answer to the rest of your message.")
-    said = [_not_found(part.gap, name, is_partly_answered)]
+    sentences = [_not_found(part.gap, name, is_partly_answered)]
     if part.gap is Gap.QUESTION or (part.gap is Gap.DETAIL and not part.alternatives):
-        said.append(_(OFFER))
+        sentences.append(_(OFFER))
     if len(part.alternatives) == 1:
-        said.append(_("You might look at {name}.").format(name=_label(part.alternatives[0], ())))
+        sentences.append(_("You might look at {name}.").format(name=_label(part.alternatives[0], ())))
     elif part.alternatives:
-        said.append("\n\n".join([_("You might look at these:"), _choices(part.alternatives)]))
-    return " ".join(said)
+        sentences.append("\n\n".join([_("You might look at these:"), _choices(part.alternatives)]))
+    return " ".join(sentences)
 
 
 def _not_found(gap: Gap, name: str, is_partly_answered: bool) -> str:

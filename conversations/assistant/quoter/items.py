@@ -59,11 +59,12 @@ def describe(answer: Items, today: date) -> str:
     items = answer.records
     if len(items) == 1:
         if answer.excerpt and answer.remark is Remark.CLOSEST:
-            return f"{_(MAY_HELP)} {_one(answer, today)}"
+            return f"{_(MAY_HELP)} {_single_item(answer, today)}"
         lead = _LEADS.get(answer.remark, "")
-        return f"{lead} {_one(answer, today)}".strip()
+        return f"{lead} {_single_item(answer, today)}".strip()
     is_table = answer.compare and len(items) <= MAX_COLUMNS
-    blocks = [_list_lead(answer), _table(answer, today) if is_table else _numbered(answer, today), _arithmetic(answer)]
+    body = _table(answer, today) if is_table else _numbered_list(answer, today)
+    blocks = [_list_lead(answer), body, _arithmetic(answer)]
     if answer.search and answer.matches > answer.search.offset + len(items):
         # Translators: Keep “show more” in English. The desk reads it only so.
         blocks.append(_("Say “show more” for the rest."))
@@ -71,77 +72,108 @@ def describe(answer: Items, today: date) -> str:
 
 
 def _name(item: Record, always_with_sku: bool = False) -> str:
+    name = f"**{escaped(formatting.full_name(item))}**"
     # Some shops' SKUs are whole phrases. The card under the reply shows those.
-    has_sku = item.sku and item.sku != item.title and (always_with_sku or " " not in item.sku)
-    return f"**{escaped(formatting.full_name(item))}**" + (f" ({escaped(item.sku)})" if has_sku else "")
+    if item.sku and item.sku != item.title and (always_with_sku or " " not in item.sku):
+        return f"{name} ({escaped(item.sku)})"
+    return name
 
 
-def _one(answer: Items, today: date) -> str:
-    item, asks = answer.records[0], answer.asks
+def _single_item(answer: Items, today: date) -> str:
+    """Describes one item: a sentence with its main facts, bullets for the others, and any closing remarks."""
+    item = answer.records[0]
+    asks = answer.asks
     if answer.excerpt and not asks:
         return _("Our catalogue says this of {name}: “{excerpt}”").format(
             name=_name(item), excerpt=escaped(answer.excerpt)
         )
     is_overview = not asks or ABOUT in asks
-    said = [_price(item)] if PRICE in asks or (is_overview and item.prices) else []
-    if (STOCK in asks or formatting.is_sold_out(item)) and (stock := formatting.stock_text(item)):
-        said.append(pgettext("said of an item", "is {in_stock}").format(in_stock=escaped(stock)))
-    elif STOCK in asks and not details_for(item, STOCK):
-        said.append(pgettext("said of an item", "is in our catalogue, which gives no stock level for it"))
+    predicates = _price_and_stock(item, asks, is_overview)
     details = list(item.details[:MAX_DETAILS]) if is_overview else []
-    for detail in (detail for ask in asks for detail in details_for(item, ask) if detail not in details):
-        if phrase := _as_phrase(detail, today):
-            said.append(phrase)
-        else:
-            details.append(detail)
+    for ask in asks:
+        for detail in details_for(item, ask):
+            if detail in details:
+                continue
+            if predicate := _as_predicate(detail, today):
+                predicates.append(predicate)
+            else:
+                details.append(detail)
+    bullets = _bullets(item, details, asks, is_overview, today)
+    opening = _opening(answer, predicates, is_overview, has_bullets=bool(bullets))
+    return "\n\n".join(filter(None, [opening, "\n".join(bullets), *_closing_remarks(answer)]))
+
+
+def _price_and_stock(item: Record, asks: tuple[str, ...], is_overview: bool) -> list[str]:
+    """The predicates, such as "costs £20", that give the item's price and stock where those are wanted."""
+    predicates = []
+    if PRICE in asks or (is_overview and item.prices):
+        predicates.append(_price(item))
+    if (STOCK in asks or formatting.is_sold_out(item)) and (stock := formatting.stock_text(item)):
+        predicates.append(pgettext("said of an item", "is {in_stock}").format(in_stock=escaped(stock)))
+    elif STOCK in asks and not details_for(item, STOCK):
+        predicates.append(pgettext("said of an item", "is in our catalogue, which gives no stock level for it"))
+    return predicates
+
+
+def _bullets(item: Record, details: list[Detail], asks: tuple[str, ...], is_overview: bool, today: date) -> list[str]:
     lines = [(detail.label, formatting.detail_text(detail, today)) for detail in details]
     lines += _built_in_lines(item, asks, is_overview)
-    bullets = [
-        f"- {escaped(label_text(label))}: {value if label == 'Link' else escaped(value)}" for label, value in lines
-    ]
-    if not {PRICE, *OF_VARIANTS}.isdisjoint(asks) and len({offer.price for offer in item.offers}) > 1:
+    bullets = []
+    for label, value in lines:
+        text = value if label == "Link" else escaped(value)
+        bullets.append(f"- {escaped(label_text(label))}: {text}")
+    asks_price_or_variants = any(ask == PRICE or ask in OF_VARIANTS for ask in asks)
+    if asks_price_or_variants and len({offer.price for offer in item.offers}) > 1:
         bullets += _variant_prices(item)
-    # Translators: {predicates} is a list of the messages whose context is "said of an item".
-    sentence = _("{name} {predicates}.").format(name=_name(item), predicates=formatting.joined(said))
-    text = sentence if said else _name(item) + (":" if bullets else "")
-    if (
-        answer.count > 1
-        and len(item.prices) == 1
-        and PRICE in asks
-        and not any(offer.price_note for offer in item.offers)
-    ):
-        text += f" {_multiple(item.prices[0], answer.count)}"
-    if is_overview and (
-        about := formatting.summary(item.body, DESCRIPTION_LENGTH if asks else formatting.SUMMARY_LENGTH)
-    ):
-        text = f"{text.removesuffix(':')}{'' if said else ':'} {escaped(about)}"
-    elif not said and not bullets:
-        text = _is_listed(item)
-    return "\n\n".join(filter(None, [text, "\n".join(bullets), *_closing_remarks(answer)]))
+    return bullets
 
 
-def _multiple(price: Money, count: int) -> str:
+def _opening(answer: Items, predicates: list[str], is_overview: bool, has_bullets: bool) -> str:
+    """The first paragraph about one item: its name and predicates, and in an overview its description."""
+    item = answer.records[0]
+    if predicates:
+        # Translators: {predicates} is a list of the messages whose context is "said of an item".
+        text = _("{name} {predicates}.").format(name=_name(item), predicates=formatting.joined(predicates))
+    elif has_bullets:
+        text = f"{_name(item)}:"
+    else:
+        text = _name(item)
+    wants_a_total = answer.count > 1 and PRICE in answer.asks
+    if wants_a_total and len(item.prices) == 1 and not any(offer.price_note for offer in item.offers):
+        text += f" {_total_for_count(item.prices[0], answer.count)}"
+
+    summary_length = DESCRIPTION_LENGTH if answer.asks else formatting.SUMMARY_LENGTH
+    if is_overview and (summary := formatting.summary(item.body, summary_length)):
+        separator = " " if predicates else ": "
+        return text.removesuffix(":") + separator + escaped(summary)
+    if predicates or has_bullets:
+        return text
+    return _in_catalogue_sentence(item)
+
+
+def _total_for_count(price: Money, count: int) -> str:
     total = localised.money(Money(price.amount * count, price.currency))
     return ngettext("{count} of them comes to {total}.", "{count} of them come to {total}.", count).format(
         count=count, total=total
     )
 
 
-def _is_listed(item: Record) -> str:
+def _in_catalogue_sentence(item: Record) -> str:
     if not item.category:
         return _("{name} is in our catalogue.").format(name=_name(item))
     return _("{name} is in our catalogue, under {category}.").format(name=_name(item), category=escaped(item.category))
 
 
 def _closing_remarks(answer: Items) -> list[str]:
-    said = [_("Our catalogue also says: “{excerpt}”").format(excerpt=escaped(answer.excerpt))] if answer.excerpt else []
-    if absent := [
-        attribute_label(ask) for ask in answer.asks if ask != PRICE and not can_answer(answer.records[0], ask)
-    ]:
-        said.append(
-            _("Our catalogue doesn't give its {attributes}.").format(attributes=formatting.joined(absent, "or"))
-        )
-    return said
+    remarks = []
+    if answer.excerpt:
+        remarks.append(_("Our catalogue also says: “{excerpt}”").format(excerpt=escaped(answer.excerpt)))
+    item = answer.records[0]
+    missing_labels = [attribute_label(ask) for ask in answer.asks if ask != PRICE and not can_answer(item, ask)]
+    if missing_labels:
+        attributes = formatting.joined(missing_labels, "or")
+        remarks.append(_("Our catalogue doesn't give its {attributes}.").format(attributes=attributes))
+    return remarks
 
 
 def _price(item: Record) -> str:
@@ -150,8 +182,8 @@ def _price(item: Record) -> str:
     return pgettext("said of an item", "costs {price}").format(price=escaped(formatting.price_text(item)))
 
 
-def _as_phrase(detail: Detail, today: date) -> str:
-    """The two commonest facts read better as a sentence."""
+def _as_predicate(detail: Detail, today: date) -> str:
+    """Words a start date or a duration for a sentence, where these common facts read better. "" for any other."""
     if detail.day and meaning_of(detail) == START and detail.name != "date":
         if detail.day >= today:
             return pgettext("said of an item", "starts on {date}").format(date=localised.day(detail.day))
@@ -162,18 +194,27 @@ def _as_phrase(detail: Detail, today: date) -> str:
 
 
 def _built_in_lines(item: Record, asks: tuple[str, ...], is_overview: bool) -> list[tuple[str, str]]:
-    is_whole = is_overview and not item.chosen
-    lines = [line for line in formatting.option_lists(item) if is_whole or is_asked_option(line[0], asks)]
+    """The label and value of each option, SKU and link that is wanted. These are not among the item's details."""
+    shows_all_options = is_overview and not item.chosen
+    lines = []
+    for name, values in formatting.option_lists(item):
+        if shows_all_options or is_asked_option(name, asks):
+            lines.append((name, values))
     if "code" in asks:
         lines += [(f"SKU {offer.label}".strip(), offer.sku) for offer in item.offers[:MAX_VARIANT_LINES] if offer.sku]
-    return [*lines, ("Link", item.url)] if "link" in asks and item.url else lines
+    if "link" in asks and item.url:
+        lines.append(("Link", item.url))
+    return lines
 
 
 def _variant_prices(item: Record) -> list[str]:
-    by_price: dict[str, list[str]] = {}
+    """One bullet for each price, lowest first, with the variants that have it."""
+    labels_by_price: dict[str, list[str]] = {}
     for offer in sorted(item.offers, key=lambda offer: offer.price.amount if offer.price else 0):
-        by_price.setdefault(escaped(formatting.offer_price(offer)), []).append(escaped(offer.label or offer.sku))
-    return [f"- {', '.join(labels)}: {price}" for price, labels in list(by_price.items())[:MAX_VARIANT_LINES]]
+        price = escaped(formatting.offer_price(offer))
+        labels_by_price.setdefault(price, []).append(escaped(offer.label or offer.sku))
+    bullets = [f"- {', '.join(labels)}: {price}" for price, labels in labels_by_price.items()]
+    return bullets[:MAX_VARIANT_LINES]
 
 
 def _list_lead(answer: Items) -> str:
@@ -193,6 +234,7 @@ def _list_lead(answer: Items) -> str:
 
 
 def _facts(item: Record, asks: tuple[str, ...], today: date) -> dict[str, str]:
+    """The item's values for a list or a table, by label."""
     facts = {"Price": formatting.price_text(item)}
     if STOCK in asks or formatting.is_sold_out(item):
         facts["Stock"] = formatting.stock_text(item)
@@ -201,22 +243,36 @@ def _facts(item: Record, asks: tuple[str, ...], today: date) -> dict[str, str]:
     return facts | dict(_built_in_lines(item, asks, is_overview=False))
 
 
-def _numbered(answer: Items, today: date) -> str:
+def _numbered_list(answer: Items, today: date) -> str:
     lines = []
     for number, item in enumerate(answer.records, 1):
-        facts = _facts(item, answer.asks, today)
-        said = [facts.pop("Price") or (_("no listed price") if PRICE in answer.asks else ""), facts.pop("Stock", "")]
-        said += [f"{formatting.label_in_a_sentence(label)}: {value}" for label, value in facts.items()]
-        about = formatting.summary(item.body, 120) if ABOUT in answer.asks or answer.remark is Remark.CLOSEST else ""
-        line = ". ".join(filter(None, [", ".join(filter(None, said)), about]))
-        label = choice_label(item, answer.records)
-        is_told_apart = label in (
-            formatting.full_name(item),
-            f"{formatting.full_name(item)} ({formatting.price_text(item)})",
-        )
-        name = _name(item) if is_told_apart else f"**{escaped(label)}**"
-        lines.append(f"{number}. {name}{': ' * bool(line)}{escaped(line)}")
+        line = f"{number}. {_name_in_list(item, answer.records)}"
+        if facts := _facts_in_list(item, answer, today):
+            line += f": {escaped(facts)}"
+        lines.append(line)
     return "\n".join(lines)
+
+
+def _name_in_list(item: Record, items: tuple[Record, ...]) -> str:
+    """The item's name, with what tells it from its namesakes unless that is the price, which the list gives anyway."""
+    label = choice_label(item, items)
+    full_name = formatting.full_name(item)
+    if label in (full_name, f"{full_name} ({formatting.price_text(item)})"):
+        return _name(item)
+    return f"**{escaped(label)}**"
+
+
+def _facts_in_list(item: Record, answer: Items, today: date) -> str:
+    facts = _facts(item, answer.asks, today)
+    price = facts.pop("Price")
+    if not price and PRICE in answer.asks:
+        price = _("no listed price")
+    phrases = [price, facts.pop("Stock", "")]
+    phrases += [f"{formatting.label_in_a_sentence(label)}: {value}" for label, value in facts.items()]
+    sentences = [", ".join(filter(None, phrases))]
+    if ABOUT in answer.asks or answer.remark is Remark.CLOSEST:
+        sentences.append(formatting.summary(item.body, 120))
+    return ". ".join(filter(None, sentences))
 
 
 def _table(answer: Items, today: date) -> str:
@@ -228,12 +284,16 @@ def _table(answer: Items, today: date) -> str:
             facts["About"] = formatting.summary(item.body, 120)
         columns.append(facts)
     labels = dict.fromkeys(label for facts in columns for label, value in facts.items() if value)
-    rows = [["", *(_name(item, always_with_sku=True) for item in answer.records)], ["---"] * (len(columns) + 1)]
-    rows += [[escaped(label_text(label)), *(escaped(facts.get(label) or "–") for facts in columns)] for label in labels]
+    header = ["", *(_name(item, always_with_sku=True) for item in answer.records)]
+    rows = [header, ["---"] * len(header)]
+    for label in labels:
+        cells = [escaped(facts.get(label) or "–") for facts in columns]
+        rows.append([escaped(label_text(label)), *cells])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _arithmetic(answer: Items) -> str:
+    """A sentence with the total of the prices, or the difference between two. "" if neither is wanted or possible."""
     prices = [item.prices[0] for item in answer.records if len(item.prices) == 1]
     # A price a month and a price paid once have no sum.
     notes = {offer.price_note for item in answer.records for offer in item.offers}
@@ -245,10 +305,11 @@ def _arithmetic(answer: Items) -> str:
     if not answer.compare or len(prices) != 2:
         return ""
     cheaper, dearer = sorted(answer.records, key=lambda item: item.prices[0].amount)
-    gap = Money(dearer.prices[0].amount - cheaper.prices[0].amount, prices[0].currency)
-    names = [escaped(formatting.full_name(item)) for item in (cheaper, dearer)]
-    if not gap.amount:
+    difference = Money(dearer.prices[0].amount - cheaper.prices[0].amount, prices[0].currency)
+    if not difference.amount:
         return _("They cost the same.")
     return _("{cheaper} costs {amount} less than {dearer}.").format(
-        cheaper=names[0], amount=localised.money(gap), dearer=names[1]
+        cheaper=escaped(formatting.full_name(cheaper)),
+        amount=localised.money(difference),
+        dearer=escaped(formatting.full_name(dearer)),
     )

@@ -45,13 +45,16 @@ def choice_message(record: Record, others: Sequence[Record]) -> str:
 
 
 def choice_label(record: Record, others: Sequence[Record]) -> str:
-    """The name. Items that share it also get the first thing that tells them all apart, such as the price."""
+    """The entry's name.
+
+    If several of `others` share it, the first thing that tells them apart, such as the price, follows it.
+    """
     name = formatting.full_name(record) if record.kind == ITEM else record.title
     namesakes = [_marks(other) for other in others if other.kind == ITEM and formatting.full_name(other) == name]
     if len(namesakes) < 2:
         return name
-    for what, mark in _marks(record).items():
-        values = {each.get(what, "") for each in namesakes}
+    for field, mark in _marks(record).items():
+        values = {marks.get(field, "") for marks in namesakes}
         if len(values) == len(namesakes) and all(0 < len(value) <= LONGEST_MARK for value in values):
             return f"{name} ({mark})"
     return f"{name} ({record.key})"
@@ -65,7 +68,7 @@ def marks_of(item: Record) -> dict[str, str]:
 
 def _marks(item: Record) -> dict[str, str]:
     return {
-        "price": "".join(map(localised.money, item.prices[:1])),
+        "price": localised.money(item.prices[0]) if item.prices else "",
         **{OWN + detail.name: formatting.detail_value(detail) for detail in item.details},
         "options": ", ".join(values for _, values in formatting.option_lists(item)),
         "category": item.category,

@@ -8,50 +8,57 @@ from conversations.assistant.protocols import Catalogue
 from conversations.assistant.references.tokens import Token, tag
 
 LONGEST_CODE = 10  # words
-Found = Iterator[tuple[list[Token], list[Ref]]]
+Mention = tuple[list[Token], list[Ref]]  # The words of a title or code, and the items that it could mean.
 
 
 def tag_names(text: str, tokens: list[Token], catalogue: Catalogue) -> list[list[Token]]:
-    """Returns the words of each title and code. Where two overlap, the longer wins."""
-    spans, found = [], [*_titles(text, tokens, catalogue), *_codes(text, tokens, catalogue)]
-    for span, refs in sorted(found, key=lambda each: -len(each[0])):
+    """Tags each title and code as a name, and returns the words of each. Where two overlap, the longer wins."""
+    mentions = [*_titles(text, tokens, catalogue), *_codes(text, tokens, catalogue)]
+    spans = []
+    for span, refs in sorted(mentions, key=lambda mention: -len(mention[0])):
         if not any(token.tag for token in span):
             tag(span, "name", refs=tuple(refs))
             spans.append(span)
     return spans
 
 
-def _titles(text: str, tokens: list[Token], catalogue: Catalogue) -> Found:
-    kept = [token for token in tokens if name_words(token.word)]
-    message = [singular(token.word) for token in kept]
-    for start, first in enumerate(kept):
-        length, entries = catalogue.lexicon.title_at(message, start)
+def _titles(text: str, tokens: list[Token], catalogue: Catalogue) -> Iterator[Mention]:
+    name_tokens = [token for token in tokens if name_words(token.word)]
+    words = [singular(token.word) for token in name_tokens]
+    for start, first in enumerate(name_tokens):
+        length, entries = catalogue.lexicon.title_at(words, start)
         if not entries:
             continue
-        span, before = tokens[first.place : kept[start + length - 1].place + 1], tokens[max(first.place - 1, 0)]
+        last = name_tokens[start + length - 1]
+        span = tokens[first.place : last.place + 1]
+        before = tokens[max(first.place - 1, 0)]
         # A shop may call a bicycle "India", or have both an item and a category called "Bar Tape".
-        is_plain = not any(token.is_topic for token in span) or (length == 1 and catalogue.is_word(first.word))
-        is_plain = catalogue.lexicon.is_category(message[start : start + length]) or (is_plain and span != tokens)
+        is_ordinary = not any(token.is_topic for token in span) or (length == 1 and catalogue.is_word(first.word))
+        is_ambiguous = catalogue.lexicon.is_category(words[start : start + length]) or (is_ordinary and span != tokens)
         is_capitalised = first.typed[0].isupper() and first.place > 0 and not before.is_in("introduces_a_place")
-        # A button writes a namesake as "Delta ($300)".
-        if not is_plain or is_capitalised or before.is_in("introduces_a_name") or text.startswith(" (", span[-1].end):
+        is_from_a_button = text.startswith(" (", last.end)  # A button writes a namesake as "Delta ($300)".
+        if not is_ambiguous or is_capitalised or before.is_in("introduces_a_name") or is_from_a_button:
             yield span, [Ref(entry) for entry in entries]
 
 
-def _codes(text: str, tokens: list[Token], catalogue: Catalogue) -> Found:
+def _codes(text: str, tokens: list[Token], catalogue: Catalogue) -> Iterator[Mention]:
     folded = [fold(token.typed) for token in tokens]
     for start, first in enumerate(tokens):
-        code, lexicon = "", catalogue.lexicon
+        lexicon = catalogue.lexicon
+        code = ""
         for end, last in enumerate(tokens[start : start + LONGEST_CODE], start + 1):
             code += folded[end - 1]
-            if not (refs := lexicon.with_code(code)):
+            refs = lexicon.with_code(code)
+            if not refs:
                 continue
-            # Some shops' codes are plain words or short numbers. Those count only if they are introduced, or alone.
-            is_worded = all(token.word.isalpha() and catalogue.is_word(token.word) for token in tokens[start:end])
-            is_marked = tokens[start - 1].is_in("introduces_a_code") if start else end == len(tokens)
             is_price = text[first.start - 1 : first.start] in tuple("$€£₹¥")
             # The start of a longer code is another code: AB-1 is not AB-1-XL.
-            goes_on = text[last.end : last.end + 1] == "-" and text[last.end + 1 : last.end + 2].isalnum()
-            is_plain = len(code) < 6 if code.isdecimal() else is_worded
-            if (not is_plain or (is_marked and len(code) > 2)) and not (goes_on or is_price):
+            is_prefix = text[last.end : last.end + 1] == "-" and text[last.end + 1 : last.end + 2].isalnum()
+            # Some shops' codes are plain words or short numbers. Those count only if they are introduced, or alone.
+            is_all_words = all(token.word.isalpha() and catalogue.is_word(token.word) for token in tokens[start:end])
+            is_ordinary = len(code) < 6 if code.isdecimal() else is_all_words
+            is_introduced = start > 0 and tokens[start - 1].is_in("introduces_a_code")
+            is_alone = start == 0 and end == len(tokens)
+            is_a_code = not is_ordinary or ((is_introduced or is_alone) and len(code) > 2)
+            if is_a_code and not (is_prefix or is_price):
                 yield tokens[start:end], refs

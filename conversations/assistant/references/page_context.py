@@ -15,14 +15,28 @@ def with_page_context(memory: Memory, question: str, viewing: str, refs: Sequenc
     """Makes the page's product the subject, if the customer says "this" or has just opened that page."""
     if not viewing:
         return memory
-    # A product that the catalogue lacks is still what "this" means, so the earlier subject is not.
-    shown = Referents(items=tuple(refs)) if len(refs) == 1 else Referents(offered=tuple(refs), drops_subject=not refs)
-    page = BufferMessage(ON_SCREEN, ASSISTANT, "", shown)
-    before = next((message.viewing for message in reversed(memory.messages) if message.role == CUSTOMER), "")
-    subject = memory.subject()
-    is_the_subject = (
-        bool(refs) and subject is not None and [ref.entry for ref in subject.shown] == [ref.entry for ref in refs]
-    )
-    if before != viewing or (_POINTS_AT_THE_PAGE.search(question) and not is_the_subject):
+    if len(refs) == 1:
+        pointers = Referents(items=tuple(refs))
+    else:
+        # A product that the catalogue lacks is still what "this" means, so the earlier subject is dropped.
+        pointers = Referents(offered=tuple(refs), drops_subject=not refs)
+    page = BufferMessage(ON_SCREEN, ASSISTANT, "", pointers)
+    is_new_page = viewing != _previous_page(memory)
+    if is_new_page or (_POINTS_AT_THE_PAGE.search(question) and not _is_the_subject(refs, memory)):
         return memory.including(page)
     return Memory((page, *memory.messages))
+
+
+def _previous_page(memory: Memory) -> str:
+    """The page that the customer was viewing at their last message, or ""."""
+    for message in reversed(memory.messages):
+        if message.role == CUSTOMER:
+            return message.viewing
+    return ""
+
+
+def _is_the_subject(refs: Sequence[Ref], memory: Memory) -> bool:
+    subject = memory.subject()
+    if not refs or subject is None:
+        return False
+    return [ref.entry for ref in subject.shown] == [ref.entry for ref in refs]

@@ -38,54 +38,78 @@ _DAYS_AGO = {"yesterday": (1, 1), "last night": (0, 1), "last week": (3, 14), "l
 class PastMention:
     ref: Ref
     day: date
-    was_alone: bool
+    was_alone: bool  # It was the only item of its reply.
 
 
 def looks_back(question: str, memory: Memory) -> re.Match[str] | None:
-    """The phrase that refers to an earlier conversation, if any. "Earlier" means this one if it has named items."""
-    found = next(filter(None, (pattern.search(question) for pattern in _LOOKING_BACK)), None)
-    return None if found and found["when"].lower() in ("before", "earlier") and memory.discussed() else found
+    """The phrase that refers to an earlier conversation, if any."""
+    for pattern in _LOOKING_BACK:
+        if phrase := pattern.search(question):
+            # "Earlier" means this conversation, if it has been about any item.
+            means_this_one = phrase["when"].lower() in ("before", "earlier") and memory.discussed()
+            return None if means_this_one else phrase
+    return None
 
 
 def understand_with(
     past_mentions: Sequence[PastMention], phrase: re.Match[str], memory: Memory, catalogue: Catalogue, today: date
 ) -> Plan:
-    """Builds the plan for such a phrase. `sightings` are the entries of earlier replies, newest first."""
+    """Builds the plan for a question whose `phrase` refers to an earlier conversation.
+
+    `past_mentions` are the entries of earlier replies, newest first.
+    """
     question = phrase.string
-    records = read_refs(catalogue, _meant(past_mentions, phrase, catalogue, today))
+    records = read_refs(catalogue, _matching_refs(past_mentions, phrase, catalogue, today))
     if not records:
-        # "The Teak Bench I asked about last week" needs no memory at all.
-        without = f"{question[: phrase.start()]}the {phrase['what'] or 'one'}{question[phrase.end() :]}"
-        named = understand(without, Memory(), catalogue, today)
-        return (
-            replace(named, question=question)
-            if any(not part.remark for part in named.item_parts) and len(named.sources) == 1
-            else Plan(question, (Clarify(),))
-        )
-    subject = BufferMessage(EARLIER, ASSISTANT, "", Referents(items=(records[0].ref,)))
-    rest = f"{question[: phrase.start()]}it{question[phrase.end() :]}"
-    plan = understand(rest, memory.including(subject), catalogue, today)
+        return _understand_by_name(phrase, catalogue, today)
+    memory = memory.including(BufferMessage(EARLIER, ASSISTANT, "", Referents(items=(records[0].ref,))))
+    plan = understand(_reworded(phrase, "it"), memory, catalogue, today)
     if not any(reference.seq == EARLIER for reference in plan.references):
-        plan = understand("tell me about it", memory.including(subject), catalogue, today)
+        plan = understand("tell me about it", memory, catalogue, today)
     if len(records) > 1:
-        plan = replace(
-            plan, parts=(Clarify(tuple(records), tuple(ask for part in plan.item_parts for ask in part.asks)),)
-        )
-    return replace(plan, question=question, references=(Reference(phrase[0], tuple(r.id for r in records), EARLIER),))
+        asks = tuple(ask for part in plan.item_parts for ask in part.asks)
+        plan = replace(plan, parts=(Clarify(tuple(records), asks),))
+    reference = Reference(phrase[0], tuple(record.id for record in records), EARLIER)
+    return replace(plan, question=question, references=(reference,))
 
 
-def _meant(past_mentions: Sequence[PastMention], phrase: re.Match[str], catalogue: Catalogue, today: date) -> list[Ref]:
-    wanted = content_roots(phrase["what"] or "") - roots(" ".join([*PRODUCT_NOUNS, "thing"]))
+def _understand_by_name(phrase: re.Match[str], catalogue: Catalogue, today: date) -> Plan:
+    """Answers with no memory if the phrase names one item, as "the Teak Bench I asked about last week" does.
+
+    Otherwise it asks which item is meant.
+    """
+    name = phrase["what"] or "one"
+    plan = understand(_reworded(phrase, f"the {name}"), Memory(), catalogue, today)
+    if any(not part.remark for part in plan.item_parts) and len(plan.sources) == 1:
+        return replace(plan, question=phrase.string)
+    return Plan(phrase.string, (Clarify(),))
+
+
+def _reworded(phrase: re.Match[str], replacement: str) -> str:
+    """The question with the replacement in place of the phrase."""
+    question = phrase.string
+    return f"{question[: phrase.start()]}{replacement}{question[phrase.end() :]}"
+
+
+def _matching_refs(
+    past_mentions: Sequence[PastMention], phrase: re.Match[str], catalogue: Catalogue, today: date
+) -> list[Ref]:
+    """The items that fit the phrase's description. Prefers those of the time it names, then those shown alone."""
+    description = content_roots(phrase["what"] or "") - roots(" ".join([*PRODUCT_NOUNS, "thing"]))
     names = catalogue.lexicon.names
-    described = {
-        each.ref.entry: roots(" ".join([*name.words, name.category]))
-        for each in past_mentions
-        if (name := names.get(each.ref.entry))
-    }
-    fitting = [each for each in past_mentions if each.ref.entry in described and wanted <= described[each.ref.entry]]
-    nearest, furthest = _DAYS_AGO.get(phrase["when"].lower(), (0, -1))
-    fitting = [each for each in fitting if nearest <= (today - each.day).days <= furthest] or fitting
-    fitting = [each for each in fitting if each.was_alone] or fitting
-    if phrase["when"].lower() == "last time":
-        fitting = [each for each in fitting if each.day == fitting[0].day]
-    return list({each.ref.entry: each.ref for each in reversed(fitting)}.values())[::-1][:CANDIDATES]
+    mentions = []
+    for mention in past_mentions:
+        name = names.get(mention.ref.entry)
+        if name and description <= roots(" ".join([*name.words, name.category])):
+            mentions.append(mention)
+
+    when = phrase["when"].lower()
+    if when in _DAYS_AGO:
+        nearest, furthest = _DAYS_AGO[when]
+        mentions = [mention for mention in mentions if nearest <= (today - mention.day).days <= furthest] or mentions
+    mentions = [mention for mention in mentions if mention.was_alone] or mentions
+    if when == "last time":
+        mentions = [mention for mention in mentions if mention.day == mentions[0].day]
+    # Each item once, in the place of its oldest mention and with the variants of its newest.
+    oldest_first = {mention.ref.entry: mention.ref for mention in reversed(mentions)}
+    return list(reversed(oldest_first.values()))[:CANDIDATES]

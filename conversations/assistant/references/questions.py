@@ -12,7 +12,7 @@ from catalog.figures.scanner import blank
 from catalog.records import Ref
 from catalog.text.lexicon import Lexicon
 from catalog.text.words import WORD, fold, sentence_spans, singular
-from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR, TAGS
+from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR, TAGS, Phrase
 from conversations.assistant.protocols import Catalogue
 from conversations.assistant.references.names import tag_names
 from conversations.assistant.references.tokens import Token, tag
@@ -35,6 +35,7 @@ class ParsedMessage:
 
     @property
     def typed(self) -> str:
+        """The question as the customer typed it."""
         return self.message[self.tokens[0].start : self.tokens[-1].end]
 
     @property
@@ -47,10 +48,11 @@ class ParsedMessage:
         return [token for token in self.tokens if token.tag in tags and token.opens]
 
     def says(self, *classes: str) -> bool:
+        """Whether any of its words is in one of these classes of `phrases.toml`."""
         return any(token.is_in(*classes) for token in self.tokens)
 
     def beside(self, token: Token, step: int) -> Token:
-        """A neighbour in the same phrase, or an empty token."""
+        """The token `step` places after this one (before, if negative) in the same phrase, or an empty token."""
         place = token.place - self.tokens[0].place + step
         is_there = 0 <= place < len(self.tokens) and self.tokens[place].phrase == token.phrase
         return self.tokens[place] if is_there else Token()
@@ -65,94 +67,142 @@ class ParsedMessage:
 
     def text_of(self, tokens: Iterable[Token]) -> str:
         """These words with their typos mended. Characters that were typed together stay together."""
-        text, last = "", Token()
+        text = ""
+        previous = Token()
         for token in tokens:
-            gap = self.message[last.end : token.start] if last.word and last.place == token.place - 1 else " "
-            text += (" " if token.start == last.start else gap) + token.word
-            last = token
+            is_adjacent = previous.word and previous.place == token.place - 1
+            # Two words that were typed as one have the same start, and need a space between them.
+            if is_adjacent and token.start != previous.start:
+                text += self.message[previous.end : token.start]
+            else:
+                text += " "
+            text += token.word
+            previous = token
         return " ".join(text.split())
 
 
 def read_questions(message: str, catalogue: Catalogue) -> list[ParsedMessage]:
     text = unicodedata.normalize("NFKC", message)
     tokens = _tokens(text, catalogue)
+    names = tag_names(text, tokens, catalogue)
     # A name's full stops end no sentence, and its numbers are no figures.
-    unnamed = blank(text, ((span[0].start, span[-1].end) for span in tag_names(text, tokens, catalogue)))
-    questions = _with_asides(_clauses(unnamed, text, tokens))
-    figures = deque(find_figures(unnamed))
+    text_without_names = blank(text, ((name[0].start, name[-1].end) for name in names))
+    questions = _with_asides(_clauses(text_without_names, text, tokens))
+    figures = deque(find_figures(text_without_names))
     for question in questions:
-        _tag_phrases(question.tokens, catalogue.lexicon)
+        _mark_nouns(question.tokens, catalogue.lexicon)
+        _tag_phrases(question.tokens)
         while figures and figures[0].start < question.tokens[-1].end:
             question.figures.append(figures.popleft())
     return questions
 
 
 def named_in(text: str, catalogue: Catalogue) -> list[Ref]:
-    tag_names(text, tokens := _tokens(text, catalogue), catalogue)
-    return list({ref.entry: ref for token in tokens for ref in token.refs}.values())
+    """The items whose whole title or code is in the text, each once."""
+    tokens = _tokens(text, catalogue)
+    tag_names(text, tokens, catalogue)
+    refs_by_id = {ref.entry: ref for token in tokens for ref in token.refs}
+    return list(refs_by_id.values())
 
 
 def _tokens(text: str, catalogue: Catalogue) -> list[Token]:
     tokens: list[Token] = []
     spellings: dict[str, list[str]] = {}
     for match in WORD.finditer(text):
-        if (word := fold(match[0])) not in spellings and len(spellings) < MAX_TYPOS:
+        word = fold(match[0])
+        if word not in spellings and len(spellings) < MAX_TYPOS:
             spellings[word] = corrected(word, catalogue)
         for part in spellings.get(word, [word]):
-            tokens.append(Token(part, match[0], *match.span(), place=len(tokens)))
+            tokens.append(Token(part, match[0], match.start(), match.end(), place=len(tokens)))
     return tokens
 
 
-def _clauses(unnamed: str, text: str, tokens: list[Token]) -> list[ParsedMessage]:
-    """A clause ends with its sentence, or where "and" or a comma leads from one question into another."""
-    starts, clauses = deque(start for start, _ in sentence_spans(unnamed)), list[ParsedMessage]()
-    for last, token, following in zip([Token(), *tokens], tokens, [*tokens[1:], Token()], strict=False):
-        gap = unnamed[last.end : token.start]
-        is_new = not clauses or "?" in gap or len(clauses[-1].tokens) >= LONGEST_QUESTION
-        while starts and starts[0] <= token.start:
-            is_new = starts.popleft() >= 0
-        # The joiner in "anything but" or "or less" is part of a fixed phrase.
-        is_fixed = (
-            (last.word, token.word) in TAGS or (tokens[last.place - 1].word, last.word) in TAGS if clauses else False
-        )
-        is_set_off = (last.is_in("joiner") and not (last.tag or is_fixed)) or bool(_PAUSE.search(gap + token.word[0]))
+def _clauses(text_without_names: str, text: str, tokens: list[Token]) -> list[ParsedMessage]:
+    """Divides the tokens into clauses, numbers their phrases, and notes which clauses are questions.
+
+    A clause ends with its sentence, or where "and" or a comma leads from one question into another.
+    """
+    sentence_starts = deque(start for start, _ in sentence_spans(text_without_names))
+    clauses: list[ParsedMessage] = []
+    for previous, token, following in zip([Token(), *tokens], tokens, [*tokens[1:], Token()], strict=False):
+        gap = text_without_names[previous.end : token.start]
+        starts_sentence = not clauses or "?" in gap or len(clauses[-1].tokens) >= LONGEST_QUESTION
+        while sentence_starts and sentence_starts[0] <= token.start:
+            sentence_starts.popleft()
+            starts_sentence = True
+        follows_pause = _is_a_joiner(previous, token, tokens) or bool(_PAUSE.search(gap + token.word[0]))
         may_ask = token.is_in("question_word", "auxiliary") and not token.tag
-        if is_new or (may_ask and is_set_off and clauses[-1].is_asked):
+        if starts_sentence or (may_ask and follows_pause and clauses[-1].is_asked):
             clauses.append(ParsedMessage(text, []))
-        token.phrase, clause = last.phrase + (is_new or is_set_off), clauses[-1]
+        clause = clauses[-1]
+        token.phrase = previous.phrase + 1 if starts_sentence or follows_pause else previous.phrase
+
         # "Ok what sizes" asks, and so does "by the way do they". "My name is" does not.
-        opens = is_set_off or all(each.word in CHATTER for each in clause.tokens[-2:]) or token.is_in("always_asks")
-        is_inverted = token.is_in("auxiliary") and following.is_in("subject") and not last.is_in("subject")
-        clause.is_asked |= (may_ask and (opens or is_inverted)) or "?" in unnamed[token.end : following.start or None]
+        follows_chatter = all(earlier.word in CHATTER for earlier in clause.tokens[-2:])
+        opens_question = follows_pause or follows_chatter or token.is_in("always_asks")
+        is_inverted = token.is_in("auxiliary") and following.is_in("subject") and not previous.is_in("subject")
+        has_question_mark = "?" in text_without_names[token.end : following.start or None]
+        if has_question_mark or (may_ask and (opens_question or is_inverted)):
+            clause.is_asked = True
         clause.tokens.append(token)
     return clauses
 
 
+def _is_a_joiner(token: Token, following: Token, tokens: list[Token]) -> bool:
+    """Whether the token, such as "and", joins two phrases. In a name, "anything but" or "or less" it does not."""
+    if not token.is_in("joiner") or token.tag:
+        return False
+    previous = tokens[token.place - 1]
+    return (token.word, following.word) not in TAGS and (previous.word, token.word) not in TAGS
+
+
 def _with_asides(clauses: list[ParsedMessage]) -> list[ParsedMessage]:
-    """A statement joins the question after it. At the end it joins the one before, unless it names an item."""
-    last_asked = max((number for number, clause in enumerate(clauses) if clause.is_asked), default=-1)
+    """Joins each statement to the question after it, as an aside.
+
+    At the end of the message a statement joins the question before it, unless it names an item.
+    """
+    last_question = max((number for number, clause in enumerate(clauses) if clause.is_asked), default=-1)
     questions = clauses[:1]
     for number, clause in enumerate(clauses[1:], 1):
-        last = questions[-1]
-        is_trailing = number > last_asked and not clause.tagged("name")
-        if (last.is_asked and not is_trailing) or len(last.tokens) + len(clause.tokens) > LONGEST_QUESTION:
+        previous = questions[-1]
+        is_trailing = number > last_question and not clause.tagged("name")
+        if (previous.is_asked and not is_trailing) or len(previous.tokens) + len(clause.tokens) > LONGEST_QUESTION:
             questions.append(clause)
             continue
-        for token in last.tokens if clause.is_asked else clause.tokens if last.is_asked else ():
-            token.is_aside = True
-        last.tokens += clause.tokens
-        last.is_asked |= clause.is_asked
+        if clause.is_asked:
+            _mark_as_aside(previous)
+            previous.is_asked = True
+        elif previous.is_asked:
+            _mark_as_aside(clause)
+        previous.tokens += clause.tokens
     return questions
 
 
-def _tag_phrases(tokens: list[Token], lexicon: Lexicon) -> None:
+def _mark_as_aside(clause: ParsedMessage) -> None:
+    for token in clause.tokens:
+        token.is_aside = True
+
+
+def _mark_nouns(tokens: list[Token], lexicon: Lexicon) -> None:
+    """Marks the shop's words for what it sells, as in "any phone" or "a case". These come before the word lists."""
     for before, token in pairwise(tokens):
-        # The shop's word for what it sells comes before the lists: "any phone", "a case".
-        noun, is_plain = singular(token.word), token.word in FUNCTION_WORDS and token.word not in GRAMMAR
-        is_sold = lexicon.is_kind(noun) or (is_plain and lexicon.has_word(noun))
+        noun = singular(token.word)
+        may_be_a_noun = token.word in FUNCTION_WORDS and token.word not in GRAMMAR
+        is_sold = lexicon.is_kind(noun) or (may_be_a_noun and lexicon.has_word(noun))
         token.is_noun = is_sold and before.is_in("indefinite") and not token.is_product_noun
+
+
+def _tag_phrases(tokens: list[Token]) -> None:
     words = tuple("" if token.tag or token.is_noun else token.word for token in tokens)
     for start, token in enumerate(tokens):
-        phrases = (words[start : start + length] for length in range(_LONGEST_PHRASE, 0, -1))
-        if not token.tag and (phrase := next(filter(TAGS.get, phrases), None)):
-            tag(tokens[start : start + len(phrase)], *TAGS[phrase])
+        if not token.tag and (phrase := _longest_phrase_at(words, start)):
+            name, value = TAGS[phrase]
+            tag(tokens[start : start + len(phrase)], name, value)
+
+
+def _longest_phrase_at(words: Phrase, start: int) -> Phrase | None:
+    for length in range(_LONGEST_PHRASE, 0, -1):
+        phrase = words[start : start + length]
+        if phrase in TAGS:
+            return phrase
+    return None

@@ -14,7 +14,7 @@ class Token:
     typed: str = ""
     start: int = 0
     end: int = 0
-    place: int = -9
+    place: int = -9  # Its position among the message's tokens. The default is next to none of them.
     phrase: int = 0  # It goes up at each comma, "and" and full stop.
     tag: str = ""  # A tag of `phrases.toml`, or "name", "cue", "place" or "figure".
     value: str = ""
@@ -34,11 +34,15 @@ class Token:
 
     @property
     def is_topic(self) -> bool:
-        is_plain = not self.word or self.word in FUNCTION_WORDS or self.is_product_noun
-        return not self.tag and (self.is_noun or not is_plain)
+        """Whether the word says what the message is about, being neither tagged nor on a list of common words."""
+        is_common = not self.word or self.word in FUNCTION_WORDS or self.is_product_noun
+        return not self.tag and (self.is_noun or not is_common)
 
 
 def tag(tokens: Sequence[Token], name: str, value: str = "", refs: tuple[Ref, ...] = ()) -> None:
+    """Tags the tokens as one phrase. Only its first token holds the refs."""
     for token in tokens:
-        token.tag, token.value, token.opens = name, value, token is tokens[0]
+        token.tag = name
+        token.value = value
+        token.opens = token is tokens[0]
         token.refs = refs if token.opens else ()

@@ -9,37 +9,49 @@ from catalog.text.terms import text_terms
 from catalog.text.words import sentence_spans
 
 BODY_READ = 20_000
-LONGEST_DETAIL, DETAILS_LENGTH = 1000, 4000
+LONGEST_DETAIL = 1000
+DETAILS_LENGTH = 4000
 
 
 def how_many_fit(texts: Iterable[str], length: int) -> int:
-    return sum(total <= length for total in accumulate(map(len, texts)))
+    """How many of the texts, taken from the start, fit in `length` characters together."""
+    return len([total for total in accumulate(map(len, texts)) if total <= length])
 
 
 def cut_item(item: Record, length: int, terms: Sequence[str] = ()) -> Record:
     """Keeps `length` characters of the description in whole sentences: its start, and those that have the terms."""
-    details = [replace(each, value=_start_of(each.value, LONGEST_DETAIL)) for each in item.details]
-    count = how_many_fit((each.name + each.value for each in details), DETAILS_LENGTH)
-    item = replace(item, details=tuple(details[:count]))
+    details = [replace(detail, value=_start_of(detail.value, LONGEST_DETAIL)) for detail in item.details]
+    detail_count = how_many_fit((detail.name + detail.value for detail in details), DETAILS_LENGTH)
+    item = replace(item, details=tuple(details[:detail_count]))
     if len(item.body) <= length:
         return item
     body = item.body[:BODY_READ]
-    spans = list(sentence_spans(body))
-    shared = {span: len(set(terms).intersection(text_terms(body[slice(*span)]))) for span in spans}
-    # Half of the room goes to the start, whatever its words.
-    spans.sort(key=lambda span: (span[1] > length / 2, -shared[span], span))
-    kept = sorted(spans[: how_many_fit((body[slice(*span)] for span in spans), length)])
-    return replace(item, body="\n".join(body[slice(*span)].strip() for span in kept) or _start_of(body, length))
+
+    def priority(span: tuple[int, int]) -> tuple[bool, int, tuple[int, int]]:
+        start, end = span
+        shared_terms = set(terms).intersection(text_terms(body[start:end]))
+        # Half of the room goes to the start, whatever its words.
+        return end > length / 2, -len(shared_terms), span
+
+    spans = sorted(sentence_spans(body), key=priority)
+    sentence_count = how_many_fit((body[start:end] for start, end in spans), length)
+    text = "\n".join(body[start:end].strip() for start, end in sorted(spans[:sentence_count]))
+    return replace(item, body=text or _start_of(body, length))
 
 
 def sections_within(text: Record, best: Sequence[int], length: int) -> set[int]:
-    """As far as they fit: the best sections, the first, which often has the main rule, tables, then the nearest."""
+    """The numbers of the sections that fit in `length` characters, and of at least one.
+
+    The best sections come first, then the opening one, which often has the main rule, then tables, then the nearest.
+    """
     sections = text.sections
-    order = sorted(
-        range(len(sections)), key=lambda n: (n not in best, n > 0, not sections[n].is_row, abs(n - best[0]), -n)
-    )
-    sizes = (text.sections[number].heading + text.sections[number].text for number in order)
-    return set(order[: how_many_fit(sizes, length) or 1])
+
+    def priority(number: int) -> tuple[bool, bool, bool, int, int]:
+        return number not in best, number > 0, not sections[number].is_row, abs(number - best[0]), -number
+
+    numbers = sorted(range(len(sections)), key=priority)
+    count = how_many_fit((sections[number].heading + sections[number].text for number in numbers), length)
+    return set(numbers[: max(count, 1)])
 
 
 def _start_of(text: str, length: int) -> str:

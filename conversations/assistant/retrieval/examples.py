@@ -6,24 +6,35 @@ from statistics import fmean
 from conversations.assistant.language import EXAMPLES
 from conversations.assistant.protocols import Catalogue
 
-CLEAR, LIKELY, FAINT = 0.7, 0.55, 0.35  # Similarities to an example.
+# Similarities to an example.
+CLEAR = 0.7
+LIKELY = 0.55
+FAINT = 0.35
+
 EXAMPLE_TEXTS = tuple(text.lower().replace("'", "").replace(",", "") for text in EXAMPLES)
 
 
 def resemblances(text: str, catalogue: Catalogue) -> dict[str, float]:
-    """Each name with the similarity of its nearest example, the nearest first."""
+    """Each intent, topic and attribute with the text's similarity to its nearest example, the nearest first."""
     return _nearest(zip(catalogue.similarities(text, EXAMPLE_TEXTS), EXAMPLES.values(), strict=True))
 
 
 def likeness_among(examples: dict[str, str], text: str, catalogue: Catalogue) -> dict[str, float]:
-    """The same for other examples, each given with its name."""
+    """Each name with the text's similarity to its nearest example, the nearest first. `examples` maps text to name."""
     return _nearest(zip(catalogue.similarities(text, tuple(examples)), examples.values(), strict=True))
 
 
 def mean_likeness(examples: dict[str, str], text: str, catalogue: Catalogue, nearest: int) -> dict[str, float]:
-    """Each name with the mean of its nearest examples. One alone may only be spelled alike: "Muslim", "Mustafa"."""
+    """Each name with the text's mean similarity to its `nearest` closest examples.
+
+    A single example may be close only because it is spelled alike: "Muslim", "Mustafa".
+    """
     scored = sorted(zip(catalogue.similarities(text, tuple(examples)), examples.values(), strict=True), reverse=True)
-    return {name: fmean([score for score, each in scored if each == name][:nearest]) for name in set(examples.values())}
+    means = {}
+    for name in set(examples.values()):
+        scores = [score for score, example_name in scored if example_name == name]
+        means[name] = fmean(scores[:nearest])
+    return means
 
 
 def _nearest(scored: Iterable[tuple[float, str]]) -> dict[str, float]:
@@ -31,4 +42,5 @@ def _nearest(scored: Iterable[tuple[float, str]]) -> dict[str, float]:
     for score, name in scored:
         if score > nearest.get(name, -2):
             nearest[name] = score
-    return dict(sorted(nearest.items(), key=lambda each: each[::-1], reverse=True))
+    names = sorted(nearest, key=lambda name: (nearest[name], name), reverse=True)
+    return {name: nearest[name] for name in names}

@@ -11,8 +11,11 @@ from conversations.assistant.retrieval.scoring import FOUND, Query
 from conversations.assistant.retrieval.search import Match
 
 DESCRIPTION_READ = 20_000  # characters
-SENTENCES_EMBEDDED, SENTENCES_QUOTED, LONGEST_SENTENCE = 24, 3, 600
-QUOTE_LENGTH, ANSWER_LENGTH = 700, 2500  # An FAQ's answer is meant to be read whole.
+SENTENCES_EMBEDDED = 24
+SENTENCES_QUOTED = 3
+LONGEST_SENTENCE = 600
+QUOTE_LENGTH = 700
+ANSWER_LENGTH = 2500  # An FAQ's answer is meant to be read whole.
 
 
 @dataclass(frozen=True)
@@ -23,33 +26,49 @@ class Excerpt:
 
 
 def search_item(catalogue: Catalogue, query: Query, item: Record, hints: frozenset[str] = frozenset()) -> Excerpt:
-    """`hints` are terms that mark an answer as well as the query's own do, such as "steel" for "made of"."""
-    counts = catalogue.frequencies(ITEMS)
-    own = dict.fromkeys(sentence[:LONGEST_SENTENCE] for sentence in sentences(item.body[:DESCRIPTION_READ]))
+    """Finds the attribute, or the few sentences of the description, that best answer the query.
+
+    `hints` are terms that mark an answer as well as the query's own do, such as "steel" for "made of".
+    """
+    frequencies = catalogue.frequencies(ITEMS)
+    description = dict.fromkeys(sentence[:LONGEST_SENTENCE] for sentence in sentences(item.body[:DESCRIPTION_READ]))
+    # Each passage, with the ask for its attribute. A sentence has "".
     passages = {f"{detail.label}: {detail.shown}": OWN + detail.name for detail in item.details}
-    passages |= {sentence: "" for sentence in own if not (_is_heading(sentence) or counts.is_boilerplate(sentence))}
-    terms = {text: frozenset(text_terms(text)) for text in passages}
-    shares = {text: 1 if hints & own else query.share_in(own, counts) for text, own in terms.items()}
-    # "Is it red?" asks for the attribute that is "red" for some other item.
-    names = {
-        name
-        for word in words(query.text)
-        for name in catalogue.lexicon.attributes_with(singular(word))
-        if text_terms(word)[0] in query.terms
-    }
-    shares |= {text: 1 for text, ask in passages.items() if ask.removeprefix(OWN) in names and len(query.terms) < 3}
-    texts = sorted(passages, key=lambda text: -shares[text])[:SENTENCES_EMBEDDED]
-    scores = {
-        text: 0.16 + catalogue.similarities(query.text, [text])[0] + (0.4 if passages[text] else 0.25) * shares[text]
-        for text in texts
-    }
+    for sentence in description:
+        if not (_is_heading(sentence) or frequencies.is_boilerplate(sentence)):
+            passages[sentence] = ""
+
+    attribute_names = _attributes_asked_by_value(catalogue, query)
+    coverages: dict[str, float] = {}
+    for text, ask in passages.items():
+        terms = frozenset(text_terms(text))
+        is_asked_for = ask.removeprefix(OWN) in attribute_names and len(query.terms) < 3
+        coverages[text] = 1 if is_asked_for or hints & terms else query.share_in(terms, frequencies)
+
+    scores = {}
+    for text in sorted(passages, key=lambda text: -coverages[text])[:SENTENCES_EMBEDDED]:
+        similarity = catalogue.similarities(query.text, [text])[0]
+        weight = 0.4 if passages[text] else 0.25
+        scores[text] = 0.16 + similarity + weight * coverages[text]
     if not scores:
         return Excerpt()
+
     best, *others = sorted(scores, key=lambda text: -scores[text])[:SENTENCES_QUOTED]
     if passages[best]:
         return Excerpt(scores[best], asks=(passages[best],))
-    chosen = {best, *(text for text in others if not passages[text] and scores[text] > max(scores[best], FOUND) - 0.2)}
-    return Excerpt(scores[best], " … ".join(sentence for sentence in own if sentence in chosen))
+    threshold = max(scores[best], FOUND) - 0.2
+    best_sentences = {best, *(text for text in others if not passages[text] and scores[text] > threshold)}
+    return Excerpt(scores[best], " … ".join(sentence for sentence in description if sentence in best_sentences))
+
+
+def _attributes_asked_by_value(catalogue: Catalogue, query: Query) -> set[str]:
+    """The attributes that have a word of the query as a value. "Is it red?" asks for the one that is ever "red"."""
+    names = set()
+    for word in words(query.text):
+        attributes = catalogue.lexicon.attributes_with(singular(word))
+        if attributes and text_terms(word)[0] in query.terms:
+            names.update(attributes)
+    return names
 
 
 def _is_heading(line: str) -> bool:
@@ -57,31 +76,65 @@ def _is_heading(line: str) -> bool:
 
 
 def text_of(match: Match) -> tuple[str, bool]:
-    """The best section, with those about as good that fit. Also whether that is only part of a table or answer."""
-    sections, first = match.record.sections, match.record.sections[match.sections[0]]
-    rows = [
-        number for number, each in enumerate(sections) if first.is_row and each.is_row and each.heading == first.heading
-    ]
-    is_whole_table = len({*rows} & {*match.sections}) > 1  # No one row was asked for.
-    # The notes round a table hold for each of its rows.
-    notes = [
-        n
-        for n, each in enumerate(sections)
-        if rows and each.heading == first.heading and n in (rows[0] - 1, rows[-1] + 1)
-    ]
-    is_an_answer = match.record.kind == FAQ
-    kept, room = [match.sections[0]], (ANSWER_LENGTH if is_an_answer else QUOTE_LENGTH) - len(first.text)
-    for number in dict.fromkeys([*notes, *match.sections[1:], *(rows if is_whole_table else ())]):
-        # Some rows of another table would pass for all of it.
-        if number not in kept and (number in rows or not sections[number].is_row):
-            if (room := room - len(sections[number].text)) < 0 and number not in notes:
-                break
-            kept.append(number)
-    blocks: dict[str, None] = {}
-    for section in (sections[number] for number in sorted(kept)):
+    """The text to quote, and whether it is only part of a table or of an FAQ's answer.
+
+    It is the best section, with those about as good that fit.
+    """
+    rows = _table_rows(match)
+    wants_whole_table = len(set(rows) & set(match.sections)) > 1  # No one row was asked for.
+    numbers = _sections_to_quote(match, rows, wants_whole_table)
+    separator = "\n" if set(numbers) <= set(rows) else "\n\n"
+    text = separator.join(_paragraphs(match, numbers))
+    if match.record.kind == FAQ:
+        return text, len(numbers) < len(match.record.sections)
+    return text, wants_whole_table and not set(rows) <= set(numbers)
+
+
+def _table_rows(match: Match) -> list[int]:
+    """The section numbers of all the rows of the table that the best section is in. Empty if it is not a row."""
+    sections = match.record.sections
+    best = sections[match.sections[0]]
+    if not best.is_row:
+        return []
+    return [number for number, section in enumerate(sections) if section.is_row and section.heading == best.heading]
+
+
+def _sections_to_quote(match: Match, rows: list[int], wants_whole_table: bool) -> list[int]:
+    sections = match.record.sections
+    best = sections[match.sections[0]]
+    notes = []  # The notes round a table hold for each of its rows, so they are quoted even if they do not fit.
+    if rows:
+        neighbours = [number for number in (rows[0] - 1, rows[-1] + 1) if 0 <= number < len(sections)]
+        notes = [number for number in neighbours if sections[number].heading == best.heading]
+    candidates = [*notes, *match.sections[1:]]
+    if wants_whole_table:
+        candidates += rows
+
+    numbers = [match.sections[0]]
+    room = ANSWER_LENGTH if match.record.kind == FAQ else QUOTE_LENGTH
+    room -= len(best.text)
+    for number in dict.fromkeys(candidates):
+        if number in numbers:
+            continue
+        if sections[number].is_row and number not in rows:
+            continue  # Some rows of another table would pass for all of it.
+        room -= len(sections[number].text)
+        if room < 0 and number not in notes:
+            break
+        numbers.append(number)
+    return numbers
+
+
+def _paragraphs(match: Match, numbers: list[int]) -> list[str]:
+    """The distinct paragraphs of these sections, in order. One under another heading than the best starts with it."""
+    sections = match.record.sections
+    best = sections[match.sections[0]]
+    paragraphs = []
+    for number in sorted(numbers):
+        section = sections[number]
+        text = section.text
         heading = section.heading.rpartition("› ")[2]
-        has_others = section.heading != first.heading and heading not in ("", match.record.title)
-        blocks |= dict.fromkeys((f"{heading}: {section.text}" if has_others else section.text).split("\n\n"))
-    return ("\n" if set(kept) <= set(rows) else "\n\n").join(blocks), len(kept) < len(
-        sections
-    ) if is_an_answer else is_whole_table and not set(rows) <= set(kept)
+        if section.heading != best.heading and heading not in ("", match.record.title):
+            text = f"{heading}: {text}"
+        paragraphs += text.split("\n\n")
+    return list(dict.fromkeys(paragraphs))

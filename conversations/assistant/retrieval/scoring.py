@@ -10,7 +10,9 @@ from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS, with
 
 # Every kind of passage is scored on one scale. A match needs FOUND, and is weak under SURE.
 # From NEAR up, an entry that is no match may still be offered by its name.
-NEAR, FOUND, SURE = 0.5, 0.65, 0.85
+NEAR = 0.5
+FOUND = 0.65
+SURE = 0.85
 STOP_TERMS = frozenset(query_terms(" ".join(FUNCTION_WORDS | PRODUCT_NOUNS)))
 
 
@@ -21,8 +23,8 @@ class Query:
     conditions: Filter = field(default_factory=Filter)
 
     @cached_property
-    def _weighted(self) -> dict[Frequencies, list[tuple[frozenset[str], float]]]:
-        """Each term with its synonyms and its weight, worked out once for all the passages."""
+    def _weights_cache(self) -> dict[Frequencies, list[tuple[frozenset[str], float]]]:
+        """The cache of `_weighted_terms`, so that they are worked out once for all the passages."""
         return {}
 
     @cached_property
@@ -33,23 +35,30 @@ class Query:
 
     @cached_property
     def terms_and_synonyms(self) -> list[str]:
-        return list(
-            dict.fromkeys([*self.terms, *(each for term in self.terms for each in sorted(with_synonyms(term)))])
-        )
+        synonyms = [synonym for term in self.terms for synonym in sorted(with_synonyms(term))]
+        return list(dict.fromkeys([*self.terms, *synonyms]))
 
-    def share_in(self, passage: frozenset[str], counts: Frequencies) -> float:
+    def share_in(self, passage: frozenset[str], frequencies: Frequencies) -> float:
         """How much of the query the passage has, from 0 to 1."""
-        if (weighted := self._weighted.get(counts)) is None:
-            ways = map(with_synonyms, self.terms)
-            weighted = self._weighted[counts] = [(each, min(map(counts.weight, each))) for each in ways]
-        found = total = 0.0
-        for terms, weight in weighted:
-            total += weight
-            found += 0 if passage.isdisjoint(terms) else weight
-        return round(found / (total or 1), 6)
+        shared_weight = 0.0
+        total_weight = 0.0
+        for synonyms, weight in self._weighted_terms(frequencies):
+            total_weight += weight
+            if not passage.isdisjoint(synonyms):
+                shared_weight += weight
+        return round(shared_weight / (total_weight or 1), 6)
 
-    def share_of(self, passage: frozenset[str], counts: Frequencies) -> float:
+    def share_of(self, passage: frozenset[str], frequencies: Frequencies) -> float:
         """How much of the passage the query has. It is high only for a short one, such as a name or a question."""
-        own = passage - STOP_TERMS
-        said = own.intersection(self.terms_and_synonyms)
-        return sum(map(counts.weight, said)) / (sum(map(counts.weight, own)) or 1) if said else 0
+        passage_terms = passage - STOP_TERMS
+        shared_terms = passage_terms.intersection(self.terms_and_synonyms)
+        if not shared_terms:
+            return 0
+        return sum(map(frequencies.weight, shared_terms)) / (sum(map(frequencies.weight, passage_terms)) or 1)
+
+    def _weighted_terms(self, frequencies: Frequencies) -> list[tuple[frozenset[str], float]]:
+        """Each term together with its synonyms, and the weight of the commonest of them."""
+        if frequencies not in self._weights_cache:
+            groups = [with_synonyms(term) for term in self.terms]
+            self._weights_cache[frequencies] = [(group, min(map(frequencies.weight, group))) for group in groups]
+        return self._weights_cache[frequencies]
