@@ -37,14 +37,15 @@ class ScenarioAdmin(admin.ModelAdmin):
         super().save_model(request, obj, form, change)
 
     def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        """Django's log would keep the customer's words after an erasure."""
+        """Logs nothing, as Django's log would keep the customer's words after an erasure."""
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        """As for a change."""
+        """Logs nothing, as Django's log would keep the customer's words after an erasure."""
 
     @admin.action(description="Replay the selected scenarios, with no model", permissions=["view"])
     def replay(self, request: HttpRequest, queryset: Any) -> None:
-        engine, desk = search_engine(), DeskSettings.load()
+        engine = search_engine()
+        desk = DeskSettings.load()
         results = [result for scenario in queryset for result in scenarios.replay(scenario, engine, desk)]
         wrong = [result for result in results if not result.is_right]
         score = f"{len(results) - len(wrong)} of {len(results)} turns are right."
@@ -57,9 +58,11 @@ class ScenarioAdmin(admin.ModelAdmin):
 
 @admin.register(Outgoing)
 class OutgoingAdmin(admin.ModelAdmin):
-    """What is in a message is not shown: it may be a customer's words, or a code that only they should have."""
+    """Lists undelivered messages without their content, which may be a customer's words or their secret code."""
 
-    list_display = fields = readonly_fields = ("kind", "purpose", "created_at", "attempts", "last_error", "due_at")
+    fields = ("kind", "purpose", "created_at", "attempts", "last_error", "due_at")
+    list_display = fields
+    readonly_fields = fields
     list_filter = ["kind"]
     actions = ["try_now"]
 
@@ -73,7 +76,7 @@ class OutgoingAdmin(admin.ModelAdmin):
 
 @admin.register(Order)
 class OrderAdmin(admin.ModelAdmin):
-    """Orders are the shop's to change, by `import_orders` or the API."""
+    """Shows orders read-only. The shop changes them by `import_orders` or the API."""
 
     list_display = ["number", "email", "placed_on", "status", "amount"]
     search_fields = ["number", "email"]

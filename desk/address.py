@@ -9,12 +9,12 @@ from desk.models import DeskSettings
 
 
 def public_url() -> str:
-    """Empty if neither names one."""
+    """Returns DESK_PUBLIC_URL, else the address entered in the admin, else ""."""
     return settings.PUBLIC_URL or DeskSettings.load().public_url.rstrip("/")
 
 
 def root_url() -> str:
-    """For links in mail. With no public address, it is the one that the server listens on."""
+    """Returns the address for links in mail: the public one, else the one that the server listens on."""
     return public_url() or settings.LOCAL_URL
 
 
@@ -29,7 +29,10 @@ def adopt() -> None:
 
 
 def with_browsers_scheme(scope: dict[str, Any]) -> dict[str, Any]:
-    """A request from the desk's own https page came through a proxy that ended the TLS, whether or not that says so."""
+    """Gives the scope a secure scheme if the request comes from the desk's own https page.
+
+    Such a request came through a proxy that ended the TLS, whether or not the proxy says so.
+    """
     headers = dict(scope.get("headers", ()))
     if headers.get(b"origin") == b"https://" + headers.get(b"host", b""):
         return scope | {"scheme": "https" if scope["type"] == "http" else "wss"}

@@ -1,4 +1,4 @@
-"""Writes the audit log. It holds ids, figures and staff's usernames, and nothing that a customer wrote."""
+"""Writes the audit log. It holds ids, numbers and staff's usernames, and nothing that a customer wrote."""
 
 from typing import Any
 from uuid import UUID
@@ -7,7 +7,10 @@ from django.db import connection
 
 from desk.models import AuditEvent
 
-CUSTOMER, ASSISTANT, SYSTEM, COMMAND = "(customer)", "(assistant)", "(system)", "(command line)"
+CUSTOMER = "(customer)"
+ASSISTANT = "(assistant)"
+SYSTEM = "(system)"
+COMMAND = "(command line)"
 
 
 def record(

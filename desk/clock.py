@@ -10,6 +10,6 @@ SLACK = timedelta(minutes=1)
 
 
 def is_due(field: str, longest_wait: timedelta) -> Q:
-    """Matches the rows whose time has come. One further ahead than `longest_wait` was set by another clock."""
+    """Matches the rows whose time has come, and those further ahead than `longest_wait`, which another clock set."""
     now = timezone.now()
     return Q(**{f"{field}__lte": now}) | Q(**{f"{field}__gt": now + longest_wait + SLACK})

@@ -16,19 +16,18 @@ MIGRATION_WAIT_SECONDS = 3600
 def migrate_if_needed(always: bool = False) -> None:
     with exclusive("migrate", MIGRATION_WAIT_SECONDS):
         executor = MigrationExecutor(connection)
-        known = executor.loader.graph.nodes
-        if any(
-            app in ("desk", "catalog", "conversations") for app, _ in executor.loader.applied_migrations - known.keys()
-        ):
+        unknown_migrations = executor.loader.applied_migrations - executor.loader.graph.nodes.keys()
+        if any(app in ("desk", "catalog", "conversations") for app, _ in unknown_migrations):
             raise CommandError(f"{database_name()} was written by a newer release of Factdesk. Upgrade this one.")
         if always or executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
 
 
 def share_the_secret_key() -> None:
-    """The processes of a cluster must sign alike, so they all take the key that the first one generated."""
+    """Adopts the secret key that a cluster's first process generated, as all its processes must sign alike."""
     if settings.IS_CLUSTER and not settings.HAS_OWN_SECRET_KEY:
-        settings.SECRET_KEY = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key
+        shared, _ = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})
+        settings.SECRET_KEY = shared.key
 
 
 def database_name() -> str:
@@ -46,4 +45,5 @@ class DeskCommand(BaseCommand):
                 share_the_secret_key()
             return super().execute(*args, **options)
         except DatabaseError as error:
-            raise CommandError(f"{database_name()} cannot be used: {str(error).partition(chr(10))[0]}.") from error
+            first_line = str(error).partition("\n")[0]
+            raise CommandError(f"{database_name()} cannot be used: {first_line}.") from error

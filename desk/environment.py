@@ -26,7 +26,7 @@ _values = {
 
 
 def text(name: str, default: str = "") -> str:
-    """A variable set to nothing counts as unset, and still overrides `.env`."""
+    """Returns a variable's value or the default. One set to nothing counts as unset, and still overrides `.env`."""
     return (_values.get(name) or "").strip() or default
 
 
@@ -41,13 +41,15 @@ def seconds(name: str, default: float) -> float:
 
 
 def count(name: str, default: int) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", value := text(name, str(default))):
+    value = text(name, str(default))
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", value):
         raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {value!r}.")
     return int(value)
 
 
 def choice(name: str, default: str, *others: str) -> str:
-    if (value := text(name, default).lower()) not in (default, *others):
+    value = text(name, default).lower()
+    if value not in (default, *others):
         raise ImproperlyConfigured(f"{name} must be {' or '.join([default, *others])}, not {text(name)!r}.")
     return value
 
@@ -80,9 +82,10 @@ def url(name: str) -> str:
 
 
 def address(name: str, *schemes: str, needs_host: bool = True) -> str:
-    """The error does not repeat the value, which may hold a password."""
+    """Returns a URL with one of the schemes, or "". The error does not repeat the value, which may hold a password."""
+    value = text(name)
     try:
-        parts = urlsplit(value := text(name))
+        parts = urlsplit(value)
         valid = parts.scheme in schemes and bool(parts.hostname or not needs_host) and parts.port != 0
     except ValueError:
         valid = False
@@ -93,11 +96,16 @@ def address(name: str, *schemes: str, needs_host: bool = True) -> str:
 
 
 def mail_server(name: str) -> dict[str, Any]:
-    """Django's mail settings, or none."""
+    """Returns Django's mail settings from the URL in a variable, or {} if it is unset."""
     if not (value := address(name, "smtp", "smtp+tls", "smtp+ssl", "smtps")):
         return {}
     server = Env.email_url_config(value.replace("smtps://", "smtp+ssl://", 1))
-    usual_port = 465 if server.get("EMAIL_USE_SSL") else 587 if server.get("EMAIL_USE_TLS") else 25
+    if server.get("EMAIL_USE_SSL"):
+        usual_port = 465
+    elif server.get("EMAIL_USE_TLS"):
+        usual_port = 587
+    else:
+        usual_port = 25
     return server | {"EMAIL_PORT": server["EMAIL_PORT"] or usual_port}
 
 

@@ -22,12 +22,8 @@ class Shift:
 def read_hours(text: str) -> list[Shift]:
     shifts = []
     for line in filter(None, map(str.strip, re.split(r"[\n;]", text))):
-        rule = re.fullmatch(r"(\D+?):? *(\d.*|closed)", re.sub(r" *(?:[-–—]|\bto\b) *", "-", line.lower()))
         try:
-            if rule is None:
-                raise ValueError
-            spans = [] if rule[2] == "closed" else [_span(span.strip()) for span in rule[2].split(",")]
-            shifts += [Shift(day, *span) for day in _weekdays(rule[1]) for span in spans]
+            shifts += _read_rule(line)
         except ValueError:
             raise ValidationError(f"“{line}” cannot be read. Write a rule such as Mon-Fri 09:00-17:00.") from None
     if text.strip() and not shifts:
@@ -36,45 +32,77 @@ def read_hours(text: str) -> list[Shift]:
 
 
 def next_opening(shifts: list[Shift], now: datetime) -> datetime | None:
-    """None while the desk is open. With no shifts it always is."""
+    """Returns when the desk next opens, or None while it is open. With no shifts it is always open."""
     starts = []
-    for day in (now.date() + timedelta(days=ahead) for ahead in range(-1, 8)):
+    for days_ahead in range(-1, 8):
+        day = now.date() + timedelta(days=days_ahead)
         midnight = datetime.combine(day, time(), now.tzinfo)
-        for shift in (shift for shift in shifts if shift.weekday == day.weekday()):
-            start, end = (midnight + timedelta(minutes=minutes) for minutes in (shift.start, shift.end))
+        for shift in shifts:
+            if shift.weekday != day.weekday():
+                continue
+            start = midnight + timedelta(minutes=shift.start)
+            end = midnight + timedelta(minutes=shift.end)
             if start <= now < end:
                 return None
             starts.append(start)
     return min((start for start in starts if start > now), default=None)
 
 
+def _read_rule(line: str) -> list[Shift]:
+    """Returns the shifts of one line, such as "Mon-Fri 09:00-17:00". Raises ValueError if it cannot be read."""
+    hyphenated = re.sub(r" *(?:[-–—]|\bto\b) *", "-", line.lower())
+    rule = re.fullmatch(r"(\D+?):? *(\d.*|closed)", hyphenated)
+    if rule is None:
+        raise ValueError
+    days, hours = rule.groups()
+    spans = [] if hours == "closed" else [_span(span.strip()) for span in hours.split(",")]
+    return [Shift(day, start, end) for day in _weekdays(days) for start, end in spans]
+
+
 def _weekdays(text: str) -> list[int]:
     days: list[int] = []
     for part in re.split(r"[, ]+", text.replace("daily", "mon-sun").strip()):
         first, _, last = part.partition("-")
-        start, end = _weekday(first), _weekday(last or first)
-        days += ((start + step) % 7 for step in range((end - start) % 7 + 1))
+        start = _weekday(first)
+        end = _weekday(last or first)
+        length = (end - start) % 7 + 1
+        days.extend((start + step) % 7 for step in range(length))
     return days
 
 
 def _weekday(word: str) -> int:
-    return [len(word) >= 3 and day.startswith(word) for day in _DAYS].index(True)
+    for number, day in enumerate(_DAYS):
+        if len(word) >= 3 and day.startswith(word):
+            return number
+    raise ValueError
 
 
 def _span(text: str) -> tuple[int, int]:
+    """Returns the start and end of hours such as "09:00-17:00", in minutes after midnight of the first day."""
     if not (span := _SPAN.fullmatch(text)):
         raise ValueError
-    start, end = _minutes(*span.groups()[:3]), _minutes(*span.groups()[3:])
-    end = end or MINUTES_A_DAY  # Until midnight.
+    start_hour, start_minute, start_half, end_hour, end_minute, end_half = span.groups()
+    start = _minutes(start_hour, start_minute, start_half)
+    end = _minutes(end_hour, end_minute, end_half) or MINUTES_A_DAY  # An end of 0 is the next midnight.
     # "9-5" most likely means until 17:00, but "9:00-5:00" would read as a night shift.
-    is_doubtful = end <= start < 13 * 60 and not (span[3] and span[6])
-    if is_doubtful or start >= MINUTES_A_DAY or (span[6] == "pm" and not span[3] and start + 12 * 60 < end):
+    is_end_doubtful = end <= start < 13 * 60 and not (start_half and end_half)
+    # "1-5pm" may start at 01:00 or at 13:00.
+    is_start_doubtful = end_half == "pm" and not start_half and start + 12 * 60 < end
+    if is_end_doubtful or is_start_doubtful or start >= MINUTES_A_DAY:
         raise ValueError
-    return start, end if end > start else end + MINUTES_A_DAY
+    if end <= start:
+        end += MINUTES_A_DAY
+    return start, end
 
 
 def _minutes(hour: str, minute: str | None, half: str | None) -> int:
-    minutes = (int(hour) % 12 + 12 * (half == "pm") if half else int(hour)) * 60 + int(minute or 0)
+    """Returns the minutes after midnight. `half` is "am", "pm", or None for the 24-hour clock."""
+    hours = int(hour)
+    if half:
+        hours %= 12
+    if half == "pm":
+        hours += 12
+    minutes = hours * 60 + int(minute or 0)
     if minutes > MINUTES_A_DAY or (half and int(hour) > 12):
         raise ValueError
     return minutes

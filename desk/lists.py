@@ -25,18 +25,23 @@ def read_addresses(text: str) -> list[str]:
 
 
 def read_origins(text: str) -> list[str]:
-    """In the form in which a browser sends them."""
+    """Returns the origins in the text, in the form in which a browser sends them."""
     origins = []
     for written in split_values(text):
         if not (origin := _ORIGIN.fullmatch(written.lower())):
             raise ValidationError(f"“{written}” is not an origin. Write it as https://shop.example, with no path.")
         scheme, host, port = origin.groups()
-        origins.append(f"{scheme}://{host}" + ("" if port in (None, _USUAL_PORTS[scheme]) else f":{port}"))
+        if port in (None, _USUAL_PORTS[scheme]):
+            origins.append(f"{scheme}://{host}")
+        else:
+            origins.append(f"{scheme}://{host}:{port}")
     return origins
 
 
 def is_listed(origin: str, origins: list[str]) -> bool:
-    return any(re.fullmatch(re.escape(each).replace(r"\*", "[a-z0-9.-]+"), origin) for each in origins)
+    """Whether the origin is one of `origins`, in which * stands for any subdomain."""
+    patterns = (re.escape(allowed).replace(r"\*", "[a-z0-9.-]+") for allowed in origins)
+    return any(re.fullmatch(pattern, origin) for pattern in patterns)
 
 
 def status_name(written: str) -> str:
@@ -48,7 +53,7 @@ def read_statuses(text: str) -> list[str]:
 
 
 def read_amounts(text: str) -> dict[str, Decimal]:
-    """An amount for each currency."""
+    """Returns the amounts in a text such as "50 USD; 45 EUR", by currency."""
     amounts = {}
     for written in filter(None, map(str.strip, re.split(";|(?<=[A-Za-z]),", text))):
         amount = re.fullmatch(r"([0-9]{1,11}(?:\.[0-9]{1,2})?) ?([A-Z]{3})", written.upper())

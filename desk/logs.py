@@ -1,10 +1,12 @@
-"""Log lines that carry ids and figures, and never what a customer wrote."""
+"""Log lines that carry ids and numbers, and never what a customer wrote."""
 
 import json
 import logging
 import traceback
 from datetime import UTC, datetime
 from typing import Any
+
+_SAFE_ERRORS = ("OperationalError", "ConnectionError", "ConnectError", "ReadTimeout")
 
 
 class PlainFormatter(logging.Formatter):
@@ -24,23 +26,25 @@ class JsonFormatter(logging.Formatter):
 def _event(record: logging.LogRecord) -> str:
     if not isinstance(record.args, tuple) or not record.args:
         return record.getMessage()
-    return str(record.msg) % tuple(_described(arg) if isinstance(arg, BaseException) else arg for arg in record.args)
+    args = tuple(_describe_error(arg) if isinstance(arg, BaseException) else arg for arg in record.args)
+    return str(record.msg) % args
 
 
 def _failure(record: logging.LogRecord) -> dict[str, Any]:
     error = record.exc_info[1] if record.exc_info else None
     if error is None:
         return {}
-    return {"stack": "Traceback:\n" + "".join(traceback.format_tb(error.__traceback__)), "error": _described(error)}
+    stack = "Traceback:\n" + "".join(traceback.format_tb(error.__traceback__))
+    return {"stack": stack, "error": _describe_error(error)}
 
 
-def _described(error: BaseException) -> str:
-    """An error's own words may quote a message. Those about a connection or a disk do not, and say what to mend."""
+def _describe_error(error: BaseException) -> str:
+    """Returns the error's class name, with the first line of its text if that is safe to log.
+
+    An error's text may quote a customer's message. Errors about a connection or a disk do not, and say what to mend.
+    """
     name = type(error).__name__
-    is_safe = isinstance(error, OSError) or name in (
-        "OperationalError",
-        "ConnectionError",
-        "ConnectError",
-        "ReadTimeout",
-    )
-    return f"{name}: {str(error).partition(chr(10))[0]}" if is_safe else name
+    if isinstance(error, OSError) or name in _SAFE_ERRORS:
+        first_line = str(error).partition("\n")[0]
+        return f"{name}: {first_line}"
+    return name

@@ -11,6 +11,7 @@ from desk.models import Observation
 REPEAT_SECONDS = 60
 WIDGET = "widget"  # Its value is the origin of the page.
 
+# By name, the last value that this process wrote and when.
 _written: dict[str, tuple[str, float]] = {}
 
 
@@ -24,11 +25,15 @@ def record(name: str, value: str = "") -> None:
 
 
 def record_in_passing(name: str, value: str = "", pause: float = 0) -> None:
-    """For customers' requests, which a failure does not stop. Only a new value is written within a minute.
+    """Records a value during a customer's request, which a database error must not stop.
 
-    `pause` is the least time between any two writes, for a value that visitors choose.
+    The same value is written at most once a minute. `pause` is the least time before a different value is written,
+    for a value that visitors choose.
     """
-    known, moment = _written.get(name, (None, 0))
-    if known is None or time.monotonic() - moment >= (REPEAT_SECONDS if value == known else pause):
-        with suppress(DatabaseError), transaction.atomic():
-            record(name, value)
+    if name in _written:
+        last_value, written_at = _written[name]
+        least_wait = REPEAT_SECONDS if value == last_value else pause
+        if time.monotonic() - written_at < least_wait:
+            return
+    with suppress(DatabaseError), transaction.atomic():
+        record(name, value)

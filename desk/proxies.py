@@ -8,17 +8,23 @@ from django.http import HttpRequest
 
 
 def through_proxies(scope: dict[str, Any]) -> dict[str, Any]:
-    """Anyone can send X-Forwarded-For, so it is read from the right, and only as far as trusted hosts wrote it."""
+    """Returns the scope with the client and the scheme that trusted proxies report.
+
+    Anyone can send X-Forwarded-For, so it is read from the right, and only as far as trusted hosts wrote it.
+    """
     client = (scope.get("client") or [""])[0]
     if not _is_trusted(client):
         return scope
     for hop in reversed(_header(scope, b"x-forwarded-for")):
-        if not _is_trusted(client) or not (address := _parsed(hop)):
+        address = _parse_address(hop)
+        if not _is_trusted(client) or not address:
             break
         client = str(address)
-    is_secure = _header(scope, b"x-forwarded-proto")[-1:] == ["https"]
-    scheme = {"scheme": "https" if scope["type"] == "http" else "wss"} if is_secure else {}
-    return scope | {"client": [client, 0], **scheme}
+    forwarded = scope | {"client": [client, 0]}
+    protocols = _header(scope, b"x-forwarded-proto")
+    if protocols and protocols[-1] == "https":
+        forwarded["scheme"] = "https" if scope["type"] == "http" else "wss"
+    return forwarded
 
 
 def client_address(request: HttpRequest) -> str:
@@ -26,17 +32,20 @@ def client_address(request: HttpRequest) -> str:
 
 
 def is_hidden_by_a_proxy(request: HttpRequest) -> bool:
-    """Whether it was relayed on the desk's own network, by a proxy that the operator has not named."""
-    address = _parsed(request.META.get("REMOTE_ADDR", ""))
+    """Whether the request was relayed on the desk's own network, by a proxy that the operator has not named."""
+    address = _parse_address(request.META.get("REMOTE_ADDR", ""))
     is_relayed = "X-Forwarded-For" in request.headers and address is not None and address.is_private
     return is_relayed and not settings.TRUSTED_PROXIES
 
 
 def counted_as(client: str) -> str:
-    """One household or server holds a whole IPv6 /64."""
-    address = _parsed(client)
+    """Returns the address under which a client is counted. One household or server holds a whole IPv6 /64."""
+    address = _parse_address(client)
     if isinstance(address, IPv6Address):
-        return str(ip_network((int(address), 64), strict=False).network_address) if int(address) >> 64 else str(address)
+        prefix = int(address) >> 64
+        if not prefix:  # Such as ::1.
+            return str(address)
+        return str(ip_network((int(address), 64), strict=False).network_address)
     return str(address or "0.0.0.0")
 
 
@@ -45,11 +54,14 @@ def _header(scope: dict[str, Any], name: bytes) -> list[str]:
     return [part.strip() for line in lines for part in line.split(",")]
 
 
-def _parsed(text: str) -> IPv4Address | IPv6Address | None:
+def _parse_address(text: str) -> IPv4Address | IPv6Address | None:
     # Some proxies add the port.
-    host = (
-        text[1:].partition("]")[0] if text.startswith("[") else text.partition(":")[0] if text.count(":") == 1 else text
-    )
+    if text.startswith("["):
+        host = text[1:].partition("]")[0]
+    elif text.count(":") == 1:
+        host = text.partition(":")[0]
+    else:
+        host = text
     try:
         address = ip_address(host)
     except ValueError:
@@ -58,5 +70,7 @@ def _parsed(text: str) -> IPv4Address | IPv6Address | None:
 
 
 def _is_trusted(client: str) -> bool:
-    address = _parsed(client) if settings.TRUSTED_PROXIES else None
+    if not settings.TRUSTED_PROXIES:
+        return False
+    address = _parse_address(client)
     return address is not None and any(address in network for network in settings.TRUSTED_PROXIES)

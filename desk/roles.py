@@ -36,12 +36,14 @@ ROLES = {
 
 def create_roles(using: str = "default", **signal: Any) -> None:
     permissions = Permission.objects.using(using)
-    known = list(permissions.values_list("pk", flat=True))
+    existing_ids = list(permissions.values_list("pk", flat=True))
     for app in apps.get_app_configs():  # Django makes them only later, one app at a time.
         create_permissions(app, verbosity=0, using=using)
     for name, codenames in ROLES.items():
         group, is_new = Group.objects.using(using).get_or_create(name=name)
         if name == ADMINISTRATOR:
             group.permissions.add(*permissions.all())
-        else:  # A permission that a release adds is one that no administrator can have taken away.
-            group.permissions.add(*permissions.filter(codename__in=codenames).exclude(pk__in=[] if is_new else known))
+        elif is_new:
+            group.permissions.add(*permissions.filter(codename__in=codenames))
+        else:  # Only permissions that this release adds: an administrator may have taken the others away.
+            group.permissions.add(*permissions.filter(codename__in=codenames).exclude(pk__in=existing_ids))

@@ -73,7 +73,7 @@ def run_if_due(name: str, interval: timedelta, work: Callable[[], object]) -> No
 
 
 def run_each_if_due(steps: Mapping[str, Callable[[], object]], interval: timedelta) -> None:
-    """Each step has its own schedule, so one that fails holds up no other."""
+    """Runs each step that is due. Each has its own schedule, so one that fails holds up no other."""
     not_due = set(Job.objects.exclude(is_due("due_at", interval)).values_list("name", flat=True))
     for name, work in steps.items():
         if name not in not_due:

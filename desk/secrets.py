@@ -1,4 +1,4 @@
-"""What follows from the secret key: the secrets that the desk shares with the shop, and the key for those it keeps."""
+"""Derives from the secret key the secrets that the desk shares with the shop, and the key that encrypts stored ones."""
 
 import base64
 
@@ -20,7 +20,7 @@ def derived(purpose: str) -> str:
 
 
 def fingerprint(key: str) -> str:
-    """Tells one secret key from another, and gives neither away."""
+    """Returns a hash that tells one secret key from another, and gives neither away."""
     return salted_hmac("factdesk", "fingerprint", secret=key, algorithm="sha256").hexdigest()
 
 
@@ -29,7 +29,7 @@ def encrypt(text: str) -> str:
 
 
 def decrypt(token: str) -> str | None:
-    """None if it was encrypted under another secret key."""
+    """Returns the plain text, or None if it was encrypted under another secret key."""
     try:
         return _cipher().decrypt(token).decode()
     except InvalidToken:

@@ -34,7 +34,8 @@ MODEL_API_KEY = env.text("OPENAI_API_KEY")
 MODEL_BASE_URL = env.url("OPENAI_BASE_URL")
 if MODEL_BASE_URL and not env.text("DESK_MODEL"):
     raise ImproperlyConfigured("OPENAI_BASE_URL is set, so DESK_MODEL must name a model on that server.")
-DEFAULT_MODEL, NAMED_MODEL = "gpt-6.1-terra", env.text("DESK_MODEL")
+DEFAULT_MODEL = "gpt-6.1-terra"
+NAMED_MODEL = env.text("DESK_MODEL")
 # With no name here, the model is the one chosen in the admin, if any.
 MODEL_NAME = (NAMED_MODEL or DEFAULT_MODEL) if MODEL_API_KEY or MODEL_BASE_URL else ""
 CHECK_MODEL_NAME = env.text("DESK_CHECK_MODEL", MODEL_NAME)
@@ -57,14 +58,17 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(_public.hostname or "")
     CSRF_TRUSTED_ORIGINS.append(f"{_public.scheme}://{_public.netloc}")
 LOCAL_URL = "http://127.0.0.1:8000"  # `serve` puts in the address that it has.
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE
 TRUSTED_PROXIES = env.networks("DESK_TRUSTED_PROXIES")
 if env.choice("DESK_HTTPS_ONLY", "off", "on") == "on":
     if not (SESSION_COOKIE_SECURE and TRUSTED_PROXIES):
         raise ImproperlyConfigured(
             "DESK_HTTPS_ONLY needs a DESK_PUBLIC_URL with https://, and DESK_TRUSTED_PROXIES to learn the scheme from."
         )
-    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_PRELOAD = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_REDIRECT_EXEMPT = ["^api/", "^chat/"]
 
@@ -79,9 +83,12 @@ IDENTITY_SECRET = env.secret("DESK_IDENTITY_SECRET", 32)
 
 _mail = env.mail_server("EMAIL_URL")
 SENDS_MAIL = bool(_mail)
-EMAIL_HOST, EMAIL_PORT = _mail.get("EMAIL_HOST", ""), _mail.get("EMAIL_PORT", 25)
-EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.get("EMAIL_HOST_USER") or "", _mail.get("EMAIL_HOST_PASSWORD") or ""
-EMAIL_USE_TLS, EMAIL_USE_SSL = bool(_mail.get("EMAIL_USE_TLS")), bool(_mail.get("EMAIL_USE_SSL"))
+EMAIL_HOST = _mail.get("EMAIL_HOST", "")
+EMAIL_PORT = _mail.get("EMAIL_PORT", 25)
+EMAIL_HOST_USER = _mail.get("EMAIL_HOST_USER") or ""
+EMAIL_HOST_PASSWORD = _mail.get("EMAIL_HOST_PASSWORD") or ""
+EMAIL_USE_TLS = bool(_mail.get("EMAIL_USE_TLS"))
+EMAIL_USE_SSL = bool(_mail.get("EMAIL_USE_SSL"))
 EMAIL_TIMEOUT = 15
 NAMED_SENDER = env.text("DESK_EMAIL_FROM")
 DEFAULT_FROM_EMAIL = NAMED_SENDER or f"support@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
@@ -176,11 +183,12 @@ LOGOUT_REDIRECT_URL = "login"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-# By both together, so that a stranger cannot lock a member of staff out.
+# Locked out by username and address together, so that a stranger cannot lock a member of staff out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_CLIENT_IP_CALLABLE = "desk.proxies.client_address"
 AXES_LOCKOUT_TEMPLATE = "staff/locked_out.html"
-AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -191,6 +199,7 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
+# The first is the default.
 _formats = ("plain", "json") if os.isatty(2) else ("json", "plain")
 LOGGING = {
     "version": 1,

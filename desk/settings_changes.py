@@ -33,12 +33,13 @@ def save_service(chosen: ModelSettings | MailSettings, actor: str) -> None:
 
 
 def _changes(edited: DeskSettings | ModelSettings | MailSettings) -> dict[str, Any]:
+    """Returns, by field, what the audit log says of each value that differs from the stored one."""
     before = model_to_dict(edited.load())
-    after = model_to_dict(edited).items()
-    return {name: _described(name, before[name], value) for name, value in after if value != before[name]}
+    after = model_to_dict(edited)
+    return {name: _describe_change(name, before[name], value) for name, value in after.items() if value != before[name]}
 
 
-def _described(name: str, before: object, after: object) -> str:
+def _describe_change(name: str, before: object, after: object) -> str:
     if name in _UNSHOWN:
         return "replaced" if after else "removed"
     return "edited" if name in _FREE_TEXT else f"{before!s} → {after!s}"

@@ -13,14 +13,21 @@ EVEN_CONTRAST = 0.179
 
 
 def text_colour_on(background: str) -> str:
-    channels = [value / 255 for value in bytes.fromhex(background[1:])]
-    red, green, blue = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
-    return "#000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > EVEN_CONTRAST else "#fff"
+    red, green, blue = (_linear(value / 255) for value in bytes.fromhex(background[1:]))
+    luminance = 0.2126 * red + 0.7152 * green + 0.0722 * blue
+    return "#000" if luminance > EVEN_CONTRAST else "#fff"
+
+
+def _linear(channel: float) -> float:
+    """Converts an sRGB channel, from 0 to 1, to linear light."""
+    if channel <= 0.04045:
+        return channel / 12.92
+    return ((channel + 0.055) / 1.055) ** 2.4
 
 
 @never_cache
 def stylesheet(request: HttpRequest) -> HttpResponse:
-    """The admin's preview names a colour that is not saved yet."""
-    tried = request.GET.get("accent", "")
-    accent = tried if re.fullmatch(COLOUR, tried) else DeskSettings.load().accent_colour
+    """Serves the saved accent colour, or the one in `?accent=`, by which the admin previews an unsaved colour."""
+    preview = request.GET.get("accent", "")
+    accent = preview if re.fullmatch(COLOUR, preview) else DeskSettings.load().accent_colour
     return HttpResponse(f":root {{ --accent: {accent}; --on-accent: {text_colour_on(accent)}; }}\n", "text/css")

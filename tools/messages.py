@@ -36,16 +36,17 @@ def extracted() -> Catalog:
     texts = Catalog()
     for path in sorted(path for pattern in SOURCES for path in ROOT.glob(pattern)):
         if code := _as_python(path):
-            found = extract("python", io.BytesIO(code.encode()), KEYWORDS, ["Translators:"], strip_comment_tags=True)
-            for line, text, comments, context in found:
+            messages = extract("python", io.BytesIO(code.encode()), KEYWORDS, ["Translators:"], strip_comment_tags=True)
+            for line, text, comments, context in messages:
                 place = (path.relative_to(ROOT).as_posix(), line)
                 texts.add(text, locations=[place], auto_comments=comments, context=context)
     return texts
 
 
 def updated(language: str, texts: Catalog) -> Catalog:
-    """The language's translations of exactly these texts. A new text has an empty one."""
-    if (path := po_file(language)).exists():
+    """Returns the language's translations of exactly these texts. A new text has an empty one."""
+    path = po_file(language)
+    if path.exists():
         catalogue = read_po(io.BytesIO(path.read_bytes()), abort_invalid=True)
     else:
         header = f"# {LANGUAGES[language]} for Factdesk. Say here who or what translated it."
@@ -55,7 +56,8 @@ def updated(language: str, texts: Catalog) -> Catalog:
 
 
 def compiled(catalogue: Catalog) -> bytes:
-    write_mo(file := io.BytesIO(), catalogue)
+    file = io.BytesIO()
+    write_mo(file, catalogue)
     return file.getvalue()
 
 
@@ -66,7 +68,7 @@ def problems(catalogue: Catalog) -> Iterator[str]:
 
 
 def _as_python(path: Path) -> str:
-    """Empty if the file has nothing to translate."""
+    """Returns a module or template as Python that Babel can read, or "" if it has nothing to translate."""
     source = path.read_text(encoding="utf-8")
     if path.suffix == ".html":
         # The template's indentation would be a syntax error.
@@ -77,6 +79,7 @@ def _as_python(path: Path) -> str:
 
 
 def _problem(message: Message) -> str:
+    """Returns what is wrong with the message's translation, or ""."""
     english = message.id if isinstance(message.id, str) else message.id[-1]
     forms = [message.string] if isinstance(message.string, str) else message.string
     if message.fuzzy or not forms or not all(forms):
@@ -86,14 +89,16 @@ def _problem(message: Message) -> str:
 
 
 def main() -> int:
-    texts, faults = extracted(), list[str]()
+    texts = extracted()
+    faults: list[str] = []
     for language in TRANSLATED:
-        catalogue, path = updated(language, texts), po_file(language)
+        catalogue = updated(language, texts)
+        path = po_file(language)
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             write_po(file, catalogue, width=120, include_lineno=False, ignore_obsolete=True)
         path.with_suffix(".mo").write_bytes(compiled(catalogue))
-        faults += (f"{path.relative_to(ROOT)}: {problem}" for problem in problems(catalogue))
+        faults.extend(f"{path.relative_to(ROOT)}: {problem}" for problem in problems(catalogue))
     print("\n".join(faults) or f"{len(texts)} texts are translated into {', '.join(TRANSLATED)}.")
     return 1 if faults else 0
 

@@ -17,7 +17,8 @@ from desk.models import DeskSettings, MailSettings, ModelSettings
 from desk.secrets import decrypt
 
 STUCK_AFTER_ATTEMPTS = 3
-MAY_SET_MODEL, MAY_SET_MAIL = "desk.change_modelsettings", "desk.change_mailsettings"
+MAY_SET_MODEL = "desk.change_modelsettings"
+MAY_SET_MAIL = "desk.change_mailsettings"
 MAY_CHANGE_SETTINGS = "desk.change_desksettings"
 UNREADABLE_KEY = "The model's key was saved under another secret key, and cannot be read. Enter it again."
 
@@ -25,21 +26,29 @@ UNREADABLE_KEY = "The model's key was saved under another secret key, and cannot
 @dataclass(frozen=True)
 class Notice:
     text: str
-    url: str  # Where it is mended,
-    permission: str  # and by whom.
+    url: str  # The page on which to fix it.
+    permission: str  # The permission needed to fix it.
     is_a_fault: bool = False  # If not, it is a warning.
 
 
 def notices() -> list[Notice]:
-    found = [*about_the_catalogue(), *about_the_model(), *about_spending(), *about_deliveries(), *about_refund_rules()]
-    return sorted(found, key=lambda notice: not notice.is_a_fault)
+    """Returns every notice, with faults before warnings."""
+    all_notices = [
+        *about_the_catalogue(),
+        *about_the_model(),
+        *about_spending(),
+        *about_deliveries(),
+        *about_refund_rules(),
+    ]
+    return sorted(all_notices, key=lambda notice: not notice.is_a_fault)
 
 
 def about_the_catalogue() -> Iterator[Notice]:
     for feed in Feed.objects.all():
         if feed.warning:
             url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
-            text = f"{feed.warning} {feed.order_problem * feed.looks_up_orders}".strip()
+            order_problem = feed.order_problem if feed.looks_up_orders else ""
+            text = f"{feed.warning} {order_problem}".strip()
             yield Notice(text, url, f"catalog.change_{feed.kind}", feed.enabled and feed.is_failing)
         elif not feed.enabled and Entry.objects.filter(source=feed.source, active=True).exists():
             url = reverse(f"admin:catalog_{feed.kind}_change", args=[feed.pk])
@@ -64,7 +73,8 @@ def about_the_model() -> Iterator[Notice]:
 
 
 def about_spending() -> Iterator[Notice]:
-    desk, url = DeskSettings.load(), reverse("admin:settings", args=["spending"])
+    desk = DeskSettings.load()
+    url = reverse("admin:settings", args=["spending"])
     if token_budget.is_nearly_spent(desk):
         yield Notice(budget_alerts.warning_for(desk), url, MAY_CHANGE_SETTINGS)
     if count := token_budget.visitors_refused_today(desk):
@@ -76,12 +86,15 @@ def about_deliveries() -> Iterator[Notice]:
     if not mail_server.is_set_by_variables() and _is_unreadable(MailSettings.load().password):
         text = "The mail password was saved under another secret key, and cannot be read. Enter it again."
         yield Notice(text, reverse("console:mail"), MAY_SET_MAIL, is_a_fault=True)
-    elif (server := mail_server.current_server()) and (last := server.last_delivery()) and last.value:
-        yield Notice(f"The last mail was not sent. {last.value}", reverse("console:mail"), MAY_SET_MAIL)
+    elif server := mail_server.current_server():
+        delivery = server.last_delivery()
+        if delivery and delivery.value:
+            yield Notice(f"The last mail was not sent. {delivery.value}", reverse("console:mail"), MAY_SET_MAIL)
     url = reverse("admin:conversations_outgoing_changelist")
     stuck = Outgoing.objects.filter(attempts__gte=STUCK_AFTER_ATTEMPTS).exclude(due_at=None).order_by("id")
     if first := stuck.first():
-        others = f", and {count:,} more with it" if (count := stuck.count() - 1) else ""
+        other_count = stuck.count() - 1
+        others = f", and {other_count:,} more with it" if other_count else ""
         text = f"{first} has failed {first.attempts} times{others}. {first.last_error}"
         yield Notice(text, url, "conversations.view_outgoing", is_a_fault=True)
     if refused := Outgoing.objects.filter(due_at=None).count():

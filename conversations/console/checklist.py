@@ -1,4 +1,4 @@
-"""The steps from a first start to a live desk. Each is measured: nobody ticks one."""
+"""The steps from a first start to a live desk. Whether each is done is read from the desk's state."""
 
 from dataclasses import dataclass
 
@@ -39,34 +39,38 @@ def items() -> list[ChecklistItem]:
 
 
 def own_entries() -> QuerySet[Entry]:
+    """Returns the published entries that are not the demo's."""
     return Entry.objects.filter(active=True).exclude(source=demo.SOURCE)
 
 
 def _catalogue() -> ChecklistItem:
-    title, own = "Catalogue", own_entries().count()
+    title = "Catalogue"
+    entry_count = own_entries().count()
     actions = (
         Action("Connect your shop", reverse("admin:catalog_shop_add"), "catalog.add_shop"),
         Action("Upload files", reverse("admin:catalog_importrun_add"), "catalog.add_importrun"),
     )
-    if own and demo.is_loaded():
+    if entry_count and demo.is_loaded():
         remove = Action("Remove the demo…", reverse("admin:remove_demo"), "catalog.delete_item")
         return ChecklistItem(
             title, False, "Customers are still told of the demo's invented courses.", (remove, *actions)
         )
-    if own:
-        return ChecklistItem(title, True, f"Published items, policies and FAQs: {own:,}.", actions)
+    if entry_count:
+        return ChecklistItem(title, True, f"Published items, policies and FAQs: {entry_count:,}.", actions)
     return ChecklistItem(title, False, "The desk does not know your products and policies yet.", actions)
 
 
 def _shop(desk: DeskSettings) -> ChecklistItem:
-    title, defaults, from_the_demo = "Name, time zone and hours", DeskSettings(), demo.settings_to_reset()
+    title = "Name, time zone and hours"
+    defaults = DeskSettings()
+    from_the_demo = demo.settings_to_reset()
     actions = (Action("Describe your shop", reverse("admin:settings", args=["shop"]), MAY_CHANGE_SETTINGS),)
     if desk.name == defaults.name or "name" in from_the_demo:
         return ChecklistItem(title, False, f"Customers see the name “{desk.name}”.", actions)
     has_a_zone = desk.time_zone != defaults.time_zone and not (demo.is_loaded() and "time_zone" in from_the_demo)
     hours = "; ".join(desk.business_hours.splitlines()) or "people always at the desk"
     if not (has_a_zone or desk.business_hours):
-        hint = " If UTC is right, choose Etc/UTC." * (desk.time_zone == defaults.time_zone)
+        hint = " If UTC is right, choose Etc/UTC." if desk.time_zone == defaults.time_zone else ""
         return ChecklistItem(
             title, False, f"The time zone is still {desk.time_zone}, and no hours are set.{hint}", actions
         )
@@ -84,7 +88,9 @@ def _model(desk: DeskSettings) -> ChecklistItem:
     budget = token_budget.describe(desk)
     if not (call := status.last_call(endpoint)):
         return ChecklistItem("Model", False, f"{endpoint.model} has not been tried yet. {budget}", actions)
-    return ChecklistItem("Model", not call.value, call.value or f"{endpoint.model} answers. {budget}", actions)
+    if failure := call.value:
+        return ChecklistItem("Model", False, failure, actions)
+    return ChecklistItem("Model", True, f"{endpoint.model} answers. {budget}", actions)
 
 
 def _address() -> ChecklistItem:
@@ -103,16 +109,16 @@ def _mail() -> ChecklistItem:
         return ChecklistItem("Mail", False, "Alerts and the codes for order look-ups reach nobody.", actions)
     if not (delivery := server.last_delivery()):
         return ChecklistItem("Mail", False, f"Nothing has been sent through {server.host} yet.", actions)
-    return ChecklistItem(
-        "Mail", not delivery.value, delivery.value or f"{server.host} accepts the desk's mail.", actions
-    )
+    if failure := delivery.value:
+        return ChecklistItem("Mail", False, failure, actions)
+    return ChecklistItem("Mail", True, f"{server.host} accepts the desk's mail.", actions)
 
 
 def _widget(desk: DeskSettings) -> ChecklistItem:
     actions = (Action("Install the widget", reverse("admin:settings", args=["widget"]), MAY_CHANGE_SETTINGS),)
-    seen = observations.latest(observations.WIDGET)
-    if seen and is_listed(seen.value, read_origins(desk.widget_origins)):
-        return ChecklistItem("Widget", True, f"Seen on {seen.value}.", actions)
+    last_seen = observations.latest(observations.WIDGET)
+    if last_seen and is_listed(last_seen.value, read_origins(desk.widget_origins)):
+        return ChecklistItem("Widget", True, f"Seen on {last_seen.value}.", actions)
     return ChecklistItem("Widget", False, "The chat has not been seen on your site yet.", actions)
 
 
@@ -122,5 +128,6 @@ def _team(desk: DeskSettings) -> ChecklistItem:
         Action("Add a colleague", reverse("admin:auth_user_add"), "auth.add_user"),
     )
     if count := len(alert_addresses(desk, MAY_REPLY)):
-        return ChecklistItem("Team", True, f"Alerts go to {count} {'address' if count == 1 else 'addresses'}.", actions)
+        noun = "address" if count == 1 else "addresses"
+        return ChecklistItem("Team", True, f"Alerts go to {count} {noun}.", actions)
     return ChecklistItem("Team", False, "Nobody is e-mailed when a customer asks for a person.", actions)

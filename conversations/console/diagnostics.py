@@ -51,22 +51,29 @@ def checks() -> Iterator[Check]:
     if settings.IS_CLUSTER:
         yield Check("Redis", _redis, "Check REDIS_URL, and that Redis runs.")
         yield Check("Chroma", _chroma, "Check CHROMA_URL, and that `chroma run` is running.")
-    yield Check("Catalogue", _catalogue, "Open the feed or shop in the admin to see why.", True)
-    remedy = "Check OPENAI_BASE_URL, OPENAI_API_KEY and DESK_MODEL."
-    yield Check("Model", _model, remedy if endpoints.is_set_by_variables() else "See Model in the admin.", True)
-    remedy = "Check the host, port, name and password in EMAIL_URL."
-    has_variables = mail_server.is_set_by_variables()
-    yield Check("E-mail", _mail, remedy if has_variables else "See Mail in the admin.", not has_variables)
+    yield Check("Catalogue", _catalogue, "Open the feed or shop in the admin to see why.", needs_the_database=True)
+    if endpoints.is_set_by_variables():
+        model_remedy = "Check OPENAI_BASE_URL, OPENAI_API_KEY and DESK_MODEL."
+    else:
+        model_remedy = "See Model in the admin."
+    yield Check("Model", _model, model_remedy, needs_the_database=True)
+    if mail_server.is_set_by_variables():
+        yield Check("E-mail", _mail, "Check the host, port, name and password in EMAIL_URL.")
+    else:
+        yield Check("E-mail", _mail, "See Mail in the admin.", needs_the_database=True)
     if settings.WEBHOOK_URL:
-        yield Check("Webhook", _webhook, "Check DESK_WEBHOOK_URL. The receiver must answer 2xx.", True)
+        yield Check(
+            "Webhook", _webhook, "Check DESK_WEBHOOK_URL. The receiver must answer 2xx.", needs_the_database=True
+        )
     if settings.SHOP_WEBHOOK_URL:
         yield Check("Shop webhook", _shop, "Check DESK_SHOP_WEBHOOK_URL.")
-    yield Check("Deliveries", _deliveries, "See “Undelivered” in the admin.", True)
-    yield Check("Set-up", _set_up, "Open the admin's home page.", True)
+    yield Check("Deliveries", _deliveries, "See “Undelivered” in the admin.", needs_the_database=True)
+    yield Check("Set-up", _set_up, "Open the admin's home page.", needs_the_database=True)
 
 
 def _data_folder() -> str:
-    if (free := shutil.disk_usage(settings.DATA_DIR).free) < LEAST_FREE_BYTES:
+    free = shutil.disk_usage(settings.DATA_DIR).free
+    if free < LEAST_FREE_BYTES:
         raise Fault(f"Only {free // 1024**2} MB are free.")
     return f"{settings.DATA_DIR}, with {free / 1024**3:.1f} GB free."
 
@@ -79,8 +86,10 @@ def _database() -> str:
         cursor.execute(query)
         if missing := needed - {name for (name,) in cursor.fetchall()}:
             raise Fault(f"Triggers are missing: {', '.join(sorted(missing))}. A backup and restore makes them again.")
-        if connection.vendor == "sqlite" and (verdict := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise Fault(verdict)
+        if connection.vendor == "sqlite":
+            verdict = cursor.execute("PRAGMA quick_check(1)").fetchone()[0]
+            if verdict != "ok":
+                raise Fault(verdict)
     with transaction.atomic():
         Job.objects.create(name=uuid.uuid4().hex).delete()
     return f"{connection.display_name} is up to date and can be written to."
@@ -103,19 +112,21 @@ def _chroma() -> str:
     return "It answers."
 
 
-def _with_warnings(found: str, notices: Iterable[attention.Notice]) -> str:
+def _with_warnings(description: str, notices: Iterable[attention.Notice]) -> str:
+    """Appends each warning to the description. Raises Fault at the first notice that is a fault."""
     for notice in notices:
         if notice.is_a_fault:
             raise Fault(notice.text)
-        found += f" WARNING: {notice.text} See {notice.url}"
-    return found
+        description += f" WARNING: {notice.text} See {notice.url}"
+    return description
 
 
 def _catalogue() -> str:
-    found = "Empty. Fill it in the admin, or with connect or import_catalog."
     if published := Entry.objects.filter(active=True).count():
-        found = f"{published:,} entries, of which the server has {index.backlog():,} still to index."
-    return _with_warnings(found, [*attention.about_the_catalogue(), *attention.about_refund_rules()])
+        description = f"{published:,} entries, of which the server has {index.backlog():,} still to index."
+    else:
+        description = "Empty. Fill it in the admin, or with connect or import_catalog."
+    return _with_warnings(description, [*attention.about_the_catalogue(), *attention.about_refund_rules()])
 
 
 def _model() -> str:
@@ -126,12 +137,12 @@ def _model() -> str:
     sentences = []
     warnings = []
     for trial in model_check.try_models(endpoint, DeskSettings.load()):
-        sentences.append(
-            f"{trial.model} answers." if trial.takes_tools else f"{trial.model} answers, but takes no tools."
-        )
-        warnings += [
-            attention.Notice(warning, reverse("console:model"), attention.MAY_SET_MODEL) for warning in trial.warnings
-        ]
+        if trial.takes_tools:
+            sentences.append(f"{trial.model} answers.")
+        else:
+            sentences.append(f"{trial.model} answers, but takes no tools.")
+        for warning in trial.warnings:
+            warnings.append(attention.Notice(warning, reverse("console:model"), attention.MAY_SET_MODEL))
     return _with_warnings(" ".join(sentences), [*warnings, *attention.about_the_model(), *attention.about_spending()])
 
 
@@ -151,7 +162,8 @@ def _webhook() -> str:
 
 def _shop() -> str:
     address = urlsplit(settings.SHOP_WEBHOOK_URL)
-    socket.create_connection((address.hostname, address.port or (443 if address.scheme == "https" else 80)), 5).close()
+    usual_port = 443 if address.scheme == "https" else 80
+    socket.create_connection((address.hostname, address.port or usual_port), 5).close()
     return "It accepts connections. Nothing was sent, as it moves money."
 
 

@@ -1,4 +1,4 @@
-"""A reply that is to be fixed, wherever it was given, with all that it takes to ask its question again."""
+"""Loads a reply that is to be fixed, from the inbox, the playground or a test run, and asks its question again."""
 
 import time
 from collections.abc import Sequence
@@ -19,40 +19,52 @@ from desk.models import DeskSettings
 
 INDEX_WAIT_SECONDS = 3
 NEAR_ENTRIES = 5
-_MAY_TEACH = "conversations.review_suggestions"  # Learning lets them write FAQs already.
+_MAY_TEACH = "conversations.review_suggestions"  # Its holders can already write FAQs on the Learning page.
 
 
 @dataclass(frozen=True)
 class Case:
+    """A reply to fix, with what is needed to ask its question again."""
+
     question: dry_run.Question
     reply: Message
     trace: dict[str, Any]
-    url: str  # Of the page that shows it.
-    owner: str = ""  # The customer whose words it has.
+    url: str  # The page that shows the reply.
+    owner: str = ""  # The customer who asked the question, if a customer did.
     row: PlaygroundTurn | QuestionResult | None = None
 
     def messages(self, answer: dry_run.Answer) -> list[str]:
-        """What a scenario must say. Earlier messages may be personal, so they are kept only if they were needed."""
-        earlier = self.question.history.last(answer.trace["budget"] if self._is_a_follow_up(answer) else 0).messages
-        return [*(each.text for each in earlier if each.role == CUSTOMER), self.question.text]
+        """Returns the customer's messages for a scenario, ending with the question.
+
+        Earlier messages may be personal, so they are kept only if the answer needed them.
+        """
+        budget = answer.trace["budget"] if self._is_a_follow_up(answer) else 0
+        earlier = self.question.history.last(budget).messages
+        earlier_texts = [message.text for message in earlier if message.role == CUSTOMER]
+        return [*earlier_texts, self.question.text]
 
     def _is_a_follow_up(self, answer: dry_run.Answer) -> bool:
-        """Whether it pointed at an earlier message, before or after the fix, or is answered otherwise without them."""
+        """Whether the question depends on earlier messages.
+
+        It does if it referred to one, before or after the fix, or if its answer cites other entries without them.
+        """
         references = [*self.trace.get("references", ()), *answer.trace["references"]]
         if any(reference["seq"] > 0 for reference in references):
             return True
         if not self.question.history.messages:
             return False
-        (alone,) = dry_run.ask([replace(self.question, history=Memory())], DeskSettings.load(), endpoint=None)
-        return _keys(alone) != _keys(answer)
+        (without_history,) = dry_run.ask([replace(self.question, history=Memory())], DeskSettings.load(), endpoint=None)
+        return _cited_keys(without_history) != _cited_keys(answer)
 
     def cited(self) -> list[Entry]:
         return _entries([card.get("entry", 0) for card in self.reply.sources])
 
     def also_read(self) -> list[Entry]:
-        cited = {card.get("entry") for card in self.reply.sources}
-        read = [each["entry"] for each in self.trace.get("evidence", ()) if each["entry"] not in cited]
-        return _entries(read[:NEAR_ENTRIES])
+        """Returns the first few entries that were read for the reply, but not cited in it."""
+        cited_ids = {card.get("entry") for card in self.reply.sources}
+        read_ids = [evidence["entry"] for evidence in self.trace.get("evidence", ())]
+        uncited_ids = [id_ for id_ in read_ids if id_ not in cited_ids]
+        return _entries(uncited_ids[:NEAR_ENTRIES])
 
 
 def is_open_to(user: Any) -> bool:
@@ -70,18 +82,19 @@ def may_add_wording(user: Any) -> bool:
 
 def in_the_inbox(reply: Message) -> Case:
     assert reply.turn is not None
-    asked, conversation = list(reply.turn.messages.filter(role=CUSTOMER)), reply.conversation
-    history = transcript.recall(conversation, asked[0].seq, DeskSettings.load().memory_budget)
-    question = dry_run.Question("\n".join(each.text for each in asked), history, asked[-1].viewing)
+    customer_messages = list(reply.turn.messages.filter(role=CUSTOMER))
+    conversation = reply.conversation
+    history = transcript.recall(conversation, customer_messages[0].seq, DeskSettings.load().memory_budget)
+    text = "\n".join(message.text for message in customer_messages)
+    question = dry_run.Question(text, history, customer_messages[-1].viewing)
     url = f"{reverse('staff:conversation', args=[conversation.pk])}#message-{reply.seq}"
     return Case(question, reply, reply.turn.trace, url, conversation.owner)
 
 
 def in_the_playground(turn: PlaygroundTurn) -> Case:
-    history = playground.history_of([each for each in playground.turns_of(turn.user) if each.pk < turn.pk])
-    return Case(
-        dry_run.Question(turn.question, history), turn.message, turn.trace, reverse("console:playground"), row=turn
-    )
+    earlier_turns = [other for other in playground.turns_of(turn.user) if other.pk < turn.pk]
+    question = dry_run.Question(turn.question, playground.history_of(earlier_turns))
+    return Case(question, turn.message, turn.trace, reverse("console:playground"), row=turn)
 
 
 def in_a_test_run(result: QuestionResult) -> Case:
@@ -90,7 +103,10 @@ def in_a_test_run(result: QuestionResult) -> Case:
 
 
 def ask_again(case: Case, changed: Entry, desk: DeskSettings) -> dry_run.Answer:
-    """The new answer replaces the old in the playground and in a test run. A customer's transcript is left alone."""
+    """Asks the case's question again, now that an entry has changed.
+
+    The new answer replaces the old in the playground and in a test run. A customer's transcript is left alone.
+    """
     _wait_for_the_index(changed)
     (answer,) = dry_run.ask([case.question], desk, current_endpoint())
     if isinstance(case.row, QuestionResult):
@@ -102,16 +118,17 @@ def ask_again(case: Case, changed: Entry, desk: DeskSettings) -> dry_run.Answer:
 
 
 def _wait_for_the_index(entry: Entry) -> None:
-    """Until then the entry is found by its words, but not by its meaning."""
-    waiting, deadline = Passage.objects.filter(entry=entry, embedded=False), time.monotonic() + INDEX_WAIT_SECONDS
+    """Waits briefly for the entry to be embedded. Until then it is found by its words, but not by its meaning."""
+    waiting = Passage.objects.filter(entry=entry, embedded=False)
+    deadline = time.monotonic() + INDEX_WAIT_SECONDS
     while search_engine().index.embedder.is_semantic and waiting.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
 
 
-def _keys(answer: dry_run.Answer) -> list[str]:
+def _cited_keys(answer: dry_run.Answer) -> list[str]:
     return [card["key"] for card in answer.reply["sources"]]
 
 
 def _entries(ids: Sequence[int]) -> list[Entry]:
-    found = Entry.objects.in_bulk(ids)
-    return [found[id_] for id_ in ids if id_ in found]
+    entries = Entry.objects.in_bulk(ids)
+    return [entries[id_] for id_ in ids if id_ in entries]

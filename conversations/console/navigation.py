@@ -16,7 +16,7 @@ class Page:
     label: str
     url: str
     about: str
-    needs: tuple[tuple[str, ...], ...]  # One permission of each of these.
+    needs: tuple[tuple[str, ...], ...]  # A user needs one permission from each inner tuple.
 
     def is_open_to(self, user: Any) -> bool:
         return all(any(map(user.has_perm, choices)) for choices in self.needs)
@@ -29,79 +29,95 @@ class Section:
 
 
 def sections_for(user: Any) -> list[Section]:
-    found = (Section(label, [page for page in pages if page.is_open_to(user)]) for label, pages in _pages().items())
-    return [section for section in found if section.pages]
+    sections = []
+    for label, pages in _pages().items():
+        open_pages = [page for page in pages if page.is_open_to(user)]
+        if open_pages:
+            sections.append(Section(label, open_pages))
+    return sections
 
 
 def page_at(path: str, sections: list[Section]) -> Page | None:
-    """The page itself, or the one that it belongs to."""
-    pages, home = (page for section in sections for page in section.pages), reverse("admin:index")
-    return next((page for page in pages if path == page.url or (path.startswith(page.url) and page.url != home)), None)
+    """Returns the page at this path, or the page that the path lies under. Nothing counts as under the home page."""
+    home = reverse("admin:index")
+    for section in sections:
+        for page in section.pages:
+            if path == page.url or (path.startswith(page.url) and page.url != home):
+                return page
+    return None
 
 
-def _list(label: str, model: str, about: str) -> Page:
+def _model_page(label: str, model: str, about: str) -> Page:
     app, name = model.split(".")
     needs = (f"{app}.view_{name}", f"{app}.change_{name}")
     return Page(label, reverse(f"admin:{app}_{name}_changelist"), about, (needs,))
 
 
-def _settings(label: str, page: str, about: str) -> Page:
+def _settings_page(label: str, page: str, about: str) -> Page:
     url = reverse("admin:settings", args=[page]) if page else reverse("admin:desk_desksettings_change", args=[1])
     return Page(label, url, about, (("desk.view_desksettings", "desk.change_desksettings"),))
 
 
-def _own(label: str, name: str, about: str, *permissions: str) -> Page:
-    return Page(label, reverse(name), about, tuple((each,) for each in permissions))
+def _page(label: str, name: str, about: str, *permissions: str) -> Page:
+    return Page(label, reverse(name), about, tuple((permission,) for permission in permissions))
 
 
 @cache
 def _pages() -> dict[str, list[Page]]:
-    lab = "desk.change_desksettings", "conversations.view_conversation"
+    lab_permissions = ("desk.change_desksettings", "conversations.view_conversation")
     return {
         "Start": [
-            _own("Home", "admin:index", ""),
-            _settings("Your shop", "shop", "What the desk calls itself, and when your people are there."),
-            _settings("Address", "address", "Where the desk is on the web."),
+            _page("Home", "admin:index", ""),
+            _settings_page("Your shop", "shop", "What the desk calls itself, and when your people are there."),
+            _settings_page("Address", "address", "Where the desk is on the web."),
         ],
         "Catalogue": [
-            _list("Items", "catalog.item", "What you sell. Prices and stock are read from here on every turn."),
-            _list("Policies", "catalog.policy", "Delivery, returns and your other terms, in your own words."),
-            _list("FAQs", "catalog.faq", "Your own answers to questions that customers ask."),
-            _list("Shops", "catalog.shop", "A connected shop keeps prices, stock and policies up to date by itself."),
-            _list("Imports", "catalog.importrun", "Each upload and each reading of a shop, with what it changed."),
-            _list("Feeds", "catalog.feed", "A file at a web address, which the desk reads again on a schedule."),
-            _list("Attributes", "catalog.attribute", "Details of your items, such as their colour."),
-            _list("API tokens", "catalog.apitoken", "Passwords for your own programs, to send items and orders."),
+            _model_page("Items", "catalog.item", "What you sell. Prices and stock are read from here on every turn."),
+            _model_page("Policies", "catalog.policy", "Delivery, returns and your other terms, in your own words."),
+            _model_page("FAQs", "catalog.faq", "Your own answers to questions that customers ask."),
+            _model_page(
+                "Shops", "catalog.shop", "A connected shop keeps prices, stock and policies up to date by itself."
+            ),
+            _model_page(
+                "Imports", "catalog.importrun", "Each upload and each reading of a shop, with what it changed."
+            ),
+            _model_page("Feeds", "catalog.feed", "A file at a web address, which the desk reads again on a schedule."),
+            _model_page("Attributes", "catalog.attribute", "Details of your items, such as their colour."),
+            _model_page("API tokens", "catalog.apitoken", "Passwords for your own programs, to send items and orders."),
         ],
         "Assistant": [
-            _own("Playground", "console:playground", "Chat as a customer. It counts in no report.", MAY_TEST),
-            _own("Test questions", "console:runs", "See how real questions would be answered.", MAY_TEST),
-            _own("Model", "console:model", "The AI that words the replies. The desk checks them.", MAY_SET_MODEL),
-            _settings("Replies", "replies", "How the model writes."),
-            _settings("Memory", "", "How much of a conversation the desk uses to know what a customer means."),
-            _own("Memory lab", "memory_lab", "", *lab),
-            _list("Scenarios", "conversations.scenario", "Questions with the answers that you expect of them."),
-            _settings("Spending", "spending", "What the AI model costs, and the most that it may use."),
+            _page("Playground", "console:playground", "Chat as a customer. It counts in no report.", MAY_TEST),
+            _page("Test questions", "console:runs", "See how real questions would be answered.", MAY_TEST),
+            _page("Model", "console:model", "The AI that words the replies. The desk checks them.", MAY_SET_MODEL),
+            _settings_page("Replies", "replies", "How the model writes."),
+            _settings_page("Memory", "", "How much of a conversation the desk uses to know what a customer means."),
+            _page("Memory lab", "memory_lab", "", *lab_permissions),
+            _model_page("Scenarios", "conversations.scenario", "Questions with the answers that you expect of them."),
+            _settings_page("Spending", "spending", "What the AI model costs, and the most that it may use."),
         ],
         "Widget": [
-            _settings("Install", "widget", "Put the chat on your own site."),
-            _settings("Appearance", "appearance", "What a customer sees before the first message."),
+            _settings_page("Install", "widget", "Put the chat on your own site."),
+            _settings_page("Appearance", "appearance", "What a customer sees before the first message."),
         ],
         "Orders": [
-            _list("Orders", "conversations.order", "Imported orders. Those of a connected shop are looked up there."),
-            _settings("Refund rules", "refunds", "What the desk may refund or cancel, and when a supervisor decides."),
+            _model_page(
+                "Orders", "conversations.order", "Imported orders. Those of a connected shop are looked up there."
+            ),
+            _settings_page(
+                "Refund rules", "refunds", "What the desk may refund or cancel, and when a supervisor decides."
+            ),
         ],
         "Team": [
-            _list("People", "auth.user", "Everyone who can sign in."),
-            _list("Roles", "auth.group", "What each kind of colleague may do."),
-            _settings("Alerts", "alerts", "What happens when a customer asks for a person."),
-            _own("Mail", "console:mail", "The desk sends alerts, summaries and codes for orders.", MAY_SET_MAIL),
-            _list(
+            _model_page("People", "auth.user", "Everyone who can sign in."),
+            _model_page("Roles", "auth.group", "What each kind of colleague may do."),
+            _settings_page("Alerts", "alerts", "What happens when a customer asks for a person."),
+            _page("Mail", "console:mail", "The desk sends alerts, summaries and codes for orders.", MAY_SET_MAIL),
+            _model_page(
                 "Undelivered", "conversations.outgoing", "Mail, and messages to other programs, that could not be sent."
             ),
-            _list("Saved replies", "conversations.savedreply", "Texts that staff can insert in the inbox."),
-            _list("Tags", "conversations.tag", "Labels for conversations."),
-            _list("Lock-outs", "axes.accessattempt", "Failed sign-ins. Delete one to let that person try again."),
-            _settings("Privacy", "privacy", "How long the desk keeps what customers write."),
+            _model_page("Saved replies", "conversations.savedreply", "Texts that staff can insert in the inbox."),
+            _model_page("Tags", "conversations.tag", "Labels for conversations."),
+            _model_page("Lock-outs", "axes.accessattempt", "Failed sign-ins. Delete one to let that person try again."),
+            _settings_page("Privacy", "privacy", "How long the desk keeps what customers write."),
         ],
     }

@@ -26,14 +26,15 @@ def history_of(turns: Sequence[PlaygroundTurn]) -> Memory:
 
 
 def budget_for(turns: Sequence[PlaygroundTurn], desk: DeskSettings) -> int:
-    """The one that was tried last, unless the desk's own has been changed since."""
+    """Returns the memory budget that was tried last, or the desk's own if that has been changed since."""
     if turns and turns[-1].trace.get("desk_budget") == desk.memory_budget:
         return int(turns[-1].trace["budget"])
     return desk.memory_budget
 
 
 def say(user: User, text: str, budget: int) -> None:
-    if len(turns := turns_of(user)) >= MAX_TURNS:
+    turns = turns_of(user)
+    if len(turns) >= MAX_TURNS:
         raise Refused(f"This chat has reached its limit of {MAX_TURNS} questions. Start again.")
     _answer(PlaygroundTurn(user=user, question=mask_secrets(checked_text(text))), turns, budget)
 
@@ -47,7 +48,10 @@ def ask_again(user: User, budget: int) -> None:
 def _answer(turn: PlaygroundTurn, earlier: Sequence[PlaygroundTurn], budget: int) -> None:
     question = dry_run.Question(turn.question, history_of(earlier))
     desk = DeskSettings.load()
-    desk_budget, desk.memory_budget = desk.memory_budget, budget
+    desk_budget = desk.memory_budget
+    desk.memory_budget = budget  # For this answer only: the settings are not saved.
     (answer,) = dry_run.ask([question], desk, current_endpoint())
-    turn.reply, turn.trace, turn.answered_at = answer.reply, answer.trace | {"desk_budget": desk_budget}, timezone.now()
+    turn.reply = answer.reply
+    turn.trace = answer.trace | {"desk_budget": desk_budget}
+    turn.answered_at = timezone.now()
     turn.save()

@@ -29,10 +29,12 @@ def from_file(name: str, data: bytes) -> tuple[list[str], str]:
     """Returns the questions, and a warning if the file's encoding had to be assumed."""
     try:
         with advice.given_for(advice.QUESTIONS):
-            found, warning = _read(PurePath(name).suffix.lower(), data)
+            lines, warning = _read(PurePath(name).suffix.lower(), data)
     except BadValue as error:
         raise Refused(f"{name} cannot be read: {error}") from None
-    return _checked(found), warning and f"{name}: {warning}"
+    if warning:
+        warning = f"{name}: {warning}"
+    return _checked(lines), warning
 
 
 def _read(suffix: str, data: bytes) -> tuple[list[str], str]:
@@ -41,7 +43,9 @@ def _read(suffix: str, data: bytes) -> tuple[list[str], str]:
     if suffix == ".xlsx":
         sheets = list(read_sheets(data, open_archive(data)))
         tables = [build_table(sheet.title, sheet.rows, _is_header) for sheet in sheets]
-        return _questions_in(tables) if any(tables) else _only_column(row for each in sheets for row in each.rows), ""
+        if any(tables):
+            return _questions_in(tables), ""
+        return _only_column(row for sheet in sheets for row in sheet.rows), ""
     if suffix not in (".txt", ".csv", ".tsv"):
         raise BadValue("it is not a TXT, CSV, TSV or XLSX file. Save it as one, or paste the questions.")
     text, warning = decode(data)
@@ -75,8 +79,9 @@ def _questions_in(tables: Iterable[Table | None]) -> list[str]:
 
 
 def _checked(lines: Iterable[str]) -> list[str]:
-    """A question that is repeated is asked once."""
-    questions = list(dict.fromkeys(text for line in lines if (text := " ".join(ordinary(line).split()))))
+    """Returns the questions on these lines, each once and with secrets masked. Raises Refused for none or too many."""
+    texts = (" ".join(ordinary(line).split()) for line in lines)
+    questions = list(dict.fromkeys(text for text in texts if text))
     if not questions:
         raise Refused("There are no questions. Give one on each line.")
     if len(questions) > MAX_QUESTIONS:

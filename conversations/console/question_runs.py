@@ -37,7 +37,7 @@ class Estimate:
 
 @transaction.atomic
 def create(name: str, author: str, questions: Sequence[str], remark: str = "") -> QuestionRun:
-    """With no model it costs nothing, so it starts at once."""
+    """Creates a run and deletes the oldest ones. With no model a run costs nothing, so it starts at once."""
     state = State.READY if current_endpoint() else State.RUNNING
     run = QuestionRun.objects.create(name=name[:200], author=author, state=state, remark=remark[:500])
     QuestionResult.objects.bulk_create(QuestionResult(run=run, question=text) for text in questions)
@@ -47,17 +47,29 @@ def create(name: str, author: str, questions: Sequence[str], remark: str = "") -
 
 
 def estimate(run: QuestionRun, desk: DeskSettings, endpoint: Endpoint) -> Estimate:
-    """For the questions that are left, from the prompts of an even sample."""
+    """Estimates the cost of the questions that are left, from the prompts of an even sample of them."""
     left = list(run.results.filter(answered_at=None).values_list("question", flat=True))
-    sample = [dry_run.usual_tokens(dry_run.Question(text), desk, endpoint) for text in left[:: len(left) // SAMPLE + 1]]
-    prompt, reply = (sum(each[side] for each in sample) * len(left) // max(1, len(sample)) for side in (0, 1))
-    return Estimate(USUAL_CALLS * len(left), MAX_CALLS * len(left), prompt + reply, desk.cost_of(prompt, reply))
+    step = len(left) // SAMPLE + 1
+    sample = [dry_run.usual_tokens(dry_run.Question(text), desk, endpoint) for text in left[::step]]
+    sample_size = max(1, len(sample))
+    prompt_tokens = sum(prompt for prompt, _ in sample) * len(left) // sample_size
+    reply_tokens = sum(reply for _, reply in sample) * len(left) // sample_size
+    return Estimate(
+        calls=USUAL_CALLS * len(left),
+        most_calls=MAX_CALLS * len(left),
+        tokens=prompt_tokens + reply_tokens,
+        cost=desk.cost_of(prompt_tokens, reply_tokens),
+    )
 
 
 def start(run: QuestionRun, endpoint: Endpoint | None) -> None:
-    chosen = {"endpoint": endpoint.id, "model": endpoint.model} if endpoint else {"endpoint": "", "model": ""}
     waiting = QuestionRun.objects.filter(pk=run.pk, state__in=[State.READY, State.STOPPED])
-    waiting.update(state=State.RUNNING, remark="" if run.state == State.STOPPED else run.remark, **chosen)
+    waiting.update(
+        state=State.RUNNING,
+        remark="" if run.state == State.STOPPED else run.remark,
+        endpoint=endpoint.id if endpoint else "",
+        model=endpoint.model if endpoint else "",
+    )
 
 
 def stop(run: QuestionRun, remark: str = "") -> None:
@@ -78,31 +90,38 @@ def work_once() -> bool:
 
 def _answer_a_batch(run: QuestionRun) -> None:
     endpoint = current_endpoint() if run.endpoint else None
-    if run.endpoint != (endpoint.id if endpoint else ""):
-        return stop(run, "The model was changed, so the cost may differ.")
+    endpoint_id = endpoint.id if endpoint else ""
+    if run.endpoint != endpoint_id:
+        stop(run, "The model was changed, so the cost may differ.")
+        return
     batch = list(run.results.filter(answered_at=None)[:AT_ONCE])
     if not batch:
         QuestionRun.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.DONE)
-        return None
+        return
     answers = dry_run.ask([dry_run.Question(result.question) for result in batch], DeskSettings.load(), endpoint)
     errors = [answer.trace["model_error"] for answer in answers if "calls" in answer.trace]
     # One question may fail by itself, and must not hold up the rest for good.
     if len(errors) > 1 and all(errors):
-        return stop(run, f"The model failed. {cause_in(errors[0])}")
+        stop(run, f"The model failed. {cause_in(errors[0])}")
+        return
     for result, answer in zip(batch, answers, strict=True):
         before = QuestionResult.objects.filter(run__lt=run, question=result.question, trace__model_error="")
         store(result, answer, before.order_by("answered_at").last())
-    return None
 
 
 def store(result: QuestionResult, answer: dry_run.Answer, before: QuestionResult | None) -> None:
-    """A verdict stands for as long as the answer stays the same."""
+    """Saves an answer, and how it differs from the one before. A verdict stands while the answer stays the same."""
     columns: dict[str, Any] = {}
-    if answer.trace["model_error"]:  # A quotation in the model's place says nothing of what has changed.
+    if answer.trace["model_error"]:  # The catalogue was quoted instead, which says nothing of what has changed.
         columns = {"verdict": ""}
     elif before and _has_changed(before, answer):
-        earlier = {name: before.reply[name] for name in ("text", "outcome")}
-        columns = {"earlier": earlier | {"verdict": before.verdict, "was_fixed": before == result}, "verdict": ""}
+        earlier = {
+            "text": before.reply["text"],
+            "outcome": before.reply["outcome"],
+            "verdict": before.verdict,
+            "was_fixed": before == result,
+        }
+        columns = {"earlier": earlier, "verdict": ""}
         if before.verdict == QuestionResult.Verdict.WRONG:  # Its scenario would go on to refuse a corrected entry.
             Scenario.objects.filter(origin=Scenario.origin_of([result.question]), turns__is_wrong=True).delete()
     elif before:
@@ -120,21 +139,24 @@ def store(result: QuestionResult, answer: dry_run.Answer, before: QuestionResult
 
 
 def mark(result: QuestionResult, verdict: str) -> None:
-    """The verdict is on the answer, so it holds in every run that gave it."""
+    """Sets the verdict on this result, and on those of other runs that gave the question the same answer."""
     others = QuestionResult.objects.filter(question=result.question).exclude(answered_at=None)
-    QuestionResult.objects.filter(pk__in=[each.pk for each in others if not _has_changed(each, result)]).update(
-        verdict=verdict
-    )
+    same_answer_ids = [other.pk for other in others if not _has_changed(other, result)]
+    QuestionResult.objects.filter(pk__in=same_answer_ids).update(verdict=verdict)
     result.verdict = verdict
 
 
 def _has_changed(before: QuestionResult, answer: dry_run.Answer | QuestionResult) -> bool:
-    """A model words the same answer differently each time, so only a quotation's words are compared."""
+    """Whether the answer differs in its outcome, its sources or, if both are quotations, its words.
+
+    A model words the same answer differently each time, so its words are not compared.
+    """
     are_quoted = before.trace["author"] == answer.trace["author"] == Author.QUOTER
     is_reworded = are_quoted and before.reply["text"] != answer.reply["text"]
-    return is_reworded or _substance(before.reply) != _substance(answer.reply)
+    return is_reworded or _outcome_and_cards(before.reply) != _outcome_and_cards(answer.reply)
 
 
-def _substance(reply: dict[str, Any]) -> tuple[str, list[str]]:
-    shown = ("kind", "key", "price", "excerpt", "facts", "about")
-    return reply["outcome"], sorted(json.dumps([card.get(name) for name in shown]) for card in reply["sources"])
+def _outcome_and_cards(reply: dict[str, Any]) -> tuple[str, list[str]]:
+    shown_fields = ("kind", "key", "price", "excerpt", "facts", "about")
+    cards = [json.dumps([card.get(name) for name in shown_fields]) for card in reply["sources"]]
+    return reply["outcome"], sorted(cards)

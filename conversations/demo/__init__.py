@@ -21,7 +21,7 @@ from desk.models import DeskSettings
 
 @transaction.atomic
 def load_samples() -> None:
-    for script in tomllib.loads(files(__package__).joinpath("scenarios.toml").read_text(encoding="utf-8"))["scenario"]:
+    for script in tomllib.loads(_read_file("scenarios.toml"))["scenario"]:
         scenario = Scenario.objects.create(name=script["name"], is_sample=True)
         ScenarioTurn.objects.bulk_create(
             ScenarioTurn(scenario=scenario, message=message, outcome=outcome, entries="\n".join(keys))
@@ -39,20 +39,28 @@ def remove_samples(**signal: Any) -> None:
     remove_sample_orders()
 
 
+def _read_file(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
 def _load_orders() -> None:
-    """The file says how many days ago each was placed, so the demo never goes out of date."""
+    """Adds the sample orders, unless the desk has orders.
+
+    The file says how many days ago each was placed, so the demo never goes out of date.
+    """
     if Order.objects.exists():
         return
-    rows = list(csv.DictReader(files(__package__).joinpath("orders.csv").read_text(encoding="utf-8").splitlines()))
+    rows = list(csv.DictReader(_read_file("orders.csv").splitlines()))
     for row in rows:
         row["placed_on"] = str(DeskSettings.load().today() - timedelta(days=int(row["placed_on"])))
     for order in read_orders([table_of_records("demo", rows, "row")], Options()):
-        order.is_sample, order.refunded = True, 0
+        order.is_sample = True
+        order.refunded = 0
         order.save()
 
 
 def _play(messages: list[str]) -> None:
-    """The replies and traces are real ones, made with no model."""
+    """Creates a sample conversation from a customer's messages. Its replies and traces are real, made with no model."""
     conversation = Conversation.objects.create(owner=owners.owner_of(owners.new_secret()), is_sample=True)
     for number, text in enumerate(messages):
         message, _ = transcript.accept(conversation, str(number), text)

@@ -16,7 +16,7 @@ MAX_TAGS = 12
 def add_note(conversation: Conversation, author: User, text: str) -> None:
     text = mask_cards(text)
     with editing(conversation.pk) as conversation:
-        # A retry after a lost answer finds the note there.
+        # A retry after a lost response must not add the note twice.
         conversation.private_notes.get_or_create(after_seq=conversation.last_seq, author=author, text=text)
         broadcast.announce_change(conversation, to_customer=False)
 
@@ -26,7 +26,10 @@ def add_tag(conversation: Conversation, name: str) -> None:
     with editing(conversation.pk) as conversation:
         if conversation.tags.count() >= MAX_TAGS:
             raise Refused(f"A conversation may have {MAX_TAGS} tags.")
-        conversation.tags.add(Tag.objects.filter(name__iexact=name).first() or Tag.objects.get_or_create(name=name)[0])
+        tag = Tag.objects.filter(name__iexact=name).first()
+        if tag is None:
+            tag, _ = Tag.objects.get_or_create(name=name)
+        conversation.tags.add(tag)
         broadcast.announce_change(conversation, to_customer=False)
 
 
@@ -38,6 +41,6 @@ def remove_tag(conversation: Conversation, name: str) -> None:
 
 def mark_as_read(conversation: Conversation, reader: User) -> None:
     """Clears the unread count, unless the conversation is assigned to someone else."""
-    as_seen = Conversation.objects.filter(pk=conversation.pk, last_seq=conversation.last_seq)
-    if conversation.assignee_id in (None, reader.pk) and as_seen.update(unread=0):
+    unchanged = Conversation.objects.filter(pk=conversation.pk, last_seq=conversation.last_seq)
+    if conversation.assignee_id in (None, reader.pk) and unchanged.update(unread=0):
         broadcast.announce_change(conversation, to_customer=False)

@@ -36,9 +36,12 @@ class StaffConsumer(DeskConsumer):
         return True
 
     async def on_frame(self, frame: dict[str, Any]) -> None:
-        typed_in = Conversation.objects.filter(pk=(id_ := uuid.UUID(str(frame["typing"]))))
-        if self.may_reply and (owner := await in_thread(typed_in.values_list("owner", flat=True).first)):
-            broadcast.announce(owner, broadcast.TYPING, conversation=str(id_))
+        conversation_id = uuid.UUID(str(frame["typing"]))
+        if not self.may_reply:
+            return
+        owners = Conversation.objects.filter(pk=conversation_id).values_list("owner", flat=True)
+        if owner := await in_thread(owners.first):
+            broadcast.announce(owner, broadcast.TYPING, conversation=str(conversation_id))
 
     async def changed(self, event: broadcast.Event) -> None:
         await self.send(json.dumps({"kind": event["type"], "conversation": event.get("conversation")}))
@@ -48,17 +51,21 @@ class StaffConsumer(DeskConsumer):
     async def _close_when_no_longer_allowed(self) -> None:
         for round_ in count(1):
             await asyncio.sleep(RECHECK_SECONDS)
+            records_presence = round_ % RECHECKS_PER_PRESENCE == 0
             with suppress(DatabaseError, InterfaceError):
-                if not await in_thread(self._is_allowed, round_ % RECHECKS_PER_PRESENCE == 0):
+                if not await in_thread(self._is_allowed, records_presence):
                     await self.close(NOT_ALLOWED)
                     return
 
-    def _is_allowed(self, notes_presence: bool) -> bool:
-        """Reads the session again, so that signing out, a new password, a lost role or deactivation takes effect."""
+    def _is_allowed(self, records_presence: bool) -> bool:
+        """Whether the user may still view conversations. It also updates `may_reply`.
+
+        It reads the session again, so that signing out, a new password, a lost role or deactivation takes effect.
+        """
         request = HttpRequest()
         request.session = SessionStore(self.session_key)
         user = get_user(request)
         self.may_reply = user.has_perms([VIEW, CHANGE])
-        if self.may_reply and notes_presence:
+        if self.may_reply and records_presence:
             Presence.objects.update_or_create(user_id=user.pk, defaults={"seen_at": timezone.now()})
         return user.has_perm(VIEW)

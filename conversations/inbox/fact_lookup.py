@@ -35,36 +35,44 @@ def look_up(query: str) -> list[tuple[str, str]]:
 
 
 def doubtful_figures(conversation: Conversation, text: str) -> list[dict[str, str]]:
-    """The figures in `text` that contradict the entries under discussion, and prices that those lack."""
+    """Returns the figures in `text` that contradict the entries under discussion, and prices that those lack."""
     desk = DeskSettings.load()
-    catalogue, today = search_engine().open(desk.wall_clock()), desk.today()
+    catalogue = search_engine().open(desk.wall_clock())
+    today = desk.today()
     memory = transcript.recall(conversation, conversation.last_seq + 1, MESSAGES_IN_VIEW)
     items = read_refs(catalogue, named_in(text, catalogue) or _last_named(memory, catalogue))
-    quoted = [entry for message in memory.messages for entry, _ in message.pointers.texts]
-    texts = catalogue.read(
-        [*(part.record.id for part in understand(text, memory, catalogue, today).quotes if not part.is_weak), *quoted]
-    )
+    quoted_ids = [entry for message in memory.messages for entry, _ in message.pointers.texts]
+    plan = understand(text, memory, catalogue, today)
+    matching_ids = [quote.record.id for quote in plan.quotes if not quote.is_weak]
+    texts = catalogue.read([*matching_ids, *quoted_ids])
     records = (*items, *texts)
     context = CheckContext(records, tuple(record.id for record in records), today)
-    refunds = _refunds_in(text, conversation)
-    return [
-        {"figure": text[violation.start : violation.end], "catalogue": violation.catalogue_says}
-        for violation in check(text, context).violations
-        if _contradicts(violation.kind, text[violation.start : violation.end], violation.catalogue_says)
-        and violation.start not in refunds
-    ]
+    refund_starts = _refund_starts(text, conversation)
+    warnings = []
+    for violation in check(text, context).violations:
+        figure = text[violation.start : violation.end]
+        if _contradicts(violation.kind, figure, violation.catalogue_says) and violation.start not in refund_starts:
+            warnings.append({"figure": figure, "catalogue": violation.catalogue_says})
+    return warnings
 
 
-def _refunds_in(text: str, conversation: Conversation) -> set[int]:
-    """Where the text gives the amount of one of this conversation's requests, which no catalogue has."""
-    amounts = [each for task in conversation.tasks.all() if task.money for each in find_figures(str(task.money))]
+def _refund_starts(text: str, conversation: Conversation) -> set[int]:
+    """Returns the offsets at which the text gives the amount of one of this conversation's requests.
+
+    The catalogue does not have such amounts, so the check would doubt them.
+    """
+    amounts = []
+    for task in conversation.tasks.all():
+        if task.money:
+            amounts.extend(find_figures(str(task.money)))
     return {figure.start for figure in find_figures(text) if any(map(figure.is_stated_by, amounts))}
 
 
 def _last_named(memory: Memory, catalogue: Catalogue) -> Sequence[Ref]:
-    """The items of the latest message that has any, whoever wrote it."""
+    """Returns the items of the latest message that has any, whoever wrote it."""
     for message in reversed(memory.messages):
-        if refs := message.pointers.items if message.role == ASSISTANT else named_in(message.text, catalogue):
+        refs = message.pointers.items if message.role == ASSISTANT else named_in(message.text, catalogue)
+        if refs:
             return refs
         if message.pointers.drops_subject or message.pointers.offered:
             break

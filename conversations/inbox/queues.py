@@ -41,16 +41,19 @@ class Selection(forms.Form):
 
     @property
     def queue(self) -> str:
-        return self.data.get("state") if self.data.get("state") in QUEUES else ""  # type: ignore[return-value]
+        state = self.data.get("state", "")
+        return state if state in QUEUES else ""
 
     @property
     def page(self) -> int:
         number = self.data.get("page", "")
-        return max(int(number), 1) if number.isascii() and number.isdecimal() and len(number) < 6 else 1
+        if number.isascii() and number.isdecimal() and len(number) < 6:
+            return max(int(number), 1)
+        return 1
 
     @property
     def filter_count(self) -> int:
-        return sum(bool(self.data.get(name)) for name in _FILTERS)
+        return sum(1 for name in _FILTERS if self.data.get(name))
 
     @property
     def problem(self) -> str:
@@ -59,20 +62,20 @@ class Selection(forms.Form):
     def conversations(self, user: User) -> QuerySet[Conversation]:
         if not self.is_valid():
             return Conversation.objects.none()
-        given = self.cleaned_data
-        found = Conversation.objects.filter(_queue(self.queue, user), _period(given), last_seq__gt=0)
+        data = self.cleaned_data
+        rows = Conversation.objects.filter(_queue(self.queue, user), _period(data), last_seq__gt=0)
         conditions = {
-            "pk": given["id"],
-            "tags__name": given["tag"],
-            "had_rejected_draft": given["rejected"],
-            "had_unanswered": given["unanswered"],
+            "pk": data["id"],
+            "tags__name": data["tag"],
+            "had_rejected_draft": data["rejected"],
+            "had_unanswered": data["unanswered"],
         }
-        found = found.filter(**{name: value for name, value in conditions.items() if value})
-        if given["rating"]:
-            found = found.filter(_RATINGS[given["rating"]], rating__isnull=False)
-        if given["q"]:
-            found = found.filter(_search(given["q"]))
-        return found.order_by("waiting_since" if self.queue == State.WAITING else "-updated_at")
+        rows = rows.filter(**{name: value for name, value in conditions.items() if value})
+        if data["rating"]:
+            rows = rows.filter(_RATINGS[data["rating"]], rating__isnull=False)
+        if data["q"]:
+            rows = rows.filter(_search(data["q"]))
+        return rows.order_by("waiting_since" if self.queue == State.WAITING else "-updated_at")
 
 
 def counts(user: User) -> dict[str, int]:
@@ -85,34 +88,47 @@ def counts(user: User) -> dict[str, int]:
 
 
 def _queue(name: str, user: User) -> Q:
-    return Q(state=State.STAFF, assignee=user) if name == MINE else Q(state=name) if name else Q()
+    if name == MINE:
+        return Q(state=State.STAFF, assignee=user)
+    return Q(state=name) if name else Q()
 
 
-def _period(given: dict[str, Any]) -> Q:
-    """Conversations that were going on at some time in it."""
-    if not (given["since"] or given["until"]):
+def _period(data: dict[str, Any]) -> Q:
+    """Matches conversations that were going on at some time from the day `since` to the day `until`."""
+    if not (data["since"] or data["until"]):
         return Q()
     zone = DeskSettings.load().zone
 
     def midnight(day: date) -> datetime:
-        return datetime.combine(min(max(day, date(1970, 1, 2)), date(9000, 1, 1)), time(), zone)
+        day = min(max(day, date(1970, 1, 2)), date(9000, 1, 1))
+        return datetime.combine(day, time(), zone)
 
-    since = Q(updated_at__gte=midnight(given["since"])) if given["since"] else Q()
-    return since & (Q(created_at__lt=midnight(given["until"]) + timedelta(days=1)) if given["until"] else Q())
+    condition = Q()
+    if data["since"]:
+        condition &= Q(updated_at__gte=midnight(data["since"]))
+    if data["until"]:
+        condition &= Q(created_at__lt=midnight(data["until"]) + timedelta(days=1))
+    return condition
 
 
 def _search(text: str) -> Q:
     """Matches conversations that have a message with all the words, or this file name, e-mail address or id."""
     terms = text.split()[:MAX_SEARCH_WORDS]
-    if connection.vendor == "sqlite":  # In quotes, nothing is taken for FTS5's syntax.
-        terms = ['"' + term.replace('"', '""') + '"' for term in terms if words(term)] or ['""']
+    if connection.vendor == "sqlite":
+        terms = [_fts5_string(term) for term in terms if words(term)] or [_fts5_string("")]
     matching = Message.objects.filter(pk__in=RawSQL(_MATCHING[connection.vendor], [" ".join(terms)]))
     files = Attachment.objects.filter(name__icontains=text, message__isnull=False)
-    found = Q(
-        pk__in=matching.values("conversation_id").order_by().union(files.values("message__conversation_id").order_by())
-    )
-    found |= with_short_id(text)
+    by_message = matching.values("conversation_id").order_by()
+    by_file = files.values("message__conversation_id").order_by()
+    condition = Q(pk__in=by_message.union(by_file)) | with_short_id(text)
     if "@" in text:
-        return found | Conversation.with_address(text)
-    # These read every row, so only what may be an id is looked for.
-    return found | Q(identity__id__iexact=text) if len(terms) == 1 and not text.isalpha() else found
+        return condition | Conversation.with_address(text)
+    # Comparing identities reads every row, so it is done only for what may be an id.
+    if len(terms) == 1 and not text.isalpha():
+        return condition | Q(identity__id__iexact=text)
+    return condition
+
+
+def _fts5_string(term: str) -> str:
+    """Quotes a term, so that nothing in it is taken for FTS5's syntax."""
+    return '"' + term.replace('"', '""') + '"'

@@ -10,13 +10,15 @@ _VISITOR = re.compile("(?:visitor )?([0-9a-f]{4})")
 
 
 def id_range(text: str) -> tuple[UUID, UUID] | None:
-    """The lowest and highest id that start with the text, if it is 8 or more characters of an id."""
+    """Returns the lowest and highest id that start with the text, if it is 8 or more characters of an id."""
     start = text.strip().lower().replace("-", "")
-    return (UUID(start.ljust(32, "0")), UUID(start.ljust(32, "f"))) if _START_OF_AN_ID.fullmatch(start) else None
+    if not _START_OF_AN_ID.fullmatch(start):
+        return None
+    return UUID(start.ljust(32, "0")), UUID(start.ljust(32, "f"))
 
 
 def with_short_id(text: str) -> Q:
-    """By the start of the conversation's id, or by a label such as "Visitor 9cf8"."""
+    """Matches conversations by the start of their id, or by a label such as "Visitor 9cf8"."""
     if ids := id_range(text):
         return Q(pk__range=ids)
     visitor = _VISITOR.fullmatch(" ".join(text.lower().split()))

@@ -36,9 +36,9 @@ class Suggestion:
 
 
 def suggest_reply(conversation: Conversation) -> Suggestion:
-    desk, endpoint = DeskSettings.load(), current_endpoint()
-    questions = (_context_for(conversation, burst, desk) for burst in _latest_messages(conversation))
-    context = next((each for each in questions if _needs_an_answer(each.plan)), None)
+    desk = DeskSettings.load()
+    endpoint = current_endpoint()
+    context = _latest_question(conversation, desk)
     if context is None:
         raise Refused("The customer has asked nothing to draft a reply to.", 409)
     catalogue = search_engine().open(desk.wall_clock())
@@ -46,25 +46,45 @@ def suggest_reply(conversation: Conversation) -> Suggestion:
         plan = _only_answers(context, catalogue)
     writer = _draft(context, plan, catalogue, endpoint) if endpoint else None
     with speaking(conversation, desk):
-        reply = reply_of(writer)[1] if writer else quoted_reply(plan, context.today)
+        if writer:
+            _, reply = reply_of(writer)
+        else:
+            reply = quoted_reply(plan, context.today)
         text = reply.text.replace(translation.gettext(OFFER), "").strip()
     is_quoted = reply.author is Author.QUOTER
     why = _why_no_draft(writer) if writer and is_quoted else ""
-    asked = f"#{context.last_seq}, “{Truncator(context.plan.question).chars(60)}”"
+    question = f"#{context.last_seq}, “{Truncator(context.plan.question).chars(60)}”"
     if not text:
-        raise Refused(f"{why}The catalogue has nothing to quote for {asked}.", 409)
+        raise Refused(f"{why}The catalogue has nothing to quote for {question}.", 409)
     origin = "Quoted from the catalogue" if is_quoted else "Drafted by the model and checked against the catalogue"
-    return Suggestion(text, f"{why}{origin}, for {asked}. Read it before you send it.")
+    return Suggestion(text, f"{why}{origin}, for {question}. Read it before you send it.")
+
+
+def _latest_question(conversation: Conversation, desk: DeskSettings) -> TurnContext | None:
+    """Returns the context of the customer's latest message that needs an answer, or None if there is none."""
+    for burst in _latest_messages(conversation):
+        context = _context_for(conversation, burst, desk)
+        if _needs_an_answer(context.plan):
+            return context
+    return None
 
 
 def _latest_messages(conversation: Conversation) -> Iterator[list[Message]]:
-    """What nobody has answered, then each earlier message of the customer. Steps of an order task are left out."""
+    """Yields the unanswered messages together, then each earlier message of the customer, newest first.
+
+    Earlier messages that were steps of an order task are left out.
+    """
     unanswered = transcript.unanswered(conversation)
     if any(message.text for message in unanswered):
         yield unanswered
-    earlier = conversation.messages.filter(role=Message.Role.CUSTOMER).exclude(pk__in=[each.pk for each in unanswered])
-    earlier = earlier.exclude(text="").exclude(turn__messages__outcome=Outcome.ACTION)
-    yield from ([message] for message in earlier.order_by("-seq")[:MESSAGES_SEARCHED])
+    earlier = (
+        conversation.messages.filter(role=Message.Role.CUSTOMER)
+        .exclude(pk__in=[message.pk for message in unanswered])
+        .exclude(text="")
+        .exclude(turn__messages__outcome=Outcome.ACTION)
+    )
+    for message in earlier.order_by("-seq")[:MESSAGES_SEARCHED]:
+        yield [message]
 
 
 def _context_for(conversation: Conversation, burst: list[Message], desk: DeskSettings) -> TurnContext:
@@ -73,17 +93,18 @@ def _context_for(conversation: Conversation, burst: list[Message], desk: DeskSet
 
 
 def _needs_an_answer(plan: Plan) -> bool:
-    """Not small talk, and not the mere request for a person."""
+    """Whether the message is more than small talk or a mere request for a person."""
     return not all(isinstance(part, Chat) or part == Handoff() for part in plan.parts)
 
 
 def _only_answers(context: TurnContext, catalogue: Catalogue) -> Plan:
-    """Nobody is called and no task begins, so a request about an order gets the policy."""
-    plan = (
-        understand(context.plan.question, context.memory_with_page, catalogue, context.today)
-        if context.plan.order_intent
-        else context.plan
-    )
+    """Returns the plan with only the parts that answer the customer.
+
+    A suggestion calls nobody and begins no task, so a request about an order gets the policy.
+    """
+    plan = context.plan
+    if plan.order_intent:
+        plan = understand(plan.question, context.memory_with_page, catalogue, context.today)
     answers = (part for part in plan.parts if isinstance(part, Items | Quote | Categories | Clarify))
     return replace(context.plan, parts=tuple(answers), noticed=())
 

@@ -20,7 +20,10 @@ class Line:
 
 
 def timeline(conversation: Conversation, after: int, after_note: int | None) -> list[Line]:
-    """The messages after seq `after`, with the private notes after id `after_note` (if None, after that seq)."""
+    """Returns the messages after seq `after`, in order with the private notes after id `after_note`.
+
+    If `after_note` is None, the notes are those written since that seq.
+    """
     rows = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
     messages = list(rows.select_related("turn", "author"))
     prefetch_related_objects([message for message in messages if message.file_count], "attachments")

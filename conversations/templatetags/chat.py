@@ -31,41 +31,51 @@ register.filter("as_json", lambda value: json.dumps(value))
 
 @register.simple_tag
 def upload_limits() -> dict[str, object]:
-    """The numbers are text, so that no language puts separators in them."""
+    """Returns the limits on uploads, with their messages. The numbers are text, so no language adds separators."""
     numbers = {"bytes": str(limits.MAX_IMAGE_MB * limits.MB), "count": str(limits.MAX_IN_A_MESSAGE)}
     return {**numbers, "too_large": cleaning.TOO_LARGE, "too_many": store.TOO_MANY}
 
 
 @register.filter
 def unmarked(preview: str) -> str:
-    """The start of a reply, without its Markdown."""
-    return re.sub(r"\\(.)|\*\*|(?:^| )> |\|[-| ]*", lambda mark: mark[1] or " " * (mark[0] != "**"), preview)
+    """Returns the start of a reply without its Markdown."""
+    return re.sub(r"\\(.)|\*\*|(?:^| )> |\|[-| ]*", _replace_mark, preview)
+
+
+def _replace_mark(mark: re.Match[str]) -> str:
+    """Returns an escaped character itself, nothing for bold marks, and a space for those of a quote or a table."""
+    if escaped := mark[1]:
+        return escaped
+    return "" if mark[0] == "**" else " "
 
 
 @register.filter
 def age(moment: datetime) -> str:
     seconds = (timezone.now() - moment).total_seconds()
-    units = (("d", 86400), ("h", 3600), ("min", 60))
-    return next((f"{seconds // length:.0f} {name}" for name, length in units if seconds >= length), "<1 min")
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f} {unit}"
+    return "<1 min"
 
 
 @register.filter
 def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 90
-        else f"{seconds / 60:.0f} min"
-        if seconds < 5400
-        else f"{seconds / 3600:.1f} h"
-    )
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 @register.filter
 def split_at_violations(draft: str, violations: Sequence[dict[str, Any]]) -> list[tuple[str, bool]]:
-    """The draft in pieces, each with whether it offends."""
-    pieces, place = [], 0
+    """Splits the draft into pieces, each with whether it is part of a violation."""
+    pieces = []
+    place = 0
     for start, end in sorted((violation["start"], violation["end"]) for violation in violations):
         if end > place:
-            pieces += [(draft[place : max(place, start)], False), (draft[max(place, start) : end], True)]
+            start = max(place, start)  # Violations may overlap.
+            pieces.append((draft[place:start], False))
+            pieces.append((draft[start:end], True))
             place = end
     return [*pieces, (draft[place:], False)]

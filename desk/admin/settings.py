@@ -43,26 +43,31 @@ class DeskSettingsAdmin(admin.ModelAdmin):
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        """The memory page. Programs post every setting to this address, so it takes the others too."""
-        own = PAGES["memory"].split()
-        others = [name for name in " ".join(PAGES.values()).split() if name in request.POST and name not in own]
-        return self._page(request, "memory", own + others)
+        """Shows the memory page. Programs post every setting to this address, so it takes the other settings too."""
+        memory_names = PAGES["memory"].split()
+        all_names = " ".join(PAGES.values()).split()
+        other_names = [name for name in all_names if name in request.POST and name not in memory_names]
+        return self._page(request, "memory", memory_names + other_names)
 
     def page_view(self, request: HttpRequest, page: str) -> HttpResponse:
         if page not in PAGES:
             raise Http404
-        return self.changelist_view(request) if page == "memory" else self._page(request, page, PAGES[page].split())
+        if page == "memory":
+            return self.changelist_view(request)
+        return self._page(request, page, PAGES[page].split())
 
     def _page(self, request: HttpRequest, page: str, names: list[str]) -> HttpResponse:
         may_change = self.has_change_permission(request)
         if not (may_change or (self.has_view_permission(request) and request.method != "POST")):
             raise PermissionDenied
-        if request.method != "POST":
+        if request.method == "POST":
+            form = _save(request, names)
+            if form.is_valid():
+                address.adopt()
+                messages.success(request, "Saved. It holds from the next message.")
+                return redirect(request.path)
+        else:
             form = form_for(names)(None, DeskSettings.load())
-        elif (form := _save(request, names)).is_valid():
-            address.adopt()
-            messages.success(request, "Saved. It holds from the next message.")
-            return redirect(request.path)
         context = {
             "form": form,
             "may_change": may_change,

@@ -69,25 +69,32 @@ class SettingsForm(forms.ModelForm):
             self.fields["time_zone"].widget = forms.Select(choices=[(name, name) for name in sorted(zones)])
 
     def clean_widget_origins(self) -> str:
-        """People paste the address of a page, or type a bare host name."""
-        written = split_values(self.cleaned_data["widget_origins"])
-        addresses = (each if "://" in each else f"https://{each}" for each in written)
-        return "\n".join(re.sub(r"(://[^/?#]*).*", r"\1", address) for address in addresses)
+        """Turns each value into an origin, as people paste the address of a page or type a bare host name."""
+        origins = []
+        for value in split_values(self.cleaned_data["widget_origins"]):
+            address = value if "://" in value else f"https://{value}"
+            origins.append(re.sub(r"(://[^/?#]*).*", r"\1", address))
+        return "\n".join(origins)
 
     def clean_public_url(self) -> str:
-        """People paste the address of the admin, or type a bare host name."""
-        written = self.cleaned_data["public_url"].lower()
-        whole = f"https://{written}" if written and "://" not in written else written
-        return re.sub(r"/(?:admin(?:/.*)?)?$", "", whole)
+        """Returns the desk's root address, as people paste the address of the admin or type a bare host name."""
+        address = self.cleaned_data["public_url"].lower()
+        if address and "://" not in address:
+            address = f"https://{address}"
+        return re.sub(r"/(?:admin(?:/.*)?)?$", "", address)
 
     def clean_goodwill_refunds(self) -> int:
         return self.cleaned_data["goodwill_refunds"] or 0
 
     def clean(self) -> None:
+        """Collects the edited values, and refuses one that someone else has changed since the page was opened."""
         posted = self.cleaned_data.get("seen")
         seen = self.stored | (posted if isinstance(posted, dict) else {})
         for name, stored in self.stored.items():
-            if name not in self.cleaned_data or (value := _as_text(self.cleaned_data[name])) == seen[name]:
+            if name not in self.cleaned_data:
+                continue
+            value = _as_text(self.cleaned_data[name])
+            if value == seen[name]:
                 continue
             self.edited[name] = self.cleaned_data[name]
             if stored not in (seen[name], value):

@@ -40,7 +40,7 @@ class CheckboxesMixin(admin.ModelAdmin):
         return field
 
 
-class KeepsAnAdministrator(admin.ModelAdmin):
+class AdministratorGuardMixin(admin.ModelAdmin):
     """Takes back a change to people or roles that would leave nobody to manage them."""
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -64,7 +64,7 @@ class KeepsAnAdministrator(admin.ModelAdmin):
             if _has_an_administrator() or not had_one:
                 return response
             transaction.set_rollback(True)
-        list(messages.get_messages(request))  # Reading them drops the one that says that it was done.
+        list(messages.get_messages(request))  # Reading the messages drops the one that reports success.
         reason = "Nothing was changed, as no active administrator would be left. Give a colleague that role first."
         self.message_user(request, reason, messages.ERROR)
         return redirect(request.get_full_path())
@@ -77,7 +77,7 @@ def _has_an_administrator() -> bool:
 
 
 @admin.register(User)
-class StaffAdmin(KeepsAnAdministrator, CheckboxesMixin, UserAdmin):
+class StaffAdmin(AdministratorGuardMixin, CheckboxesMixin, UserAdmin):
     list_display = ["username", "first_name", "email", "roles", "is_active"]
     list_filter = ["is_active"]
     fieldsets = (
@@ -106,5 +106,5 @@ class StaffAdmin(KeepsAnAdministrator, CheckboxesMixin, UserAdmin):
 
 
 @admin.register(Group)
-class RoleAdmin(KeepsAnAdministrator, CheckboxesMixin, GroupAdmin):
+class RoleAdmin(AdministratorGuardMixin, CheckboxesMixin, GroupAdmin):
     pass

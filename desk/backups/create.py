@@ -23,44 +23,53 @@ from desk.secrets import fingerprint
 
 
 @dataclass(frozen=True)
-class Written:
+class BackupSummary:
     rows: int
     missing: list[str]  # The files that rows name, and that the storage has lost.
 
 
-def write_backup(path: Path) -> Written:
-    """The file appears only when it is whole, and only its owner can read it."""
+def write_backup(path: Path) -> BackupSummary:
+    """Writes a backup to `path`. The file appears only when it is whole, and only its owner can read it."""
     handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".backup-")
     try:
         with os.fdopen(handle, "wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
-                written = _write_tables(archive)
+                summary = _write_tables(archive)
                 _write_files(archive)
             file.flush()
             os.fsync(handle)
         Path(unfinished).replace(path)
     finally:
         Path(unfinished).unlink(missing_ok=True)
-    return written
+    return summary
 
 
-def _write_tables(archive: ZipFile) -> Written:
+def _write_tables(archive: ZipFile) -> BackupSummary:
     migrations = MigrationLoader(None).graph.leaf_nodes()
     with _snapshot():
         models = models_at(migrations)
         tables = {name: _write_table(archive, name, model) for name, model in models.items()}
-        unread = [each for model in models.values() for each in _write_stored_files(archive, model)]
+        unread = []
+        for model in models.values():
+            unread.extend(_write_stored_files(archive, model))
     # A file that was erased since the snapshot has lost its row too.
     missing = [name for name, row in unread if row.exists()]
     key = "" if settings.HAS_OWN_SECRET_KEY else settings.SECRET_KEY
-    manifest = {"format": FORMAT, "made": timezone.now(), "migrations": migrations, "secret_key": key, "tables": tables}
-    manifest["key_fingerprint"] = fingerprint(settings.SECRET_KEY)
+    manifest = {
+        "format": FORMAT,
+        "made": timezone.now(),
+        "migrations": migrations,
+        "secret_key": key,
+        "tables": tables,
+        "key_fingerprint": fingerprint(settings.SECRET_KEY),
+    }
     archive.writestr(MANIFEST, json.dumps(manifest, default=str, indent=1))
-    return Written(sum(table["rows"] for table in tables.values()), missing)
+    return BackupSummary(sum(table["rows"] for table in tables.values()), missing)
 
 
 def _write_table(archive: ZipFile, name: str, model: Any) -> dict[str, Any]:
-    columns, rows = [field.attname for field in model._meta.concrete_fields], 0
+    columns = [field.attname for field in model._meta.concrete_fields]
+    rows = 0
     with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as file:
         for row in model._base_manager.order_by("pk").values_list(*columns).iterator():
             file.write(json.dumps(row, default=str).encode() + b"\n")
@@ -69,9 +78,10 @@ def _write_table(archive: ZipFile, name: str, model: Any) -> dict[str, Any]:
 
 
 def _write_stored_files(archive: ZipFile, model: Any) -> list[tuple[str, Any]]:
-    """Returns the name of each file that is not there, with a query for its row."""
+    """Writes the files that the model's rows name. Returns the name of each missing one, with a query for its row."""
     unread = []
-    for column in (field.name for field in model._meta.concrete_fields if isinstance(field, FileField)):
+    file_columns = [field.name for field in model._meta.concrete_fields if isinstance(field, FileField)]
+    for column in file_columns:
         for name in model._base_manager.exclude(**{column: ""}).values_list(column, flat=True):
             try:
                 with default_storage.open(name) as file:
@@ -82,9 +92,11 @@ def _write_stored_files(archive: ZipFile, model: Any) -> list[tuple[str, Any]]:
 
 
 def _write_files(archive: ZipFile) -> None:
-    for file in (file for folder in FOLDERS for file in (settings.DATA_DIR / folder).rglob("*") if file.is_file()):
-        with suppress(FileNotFoundError):  # An upload has just been applied.
-            archive.write(file, f"files/{file.relative_to(settings.DATA_DIR).as_posix()}")
+    for folder in FOLDERS:
+        for file in (settings.DATA_DIR / folder).rglob("*"):
+            if file.is_file():
+                with suppress(FileNotFoundError):  # An upload has just been applied.
+                    archive.write(file, f"files/{file.relative_to(settings.DATA_DIR).as_posix()}")
 
 
 @contextmanager

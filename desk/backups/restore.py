@@ -31,7 +31,7 @@ _OWN_TABLES = ("desk_", "catalog_", "conversations_", "auth_", "axes_", "django_
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoreSummary:
     made: str
     is_key_known: bool  # Backups from before 0.3.0 have no trace of a DESK_SECRET_KEY.
 
@@ -46,8 +46,11 @@ def holds_data() -> bool:
     return False
 
 
-def restore_backup(path: Path, under_any_key: bool = False) -> Restored:
-    """Everything is written beside the desk's data first, so that a full disk leaves that as it was."""
+def restore_backup(path: Path, under_any_key: bool = False) -> RestoreSummary:
+    """Replaces the desk's data with the backup's, or raises BackupProblem.
+
+    Everything is written beside the desk's data first, so that a full disk leaves that as it was.
+    """
     try:
         with ZipFile(path) as archive, ExitStack() as staged:
             manifest = json.loads(archive.read(MANIFEST))
@@ -55,7 +58,8 @@ def restore_backup(path: Path, under_any_key: bool = False) -> Restored:
             files = _stage_files(archive, manifest["secret_key"], staged)
             with _fresh_database(files):
                 _restore_tables(archive, manifest)
-            return Restored(manifest["made"], _was_made_under(manifest, settings.SECRET_KEY) is not None)
+            is_key_known = _was_made_under(manifest, settings.SECRET_KEY) is not None
+            return RestoreSummary(manifest["made"], is_key_known)
     except (BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, ValidationError) as error:
         raise BackupProblem(f"{path} is damaged, or is not a Factdesk backup ({error}). Nothing was changed.") from None
     except OSError as error:
@@ -82,10 +86,12 @@ def _check(path: Path, archive: ZipFile, manifest: dict[str, Any], under_any_key
 
 
 def _was_made_under(manifest: dict[str, Any], key: str) -> bool | None:
-    """None if the backup has neither its key nor a fingerprint of it."""
+    """Whether the backup was made under this secret key. None if it holds neither its key nor a fingerprint of it."""
     if manifest["secret_key"]:
         return bool(manifest["secret_key"] == key)
-    return manifest["key_fingerprint"] == fingerprint(key) if "key_fingerprint" in manifest else None
+    if "key_fingerprint" in manifest:
+        return manifest["key_fingerprint"] == fingerprint(key)
+    return None
 
 
 def _migrations(manifest: dict[str, Any]) -> list[tuple[str, str]]:
@@ -100,15 +106,22 @@ def _restore_tables(archive: ZipFile, manifest: dict[str, Any]) -> None:
         for name, model in models_at(_migrations(manifest)).items():
             _fill(model, manifest["tables"][name], archive, f"tables/{name}.jsonl")
     if settings.IS_CLUSTER:  # Its attachments are rows, in the same transaction.
-        for name in (name for name in archive.namelist() if name.startswith(STORAGE)):
-            default_storage.save(PurePosixPath(name).name, ContentFile(archive.read(name)))
+        for name in archive.namelist():
+            if name.startswith(STORAGE):
+                default_storage.save(PurePosixPath(name).name, ContentFile(archive.read(name)))
 
 
 def _stage_files(archive: ZipFile, secret_key: str, staged: ExitStack) -> dict[Path, Path]:
-    """Writes each file beside its place, which may be on a disk of its own. Returns the places, by staged file."""
-    contents = {target: archive.getinfo(name) for name in archive.namelist() if (target := _place_of(name))}
+    """Writes each file beside its target, which may be on a disk of its own. Returns the targets, by staged file."""
+    contents = {}
+    for name in archive.namelist():
+        if target := _target_of(name):
+            contents[target] = archive.getinfo(name)
+    targets = list(contents)
+    if secret_key:
+        targets.append(settings.DATA_DIR / set_aside.SECRET_KEY)
     files = {}
-    for target in [*contents, *([settings.DATA_DIR / set_aside.SECRET_KEY] if secret_key else [])]:
+    for target in targets:
         target.parent.mkdir(parents=True, exist_ok=True)
         path = target.with_name(_STAGED + target.name)
         staged.callback(path.unlink, missing_ok=True)
@@ -121,7 +134,8 @@ def _stage_files(archive: ZipFile, secret_key: str, staged: ExitStack) -> dict[P
     return files
 
 
-def _place_of(name: str) -> Path | None:
+def _target_of(name: str) -> Path | None:
+    """Returns the path to which a member of the archive is restored, or None if it is not restored as a file."""
     parts = PurePosixPath(name).parts
     if ".." in parts or "\\" in name or name.endswith("/"):
         return None
@@ -133,11 +147,12 @@ def _place_of(name: str) -> Path | None:
 
 @contextmanager
 def _fresh_database(files: dict[Path, Path]) -> Iterator[None]:
-    """An empty database. If the block ends well, it replaces the desk's, and the staged files take their places."""
+    """Gives the block an empty database. On success it replaces the desk's, and the staged files are put in place."""
     if connection.vendor != "sqlite":
         with set_aside.moves() as moves, transaction.atomic(), connection.cursor() as cursor:
-            for table in (name for name in connection.introspection.table_names() if name.startswith(_OWN_TABLES)):
-                cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
+            for table in connection.introspection.table_names():
+                if table.startswith(_OWN_TABLES):
+                    cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
             cursor.execute("DROP FUNCTION IF EXISTS audit_refuse")
             yield
             _put_in_place(files, moves)
@@ -147,7 +162,8 @@ def _fresh_database(files: dict[Path, Path]) -> Iterator[None]:
     connection.close()
     if is_blank:  # Opening an empty data folder made it, and it is not worth keeping.
         _remove(path)
-    _remove(staged := path.with_suffix(".restoring"))
+    staged = path.with_suffix(".restoring")
+    _remove(staged)
     connection.settings_dict["NAME"] = staged
     try:
         yield
@@ -175,7 +191,7 @@ def _is_blank() -> bool:
 def _put_in_place(files: dict[Path, Path], moves: set_aside.Moves) -> None:
     moves.number_earlier_copies()
     if not settings.IS_CLUSTER:
-        # They go with the old database. Left in place, no row would name them and no erasure find them.
+        # Old attachments go with the old database. Left in place, no row would name them and no erasure find them.
         for file in list(Path(settings.MEDIA_ROOT).glob("*")):
             if file.is_file() and file not in files:
                 moves.move(file, set_aside.kept_name(set_aside.ATTACHMENTS) / file.name)
@@ -197,9 +213,11 @@ def _remove(database: Path) -> None:
 def _fill(model: Any, table: dict[str, Any], archive: ZipFile, name: str) -> None:
     fields = {field.attname: field for field in model._meta.concrete_fields}
     for field in fields.values():  # These models are copies, made for this restore.
-        field.auto_now = field.auto_now_add = False
+        field.auto_now = False
+        field.auto_now_add = False
     with archive.open(name) as file:
-        while rows := [dict(zip(table["columns"], json.loads(line), strict=True)) for line in islice(file, BATCH)]:
+        while lines := list(islice(file, BATCH)):
+            rows = [dict(zip(table["columns"], json.loads(line), strict=True)) for line in lines]
             model._base_manager.bulk_create(
                 model(**{column: fields[column].to_python(value) for column, value in row.items()}) for row in rows
             )

@@ -3,18 +3,23 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import count
 from pathlib import Path
 
 from django.conf import settings
 
-DATABASE, ATTACHMENTS, SECRET_KEY, FILES = "desk.sqlite3", "attachments", "secret_key", "files"
+DATABASE = "desk.sqlite3"
+ATTACHMENTS = "attachments"
+SECRET_KEY = "secret_key"
+FILES = "files"
 JOURNALS = ("-wal", "-shm")
 _ENDING = ".before-restore"
 
 
 def kept_name(name: str, number: str = "") -> Path:
-    """The latest restore's is desk.before-restore. Those of earlier ones are numbered: desk-1.before-restore."""
+    """Returns the path at which a restore keeps the file or folder that it replaced.
+
+    The latest restore keeps the database as desk.before-restore. Earlier copies are numbered: desk-1.before-restore.
+    """
     return settings.DATA_DIR / f"{Path(name).stem}{number}{_ENDING}"
 
 
@@ -23,11 +28,12 @@ def kept_databases() -> list[Path]:
 
 
 def kept_with(database: Path, name: str) -> Path:
+    """Returns the path of the copy of `name` that was set aside by the same restore as this database."""
     return kept_name(name, database.stem.removeprefix("desk"))
 
 
 class Moves:
-    """Each move is taken back if anything fails before the block ends."""
+    """Moves files. Each move is taken back if anything fails before the block ends."""
 
     def __init__(self, undo: ExitStack) -> None:
         self._undo = undo
@@ -43,10 +49,13 @@ class Moves:
             self.move(Path(f"{source}{ending}"), Path(f"{target}{ending}"))
 
     def number_earlier_copies(self) -> None:
+        """Gives the last restore's copies the first free number, to make room for this one's."""
         names = (DATABASE, ATTACHMENTS, SECRET_KEY, FILES)
-        number = next(f"-{n}" for n in count(1) if not any(kept_name(name, f"-{n}").exists() for name in names))
+        number = 1
+        while any(kept_name(name, f"-{number}").exists() for name in names):
+            number += 1
         for name in names:
-            self.move_database(kept_name(name), kept_name(name, number))
+            self.move_database(kept_name(name), kept_name(name, f"-{number}"))
 
 
 @contextmanager

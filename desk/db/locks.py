@@ -20,6 +20,7 @@ class Taken(Exception):
 
 @contextmanager
 def exclusive(name: str, wait_seconds: float) -> Iterator[None]:
+    """Holds the lock of this name for the block. Raises Taken if it is not free within `wait_seconds`."""
     if connection.vendor == "sqlite":
         lock = filelock.FileLock(settings.DATA_DIR / f"{name}.lock")
         try:
@@ -32,7 +33,7 @@ def exclusive(name: str, wait_seconds: float) -> Iterator[None]:
             lock.release()
         return
     deadline = time.monotonic() + wait_seconds
-    while not _ask("pg_try_advisory_lock", name):
+    while not _call_lock_function("pg_try_advisory_lock", name):
         if time.monotonic() >= deadline:
             raise Taken
         time.sleep(RETRY_SECONDS)
@@ -40,7 +41,7 @@ def exclusive(name: str, wait_seconds: float) -> Iterator[None]:
         yield
     finally:
         try:
-            _ask("pg_advisory_unlock", name)
+            _call_lock_function("pg_advisory_unlock", name)
         except DatabaseError:
             connection.close()
 
@@ -48,7 +49,7 @@ def exclusive(name: str, wait_seconds: float) -> Iterator[None]:
 def one_at_a_time(name: str) -> None:
     """Blocks other transactions that give the same name until this one ends. SQLite serialises them anyway."""
     if connection.vendor != "sqlite":
-        _ask("pg_advisory_xact_lock", name)
+        _call_lock_function("pg_advisory_xact_lock", name)
 
 
 def limit_lock_waits(connection: BaseDatabaseWrapper, **signal: Any) -> None:
@@ -58,7 +59,7 @@ def limit_lock_waits(connection: BaseDatabaseWrapper, **signal: Any) -> None:
             cursor.execute("SELECT set_config('lock_timeout', %s, false)", [f"{1000 * settings.DATABASE_TIMEOUT:.0f}"])
 
 
-def _ask(function: str, name: str) -> bool:
+def _call_lock_function(function: str, name: str) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(name.encode())])
         return bool(cursor.fetchone()[0])

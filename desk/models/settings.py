@@ -27,8 +27,8 @@ def validate_time_zone(name: str) -> None:
 
 
 def validate_public_url(address: str) -> None:
-    found = re.fullmatch(r"https?://[a-z0-9]+(?:[.-]+[a-z0-9]+)*(?::([0-9]{1,5}))?/?", address)
-    if not found or not 0 < int(found[1] or 1) < 2**16:
+    match = re.fullmatch(r"https?://[a-z0-9]+(?:[.-]+[a-z0-9]+)*(?::([0-9]{1,5}))?/?", address)
+    if not match or not 0 < int(match[1] or 1) < 2**16:
         raise ValidationError("Write it in lower case and with no path, such as https://support.shop.example.")
 
 
@@ -225,7 +225,7 @@ class DeskSettings(models.Model):
 
     @property
     def translated_greeting(self) -> str:
-        """A greeting that the shop wrote is shown as written."""
+        """The default greeting in the current language, or the shop's own greeting as written."""
         return gettext(DEFAULT_GREETING) if self.greeting == DEFAULT_GREETING else self.greeting
 
     @property
@@ -233,7 +233,7 @@ class DeskSettings(models.Model):
         return ZoneInfo(self.time_zone)
 
     def wall_clock(self) -> str:
-        """Now, in the form in which the catalogue keeps start and end times."""
+        """Returns the shop's local time, in the form in which the catalogue keeps start and end times."""
         return f"{timezone.localtime(timezone=self.zone):%Y-%m-%d %H:%M:%S}"
 
     def cost_of(self, prompt_tokens: int, reply_tokens: int) -> Decimal | None:

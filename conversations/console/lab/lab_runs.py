@@ -30,7 +30,7 @@ def start() -> LabRun:
     if run is None or run.result is not None or run.has_failed:
         LabRun.objects.all().delete()
         run = LabRun.objects.create()
-        transaction.on_commit(partial(run_in_background, "memory lab", _work, run.pk))
+        transaction.on_commit(partial(run_in_background, "memory lab", _run_and_save, run.pk))
     return run
 
 
@@ -40,10 +40,12 @@ def start_with_model() -> None:
     run = LabRun.objects.select_for_update().order_by("-id").first()
     if run and run.result and run.result["references"]:
         LabRun.objects.filter(pk=run.pk).update(result=None, done=0, total=0, updated_at=timezone.now())
-        transaction.on_commit(partial(run_in_background, "memory lab", _work, run.pk, run.result))
+        transaction.on_commit(partial(run_in_background, "memory lab", _run_and_save, run.pk, run.result))
 
 
-def _work(run_id: int, first_part: dict[str, Any] | None = None) -> None:
+def _run_and_save(run_id: int, first_part: dict[str, Any] | None = None) -> None:
+    """Runs the lab's first part or, given the result of that, the model's part."""
+
     def save(**fields: object) -> None:
         LabRun.objects.filter(pk=run_id).update(**fields, updated_at=timezone.now())
 

@@ -19,7 +19,9 @@ from desk.models import DeskSettings
 
 BUDGETS = (0, 2, 4, 6, 8, 10, 12, 16, 20, 30, 50)  # 0 stands for memory_type none.
 LOOKBACK = 100  # What a turn means is judged with this many messages, more than any budget tried.
-MAX_CONVERSATIONS, MAX_TURNS, MAX_MESSAGES = 200, 2000, 400
+MAX_CONVERSATIONS = 200
+MAX_TURNS = 2000
+MAX_MESSAGES = 400
 MIN_REFERENCES = 20
 MIN_TURNS_FOR_NONE = 100
 MIN_REAL_CONVERSATIONS = 20
@@ -35,16 +37,17 @@ class PastTurn:
 
 
 @dataclass(frozen=True)
-class Replayed:
+class Replay:
     turn: PastTurn
     tokens: list[int]  # For each budget.
     resolved: list[bool]  # For each budget; all true if the turn needs no memory.
-    reach: int
-    meant: str
+    reach: int  # How many messages back its oldest reference points.
+    titles: str  # Of the first few entries that the turn meant.
 
 
 def run_lab(report_progress: Callable[[int, int], None]) -> dict[str, Any]:
-    desk, turns = DeskSettings.load(), recent_turns()
+    desk = DeskSettings.load()
+    turns = recent_turns()
     replays = []
     for done, turn in enumerate(turns):
         if done % 20 == 0:
@@ -75,68 +78,85 @@ def _turns_of(conversation: Conversation) -> Iterator[PastTurn]:
         history += burst
 
 
-def _replay(turn: PastTurn, desk: DeskSettings, catalogue: CatalogueReader) -> Replayed:
-    today, history = desk.today(), turn.history
-    meant = understand(turn.question, history, catalogue, today)
-    writer = Writer(meant, history, catalogue, voice_of(desk), today, Situation())
-    prompts = (build_prompt(writer.voice, history.last(budget), writer.question) for budget in BUDGETS)
-    tokens = [Request(tuple(prompt), writer.request().tools).tokens for prompt in prompts]
+def _replay(turn: PastTurn, desk: DeskSettings, catalogue: CatalogueReader) -> Replay:
+    today = desk.today()
+    history = turn.history
+    full_plan = understand(turn.question, history, catalogue, today)
+    writer = Writer(full_plan, history, catalogue, voice_of(desk), today, Situation())
+    tokens = []
+    for budget in BUDGETS:
+        prompt = build_prompt(writer.voice, history.last(budget), writer.question)
+        tokens.append(Request(tuple(prompt), writer.request().tools).tokens)
 
     def is_resolved(budget: int) -> bool:
-        if not meant.references or budget >= len(history.messages):
+        if not full_plan.references or budget >= len(history.messages):
             return True
-        return _gist(understand(turn.question, history.last(budget), catalogue, today)) == _gist(meant)
+        plan = understand(turn.question, history.last(budget), catalogue, today)
+        return _outcome_and_sources(plan) == _outcome_and_sources(full_plan)
 
-    oldest = min((reference.seq for reference in meant.references), default=turn.seq)
-    reach = sum(message.seq >= oldest for message in history.messages)
-    titles = ", ".join(record.title for record in meant.sources[:3])
-    return Replayed(turn, tokens, [is_resolved(budget) for budget in BUDGETS], reach, titles)
+    oldest = min((reference.seq for reference in full_plan.references), default=turn.seq)
+    reach = sum(1 for message in history.messages if message.seq >= oldest)
+    titles = ", ".join(record.title for record in full_plan.sources[:3])
+    return Replay(turn, tokens, [is_resolved(budget) for budget in BUDGETS], reach, titles)
 
 
-def _gist(plan: Plan) -> object:
+def _outcome_and_sources(plan: Plan) -> object:
     return plan.outcome, [record.ref for record in plan.sources]
 
 
-def _summary(replays: list[Replayed]) -> dict[str, Any]:
+def _summary(replays: list[Replay]) -> dict[str, Any]:
+    # A turn counts as a reference if it is not resolved with no memory.
     references = [replay for replay in replays if not replay.resolved[0]]
     rows = [
         {
             "budget": budget,
-            "resolved": sum(replay.resolved[i] for replay in references),
+            "resolved": sum(1 for replay in references if replay.resolved[i]),
             "tokens": round(sum(replay.tokens[i] for replay in replays) / max(len(replays), 1)),
         }
         for i, budget in enumerate(BUDGETS)
     ]
     conversations = {replay.turn.conversation for replay in replays}
-    reaches = Counter(next((budget for budget in BUDGETS if replay.reach <= budget), LOOKBACK) for replay in references)
-    needs = [_need(replay) for replay in references if not replay.resolved[1]]
+    reaches = Counter(_smallest_budget_for(replay.reach) for replay in references)
+    longest_reach = max(reaches, default=0)
+    lost_turns = [_lost_turn(replay) for replay in references if not replay.resolved[1]]
     return {
         "conversations": len(conversations),
-        "samples": sum(conversation.is_sample for conversation in conversations),
+        "samples": sum(1 for conversation in conversations if conversation.is_sample),
         "turns": len(replays),
         "references": len(references),
         "budgets": rows,
-        "reaches": [
-            [budget, reaches[budget]] for budget in (*BUDGETS[1:], LOOKBACK) if budget <= max(reaches, default=0)
-        ],
-        "turns_by_need": sorted(needs, key=lambda need: -need["lost_at"]),
+        "reaches": [[budget, reaches[budget]] for budget in (*BUDGETS[1:], LOOKBACK) if budget <= longest_reach],
+        "turns_by_need": sorted(lost_turns, key=lambda turn: -turn["lost_at"]),
         "recommended": _recommended(rows, len(references), len(replays)),
     }
 
 
-def _need(replay: Replayed) -> dict[str, Any]:
+def _smallest_budget_for(reach: int) -> int:
+    for budget in BUDGETS:
+        if reach <= budget:
+            return budget
+    return LOOKBACK
+
+
+def _lost_turn(replay: Replay) -> dict[str, Any]:
+    """Describes a turn for the lab's page, with the largest budget that does not resolve it."""
     lost_at = max(budget for budget, is_resolved in zip(BUDGETS, replay.resolved, strict=True) if not is_resolved)
     turn = replay.turn
     return {
         "conversation": str(turn.conversation.id),
         "seq": turn.seq,
-        "meant": replay.meant,
+        "meant": replay.titles,
         "lost_at": lost_at,
         "question": turn.question[:200],
     }
 
 
 def _recommended(rows: list[dict[str, int]], references: int, turns: int) -> int | None:
+    """Returns the smallest budget that resolves nearly every reference, or None if there is too little to go on."""
     if references < MIN_REFERENCES:
-        return 0 if turns >= MIN_TURNS_FOR_NONE and references <= (1 - GOOD_SHARE) * turns else None
-    return next((row["budget"] for row in rows if row["resolved"] >= GOOD_SHARE * references), BUDGETS[-1])
+        needs_no_memory = turns >= MIN_TURNS_FOR_NONE and references <= (1 - GOOD_SHARE) * turns
+        return 0 if needs_no_memory else None
+    for row in rows:
+        if row["resolved"] >= GOOD_SHARE * references:
+            return row["budget"]
+    return BUDGETS[-1]

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 from django.utils import translation
@@ -24,35 +25,48 @@ SAMPLE = 20
 
 
 def estimate(result: dict[str, Any], desk: DeskSettings) -> dict[str, Any]:
-    """What a run would cost, from the result of the lab's first part."""
+    """Estimates what a run would cost, from the result of the lab's first part."""
     sample = min(SAMPLE, result["references"])
     calls = sample * len(BUDGETS) * USUAL_CALLS
-    prompts = sample * USUAL_CALLS * sum(row["tokens"] for row in result["budgets"] if row["budget"] in BUDGETS)
-    tokens = prompts, calls * USUAL_REPLY_TOKENS
-    most = sample * len(BUDGETS) * MAX_CALLS
-    return {"sample": sample, "calls": calls, "most": most, "tokens": sum(tokens), "cost": desk.cost_of(*tokens)}
+    prompt_tokens = sample * USUAL_CALLS * sum(row["tokens"] for row in result["budgets"] if row["budget"] in BUDGETS)
+    reply_tokens = calls * USUAL_REPLY_TOKENS
+    return {
+        "sample": sample,
+        "calls": calls,
+        "most": sample * len(BUDGETS) * MAX_CALLS,
+        "tokens": prompt_tokens + reply_tokens,
+        "cost": desk.cost_of(prompt_tokens, reply_tokens),
+    }
 
 
 def run_with_model(size: int, report_progress: Callable[[int, int], None]) -> dict[str, Any]:
-    desk, endpoint = DeskSettings.load(), current_endpoint()
+    desk = DeskSettings.load()
+    endpoint = current_endpoint()
     assert endpoint, "The page offers this only with a model."
     sample = _sample(desk, size)
     rows = [{"budget": budget, "resolved": 0, "failed": 0, "calls": 0, "tokens": 0} for budget in BUDGETS]
     with asyncio.Runner() as runner, translation.override(ENGLISH):
-        for done, (turn, meant, row) in enumerate((*each, row) for each in sample for row in rows):
+        for done, ((turn, meant_ids), row) in enumerate(product(sample, rows)):
             report_progress(done, len(sample) * len(rows))
             writer = _writer(turn, turn.history.last(row["budget"]), desk)
             runner.run(ModelCalls(writer, desk, endpoint).run())
-            row["resolved"] += not writer.error and meant <= {record.id for record in reply_of(writer)[1].sources}
-            row["failed"] += bool(writer.error)
+            if writer.error:
+                row["failed"] += 1
+            elif meant_ids <= _cited_ids(writer):
+                row["resolved"] += 1
             row["calls"] += len(writer.sent)
             row["tokens"] += sum(completion.tokens for completion in writer.sent)
         runner.run(client.close())
     return {"sample": len(sample), "budgets": rows}
 
 
+def _cited_ids(writer: Writer) -> set[int]:
+    _, reply = reply_of(writer)
+    return {record.id for record in reply.sources}
+
+
 def _sample(desk: DeskSettings, size: int) -> list[tuple[PastTurn, set[int]]]:
-    """The latest references, each with the entries that it meant."""
+    """Returns the latest turns that refer to an earlier message, each with the ids of the entries that it meant."""
     sample: list[tuple[PastTurn, set[int]]] = []
     for turn in recent_turns():
         if len(sample) >= size:

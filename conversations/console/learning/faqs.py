@@ -21,7 +21,10 @@ FAQS_OFFERED = 200
 
 @transaction.atomic
 def add_faq(question: str, answer: str, author: str, key: str = "") -> Faq:
-    key, title = key or f"{slugify(question)[:60] or 'faq'}-{uuid.uuid4().hex[:6]}", " ".join(question.split())
+    if not key:
+        slug = slugify(question)[:60] or "faq"
+        key = f"{slug}-{uuid.uuid4().hex[:6]}"
+    title = " ".join(question.split())
     faq = Faq.objects.create(kind=Faq.Kind.FAQ, key=key, title=title, body=answer)
     record_changes([faq.pk], author)
     return faq
@@ -29,9 +32,11 @@ def add_faq(question: str, answer: str, author: str, key: str = "") -> Faq:
 
 @transaction.atomic
 def add_wording(faq_id: int, question: str, author: str) -> Faq:
-    if (faq := Faq.objects.select_for_update().filter(pk=faq_id).first()) is None:
+    faq = Faq.objects.select_for_update().filter(pk=faq_id).first()
+    if faq is None:
         raise Refused("That FAQ has been deleted. Choose another one.")
-    faq.keywords = "\n".join(dict.fromkeys([*phrasings(faq.keywords), " ".join(question.split())]))
+    wordings = [*phrasings(faq.keywords), " ".join(question.split())]
+    faq.keywords = "\n".join(dict.fromkeys(wordings))
     if len(faq.keywords) > MAX_KEYWORDS_LENGTH:
         raise Refused(f"That FAQ's other ways to ask would pass {MAX_KEYWORDS_LENGTH:,} characters. Remove some first.")
     faq.save(update_fields=["keywords"])
@@ -40,8 +45,8 @@ def add_wording(faq_id: int, question: str, author: str) -> Faq:
 
 
 def faqs_near(question: str) -> list[tuple[int, str]]:
-    """The FAQs to choose from, by id and question. The nearest come first."""
-    found = search_texts(search_engine().open(DeskSettings.load().wall_clock()), Query(question))
-    nearest = {match.record.id: match.record.title for match in found if match.record.kind == FAQ}
+    """Returns the id and title of each FAQ to choose from. Those nearest to the question come first."""
+    matches = search_texts(search_engine().open(DeskSettings.load().wall_clock()), Query(question))
+    nearest = {match.record.id: match.record.title for match in matches if match.record.kind == FAQ}
     others = Faq.objects.filter(active=True, about=None).order_by("title").values_list("id", "title")[:FAQS_OFFERED]
     return list((nearest | dict(others)).items())

@@ -12,38 +12,41 @@ from conversations.assistant.language import FUNCTION_WORDS, PRODUCT_NOUNS
 from conversations.models import Miss, MissGroup
 
 SAME_MEANING = 0.55
-BATCH, MISSES_COMPARED = 100, 5000
+BATCH = 100
+MISSES_COMPARED = 5000
 
 
 def group_new_misses() -> None:
-    if not (new := list(Miss.objects.filter(group=None).select_related("question").order_by("id")[:BATCH])):
+    new_misses = list(Miss.objects.filter(group=None).select_related("question").order_by("id")[:BATCH])
+    if not new_misses:
         return
-    vectors = [load_embedder().compute(_gist(miss.question.text)) for miss in new]
+    vectors = [load_embedder().compute(_topic_words(miss.question.text)) for miss in new_misses]
     sums: dict[int, Vector] = defaultdict(lambda: np.zeros_like(vectors[0]))
-    for group, stored in (
-        Miss.objects.exclude(group=None).order_by("-id").values_list("group", "vector")[:MISSES_COMPARED]
-    ):
-        # One made without the embedding model has another length.
-        if len(vector := np.frombuffer(base64.b64decode(stored), np.float16)) == len(vectors[0]):
-            sums[group] += vector
-    for miss, own in zip(new, vectors, strict=True):
+    grouped = Miss.objects.exclude(group=None).order_by("-id").values_list("group", "vector")[:MISSES_COMPARED]
+    for group, encoded in grouped:
+        stored_vector = np.frombuffer(base64.b64decode(encoded), np.float16)
+        # A vector made without the embedding model has another length.
+        if len(stored_vector) == len(vectors[0]):
+            sums[group] += stored_vector
+    for miss, vector in zip(new_misses, vectors, strict=True):
         with transaction.atomic():
-            group = _nearest(sums, own) or MissGroup.objects.create().pk
-            Miss.objects.filter(pk=miss.pk).update(
-                group=group, vector=base64.b64encode(own.astype(np.float16).tobytes()).decode()
-            )
-        sums[group] += own
+            group = _nearest_group(sums, vector) or MissGroup.objects.create().pk
+            encoded = base64.b64encode(vector.astype(np.float16).tobytes()).decode()
+            Miss.objects.filter(pk=miss.pk).update(group=group, vector=encoded)
+        sums[group] += vector
 
 
-def _gist(question: str) -> str:
-    """The question's topic words. Whole, "do you sell pianos?" would be too similar to "do you sell saddles?"."""
-    return (
-        " ".join(word for word in words(question) if word not in FUNCTION_WORDS and word not in PRODUCT_NOUNS)
-        or question
-    )
+def _topic_words(question: str) -> str:
+    """Returns the words that give the question's topic, or the whole question if it has none.
+
+    Compared whole, "do you sell pianos?" would be too similar to "do you sell saddles?".
+    """
+    topic = [word for word in words(question) if word not in FUNCTION_WORDS and word not in PRODUCT_NOUNS]
+    return " ".join(topic) or question
 
 
-def _nearest(sums: dict[int, Vector], vector: Vector) -> int | None:
+def _nearest_group(sums: dict[int, Vector], vector: Vector) -> int | None:
+    """Returns the id of the group nearest in meaning, if it is near enough. `sums` adds up each group's vectors."""
     if not sums:
         return None
     centres = np.stack(list(sums.values()))

@@ -17,32 +17,36 @@ from desk.models import DeskSettings
 from desk.settings_changes import save_settings
 
 ENOUGH_CONVERSATIONS = 5
-SHOWN, EXAMPLES, ANSWERS = 20, 5, 3
+SHOWN = 20
+EXAMPLES = 5
+ANSWERS = 3
 MAX_INSTRUCTIONS = 4000
 
 
-def _counted() -> QuerySet[Any]:
+def _groups_with_counts() -> QuerySet[Any]:
     return MissGroup.objects.annotate(conversations=Count("misses__question__conversation", distinct=True))
 
 
 def open_suggestions() -> list[dict[str, Any]]:
-    ready = _counted().filter(verdict="", conversations__gte=ENOUGH_CONVERSATIONS).order_by("-conversations", "id")
-    return [_with_examples(group) for group in ready[:SHOWN]]
+    ready = _groups_with_counts().filter(verdict="", conversations__gte=ENOUGH_CONVERSATIONS)
+    return [_with_examples(group) for group in ready.order_by("-conversations", "id")[:SHOWN]]
 
 
 def results() -> list[Any]:
-    """The approved groups, each with the number of conversations that have missed on it since."""
-    later = Q(misses__question__created_at__gt=F("reviewed_at"))
-    approved = _counted().filter(verdict__in=[MissGroup.Verdict.FAQ, MissGroup.Verdict.GUIDANCE]).select_related("faq")
-    found = list(
-        approved.annotate(since=Count("misses__question__conversation", filter=later, distinct=True)).order_by(
-            "-reviewed_at"
-        )[:SHOWN]
+    """Returns the approved groups, each with the number of conversations that have had such a miss since."""
+    after_review = Q(misses__question__created_at__gt=F("reviewed_at"))
+    approved = (
+        _groups_with_counts()
+        .filter(verdict__in=[MissGroup.Verdict.FAQ, MissGroup.Verdict.GUIDANCE])
+        .select_related("faq")
+        .annotate(since=Count("misses__question__conversation", filter=after_review, distinct=True))
+        .order_by("-reviewed_at")
     )
-    for group in found:
+    groups = list(approved[:SHOWN])
+    for group in groups:
         group.before = group.conversations - group.since
         group.chats_since = Conversation.objects.filter(updated_at__gt=group.reviewed_at, last_seq__gt=0).count()
-    return found
+    return groups
 
 
 def approve_as_faq(group_id: int, reviewer: str, question: str, answer: str) -> None:
@@ -62,7 +66,8 @@ def approve_as_guidance(group_id: int, reviewer: str, text: str) -> None:
     if any(figure.kind is not Kind.NUMBER for figure in find_figures(line)):
         raise Refused("Guidance is not evidence, so a figure in it would fail the check. Make it an FAQ instead.")
     with _reviewing(group_id, reviewer, MissGroup.Verdict.GUIDANCE) as group:
-        desk, group.guidance = DeskSettings.load(), line
+        desk = DeskSettings.load()
+        group.guidance = line
         desk.extra_instructions = f"{desk.extra_instructions}\n{line}".strip()
         if len(desk.extra_instructions) > MAX_INSTRUCTIONS:
             raise Refused(f"The extra instructions would pass {MAX_INSTRUCTIONS:,} characters. Shorten them first.")
@@ -76,29 +81,40 @@ def dismiss(group_id: int, reviewer: str) -> None:
 
 @contextmanager
 def _reviewing(group_id: int, reviewer: str, verdict: str) -> Iterator[MissGroup]:
+    """Locks an unreviewed group for the block, then saves the verdict on it."""
     with transaction.atomic():
-        if (group := MissGroup.objects.select_for_update().filter(pk=group_id, verdict="").first()) is None:
+        group = MissGroup.objects.select_for_update().filter(pk=group_id, verdict="").first()
+        if group is None:
             raise Refused("This suggestion has been reviewed already.", 409)
         yield group
-        group.verdict, group.reviewer, group.reviewed_at = verdict, reviewer, timezone.now()
+        group.verdict = verdict
+        group.reviewer = reviewer
+        group.reviewed_at = timezone.now()
         group.save()
         audit.record(reviewer, "suggestion", verdict, group=group.pk)
 
 
 def _with_examples(group: Any) -> dict[str, Any]:
     misses = list(group.misses.select_related("question").defer("vector").order_by("-id")[: 10 * EXAMPLES])
-    asked = {miss.question.conversation_id: miss.question.seq for miss in misses}
-    answers: dict[object, Message] = {}
-    for reply in Message.objects.filter(conversation__in=asked, role=Message.Role.STAFF):
-        # Of the first few replies, the longest is likelier to be the answer than the greeting.
-        if 0 < reply.seq - asked[reply.conversation_id] <= 10:
-            answers[reply.conversation_id] = max(
-                reply, answers.get(reply.conversation_id, reply), key=lambda each: len(each.text)
-            )
+    answers = _staff_answers(misses)
+    distinct_questions = {miss.question.text.lower(): miss.question for miss in misses}
     return {
         "faqs": faqs.faqs_near(misses[0].question.text),
         "group": group,
         "kinds": sorted({Miss.Kind(miss.kind).label for miss in misses}),
-        "examples": list({miss.question.text.lower(): miss.question for miss in misses}.values())[:EXAMPLES],
-        "answers": list(answers.values())[:ANSWERS],
+        "examples": list(distinct_questions.values())[:EXAMPLES],
+        "answers": answers[:ANSWERS],
     }
+
+
+def _staff_answers(misses: list[Miss]) -> list[Message]:
+    """Returns what staff answered to the missed questions: at most one reply from each conversation."""
+    question_seqs = {miss.question.conversation_id: miss.question.seq for miss in misses}
+    answers: dict[object, Message] = {}
+    for reply in Message.objects.filter(conversation__in=question_seqs, role=Message.Role.STAFF):
+        # Of the first few replies, the longest is likelier to be the answer than the greeting.
+        if 0 < reply.seq - question_seqs[reply.conversation_id] <= 10:
+            longest = answers.get(reply.conversation_id)
+            if longest is None or len(reply.text) >= len(longest.text):
+                answers[reply.conversation_id] = reply
+    return list(answers.values())

@@ -50,9 +50,11 @@ class FaqForm(forms.Form):
         if self.errors:
             return
         data = self.cleaned_data
-        data["question"], data["answer"] = " ".join(data["question"].split()), data["answer"].replace("\r\n", "\n")
-        self.twin = Faq.objects.filter(title__iexact=data["question"], active=True, about=None).first()
-        if self.twin and self.twin.body != data["answer"]:  # With the same answer, the form was only sent twice.
+        data["question"] = " ".join(data["question"].split())
+        data["answer"] = data["answer"].replace("\r\n", "\n")
+        self.existing_faq = Faq.objects.filter(title__iexact=data["question"], active=True, about=None).first()
+        # With the same answer, the form was only sent twice.
+        if self.existing_faq and self.existing_faq.body != data["answer"]:
             self.add_error("question", "An FAQ has this question already. Edit that one, or the two would disagree.")
 
 
@@ -76,10 +78,11 @@ def test_result(request: HttpRequest, id_: int) -> HttpResponse:
 def _fix(request: HttpRequest, case: fixes.Case) -> HttpResponse:
     if not fixes.is_open_to(request.user):
         raise PermissionDenied
-    action, question = request.POST.get("action"), " ".join(case.question.text.split())[:LONGEST_QUESTION]
+    action = request.POST.get("action")
+    question = " ".join(case.question.text.split())[:LONGEST_QUESTION]
     wording = WordingForm(request.POST if action == "wording" else None, question)
     new_faq = FaqForm(request.POST if action == "faq" else None, initial={"question": question})
-    if entry := _teach(request, wording, new_faq):
+    if entry := _save_submitted_form(request, wording, new_faq):
         return redirect(f"{request.path}?changed={entry.pk}")
     context: dict[str, Any] = {
         "title": "Fix this answer",
@@ -94,20 +97,26 @@ def _fix(request: HttpRequest, case: fixes.Case) -> HttpResponse:
     number = request.GET.get("changed", "")
     if number.isdecimal() and (changed := Entry.objects.filter(pk=number[:18]).first()):
         # Someone who may only write FAQs can still take back the one that they have just written.
-        is_own = changed.version == 1 and changed.versions.filter(author=_author(request)).exists()
-        if action == "withdraw" and is_own:
+        may_withdraw = changed.version == 1 and changed.versions.filter(author=_author(request)).exists()
+        if action == "withdraw" and may_withdraw:
             return _withdraw(request, case, changed)
-        context |= {"changed": changed, "may_withdraw": is_own}
-        context |= _ask_again(case, changed) if action == "ask" else {}
+        context |= {"changed": changed, "may_withdraw": may_withdraw}
+        if action == "ask":
+            context |= _ask_again(case, changed)
     return render_page(request, "fix", context)
 
 
-def _teach(request: HttpRequest, wording: WordingForm, new_faq: FaqForm) -> Entry | None:
-    user, author = request.user, _author(request)
-    if (wording.is_bound and not fixes.may_add_wording(user)) or (new_faq.is_bound and not fixes.may_add_faq(user)):
+def _save_submitted_form(request: HttpRequest, wording: WordingForm, new_faq: FaqForm) -> Entry | None:
+    """Adds the FAQ or the wording that was submitted. Returns the FAQ, or None if neither form could be saved."""
+    author = _author(request)
+    if wording.is_bound and not fixes.may_add_wording(request.user):
+        raise PermissionDenied
+    if new_faq.is_bound and not fixes.may_add_faq(request.user):
         raise PermissionDenied
     if new_faq.is_valid():
-        return new_faq.twin or faqs.add_faq(new_faq.cleaned_data["question"], new_faq.cleaned_data["answer"], author)
+        if new_faq.existing_faq:
+            return new_faq.existing_faq
+        return faqs.add_faq(new_faq.cleaned_data["question"], new_faq.cleaned_data["answer"], author)
     try:
         if wording.is_valid():
             return faqs.add_wording(wording.cleaned_data["faq"], wording.cleaned_data["wording"], author)
@@ -131,31 +140,36 @@ def _withdraw(request: HttpRequest, case: fixes.Case, faq: Entry) -> HttpRespons
 
 
 def _editable(request: HttpRequest, entries: list[Entry]) -> list[dict[str, Any]]:
-    return [
-        {
-            "entry": entry,
-            "url": reverse(f"admin:catalog_{entry.kind}_change", args=[entry.pk])
-            + f"?{urlencode({'next': f'{request.path}?changed={entry.pk}'})}",
-            "is_synced": entry.source.startswith(FEED_SOURCE),
-        }
-        for entry in entries
-        if request.user.has_perm(f"catalog.change_{entry.kind}")
-    ]
+    """Returns the entries that the user may edit, each with a link to its form that leads back to this page."""
+    rows = []
+    for entry in entries:
+        if request.user.has_perm(f"catalog.change_{entry.kind}"):
+            form_url = reverse(f"admin:catalog_{entry.kind}_change", args=[entry.pk])
+            query = urlencode({"next": f"{request.path}?changed={entry.pk}"})
+            rows.append(
+                {"entry": entry, "url": f"{form_url}?{query}", "is_synced": entry.source.startswith(FEED_SOURCE)}
+            )
+    return rows
 
 
 def _ask_again(case: fixes.Case, changed: Entry) -> dict[str, Any]:
-    """If the new answer passes the changed entry by, the scenario expects that entry, and fails until it is used."""
+    """Asks the question again and saves a scenario for it. Returns what the page shows of both.
+
+    If the new answer does not use the changed entry, the scenario expects that entry, and fails until it is used.
+    """
     answer = fixes.ask_again(case, changed, DeskSettings.load())
-    outcome, cards = answer.reply["outcome"], answer.reply["sources"]
+    outcome = answer.reply["outcome"]
+    cards = answer.reply["sources"]
     is_used = outcome == Outcome.ANSWERED and any(card["entry"] == changed.pk for card in cards)
     is_fixed = is_used or not changed.active
     if is_used and answer.reply["text"] == case.reply.text:
         return {"answer": answer, "is_the_same": True}
-    said, viewing = case.messages(answer), case.question.viewing
+    customer_messages = case.messages(answer)
+    viewing = case.question.viewing
     if is_fixed:
-        scenario = scenarios.save_reply(said, answer.reply, viewing, case.owner)
+        scenario = scenarios.save_reply(customer_messages, answer.reply, viewing, case.owner)
         Miss.objects.filter(question__text__iexact=case.question.text).update(is_fixed=True)
     else:
         expected = ScenarioTurn(outcome=Outcome.ANSWERED, entries=changed.key)
-        scenario = scenarios.save_expected(said, expected, viewing, case.owner)
+        scenario = scenarios.save_expected(customer_messages, expected, viewing, case.owner)
     return {"answer": answer, "is_fixed": is_fixed, "scenario": scenario}

@@ -19,26 +19,33 @@ MISSES_READ = 200
 
 @admin_page()
 def home(request: HttpRequest) -> HttpResponse:
-    may = request.user.has_perm
-    steps, notices = checklist.items(), attention.notices()
-    own = [replace(step, actions=tuple(each for each in step.actions if may(each.permission))) for step in steps]
-    own = [step for step in own if step.actions]
+    user = request.user
+    all_steps = checklist.items()
+    notices = attention.notices()
+    steps = []
+    for step in all_steps:
+        allowed_actions = tuple(action for action in step.actions if user.has_perm(action.permission))
+        if allowed_actions:
+            steps.append(replace(step, actions=allowed_actions))
+    steps_left = [step for step in steps if not step.is_done]
     # Everyone is told that prices may be out of date. The rest may name a customer, and is for those who can mend it.
-    shown = [each for each in notices if may(each.permission) or each.permission.startswith("catalog.")]
+    shown = [
+        notice for notice in notices if user.has_perm(notice.permission) or notice.permission.startswith("catalog.")
+    ]
     context = {
-        "steps": own,
-        "done": sum(step.is_done for step in own),
-        "next_step": next((step for step in own if not step.is_done), None),
-        "is_set_up": all(step.is_done for step in steps),
-        "notices": [(notice, may(notice.permission)) for notice in shown],
+        "steps": steps,
+        "done": len(steps) - len(steps_left),
+        "next_step": steps_left[0] if steps_left else None,
+        "is_set_up": all(step.is_done for step in all_steps),
+        "notices": [(notice, user.has_perm(notice.permission)) for notice in shown],
         "withheld": len(notices) - len(shown),
-        "unanswered": _unanswered() if may(VIEW) else [],
+        "unanswered": _unanswered() if user.has_perm(VIEW) else [],
     }
     return render_page(request, "home", context)
 
 
 def _unanswered() -> list[Miss]:
-    """The latest, each wording once."""
+    """Returns the latest unanswered questions, with each wording only once."""
     replies = Message.objects.filter(turn=OuterRef("question__turn"), role=Message.Role.ASSISTANT)
     misses = (
         Miss.objects.filter(kind=Miss.Kind.UNANSWERED, question__created_at__gte=timezone.now() - RECENT)

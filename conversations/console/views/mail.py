@@ -73,7 +73,7 @@ class MailForm(forms.Form):
             self.fields["password"].help_text = "One is saved. Leave this empty to keep it, unless the above changes."
 
     def clean_sender(self) -> str:
-        """A name with a comma needs quotes, which nobody types."""
+        """Returns the sender as a mail header. It adds the quotes that a name with a comma needs and nobody types."""
         name, _, address = self.cleaned_data["sender"].removesuffix(">").rpartition("<")
         validate_email(address if name.isprintable() else "")
         local, _, domain = address.rpartition("@")
@@ -85,13 +85,21 @@ class MailForm(forms.Form):
             if not data.get(name, "").isascii():  # smtplib signs in with ASCII alone.
                 self.add_error(name, "The desk can sign in only with unaccented letters, digits and punctuation.")
         if not self.errors and data["username"] and not self.chosen().password:
-            again = " The saved one is not sent to a changed server or account." * bool(self.saved.password)
-            self.add_error("password", f"Enter the password.{again}")
+            message = "Enter the password."
+            if self.saved.password:
+                message += " The saved one is not sent to a changed server or account."
+            self.add_error("password", message)
 
     def chosen(self) -> MailSettings:
+        """Returns the form's settings, unsaved. The saved password is kept only for the same server and account."""
         data = self.cleaned_data
-        is_the_same = all(data[name] == getattr(self.saved, name) for name in _ACCOUNT)
-        password = encrypt(data["password"]) if data["password"] else self.saved.password * is_the_same
+        is_same_account = all(data[name] == getattr(self.saved, name) for name in _ACCOUNT)
+        if data["password"]:
+            password = encrypt(data["password"])
+        elif is_same_account:
+            password = self.saved.password
+        else:
+            password = ""
         return MailSettings(pk=1, **data | {"password": password})
 
 
@@ -103,7 +111,8 @@ class RecipientForm(forms.Form):
 @admin_page(attention.MAY_SET_MAIL)
 @sensitive_post_parameters()
 def mail(request: HttpRequest) -> HttpResponse:
-    saved, action = MailSettings.load(), request.POST.get("action")
+    saved = MailSettings.load()
+    action = request.POST.get("action")
     form = MailForm(request.POST if request.method == "POST" and not is_set_by_variables() else None, saved)
     recipient = RecipientForm(request.POST if action == "test" else None, initial={"to": staff_user(request).email})
     context: dict[str, Any] = {"form": form, "recipient": recipient, "saved": saved, "presets": PRESETS}
@@ -119,7 +128,7 @@ def mail(request: HttpRequest) -> HttpResponse:
     server = current_server()
     context |= {
         "server": server,
-        "last_delivery": server and server.last_delivery(),
+        "last_delivery": server.last_delivery() if server else None,
         "is_set_by_variables": is_set_by_variables(),
         "named_sender": settings.NAMED_SENDER,
         "folder": settings.DATA_DIR / "mail",
@@ -128,7 +137,9 @@ def mail(request: HttpRequest) -> HttpResponse:
 
 
 def _test(server: MailServer, to: str) -> dict[str, Any]:
-    subject = f"[{' '.join(DeskSettings.load().name.split())}] A test from Factdesk"
+    """Sends a test mail. Returns what the page shows of the result."""
+    desk_name = " ".join(DeskSettings.load().name.split())
+    subject = f"[{desk_name}] A test from Factdesk"
     try:
         server.send(compose(server, uuid.uuid4(), to, subject, "The desk can send mail."))
     except (OSError, ValueError) as error:

@@ -23,7 +23,7 @@ class BudgetForm(forms.Form):
     """The budget to adopt. With none, the lab runs again."""
 
     budget = forms.TypedChoiceField(
-        choices=[(each, each) for each in BUDGETS], coerce=int, required=False, empty_value=None
+        choices=[(budget, budget) for budget in BUDGETS], coerce=int, required=False, empty_value=None
     )
     with_model = forms.BooleanField(required=False)
 
@@ -64,4 +64,5 @@ def _act(request: HttpRequest, desk: DeskSettings) -> HttpResponse:
 def adopt_budget(request: HttpRequest, desk: DeskSettings, budget: int) -> None:
     desk.memory_budget = budget
     save_settings(desk, request.user.get_username())
-    messages.success(request, f"From the next turn the desk remembers {f'{budget} messages' if budget else 'nothing'}.")
+    remembered = f"{budget} messages" if budget else "nothing"
+    messages.success(request, f"From the next turn the desk remembers {remembered}.")

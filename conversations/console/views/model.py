@@ -55,15 +55,18 @@ class ModelForm(forms.Form):
     )
 
     def __init__(self, data: Any, saved: ModelSettings) -> None:
-        is_listed = saved.address in PROVIDERS or not saved.address
-        where = {"provider": saved.address or OPENAI} if is_listed else {"provider": OTHER, "address": saved.address}
-        super().__init__(data, initial=where | {"model": saved.model, "check_model": saved.check_model})
+        if saved.address in PROVIDERS or not saved.address:
+            initial = {"provider": saved.address or OPENAI}
+        else:
+            initial = {"provider": OTHER, "address": saved.address}
+        super().__init__(data, initial=initial | {"model": saved.model, "check_model": saved.check_model})
         self.saved = saved
         if saved.key:
             self.fields["key"].help_text = "A key is saved. Leave this empty to keep it, unless the address changes."
 
     def clean_address(self) -> str:
-        if (provider := self.cleaned_data.get("provider", "")) != OTHER:
+        provider = self.cleaned_data.get("provider", "")
+        if provider != OTHER:  # A listed provider's value is its address.
             return str(provider)
         address = self.cleaned_data["address"].rstrip("/")
         try:
@@ -80,39 +83,48 @@ class ModelForm(forms.Form):
         return str(address)
 
     def chosen(self) -> ModelSettings:
+        """Returns the form's settings, unsaved. The saved key is kept only for the same address."""
         data = self.cleaned_data
-        kept = self.saved.key if data["address"] == self.saved.address else ""
-        key = encrypt(data["key"]) if data["key"] else kept
+        if data["key"]:
+            key = encrypt(data["key"])
+        elif data["address"] == self.saved.address:
+            key = self.saved.key
+        else:
+            key = ""
         return ModelSettings(1, data["address"], key, data["model"], data["check_model"])
 
 
 @admin_page(attention.MAY_SET_MODEL)
 @sensitive_post_parameters()
 def model(request: HttpRequest) -> HttpResponse:
-    saved, action = ModelSettings.load(), request.POST.get("action")
+    saved = ModelSettings.load()
+    action = request.POST.get("action")
     form = ModelForm(request.POST if request.method == "POST" and not is_set_by_variables() else None, saved)
     context: dict[str, Any] = {"form": form, "saved": saved, "key_pages": KEY_PAGES}
     if is_set_by_variables():
-        context |= _test(current_endpoint()) if action == "test" else {}
+        if action == "test":
+            context |= _test(current_endpoint())
     elif action == "remove":
         return _save(request, ModelSettings(pk=1), "The model and its key were removed, so the catalogue is quoted.")
     elif form.is_valid():
         chosen = form.chosen()
         context["is_key_dropped"] = bool(saved.key and not chosen.key)
         if action == "list":
-            context |= _list(form, chosen)
+            context |= _list_models(form, chosen)
         elif not (chosen.model or settings.NAMED_MODEL):
             form.add_error("model", "List the models and choose one, or type its name.")
         elif action == "test":
             context |= _test(endpoint_of(chosen))
         else:
-            dropped = " The earlier key was removed, as the address changed." * context["is_key_dropped"]
-            return _save(request, chosen, f"Saved. The model writes from the next message.{dropped}")
+            confirmation = "Saved. The model writes from the next message."
+            if context["is_key_dropped"]:
+                confirmation += " The earlier key was removed, as the address changed."
+            return _save(request, chosen, confirmation)
     endpoint = current_endpoint()
     overriding = {"DESK_MODEL": settings.NAMED_MODEL, "DESK_CHECK_MODEL": settings.CHECK_MODEL_NAME}
     context |= {
         "endpoint": endpoint,
-        "last_call": endpoint and status.last_call(endpoint),
+        "last_call": status.last_call(endpoint) if endpoint else None,
         "notices": list(attention.about_the_model()),
         "is_set_by_variables": is_set_by_variables(),
         "overriding": {name: value for name, value in overriding.items() if value},
@@ -120,7 +132,8 @@ def model(request: HttpRequest) -> HttpResponse:
     return render_page(request, "model", context)
 
 
-def _list(form: ModelForm, chosen: ModelSettings) -> dict[str, Any]:
+def _list_models(form: ModelForm, chosen: ModelSettings) -> dict[str, Any]:
+    """Turns the form's model field into a list of the server's models. Returns what the page shows of the result."""
     endpoint = endpoint_of(chosen)
     assert endpoint is not None
     try:

@@ -13,11 +13,17 @@ from conversations.inbox.views.auth import is_htmx
 
 
 def admin_page(*permissions: str) -> Callable[[Any], Any]:
-    return lambda view: admin.site.admin_view(permission_required(permissions, raise_exception=True)(view))
+    """Makes a view an admin page, which answers 403 to an account that lacks one of the permissions."""
+
+    def decorate(view: Any) -> Any:
+        permitted = permission_required(permissions, raise_exception=True)(view)
+        return admin.site.admin_view(permitted)
+
+    return decorate
 
 
 def render_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """htmx gets the whole page too, and takes the parts that it needs."""
+    """Renders a template of the console. htmx gets the whole page too, and takes the parts that it needs."""
     return render(request, f"admin/console/{template}.html", admin.site.each_context(request) | context)
 
 

@@ -28,11 +28,14 @@ class PlaygroundForm(forms.Form):
 
 @admin_page(MAY_TEST)
 def playground(request: HttpRequest) -> HttpResponse:
-    user, desk = staff_user(request), DeskSettings.load()
+    user = staff_user(request)
+    desk = DeskSettings.load()
     if request.method == "POST":
-        if not (form := PlaygroundForm(request.POST)).is_valid():
+        form = PlaygroundForm(request.POST)
+        if not form.is_valid():
             return as_text(f"The budget must be a number from 0 to {MAX_MEMORY_MESSAGES}.", 400)
-        action, budget = request.POST.get("action"), form.cleaned_data["budget"]
+        action = request.POST.get("action")
+        budget = form.cleaned_data["budget"]
         if action == "adopt":
             return _adopt(request, desk, budget)
         try:

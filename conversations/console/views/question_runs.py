@@ -24,8 +24,15 @@ from conversations.llm.endpoint import current_endpoint
 from conversations.models import QuestionResult, QuestionRun
 from desk.models import DeskSettings
 
-State, Verdict = QuestionRun.State, QuestionResult.Verdict
-_FIRST = (Q(outcome=Outcome.UNKNOWN), Q(trace__is_a_guess=True), Q(outcome=Outcome.CLARIFY), Q(outcome=Outcome.HANDOFF))
+State = QuestionRun.State
+Verdict = QuestionResult.Verdict
+# Results of these kinds come before the rest, in this order.
+_LISTED_FIRST = (
+    Q(outcome=Outcome.UNKNOWN),
+    Q(trace__is_a_guess=True),
+    Q(outcome=Outcome.CLARIFY),
+    Q(outcome=Outcome.HANDOFF),
+)
 _VIEWS = {
     "all": Q(answered_at__isnull=False),
     "unanswered": Q(outcome=Outcome.UNKNOWN),
@@ -34,7 +41,7 @@ _VIEWS = {
     "wrong": Q(verdict=Verdict.WRONG),
     "unmarked": Q(answered_at__isnull=False, verdict=""),
 }
-_MARKED = ("wrong", "unmarked")  # These have no count, which each mark would make wrong.
+_UNCOUNTED_VIEWS = ("wrong", "unmarked")  # Each mark would put their counts out of date.
 
 
 class QuestionsForm(forms.Form):
@@ -55,20 +62,29 @@ class QuestionsForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        pasted, upload = self.cleaned_data["pasted"], self.cleaned_data["upload"]
+        pasted = self.cleaned_data["pasted"]
+        upload = self.cleaned_data["upload"]
         if pasted and upload:
             raise forms.ValidationError("Give either the questions or a file, and not both.")
         try:
             if upload:
-                found = question_files.from_file(upload.name, upload.read(question_files.MAX_BYTES + 1))
+                questions, warning = question_files.from_file(upload.name, upload.read(question_files.MAX_BYTES + 1))
             else:
-                found = question_files.from_text(pasted), ""
+                questions = question_files.from_text(pasted)
+                warning = ""
         except Refused as refusal:
             self.add_error("upload" if upload else "pasted", str(refusal))
-        else:
-            self.questions, self.warning = found
-            more = f" and {len(self.questions) - 1} more" * (len(self.questions) > 1)
-            self.name = upload.name if upload else f"“{Truncator(self.questions[0]).chars(50)}”{more}"
+            return
+        self.questions = questions
+        self.warning = warning
+        self.name = upload.name if upload else _name_from(questions)
+
+
+def _name_from(questions: list[str]) -> str:
+    name = f"“{Truncator(questions[0]).chars(50)}”"
+    if len(questions) > 1:
+        name += f" and {len(questions) - 1} more"
+    return name
 
 
 @admin_page(MAY_TEST)
@@ -89,16 +105,16 @@ def run(request: HttpRequest, id_: int) -> HttpResponse:
         return _act(request, run)
     if is_htmx(request) and run.state != State.RUNNING:
         return HttpResponseClientRefresh()
-    counts = run.results.aggregate(total=Count("id"), **{name: Count("id", filter=q) for name, q in _VIEWS.items()})
+    view_counts = {name: Count("id", filter=condition) for name, condition in _VIEWS.items()}
+    counts = run.results.aggregate(total=Count("id"), **view_counts)
     shown = request.GET["show"] if request.GET.get("show") in _VIEWS else "all"
-    rank = Case(*(When(kind, then=place) for place, kind in enumerate(_FIRST)), default=len(_FIRST))
+    rank = Case(*(When(kind, then=place) for place, kind in enumerate(_LISTED_FIRST)), default=len(_LISTED_FIRST))
     context: dict[str, Any] = {
         "title": run.name,
         "run": run,
         "counts": counts,
         "left": counts["total"] - counts["all"],
-        "views": [(name, counts[name]) for name in _VIEWS if name not in _MARKED and (counts[name] or name == shown)]
-        + [(name, "") for name in _MARKED],
+        "views": _offered_views(counts, shown),
         "shown": shown,
         "may_fix": fixes.is_open_to(request.user),
     }
@@ -109,8 +125,20 @@ def run(request: HttpRequest, id_: int) -> HttpResponse:
     return render_page(request, "run", context)
 
 
+def _offered_views(counts: dict[str, int], shown: str) -> list[tuple[str, int | str]]:
+    """Returns each view's name with its count, or with "" if it has none. An empty view is offered only if shown."""
+    views: list[tuple[str, int | str]] = []
+    for name in _VIEWS:
+        if name in _UNCOUNTED_VIEWS:
+            views.append((name, ""))
+        elif counts[name] or name == shown:
+            views.append((name, counts[name]))
+    return views
+
+
 def _act(request: HttpRequest, run: QuestionRun) -> HttpResponse:
-    action, endpoint = request.POST.get("action"), current_endpoint()
+    action = request.POST.get("action")
+    endpoint = current_endpoint()
     if action == "delete":
         run.delete()
         return redirect("console:runs")
@@ -129,8 +157,9 @@ def _act(request: HttpRequest, run: QuestionRun) -> HttpResponse:
 @admin_page(MAY_TEST)
 @require_POST
 def mark(request: HttpRequest, id_: int) -> HttpResponse:
-    """Pressing the same button again takes the mark back."""
-    if (verdict := request.POST.get("verdict")) not in Verdict.values:
+    """Marks a result as right or wrong. Pressing the same button again takes the mark back."""
+    verdict = request.POST.get("verdict")
+    if verdict not in Verdict.values:
         return as_text("The verdict must be right or wrong.", 400)
     with transaction.atomic():
         result = get_object_or_404(QuestionResult.objects.select_for_update().exclude(answered_at=None), pk=id_)

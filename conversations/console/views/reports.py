@@ -10,7 +10,7 @@ PERIODS = (7, 30, 90)
 
 @staff_required(VIEW, "conversations.view_reports")
 def reports(request: HttpRequest) -> HttpResponse:
-    days = next((days for days in PERIODS if str(days) == request.GET.get("days")), 30)
+    days = _chosen_period(request)
     report = report_on(days, DeskSettings.load())
     daily = report["daily"]
     charts = {
@@ -21,3 +21,10 @@ def reports(request: HttpRequest) -> HttpResponse:
         **{name: shares(report[name]) for name in ("ratings", "rejections", "most_asked")},
     }
     return render_page(request, "reports", {"report": report, "charts": charts, "days": days, "periods": PERIODS})
+
+
+def _chosen_period(request: HttpRequest) -> int:
+    for days in PERIODS:
+        if str(days) == request.GET.get("days"):
+            return days
+    return 30

@@ -39,9 +39,10 @@ def conversation_action(form: type[forms.StaffForm] = forms.StaffForm) -> Callab
 
 
 def _show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpResponse:
-    """A refused reply comes back on the page, with its text."""
+    """Returns to the conversation's page. After an error, the page shows it and keeps the text that was typed."""
     if error:
-        return inbox.conversation(request, id_, forms.ReplyForm(request.POST)["text"].data or "", error)
+        draft = forms.ReplyForm(request.POST)["text"].data or ""
+        return inbox.conversation(request, id_, draft, error)
     return redirect("staff:conversation", id_)
 
 
@@ -89,7 +90,8 @@ def tag(request: HttpRequest, conversation: Conversation, data: Data) -> None:
 
 @conversation_action(forms.CustomerNoteForm)
 def customer_note(request: HttpRequest, conversation: Conversation, data: Data) -> None:
-    owner, user = conversation.owner, staff_user(request)
+    owner = conversation.owner
+    user = staff_user(request)
     if data["pin"] is not None:
         notes.pin(owner, data["note"], data["pin"] == "yes")
     elif data["remove"]:

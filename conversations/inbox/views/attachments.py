@@ -15,11 +15,11 @@ from conversations.inbox.views.auth import CHANGE, VIEW, staff_required, staff_u
 @require_POST
 def upload(request: HttpRequest) -> HttpResponse:
     try:
-        meant_for = uuid.UUID(request.GET.get("conversation", ""))
+        conversation_id = uuid.UUID(request.GET.get("conversation", ""))
     except ValueError:
-        meant_for = None
+        conversation_id = None
     try:
-        file = files.receive(request, store.uploader_for(staff_user(request)), meant_for)
+        file = files.receive(request, store.uploader_for(staff_user(request)), conversation_id)
     except Refused as refusal:
         return as_text(str(refusal), refusal.status)
     return JsonResponse(files.described(file, reverse("staff:attachment", args=[file.pk])), status=201)

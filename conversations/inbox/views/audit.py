@@ -29,12 +29,13 @@ class AuditFilter(forms.Form):
         if not self.is_valid():
             return AuditEvent.objects.none()
         lookups = {"conversation": "conversation__range"}
-        return AuditEvent.objects.filter(**{lookups.get(k, k): v for k, v in self.cleaned_data.items() if v})
+        conditions = {lookups.get(name, name): value for name, value in self.cleaned_data.items() if value}
+        return AuditEvent.objects.filter(**conditions)
 
 
 @staff_required("desk.view_auditevent")
 def audit_log(request: HttpRequest) -> HttpResponse:
     form = AuditFilter(request.GET)
-    found = list(form.events().order_by("-id")[: PAGE_SIZE + 1])
-    older = found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None
-    return render_page(request, "audit", {"form": form, "events": found[:PAGE_SIZE], "older": older})
+    events = list(form.events().order_by("-id")[: PAGE_SIZE + 1])
+    older = events[PAGE_SIZE - 1].pk if len(events) > PAGE_SIZE else None
+    return render_page(request, "audit", {"form": form, "events": events[:PAGE_SIZE], "older": older})

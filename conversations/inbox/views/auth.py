@@ -18,7 +18,8 @@ from conversations.http import throttling
 from desk.models import DeskSettings
 from desk.proxies import client_address
 
-VIEW, CHANGE = "conversations.view_conversation", "conversations.change_conversation"
+VIEW = "conversations.view_conversation"
+CHANGE = "conversations.change_conversation"
 
 
 def staff_required(*permissions: str) -> Callable[[Any], Any]:
@@ -30,7 +31,9 @@ def staff_required(*permissions: str) -> Callable[[Any], Any]:
         @wraps(view)
         def check(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
             # htmx would follow a redirect and take the sign-in page for the answer, so it gets 403.
-            return (permitted if is_htmx(request) else login_required(permitted))(request, *args, **kwargs)
+            if is_htmx(request):
+                return permitted(request, *args, **kwargs)
+            return login_required(permitted)(request, *args, **kwargs)
 
         return never_cache(check)
 
@@ -53,7 +56,7 @@ def render_page(request: HttpRequest, template: str, context: dict[str, Any], st
 
 
 def throttled(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Limits sign-ins per IP address. django-axes locks out one username at a time, so it would not."""
+    """Limits sign-ins per IP address. django-axes does not, as it locks out one username at a time."""
 
     @wraps(view)
     def sign_in(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -72,6 +75,9 @@ class SignIn(LoginView):
     template_name = "staff/login.html"
 
     def get_success_url(self) -> str:
-        user, wanted = staff_user(self.request), super().get_success_url()
+        user = staff_user(self.request)
+        url = super().get_success_url()
         works_in_the_admin = user.is_staff and not user.has_perm(VIEW)
-        return reverse("admin:index") if works_in_the_admin and wanted == reverse("staff:conversations") else wanted
+        if works_in_the_admin and url == reverse("staff:conversations"):
+            return reverse("admin:index")
+        return url

@@ -29,20 +29,18 @@ def catalogue(request: HttpRequest) -> HttpResponse:
 @staff_required(VIEW, CHANGE)
 def saved_replies(request: HttpRequest) -> HttpResponse:
     query = SearchForm.read(request.GET)["q"].strip()
-    found = SavedReply.objects.filter(Q(title__icontains=query) | Q(text__icontains=query))
+    replies = SavedReply.objects.filter(Q(title__icontains=query) | Q(text__icontains=query))
     empty = "No saved reply matches." if query else "None yet. A supervisor adds them in the admin."
-    return render_page(
-        request, "choices", {"choices": found.values_list("title", "text")[:REPLIES_SHOWN], "empty": empty}
-    )
+    choices = replies.values_list("title", "text")[:REPLIES_SHOWN]
+    return render_page(request, "choices", {"choices": choices, "empty": empty})
 
 
 @staff_required(VIEW, CHANGE)
 @require_POST
 def check_figures(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
     text = DraftForm.read(request.POST)["text"]
-    return render_page(
-        request, "warnings", {"warnings": doubtful_figures(get_object_or_404(Conversation, pk=id_), text)}
-    )
+    conversation = get_object_or_404(Conversation, pk=id_)
+    return render_page(request, "warnings", {"warnings": doubtful_figures(conversation, text)})
 
 
 @staff_required(VIEW, CHANGE)

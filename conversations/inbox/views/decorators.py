@@ -20,7 +20,7 @@ NextPage = Callable[[HttpRequest, str, Any], HttpResponse]
 
 
 def staff_action(form: type[StaffForm], next_page: NextPage, *permissions: str) -> Callable[[Callable[..., None]], Any]:
-    """The function is called with the request, the id from the URL and the form's cleaned data.
+    """Makes a POST view of a function that takes the request, the id from the URL and the form's cleaned data.
 
     A script gets 204, or the error as plain text. A form posted without JavaScript gets `next_page`.
     """
@@ -30,13 +30,16 @@ def staff_action(form: type[StaffForm], next_page: NextPage, *permissions: str) 
         @require_POST
         @wraps(change)
         def view(request: HttpRequest, id_: Any) -> HttpResponse:
-            error, status = "", 204
+            error = ""
+            status = 204
             try:
                 change(request, id_, form.read(request.POST))
             except Refused as refusal:
-                error, status = str(refusal), refusal.status
+                error = str(refusal)
+                status = refusal.status
             except DatabaseError:
-                error, status = NOT_STORED, 503
+                error = NOT_STORED
+                status = 503
             is_from_script = is_htmx(request) or "X-Requested-With" in request.headers
             return as_text(error, status) if is_from_script else next_page(request, error, id_)
 

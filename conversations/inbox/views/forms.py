@@ -21,7 +21,10 @@ class StaffForm(forms.Form):
     def read(cls, data: QueryDict) -> dict[str, Any]:
         """Returns the cleaned data, or raises Refused with the first error."""
         form = cls(data)
-        unused = {name for button, names in cls.unused_with.items() if button in data for name in names}
+        unused: set[str] = set()
+        for button, names in cls.unused_with.items():
+            if button in data:
+                unused.update(names)
         form.fields = {name: field for name, field in form.fields.items() if name not in unused}
         for errors in form.errors.values():
             raise Refused(str(errors[0]))
@@ -33,11 +36,14 @@ class TextField(forms.Field):
 
     def __init__(self, what: str, limit: int = MAX_MESSAGE_LENGTH, required: bool = True) -> None:
         super().__init__(required=required)
-        self.what, self.limit = what, limit
+        self.what = what
+        self.limit = limit
 
     def clean(self, value: str | None) -> str | None:
+        if value is None and not self.required:
+            return None
         try:
-            return checked_text(value or "", self.what, self.limit) if self.required or value is not None else None
+            return checked_text(value or "", self.what, self.limit)
         except Refused as refusal:
             raise forms.ValidationError(str(refusal)) from None
 

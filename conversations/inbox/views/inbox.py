@@ -21,7 +21,8 @@ from conversations.notifications.handoff_summary import brief_of
 from conversations.validators import checked_number, cursor
 
 PAGE_SIZE = 50
-MESSAGES_SHOWN, TASKS_SHOWN = 120, 4
+MESSAGES_SHOWN = 120
+TASKS_SHOWN = 4
 
 
 @staff_required(VIEW)
@@ -38,11 +39,13 @@ def list_update(request: HttpRequest) -> HttpResponse:
 def pulse(request: HttpRequest) -> HttpResponse:
     """The counts in the navigation bar, and the customer who last asked for a person. HTML for htmx, else JSON."""
     newest = handoff.waiting().exclude(waiting_since=None).order_by("-waiting_since").first()
-    alert = newest and {
-        "since": newest.waiting_since,
-        "name": newest.customer_name,
-        "url": reverse("staff:conversation", args=[newest.pk]),
-    }
+    alert = None
+    if newest:
+        alert = {
+            "since": newest.waiting_since,
+            "name": newest.customer_name,
+            "url": reverse("staff:conversation", args=[newest.pk]),
+        }
     user = staff_user(request)
     context = {**counts(user), "newest": alert, "tasks": tasks.count_for(user)}
     return render_page(request, "pulse", context) if is_htmx(request) else JsonResponse(context)
@@ -50,7 +53,7 @@ def pulse(request: HttpRequest) -> HttpResponse:
 
 @staff_required(VIEW)
 def conversation(request: HttpRequest, id_: uuid.UUID, draft: str = "", error: str = "") -> HttpResponse:
-    shown = _opened(request, id_, is_seen=True)
+    shown = _open_conversation(request, id_, is_seen=True)
     after = 0 if "whole" in request.GET else max(0, shown.last_seq - MESSAGES_SHOWN)
     context = _details(shown, after, after_note=None) | _list(request) | {"earlier": after}
     return render_page(request, "inbox", context | {"draft": draft, "error": error}, status=400 if error else 200)
@@ -59,15 +62,16 @@ def conversation(request: HttpRequest, id_: uuid.UUID, draft: str = "", error: s
 @staff_required(VIEW)
 def conversation_update(request: HttpRequest, id_: uuid.UUID) -> HttpResponse:
     try:
-        after, note = cursor(request.GET.get("after", 0)), checked_number(request.GET.get("note", 0), "note", "an id")
+        after = cursor(request.GET.get("after", 0))
+        after_note = checked_number(request.GET.get("note", 0), "note", "an id")
     except Refused as refusal:
         return as_text(str(refusal), refusal.status)
-    return render_page(
-        request, "conversation_update", _details(_opened(request, id_, "seen" in request.GET), after, note)
-    )
+    shown = _open_conversation(request, id_, is_seen="seen" in request.GET)
+    return render_page(request, "conversation_update", _details(shown, after, after_note))
 
 
-def _opened(request: HttpRequest, id_: uuid.UUID, is_seen: bool) -> Conversation:
+def _open_conversation(request: HttpRequest, id_: uuid.UUID, is_seen: bool) -> Conversation:
+    """Returns the conversation, and marks it as read if someone who may reply has seen it."""
     shown = get_object_or_404(Conversation.objects.select_related("assignee"), pk=id_)
     if is_seen and shown.unread and request.user.has_perm(CHANGE):
         annotations.mark_as_read(shown, staff_user(request))
@@ -90,24 +94,25 @@ def _details(shown: Conversation, after: int, after_note: int | None) -> dict[st
 
 
 def _tasks(shown: Conversation) -> list[Task]:
-    """Every open one, then the latest of the others."""
+    """Returns every open task of the conversation, then the finished ones among its latest few."""
     newest_first = list(shown.tasks.select_related("payout").order_by("-id"))
+    open_tasks = [task for task in newest_first if task.is_open]
     finished = [task for task in newest_first[:TASKS_SHOWN] if not task.is_open]
-    return tasks.with_files([*(task for task in newest_first if task.is_open), *finished])
+    return tasks.with_files(open_tasks + finished)
 
 
 def _list(request: HttpRequest) -> dict[str, Any]:
     form = Selection(request.GET)
     page = form.page
-    rows = form.conversations(staff_user(request)).select_related("assignee").prefetch_related("tags")
+    selected = form.conversations(staff_user(request)).select_related("assignee").prefetch_related("tags")
     # One more than a page says whether there is another, without counting them all.
-    found = list(rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1])
+    rows = list(selected[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1])
     return {
         "selection": form,
         "queues": QUEUES.items(),
         "counts": counts(staff_user(request)),
-        "rows": found[:PAGE_SIZE],
+        "rows": rows[:PAGE_SIZE],
         "newer": page - 1,
-        "older": page + 1 if len(found) > PAGE_SIZE else 0,
+        "older": page + 1 if len(rows) > PAGE_SIZE else 0,
         "tags": list(Tag.objects.all()),
     }

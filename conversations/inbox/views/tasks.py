@@ -50,7 +50,10 @@ def queue(request: HttpRequest) -> HttpResponse:
 
 @staff_action(DecisionForm, back_to("staff:tasks"), VIEW, APPROVE)
 def decide(request: HttpRequest, id_: int, data: dict[str, Any]) -> None:
-    (approvals.approve if data["approve"] else approvals.turn_down)(id_, staff_user(request))
+    if data["approve"]:
+        approvals.approve(id_, staff_user(request))
+    else:
+        approvals.turn_down(id_, staff_user(request))
 
 
 @staff_action(TaskLineForm, back_to("staff:tasks"), VIEW, CHANGE)

@@ -30,7 +30,8 @@ class Command(DeskCommand):
             owners = list(Conversation.objects.filter(pk=conversation).values_list("owner", flat=True))
         else:
             owners = erasure.owners_with(email or "")
-        if not email:  # Whoever only typed an address is found by it, but their other addresses lead no further.
+        # --email also finds whoever only typed the address, so their other addresses must not lead to more owners.
+        if not email:
             owners = erasure.owners_joined_to(owners)
         addresses = [email] if email else erasure.proven_addresses_of(owners)
         count = sum(erasure.erase_customer(owner, audit.COMMAND) for owner in owners)

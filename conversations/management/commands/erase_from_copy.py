@@ -14,7 +14,9 @@ class Command(DeskCommand):
         parser.add_argument("--address", action="append", default=[])
 
     def handle(self, *args: Any, owner: list[str], address: list[str], **options: Any) -> None:
-        owners = [*owner, *(each for known in address for each in erasure.owners_with(known))]
-        for each in set(owners):
-            erasure.erase_customer(each, audit.COMMAND)
+        owners = list(owner)
+        for email in address:
+            owners.extend(erasure.owners_with(email))
+        for customer in set(owners):
+            erasure.erase_customer(customer, audit.COMMAND)
         erased_words.purge()

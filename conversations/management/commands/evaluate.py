@@ -33,7 +33,7 @@ class Command(DeskCommand):
         for result in results:
             if not result.is_right:
                 self.stdout.write(str(result))
-        right = sum(result.is_right for result in results)
+        right = sum(1 for result in results if result.is_right)
         score = 100 * right / len(results)
         self.stdout.write(f"Score: {right} of {len(results)} turns right ({score:.1f}%) in {len(scenarios)} scenarios.")
         if score < fail_under:

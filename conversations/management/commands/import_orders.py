@@ -30,9 +30,9 @@ class Command(DeskCommand):
         add("--dry-run", action="store_true", help="print the orders as they were read, and change nothing")
 
     @advice.given_for(advice.COMMAND)
-    def handle(self, *args: Any, path: Path, totals: str, dry_run: bool, **given: Any) -> None:
+    def handle(self, *args: Any, path: Path, totals: str, dry_run: bool, **flags: Any) -> None:
         try:
-            options = with_desk_zone(options_from(given))
+            options = with_desk_zone(options_from(flags))
             tables, warning = tables_in(path, options.encoding)
             orders = read_orders(tables, options, totals)
         except OSError as error:
@@ -48,19 +48,19 @@ class Command(DeskCommand):
                 f"Warning: {len(unreachable):,} of the orders have no e-mail address, such as {unreachable[0]}. "
                 "Their customers cannot prove that they are theirs, so only staff can look them up."
             )
-        for order in orders if dry_run else ():
-            lines = ", ".join(f"{line['quantity']} x {line['sku']}" for line in order.lines)
-            facts = [
-                order.number,
-                order.email,
-                order.placed_on,
-                order.status,
-                f"{order.total:.2f} {order.currency}",
-                lines,
-            ]
-            self.stdout.write("; ".join(filter(None, map(str, [*facts, order.carrier, order.tracking]))))
-        if not dry_run:
-            added = store_orders(orders, audit.COMMAND)
-            self.stdout.write(f"Orders: {added:,} added, {len(orders) - added:,} updated.")
-            if Order.objects.filter(is_sample=True).exists():
-                self.stdout.write("The demo's orders and refund rules are still in force. Run remove_demo.")
+        if dry_run:
+            for order in orders:
+                self.stdout.write(_describe(order))
+            return
+        added = store_orders(orders, audit.COMMAND)
+        self.stdout.write(f"Orders: {added:,} added, {len(orders) - added:,} updated.")
+        if Order.objects.filter(is_sample=True).exists():
+            self.stdout.write("The demo's orders and refund rules are still in force. Run remove_demo.")
+
+
+def _describe(order: Order) -> str:
+    lines = ", ".join(f"{line['quantity']} x {line['sku']}" for line in order.lines)
+    total = f"{order.total:.2f} {order.currency}"
+    facts = [order.number, order.email, order.placed_on, order.status, total, lines, order.carrier, order.tracking]
+    texts = [str(fact) for fact in facts]
+    return "; ".join(text for text in texts if text)

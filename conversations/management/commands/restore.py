@@ -56,7 +56,8 @@ class Command(DeskCommand):
             self.stdout.write(
                 "This backup does not say which secret key it had. Check that DESK_SECRET_KEY is the same."
             )
-        if has_data and (kept := kept_name(DATABASE)).exists():
+        kept = kept_name(DATABASE)
+        if has_data and kept.exists():
             self.stdout.write(f"The earlier data is in {kept}. Delete *.before-restore* there once you are sure.")
 
 

@@ -22,15 +22,15 @@ class Command(DeskCommand):
         if path.exists():
             raise CommandError(f"{path} already exists. Choose another name.")
         try:
-            written = write_backup(path)
+            summary = write_backup(path)
         except OSError as error:
             raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
         if settings.HAS_OWN_SECRET_KEY:
             holds = "It holds transcripts: keep it private. DESK_SECRET_KEY is not in it, and a restore needs that too."
         else:
             holds = "It holds transcripts and the secret key: keep it private."
-        self.stdout.write(f"Wrote {written.rows:,} rows to {path}. {holds}")
-        if missing := written.missing:
+        self.stdout.write(f"Wrote {summary.rows:,} rows to {path}. {holds}")
+        if missing := summary.missing:
             self.stderr.write(
                 f"Warning: attached files that are missing from the desk, and so from this backup: {len(missing):,}, "
                 f"such as {', '.join(missing[:3])}. Keep your earlier backups, which may have them."

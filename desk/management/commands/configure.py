@@ -13,7 +13,7 @@ from desk.models import DeskSettings
 from desk.settings_changes import save_settings
 
 FIELDS = {field.name: field for field in DeskSettings._meta.fields if not field.primary_key}
-_SWITCH = dict.fromkeys(("true", "on", "yes"), "True") | dict.fromkeys(("false", "off", "no"), "False")
+_SWITCH = {"true": "True", "on": "True", "yes": "True", "false": "False", "off": "False", "no": "False"}
 
 
 class Command(DeskCommand):
@@ -43,8 +43,9 @@ def _apply(settings: DeskSettings, change: str) -> None:
         raise CommandError(f"{name}: the limit is {field.max_length} characters.")
     if field.get_internal_type() == "BooleanField":
         value = _SWITCH.get(value.lower(), value)
+    is_null = field.null and not value
     try:
-        setattr(settings, name, field.clean(None if field.null and not value else value, settings))
+        setattr(settings, name, field.clean(None if is_null else value, settings))
     except ValidationError as error:
         choices = f" Choose from: {', '.join(str(key) for key, _ in field.flatchoices)}." if field.choices else ""
         raise CommandError(f"{name}: {error.messages[0]}{choices}") from None

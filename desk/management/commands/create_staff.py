@@ -25,7 +25,8 @@ class Command(DeskCommand):
         if group is None:
             roles = ", ".join(Group.objects.values_list("name", flat=True)).lower()
             raise CommandError(f"There is no role called {role!r}. The roles are: {roles}.")
-        user, password = User(username=username, email=email, first_name=name, is_staff=True), secrets.token_urlsafe(12)
+        user = User(username=username, email=email, first_name=name, is_staff=True)
+        password = secrets.token_urlsafe(12)
         user.set_password(password)
         try:
             user.full_clean()
