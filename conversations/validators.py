@@ -29,7 +29,7 @@ def checked_text(text: object, what: str = "message", limit: int = MAX_MESSAGE_L
 
 
 def checked_caption(text: object, has_files: bool) -> str:
-    """A message with files needs no text."""
+    """Checks a message's text, which may be blank if the message has files."""
     is_blank = text is None or (isinstance(text, str) and not _VISIBLE.search(text))
     return "" if has_files and is_blank else checked_text(text)
 
@@ -45,7 +45,10 @@ def checked_client_id(client_id: object) -> str:
 
 
 def checked_viewing(product: object) -> str:
-    return checked_text(product, "product", 500) if product not in (None, "") else ""
+    """Checks the name of the product on the customer's page. Empty if there is none."""
+    if product in (None, ""):
+        return ""
+    return checked_text(product, "product", 500)
 
 
 def checked_address(address: object) -> str:
@@ -68,4 +71,5 @@ def cursor(value: object) -> int:
 
 
 def storable(text: str) -> str:
+    """Removes the characters that a database cannot store: NUL and lone surrogates."""
     return _UNSTORABLE.sub("", text)

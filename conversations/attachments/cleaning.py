@@ -23,7 +23,8 @@ from conversations.exceptions import Refused
 from conversations.models.attachments import PDF
 
 # By area, so that a long screenshot can still be read. Some browsers show nothing with a longer side.
-STORED_PIXELS, LONGEST_SIDE = 2560 * 1920, 16_000
+STORED_PIXELS = 2560 * 1920
+LONGEST_SIDE = 16_000
 THUMBNAIL_SIDE = 400
 NAME_LENGTH = 100
 # Pillow tries no other decoder.
@@ -48,14 +49,15 @@ class Cleaned:
 
     def name_from(self, given: str) -> str:
         """The given name with this type's ending, and without characters that could disguise it."""
-        visible = "".join(each for each in given if not unicodedata.category(each).startswith("C"))
+        visible = "".join(character for character in given if not unicodedata.category(character).startswith("C"))
         stem = " ".join(PureWindowsPath(visible).stem.split())[:NAME_LENGTH].strip(". ")
         return (stem or "file") + _ENDINGS[self.media_type]
 
 
 def clean(data: bytes) -> Cleaned:
     is_a_pdf = data.lstrip(b"\xef\xbb\xbf\r\n\t ").startswith(b"%PDF-")
-    if len(data) > (MAX_PDF_MB if is_a_pdf else MAX_IMAGE_MB) * MB:
+    limit_mb = MAX_PDF_MB if is_a_pdf else MAX_IMAGE_MB
+    if len(data) > limit_mb * MB:
         raise Refused(TOO_LARGE, 413)
     if not data or (is_a_pdf and b"%%EOF" not in data):
         raise Refused(_DAMAGED)
@@ -83,18 +85,23 @@ def _clean_image(data: bytes) -> Cleaned:
         raise Refused(_DAMAGED) from None
     content = _encoded(pixels, kind)
     while len(content) > MAX_STORED_IMAGE_MB * MB:
-        pixels, kind = _more_compact(pixels, kind), "JPEG"
+        pixels = _more_compact(pixels, kind)
+        kind = "JPEG"
         content = _encoded(pixels, kind)
     side = min(THUMBNAIL_SIDE, *pixels.size)
     return Cleaned(f"image/{kind.lower()}", content, _encoded(ImageOps.fit(pixels, (side, side)), kind))
 
 
 def _most_megapixels(image: Any, data: bytes) -> int:
-    """A JPEG that has all its colours in one scan is read a strip at a time. Any other image is held whole."""
+    """The size limit for this image, which depends on how much memory its decoder needs.
+
+    A JPEG that has all its colours in one scan is read a strip at a time. Any other image is held whole.
+    """
     from PIL.JpegImagePlugin import JpegImageFile
 
     if isinstance(image, JpegImageFile) and not image.info.get("progressive"):
-        JpegImageFile(file := io.BytesIO(data))  # It stops after the first scan's header.
+        file = io.BytesIO(data)
+        JpegImageFile(file)  # It stops after the first scan's header.
         header_of_a_whole_scan = 8 + 2 * image.layers
         if data.startswith(b"\xff\xda", file.tell() - header_of_a_whole_scan):
             return MEGAPIXELS_FROM_A_CAMERA
@@ -102,7 +109,7 @@ def _most_megapixels(image: Any, data: bytes) -> int:
 
 
 def _more_compact(pixels: Any, kind: str) -> Any:
-    """For a JPEG: what was a PNG is laid on white, and what was a JPEG already is made smaller."""
+    """Prepares the pixels to be saved as a smaller JPEG: a PNG is laid on white, and a JPEG is scaled down."""
     from PIL import Image
 
     if kind == "JPEG":
@@ -116,10 +123,11 @@ def _pixels_of(image: Any) -> Any:
     """The first frame, upright and in sRGB, with none of the file's metadata."""
     from PIL import ImageCms, ImageOps
 
-    profile, mode = image.info.get("icc_profile"), "RGBA" if image.has_transparency_data else "RGB"
+    profile = image.info.get("icc_profile")
+    mode = "RGBA" if image.has_transparency_data else "RGB"
     scale = min(LONGEST_SIDE / max(image.size), (STORED_PIXELS / (image.width * image.height)) ** 0.5)
     side = round(max(image.size) * scale)
-    image.draft(None, [max(1, round(each * scale)) for each in image.size])  # Only JPEG's decoder heeds it.
+    image.draft(None, [max(1, round(length * scale)) for length in image.size])  # Only JPEG's decoder heeds it.
     if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip to white.
         image = image.convert("I").point(lambda value: value / 256)
     if image.mode != mode:
@@ -136,13 +144,14 @@ def _pixels_of(image: Any) -> Any:
 
 
 def _encoded(pixels: Any, kind: str) -> bytes:
-    pixels.save(file := io.BytesIO(), kind, quality=85, compress_level=3)
+    file = io.BytesIO()
+    pixels.save(file, kind, quality=85, compress_level=3)
     return file.getvalue()
 
 
 @cache
 def _load_decoders() -> None:
-    """On first use, as they are slow to import and take memory."""
+    """Sets up the image decoders on first use, as they are slow to import and take memory."""
     from PIL import Image
     from pillow_heif import register_heif_opener
 

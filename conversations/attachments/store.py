@@ -36,11 +36,12 @@ def uploader_for(user: User) -> str:
 
 
 def upload(uploader: str, name: str, data: bytes, meant_for: uuid.UUID | None = None) -> Attachment:
-    """`meant_for` is the conversation in which a member of staff is replying."""
+    """Cleans and stores an upload. `meant_for` is the conversation in which a member of staff is replying."""
     if not uploader.startswith(_STAFF) and _uploaded_today() >= settings.ATTACHMENT_MB_A_DAY * MB:
         logger.warning("A file was refused, as customers have used up DESK_ATTACHMENT_MB_A_DAY.")
         raise Refused(CANNOT_STORE, 503)
-    cleaned, key = clean(data), uuid.uuid4()
+    cleaned = clean(data)
+    key = uuid.uuid4()
     # The row comes first, so that no file is ever without one.
     attachment = Attachment.objects.create(
         id=key,
@@ -68,32 +69,33 @@ def checked_ids(ids: object) -> list[uuid.UUID]:
     try:
         if not isinstance(ids, list | tuple | None):
             raise ValueError
-        found = list(dict.fromkeys(uuid.UUID(str(each)) for each in ids or ()))
+        unique_ids = list(dict.fromkeys(uuid.UUID(str(id_)) for id_ in ids or ()))
     except ValueError:
         raise Refused("attachments must be a list of the ids that the uploads returned.") from None
-    if len(found) > MAX_IN_A_MESSAGE:
+    if len(unique_ids) > MAX_IN_A_MESSAGE:
         raise Refused(TOO_MANY)
-    return found
+    return unique_ids
 
 
 def take_unsent(conversation: Conversation, uploader: str, ids: list[uuid.UUID]) -> list[Attachment]:
     """Locks these uploads for a message that is about to be stored."""
     if not ids:
         return []
-    found = _unsent_of(uploader).select_for_update().in_bulk(ids)
-    if len(found) < len(ids):
+    uploads = _unsent_of(uploader).select_for_update().in_bulk(ids)
+    if len(uploads) < len(ids):
         raise Refused(gettext_lazy("A file has expired, or was sent already. Remove it and attach it again."), 409)
     if (
         not uploader.startswith(_STAFF)
         and sent_by_the_customer(conversation).count() + len(ids) > MAX_IN_A_CONVERSATION
     ):
         raise Refused(_CONVERSATION_IS_FULL)
-    return [found[id_] for id_ in ids]
+    return [uploads[id_] for id_ in ids]
 
 
 def bind(attachments: Sequence[Attachment], message: Message) -> None:
     for position, attachment in enumerate(attachments):
-        attachment.message, attachment.position = message, position
+        attachment.message = message
+        attachment.position = position
         attachment.save(update_fields=["message", "position"])
 
 
@@ -115,12 +117,12 @@ def transfer_unsent(uploader: str, owner: str) -> None:
 
 
 def expire_unsent(owner: str) -> None:
-    """Makes them due for `delete_unused`."""
+    """Marks the customer's unsent uploads for `delete_unused`, by giving them a position but no message."""
     _unsent_of(owner).update(position=0)
 
 
 def expire_unsent_replies(conversations: list[uuid.UUID]) -> None:
-    """The same for what staff have attached and not yet sent, unless it is known to be for another conversation."""
+    """Marks staff's unsent uploads for `delete_unused`, except those known to be for other conversations."""
     unsent = Attachment.objects.filter(uploader__startswith=_STAFF, position=None)
     unsent.filter(Q(meant_for__in=conversations) | Q(meant_for=None)).update(position=0)
 

@@ -51,7 +51,10 @@ async def _receive(request: HttpRequest, owner: str) -> Attachment:
 
 
 def _receive_within_share(request: HttpRequest, owner: str) -> Attachment:
-    """What is stored counts, not what is sent: a phone's photo shrinks, and a small file can grow."""
+    """Stores the upload, and counts it against the address's daily share of storage.
+
+    What is stored counts, not what is sent: a phone's photo shrinks, and a small file can grow.
+    """
     address = client_address(request)
     throttling.count(throttling.STORED_KILOBYTES, address)
     file = files.receive(request, owner)

@@ -27,12 +27,14 @@ from desk.proxies import client_address
 @handle_errors(as_text, "GET")
 async def own_notes(request: HttpRequest) -> HttpResponse:
     owner = visitor_of(request).owner
-    return await in_thread(_as_json if "download" in request.GET else _as_html, request, owner)
+    respond = _as_json if "download" in request.GET else _as_html
+    return await in_thread(respond, request, owner)
 
 
 @csrf_or_bearer_post
 async def erase_notes(request: HttpRequest) -> HttpResponse:
-    await in_thread(notes.erase, owner := visitor_of(request).owner, audit.CUSTOMER, request.POST.get("note"))
+    owner = visitor_of(request).owner
+    await in_thread(notes.erase, owner, audit.CUSTOMER, request.POST.get("note"))
     return await in_thread(_as_html, request, owner)
 
 

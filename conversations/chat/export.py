@@ -20,7 +20,9 @@ from conversations.exceptions import Refused
 from conversations.models import Attachment, Conversation, Message
 from desk import audit
 
-MAX_CONVERSATIONS, MAX_MESSAGES, MAX_FILES_MB = 5000, 100_000, 500
+MAX_CONVERSATIONS = 5000
+MAX_MESSAGES = 100_000
+MAX_FILES_MB = 500
 # A spreadsheet would run the first kind, and turn the others into a number, a date or a truth value.
 _NOT_PLAIN_TEXT = re.compile(
     r"\s*[=+\-@＝＋－＠].*|[\t\r].*|[\d\W]*\d[\d\W]*(?:e[+-]?\d+|[ap]m)?|true|false", re.I | re.S
@@ -29,10 +31,11 @@ Transcript = dict[str, Any]
 
 
 def export_conversations(conversations: QuerySet[Conversation], ending: str, user: User) -> tuple[bytes, str]:
+    """Returns the exported file's content and media type."""
     if ending not in _FORMATS:
         raise Refused(f"format must be one of: {', '.join(_FORMATS)}.")
     chosen = list(conversations.prefetch_related("tags")[: MAX_CONVERSATIONS + 1])
-    if len(chosen) > MAX_CONVERSATIONS or sum(each.last_seq for each in chosen) > MAX_MESSAGES:
+    if len(chosen) > MAX_CONVERSATIONS or sum(conversation.last_seq for conversation in chosen) > MAX_MESSAGES:
         raise Refused(
             f"One export holds {MAX_CONVERSATIONS:,} conversations or {MAX_MESSAGES:,} messages. Filter by date."
         )
@@ -56,20 +59,21 @@ def transcripts_of(conversations: list[Conversation]) -> list[Transcript]:
             messages[message.conversation_id].append(_message(message))
     return [
         {
-            "id": each.pk,
-            "began": each.created_at,
-            "state": each.state,
-            "customer": each.customer_name,
-            "rating": each.rating,
-            "comment": each.rating_comment,
-            "tags": [tag.name for tag in each.tags.all()],
-            "messages": messages[each.pk],
+            "id": conversation.pk,
+            "began": conversation.created_at,
+            "state": conversation.state,
+            "customer": conversation.customer_name,
+            "rating": conversation.rating,
+            "comment": conversation.rating_comment,
+            "tags": [tag.name for tag in conversation.tags.all()],
+            "messages": messages[conversation.pk],
         }
-        for each in conversations
+        for conversation in conversations
     ]
 
 
 def as_cell(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run or convert."""
     return f"'{text}" if _NOT_PLAIN_TEXT.fullmatch(text) else text
 
 
@@ -92,9 +96,9 @@ def _message(message: Message) -> dict[str, Any]:
 
 def _text(transcripts: list[Transcript]) -> str:
     lines = []
-    for each in transcripts:
-        lines.append(f"Conversation {each['id']} with {each['customer']}\n")
-        for message in each["messages"]:
+    for transcript in transcripts:
+        lines.append(f"Conversation {transcript['id']} with {transcript['customer']}\n")
+        for message in transcript["messages"]:
             # Indented, so that no line of a message can pass for another speaker.
             files = (f"(Attached: {file['name']})" for file in message["attachments"])
             text = "".join(f"    {line}\n" for line in (*message["text"].splitlines(), *files))
@@ -107,16 +111,24 @@ def _json(transcripts: list[Transcript]) -> str:
 
 
 def _csv(transcripts: list[Transcript]) -> str:
-    table = csv.writer(file := io.StringIO())
+    file = io.StringIO()
+    table = csv.writer(file)
     table.writerow("conversation customer rating seq at role author text outcome sources thumb attachments".split())
-    for each in transcripts:
-        for message in each["messages"]:
+    for transcript in transcripts:
+        for message in transcript["messages"]:
             table.writerow(
                 [
-                    *(each["id"], as_cell(each["customer"]), each["rating"]),
-                    *(message["seq"], message["at"].isoformat(timespec="seconds"), message["role"]),
-                    *(as_cell(message[name]) for name in ("author", "text", "outcome")),
-                    *(as_cell(" | ".join(message["sources"])), message["thumb"]),
+                    transcript["id"],
+                    as_cell(transcript["customer"]),
+                    transcript["rating"],
+                    message["seq"],
+                    message["at"].isoformat(timespec="seconds"),
+                    message["role"],
+                    as_cell(message["author"]),
+                    as_cell(message["text"]),
+                    as_cell(message["outcome"]),
+                    as_cell(" | ".join(message["sources"])),
+                    message["thumb"],
                     as_cell(" | ".join(file["name"] for file in message["attachments"])),
                 ]
             )
@@ -124,13 +136,17 @@ def _csv(transcripts: list[Transcript]) -> str:
 
 
 def _zip(transcripts: list[Transcript]) -> bytes:
-    listed = [file for each in transcripts for message in each["messages"] for file in message["attachments"]]
-    if sum(file["size"] for file in listed) > MAX_FILES_MB * 1024**2:
+    files = []
+    for transcript in transcripts:
+        for message in transcript["messages"]:
+            files += message["attachments"]
+    if sum(file["size"] for file in files) > MAX_FILES_MB * 1024**2:
         raise Refused(f"One export holds {MAX_FILES_MB} MB of files. Filter by date, or choose JSON.")
-    with ZipFile(content := io.BytesIO(), "w") as archive:
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
         archive.writestr("conversations.json", _json(transcripts), ZIP_DEFLATED)
         archive.writestr("conversations.txt", _text(transcripts), ZIP_DEFLATED)
-        for batch in batches([file["id"] for file in listed]):
+        for batch in batches([file["id"] for file in files]):
             for file in Attachment.objects.filter(pk__in=batch):
                 with suppress(FileNotFoundError):  # It has just been erased.
                     archive.writestr(f"attachments/{file.pk}/{file.name}", file.read())

@@ -32,11 +32,13 @@ def receive(request: HttpRequest, uploader: str, meant_for: uuid.UUID | None = N
 
 def described(file: Attachment, url: str) -> dict[str, Any]:
     data = {"id": file.pk, "name": file.name, "media_type": file.media_type, "size": file.size, "url": url}
-    return data | ({"thumbnail_url": f"{url}?thumbnail"} if file.is_image else {})
+    if file.is_image:
+        data["thumbnail_url"] = f"{url}?thumbnail"
+    return data
 
 
 def respond(request: HttpRequest, allowed: QuerySet[Attachment], id_: uuid.UUID) -> HttpResponse:
-    """Only an image that the desk itself encoded is shown in the browser. A PDF is downloaded."""
+    """Sends the attachment. Only an image, which the desk itself encoded, is shown inline. A PDF is downloaded."""
     with suppress(Attachment.DoesNotExist, FileNotFoundError):
         file = allowed.get(pk=id_)
         headers = {

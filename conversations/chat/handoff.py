@@ -24,7 +24,8 @@ from desk.models import DeskSettings
 PRESENT_FOR = timedelta(seconds=30)
 GONE_AFTER = timedelta(minutes=3)
 IDLE_AFTER = timedelta(hours=24)
-RECENT_REPLIES, ENOUGH_REPLIES = 20, 3
+RECENT_REPLIES = 20
+ENOUGH_REPLIES = 3
 BATCH = 200
 
 
@@ -32,9 +33,11 @@ def call_a_person(conversation: Conversation) -> str:
     """Queues the conversation for staff, and returns what to tell the customer. Needs `editing` and `speaking`."""
     desk = DeskSettings.load()
     if conversation.state != State.WAITING:
-        conversation.state, conversation.waiting_since = State.WAITING, timezone.now()
+        conversation.state = State.WAITING
+        conversation.waiting_since = timezone.now()
         conversation.handed_over_at = conversation.handed_over_at or conversation.waiting_since
-        conversation.unread, conversation.misses = max(conversation.unread, 1), 0
+        conversation.unread = max(conversation.unread, 1)
+        conversation.misses = 0
         audit.record(audit.CUSTOMER, "hand-over", "requested", conversation.pk)
         alerts.alert_staff(conversation, desk)
     if absence := _absence(desk):
@@ -88,7 +91,8 @@ def requeue_abandoned() -> None:
 def _return_to_the_queue(conversation: Conversation, user: User | None) -> None:
     since = conversation.waiting_since or timezone.now()
     end_hand_over(conversation, State.WAITING, user, "released")
-    conversation.waiting_since, conversation.unread = since, 1
+    conversation.waiting_since = since
+    conversation.unread = 1
     alerts.alert_staff(conversation, DeskSettings.load())
     with speaking(conversation):
         append(conversation, Role.SYSTEM, _("We are passing you to a colleague."))
@@ -148,15 +152,18 @@ def waiting() -> QuerySet[Conversation]:
 
 
 def _absence(desk: DeskSettings) -> str:
+    """A sentence that says why nobody can reply now. Empty if someone is at the desk."""
     now = timezone.localtime(timezone=desk.zone)
     if opening := next_opening(read_hours(desk.business_hours), now):
-        text = {
-            0: _("Our team is away, and is back today at {time} ({zone} time)."),
-            1: _("Our team is away, and is back tomorrow at {time} ({zone} time)."),
-            7: _("Our team is away, and is back next {weekday} at {time} ({zone} time)."),
-        }.get(
-            (opening.date() - now.date()).days, _("Our team is away, and is back on {weekday} at {time} ({zone} time).")
-        )
+        days_away = (opening.date() - now.date()).days
+        if days_away == 0:
+            text = _("Our team is away, and is back today at {time} ({zone} time).")
+        elif days_away == 1:
+            text = _("Our team is away, and is back tomorrow at {time} ({zone} time).")
+        elif days_away == 7:
+            text = _("Our team is away, and is back next {weekday} at {time} ({zone} time).")
+        else:
+            text = _("Our team is away, and is back on {weekday} at {time} ({zone} time).")
         return text.format(weekday=localised.weekday(opening.date()), time=f"{opening:%H:%M}", zone=desk.time_zone)
     if not Presence.objects.filter(seen_at__gte=now - PRESENT_FOR, user__is_active=True).exists():
         return _("Nobody is at the desk right now, so I can't say how long it will take.")

@@ -13,5 +13,8 @@ def language_of(conversation: Conversation, desk: DeskSettings | None = None) ->
 
 
 def speaking(conversation: Conversation, desk: DeskSettings | None = None) -> AbstractContextManager[None]:
-    """Enter it in the thread that writes: `in_thread` does not carry the language over. `desk` saves a query."""
+    """A context manager that activates the conversation's language. Passing `desk` saves a query.
+
+    Enter it in the thread that writes: `in_thread` does not carry the language over.
+    """
     return translation.override(language_of(conversation, desk))

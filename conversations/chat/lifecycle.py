@@ -36,18 +36,19 @@ def others_of(conversation: Conversation) -> QuerySet[Conversation]:
 
 
 def with_a_new_reply(current: Conversation) -> QuerySet[Conversation]:
-    """The others in which staff have written since the customer's page last showed them."""
+    """The customer's other conversations in which staff have written since the page last showed them."""
     last_shown = Coalesce("left_at", Value(current.opened_at))
     return others_of(current).filter(messages__role=Message.Role.STAFF, messages__created_at__gt=last_shown)
 
 
 def reopen(owner: str, id_: object) -> None:
-    """The one that the customer leaves stays as it is, so they keep their place in the queue."""
+    """Makes this the current conversation. The one that the customer leaves keeps its state and place in the queue."""
     with suppress(ValueError):
         if conversation := owned_conversation(owner, UUID(str(id_))):
             _leave(current_conversation(owner))
             with transcript.editing(conversation.pk) as conversation:
-                conversation.reopened_at, conversation.left_at = timezone.now(), None
+                conversation.reopened_at = timezone.now()
+                conversation.left_at = None
             return
     raise Refused(gettext_lazy("This conversation has been deleted."), 404)
 
@@ -68,7 +69,7 @@ def current_or_new(owner: str, create: Create, client_id: str = "") -> Iterator[
 
 
 def switch_language(conversation: Conversation, language: str) -> None:
-    """A conversation outlasts a page, and the customer may come back to it in another language."""
+    """Sets the conversation's language, as the customer may come back to it on a page in another."""
     if language and language != conversation.language:
         with transcript.editing(conversation.pk) as conversation:
             conversation.language = language
@@ -94,5 +95,7 @@ def transfer_on_sign_in(anonymous_owner: str, owner: str, identity: dict[str, st
     ongoing = current_conversation(anonymous_owner)
     if ongoing and ongoing.state in (Conversation.State.WAITING, Conversation.State.STAFF):
         with transcript.editing(ongoing.pk) as conversation:
-            conversation.owner, conversation.identity, conversation.reopened_at = owner, identity, timezone.now()
+            conversation.owner = owner
+            conversation.identity = identity
+            conversation.reopened_at = timezone.now()
             store.transfer_unsent(anonymous_owner, owner)

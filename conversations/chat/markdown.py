@@ -11,7 +11,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 # Private-use characters carry the marks through the parser.
-_OPEN, _SPLIT, _CLOSE = "\ue000", "\ue001", "\ue002"
+_OPEN = "\ue000"
+_SPLIT = "\ue001"
+_CLOSE = "\ue002"
 _MARKED = re.compile(f"{_OPEN}(\\d+){_SPLIT}([^<>{_OPEN}]*){_CLOSE}")
 _LEFT_OVER = re.compile(f"{_OPEN}\\d+{_SPLIT}|{_CLOSE}")
 _LINK = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)|<[^<>\s]+>|(?<![\\(<\[])\bhttps?://[^\s<>\"]*[^\s<>\".,;:!?)'’”*]")
@@ -53,7 +55,8 @@ def render_markdown(text: str, marks: Iterable[Sequence[int]] = ()) -> SafeStrin
     for start, end, entry in marks:
         if not any(start < link.end() and link.start() < end for link in links):
             spans.append((start, end, f"{_OPEN}{entry}{_SPLIT}", _CLOSE))
-    pieces, place = [], 0
+    pieces = []
+    place = 0
     for start, end, before, after in sorted(spans):
         if start >= place:
             pieces += [text[place:start], before, text[start:end], after]
@@ -65,7 +68,7 @@ def render_markdown(text: str, marks: Iterable[Sequence[int]] = ()) -> SafeStrin
 
 
 def plain_text(markdown: str) -> str:
-    """For staff's messages, which are shown as they were typed."""
+    """Turns Markdown into plain text, for staff's messages, which are shown as they were typed."""
     return "\n\n".join(map(_plain, SyntaxTreeNode(_markdown.parse(markdown)).children))
 
 
@@ -75,10 +78,12 @@ def _plain(node: SyntaxTreeNode) -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "link":
-            label, address = "".join(parts), str(node.attrs["href"]).removeprefix("mailto:")
+            label = "".join(parts)
+            address = str(node.attrs["href"]).removeprefix("mailto:")
             return label if node.markup == "autolink" or label == address else f"{label} ({address})"
         case "list_item":
-            return (f"{node.info}. " if node.info else "- ") + "\n".join(parts)
+            marker = f"{node.info}. " if node.info else "- "
+            return marker + "\n".join(parts)
         case "tr":
             return " | ".join(parts)
         case "blockquote":

@@ -12,13 +12,15 @@ from conversations.validators import checked_number, checked_text
 
 THUMBS = {"up": 1, "down": -1, "none": 0}
 MAX_COMMENT_LENGTH = 1000
-GOOD, POOR = 4, 2
+GOOD = 4
+POOR = 2
 
 
 def give_thumb(conversation: Conversation, seq: object, thumb: object) -> None:
     if str(thumb) not in THUMBS:
         raise Refused("thumb must be up, down or none.")
-    number, value = checked_number(seq, "seq", "the seq of a reply"), THUMBS[str(thumb)]
+    number = checked_number(seq, "seq", "the seq of a reply")
+    value = THUMBS[str(thumb)]
     with editing(conversation.pk) as conversation:
         if not conversation.messages.filter(seq=number, role=Role.ASSISTANT).update(thumb=value):
             raise Refused("There is no reply with that seq.", 404)
@@ -38,5 +40,10 @@ def rate(conversation: Conversation, rating: object, comment: object) -> None:
     with editing(conversation.pk) as conversation:
         if conversation.state != State.CLOSED:
             raise Refused(gettext_lazy("A chat is rated once it has ended."), 409)
-        conversation.rating, conversation.rating_comment = stars, mask_secrets(words)
-        conversation.is_satisfied = stars >= GOOD or (stars > POOR and conversation.is_satisfied)
+        conversation.rating = stars
+        conversation.rating_comment = mask_secrets(words)
+        # A rating between the two leaves what the thumbs said.
+        if stars >= GOOD:
+            conversation.is_satisfied = True
+        elif stars <= POOR:
+            conversation.is_satisfied = False

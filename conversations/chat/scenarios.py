@@ -34,19 +34,25 @@ class Result:
         return (self.got == self.expected) != self.turn.is_wrong
 
     def __str__(self) -> str:
-        expected, got = (f"{outcome} {', '.join(keys)}".strip() for outcome, keys in (self.expected, self.got))
-        expected = f"anything but {expected}" if self.turn.is_wrong else expected
+        expected = _describe(*self.expected)
+        got = _describe(*self.got)
+        if self.turn.is_wrong:
+            expected = f"anything but {expected}"
         return f"{self.turn.scenario.name}: “{self.turn.message}”\n  expected {expected}\n  got      {got}"
+
+
+def _describe(outcome: str, keys: list[str]) -> str:
+    return f"{outcome} {', '.join(keys)}".strip()
 
 
 @transaction.atomic
 def save_as_scenario(conversation: Conversation) -> Scenario:
     steps = []
     for turn in conversation.turns.filter(state=Turn.State.DONE).order_by("id").prefetch_related("messages"):
-        *asked, reply = turn.messages.all()
-        message = "\n".join(m.text for m in asked if m.text)
+        *questions, reply = turn.messages.all()
+        message = "\n".join(question.text for question in questions if question.text)
         if message:  # Else only files were sent.
-            steps.append(_expecting(reply.outcome, reply.sources, message=message, viewing=asked[-1].viewing))
+            steps.append(_expected_turn(reply.outcome, reply.sources, message=message, viewing=questions[-1].viewing))
     opening = conversation.messages.filter(role=Message.Role.CUSTOMER).exclude(text="").first()
     scenario = Scenario.objects.create(
         name=opening.text[:80] if opening else str(conversation), owner=conversation.owner
@@ -58,10 +64,12 @@ def save_as_scenario(conversation: Conversation) -> Scenario:
 def save_reply(
     messages: Sequence[str], reply: dict[str, Any], viewing: str = "", owner: str = "", is_wrong: bool = False
 ) -> Scenario:
-    """Expects this reply to the last message, or any other if it is wrong. One that a replay cannot give is skipped."""
-    scenario = save_expected(
-        messages, _expecting(reply["outcome"], reply["sources"], is_wrong=is_wrong), viewing, owner
-    )
+    """Saves a scenario that expects this reply to the last message, or any other reply if this one is wrong.
+
+    The turn is not scored if a replay cannot give this reply.
+    """
+    last = _expected_turn(reply["outcome"], reply["sources"], is_wrong=is_wrong)
+    scenario = save_expected(messages, last, viewing, owner)
     for result in replay(scenario, search_engine(), DeskSettings.load()):
         scenario.turns.filter(pk=result.turn.pk).update(is_skipped=result.got != result.expected)
     return scenario
@@ -69,15 +77,19 @@ def save_reply(
 
 @transaction.atomic
 def save_expected(messages: Sequence[str], last: ScenarioTurn, viewing: str = "", owner: str = "") -> Scenario:
-    """Replaces the scenario that was saved so for the same messages, unless someone has edited it."""
+    """Saves the messages as a scenario in which `last` says what is expected of the last reply.
+
+    It replaces the one saved earlier for the same messages, unless someone has edited that.
+    """
     forget_expected(messages, owner)
     scenario = Scenario.objects.create(name=messages[-1][:80], owner=owner, origin=Scenario.origin_of(messages, owner))
-    last.message, last.viewing = messages[-1], viewing
+    last.message = messages[-1]
+    last.viewing = viewing
     scenario.turns.add(*(ScenarioTurn(message=text) for text in messages[:-1]), last, bulk=False)
     return scenario
 
 
-def _expecting(outcome: str, cards: list[dict[str, Any]], **fields: Any) -> ScenarioTurn:
+def _expected_turn(outcome: str, cards: list[dict[str, Any]], **fields: Any) -> ScenarioTurn:
     scored = "" if outcome == Outcome.ACTION else outcome  # A replay has no orders.
     return ScenarioTurn(outcome=scored, entries="\n".join(card["key"] for card in cards), **fields)
 
@@ -90,7 +102,8 @@ def replay(scenario: Scenario, engine: SearchEngine, desk: DeskSettings) -> Iter
     """Replays the scenario and returns its scored turns. Nothing is stored, and no model is called."""
     history = Memory()
     for turn in scenario.turns.all():
-        catalogue, memory = engine.open(desk.wall_clock()), history.last(desk.memory_budget)
+        catalogue = engine.open(desk.wall_clock())
+        memory = history.last(desk.memory_budget)
         memory = with_page_context(memory, turn.message, turn.viewing, catalogue.known_as(turn.viewing))
         plan = understand(turn.message, memory, catalogue, desk.today())
         reply = quoted_reply(plan, desk.today())

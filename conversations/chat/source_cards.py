@@ -41,6 +41,7 @@ def as_shown(card: Card) -> Card:
 
 
 def _choice(record: Record, others: Sequence[Record]) -> Card:
+    """The message that picks this record from the others ("say"), and the button's label if that differs."""
     say = choice_message(record, others)
     label = say if localised.is_english() else choice_label(record, others)
     return {"say": say} if label == say else {"say": say, "label": label}
@@ -51,7 +52,9 @@ def _card(record: Record, excerpt: str) -> Card:
     card |= {"entry": record.id, "version": record.version, "holds_until": record.holds_until}
     if record.kind != ITEM:
         return card | {"excerpt": excerpt}
-    image = next((offer.image for offer in record.offers if offer.image and record.chosen), record.image)
+    image = record.image
+    if record.chosen:
+        image = next((offer.image for offer in record.offers if offer.image), record.image)
     card |= {"sku": record.sku, "image": image, "offers": list(record.chosen), "about": _fingerprint(record)}
     with translation.override(ENGLISH):
         card |= _wording(record)
@@ -69,19 +72,22 @@ def _fingerprint(item: Record) -> int:
 
 
 def _facts(item: Record) -> dict[str, str]:
-    """The values are in the active language. The labels are not translated."""
+    """The item's facts by label. The values are in the active language, and the labels are not translated."""
     facts = {"Price": formatting.price_text(item), "Stock": formatting.stock_text(item)}
     if len(item.prices) > 1:
         facts |= {
             offer.label: formatting.offer_price(offer) for offer in item.offers[:MAX_VARIANT_PRICES] if offer.label
         }
     facts |= {detail.label: formatting.detail_text(detail, date.min) for detail in item.details[:MAX_FACTS]}
-    return {label: value for label, value in (facts | dict(formatting.option_lists(item))).items() if value}
+    facts |= dict(formatting.option_lists(item))
+    return {label: value for label, value in facts.items() if value}
 
 
 def note_changes(cards: list[Card]) -> None:
     """Sets each card's "change" to a sentence on what has changed in its entry since the reply, or ""."""
-    versions = current_versions({card["entry"] for card in cards}) if cards else {}
+    if not cards:
+        return
+    versions = current_versions({card["entry"] for card in cards})
     doubtful = {
         card["entry"] for card in cards if versions.get(card["entry"]) != card["version"] or card["holds_until"]
     }
@@ -91,7 +97,8 @@ def note_changes(cards: list[Card]) -> None:
 
 
 def _change(card: Card, record: Record | None) -> str:
-    record = record and record.narrowed(tuple(card.get("offers", ())))
+    if record:
+        record = record.narrowed(tuple(card.get("offers", ())))
     if record is None or not record.is_available:
         return _("No longer available.") if card["kind"] == ITEM else _("This has been withdrawn since.")
     if record.kind != ITEM:
@@ -99,12 +106,18 @@ def _change(card: Card, record: Record | None) -> str:
         is_intact = all(line in text or line in record.body for line in card["excerpt"].split("\n"))
         return "" if is_intact else _("This has changed since. Ask again for today's wording.")
     with translation.override(ENGLISH):
-        now = _facts(record)
-    changes = [_now(label, _facts(record).get(label, "")) for label, was in card["facts"] if now.get(label) != was]
-    changes += [_("its description is not the same")] * (card["about"] != _fingerprint(record))
-    return _("Changed since: {changes}.").format(changes="; ".join(changes)) if changes else ""
+        english_facts = _facts(record)
+    changes = []
+    for label, old_value in card["facts"]:
+        if english_facts.get(label) != old_value:
+            changes.append(_describe_new_value(label, _facts(record).get(label, "")))
+    if card["about"] != _fingerprint(record):
+        changes.append(_("its description is not the same"))
+    if not changes:
+        return ""
+    return _("Changed since: {changes}.").format(changes="; ".join(changes))
 
 
-def _now(label: str, value: str) -> str:
+def _describe_new_value(label: str, value: str) -> str:
     change = _("{label} is now {value}") if value else _("{label} is now not listed")
     return change.format(label=formatting.label_in_a_sentence(label), value=value)

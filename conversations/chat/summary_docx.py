@@ -19,7 +19,8 @@ from desk.models import DeskSettings
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 FILE_NAME = "summary.docx"
-MAX_ENTRIES, REPLIES_READ = 30, 200
+MAX_ENTRIES = 30
+REPLIES_READ = 200
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _OUTCOMES = {
     "approval": pgettext_lazy("state of a request", "waiting for approval"),
@@ -53,40 +54,45 @@ def document(conversation: Conversation) -> bytes:
 def _document(conversation: Conversation) -> bytes:
     import docx  # Slow to import, and seldom needed.
 
-    desk, discussed, page = DeskSettings.load(), _discussed(conversation), docx.Document()
-    records, now = (
-        read_records((entry for entry, _section in discussed), desk.wall_clock()),
-        timezone.localtime(timezone=desk.zone),
-    )
+    desk = DeskSettings.load()
+    discussed = _discussed(conversation)
+    page = docx.Document()
+    records = read_records((entry for entry, _section in discussed), desk.wall_clock())
+    now = timezone.localtime(timezone=desk.zone)
 
     def add(text: str, style: str | None = None) -> None:
         page.add_paragraph(_NOT_XML.sub("", text), style)
 
     add(_("Your chat with {shop}").format(shop=desk.name), "Title")
-    read = _("Read from our catalogue on {date} at {time} ({zone}). Prices and terms may change after that.")
-    add(read.format(date=localised.day(now.date()), time=f"{now:%H:%M}", zone=desk.time_zone))
+    caveat = _("Read from our catalogue on {date} at {time} ({zone}). Prices and terms may change after that.")
+    add(caveat.format(date=localised.day(now.date()), time=f"{now:%H:%M}", zone=desk.time_zone))
     for (entry, section), offers in discussed.items():
         if record := records.get(entry):
             add(record.title, "Heading 1")
             for line in _lines(record.narrowed(offers), section, desk):
                 add(line, "List Bullet" if record.kind == ITEM else None)
-    if tasks := list(conversation.tasks.exclude(confirmed_on=None).order_by("id")):
+    tasks = list(conversation.tasks.exclude(confirmed_on=None).order_by("id"))
+    if tasks:
         add(_("Your requests"), "Heading 1")
     for task in tasks:
         add(_request(task), "List Bullet")
-    page.core_properties.author, page.core_properties.comments = _NOT_XML.sub("", desk.name), ""
-    page.core_properties.created = page.core_properties.modified = timezone.now()
-    page.save(file := io.BytesIO())
+    properties = page.core_properties
+    properties.author = _NOT_XML.sub("", desk.name)
+    properties.comments = ""
+    written_at = timezone.now()
+    properties.created = written_at
+    properties.modified = written_at
+    file = io.BytesIO()
+    page.save(file)
     return file.getvalue()
 
 
 def _request(task: Task) -> str:
     assert task.money is not None
-    line = (
-        _("Refund of {amount} on order {number}: {state}.")
-        if task.goal == Task.Goal.REFUND
-        else _("Cancellation of {amount} on order {number}: {state}.")
-    )
+    if task.goal == Task.Goal.REFUND:
+        line = _("Refund of {amount} on order {number}: {state}.")
+    else:
+        line = _("Cancellation of {amount} on order {number}: {state}.")
     state = _OUTCOMES.get(task.step, task.step)
     return line.format(amount=localised.money(task.money), number=task.order_number, state=state)
 
@@ -94,14 +100,15 @@ def _request(task: Task) -> str:
 def _discussed(conversation: Conversation) -> dict[tuple[int, int], tuple[int, ...]]:
     """Maps each (entry, section) to the variants that were meant, in the order in which they came up."""
     replies = conversation.messages.filter(role=Message.Role.ASSISTANT).order_by("-seq")
-    found: dict[tuple[int, int], tuple[int, ...]] = {}
+    newest_first: dict[tuple[int, int], tuple[int, ...]] = {}
     for stored in replies.values_list("pointers", flat=True)[:REPLIES_READ]:
         pointers = Referents.from_json(stored)
-        for key, offers in reversed(
-            [*(((ref.entry, 0), ref.offers) for ref in pointers.items), *((text, ()) for text in pointers.texts)]
-        ):
-            found.setdefault(key, offers)
-    return dict(reversed(list(found.items())[:MAX_ENTRIES]))
+        for text in reversed(pointers.texts):
+            newest_first.setdefault(text, ())
+        for ref in reversed(pointers.items):
+            newest_first.setdefault((ref.entry, 0), ref.offers)
+    latest = list(newest_first.items())[:MAX_ENTRIES]
+    return dict(reversed(latest))
 
 
 def _lines(record: Record, section: int, desk: DeskSettings) -> list[str]:

@@ -20,8 +20,9 @@ def erase_from_earlier_copies(owners: list[str], addresses: list[str]) -> list[P
             (Path(folder) / ATTACHMENTS).symlink_to(kept_with(database, ATTACHMENTS))
             (Path(folder) / "mail").symlink_to(settings.DATA_DIR / "mail")  # A restore leaves later mail there.
             variables = {"DESK_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": "", "CHROMA_URL": ""}
-            known_by = [*(f"--owner={owner}" for owner in owners), *(f"--address={each}" for each in addresses)]
-            if not run_command("erase_from_copy", *known_by, timeout=SECONDS, variables=variables):
+            options = [f"--owner={owner}" for owner in owners]
+            options += [f"--address={address}" for address in addresses]
+            if not run_command("erase_from_copy", *options, timeout=SECONDS, variables=variables):
                 failed.append(database)
     return failed
 

@@ -11,7 +11,7 @@ PAUSE_SECONDS = 0.05  # SQLite's waiting writers poll, and need a gap to get in.
 
 
 def begin_purge() -> None:
-    """It takes one step, which is all that a small index needs. The server does the rest by `purge`."""
+    """Takes the first step of a merge, which is all that a small index needs. The server does the rest by `purge`."""
     _merge(-PAGES_A_STEP)  # A negative number asks for all parts to be merged.
     truncate_log()
 
@@ -22,7 +22,7 @@ def purge() -> None:
 
 
 def _merge(pages: int) -> bool:
-    """Says whether there was anything to do, which FTS5 shows by changing two rows or more."""
+    """Merges some pages. Returns whether there was anything to do, which FTS5 shows by changing two rows or more."""
     with connection.cursor() as cursor:
         before = connection.connection.total_changes
         cursor.execute("INSERT INTO message_search(message_search, rank) VALUES ('merge', %s)", [pages])

@@ -29,8 +29,10 @@ BATCH = 50
 
 
 def owners_with(address: str) -> list[str]:
-    known = Conversation.objects.filter(Conversation.with_address(address))
-    return list(known.values_list("owner", flat=True).distinct()) if address.strip() else []
+    if not address.strip():
+        return []
+    conversations = Conversation.objects.filter(Conversation.with_address(address))
+    return list(conversations.values_list("owner", flat=True).distinct())
 
 
 def owners_joined_to(owners: list[str]) -> list[str]:
@@ -64,7 +66,8 @@ def erase_customer(owner: str, actor: str) -> int:
 
 
 def apply_retention() -> None:
-    if not (days := DeskSettings.load().retention_days):
+    days = DeskSettings.load().retention_days
+    if not days:
         return
     limit = timezone.now() - timedelta(days=days)
     QuestionRun.objects.filter(created_at__lt=limit).delete()  # Staff may have pasted customers' words.
@@ -74,7 +77,8 @@ def apply_retention() -> None:
     deleted = []
     for batch in batches(list(old.values_list("pk", flat=True)), BATCH):
         with transaction.atomic():
-            _delete(ids := list(old.select_for_update().filter(pk__in=batch).values_list("pk", flat=True)))
+            ids = list(old.select_for_update().filter(pk__in=batch).values_list("pk", flat=True))
+            _delete(ids)
             audit.record(audit.SYSTEM, "erasure", "expired", conversations=len(ids), days=days)
         deleted += ids
     if deleted:
@@ -85,7 +89,7 @@ def apply_retention() -> None:
 
 
 def _delete(ids: list[UUID]) -> None:
-    """Messages, turns, tasks, misses and queued mail go with their conversation."""
+    """Deletes the conversations, with their messages, turns, tasks, misses and queued mail."""
     store.expire_unsent_replies(ids)
     Conversation.objects.filter(pk__in=ids).delete()
     MissGroup.objects.filter(misses=None, verdict__in=["", MissGroup.Verdict.DISMISSED]).delete()

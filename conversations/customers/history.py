@@ -14,7 +14,8 @@ from conversations.assistant.references.past_conversations import PastMention
 from conversations.models import Conversation, CustomerNote, Message
 from desk.models import DeskSettings
 
-NOTES_IN_A_PROMPT, CHARACTERS_IN_A_PROMPT = 4, 320
+NOTES_IN_A_PROMPT = 4
+CHARACTERS_IN_A_PROMPT = 320
 RELATED = 0.4
 REPLIES_SEARCHED = 300
 # Within one visit the buffer is the only memory, so that its budget means what it says.
@@ -35,8 +36,9 @@ def relevant_notes(conversation: Conversation, question: str, catalogue: Catalog
             return True
         if note.category == CONTACT:
             return bool(_MENTIONS_CONTACT.search(question))
-        is_called_for = note.category == INTEREST and _ASKS_FOR_IDEAS.search(question)
-        return bool(is_called_for) or catalogue.similarities(note.text, [question])[0] >= RELATED
+        if note.category == INTEREST and _ASKS_FOR_IDEAS.search(question):
+            return True
+        return catalogue.similarities(note.text, [question])[0] >= RELATED
 
     notes.sort(key=lambda note: (note.category in (NAME, LANGUAGE), note.is_pinned, note.confidence, note.confirmed_at))
     chosen = list(filter(matters, reversed(notes)))[:NOTES_IN_A_PROMPT]
@@ -47,21 +49,26 @@ def relevant_notes(conversation: Conversation, question: str, catalogue: Catalog
 
 def interest_behind(question: str, notes: list[CustomerNote]) -> str:
     """The stored interest that answers an open question such as "what do you recommend?"."""
-    is_open = _ASKS_FOR_IDEAS.search(question) and not content_roots(_ASKS_FOR_IDEAS.sub("", question))
-    is_open = is_open and not re.search(r"\b(?:which|it|these|those|them|one)\b", question, re.I)
-    return next((note.text for note in notes if note.category == INTEREST), "") if is_open else ""
+    if not _ASKS_FOR_IDEAS.search(question):
+        return ""
+    names_a_subject = content_roots(_ASKS_FOR_IDEAS.sub("", question))
+    if names_a_subject or re.search(r"\b(?:which|it|these|those|them|one)\b", question, re.I):
+        return ""
+    return next((note.text for note in notes if note.category == INTEREST), "")
 
 
 def recalled_replies(owner: str) -> QuerySet[Message]:
-    own = Message.objects.filter(conversation__owner=owner, role=Message.Role.ASSISTANT)
-    return own.filter(seq__gt=F("conversation__forgotten_through"))
+    """The assistant's replies to this customer, except those that they have asked the desk to forget."""
+    replies = Message.objects.filter(conversation__owner=owner, role=Message.Role.ASSISTANT)
+    return replies.filter(seq__gt=F("conversation__forgotten_through"))
 
 
 def past_mentions(conversation: Conversation, desk: DeskSettings) -> list[PastMention]:
     earlier = ~Q(conversation=conversation) | Q(created_at__lt=timezone.now() - ONE_VISIT)
     replies = recalled_replies(conversation.owner).filter(earlier)
-    found: list[PastMention] = []
+    mentions: list[PastMention] = []
     for pointers, moment in replies.order_by("-id").values_list("pointers", "created_at")[:REPLIES_SEARCHED]:
-        items, day = Referents.from_json(pointers).items, moment.astimezone(desk.zone).date()
-        found += (PastMention(ref, day, len(items) == 1) for ref in items)
-    return found
+        items = Referents.from_json(pointers).items
+        day = moment.astimezone(desk.zone).date()
+        mentions += [PastMention(ref, day, len(items) == 1) for ref in items]
+    return mentions

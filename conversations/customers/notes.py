@@ -19,64 +19,64 @@ from desk import audit
 from desk.db.locks import one_at_a_time
 
 MAX_NOTES = 20
-STATED_LASTS, INFERRED_LASTS = timedelta(days=365), timedelta(days=30)
+STATED_LASTS = timedelta(days=365)
+INFERRED_LASTS = timedelta(days=30)
 Role = Message.Role
 
 
 def notes_of(owner: str) -> QuerySet[CustomerNote]:
-    living = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    return (
-        CustomerNote.objects.filter(living, owner=owner).select_related("author", "source").order_by("category", "id")
-    )
+    unexpired = CustomerNote.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), owner=owner)
+    return unexpired.select_related("author", "source").order_by("category", "id")
 
 
 def interests_of(owner: str) -> list[str]:
     return list(notes_of(owner).filter(category=INTEREST).values_list("text", flat=True))
 
 
-def keep(conversation: Conversation, noticed: ProposedNote, seq: int) -> None:
+def keep(conversation: Conversation, proposed: ProposedNote, seq: int) -> None:
     """Stores or retracts a note that a turn extracted. A note that the policy refuses is dropped."""
-    if noticed.is_retracted:
-        about = content_roots(noticed.text)
-        same = [
-            note.pk
-            for note in notes_of(conversation.owner).filter(category=noticed.category)
-            if not (note.topic and noticed.text) or content_roots(note.text) & about
-        ]
-        CustomerNote.objects.filter(pk__in=same).delete()
-    elif not refusal_to_keep(noticed.category, noticed.text):
-        role = Role.ASSISTANT if noticed.confidence <= INFERRED else Role.CUSTOMER
+    if proposed.is_retracted:
+        _retract(conversation.owner, proposed)
+    elif not refusal_to_keep(proposed.category, proposed.text):
+        role = Role.ASSISTANT if proposed.confidence <= INFERRED else Role.CUSTOMER
         source = conversation.messages.filter(seq=seq).values_list("pk", flat=True)[0]
-        _store(conversation.owner, noticed, author_role=role, author=None, source_id=source)
+        _store(conversation.owner, proposed, author_role=role, author=None, source_id=source)
+
+
+def _retract(owner: str, retraction: ProposedNote) -> None:
+    """Deletes the category's notes that share a word with the retraction, or all of them if it has no text."""
+    roots = content_roots(retraction.text)
+    ids = []
+    for note in notes_of(owner).filter(category=retraction.category):
+        if not note.topic or not retraction.text or content_roots(note.text) & roots:
+            ids.append(note.pk)
+    CustomerNote.objects.filter(pk__in=ids).delete()
 
 
 @transaction.atomic
 def write_as_staff(owner: str, user: User, category: str, text: str, corrects: object = None) -> None:
-    noticed = ProposedNote(category, " ".join(mask_secrets(text).split()), 1)
-    if reason := refusal_to_keep(noticed.category, noticed.text):
+    proposed = ProposedNote(category, " ".join(mask_secrets(text).split()), 1)
+    if reason := refusal_to_keep(proposed.category, proposed.text):
         raise Refused(reason)
-    corrected = _own(owner, corrects) if corrects else CustomerNote.objects.none()
-    was_pinned = corrected.filter(expires_at=None).exists()
+    corrected = _note_with_id(owner, corrects) if corrects else CustomerNote.objects.none()
+    fields: dict[str, Any] = {"author_role": Role.STAFF, "author": user, "source_id": None}
+    if corrected.filter(expires_at=None).exists():  # A pinned note stays pinned.
+        fields["expires_at"] = None
     corrected.delete()
-    _store(
-        owner,
-        noticed,
-        author_role=Role.STAFF,
-        author=user,
-        source_id=None,
-        **({"expires_at": None} if was_pinned else {}),
-    )
+    _store(owner, proposed, **fields)
 
 
 def pin(owner: str, note: object, is_pinned: bool) -> None:
-    _own(owner, note).update(expires_at=None if is_pinned else timezone.now() + STATED_LASTS)
+    _note_with_id(owner, note).update(expires_at=None if is_pinned else timezone.now() + STATED_LASTS)
 
 
 @transaction.atomic
 def erase(owner: str, actor: str, note: object = None) -> None:
     """Deletes one note. With none it deletes all, and what was discussed so far is no longer recalled either."""
-    count, _ = (_own(owner, note) if note else CustomerNote.objects.filter(owner=owner)).delete()
-    if not note:
+    if note:
+        count, _ = _note_with_id(owner, note).delete()
+    else:
+        count, _ = CustomerNote.objects.filter(owner=owner).delete()
         Conversation.objects.filter(owner=owner).update(forgotten_through=F("last_seq"))
     if count:
         audit.record(actor, "erasure", "notes erased", notes=count)
@@ -87,40 +87,53 @@ def delete_expired() -> None:
 
 
 def as_json(note: CustomerNote) -> dict[str, Any]:
-    fields = {
-        name: getattr(note, name) for name in ("id", "category", "text", "confidence", "confirmed_at", "expires_at")
+    return {
+        "id": note.id,
+        "category": note.category,
+        "text": note.text,
+        "confidence": note.confidence,
+        "confirmed_at": note.confirmed_at,
+        "expires_at": note.expires_at,
+        "author": note.author_role,
+        "source": note.source.text if note.source else None,
     }
-    return fields | {"author": note.author_role, "source": note.source and note.source.text}
 
 
-def _own(owner: str, note: object) -> QuerySet[CustomerNote]:
-    return CustomerNote.objects.filter(owner=owner, pk=checked_number(note, "note", "the id of a note"))
+def _note_with_id(owner: str, id_: object) -> QuerySet[CustomerNote]:
+    return CustomerNote.objects.filter(owner=owner, pk=checked_number(id_, "note", "the id of a note"))
 
 
-def _store(owner: str, noticed: ProposedNote, **fields: Any) -> None:
+def _topic_of(proposed: ProposedNote) -> str:
+    """Empty for the categories in which a customer has only one note."""
+    if proposed.category in (NAME, LANGUAGE, CONTACT):
+        return ""
+    roots = " ".join(sorted(content_roots(proposed.text)))
+    return (roots or proposed.text.lower())[:120]
+
+
+def _store(owner: str, proposed: ProposedNote, **fields: Any) -> None:
+    """Saves the note in place of any on the same topic. At the limit it replaces the weakest, unless it is weaker."""
     one_at_a_time(owner)
-    is_single, is_a_guess, now = (
-        noticed.category in (NAME, LANGUAGE, CONTACT),
-        noticed.confidence <= INFERRED,
-        timezone.now(),
-    )
-    topic = "" if is_single else " ".join(sorted(content_roots(noticed.text)))[:120] or noticed.text.lower()[:120]
-    own = list(CustomerNote.objects.filter(owner=owner).order_by("confidence", "confirmed_at"))
-    note = next((each for each in own if (each.category, each.topic) == (noticed.category, topic)), None)
-    if note and is_a_guess and note.confidence > INFERRED:
+    is_a_guess = proposed.confidence <= INFERRED
+    now = timezone.now()
+    topic = _topic_of(proposed)
+    notes = list(CustomerNote.objects.filter(owner=owner).order_by("confidence", "confirmed_at"))
+    earlier = next((note for note in notes if note.category == proposed.category and note.topic == topic), None)
+    if earlier and is_a_guess and earlier.confidence > INFERRED:
         return
-    if note is None and len(own) >= MAX_NOTES:
-        weakest = next((each for each in own if each.topic and not each.is_pinned), None)
-        if weakest is None or weakest.confidence > noticed.confidence:
+    if earlier is None and len(notes) >= MAX_NOTES:
+        removable = [note for note in notes if note.topic and not note.is_pinned]
+        if not removable or removable[0].confidence > proposed.confidence:
             if fields["author"]:
                 raise Refused(f"A customer may have {MAX_NOTES} notes. Remove or unpin one first.")
             return
-        weakest.delete()
-    expiry = None if note and note.is_pinned else now + (INFERRED_LASTS if is_a_guess else STATED_LASTS)
-    values = {
-        "text": noticed.text,
-        "confidence": noticed.confidence,
-        "confirmed_at": now,
-        "expires_at": expiry,
-    } | fields
-    CustomerNote(note.pk if note else None, owner=owner, category=noticed.category, topic=topic, **values).save()
+        removable[0].delete()
+    if earlier and earlier.is_pinned:
+        expiry = None
+    elif is_a_guess:
+        expiry = now + INFERRED_LASTS
+    else:
+        expiry = now + STATED_LASTS
+    values = {"text": proposed.text, "confidence": proposed.confidence, "confirmed_at": now, "expires_at": expiry}
+    values |= fields
+    CustomerNote(earlier.pk if earlier else None, owner=owner, category=proposed.category, topic=topic, **values).save()

@@ -35,17 +35,30 @@ NEAR_A_CARD = 80  # characters
 
 
 def mask_secrets(text: str) -> str:
-    text = _SELF_EVIDENT.sub(MASK, mask_cards(_IBAN.sub(_without_iban, text)))
-    return _LABELLED.sub(lambda found: found[0][: found.start(found.lastindex or 0) - found.start()] + MASK, text)
+    text = _IBAN.sub(_without_iban, text)
+    text = mask_cards(text)
+    text = _SELF_EVIDENT.sub(MASK, text)
+    return _LABELLED.sub(_without_labelled_value, text)
+
+
+def _without_labelled_value(match: re.Match[str]) -> str:
+    """Masks the value in a match such as "CVV: 123", and keeps the label."""
+    label_length = match.start(match.lastindex or 0) - match.start()
+    return match[0][:label_length] + MASK
 
 
 def mask_cards(text: str) -> str:
     """Masks only card numbers. Staff text gets this, because staff may need to give the shop's bank account."""
     masked = _DIGIT_RUN.sub(_without_cards, text)
-    ends = [card.end() for card in _MASKED_CARD.finditer(masked)] if masked != text else []
-    return _OF_A_CARD.sub(
-        lambda found: MASK if any(0 <= found.start() - end < NEAR_A_CARD for end in ends) else found[0], masked
-    )
+    if masked == text:
+        return masked
+    card_ends = [card.end() for card in _MASKED_CARD.finditer(masked)]
+
+    def mask_if_near_a_card(match: re.Match[str]) -> str:
+        is_near = any(0 <= match.start() - end < NEAR_A_CARD for end in card_ends)
+        return MASK if is_near else match[0]
+
+    return _OF_A_CARD.sub(mask_if_near_a_card, masked)
 
 
 def without_endings(text: str) -> str:
@@ -54,16 +67,23 @@ def without_endings(text: str) -> str:
 
 
 def _without_cards(run: re.Match[str]) -> str:
-    """A card may have other numbers beside it, so each stretch of whole groups is tried."""
+    """Masks the cards in a run of digits. One may have numbers beside it, so each stretch of whole groups is tried."""
     groups = list(re.finditer(r"\d+", run[0]))
     digits = _Digits([group[0] for group in groups])
-    text, place, first = "", 0, 0
+    text = ""
+    place = 0
+    first = 0
     while first < len(groups):
-        if count := digits.groups_of_a_card(first):
-            card = groups[first : first + count]
-            ending = "".join(group[0] for group in card)[-4:]
-            text, place = f"{text}{run[0][place : card[0].start()]}•••• {ending}", card[-1].end()
-        first += count or 1
+        count = digits.groups_of_a_card(first)
+        if not count:
+            first += 1
+            continue
+        card = groups[first : first + count]
+        ending = "".join(group[0] for group in card)[-4:]
+        before = run[0][place : card[0].start()]
+        text += f"{before}•••• {ending}"
+        place = card[-1].end()
+        first += count
     return text + run[0][place:]
 
 
@@ -72,35 +92,44 @@ class _Digits:
 
     def __init__(self, groups: list[str]) -> None:
         values = [unicodedata.digit(character) for character in "".join(groups)]
-        self._text, self._lengths = "".join(map(str, values)), list(map(len, groups))
+        self._text = "".join(map(str, values))
+        self._lengths = [len(group) for group in groups]
         self._starts = [0, *accumulate(self._lengths)]
-        self._sums = [
-            [0, *accumulate(_DOUBLED[value] if place % 2 == parity else value for place, value in enumerate(values))]
-            for parity in (0, 1)
-        ]
+        self._sums = [_running_luhn_sums(values, parity) for parity in (0, 1)]
 
     def groups_of_a_card(self, first: int) -> int:
         """How many groups the card that begins with this one has, or 0."""
         start = self._starts[first]
         if not _ISSUER.match(self._text, start):
             return 0
-        shortest, longest = (bisect_left(self._starts, start + length) for length in (14, 20))  # A barcode has 13.
+        shortest = bisect_left(self._starts, start + 14)  # A barcode has 13 digits.
+        longest = bisect_left(self._starts, start + 20)
         for last in range(shortest, longest):
-            end, sums = self._starts[last], self._sums[self._starts[last] % 2]
+            end = self._starts[last]
+            sums = self._sums[end % 2]
             is_typed_as_one = self._lengths[first:last] == [4, 4, 4, 4]  # One wrong digit leaves it no less a secret.
             if (sums[end] - sums[start]) % 10 == 0 or is_typed_as_one:
                 return last - first
         return 0
 
 
-def _without_iban(found: re.Match[str]) -> str:
+def _running_luhn_sums(digits: list[int], parity: int) -> list[int]:
+    """The running sums from 0, with the digits doubled at the even places (parity 0) or the odd ones (parity 1)."""
+    weighted = (_DOUBLED[digit] if place % 2 == parity else digit for place, digit in enumerate(digits))
+    return [0, *accumulate(weighted)]
+
+
+def _without_iban(match: re.Match[str]) -> str:
     """Masks an IBAN. The match may run on into the next words, which are kept."""
-    for end in (edge.end() for edge in re.finditer(r"\w\b", found[0])):
-        plain = re.sub("[ -]", "", found[0][:end])
-        if (
-            len(plain) >= 15
-            and plain.isascii()
-            and int("".join(str(int(c, 36)) for c in plain[4:] + plain[:4])) % 97 == 1
-        ):
-            return MASK + found[0][end:]
-    return found[0]
+    text = match[0]
+    for word_end in re.finditer(r"\w\b", text):
+        if _is_an_iban(re.sub("[ -]", "", text[: word_end.end()])):
+            return MASK + text[word_end.end() :]
+    return text
+
+
+def _is_an_iban(code: str) -> bool:
+    if len(code) < 15 or not code.isascii():
+        return False
+    digits = "".join(str(int(character, 36)) for character in code[4:] + code[:4])
+    return int(digits) % 97 == 1

@@ -17,10 +17,13 @@ from desk import audit
 from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
 
-MASKED_CODE, CODE_MAIL = "[code]", "code"
-CODE_MINUTES, TRIES = 10, 5
+MASKED_CODE = "[code]"
+CODE_MAIL = "code"
+CODE_MINUTES = 10
+TRIES = 5
 PROOF_LASTS = timedelta(hours=2)
-CODES_AN_HOUR, CODES_A_DAY_TO_AN_ADDRESS = 4, 10
+CODES_AN_HOUR = 4
+CODES_A_DAY_TO_AN_ADDRESS = 10
 _CODE = re.compile(
     r"(?P<order>(?:order(?: number| no)?"
     r"|#)\W{0,3}(?:is )?)?(?<![\w.,-])(?P<code>[0-9]{3}[ -]?[0-9]{3})(?![\w-]|[.,]\d)",
@@ -30,7 +33,12 @@ _CODE = re.compile(
 
 def proven_addresses(conversation: Conversation) -> list[str]:
     is_recent = conversation.proven_at and timezone.now() - conversation.proven_at < PROOF_LASTS
-    return list(filter(None, [conversation.proven_email if is_recent else "", conversation.identity.get("email")]))
+    addresses = []
+    if is_recent and conversation.proven_email:
+        addresses.append(conversation.proven_email)
+    if signed_address := conversation.identity.get("email"):
+        addresses.append(signed_address)
+    return addresses
 
 
 def own_orders(conversation: Conversation) -> QuerySet[Order]:
@@ -59,14 +67,17 @@ def send_code(conversation: Conversation, address: str, is_for_summary: bool) ->
 
 
 def _codes_counted(conversation: Conversation, address: str) -> QuerySet[Challenge]:
-    """A browser that has proven the address has a count of its own, which no stranger can use up."""
+    """The last day's challenges that count towards the address's limit.
+
+    A browser that has proven the address has a count of its own, which no stranger can use up.
+    """
     today = Challenge.objects.filter(email=address, created_at__gte=timezone.now() - timedelta(days=1))
     is_known = Conversation.objects.filter(owner=conversation.owner, proven_email=address).exists()
     return today.filter(conversation__owner=conversation.owner) if is_known else today
 
 
 def _say_that_codes_are_used_up(conversation: Conversation, address: str, shop: str) -> None:
-    """By e-mail, once a day. In the chat it would reveal that the order exists."""
+    """Tells the address by e-mail, once a day. Saying it in the chat would reveal that the order exists."""
     has_been_told = _codes_counted(conversation, address).filter(digest="").exists()
     conversation.challenges.create(email="" if has_been_told else address)
     if not has_been_told:
@@ -79,33 +90,31 @@ def _say_that_codes_are_used_up(conversation: Conversation, address: str, shop: 
 
 
 def _code_mail(code: str, shop: str, is_for_summary: bool) -> str:
-    use = (
-        _("Type it into the chat with {shop} to get your summary. It works for {minutes} minutes.")
-        if is_for_summary
-        else _(
+    if is_for_summary:
+        use = _("Type it into the chat with {shop} to get your summary. It works for {minutes} minutes.")
+    else:
+        use = _(
             "Type it into the chat with {shop} to go on with a request about your order. "
             "It works for {minutes} minutes."
         )
-    )
     lines = [_("Your code is {code}"), "", use, _("If you did not ask for it, do nothing, and give it to nobody.")]
     return "\n".join(lines).format(code=code, shop=shop, minutes=CODE_MINUTES)
 
 
 def tries_left(conversation: Conversation) -> int:
-    challenge = _living_challenge(conversation)
+    challenge = _open_challenge(conversation)
     return TRIES - challenge.tries if challenge else 0
 
 
 def take_code(conversation: Conversation, text: str) -> str:
     """Tries a code in the message, and returns the message without it."""
-    typed = (
-        [found for found in _CODE.finditer(text) if not found["order"]]
-        if conversation.awaits == Task.Step.PROOF
-        else []
-    )
-    if not typed:
+    if conversation.awaits != Task.Step.PROOF:
         return text
-    digits, challenge = re.sub(r"\D", "", typed[0]["code"]), _living_challenge(conversation)
+    codes = [match["code"] for match in _CODE.finditer(text) if not match["order"]]
+    if not codes:
+        return text
+    digits = re.sub(r"\D", "", codes[0])
+    challenge = _open_challenge(conversation)
     is_right = bool(challenge and constant_time_compare(challenge.digest, _digest(conversation, digits)))
     is_an_order = not is_right and _corrects_the_order(conversation, text)
     if challenge:
@@ -115,20 +124,25 @@ def take_code(conversation: Conversation, text: str) -> str:
     if is_an_order:
         return text
     if challenge and is_right:
-        conversation.proven_email, conversation.proven_at = challenge.email, timezone.now()
+        conversation.proven_email = challenge.email
+        conversation.proven_at = timezone.now()
         conversation.remember_address(challenge.email)
     if challenge:
         audit.record(audit.CUSTOMER, "proof", "right code" if is_right else "wrong code", conversation.pk)
-    return _CODE.sub(lambda found: found[0] if found["order"] else MASKED_CODE, text)
+    return _CODE.sub(lambda match: match[0] if match["order"] else MASKED_CODE, text)
 
 
 def _corrects_the_order(conversation: Conversation, text: str) -> bool:
-    """Order numbers may have six digits too. Once a code has been tried, "sorry, I meant" is about the code."""
+    """Whether the message corrects the order number, which may have six digits like a code.
+
+    Once a code has been tried, "sorry, I meant" is about the code.
+    """
     task = conversation.tasks.filter(step=Task.Step.PROOF).exclude(order_number="").first()
     latest = conversation.challenges.order_by("id").last()
     if not (task and latest) or latest.tries:
         return False
-    return bool(corrected_number(text, task.order_number, search_engine().open(DeskSettings.load().wall_clock())))
+    catalogue = search_engine().open(DeskSettings.load().wall_clock())
+    return bool(corrected_number(text, task.order_number, catalogue))
 
 
 def delete_old_codes() -> None:
@@ -143,10 +157,12 @@ def delete_expired_mail() -> None:
         expired.delete()
 
 
-def _living_challenge(conversation: Conversation) -> Challenge | None:
+def _open_challenge(conversation: Conversation) -> Challenge | None:
+    """The latest challenge, unless it has expired or has no tries left."""
     latest = conversation.challenges.order_by("id").last()
-    is_alive = latest and latest.tries < TRIES and timezone.now() - latest.created_at < timedelta(minutes=CODE_MINUTES)
-    return latest if is_alive else None
+    if latest and latest.tries < TRIES and timezone.now() - latest.created_at < timedelta(minutes=CODE_MINUTES):
+        return latest
+    return None
 
 
 def _digest(conversation: Conversation, code: str) -> str:

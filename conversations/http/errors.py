@@ -40,18 +40,21 @@ def handle_errors(respond: Callable[[str, int], HttpResponse], *methods: str) ->
         @cache_control(no_store=True)
         async def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if request.method not in methods:
-                return _with(respond(f"Use {', '.join(methods)}.", 405), "Allow", ", ".join(methods))
+                response = respond(f"Use {', '.join(methods)}.", 405)
+                return _with_header(response, "Allow", ", ".join(methods))
             try:
                 return await view(request, *args, **kwargs)
             except Throttled as refusal:
-                return _with(respond(_translated(refusal, request), refusal.status), "Retry-After", refusal.seconds)
+                response = respond(_translated(refusal, request), refusal.status)
+                return _with_header(response, "Retry-After", refusal.seconds)
             except Refused as refusal:
                 return respond(_translated(refusal, request), refusal.status)
             except RequestDataTooBig:
                 return respond(TOO_LARGE, 413)
             except (DatabaseError, InterfaceError) as error:
                 logger.error("The database refused a customer's request (%s).", error)
-                return _with(respond(_translated(gettext_lazy(NOT_STORED), request), 503), "Retry-After", 5)
+                response = respond(_translated(gettext_lazy(NOT_STORED), request), 503)
+                return _with_header(response, "Retry-After", 5)
 
         return guarded
 
@@ -59,11 +62,11 @@ def handle_errors(respond: Callable[[str, int], HttpResponse], *methods: str) ->
 
 
 def _translated(reason: Refused | Promise, request: HttpRequest) -> str:
-    """It goes by the request alone, because the database may be what failed."""
+    """The reason in the browser's language. The desk's setting is not read, because the database may be what failed."""
     with translation.override(browser_language(request) or ENGLISH):
         return str(reason)
 
 
-def _with(response: HttpResponse, header: str, value: str | int) -> HttpResponse:
+def _with_header(response: HttpResponse, header: str, value: str | int) -> HttpResponse:
     response[header] = value
     return response

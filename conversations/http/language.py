@@ -8,12 +8,15 @@ from desk.models import DeskSettings
 
 
 def browser_language(request: HttpRequest) -> str:
-    """Empty if it names no supplied language. The chat page sets the header to its own language."""
+    """The language in Accept-Language, or "" if the desk has none of them. The chat page sets it to its own."""
     return accepted_language(request.headers.get("Accept-Language", ""))
 
 
 def page_language(request: HttpRequest, desk: DeskSettings) -> str:
-    """A shop may give the widget any language of its own pages, so one that is not supplied is passed over."""
+    """The language in the query string, else the browser's, else the desk's.
+
+    A shop may give the widget any language of its own pages, so one that is not supplied is passed over.
+    """
     return supplied_language(request.GET.get("language")) or browser_language(request) or desk.language
 
 

@@ -32,7 +32,7 @@ LIMITS = {
 }
 REDIS_RETRY_SECONDS = 10
 
-_own = FixedWindowRateLimiter(MemoryStorage())
+_local_limiter = FixedWindowRateLimiter(MemoryStorage())
 _redis_failed_at = -float("inf")
 
 
@@ -44,7 +44,7 @@ class Throttled(Refused):
 
 
 def limited_as(request: HttpRequest) -> str:
-    """The visitor who has one place in the queue and one share of the budget. Empty if there is no telling."""
+    """The address that a visitor's place in the queue and share of the budget go by. Empty if there is no telling."""
     if not settings.RATE_LIMITS or is_hidden_by_a_proxy(request):
         return ""
     return client_address(request)
@@ -57,21 +57,22 @@ def count(limit: str, key: object, cost: int = 1) -> None:
         return
     if settings.IS_CLUSTER and time.monotonic() > _redis_failed_at + REDIS_RETRY_SECONDS:
         try:
-            _count(_shared(), limit, str(key), cost)
+            _count(_redis_limiter(), limit, str(key), cost)
             return
         except StorageError:
             _redis_failed_at = time.monotonic()
-    _count(_own, limit, str(key), cost)
+    _count(_local_limiter, limit, str(key), cost)
 
 
 def _count(limiter: FixedWindowRateLimiter, limit: str, key: str, cost: int) -> None:
     if not limiter.hit(LIMITS[limit], limit, key, cost=cost):
         metrics.REFUSED.labels(limit).inc()
-        raise Throttled(int(limiter.get_window_stats(LIMITS[limit], limit, key).reset_time - time.time()) + 1)
+        window = limiter.get_window_stats(LIMITS[limit], limit, key)
+        raise Throttled(int(window.reset_time - time.time()) + 1)
 
 
 @cache
-def _shared() -> FixedWindowRateLimiter:
+def _redis_limiter() -> FixedWindowRateLimiter:
     prefix = f"factdesk:{derived('limits')[:16]}"
     storage = storage_from_string(
         settings.REDIS_URL, key_prefix=prefix, wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1

@@ -84,7 +84,7 @@ class Conversation(models.Model):
 
     @staticmethod
     def with_address(address: str) -> models.Q:
-        """Matches those in which this e-mail address was left, proved or signed."""
+        """Matches the conversations in which this e-mail address was left, proved or signed."""
         address = address.strip().lower()
         left = models.Q(addresses__contains=f" {address} ") | models.Q(contact_email=address)
         return left | models.Q(identity__email=address)
@@ -95,7 +95,7 @@ class Conversation(models.Model):
 
     @property
     def opened_at(self) -> datetime:
-        """Of a customer's conversations, their page shows the one that was opened last."""
+        """When it was started or last reopened. A customer's page shows their conversation that was opened last."""
         return self.reopened_at or self.created_at
 
     @property

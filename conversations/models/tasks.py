@@ -11,7 +11,7 @@ from conversations.models.attachments import Attachment
 
 
 class Task(models.Model):
-    """One bounded record, which `conversations.orders.task_state` writes for staff and the assistant alike."""
+    """A customer's request about an order, or for a summary. Only `conversations.orders.task_state` moves it on."""
 
     class Goal(models.TextChoices):
         STATUS = "status", "Order status"
@@ -20,7 +20,7 @@ class Task(models.Model):
         DOCUMENT = "document", "Summary by e-mail"
 
     class Step(models.TextChoices):
-        """The label says what it is blocked on."""
+        """The label of an open step says what the task is waiting for."""
 
         ORDER = "order", "The order number"
         ADDRESS = "address", "An e-mail address"
@@ -66,11 +66,17 @@ class Task(models.Model):
 
     @property
     def steps_pending(self) -> list[str]:
-        paying = (self.Step.ORDER, self.Step.PROOF, self.Step.CONFIRMATION, self.Step.APPROVAL, self.Step.EXECUTION)
-        route: list[str] = list(
-            {"status": paying[:2], "document": (self.Step.ADDRESS, self.Step.PROOF)}.get(self.goal, paying)
-        )
-        return route[route.index(self.step) :] if self.step in route else []
+        """The current step and those still to come. Empty once the task has ended."""
+        route: list[str]
+        if self.goal == self.Goal.STATUS:
+            route = [self.Step.ORDER, self.Step.PROOF]
+        elif self.goal == self.Goal.DOCUMENT:
+            route = [self.Step.ADDRESS, self.Step.PROOF]
+        else:
+            route = [self.Step.ORDER, self.Step.PROOF, self.Step.CONFIRMATION, self.Step.APPROVAL, self.Step.EXECUTION]
+        if self.step not in route:
+            return []
+        return route[route.index(self.step) :]
 
 
 class Challenge(models.Model):

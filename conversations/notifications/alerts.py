@@ -20,8 +20,10 @@ from desk.lists import read_addresses
 from desk.models import DeskSettings
 
 MAX_ATTACHED_BYTES = 7 * 1024**2  # Encoded, that is under the 10 MB that many mail servers take.
-ALERT_PERIOD, ALERT_MAILS_A_PERIOD = timedelta(minutes=10), 20
-MAY_REPLY, DIGEST = "conversations.change_conversation", "hand-over digest"
+ALERT_PERIOD = timedelta(minutes=10)
+ALERT_MAILS_A_PERIOD = 20
+MAY_REPLY = "conversations.change_conversation"
+DIGEST = "hand-over digest"
 
 
 def queue_mail(conversation: Conversation | None, purpose: str, to: str, subject: str, body: str, **more: Any) -> None:
@@ -40,12 +42,16 @@ def mail_staff(
 
 
 def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
-    """Call it inside `editing`. A customer who leaves the queue and rejoins it is not announced again at once."""
+    """Tells staff, by e-mail and webhook, that a customer is waiting. Call it inside `editing`.
+
+    A customer who leaves the queue and rejoins it is not announced again at once.
+    """
     since = timezone.now() - ALERT_PERIOD
     if conversation.is_sample or (conversation.alerted_at and conversation.alerted_at > since):
         return
     conversation.alerted_at = timezone.now()
-    brief, link = brief_of(conversation), root_url() + reverse("staff:conversation", args=[conversation.pk])
+    brief = brief_of(conversation)
+    link = root_url() + reverse("staff:conversation", args=[conversation.pk])
     text = f"A customer is waiting for a person.\n\n{brief.as_text()}\n\n{link}"
     if Conversation.objects.filter(alerted_at__gt=since).count() < ALERT_MAILS_A_PERIOD:
         mail_staff(desk, conversation, "hand-over alert", MAY_REPLY, "A customer is waiting", text)
@@ -67,7 +73,8 @@ def alert_staff(conversation: Conversation, desk: DeskSettings) -> None:
 def _queue_digest(desk: DeskSettings) -> None:
     """One mail, at the end of the period, stands for all the alerts past the limit."""
     one_at_a_time(DIGEST)
-    if not (digests := Outgoing.objects.filter(purpose=DIGEST, attempts=0)).exists():
+    digests = Outgoing.objects.filter(purpose=DIGEST, attempts=0)
+    if not digests.exists():
         link = f"{root_url()}{reverse('staff:conversations')}?state=waiting"
         text = f"More customers have asked for a person, too many for an e-mail each.\n\n{link}"
         mail_staff(desk, None, DIGEST, MAY_REPLY, "More customers are waiting", text)
@@ -75,7 +82,8 @@ def _queue_digest(desk: DeskSettings) -> None:
 
 
 def alert_about_task(conversation: Conversation | None, event: str, text: str, permission: str = MAY_REPLY) -> None:
-    desk, link = DeskSettings.load(), root_url() + reverse("staff:tasks")
+    desk = DeskSettings.load()
+    link = root_url() + reverse("staff:tasks")
     mail_staff(desk, conversation, "task alert", permission, "A task needs a person", f"{text}\n\n{link}")
     queue_event(conversation, f"task.{event}", f"{text} {link}", {"url": link})
 
@@ -88,18 +96,27 @@ def queue_event(conversation: Conversation | None, name: str, text: str, details
 
 
 def forward_reply(conversation: Conversation, reply: Message) -> None:
-    if conversation.contact_email:
-        shop = DeskSettings.load().name
-        name = f"{reply.author.first_name}, " if reply.author and reply.author.first_name else ""
-        reason = _("You left this address in our chat, where you can also answer.")
-        left_out = _("The files are too large for e-mail. You will find them in the chat.")
-        body, shorter = ("\n\n".join(filter(None, [reply.text, each, name + shop, reason])) for each in ("", left_out))
-        subject, more = _("Your question to {shop}").format(shop=shop), dict[str, Any]()
-        if sum(file.size for file in reply.files) > MAX_ATTACHED_BYTES:
-            body = shorter
-        elif reply.files:
-            more = {"files": [file.pk for file in reply.files], "if_refused": {"files": [], "body": shorter}}
-        queue_mail(conversation, "staff reply", conversation.contact_email, subject, body, **more)
+    """E-mails a staff reply to the customer, if they left an address."""
+    if not conversation.contact_email:
+        return
+    shop = DeskSettings.load().name
+    name = f"{reply.author.first_name}, " if reply.author and reply.author.first_name else ""
+    signature = name + shop
+    reason = _("You left this address in our chat, where you can also answer.")
+    left_out = _("The files are too large for e-mail. You will find them in the chat.")
+    body = _join_paragraphs(reply.text, signature, reason)
+    body_without_files = _join_paragraphs(reply.text, left_out, signature, reason)
+    subject = _("Your question to {shop}").format(shop=shop)
+    more: dict[str, Any] = {}
+    if sum(file.size for file in reply.files) > MAX_ATTACHED_BYTES:
+        body = body_without_files
+    elif reply.files:
+        more = {"files": [file.pk for file in reply.files], "if_refused": {"files": [], "body": body_without_files}}
+    queue_mail(conversation, "staff reply", conversation.contact_email, subject, body, **more)
+
+
+def _join_paragraphs(*paragraphs: str) -> str:
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
 def alert_addresses(desk: DeskSettings, permission: str) -> list[str]:
@@ -108,5 +125,5 @@ def alert_addresses(desk: DeskSettings, permission: str) -> list[str]:
 
 
 def staff_who_may(permission: str) -> QuerySet[User]:
-    """Active accounts only."""
+    """The active accounts that have the permission."""
     return User.objects.with_perm(permission, backend="django.contrib.auth.backends.ModelBackend")

@@ -25,20 +25,25 @@ class Brief:
             "The customer wrote": self.wants or ["Nothing yet."],
             "Entries in play": [f"{card['title']} ({card['key']})" for card in self.entries],
             "What failed": self.failures,
-            "The model's note, which is not checked": [" ".join(self.model_note.split())] * bool(self.model_note),
         }
-        return "\n\n".join(
-            "\n".join([f"{heading}:", *(f"- {line}" for line in lines)]) for heading, lines in sections.items() if lines
-        )
+        if self.model_note:
+            sections["The model's note, which is not checked"] = [" ".join(self.model_note.split())]
+        paragraphs = []
+        for heading, lines in sections.items():
+            if lines:
+                bullets = "\n".join(f"- {line}" for line in lines)
+                paragraphs.append(f"{heading}:\n{bullets}")
+        return "\n\n".join(paragraphs)
 
 
 def brief_of(conversation: Conversation) -> Brief:
     recent = list(conversation.messages.select_related("turn").defer("turn__trace").order_by("-seq")[:MESSAGES_READ])
     replies = [message for message in recent if message.role == Message.Role.ASSISTANT]
-    asked = [message for message in recent if message.role == Message.Role.CUSTOMER]
+    from_customer = [message for message in recent if message.role == Message.Role.CUSTOMER]
     small_talk = {reply.turn_id for reply in replies if reply.outcome == Outcome.CHAT}
-    wants = [_described(each) for each in asked if each.file_count or each.turn_id not in small_talk][:SHOWN]
-    questions = {message.turn_id: _short(message.text) for message in asked}
+    requests = [message for message in from_customer if message.file_count or message.turn_id not in small_talk]
+    wants = [_describe(message) for message in requests[:SHOWN]]
+    questions = {message.turn_id: _short(message.text) for message in from_customer}
     entries = {card["entry"]: card for reply in replies[: 2 * SHOWN] for card in reply.sources[:SHOWN]}
     failures = [
         f"{failure}: “{questions[reply.turn_id]}”"
@@ -46,23 +51,29 @@ def brief_of(conversation: Conversation) -> Brief:
         if reply.turn_id in questions and (failure := _failure(reply))
     ]
     return Brief(
-        wants[::-1], list(entries.values())[: SHOWN + 1], failures[:SHOWN][::-1], _model_note(conversation, recent)
+        wants=wants[::-1],
+        entries=list(entries.values())[: SHOWN + 1],
+        failures=failures[:SHOWN][::-1],
+        model_note=_model_note(conversation, recent),
     )
 
 
 def _model_note(conversation: Conversation, recent: list[Message]) -> str:
-    """The latest, unless its hand-over is past: staff replied, and then the assistant did again."""
+    """The model's latest note for staff. Empty if its hand-over is past: staff replied, and then the assistant did."""
     note = conversation.private_notes.filter(is_from_model=True).last()
     if note is None:
         return ""
-    since = [message.role for message in reversed(recent) if message.seq > note.after_seq]
-    is_past = Message.Role.STAFF in since and Message.Role.ASSISTANT in since[since.index(Message.Role.STAFF) :]
+    roles = [message.role for message in reversed(recent) if message.seq > note.after_seq]
+    is_past = Message.Role.STAFF in roles and Message.Role.ASSISTANT in roles[roles.index(Message.Role.STAFF) :]
     return "" if is_past else note.text
 
 
-def _described(message: Message) -> str:
-    count = message.file_count
-    return " ".join(filter(None, [_short(message.text), f"({count} file{pluralize(count)})" if count else ""]))
+def _describe(message: Message) -> str:
+    text = _short(message.text)
+    if not message.file_count:
+        return text
+    files = f"({message.file_count} file{pluralize(message.file_count)})"
+    return f"{text} {files}" if text else files
 
 
 def _failure(reply: Message) -> str:
@@ -70,7 +81,9 @@ def _failure(reply: Message) -> str:
         return "No answer"
     if reply.thumb < 0:
         return "Thumbs down"
-    return f"Draft rejected ({reply.turn.rejected_for})" if reply.turn and reply.turn.rejected_for else ""
+    if reply.turn and reply.turn.rejected_for:
+        return f"Draft rejected ({reply.turn.rejected_for})"
+    return ""
 
 
 def _short(text: str) -> str:

@@ -11,8 +11,9 @@ from conversations.notifications.mail_server import compose, current_server
 
 
 def send(outgoing: Outgoing, summary_of: Callable[[Conversation], tuple[str, bytes, str]]) -> None:
-    """`summary_of` builds the attachment of a summary mail: its file name, content and media type."""
-    payload, server = outgoing.payload, current_server()
+    """Sends a queued e-mail. `summary_of` builds a summary mail's attachment: its file name, content and media type."""
+    payload = outgoing.payload
+    server = current_server()
     if payload.get("was_refused"):
         payload = payload | payload.get("if_refused", {})
     message = compose(server, outgoing.key, payload["to"], payload["subject"], payload["body"])
@@ -24,9 +25,11 @@ def send(outgoing: Outgoing, summary_of: Callable[[Conversation], tuple[str, byt
     if server:
         server.send(message)
         return
-    (folder := settings.DATA_DIR / "mail").mkdir(exist_ok=True)
+    folder = settings.DATA_DIR / "mail"
+    folder.mkdir(exist_ok=True)
     name = f"{outgoing.created_at:%Y%m%d-%H%M%S}_{outgoing.pk}_{outgoing.conversation_id or 'desk'}"
-    (unfinished := folder / f".{name}").write_bytes(message.message().as_bytes())
+    unfinished = folder / f".{name}"
+    unfinished.write_bytes(message.message().as_bytes())
     unfinished.replace(folder / f"{name}.eml")
 
 

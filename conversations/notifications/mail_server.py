@@ -51,7 +51,7 @@ class MailServer:
         observations.record_in_passing(self._name)
 
     def last_delivery(self) -> Observation | None:
-        """Its value is the cause of the failure, if it failed."""
+        """The last attempt to send through this server. Its value is the cause of the failure, if it failed."""
         return observations.latest(self._name)
 
     @property
@@ -60,11 +60,17 @@ class MailServer:
 
 
 def cause_of(error: Exception) -> str:
-    return next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "The mail was not sent.")
+    for kind, text in _CAUSES.items():
+        if isinstance(error, kind):
+            return text
+    return "The mail was not sent."
 
 
 def is_refused_for_good(error: Exception) -> bool:
-    """The server objects to this one mail. It reports a size over its limit as 552, at MAIL FROM or after DATA."""
+    """Whether the server objects to this one mail, so that trying again is of no use.
+
+    A server reports a size over its limit as 552, at MAIL FROM or after DATA.
+    """
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         # These are about the desk's own sign-in or right to relay, which the operator can mend. RFC 5321 has a 552
         # at this step treated as temporary.
@@ -84,17 +90,29 @@ def is_set_by_variables() -> bool:
 def current_server() -> MailServer | None:
     if not is_set_by_variables():
         return server_of(MailSettings.load())
-    security = (
-        Security.SSL if settings.EMAIL_USE_SSL else Security.STARTTLS if settings.EMAIL_USE_TLS else Security.NONE
+    if settings.EMAIL_USE_SSL:
+        security = Security.SSL
+    elif settings.EMAIL_USE_TLS:
+        security = Security.STARTTLS
+    else:
+        security = Security.NONE
+    return MailServer(
+        host=settings.EMAIL_HOST,
+        port=settings.EMAIL_PORT,
+        security=security.value,
+        username=settings.EMAIL_HOST_USER,
+        password=settings.EMAIL_HOST_PASSWORD,
+        sender=settings.DEFAULT_FROM_EMAIL,
     )
-    account = settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD
-    return MailServer(settings.EMAIL_HOST, settings.EMAIL_PORT, security.value, *account, settings.DEFAULT_FROM_EMAIL)
 
 
 def server_of(chosen: MailSettings) -> MailServer | None:
     if not chosen.host:
         return None
-    password, sender = (chosen.password and decrypt(chosen.password)) or "", settings.NAMED_SENDER or chosen.sender
+    password = ""
+    if chosen.password:
+        password = decrypt(chosen.password) or ""
+    sender = settings.NAMED_SENDER or chosen.sender
     return MailServer(chosen.host, chosen.port, str(chosen.security), chosen.username, password, sender)
 
 
@@ -103,7 +121,9 @@ def sender_of(server: MailServer | None) -> str:
 
 
 def compose(server: MailServer | None, key: UUID, to: str, subject: str, body: str) -> EmailMessage:
-    domain = parseaddr(sender := sender_of(server))[1].rpartition("@")[2]
+    sender = sender_of(server)
+    _name, address = parseaddr(sender)
+    domain = address.rpartition("@")[2]
     # The same id on every try lets a mailbox drop a repeat.
     headers = {"Message-ID": f"<{key}@{domain}>", "Auto-Submitted": "auto-generated"}
     return EmailMessage(subject, body, sender, [to], headers=headers)

@@ -15,7 +15,8 @@ from conversations.validators import storable
 from desk.claims import claim
 from desk.clock import is_due
 
-FIRST_PAUSE, LONGEST_PAUSE = 2, 3600  # seconds
+FIRST_PAUSE = 2  # seconds
+LONGEST_PAUSE = 3600  # seconds
 BATCH = 20
 REFUSED_KEPT_FOR = timedelta(days=7)
 Sender = Callable[[Outgoing], None]
@@ -50,7 +51,8 @@ def delete_long_refused() -> None:
 
 
 def _attempt(outgoing: Outgoing, send: Sender) -> None:
-    row, attempts = Outgoing.objects.filter(pk=outgoing.pk), outgoing.attempts + 1
+    row = Outgoing.objects.filter(pk=outgoing.pk)
+    attempts = outgoing.attempts + 1
     try:
         send(outgoing)
     except Exception as error:  # smtplib, httpx and the file system share no error type.

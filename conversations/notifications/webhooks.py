@@ -30,7 +30,8 @@ class Answer:
 
 
 def post(url: str, key: UUID, payload: dict[str, Any]) -> Answer:
-    body, now = json.dumps({"id": key, **payload}, cls=DjangoJSONEncoder).encode(), int(time.time())
+    body = json.dumps({"id": key, **payload}, cls=DjangoJSONEncoder).encode()
+    now = int(time.time())
     digest = hmac.new(webhook_secret().encode(), f"{now}.".encode() + body, hashlib.sha256).hexdigest()
     headers = {
         "Content-Type": "application/json",
@@ -38,7 +39,8 @@ def post(url: str, key: UUID, payload: dict[str, Any]) -> Answer:
         "Idempotency-Key": str(key),
         "Factdesk-Signature": f"t={now},v1={digest}",
     }
-    deadline, answer = time.monotonic() + TIMEOUT_SECONDS, b""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    answer = b""
     with httpx.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False) as response:
         for chunk in response.iter_bytes():
             answer += chunk
@@ -50,5 +52,6 @@ def post(url: str, key: UUID, payload: dict[str, Any]) -> Answer:
 def send_event(outgoing: Outgoing) -> None:
     if not settings.WEBHOOK_URL:
         raise NotAccepted("DESK_WEBHOOK_URL is no longer set.")
-    if not 200 <= (status := post(settings.WEBHOOK_URL, outgoing.key, outgoing.payload).status) < 300:
+    status = post(settings.WEBHOOK_URL, outgoing.key, outgoing.payload).status
+    if not 200 <= status < 300:
         raise NotAccepted(f"The receiver answered {status}.")

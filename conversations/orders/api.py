@@ -45,12 +45,14 @@ def _push(request: HttpRequest) -> JsonResponse:
 
 
 def _rows(order: Any) -> list[dict[str, str]]:
+    """Turns the posted order into a row for each of its lines. Raises ValueError if it has the wrong shape."""
     lines = order.pop("lines", None) if isinstance(order, dict) else None
     if not (isinstance(lines, list) and 0 < len(lines) <= MAX_LINES and all(isinstance(line, dict) for line in lines)):
         raise ValueError
-    rows = [
-        json_files.flattened(order | {name: line.get(name) for name in ("sku", "quantity", "total")}) for line in lines
-    ]
+    rows = []
+    for line in lines:
+        line_fields = {name: line.get(name) for name in ("sku", "quantity", "total")}
+        rows.append(json_files.flattened(order | line_fields))
     if any(storable(cell) != cell for row in rows for cell in row.values()):
         raise ValueError
     return rows

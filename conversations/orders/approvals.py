@@ -96,8 +96,10 @@ def turn_down(task_id: int, user: User) -> None:
 def annotate(task_id: int, user: User, text: str, is_next_action: bool) -> None:
     line = " ".join(mask_secrets(text).split())[: task_state.LINE_LENGTH]
     with editing_task(task_id) as task:
-        task.next_action = line if is_next_action else task.next_action
-        task_state.write(task, task_state.NOTE, user.username, f"Next: {line}" if is_next_action else line)
+        if is_next_action:
+            task.next_action = line
+            line = f"Next: {line}"
+        task_state.write(task, task_state.NOTE, user.username, line)
 
 
 def call_off(task_id: int, user: User) -> None:
@@ -107,16 +109,16 @@ def call_off(task_id: int, user: User) -> None:
         task_state.move(task, Step.ABANDONED, user.username, "Called it off.")
 
 
-def announce(task: Task, said: TaskReply) -> None:
+def announce(task: Task, reply: TaskReply) -> None:
     """Tells the customer in the chat and by e-mail, as they may have left the chat."""
-    task_state.tell(task.conversation, said)
+    task_state.tell(task.conversation, reply)
     if (order := ledger.order_of(task)) and order.email:
         alerts.queue_mail(
             task.conversation,
             "task outcome",
             order.email,
             _("Your order {number}").format(number=order.number),
-            f"{said.without_markdown}\n\n{DeskSettings.load().name}",
+            f"{reply.without_markdown}\n\n{DeskSettings.load().name}",
         )
 
 
@@ -136,10 +138,9 @@ def _evaluate(task: Task) -> tuple[Order, Decision]:
     desk = rules_for(order)
     assert task.money is not None and task.confirmed_on is not None
     decision = decide(ledger.case_of(order, task.goal, task.money, task.confirmed_on, desk), desk)
-    if (
-        decision.verdict is not Verdict.DECLINED
-        and ledger.amount_for(order, task.goal, task.offer["lines"], desk) != task.money
-    ):
+    if decision.verdict is Verdict.DECLINED:
+        return order, decision
+    if ledger.amount_for(order, task.goal, task.offer["lines"], desk) != task.money:
         reason = pgettext_lazy("reason for declining", "the order has changed since you asked. Please ask again")
         return order, Decision(Verdict.DECLINED, "amount already refunded", reason)
     return order, decision

@@ -19,8 +19,13 @@ from conversations.orders.line_matching import names_a_line
 
 
 def correction_to(task: Task, text: str, intent: OrderIntent | None, catalogue: Catalogue) -> OrderIntent | None:
-    """`intent` is what the message means when it is read without the task's order."""
-    text, goal, number = text[:LONGEST_READ], intent.goal if intent else "", intent.order if intent else ""
+    """Returns the intent of a message that corrects the task, or None if it does not.
+
+    `intent` is what the message means when it is read without the task's order.
+    """
+    text = text[:LONGEST_READ]
+    goal = intent.goal if intent else ""
+    number = intent.order if intent else ""
     if task.goal not in ABOUT_ORDERS or (number and code_of(number) != code_of(task.order_number)):
         return None
     is_proven = task.step == Task.Step.CONFIRMATION
@@ -28,7 +33,9 @@ def correction_to(task: Task, text: str, intent: OrderIntent | None, catalogue: 
     corrected = corrected_number(text, task.order_number, catalogue, is_proven) if may_correct else ""
     if is_proven and goal in ("", GO_ON, REVISE, REFUND) and _names_a_line_of(task, text):
         goes_on = goal != REFUND or task.goal == REFUND
-        return OrderIntent(REVISE) if goes_on and (corrected or alters_a_request(text)) else None
+        if goes_on and (corrected or alters_a_request(text)):
+            return OrderIntent(REVISE)
+        return None
     return OrderIntent(GO_ON, corrected) if corrected else None
 
 

@@ -96,13 +96,13 @@ def _number_carried_over(conversation: Conversation, text: str) -> str:
 
 
 def _may_carry_over(task: Task) -> bool:
-    """Only the number of an order that was proven to be theirs: any other may have been mistyped."""
-    is_theirs = verification.own_orders(task.conversation).filter(key=code_of(task.order_number))
-    return bool(task.offer) or task.step in (Step.DONE, Step.DECLINED) or is_theirs.exists()
+    """Whether the task's order was proven to be the customer's. Any other number may have been mistyped."""
+    proven_order = verification.own_orders(task.conversation).filter(key=code_of(task.order_number))
+    return bool(task.offer) or task.step in (Step.DONE, Step.DECLINED) or proven_order.exists()
 
 
 def note_a_download(conversation: Conversation) -> None:
-    """The summary was downloaded, so nobody need wait for an address to send it to. It takes its own lock."""
+    """Ends a task that waits to e-mail the summary, now that it was downloaded. It locks the conversation itself."""
     if conversation.awaits:
         with editing(conversation.pk) as conversation:
             if (task := task_state.under_way(conversation)) and task.goal == Goal.DOCUMENT:
@@ -141,7 +141,7 @@ def press(conversation: Conversation, fields: dict[str, str], refreshed: frozens
         reply = approvals.confirm(task)
     else:
         task.order_number = _number_of_button(task, fields)
-        reply = _advance(task, "", refreshed, needs_new_code=False, only=fields.get("sku", ""))
+        reply = _advance(task, "", refreshed, needs_new_code=False, only_sku=fields.get("sku", ""))
     task_state.tell(conversation, reply)
 
 
@@ -150,7 +150,7 @@ def _task_of_button(conversation: Conversation, fields: dict[str, str]) -> Task 
 
 
 def _number_of_button(task: Task, fields: dict[str, str]) -> str:
-    """A button can choose the order only while the task asks for one."""
+    """The order number that a press is about. A button can choose it only while the task asks for one."""
     if task.step == Step.ORDER:
         return fields.get("order", task.order_number)[:60]
     return task.order_number
@@ -169,53 +169,62 @@ def _withdraw(conversation: Conversation) -> TaskReply:
 
 
 def _advance(
-    task: Task, text: str, refreshed: frozenset[str], needs_new_code: bool, only: str = "", revises: bool = False
+    task: Task, text: str, refreshed: frozenset[str], needs_new_code: bool, only_sku: str = "", revises: bool = False
 ) -> TaskReply:
     """Takes the task as far as it can go: to the question which order, to the proof, or to the status or a proposal."""
     conversation = task.conversation
-    own = verification.own_orders(conversation)
+    own_orders = verification.own_orders(conversation)
     needs_the_order = needs_new_code or not _awaits_a_code(task)
     if needs_the_order and not refreshing.is_current(conversation, task.order_number, refreshed):
         return _call_a_person(task)
-    recent = [] if task.order_number else list(own.order_by("-placed_on", "-id")[: shop_orders.RECENT])
-    if len(recent) == 1 and not refreshing.is_current(conversation, recent[0].number, refreshed):
-        return _call_a_person(task)
-    if not task.order_number and len(recent) != 1:
-        task_state.move(task, Step.ORDER, ASSISTANT)
-        choices = tuple(
-            task_state.button(task, "order", _("Order {number}").format(number=order.number), order=order.number)
-            for order in recent
-        )
-        return TaskReply(
-            _("I can help with that. Which order is it? Its number is in your confirmation e-mail."), choices
-        )
-    task.order_number = recent[0].number if recent else task.order_number
-    order = own.filter(key=code_of(task.order_number)).first()
+    if not task.order_number:
+        recent = list(own_orders.order_by("-placed_on", "-id")[: shop_orders.RECENT])
+        if len(recent) != 1:
+            return _ask_which_order(task, recent)
+        if not refreshing.is_current(conversation, recent[0].number, refreshed):
+            return _call_a_person(task)
+        task.order_number = recent[0].number
+    order = own_orders.filter(key=code_of(task.order_number)).first()
     if order is None:
         unproven = ledger.find_order(task.order_number)
         # The same words whether or not there is such an order.
-        sent = _("If order {number} is one of ours, I've e-mailed a code to its address.").format(
+        notice = _("If order {number} is one of ours, I've e-mailed a code to its address.").format(
             number=escaped(task.order_number)
         )
-        return _ask_for_proof(task, unproven.email if unproven else "", sent, text, needs_new_code)
+        return _ask_for_proof(task, unproven.email if unproven else "", notice, text, needs_new_code)
     task.order_number = order.number
     if task.offer.get("order") != order.key:
         task_state.write(task, task_state.STEP, ASSISTANT, f"Order {order.number} is proven to be the customer's.")
     if task.goal == Goal.STATUS:
         task_state.move(task, Step.DONE, ASSISTANT, "Gave its status.")
         return proposals.describe(order)
-    return proposals.propose(task, order, _lines_wanted(task, order, text, only, revises))
+    return proposals.propose(task, order, _lines_wanted(task, order, text, only_sku, revises))
 
 
-def _lines_wanted(task: Task, order: Order, text: str, only: str, revises: bool) -> ledger.Lines:
-    """Empty for the whole order. Once there is an offer, a message changes that and not the first request."""
-    left, names = ledger.lines_left(order), proposals.names_of([line["sku"] for line in order.lines])
-    if only in left:
-        return {only: left[only]}
+def _ask_which_order(task: Task, recent: list[Order]) -> TaskReply:
+    task_state.move(task, Step.ORDER, ASSISTANT)
+    choices = tuple(
+        task_state.button(task, "order", _("Order {number}").format(number=order.number), order=order.number)
+        for order in recent
+    )
+    return TaskReply(_("I can help with that. Which order is it? Its number is in your confirmation e-mail."), choices)
+
+
+def _lines_wanted(task: Task, order: Order, text: str, only_sku: str, revises: bool) -> ledger.Lines:
+    """The lines that the customer asks about, or none for the whole order.
+
+    Once there is an offer, a message changes that and not the first request.
+    """
+    left = ledger.lines_left(order)
+    names = proposals.names_of([line["sku"] for line in order.lines])
+    if only_sku in left:
+        return {only_sku: left[only_sku]}
     if task.offer.get("order") != order.key:
-        return lines_meant(_request(task, text), names, left)
+        return lines_meant(_request_text(task, text), names, left)
     offered = {sku: min(count, left.get(sku, 0)) for sku, count in task.offer["lines"].items()}
-    return lines_after(keywords.in_english(text), names, left, offered) if revises else offered
+    if revises:
+        return lines_after(keywords.in_english(text), names, left, offered)
+    return offered
 
 
 def _call_a_person(task: Task) -> TaskReply:
@@ -226,14 +235,15 @@ def _call_a_person(task: Task) -> TaskReply:
     return TaskReply(f"{text} {handoff.call_a_person(task.conversation)}", has_called_a_person=True)
 
 
-def _request(task: Task, latest: str) -> str:
+def _request_text(task: Task, latest: str) -> str:
     """The customer's messages that belong to this task, without their other questions."""
-    said = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
-    to_the_task = said.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
+    messages = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
+    to_the_task = messages.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
     return "\n".join(map(keywords.in_english, [*to_the_task[:MESSAGES_READ], latest]))
 
 
-def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_code: bool) -> TaskReply:
+def _ask_for_proof(task: Task, address: str, notice: str, text: str, needs_new_code: bool) -> TaskReply:
+    """Mails a code and asks for it, or asks again for the last one. `notice` tells the customer that one was mailed."""
     if task.step == Step.PROOF and not needs_new_code:
         left = verification.tries_left(task.conversation)
         if verification.MASKED_CODE in text:
@@ -241,11 +251,10 @@ def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_cod
         if not left:
             # Translators: The quoted words must be among the typed words for "send a new code".
             return TaskReply(_("That code can't be used any more. Say “send a new code”, or ask for a person."))
-        problem = (
-            _("That code isn't right.")
-            if verification.MASKED_CODE in text
-            else _("I need the six-digit code from the e-mail.")
-        )
+        if verification.MASKED_CODE in text:
+            problem = _("That code isn't right.")
+        else:
+            problem = _("I need the six-digit code from the e-mail.")
         tries = ngettext("You have {count} more try.", "You have {count} more tries.", left).format(count=left)
         return TaskReply(f"{problem} {tries}")
     if not verification.send_code(task.conversation, address, is_for_summary=task.goal == Goal.DOCUMENT):
@@ -254,26 +263,32 @@ def _ask_for_proof(task: Task, address: str, sent: str, text: str, needs_new_cod
     task_state.move(task, Step.PROOF, ASSISTANT, "Asked for a code.")
     request = _("Type the six digits here within {minutes} minutes, so that I know it is yours.")
     otherwise = _("If no code comes, ask for a person.")
-    return TaskReply(f"{sent} {request.format(minutes=verification.CODE_MINUTES)} {otherwise}")
+    return TaskReply(f"{notice} {request.format(minutes=verification.CODE_MINUTES)} {otherwise}")
 
 
 def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> TaskReply:
-    conversation, typed = task.conversation, _address_in(text)
+    conversation = task.conversation
+    typed_address = _address_in(text)
     if not summary_docx.has_something_to_say(conversation):
         task_state.move(task, Step.ABANDONED, ASSISTANT, "There was nothing to put in it.")
         return TaskReply(_("There is nothing to put in a summary yet. Ask me about a product or a policy first."))
     proven = verification.proven_addresses(conversation)
-    asked = conversation.challenges.order_by("id").last() if task.step == Step.PROOF else None
-    address = typed or (
-        asked.email if asked else proven[0] if proven and ("mail" in text.lower() or task.step == Step.ADDRESS) else ""
-    )
+    challenge = conversation.challenges.order_by("id").last() if task.step == Step.PROOF else None
+    if typed_address:
+        address = typed_address
+    elif challenge:
+        address = challenge.email
+    elif proven and ("mail" in text.lower() or task.step == Step.ADDRESS):
+        address = proven[0]
+    else:
+        address = ""
     if address in proven:
         summary_docx.mail(conversation, address)
         task_state.move(task, Step.DONE, ASSISTANT, "Queued the e-mail.")
         return TaskReply(_("It is on its way to {address}.").format(address=escaped(address)), (_download_button(),))
-    if address or asked:
-        sent = _("I've e-mailed a code to {address}.").format(address=escaped(address))
-        return _ask_for_proof(task, address, sent, text, needs_new_code or bool(typed))
+    if address or challenge:
+        notice = _("I've e-mailed a code to {address}.").format(address=escaped(address))
+        return _ask_for_proof(task, address, notice, text, needs_new_code or bool(typed_address))
     task_state.move(task, Step.ADDRESS, ASSISTANT, "Offered the download.")
     return TaskReply(
         _(
@@ -289,7 +304,11 @@ def _download_button() -> dict[str, str]:
 
 
 def _address_in(text: str) -> str:
-    try:
-        return next((checked_address(figure.word) for figure in find_figures(text) if figure.kind is Kind.EMAIL), "")
-    except Refused:
-        return ""
+    """The first e-mail address in the text. Empty if there is none, or it is not valid."""
+    for figure in find_figures(text):
+        if figure.kind is Kind.EMAIL:
+            try:
+                return checked_address(figure.word)
+            except Refused:
+                return ""
+    return ""

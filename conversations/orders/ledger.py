@@ -15,7 +15,7 @@ from conversations.orders.rules import Case
 from desk.lists import read_statuses
 from desk.models import DeskSettings
 
-Lines = dict[str, int]
+Lines = dict[str, int]  # SKU to quantity.
 
 
 def find_order(number: str) -> Order | None:
@@ -23,44 +23,50 @@ def find_order(number: str) -> Order | None:
 
 
 def payouts_of(order: Order) -> QuerySet[Payout]:
-    """Another shop's order may have had the same number."""
+    """The order's payouts, except those that were not carried out."""
     payouts = Payout.objects.filter(order_key=order.key, is_sample=order.is_sample).exclude(state=Payout.State.DROPPED)
-    return payouts.filter(remote_id__in=["", order.remote_id]) if order.remote_id else payouts
+    if order.remote_id:  # Another shop's order may have had the same number.
+        return payouts.filter(remote_id__in=["", order.remote_id])
+    return payouts
 
 
 def order_of(task: Task) -> Order | None:
-    """The order that the customer was shown. A look-up may since have put another in its place."""
+    """The order that the customer was shown. None if it is gone, or a look-up has since put another in its place."""
     order = Order.objects.filter(key=task.offer["order"], is_sample=task.offer.get("is_sample", False)).first()
     if order and order.remote_id:
-        is_the_same = task.offer.get("remote_id", order.remote_id) == order.remote_id
-        return order if is_the_same and task.offer.get("email", order.email) == order.email else None
+        has_same_id = task.offer.get("remote_id", order.remote_id) == order.remote_id
+        has_same_email = task.offer.get("email", order.email) == order.email
+        if not (has_same_id and has_same_email):
+            return None
     return order
 
 
 def already_refunded(order: Order) -> Decimal:
     """The total refunded. The shop's figure may include the desk's earlier refunds, but not its later ones."""
     payouts = list(payouts_of(order))
-    own = Decimal(sum(each.amount for each in payouts))
+    by_the_desk = Decimal(sum(payout.amount for payout in payouts))
     # A shop often reports a refund a moment before it confirms it.
-    if order.refunded == sum(each.amount for each in payouts if each.created_at <= order.reported_at):
-        return own
-    later = sum(each.amount for each in payouts if each.done_at is None or each.done_at > order.reported_at)
-    return max(min(order.refunded + later, order.total), own)
+    if order.refunded == sum(payout.amount for payout in payouts if payout.created_at <= order.reported_at):
+        return by_the_desk
+    unreported = sum(
+        payout.amount for payout in payouts if payout.done_at is None or payout.done_at > order.reported_at
+    )
+    return max(min(order.refunded + unreported, order.total), by_the_desk)
 
 
 def status_of(order: Order) -> str:
     """The order's status, allowing for a confirmed cancellation that the shop has not reported yet."""
-    cancellations = payouts_of(order).filter(goal=Task.Goal.CANCEL).values_list("state", flat=True)
-    return next(
-        ("cancelled" if state == Payout.State.DONE else "being cancelled" for state in cancellations), order.status
-    )
+    states = list(payouts_of(order).filter(goal=Task.Goal.CANCEL).values_list("state", flat=True))
+    if not states:
+        return order.status
+    return "cancelled" if states[0] == Payout.State.DONE else "being cancelled"
 
 
 def lines_left(order: Order) -> Lines:
     left = Counter({line["sku"]: line["quantity"] for line in order.lines})
     for payout in payouts_of(order):
         left.subtract(payout.lines)
-    return dict(+left)
+    return {sku: count for sku, count in left.items() if count > 0}
 
 
 def can_be_split(order: Order) -> bool:
@@ -93,12 +99,12 @@ def case_of(order: Order, goal: str, amount: Money, asked_on: date, desk: DeskSe
     if goal == Task.Goal.CANCEL and order.tracking and status in read_statuses(desk.cancellable_statuses):
         status = "shipped"
     return Case(
-        goal == Task.Goal.CANCEL,
-        status,
-        order.placed_on,
-        asked_on,
-        amount,
-        order.total,
-        already_refunded(order),
-        goodwill.count(),
+        is_cancellation=goal == Task.Goal.CANCEL,
+        status=status,
+        placed_on=order.placed_on,
+        asked_on=asked_on,
+        amount=amount,
+        total=order.total,
+        already_refunded=already_refunded(order),
+        goodwill_used=goodwill.count(),
     )

@@ -17,7 +17,9 @@ _KEEPS = re.compile(r"\b(?:keep\w*|except|apart from|other than|but not|(?:is|ar
 def lines_meant(request: str, names: dict[str, str], left: Lines) -> Lines:
     """The quantity asked for of each named line: 0 if nothing of it is left. Empty if no line is named."""
     wanted, kept = _lines_named(request, names, left)
-    return wanted if wanted or not kept else _without(left, kept)
+    if kept and not wanted:
+        return _without(left, kept)
+    return wanted
 
 
 def lines_after(change: str, names: dict[str, str], left: Lines, offered: Lines) -> Lines:
@@ -30,7 +32,8 @@ def lines_after(change: str, names: dict[str, str], left: Lines, offered: Lines)
 
 
 def names_a_line(text: str, names: dict[str, str]) -> bool:
-    return any(_lines_named(text, names, {}))
+    wanted, kept = _lines_named(text, names, {})
+    return bool(wanted or kept)
 
 
 def _without(lines: Lines, kept: Lines) -> Lines:
@@ -38,32 +41,43 @@ def _without(lines: Lines, kept: Lines) -> Lines:
 
 
 def _lines_named(request: str, names: dict[str, str], left: Lines) -> tuple[Lines, Lines]:
-    """Those that the customer wants refunded, and those that they are keeping."""
+    """Returns the lines that the customer wants refunded, and the lines that they are keeping."""
     wanted: Lines = {}
     kept: Lines = {}
     for clause in _CLAUSE.split(request):
-        said = [singular(word) for word in words(clause)]
+        clause_words = [singular(word) for word in words(clause)]
         for sku in names:
-            if (place := _place(said, sku, names)) is not None:
-                before = (word for word in reversed(said[max(0, place - 3) : place]) if word not in ("of", "the", "x"))
-                count = min(_COUNTS.get(next(before, ""), left.get(sku, 0)), left.get(sku, 0))
-                (kept if _KEEPS.search(clause) else wanted).setdefault(sku, count)
+            place = _place_of_name(clause_words, sku, names)
+            if place is None:
+                continue
+            lines = kept if _KEEPS.search(clause) else wanted
+            lines.setdefault(sku, _count_before(clause_words, place, left.get(sku, 0)))
     return wanted, kept
 
 
-def _place(said: list[str], sku: str, names: dict[str, str]) -> int | None:
-    own, code = set(name_words(names[sku])), list(name_words(sku))
+def _count_before(clause_words: list[str], place: int, available: int) -> int:
+    """The count given just before this place, as in "two of the", up to what is available. With none, all of it."""
+    for word in reversed(clause_words[max(0, place - 3) : place]):
+        if word not in ("of", "the", "x"):
+            return min(_COUNTS.get(word, available), available)
+    return available
+
+
+def _place_of_name(clause_words: list[str], sku: str, names: dict[str, str]) -> int | None:
+    """The index of the word at which the clause begins to name this line, by its SKU or its title."""
+    line_words = set(name_words(names[sku]))
+    sku_words = list(name_words(sku))
     # A name is "Title (SKU)", or the SKU alone. A line that has no SKU has its title in that place.
     title = names[sku].removesuffix(f" ({sku})") if " " in names[sku] else ""
-    others = (name_words(name) for key, name in names.items() if key != sku)
-    telling = set(name_words(title)).difference(FUNCTION_WORDS, *others)
-    for place, word in enumerate(said):
+    other_names = (name_words(name) for key, name in names.items() if key != sku)
+    distinctive_words = set(name_words(title)).difference(FUNCTION_WORDS, *other_names)
+    for place, word in enumerate(clause_words):
         start = place
-        while start and said[start - 1] in own:
+        while start and clause_words[start - 1] in line_words:
             start -= 1
-        is_led_in = start == 0 or said[start - 1] in _BEFORE_A_NAME
-        if said[place : place + len(code)] == code or word == "".join(code):
+        is_led_in = start == 0 or clause_words[start - 1] in _BEFORE_A_NAME
+        if clause_words[place : place + len(sku_words)] == sku_words or word == "".join(sku_words):
             return place
-        if word in telling and word.isalpha() and is_led_in:
+        if word in distinctive_words and word.isalpha() and is_led_in:
             return start
     return None

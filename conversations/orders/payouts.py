@@ -36,7 +36,10 @@ logger = logging.getLogger(__name__)
 def send_due() -> None:
     due = Payout.objects.filter(is_due_again(), state=State.SENDING)
     for payout in claim(due.select_related("task").order_by("attempts", "id"), BATCH):
-        state, problem = shop_payouts.advance(payout) if payout.is_by_api else _ask_the_shop(payout)
+        if payout.is_by_api:
+            state, problem = shop_payouts.advance(payout)
+        else:
+            state, problem = _ask_the_shop(payout)
         with suppress(Refused):  # Its conversation was erased this instant. The next round does without it.
             _record_the_answer(payout.pk, state, problem)
 
@@ -50,10 +53,9 @@ def _ask_the_shop(payout: Payout) -> tuple[str, str]:
     """Calls the shop's webhook. Returns the payout's next state, and the reason unless it is done."""
     if not settings.SHOP_WEBHOOK_URL:
         return State.TO_DO, "DESK_SHOP_WEBHOOK_URL is no longer set. Check that no earlier try went through."
-    request = (
-        payout.task
-        and Message.objects.filter(conversation=payout.task.conversation_id, seq=payout.task.asked_in).first()
-    )
+    request = None
+    if payout.task:
+        request = Message.objects.filter(conversation=payout.task.conversation_id, seq=payout.task.asked_in).first()
     payload = {
         "event": f"order.{payout.goal}",
         "order": payout.order_number,
@@ -63,19 +65,22 @@ def _ask_the_shop(payout: Payout) -> tuple[str, str]:
         "reason": request.text[:500] if request else "",
     }
     try:
-        return _read(webhooks.post(settings.SHOP_WEBHOOK_URL, payout.key, payload))
+        return _read_answer(webhooks.post(settings.SHOP_WEBHOOK_URL, payout.key, payload))
     except Exception as error:  # Whatever went wrong, the shop may or may not have done it.
         return State.SENDING, f"The shop did not answer ({type(error).__name__})."
 
 
-def _read(answer: webhooks.Answer) -> tuple[str, str]:
+def _read_answer(answer: webhooks.Answer) -> tuple[str, str]:
+    """Returns the payout's next state, and the reason unless it is done."""
     if 400 <= answer.status < 500 and answer.status not in _WORTH_ANOTHER_TRY:
         return State.TO_DO, f"The shop refused it with {answer.status}. Check that no earlier try went through."
     if answer.status not in (200, 201, 204):
         return State.SENDING, f"The shop answered {answer.status}."
     try:
-        body = json.loads("{}" if answer.body.strip().lower() in ("", "ok") else answer.body)
-        status = body.get("status") and str(body["status"]).lower()
+        body = {} if answer.body.strip().lower() in ("", "ok") else json.loads(answer.body)
+        status = body.get("status")
+        if status:
+            status = str(status).lower()
     except (ValueError, AttributeError, RecursionError):
         return State.SENDING, "The shop's answer was not a JSON object."
     if status in _MEANS_NOT_YET:
@@ -87,27 +92,30 @@ def _read(answer: webhooks.Answer) -> tuple[str, str]:
 
 def _record_the_answer(payout_id: int, state: str, problem: str) -> None:
     with _editing(payout_id, State.SENDING) as payout:
-        payout.attempts, payout.worker, payout.last_error = payout.attempts + 1, "", problem[:300]
+        payout.attempts += 1
+        payout.worker = ""
+        payout.last_error = problem[:300]
         if state == State.DONE:
             _finish(payout, audit.SYSTEM, is_done=True)
             return
         logger.warning("A payout is not done yet.", extra={"fields": {"payout": payout.key, "cause": problem}})
-        payout.state, payout.due_at = state, timezone.now() + pause_after(payout.attempts)
+        payout.state = state
+        payout.due_at = timezone.now() + pause_after(payout.attempts)
         if payout.task:
             task_state.write(payout.task, task_state.FAILURE, audit.SYSTEM, f"Attempt {payout.attempts}: {problem}")
         is_stuck = payout.attempts == ATTEMPTS_BEFORE_AN_ALERT and problem != shop_payouts.AT_THE_BANK
         if state == State.TO_DO or is_stuck:
             conversation = payout.task.conversation if payout.task else None
-            alerts.alert_about_task(
-                conversation, "to_do" if state == State.TO_DO else "failing", f"The {payout} needs a look. {problem}"
-            )
+            event = "to_do" if state == State.TO_DO else "failing"
+            alerts.alert_about_task(conversation, event, f"The {payout} needs a look. {problem}")
 
 
 @contextmanager
-def _editing(payout_id: int, expected: str) -> Iterator[Payout]:
+def _editing(payout_id: int, expected_state: str) -> Iterator[Payout]:
+    """Locks the payout and its task's conversation, and saves the payout afterwards."""
     task_id = Payout.objects.filter(pk=payout_id).values_list("task_id", flat=True).first()
     with editing_task(task_id) if task_id else transaction.atomic() as task:
-        payout = Payout.objects.select_for_update().filter(pk=payout_id, state=expected).first()
+        payout = Payout.objects.select_for_update().filter(pk=payout_id, state=expected_state).first()
         if payout is None:
             raise Refused("This has been settled already.", 409)
         payout.task = task
@@ -117,7 +125,12 @@ def _editing(payout_id: int, expected: str) -> Iterator[Payout]:
 
 
 def _finish(payout: Payout, actor: str, is_done: bool) -> None:
-    payout.state, payout.done_at = (State.DONE, timezone.now()) if is_done else (State.DROPPED, None)
+    if is_done:
+        payout.state = State.DONE
+        payout.done_at = timezone.now()
+    else:
+        payout.state = State.DROPPED
+        payout.done_at = None
     task = payout.task
     audit.record(
         actor,

@@ -4,7 +4,7 @@ import re
 
 from django.db.models import Q
 
-from catalog.figures import Kind, find_figures
+from catalog.figures import Figure, Kind, find_figures
 from catalog.models import Entry
 from catalog.records import ITEM
 from catalog.text.words import sentences
@@ -23,27 +23,27 @@ _ABOUT_PAYING_OUT = re.compile(
 def disagreements(desk: DeskSettings) -> list[str]:
     if desk.refund_window_days is None and not desk.auto_approval_limit:
         return []  # A supervisor decides every request.
-    rule = find_figures(f"{desk.refund_window_days} days")
+    windows = find_figures(f"{desk.refund_window_days} days")  # Empty if no window is set.
     mentions = Q(body__icontains="refund") | Q(body__icontains="return") | Q(body__icontains="money back")
-    found = []
-    for title, body in (
-        Entry.objects.filter(mentions, active=True, about=None)
-        .exclude(kind=ITEM)
-        .values_list("title", "body")[:TEXTS_READ]
-    ):
-        clauses = (
-            clause
-            for each in sentences(body)
-            if _ABOUT_REFUNDS.search(each)
-            for clause in re.split(r";|,? and (?=we|the|you)", each)
-        )
-        periods = [
-            (figure, clause[figure.start : figure.end])
-            for clause in clauses
-            for figure in find_figures(clause)
-            if figure.kind is Kind.DURATION and not _ABOUT_PAYING_OUT.search(clause)
-        ]
-        if periods and not any(own.is_stated_by(figure) for own in rule for figure, _ in periods):
-            ours = f"allow {desk.refund_window_days} days" if rule else "set no time limit"
-            found.append(f"The refund rules {ours}, but “{title}” says {periods[0][1]}.")
-    return found
+    texts = Entry.objects.filter(mentions, active=True, about=None).exclude(kind=ITEM)
+    warnings = []
+    for title, body in texts.values_list("title", "body")[:TEXTS_READ]:
+        periods = _refund_periods(body)
+        if periods and not any(window.is_stated_by(figure) for window in windows for figure, _ in periods):
+            rule = f"allow {desk.refund_window_days} days" if windows else "set no time limit"
+            _, wording = periods[0]
+            warnings.append(f"The refund rules {rule}, but “{title}” says {wording}.")
+    return warnings
+
+
+def _refund_periods(text: str) -> list[tuple[Figure, str]]:
+    """The periods that the text gives for asking for a refund, each with its wording."""
+    periods = []
+    for sentence in sentences(text):
+        if not _ABOUT_REFUNDS.search(sentence):
+            continue
+        for clause in re.split(r";|,? and (?=we|the|you)", sentence):
+            for figure in find_figures(clause):
+                if figure.kind is Kind.DURATION and not _ABOUT_PAYING_OUT.search(clause):
+                    periods.append((figure, clause[figure.start : figure.end]))
+    return periods

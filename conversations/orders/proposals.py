@@ -18,7 +18,8 @@ from conversations.orders.statuses import status_text
 from conversations.orders.task_state import Step, TaskReply
 from desk import audit
 
-LINES_SHOWN, LINES_OFFERED = 12, 4
+LINES_SHOWN = 12
+LINES_OFFERED = 4
 
 
 def person_button() -> dict[str, str]:
@@ -43,20 +44,18 @@ def describe(order: Order) -> TaskReply:
         facts.append(line.format(carrier=escaped(order.carrier)))
     refunds = list(ledger.payouts_of(order).filter(amount__gt=0))
     for payout in refunds:
-        line = (
-            _("{amount} has been refunded.")
-            if payout.state == Payout.State.DONE
-            else _("A refund of {amount} is approved, and not yet confirmed by the shop.")
-        )
+        if payout.state == Payout.State.DONE:
+            line = _("{amount} has been refunded.")
+        else:
+            line = _("A refund of {amount} is approved, and not yet confirmed by the shop.")
         facts.append(line.format(amount=localised.money(payout.money)))
-    if order.refunded > sum(each.amount for each in refunds):
+    if order.refunded > sum(payout.amount for payout in refunds):
         reported = localised.money(Money(order.refunded, order.currency))
         facts.append(_("The shop reports {amount} as refunded in all.").format(amount=reported))
     if _awaiting_approval(order):
         facts.append(_("Your request about it is waiting for a supervisor."))
-    return TaskReply(
-        "\n\n".join([facts[0], _listed({line["sku"]: line["quantity"] for line in order.lines}), *facts[1:]])
-    )
+    contents = _bullet_list({line["sku"]: line["quantity"] for line in order.lines})
+    return TaskReply("\n\n".join([facts[0], contents, *facts[1:]]))
 
 
 def propose(task: Task, order: Order, named: ledger.Lines) -> TaskReply:
@@ -64,7 +63,8 @@ def propose(task: Task, order: Order, named: ledger.Lines) -> TaskReply:
     if _awaiting_approval(order):
         task_state.move(task, Step.ABANDONED, audit.ASSISTANT, "An earlier request about this order awaits approval.")
         return describe(order)
-    desk, left = rules_for(order), ledger.lines_left(order)
+    desk = rules_for(order)
+    left = ledger.lines_left(order)
     may_split = task.goal == Task.Goal.REFUND and ledger.can_be_split(order)
     lines = named if named and may_split else left
     amount = ledger.amount_for(order, task.goal, lines, desk)
@@ -79,14 +79,15 @@ def propose(task: Task, order: Order, named: ledger.Lines) -> TaskReply:
         "currency": amount.currency,
         "email": order.email,
         "is_sample": order.is_sample,
-    } | ({"remote_id": order.remote_id} if order.remote_id else {})
+    }
+    if order.remote_id:
+        task.offer["remote_id"] = order.remote_id
     task_state.move(task, Step.CONFIRMATION, audit.ASSISTANT, f"Proposed {amount} for order {order.number}.")
-    choices = [_confirming(task)]
+    buttons = [_confirm_button(task)]
     if may_split and 1 < len(lines) <= LINES_OFFERED:
-        choices += (
-            task_state.button(task, "only", _("Only {item}").format(item=name), sku=sku)
-            for sku, name in names_of(list(lines)).items()
-        )
+        for sku, name in names_of(list(lines)).items():
+            buttons.append(task_state.button(task, "only", _("Only {item}").format(item=name), sku=sku))
+    buttons.append(_stop_button(task))
     if lines != left:
         scope = ""
     elif may_split and sum(left.values()) > 1:
@@ -95,10 +96,10 @@ def propose(task: Task, order: Order, named: ledger.Lines) -> TaskReply:
     else:
         scope = _("I can only do this for the whole order. For anything else, ask for a person.")
     ending = " ".join(filter(None, [scope, _("Nothing happens until you press the button.")]))
-    return TaskReply("\n\n".join([_offer(task, order, amount), _listed(lines), ending]), (*choices, _leaving(task)))
+    return TaskReply("\n\n".join([_offer_text(task, order, amount), _bullet_list(lines), ending]), tuple(buttons))
 
 
-def _offer(task: Task, order: Order, amount: Money) -> str:
+def _offer_text(task: Task, order: Order, amount: Money) -> str:
     if task.goal == Task.Goal.REFUND:
         text = _("I can ask for a refund of **{amount}** on order **{number}**:")
     elif amount.amount:
@@ -114,16 +115,15 @@ def repeat(task: Task) -> TaskReply:
     text = _("To go ahead with **{amount}** on order **{number}**, please press the button.").format(
         amount=localised.money(task.money), number=escaped(task.order_number)
     )
-    return TaskReply(text, (_confirming(task), _leaving(task)))
+    return TaskReply(text, (_confirm_button(task), _stop_button(task)))
 
 
 def decline(task: Task, order: Order, decision: Decision, author: str) -> TaskReply:
     note_decision(task, decision, author, Step.DECLINED)
-    text = (
-        _("Sorry, I can't refund order **{number}**: {reason}.")
-        if task.goal == Task.Goal.REFUND
-        else _("Sorry, I can't cancel order **{number}**: {reason}.")
-    )
+    if task.goal == Task.Goal.REFUND:
+        text = _("Sorry, I can't refund order **{number}**: {reason}.")
+    else:
+        text = _("Sorry, I can't cancel order **{number}**: {reason}.")
     return TaskReply(
         text.format(number=escaped(order.number), reason=escaped(str(decision.reason))), (person_button(),)
     )
@@ -144,12 +144,12 @@ def note_decision(task: Task, decision: Decision, author: str, step: str) -> Non
     )
 
 
-def _confirming(task: Task) -> dict[str, str]:
+def _confirm_button(task: Task) -> dict[str, str]:
     label = _("Confirm refund") if task.goal == Task.Goal.REFUND else _("Confirm cancellation")
     return task_state.button(task, "confirm", label, offer=task.offer["id"])
 
 
-def _leaving(task: Task) -> dict[str, str]:
+def _stop_button(task: Task) -> dict[str, str]:
     return task_state.button(task, "stop", _("No, leave it"))
 
 
@@ -158,11 +158,12 @@ def _awaiting_approval(order: Order) -> bool:
 
 
 def names_of(skus: list[str]) -> dict[str, str]:
+    """Maps each SKU to "Title (SKU)", or to itself if the catalogue does not have it."""
     titles = dict(Variant.objects.filter(sku__in=skus).values_list("sku", "entry__title"))
     return {sku: f"{titles[sku]} ({sku})" if sku in titles else sku for sku in skus}
 
 
-def _listed(lines: ledger.Lines) -> str:
+def _bullet_list(lines: ledger.Lines) -> str:
     shown = [f"- {lines[sku]} × {escaped(name)}" for sku, name in names_of(list(lines)[:LINES_SHOWN]).items()]
     if (rest := len(lines) - LINES_SHOWN) > 0:
         shown.append("- " + ngettext("and {count} more", "and {count} more", rest).format(count=rest))

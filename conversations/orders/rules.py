@@ -89,13 +89,17 @@ def _too_late(placed_on: date, window: int) -> str:
 
 
 def _by_amount(case: Case, desk: DeskSettings, is_goodwill: bool) -> Decision:
-    """The limit is on the order's refunds together, so that asking in parts does not get round it."""
-    currency, also = case.amount.currency, ", as goodwill outside the window" * is_goodwill
-    together, limit = (
-        Money(case.already_refunded + case.amount.amount, currency),
-        read_amounts(desk.auto_approval_limit).get(currency),
-    )
+    """Approves a request within the auto-approval limit, and refers any other to a supervisor.
+
+    The limit is on the order's refunds together, so that asking in parts does not get round it.
+    """
+    rule = "auto-approval limit"
+    currency = case.amount.currency
+    suffix = ", as goodwill outside the window" if is_goodwill else ""
+    together = Money(case.already_refunded + case.amount.amount, currency)
+    limit = read_amounts(desk.auto_approval_limit).get(currency)
     if limit is None:
-        return Decision(Verdict.REFERRED, "auto-approval limit", f"no limit is set for {currency}{also}", is_goodwill)
-    verdict, word = (Verdict.APPROVED, "within") if together.amount <= limit else (Verdict.REFERRED, "above")
-    return Decision(verdict, "auto-approval limit", f"{together} is {word} {Money(limit, currency)}{also}", is_goodwill)
+        return Decision(Verdict.REFERRED, rule, f"no limit is set for {currency}{suffix}", is_goodwill)
+    if together.amount <= limit:
+        return Decision(Verdict.APPROVED, rule, f"{together} is within {Money(limit, currency)}{suffix}", is_goodwill)
+    return Decision(Verdict.REFERRED, rule, f"{together} is above {Money(limit, currency)}{suffix}", is_goodwill)

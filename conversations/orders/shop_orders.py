@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from catalog.importing.schema import BadValue
 from catalog.models import Feed, Shop
+from catalog.sources.connectors.base import ApiConnector
 from catalog.sources.connectors.shop_data import Parcel, ShopOrder
 from catalog.sources.shops.connections import api_of
 from catalog.text.words import code_of
@@ -38,29 +39,43 @@ def refresh(shop: Shop, number: str, emails: list[str], seconds: float) -> bool:
     try:
         with api_of(shop, seconds) as api:
             if number:
-                found = api.orders_numbered(number, emails)
-                known = Order.objects.filter(key=code_of(number), shop=shop).first()
-                # A search may lag, or be strict about punctuation.
-                found = list(filter(None, [api.order(known.remote_id)])) if known and not found else found
-                found = [each for each in found if code_of(each.number) == code_of(number)]
+                orders = _fetch_by_number(api, shop, number, emails)
             else:
-                found = [o for e in emails for o in api.orders_of(e, RECENT) if o.email.strip().lower() == e]
-            if number and len(found) > 1:
-                raise BadValue("Two of the shop's orders have the same number.")
-            reported = [_fields(each, shop) | {"reported_at": asked_at} for each in found]
+                orders = _fetch_latest(api, emails)
+            reports = [_fields(order, shop) | {"reported_at": asked_at} for order in orders]
     except BadValue as error:
         logger.warning("An order could not be looked up.", extra={"fields": {"shop": shop.pk}})
-        _note(shop, str(error))
+        _note_problem(shop, str(error))
         return False
     with transaction.atomic():
-        for fields in reported:
+        for fields in reports:
             _store(fields)
-        if number and not found:
+        if number and not orders:
             # An imported order may be older than the shop's API shows.
             _needless_copies().filter(key=code_of(number)).delete()
             Order.objects.filter(key=code_of(number)).exclude(shop=None).update(shop=None)
-    _note(shop, "")
+    _note_problem(shop, "")
     return True
+
+
+def _fetch_by_number(api: ApiConnector, shop: Shop, number: str, emails: list[str]) -> list[ShopOrder]:
+    """Returns the shop's one order of that number, or an empty list."""
+    orders = api.orders_numbered(number, emails)
+    stored = Order.objects.filter(key=code_of(number), shop=shop).first()
+    if stored and not orders:  # A search may lag, or be strict about punctuation.
+        by_id = api.order(stored.remote_id)
+        orders = [by_id] if by_id else []
+    orders = [order for order in orders if code_of(order.number) == code_of(number)]
+    if len(orders) > 1:
+        raise BadValue("Two of the shop's orders have the same number.")
+    return orders
+
+
+def _fetch_latest(api: ApiConnector, emails: list[str]) -> list[ShopOrder]:
+    orders = []
+    for email in emails:
+        orders += [order for order in api.orders_of(email, RECENT) if order.email.strip().lower() == email]
+    return orders
 
 
 def delete_old_copies() -> None:
@@ -68,14 +83,14 @@ def delete_old_copies() -> None:
 
 
 def _needless_copies() -> QuerySet[Order]:
-    """The ledger needs an order that has been refunded, and a supervisor one that is waiting."""
+    """The copies that may be deleted. The ledger needs a refunded order, and a supervisor one that is waiting."""
     open_tasks = Task.objects.filter(step__in=[Task.Step.CONFIRMATION, *Task.WITH_THE_SHOP])
     waiting = [offer.get("order") for offer in open_tasks.values_list("offer", flat=True)]
     copies = Order.objects.filter(is_a_copy=True).exclude(key__in=Payout.objects.values("order_key"))
     return copies.exclude(key__in=list(filter(None, waiting)))
 
 
-def _note(shop: Shop, problem: str) -> None:
+def _note_problem(shop: Shop, problem: str) -> None:
     if problem != shop.order_problem:
         Feed.objects.filter(pk=shop.pk).update(order_problem=problem)
 
@@ -97,10 +112,13 @@ def _fields(order: ShopOrder, shop: Shop) -> dict[str, Any]:
         raise BadValue("An order's number, total or currency is past the desk's limits.")
     lines: dict[str, dict[str, Any]] = {}
     are_priced = all(line.total is not None and line.total >= 0 for line in order.lines)
-    for line in (line for line in order.lines if line.quantity > 0):
+    for line in order.lines:
+        if line.quantity <= 0:
+            continue
         merged = lines.setdefault(line.sku, {"sku": storable(line.sku), "quantity": 0, "total": "0"})
         merged["quantity"] += line.quantity
         merged["total"] = str(Decimal(merged["total"]) + (line.total or 0)) if are_priced else None
+    carriers = dict.fromkeys(parcel.carrier for parcel in order.parcels if parcel.carrier)
     return {
         "key": code_of(order.number),
         "number": storable(order.number)[:60],
@@ -111,7 +129,7 @@ def _fields(order: ShopOrder, shop: Shop) -> dict[str, Any]:
         "total": order.total,
         "refunded": order.refunded,
         "currency": order.currency,
-        "carrier": storable(", ".join(dict.fromkeys(filter(None, (p.carrier for p in order.parcels)))))[:100],
+        "carrier": storable(", ".join(carriers))[:100],
         "tracking": storable(_tracking(order.parcels)),
         "shop": shop,
         "remote_id": order.id,
@@ -119,7 +137,7 @@ def _fields(order: ShopOrder, shop: Shop) -> dict[str, Any]:
 
 
 def _tracking(parcels: list[Parcel]) -> str:
-    """Whole numbers and links only, as many as fit."""
+    """Joins as many of the tracking numbers and links as fit, without cutting one short."""
     parts = [part for parcel in parcels for part in (parcel.number, parcel.url) if part]
     if len(" ".join(parts)) > 500:
         parts = [parcel.number for parcel in parcels if parcel.number]

@@ -19,10 +19,10 @@ _COMMON = {
 
 
 def status_text(status: str) -> str:
-    """Any other status is shown as the shop wrote it."""
+    """Translates a common status. Any other is shown as the shop wrote it."""
     return str(_COMMON.get(status, status))
 
 
 def is_among(status: str, allowed: Collection[str]) -> bool:
-    """For the refund rules, an order that has partly left has been shipped."""
+    """Whether the status is one of the allowed ones. An order that is partly shipped counts as shipped."""
     return status in allowed or (status == "partly shipped" and "shipped" in allowed)

@@ -10,7 +10,11 @@ from conversations.chat.transcript import Role, State, append
 from conversations.models import Conversation, Task
 from conversations.realtime import broadcast
 
-STEP, DECISION, FAILURE, NOTE = "step", "decision", "failure", "note"
+# The kinds of line in a task's history, and how many of each are kept.
+STEP = "step"
+DECISION = "decision"
+FAILURE = "failure"
+NOTE = "note"
 KEPT = {STEP: 6, DECISION: 3, FAILURE: 2, NOTE: 4}
 LINE_LENGTH = 200
 TASKS_KEPT = 10
@@ -39,8 +43,8 @@ class TaskReply:
 def begin(conversation: Conversation, goal: str, asked_in: int, author: str) -> Task:
     if earlier := under_way(conversation):
         move(earlier, Step.ABANDONED, author, "The customer asked for something else.")
-    trifles = conversation.tasks.filter(confirmed_on=None).order_by("-id").values_list("pk", flat=True)
-    conversation.tasks.filter(pk__in=list(trifles[TASKS_KEPT:])).delete()
+    unconfirmed = conversation.tasks.filter(confirmed_on=None).order_by("-id").values_list("pk", flat=True)
+    conversation.tasks.filter(pk__in=list(unconfirmed[TASKS_KEPT:])).delete()
     return Task.objects.create(conversation=conversation, goal=goal, asked_in=asked_in, step=Step.ORDER)
 
 
@@ -52,33 +56,43 @@ def under_way(conversation: Conversation) -> Task | None:
 def move(task: Task, step: str, author: str, text: str = "", kind: str = STEP) -> None:
     if step != task.step or not task.next_action:
         task.next_action = _NEXT.get(Step(step), "")
-    if step in Task.WITH_THE_CUSTOMER or task.step in Task.WITH_THE_CUSTOMER:
-        task.conversation.awaits = step if step in Task.WITH_THE_CUSTOMER else ""
+    if step in Task.WITH_THE_CUSTOMER:
+        task.conversation.awaits = step
+    elif task.step in Task.WITH_THE_CUSTOMER:
+        task.conversation.awaits = ""
     task.step = step
     write(task, kind, author, text)
 
 
 def write(task: Task, kind: str, author: str, text: str) -> None:
     """Adds a line to the task's history. Only the newest lines of each kind are kept; the audit log has the rest."""
-    line = {"kind": kind, "author": author[:60], "text": text[:LINE_LENGTH], "at": f"{timezone.now():%FT%TZ}"}
-    lines = [each for each in task.lines if (each["kind"], each["text"]) != (kind, line["text"])] + [line] * bool(text)
-    seen: Counter[str] = Counter()
-    task.lines = []
-    for each in reversed(lines):
-        seen[each["kind"]] += 1
-        task.lines[:0] = [each] if seen[each["kind"]] <= KEPT[each["kind"]] else []
+    new_line = {"kind": kind, "author": author[:60], "text": text[:LINE_LENGTH], "at": f"{timezone.now():%FT%TZ}"}
+    lines = [line for line in task.lines if (line["kind"], line["text"]) != (kind, new_line["text"])]
+    if text:
+        lines.append(new_line)
+    task.lines = _newest_of_each_kind(lines)
     task.save()
     broadcast.announce_change(task.conversation, to_customer=False)
+
+
+def _newest_of_each_kind(lines: list[dict[str, str]]) -> list[dict[str, str]]:
+    counts: Counter[str] = Counter()
+    newest_first = []
+    for line in reversed(lines):
+        counts[line["kind"]] += 1
+        if counts[line["kind"]] <= KEPT[line["kind"]]:
+            newest_first.append(line)
+    return newest_first[::-1]
 
 
 def button(task: Task, choice: str, label: str, **more: str) -> dict[str, str]:
     return {"action": "task", "task": str(task.pk), "choice": choice, "label": label, **more}
 
 
-def tell(conversation: Conversation, said: TaskReply) -> None:
+def tell(conversation: Conversation, reply: TaskReply) -> None:
     """Sends the customer a message outside a turn. While staff have the conversation, it is a system notice."""
-    if conversation.state == State.STAFF and not said.buttons:
-        append(conversation, Role.SYSTEM, said.without_markdown)
+    if conversation.state == State.STAFF and not reply.buttons:
+        append(conversation, Role.SYSTEM, reply.without_markdown)
     else:
-        outcome = Outcome.HANDOFF if said.has_called_a_person else Outcome.ACTION
-        append(conversation, Role.ASSISTANT, said.text, outcome=outcome, buttons=list(said.buttons))
+        outcome = Outcome.HANDOFF if reply.has_called_a_person else Outcome.ACTION
+        append(conversation, Role.ASSISTANT, reply.text, outcome=outcome, buttons=list(reply.buttons))

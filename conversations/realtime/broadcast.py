@@ -15,9 +15,22 @@ from django.db import transaction
 
 from conversations.models import Conversation
 
-STAFF, RUNNERS = "staff", "runners"  # The other groups: open staff pages, and each process's turn runner.
-CHANGED, STAGE, TYPING, INTERRUPT, START = "changed", "stage", "typing", "interrupt", "start"  # Event types.
-BUSY, READING, WRITING, CHECKING = "busy", "reading", "writing", "checking"  # The stages that a customer sees.
+# The groups besides the customers'.
+STAFF = "staff"  # Open staff pages.
+RUNNERS = "runners"  # Each process's turn runner.
+
+# Event types.
+CHANGED = "changed"
+STAGE = "stage"
+TYPING = "typing"
+INTERRUPT = "interrupt"
+START = "start"
+
+# The stages that a customer sees.
+BUSY = "busy"
+READING = "reading"
+WRITING = "writing"
+CHECKING = "checking"
 
 Event = dict[str, Any]
 
@@ -51,7 +64,8 @@ def announce_change(conversation: Conversation, to_customer: bool = True) -> Non
 async def listen(group: str, handle: Callable[[Event], object]) -> None:
     """Passes the group's events to `handle` until cancelled. For code that is not a consumer."""
     layer = get_channel_layer()
-    await layer.group_add(group, channel := await layer.new_channel())
+    channel = await layer.new_channel()
+    await layer.group_add(group, channel)
     try:
         while True:
             handle(await layer.receive(channel))

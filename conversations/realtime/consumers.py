@@ -18,19 +18,27 @@ from conversations import metrics
 from conversations.exceptions import Refused
 from desk.proxies import counted_as
 
-BAD_FRAME, NOT_ALLOWED, TOO_MUCH = 4400, 4403, 4429
+# Close codes.
+BAD_FRAME = 4400
+NOT_ALLOWED = 4403
+TOO_MUCH = 4429
+
 MAX_FRAME_LENGTH = 4096
 FRAMES_A_MINUTE = 120
 SOCKETS_FROM_AN_ADDRESS = 100
 
-_open: Counter[str] = Counter()
-_ALL = ""
+_open: Counter[str] = Counter()  # Open sockets by address.
+_ALL = ""  # The key of their total.
 metrics.SOCKETS.set_function(lambda: _open[_ALL])
 
 
 def is_own_origin(headers: dict[str, str]) -> bool:
-    """Host and port must both match: Channels' own validator would accept any port of an allowed host."""
-    origin, host = headers.get("origin", ""), headers.get("host", "")
+    """Whether the socket was opened by one of the desk's own pages, or from a trusted origin.
+
+    Host and port must both match: Channels' own validator would accept any port of an allowed host.
+    """
+    origin = headers.get("origin", "")
+    host = headers.get("host", "")
     if origin in settings.CSRF_TRUSTED_ORIGINS:
         return True
     is_allowed = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
@@ -64,7 +72,8 @@ class DeskConsumer(AsyncWebsocketConsumer):
             await self.close()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        self._frame_times.append(now := time.monotonic())
+        now = time.monotonic()
+        self._frame_times.append(now)
         if len(self._frame_times) == FRAMES_A_MINUTE and now - self._frame_times[0] < 60:
             await self.close(TOO_MUCH)
             return
@@ -84,6 +93,7 @@ class DeskConsumer(AsyncWebsocketConsumer):
         self._until_closed.callback(asyncio.create_task(work).cancel)
 
     def _has_room(self) -> bool:
+        """Whether the limits allow another socket. If so, this one is counted until it closes."""
         address = counted_as((self.scope.get("client") or [""])[0])
         if _open[_ALL] >= settings.MAX_SOCKETS or (settings.RATE_LIMITS and _open[address] >= SOCKETS_FROM_AN_ADDRESS):
             metrics.REFUSED.labels("sockets").inc()

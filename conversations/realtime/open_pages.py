@@ -22,5 +22,6 @@ def refresh_erased() -> None:
     owners = {conversation: owner for owner, conversation in _shown.copy().values() if conversation}
     for ids in batches(list(owners)):
         stored = Conversation.objects.filter(pk__in=ids).values_list("pk", flat=True)
-        for erased in set(ids).difference(map(str, stored)) if stored.count() < len(ids) else ():
-            broadcast.announce(owners[erased], broadcast.CHANGED)
+        if stored.count() < len(ids):
+            for erased in set(ids).difference(map(str, stored)):
+                broadcast.announce(owners[erased], broadcast.CHANGED)

@@ -43,7 +43,7 @@ class RedisLayer(RedisPubSubLoopLayer):
             self.refresh_sockets()
 
     async def discard_channel(self, channel: str) -> None:
-        """The library does this only if the socket closes while it has no event to read."""
+        """Unsubscribes a closed socket's channel. The library does so only if the socket had no event to read."""
         if self.channels.pop(channel, None) is not None:
             await self._connection.unsubscribe(channel)
 
@@ -59,7 +59,8 @@ class _Connection(RedisSingleShardConnection):
         super().__init__(host, layer)
         self._is_up = False
         self._unsent: list[tuple[str, bytes]] = []
-        self._publishing, self._one_call = asyncio.Lock(), asyncio.Lock()
+        self._publishing = asyncio.Lock()
+        self._one_call = asyncio.Lock()
         self._reconnections = f"{layer.prefix}reconnections"
         self._sender = uuid.uuid4().bytes  # Put before each published event, so that this process can skip its own.
 
@@ -71,7 +72,8 @@ class _Connection(RedisSingleShardConnection):
             return
         async with self._publishing:
             while self._unsent:
-                batch, self._unsent = self._unsent, []
+                batch = self._unsent
+                self._unsent = []
                 await self._attempt(self._publish_all, batch)
 
     async def subscribe(self, channel: str) -> None:
@@ -87,7 +89,8 @@ class _Connection(RedisSingleShardConnection):
         try:
             await self._connect()
             while self._is_up:
-                if (message := await self._pubsub.get_message(timeout=RETRY_SECONDS)) is None:
+                message = await self._pubsub.get_message(timeout=RETRY_SECONDS)
+                if message is None:
                     await self._redis.ping()
                 elif message["type"] != "message":
                     continue

@@ -22,8 +22,10 @@ async def healthz(request: HttpRequest) -> JsonResponse:
     except (DatabaseError, InterfaceError):
         return JsonResponse({"status": "the database does not answer"}, status=503)
     index = search_engine().index
-    search = {} if index.embedder.is_semantic and index.vector_store else {"search": "keyword"}
-    return JsonResponse({"status": "ok", "index_backlog": waiting, **search})
+    report = {"status": "ok", "index_backlog": waiting}
+    if not (index.embedder.is_semantic and index.vector_store):
+        report["search"] = "keyword"
+    return JsonResponse(report)
 
 
 @handle_errors(as_json, "GET")

@@ -28,7 +28,8 @@ from desk import address, claims
 from desk.db.write_ahead_log import truncate_log
 from desk.scheduler import PeriodicJob, run_each_if_due, run_if_due
 
-HOURLY, DAILY = timedelta(hours=1), timedelta(days=1)
+HOURLY = timedelta(hours=1)
+DAILY = timedelta(days=1)
 
 
 def periodic_jobs() -> Iterator[PeriodicJob]:
@@ -56,7 +57,8 @@ def periodic_jobs() -> Iterator[PeriodicJob]:
     else:
         yield PeriodicJob("write-ahead log", 60, truncate_log)
         yield PeriodicJob("erased words", 30, erased_words.purge)
-    if (index := search_engine().index).embedder.is_semantic:
+    index = search_engine().index
+    if index.embedder.is_semantic:
         yield PeriodicJob(
             "search index",
             0.25,

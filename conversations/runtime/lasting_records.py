@@ -27,7 +27,7 @@ class LastingRecords:
 
 
 def read() -> LastingRecords | None:
-    """From the data that is about to be replaced. None if that cannot be read."""
+    """Reads the erasures and payouts from the data that is about to be replaced. None if that cannot be read."""
     try:
         migrate_if_needed()
         erasures = AuditEvent.objects.filter(action="erasure", outcome="erased").order_by("id")
@@ -37,7 +37,7 @@ def read() -> LastingRecords | None:
 
 
 def apply_again(records: LastingRecords | None) -> str:
-    """Returns what was done, in words."""
+    """Repeats the erasures and keeps the payouts in the restored data. Returns what was done, in words."""
     if records is None:
         return (
             "Warning: the earlier data could not be read, so its erasures and refunds since the backup are lost. "
@@ -46,7 +46,11 @@ def apply_again(records: LastingRecords | None) -> str:
     is_this_desks = records.began_at == _began_at()
     erased = f"Erased since the backup, and again now: {_erase_again(records.erasures):,} conversations."
     if is_this_desks:
-        return f"{erased} Made since, and still on record: {sum(map(_keep, records.payouts)):,} refunds."
+        kept = 0
+        for payout in records.payouts:
+            if _keep(payout):
+                kept += 1
+        return f"{erased} Made since, and still on record: {kept:,} refunds."
     return f"{erased} The backup is another desk's, so this one's {len(records.payouts):,} refunds were not kept."
 
 
@@ -55,7 +59,10 @@ def _began_at() -> datetime | None:
 
 
 def _erase_again(erasures: list[AuditEvent]) -> int:
-    """Each stays in the log, as a later restore may bring back a conversation that this backup lacks."""
+    """Erases these conversations' customers again, and returns how many conversations that deleted.
+
+    Each erasure stays in the log, as a later restore may bring back a conversation that this backup lacks.
+    """
     logged = set(AuditEvent.objects.filter(action="erasure", outcome="erased").values_list("conversation", flat=True))
     unlogged = [event for event in erasures if event.conversation not in logged]
     for event in unlogged:
@@ -70,7 +77,7 @@ def _erase_again(erasures: list[AuditEvent]) -> int:
 
 @transaction.atomic
 def _keep(payout: Payout) -> bool:
-    """Says whether the backup lacked it, or had it in an earlier state."""
+    """Saves the payout in the restored data if the backup lacked it or had an earlier state. Returns whether it did."""
     restored = Payout.objects.filter(key=payout.key).first()
     if restored and (restored.state, restored.sent_at) == (payout.state, payout.sent_at):
         return False
@@ -79,7 +86,8 @@ def _keep(payout: Payout) -> bool:
         task = None
     approved_at = payout.created_at
     payout.pk = restored.pk if restored else None
-    payout.task, payout.worker = task, ""
+    payout.task = task
+    payout.worker = ""
     payout.shop = Shop.objects.filter(pk=payout.shop_id or 0).first()
     payout.save()
     Payout.objects.filter(pk=payout.pk).update(created_at=approved_at)  # Saving a new row sets it to now.

@@ -30,7 +30,8 @@ from conversations.realtime import broadcast
 from conversations.turns import runner
 
 MAX_SOCKET_MESSAGE = 1024 * 1024  # Daphne holds outgoing messages to this too.
-MAX_BODY, MAX_UPLOAD = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 2 * MAX_FILE_BYTES
+MAX_BODY = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+MAX_UPLOAD = 2 * MAX_FILE_BYTES
 DRAIN_SECONDS = 8
 
 logger = logging.getLogger(__name__)
@@ -47,7 +48,12 @@ class CappedRequest(WebRequest):
         self.parseCookies()
         may_upload = self.channel._path.startswith(b"/admin/") and self.getCookie(settings.SESSION_COOKIE_NAME.encode())
         is_an_attachment = self.channel._path.partition(b"?")[0].endswith(b"/attachments")
-        self.limit = MAX_UPLOAD if may_upload else limits.MAX_REQUEST_BYTES if is_an_attachment else MAX_BODY
+        if may_upload:
+            self.limit = MAX_UPLOAD
+        elif is_an_attachment:
+            self.limit = limits.MAX_REQUEST_BYTES
+        else:
+            self.limit = MAX_BODY
         self._parsePOSTFormSubmission = False  # Django parses forms.
         self.has_room = _has_room_for(min(length or 0, self.limit))
         super().gotLength(length if self.has_room else 0)
@@ -66,7 +72,8 @@ class CappedRequest(WebRequest):
             self.content.write(data)
             self.content.flush()
         except OSError:
-            self.has_room, self.content = False, io.BytesIO()
+            self.has_room = False
+            self.content = io.BytesIO()
 
     def process(self) -> Any:
         is_an_attachment = self.limit == limits.MAX_REQUEST_BYTES
@@ -79,15 +86,18 @@ class CappedRequest(WebRequest):
         return super().process()
 
     def _refuse(self, status: int, reason: str) -> Any:
-        body, kind = json.dumps({"error": reason}).encode(), b"application/json"
         if "text/html" in (self.getHeader("Accept") or ""):  # A form was sent, so a person reads this.
-            body, kind = reason.encode(), b"text/plain; charset=utf-8"
-        self.handle_reply({"type": "http.response.start", "status": status, "headers": [(b"Content-Type", kind)]})
+            body = reason.encode()
+            media_type = b"text/plain; charset=utf-8"
+        else:
+            body = json.dumps({"error": reason}).encode()
+            media_type = b"application/json"
+        self.handle_reply({"type": "http.response.start", "status": status, "headers": [(b"Content-Type", media_type)]})
         return self.handle_reply({"type": "http.response.body", "body": body})
 
 
 def _has_room_for(length: int) -> bool:
-    """Twisted, Django's handler and its form parser each keep a large body in a temporary file."""
+    """Whether the disk can hold the body. Twisted, Django's handler and its form parser each copy a large one to it."""
     return length <= MAX_BODY or shutil.disk_usage(tempfile.gettempdir()).free > 3 * length + MAX_BODY
 
 
@@ -99,7 +109,8 @@ class DeskServer(Server):
             websocket_max_message_size=MAX_SOCKET_MESSAGE,
             websocket_max_frame_size=MAX_SOCKET_MESSAGE,
         )
-        self.listener, self.ready_callable = listener, self._begin
+        self.listener = listener
+        self.ready_callable = self._begin
         self.endpoints: list[str] = []
 
     def _begin(self) -> None:
@@ -115,13 +126,16 @@ class DeskServer(Server):
         self.port = reactor.adoptStreamPort(self.listener.fileno(), self.listener.family, self.http_factory)
         self.listener.close()  # Twisted has its own copy, and closing that one then refuses new connections.
         broadcast.use_loop(twisted_loop)
-        work = [runner.finish_abandoned_turns(), runner.listen_for_events()]
+        coroutines = [runner.finish_abandoned_turns(), runner.listen_for_events()]
         if settings.IS_CLUSTER:
-            work.append(get_channel_layer().keep_connected())
-        self.tasks = [twisted_loop.create_task(each) for each in work]
+            coroutines.append(get_channel_layer().keep_connected())
+        self.tasks = [twisted_loop.create_task(coroutine) for coroutine in coroutines]
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
-        """On a kept-alive connection, a request would otherwise inherit the last one's context, and its dead thread."""
+        """Starts each request in an empty context.
+
+        On a kept-alive connection, it would otherwise inherit the last request's context, and its dead thread.
+        """
         return contextvars.Context().run(super().create_application, protocol, scope)
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:

@@ -41,7 +41,8 @@ def create_admin() -> str:
 def load_demo() -> None:
     if not Entry.objects.exists():
         demo_catalogue.load()
-        if (index := search_engine().index).embedder.is_semantic:
+        index = search_engine().index
+        if index.embedder.is_semantic:
             with _even_if_chroma_is_down():
                 index.catch_up()
         demo.load_samples()

@@ -44,20 +44,23 @@ def plan_for(
     today: date,
 ) -> Plan:
     question = without_endings(question)
-    if desk.keeps_notes and len(question) <= MAX_CHARACTERS and (phrase := looks_back(question, memory)):
+    phrase = None
+    if desk.keeps_notes and len(question) <= MAX_CHARACTERS:
+        phrase = looks_back(question, memory)
+    if phrase:
         plan = understand_with(history.past_mentions(conversation, desk), phrase, memory, catalogue, today)
     else:
         plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
     intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
     task = task_state.under_way(conversation) if conversation.awaits else None
     if task and (correction := correction_to(task, question, intent, catalogue)):
-        intent, rest = correction, ""
+        intent = correction
+        rest = ""
         plan = replace(plan, parts=tuple(part for part in plan.parts if part == Handoff()))
     if intent and Handoff() not in plan.parts and _can_be_run(intent, conversation):
-        answers = understand(rest, memory, catalogue, today).parts if rest else ()
-        plan = replace(
-            plan, parts=(*(part for part in answers if isinstance(part, Items | Quote)), intent), references=()
-        )
+        other_parts = understand(rest, memory, catalogue, today).parts if rest else ()
+        answers = [part for part in other_parts if isinstance(part, Items | Quote)]
+        plan = replace(plan, parts=(*answers, intent), references=())
     return _with_notes(plan, conversation, memory, catalogue, today) if desk.keeps_notes else plan
 
 
@@ -71,28 +74,39 @@ def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
 def _with_notes(
     plan: Plan, conversation: Conversation, memory: Memory, catalogue: CatalogueReader, today: date
 ) -> Plan:
-    forgotten, given = to_forget(plan.question, catalogue), given_name(plan.question, catalogue)
+    """Adds to the plan the customer's stored notes, and the notes that this message gives or retracts."""
+    forgotten = to_forget(plan.question, catalogue)
+    stated_name = given_name(plan.question, catalogue)
     notes = history.relevant_notes(conversation, plan.question, catalogue)
     notes = [note for note in notes if note.category not in forgotten]
-    noticed = [ProposedNote(category, "", is_retracted=True) for category in forgotten]
-    noticed += (each for each in notice(plan, given) if not is_sensitive(each, catalogue))
-    signed = conversation.identity.get("name", "")
-    if forgotten and not given:
-        answers = (part for part in plan.parts if not isinstance(part, Chat | Clarify | Missing) and _is_sure(part))
-        plan = replace(plan, parts=(Chat("signed_name" if signed and NAME in forgotten else "forgotten"), *answers))
-        plan = replace(plan, customer_name="") if NAME in forgotten else plan
-    if (interest := history.interest_behind(plan.question, notes)) and plan.outcome is not Outcome.HANDOFF:
-        ideas = (
-            understand(f"{lead} {interest}", memory, catalogue, today) for lead in ("show me", "I need something for")
-        )
-        plan = replace(plan, parts=next((idea.parts for idea in ideas if idea.item_parts), plan.parts))
+    proposed = [ProposedNote(category, "", is_retracted=True) for category in forgotten]
+    proposed += [note for note in notice(plan, stated_name) if not is_sensitive(note, catalogue)]
+    signed_name = conversation.identity.get("name", "")
+
+    if forgotten and not stated_name:
+        answers = [part for part in plan.parts if not isinstance(part, Chat | Clarify | Missing) and _is_sure(part)]
+        confirmation = Chat("signed_name" if signed_name and NAME in forgotten else "forgotten")
+        plan = replace(plan, parts=(confirmation, *answers))
+        if NAME in forgotten:
+            plan = replace(plan, customer_name="")
+
+    interest = history.interest_behind(plan.question, notes)
+    if interest and plan.outcome is not Outcome.HANDOFF:
+        for lead in ("show me", "I need something for"):
+            idea = understand(f"{lead} {interest}", memory, catalogue, today)
+            if idea.item_parts:
+                plan = replace(plan, parts=idea.parts)
+                break
+
     name = plan.customer_name or next((note.text for note in notes if note.category == NAME), "")
-    shown = [*map(str, notes), *[f"Name: {signed}"] * bool(signed and not name)]
-    return replace(plan, customer_name=name or signed, notes=tuple(shown), noticed=tuple(noticed))
+    note_lines = [str(note) for note in notes]
+    if signed_name and not name:
+        note_lines.append(f"Name: {signed_name}")
+    return replace(plan, customer_name=name or signed_name, notes=tuple(note_lines), noticed=tuple(proposed))
 
 
 def _is_sure(part: Part) -> bool:
-    """A search for "delete my name" finds something too."""
-    return not (isinstance(part, Quote) and part.is_weak) and not (
-        isinstance(part, Items) and part.remark is Remark.CLOSEST
-    )
+    """False for a weak quote or a mere closest match, such as a search for "delete my name" finds."""
+    is_weak_quote = isinstance(part, Quote) and part.is_weak
+    is_closest_match = isinstance(part, Items) and part.remark is Remark.CLOSEST
+    return not (is_weak_quote or is_closest_match)

@@ -36,7 +36,8 @@ COOKIE_SECONDS = 180 * 24 * 3600
 # People often send one thought in several messages. Waiting this long lets one reply cover them.
 BURST_PAUSE = 0.3
 SUGGESTIONS = 4
-REPLIES_RECHECKED, EARLIER_SHOWN = 100, 50
+REPLIES_RECHECKED = 100
+EARLIER_SHOWN = 50
 
 
 def csrf_or_bearer_post(view: View) -> View:
@@ -45,15 +46,17 @@ def csrf_or_bearer_post(view: View) -> View:
 
     @wraps(view)
     async def choose(request: HttpRequest) -> HttpResponseBase:
-        return await (view if bearer_token(request) else protected)(request)
+        if bearer_token(request):
+            return await view(request)
+        return await protected(request)
 
     return csrf_exempt(handle_errors(as_text, "POST")(choose))
 
 
 def render_page(request: HttpRequest, desk: DeskSettings, context: dict[str, Any]) -> HttpResponse:
     with translation.override(page_language(request, desk)):
-        own = {"desk": desk, "questions": _first_questions(desk), "max_length": MAX_MESSAGE_LENGTH}
-        return render(request, "chat/page.html", own | context)
+        defaults = {"desk": desk, "questions": _first_questions(desk), "max_length": MAX_MESSAGE_LENGTH}
+        return render(request, "chat/page.html", defaults | context)
 
 
 @require_safe
@@ -70,7 +73,8 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @csrf_or_bearer_post
 async def send(request: HttpRequest) -> HttpResponse:
-    visitor, seen = visitor_of(request), _seen(request.POST)
+    visitor = visitor_of(request)
+    seen = _last_seen(request.POST)
     message, is_new = await in_thread(_accept, request, visitor)
     if message.turn:
         runner.answer(message.turn, throttling.limited_as(request), has_new_input=is_new, pause=BURST_PAUSE)
@@ -79,7 +83,8 @@ async def send(request: HttpRequest) -> HttpResponse:
 
 @csrf_or_bearer_post
 async def act(request: HttpRequest) -> HttpResponse:
-    visitor, seen = visitor_of(request), _seen(request.POST)
+    visitor = visitor_of(request)
+    seen = _last_seen(request.POST)
     await in_thread(throttling.count, "actions from an address", client_address(request))
     conversation = await in_thread(lifecycle.current_conversation, visitor.owner)
     refreshed_orders = await buttons.refresh_order(conversation, request.POST)
@@ -91,7 +96,7 @@ async def act(request: HttpRequest) -> HttpResponse:
 async def start_over(request: HttpRequest) -> HttpResponse:
     visitor = visitor_of(request)
     await in_thread(lifecycle.start_over, visitor.owner, partial(_begin, request, visitor))
-    return await _update(visitor, *_seen(request.POST))
+    return await _update(visitor, *_last_seen(request.POST))
 
 
 @csrf_or_bearer_post
@@ -99,7 +104,7 @@ async def reopen(request: HttpRequest) -> HttpResponse:
     visitor = visitor_of(request)
     await in_thread(throttling.count, "actions from an address", client_address(request))
     await in_thread(lifecycle.reopen, visitor.owner, request.POST.get("id"))
-    return await _update(visitor, *_seen(request.POST))
+    return await _update(visitor, *_last_seen(request.POST))
 
 
 @handle_errors(as_text, "GET", "HEAD")
@@ -123,7 +128,7 @@ async def earlier(request: HttpRequest) -> HttpResponse:
 @handle_errors(as_text, "GET", "HEAD")
 async def poll(request: HttpRequest) -> HttpResponse:
     await in_thread(throttling.count, "reads from an address", client_address(request))
-    return await _update(visitor_of(request), *_seen(request.GET))
+    return await _update(visitor_of(request), *_last_seen(request.GET))
 
 
 @handle_errors(as_text, "GET", "HEAD")
@@ -142,7 +147,8 @@ async def changes(request: HttpRequest) -> HttpResponse:
     return HttpResponse(await in_thread(recheck))
 
 
-def _seen(fields: buttons.Fields) -> tuple[str, int]:
+def _last_seen(fields: buttons.Fields) -> tuple[str, int]:
+    """The id of the conversation on the page, and the seq of the last message that the page has."""
     return fields.get("conversation", ""), cursor(fields.get("after", "0"))
 
 
@@ -153,10 +159,12 @@ async def _update(visitor: Visitor, conversation: str, after: int) -> HttpRespon
 def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
     throttling.count("messages from an address", client_address(request))
     throttling.count("messages of a conversation", visitor.owner)
-    client_id, viewing = checked_client_id(request.POST.get("client_id")), checked_viewing(request.POST.get("product"))
+    client_id = checked_client_id(request.POST.get("client_id"))
+    viewing = checked_viewing(request.POST.get("product"))
     with lifecycle.current_or_new(visitor.owner, partial(_begin, request, visitor), client_id) as conversation:
         lifecycle.switch_language(conversation, browser_language(request))
-        text, files = request.POST.get("text", ""), request.POST.getlist("attachments")
+        text = request.POST.get("text", "")
+        files = request.POST.getlist("attachments")
         return transcript.accept(conversation, client_id, text, viewing, visitor.identity, files)
 
 
@@ -176,10 +184,14 @@ def _begin(request: HttpRequest, visitor: Visitor) -> Conversation:
 
 
 def _first_questions(desk: DeskSettings) -> list[tuple[str, str]]:
-    """Each as the message that its button sends, and its label."""
-    if written := [line.strip() for line in desk.suggested_questions.splitlines() if line.strip()]:
-        return [(line, line) for line in written[:SUGGESTIONS]]
-    own = [("What do you sell?", _("What do you sell?"))] if Item.objects.filter(active=True).exists() else []
+    """The questions to suggest in an empty chat, each as the message that its button sends and its label."""
+    lines = [line.strip() for line in desk.suggested_questions.splitlines() if line.strip()]
+    if lines:
+        return [(line, line) for line in lines[:SUGGESTIONS]]
+    questions = []
+    if Item.objects.filter(active=True).exists():
+        questions.append(("What do you sell?", _("What do you sell?")))
     titles = list(Faq.objects.filter(active=True, about=None).order_by("id").values_list("title", flat=True)[:2])
     titles += Policy.objects.filter(active=True).order_by("id").values_list("title", flat=True)[:2]
-    return [*own, *((title, title) for title in titles)][:SUGGESTIONS]
+    questions += [(title, title) for title in titles]
+    return questions[:SUGGESTIONS]

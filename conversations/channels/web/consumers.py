@@ -66,7 +66,8 @@ class CustomerConsumer(DeskConsumer):
     async def _send_unseen(self) -> None:
         while self.seen is not None:
             update, frame = await in_thread(self._next_frame, *self.seen)
-            self.seen, self.own_conversation = (update["conversation_id"], update["cursor"]), update["conversation_id"]
+            self.seen = update["conversation_id"], update["cursor"]
+            self.own_conversation = update["conversation_id"]
             open_pages.show(self.channel_name, self.owner, self.own_conversation)
             await self.send(frame)
             if len(update["chat"]) < MESSAGES_PER_FRAME:

@@ -26,10 +26,12 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
             "language": ENGLISH,
             "seen": seen_conversation,
         }
-    after = after if str(conversation.id) == seen_conversation else 0
+    if str(conversation.id) != seen_conversation:
+        after = 0
     # No further than the row that was read, so that the state and the messages agree.
     last = min(conversation.last_seq, after + limit) if limit else conversation.last_seq
-    with translation.override(language := language_of(conversation)):
+    language = language_of(conversation)
+    with translation.override(language):
         messages = []
         if last > after:
             messages = with_changes(list(conversation.messages.filter(seq__gt=after, seq__lte=last)))
@@ -68,6 +70,7 @@ def render_update(update: dict[str, Any]) -> str:
 
 
 def _others(conversation: Conversation) -> str:
+    """Says whether the customer has other conversations: "none", "some", or "unread" if one has a new reply."""
     if not lifecycle.others_of(conversation).exists():
         return "none"
     return "unread" if lifecycle.with_a_new_reply(conversation).exists() else "some"

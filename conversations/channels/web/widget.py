@@ -43,13 +43,14 @@ async def appearance(request: HttpRequest) -> JsonResponse:
         reason = "This site may not show the widget. Add its origin in the desk's admin, under Widget."
         return JsonResponse({"error": reason}, status=403, headers=headers)
     colours = {"accent": desk.accent_colour, "onAccent": text_colour_on(desk.accent_colour)}
-    with translation.override(language := page_language(request, desk)):
+    language = page_language(request, desk)
+    with translation.override(language):
         labels = {"label": _("Chat with {name}"), "unreadLabel": _("Chat with {name}, {count} unread")}
     return JsonResponse({"name": desk.name, "language": language, **labels, **colours}, headers=headers)
 
 
 def _settings_for(origin: str) -> DeskSettings | None:
-    """None if this site may not show the widget. If it may, the widget counts as seen there."""
+    """Returns the desk's settings, and records that the widget was seen at this origin. None if it may not show it."""
     desk = DeskSettings.load()
     if not is_listed(origin, read_origins(desk.widget_origins)):
         return None
@@ -73,7 +74,8 @@ async def session(request: HttpRequest) -> JsonResponse:
     """Gives the framed page its token. The shop's page stores `secret`, which identifies an anonymous visitor."""
     await in_thread(throttling.count, "reads from an address", client_address(request))
     secret = request.POST["secret"] if visitors.is_a_secret(request.POST.get("secret")) else owners.new_secret()
-    token, problem = secret, ""
+    token = secret
+    problem = ""
     if signed := request.POST.get("identity"):
         try:
             token = visitors.token_for(signed)

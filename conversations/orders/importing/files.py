@@ -23,11 +23,12 @@ def tables_in(path: Path, encoding: str = "") -> tuple[list[Table], str]:
     warning = ""
     if data.startswith(b"PK\x03\x04"):
         sheets = read_sheets(data, open_archive(data))
-        found = [build_table(f"{path}, sheet {sheet.title}", sheet.rows, is_header) for sheet in sheets]
+        candidates = [build_table(f"{path}, sheet {sheet.title}", sheet.rows, is_header) for sheet in sheets]
     else:
         text, warning = decode(data, encoding)
-        found = [_table_in_text(str(path), text)]
-    if not (tables := [table for table in found if table and table.rows]):
+        candidates = [_table_in_text(str(path), text)]
+    tables = [table for table in candidates if table and table.rows]
+    if not tables:
         raise BadValue(
             "it has no rows under a header with order, email, placed_on, status, sku, quantity, total, currency."
         )

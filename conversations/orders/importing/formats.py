@@ -14,7 +14,9 @@ from desk.lists import status_name
 
 Cells = defaultdict[str, str]  # By role.
 _DATA = tomllib.loads(files(__package__).joinpath("headings.toml").read_text(encoding="utf-8"))
-_PLAIN, _SHOPIFY, _WOOCOMMERCE = (Format(_DATA[name]) for name in ("plain", "shopify", "woocommerce"))
+_PLAIN = Format(_DATA["plain"])
+_SHOPIFY = Format(_DATA["shopify"])
+_WOOCOMMERCE = Format(_DATA["woocommerce"])
 _REQUIRED = ("order", "email", "placed_on", "status", "sku", "quantity", "total")
 
 
@@ -23,11 +25,15 @@ def is_header(names: Sequence[str]) -> bool:
 
 
 def by_role(table: Table) -> Table:
+    """Returns the table with its columns named by role, such as "sku", whatever their headings were."""
     columns = _PLAIN.columns_for(table.places)
     if missing := [role for role in _REQUIRED if role not in columns]:
-        if not (shop := next((each for each in (_SHOPIFY, _WOOCOMMERCE) if each.is_header(table.places)), None)):
+        if _SHOPIFY.is_header(table.places):
+            columns = _SHOPIFY.columns_for(table.places)
+        elif _WOOCOMMERCE.is_header(table.places):
+            columns = _WOOCOMMERCE.columns_for(table.places)
+        else:
             raise ImportRefused(f"{table.name}: these columns are missing: {', '.join(missing)}.")
-        columns = shop.columns_for(table.places)
     try:
         table.refuse_repeated(columns.values())
     except BadValue as error:
@@ -36,28 +42,41 @@ def by_role(table: Table) -> Table:
 
 
 def lines_in(table: Table) -> Iterator[tuple[Row, Cells]]:
-    """Takes a table whose columns go by role."""
+    """Yields each order line with its row, which may hold several. The table's columns must be named by role."""
     number = ""
     for row in table.rows:
         cells = defaultdict(str, {role: row[role] for role in table.places})
         if "order_total" in table:
             # An export may leave all of an order's own cells empty after its first row.
-            number = cells["order"] = cells["order"] or number * (not cells["order_total"])
-            cells["status"] = (
-                _shopify_status(cells) if "financial_status" in table else cells["status"].removeprefix("wc-")
-            )
+            if not cells["order"] and not cells["order_total"]:
+                cells["order"] = number
+            number = cells["order"]
+            if "financial_status" in table:
+                cells["status"] = _shopify_status(cells)
+            else:
+                cells["status"] = cells["status"].removeprefix("wc-")
         items = [cell for role, cell in cells.items() if role.startswith("item_") and cell]
-        for item in items or [""]:
-            yield row, cells | _item(item) if item else cells
+        if not items:
+            yield row, cells
+        for item in items:
+            yield row, cells | _read_item(item)
 
 
 def _shopify_status(cells: Cells) -> str:
-    money, goods = status_name(cells["financial_status"]), status_name(cells["fulfillment_status"])
-    return money and status_of(money, goods, is_cancelled=bool(cells["cancelled_at"]))
+    payment = status_name(cells["financial_status"])
+    fulfilment = status_name(cells["fulfillment_status"])
+    if not payment:
+        return ""
+    return status_of(payment, fulfilment, is_cancelled=bool(cells["cancelled_at"]))
 
 
-def _item(cell: str) -> dict[str, str]:
-    """From "name:Mug|sku:M-1|quantity:2|total:18.00". That total is after discounts and before tax."""
-    given = dict(reversed(re.findall(r"(?:^|\|)(\w+):(.*?)(?=\|\w[\w ]*:|$)", cell, re.S)))
-    line = {role: given.get(role, "").strip() for role in ("name", "sku", "quantity", "total")}
-    return line | ({"refunds": given["refunded"]} if re.search("[1-9]", given.get("refunded", "")) else {})
+def _read_item(cell: str) -> dict[str, str]:
+    """Reads a line from a cell such as "name:Mug|sku:M-1|quantity:2|total:18.00".
+
+    That total is after discounts and before tax.
+    """
+    fields = dict(reversed(re.findall(r"(?:^|\|)(\w+):(.*?)(?=\|\w[\w ]*:|$)", cell, re.S)))
+    line = {role: fields.get(role, "").strip() for role in ("name", "sku", "quantity", "total")}
+    if re.search("[1-9]", fields.get("refunded", "")):
+        line["refunds"] = fields["refunded"]
+    return line

@@ -37,20 +37,28 @@ class _Line:
 
 
 def read_orders(tables: list[Table], options: Options, totals: str = "") -> list[Order]:
-    """`totals` says whether a row's total is its "line"'s or the whole "order"'s, where the file leaves that open."""
-    reading, grouped = Reading(), defaultdict[str, list[_Line]](list)
+    """Returns the orders in the tables, unsaved.
+
+    `totals` says whether a row's total is its "line"'s or the whole "order"'s, where the file leaves that open.
+    """
+    reading = Reading()
+    lines_by_order: defaultdict[str, list[_Line]] = defaultdict(list)
     for table in map(formats.by_role, tables):
-        reader = _Rows(table, options)
+        reader = _RowReader(table, options)
         for row, cell in formats.lines_in(table):
             with table.reading(row, reading):
-                lines = grouped[code_of(cells.code(cells.one_line(cell["order"])))]
+                key = code_of(cells.code(cells.one_line(cell["order"])))
+                lines = lines_by_order[key]
                 lines.append(reader.read(row, cell, len(lines) + 1))
+    if reading.problems:
+        raise ImportRefused(*reading.problems)
     # One order with different totals on its rows shows that they are the lines' own.
-    has_own_totals = any(len({line.total for line in lines} - {None}) > 1 for lines in grouped.values())
+    if not totals and any(_has_different_totals(lines) for lines in lines_by_order.values()):
+        totals = "line"
     orders = []
-    for key, lines in grouped.items() if not reading.problems else ():
+    for key, lines in lines_by_order.items():
         try:
-            orders.append(_order(key, lines, totals or "line" * has_own_totals))
+            orders.append(_order(key, lines, totals))
         except ChoiceNeeded as question:
             reading.add_problem(lines[-1].where, question)
         except BadValue as error:
@@ -60,11 +68,17 @@ def read_orders(tables: list[Table], options: Options, totals: str = "") -> list
     return orders
 
 
-class _Rows:
+def _has_different_totals(lines: list[_Line]) -> bool:
+    return len({line.total for line in lines if line.total is not None}) > 1
+
+
+class _RowReader:
     def __init__(self, table: Table, options: Options) -> None:
-        self.table, self.is_an_export = table, "order_total" in table
-        self.terms = price_heading_of(table, "order_total" if self.is_an_export else "total")
-        if self.terms.power:
+        self.table = table
+        self.is_an_export = "order_total" in table
+        self.total_column = "order_total" if self.is_an_export else "total"
+        self.total_heading = price_heading_of(table, self.total_column)
+        if self.total_heading.power:
             raise ImportRefused(
                 f"{table.name}: its totals are not in whole units of their currency. Give each in full."
             )
@@ -72,28 +86,33 @@ class _Rows:
         self.prices = PriceReader(table.column("total", "refunded", "unit_price", *_OF_THE_ORDER), options)
 
     def read(self, row: Row, cell: formats.Cells, place: int) -> _Line:
-        paid, currency = self.prices.read(
-            cell["order_total" if self.is_an_export else "total"], cell["currency"] or self.terms.currency
-        )
+        paid, currency = self.prices.read(cell[self.total_column], cell["currency"] or self.total_heading.currency)
         # An export may have an order with no items, and counts a refunded item as none.
         quantity = re.fullmatch(r"([0-9]{1,6})(?:[.,]00?)?", cell["quantity"] or "0")
         if not code_of(cell["order"]) or len(cell["sku"]) > 200:
             raise BadValue("it needs an order number, and its SKU may have up to 200 characters.")
         if not quantity or not (int(quantity[1]) or self.is_an_export):
             raise BadValue(f"the quantity “{cell['quantity']}” is not a whole number from 1 to 999999.")
-        facts = {name: cells.code(cells.one_line(cell[name])) for name in ("carrier", "tracking", "customer_id")} | {
+        refunded = cell["refunded"].removeprefix("-") if self.is_an_export else cell["refunded"]
+        facts = {
+            "carrier": cells.code(cells.one_line(cell["carrier"])),
+            "tracking": cells.code(cells.one_line(cell["tracking"])),
+            "customer_id": cells.code(cells.one_line(cell["customer_id"])),
             "number": cells.code(cells.one_line(cell["order"])),
-            "email": cell["email"] and _address(cell["email"]),
-            "placed_on": cell["placed_on"] and self.dates.moment(cell["placed_on"], is_end=False)[:10],
+            "email": _address(cell["email"]) if cell["email"] else "",
+            "placed_on": self.dates.moment(cell["placed_on"], is_end=False)[:10] if cell["placed_on"] else "",
             "status": status_name(cell["status"]),
             "currency": str(currency) if paid is not None else "",
-            "refunded": self.prices.read(cell["refunded"].removeprefix("-" * self.is_an_export), currency)[0],
+            "refunded": self.prices.read(refunded, currency)[0],
         }
         sku = cells.code(cell["sku"]) or cells.one_line(cell["name"])[:200] or f"Item {place}"
         line = _Line(self.table.where(row), sku, int(quantity[1]), paid, facts, {})
         if self.is_an_export:
-            each = self.prices.amount_or_none(cell["unit_price"])
-            line.total = self.prices.amount_or_none(cell["total"]) if each is None else each * line.quantity
+            unit_price = self.prices.amount_or_none(cell["unit_price"])
+            if unit_price is None:
+                line.total = self.prices.amount_or_none(cell["total"])
+            else:
+                line.total = unit_price * line.quantity
             line.amounts = {name: self.prices.amount_or_none(cell[name]) for name in _OF_THE_ORDER}
             line.shows_a_refund = bool(cell["refunds"] or (cell["quantity"] and not line.quantity))
         return line
@@ -107,76 +126,101 @@ def _address(cell: str) -> str:
 
 
 def _order(key: str, lines: list[_Line], totals: str) -> Order:
-    facts = {name: _agreed(name, [line.facts[name] for line in lines]) for name in lines[0].facts}
-    amounts = {name: _agreed(name, [line.amounts.get(name) for line in lines]) for name in lines[0].amounts}
+    facts = {name: _shared_value(name, [line.facts[name] for line in lines]) for name in lines[0].facts}
+    amounts = {name: _shared_value(name, [line.amounts.get(name) for line in lines]) for name in lines[0].amounts}
+    for name in ("placed_on", "status"):
+        if not facts[name]:
+            raise BadValue(f"has no {name}.")
     has_a_total = amounts["order_total"] is not None if amounts else any(line.total is not None for line in lines)
-    if missing := [name for name in ("placed_on", "status") if not facts[name]] + ["total"] * (not has_a_total):
-        raise BadValue(f"has no {missing[0]}.")
+    if not has_a_total:
+        raise BadValue("has no total.")
     # With the amount unknown, the order's whole total would be paid back on top of it.
     if any(line.shows_a_refund for line in lines) and not facts["refunded"] and facts["status"] not in _CLOSED:
         facts["status"] = "partly refunded"
     if not facts["currency"]:
         raise ChoiceNeeded(f"order {facts['number']} has no currency.", "currency")
-    if too_long := [name for name, limit in _LENGTHS.items() if len(facts[name] or "") > limit] or ["number"] * (
-        len(key) > 60
-    ):
-        raise BadValue(f"has a {too_long[0]} of more than {_LENGTHS[too_long[0]]} characters.")
+    for name, limit in _LENGTHS.items():
+        if len(facts[name] or "") > limit:
+            raise BadValue(f"has a {name} of more than {limit} characters.")
+    if len(key) > _LENGTHS["number"]:
+        raise BadValue(f"has a number of more than {_LENGTHS['number']} characters.")
     if len(lines) > MAX_LINES:
         raise BadValue(f"has more than {MAX_LINES} lines, which is the limit.")
-    total, are_of_lines = _total_of_an_export(lines, amounts) if amounts else _total(lines, totals)
+    if amounts:
+        total, are_line_totals = _total_of_an_export(lines, amounts)
+    else:
+        total, are_line_totals = _total(lines, totals)
     if total >= 10**11:
         raise BadValue("has a total of more than 11 digits.")
-    merged: dict[str, dict[str, Any]] = {}
-    for line in (line for line in lines if line.quantity):
-        entry = merged.setdefault(line.sku, {"sku": line.sku, "quantity": 0, "total": "0" if are_of_lines else None})
-        entry["quantity"] += line.quantity
-        entry["total"] = str(Decimal(entry["total"]) + (line.total or 0)) if are_of_lines else None
     return Order(
         key=key,
-        lines=list(merged.values()),
+        lines=_merge_by_sku(lines, are_line_totals),
         total=total,
         **{name: value for name, value in facts.items() if value or name == "refunded"},
     )
+
+
+def _merge_by_sku(lines: list[_Line], are_line_totals: bool) -> list[dict[str, Any]]:
+    merged: dict[str, dict[str, Any]] = {}
+    for line in lines:
+        if not line.quantity:
+            continue
+        entry = merged.setdefault(line.sku, {"sku": line.sku, "quantity": 0, "total": "0"})
+        entry["quantity"] += line.quantity
+        entry["total"] = str(Decimal(entry["total"]) + (line.total or 0)) if are_line_totals else None
+    return list(merged.values())
 
 
 def _total(lines: list[_Line], totals: str) -> tuple[Decimal, bool]:
     """The order's total, and whether the rows' totals are those of its lines."""
     if len(lines) > len({(line.sku, line.quantity, line.total) for line in lines}):
         raise BadValue("has the same row twice. Remove one, or join them with a larger quantity.")
-    given = [line.total for line in lines if line.total is not None]
+    row_totals = [line.total for line in lines if line.total is not None]
     # Some shops give the order's facts, its total among them, on its first row alone.
     is_on_first_row = (
-        len(given) == 1 and lines[0].total is not None and not any(line.facts["status"] for line in lines[1:])
+        len(row_totals) == 1 and lines[0].total is not None and not any(line.facts["status"] for line in lines[1:])
     )
-    totals = totals or ("order" if is_on_first_row else "line" if len(given) < len(lines) else "")
-    are_of_lines = len(lines) == 1 or _are_of_lines(given, len(lines), totals)
-    return sum(given, Decimal(0)) if are_of_lines else given[0], are_of_lines
+    if not totals:
+        if is_on_first_row:
+            totals = "order"
+        elif len(row_totals) < len(lines):
+            totals = "line"
+    if len(lines) == 1 or _are_line_totals(row_totals, len(lines), totals):
+        return sum(row_totals, Decimal(0)), True
+    return row_totals[0], False
 
 
 def _total_of_an_export(lines: list[_Line], amounts: dict[str, Any]) -> tuple[Decimal, bool]:
-    """The lines' prices are what was paid for them only if no discount or tax lies between them and the total."""
+    """The order's total, and whether the lines' prices are what was paid for them.
+
+    They are only if no discount or tax lies between them and the total.
+    """
     goods = amounts["order_total"] - (amounts["shipping"] or 0)
-    given = [line.total for line in lines if line.total is not None]
-    return amounts["order_total"], len(given) == len(lines) and sum(given) == goods and not amounts["discount"]
+    row_totals = [line.total for line in lines if line.total is not None]
+    are_line_totals = len(row_totals) == len(lines) and sum(row_totals) == goods and not amounts["discount"]
+    return amounts["order_total"], are_line_totals
 
 
-def _agreed(name: str, values: list[Any]) -> Any:
+def _shared_value(name: str, values: list[Any]) -> Any:
     """Returns a value that all rows of an order share. Later rows may leave it empty."""
-    given = list(dict.fromkeys(value for value in values if value not in ("", None)))
+    distinct = list(dict.fromkeys(value for value in values if value not in ("", None)))
     if name in _MAY_DIFFER:
-        return ", ".join(given)
-    if len(given) > 1:
-        raise BadValue(f"has more than one {name}: “{given[0]}” and “{given[1]}”.")
-    return given[0] if given else None
+        return ", ".join(distinct)
+    if len(distinct) > 1:
+        raise BadValue(f"has more than one {name}: “{distinct[0]}” and “{distinct[1]}”.")
+    return distinct[0] if distinct else None
 
 
-def _are_of_lines(given: list[Decimal], rows: int, totals: str) -> bool:
-    if totals == "line" and len(given) == rows:
+def _are_line_totals(row_totals: list[Decimal], rows: int, totals: str) -> bool:
+    """True if each row has its line's total, and False if the order's. Raises BadValue if that is unclear."""
+    if totals == "line" and len(row_totals) == rows:
         return True
-    if len(set(given)) == 1 and totals == "order":
+    if len(set(row_totals)) == 1 and totals == "order":
         return False
+    if totals == "line":
+        raise BadValue("needs a total on every row.")
     if totals:
-        raise BadValue(f"needs {'a total on every row' if totals == 'line' else 'the same total on every row'}.")
+        raise BadValue("needs the same total on every row.")
     raise BadValue(
         "has the same total on each row, which may be each line's or the whole order's. Settle it with "
         "--totals line or order."

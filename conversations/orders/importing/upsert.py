@@ -20,8 +20,9 @@ def store_orders(orders: list[Order], actor: str) -> int:
             for order in batch:
                 order.email = order.email or earlier.get(order.key, Order()).email
                 if order.refunded is None:  # A report without the figure leaves the last one standing.
-                    known = earlier.get(order.key, Order())
-                    order.refunded, order.reported_at = known.refunded, known.reported_at
+                    stored = earlier.get(order.key, Order())
+                    order.refunded = stored.refunded
+                    order.reported_at = stored.reported_at
             Order.objects.bulk_create(batch, update_conflicts=True, unique_fields=["key"], update_fields=_REPORTED)
             audit.record(actor, "order import", "applied", added=len(batch) - len(earlier), updated=len(earlier))
         added += len(batch) - len(earlier)
