@@ -148,7 +148,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, default=10, help="of the soak; 0 skips it")
     options = parser.parse_args()
     model = ModelStub()
-    with tempfile.TemporaryDirectory() as name, servers(folder := Path(name)) as (parts, variables):
+    with tempfile.TemporaryDirectory() as name, servers(Path(name)) as (parts, variables):
+        folder = Path(name)
         variables |= {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "", "DESK_MODEL": "stub"}
         desks = [Desk(Path(tempfile.mkdtemp(dir=folder)), **variables, DESK_RATE_LIMITS="off") for _ in range(2)]
         items = write_catalogue(folder / "items.csv", options.items, random.Random(1))

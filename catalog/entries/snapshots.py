@@ -85,9 +85,11 @@ def read_states(**conditions: Any) -> dict[int, State]:
 def _states_of(ids: list[int]) -> dict[int, State]:
     # Entries first: if a change lands between the queries, the version is the old one and the caller notices.
     states: dict[int, State] = {}
-    for entry in Entry.objects.filter(id__in=ids).order_by("id").values(*_ENTRY_COLUMNS, "about__key"):
-        about = entry.pop("about__key")
-        states[entry["id"]] = {**entry, "attributes": {}, "variants": {}, "about": about}
+    for entry in Entry.objects.filter(id__in=ids).order_by("id").values(*_ENTRY_COLUMNS):
+        states[entry["id"]] = {**entry, "attributes": {}, "variants": {}, "about": None}
+    if faqs_of_items := [id_ for id_, state in states.items() if state["about_id"]]:
+        for id_, item_key in Entry.objects.filter(id__in=faqs_of_items).values_list("id", "about__key"):
+            states[id_]["about"] = item_key
     items = [id_ for id_, state in states.items() if state["kind"] == ITEM]
     if not items:
         return states

@@ -170,6 +170,7 @@ async def _wait_for_reply(turn: Turn, visitor: str, is_new: bool) -> Message | N
 
 def _stored_reply(turn: Turn) -> tuple[Message | None, bool]:
     """The turn's reply, and whether it is still pending."""
+    # The state first, or a reply that was stored between the two queries would be missed.
     if Turn.objects.filter(pk=turn.pk, state=Turn.State.PENDING).exists():
         return None, True
     return turn.messages.filter(role=Message.Role.ASSISTANT).first(), False

@@ -102,7 +102,8 @@ def recall(conversation: Conversation, before: int, budget: int) -> Memory:
 
 def sent_as(conversation: Conversation, client_id: str) -> Message | None:
     """The message that the sender gave this id, if it is stored already."""
-    return conversation.messages.filter(client_id=client_id).select_related("turn").first()
+    sent = conversation.messages.filter(client_id=client_id)
+    return sent.select_related("turn").get() if sent.exists() else None
 
 
 def pending_turn(conversation: Conversation) -> Turn | None:

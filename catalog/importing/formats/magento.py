@@ -31,14 +31,14 @@ def read(columns: Columns, options: Options, reading: Reading) -> None:
         with table.reading(row, reading):
             item = _product(columns, row, options)
             for pairs in variations[row["sku"]]:
-                sku = pairs.pop("sku", "")
+                sku = pairs.get("sku", "")
                 child = by_sku.get(sku)
                 if not child:
                     raise BadValue(f"its variant “{sku}” is not in the file. Export simple products too.")
                 chosen = [
                     [name.replace("_", " ").capitalize(), value]
                     for name, value in pairs.items()
-                    if name not in ("price", "default", "image")
+                    if name not in ("sku", "price", "default", "image")
                 ]
                 item.add_variant(sku, _variant(child, offers) | {"options": chosen, "active": _is_enabled(child)})
             if not item.variants:

@@ -45,7 +45,7 @@ def item_of(product: Product, key: str, options: Options, reading: Reading) -> I
             item.variants[unique_name] = _variant(offer, options)
         except BadValue as error:
             reading.warnings.append(f"{item.where} was left without a price: {error}")
-            item.variants[name] = _variant(Offer(name, None, sku=offer.sku, options=offer.options), options)
+            item.variants[unique_name] = _variant(Offer(name, None, sku=offer.sku, options=offer.options), options)
     if not item.variants:
         item.variants[key] = {"price": None, "active": False}
     if not fields["active"]:

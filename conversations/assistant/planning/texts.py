@@ -108,7 +108,7 @@ def _section_with_the_figure(text: Record, start: int, inquiry: Inquiry) -> Matc
 def policy_for(complaint: str, inquiry: Inquiry) -> list[Quote]:
     """Quotes the text that is nearest to the whole message, or to the words that complain, if one is near enough."""
     matches = []
-    for query in {inquiry.query(inquiry.question.tokens), Query(complaint)}:
+    for query in dict.fromkeys([inquiry.query(inquiry.question.tokens), Query(complaint)]):
         matches += [match for match in search_texts(inquiry.catalogue, query) if match.score >= SURE - 0.05]
     if not matches:
         return []

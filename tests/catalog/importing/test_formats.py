@@ -54,6 +54,13 @@ def test_woocommerce_variations_and_dated_sales(write):
     assert exported("price", now="2031-03-11 00:00:00") == {"GC": ("25.00",), "id:11": ("10.00",), "MUG-B": ("7.00",)}
 
 
+def test_a_magento_product_that_is_listed_twice_keeps_its_variants(write):
+    header = "sku,store_view_code,product_type,name,product_online,visibility,price,configurable_variations\n"
+    product = 'T,,configurable,Tee,1,Catalog,,"sku=T-S,size=S"\n'
+    import_files(write("a.csv", f"{header}T-S,,simple,Tee-S,1,1,20,\n{product}{product}"), currency="USD")
+    assert exported("price", "options") == {"T-S": ("20.00", {"Size": "S"})}
+
+
 def test_magento_configurables_store_views_and_bundles(write):
     text = (
         "sku,store_view_code,product_type,categories,name,product_online,visibility,price,special_price,"
