@@ -1,4 +1,4 @@
-"""Factdesk's own middleware. All of it is async, so that a request can wait for a reply without blocking a thread."""
+"""Factdesk's own middleware. All of it is async, so that the async views stay on the event loop."""
 
 from collections.abc import Awaitable, Callable
 

@@ -16,7 +16,8 @@ from hypothesis import settings as hypothesis_settings
 from catalog.importing import advice
 from catalog.search.embeddings import load_embedder
 from catalog.search.engine import search_engine
-from catalog.search.index import Index, VectorStore, discard_index
+from catalog.search.index import Index, discard_index
+from catalog.search.vector_store import VectorStore
 from desk.models import AuditEvent
 from tests.fake_shops.fixtures import api_shop, fake  # noqa: F401
 from tests.mailbox import Mailbox

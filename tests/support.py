@@ -78,7 +78,7 @@ def answer(context, *answers, approves=False):
     if context.writer:
         calls = ModelCalls(context.writer, context.desk, context.endpoint)
         calls.advance()
-        while request := calls.request:
+        while request := calls.next_request:
             requests.append(request)
             if request.is_second_opinion:
                 reply = call("verdict", supported=approves, reason="" if approves else "No entry says so.")

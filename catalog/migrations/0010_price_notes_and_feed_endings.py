@@ -13,6 +13,17 @@ def move_price_notes(apps, schema_editor):
         if len(note) <= 300 and variants.filter(entry_id=entry, price_note="").update(price_note=note):
             notes.filter(id=id_).delete()
             moved.append(id_)
+    # The versions too, or an import's undo would take the item for one that has been edited since.
+    versions = apps.get_model("catalog", "EntryVersion").objects.using(alias)
+    for id_ in list(versions.filter(snapshot__attributes__has_key="price_is").values_list("id", flat=True)):
+        version = versions.get(id=id_)
+        kind, note = version.snapshot["attributes"]["price_is"]
+        without_a_note = [each for each in version.snapshot["variants"].values() if not each.get("price_note")]
+        if kind == "text" and len(note) <= 300 and without_a_note:
+            del version.snapshot["attributes"]["price_is"]
+            for variant in without_a_note:
+                variant["price_note"] = note
+            version.save(update_fields=["snapshot"])
     if moved:  # The items' passages name their attributes.
         apps.get_model("catalog", "CatalogueState").objects.using(alias).update(passage_format=0)
 

@@ -155,11 +155,11 @@ def _accept(request: HttpRequest, id_: str) -> tuple[Message, bool]:
     return message, is_new
 
 
-async def _wait_for_reply(turn: Turn, visitor: str, is_new: bool) -> Message | None:
+async def _wait_for_reply(turn: Turn, address: str, is_new: bool) -> Message | None:
     """None if a person took over. If another process has the turn, or it could not be stored yet, this polls."""
     is_pending = turn.state == Turn.State.PENDING
     while True:
-        if is_pending and (task := runner.answer(turn, visitor, has_new_input=is_new)):
+        if is_pending and (task := runner.start_or_join(turn, address, has_new_input=is_new)):
             await asyncio.shield(task)  # The turn goes on if the client hangs up.
         reply, is_pending = await in_thread(_stored_reply, turn)
         if not is_pending:

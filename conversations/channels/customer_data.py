@@ -17,7 +17,7 @@ from conversations.http import throttling
 from conversations.http.errors import as_json, as_text, handle_errors
 from conversations.http.language import page_language
 from conversations.models import Conversation
-from conversations.orders import dialogue
+from conversations.orders import summary_task
 from desk import audit
 from desk.db.threads import in_thread
 from desk.models import DeskSettings
@@ -75,6 +75,6 @@ def _summary(request: HttpRequest, conversation: Conversation | None) -> HttpRes
     if conversation is None or not summary_docx.has_something_to_say(conversation):
         raise Refused(gettext_lazy("There is nothing to put in a summary yet."), 404)
     document = summary_docx.document(conversation)
-    dialogue.note_a_download(conversation)
+    summary_task.note_a_download(conversation)
     disposition = {"Content-Disposition": f'attachment; filename="{summary_docx.FILE_NAME}"'}
     return HttpResponse(document, summary_docx.MEDIA_TYPE, headers=disposition)

@@ -13,7 +13,7 @@ from django.urls import reverse
 from redis import Redis
 
 from catalog.models import Entry
-from catalog.search import index
+from catalog.search import index, vector_store
 from catalog.search.embeddings import load_embedder
 from conversations.console import attention, checklist, model_check
 from conversations.llm import endpoint as endpoints
@@ -108,7 +108,7 @@ def _redis() -> str:
 
 
 def _chroma() -> str:
-    index.ask_the_server()
+    vector_store.ask_the_server()
     return "It answers."
 
 

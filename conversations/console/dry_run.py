@@ -61,7 +61,7 @@ def usual_tokens(question: Question, desk: DeskSettings, endpoint: Endpoint) -> 
     writer = context_for(question, desk, endpoint).writer
     if writer is None:
         return 0, 0
-    return USUAL_CALLS * writer.request().tokens, USUAL_CALLS * USUAL_REPLY_TOKENS
+    return USUAL_CALLS * writer.build_request().tokens, USUAL_CALLS * USUAL_REPLY_TOKENS
 
 
 def context_for(question: Question, desk: DeskSettings, endpoint: Endpoint | None) -> TurnContext:

@@ -72,7 +72,7 @@ def _try_a_turn(endpoint: Endpoint, model: str, desk: DeskSettings) -> Trial:
         model=model,
         answer=answer,
         has_searched=bool(writer.searches),
-        takes_tools=writer.completions[0].had_tools,
+        takes_tools=all(completion.had_tools for completion in writer.completions),
         warnings=_warnings(writer, tried),
         seconds=time.perf_counter() - started,
         tokens=prompt_tokens + reply_tokens,

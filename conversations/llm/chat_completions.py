@@ -1,18 +1,21 @@
 """The Chat Completions API, which every server but OpenAI's is called by."""
 
+import json
 from typing import Any
 
 from conversations.assistant.drafting.requests import Json, Request
 from conversations.llm.answers import Answer, as_sent_back, tool_call
 from conversations.llm.dialects import Options
+from conversations.llm.failures import Failure
 
 _FINISHED = ("stop", "tool_calls")
 
 
 async def ask(sdk: Any, request: Request, options: Options) -> Answer:
     response = await sdk.chat.completions.create(**_parameters(request, options))
-    if not response.choices:
-        raise ValueError("The response has no choices.")
+    if error := getattr(response, "error", None):  # OpenRouter has sent 200 by the time that its provider fails.
+        code = error.get("code")
+        raise Failure(code if isinstance(code, int) else 500, json.dumps(error, ensure_ascii=False))
     choice = response.choices[0]
     # Unchanged, as providers want their own fields back: reasoning_content, reasoning_details, extra_content.
     message = {"role": "assistant"} | choice.message.to_dict(warnings=False)

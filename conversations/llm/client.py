@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import date, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -20,7 +21,7 @@ from conversations.llm import chat_completions, dialects, responses
 from conversations.llm.answers import completion_of
 from conversations.llm.circuit_breaker import breaker_of
 from conversations.llm.endpoint import OPENAI, Endpoint
-from conversations.llm.failures import Refusal, cause_in, error_text
+from conversations.llm.failures import Failure, cause_in, error_text
 from conversations.validators import storable
 
 T = TypeVar("T")
@@ -49,9 +50,9 @@ async def complete(endpoint: Endpoint, request: Request, seconds: float) -> Comp
         async with asyncio.timeout(seconds):
             completion = await _ask(endpoint, model, request)
         breaker.record(has_failed=False)
-    except Refusal as refusal:
-        completion = Completion(error=_described(refusal, endpoint))
-        breaker.record(refusal.is_an_outage, refusal.retry_after)
+    except Failure as failure:
+        completion = Completion(error=_described(failure, endpoint))
+        breaker.record(failure.is_an_outage, failure.retry_after)
     except Exception as error:  # Besides a timeout, the SDK lets the errors of its parser through.
         completion = Completion(error=_described(error, endpoint), prompt_tokens=request.tokens)
         breaker.record(has_failed=True)
@@ -70,34 +71,37 @@ async def _ask(endpoint: Endpoint, model: str, request: Request) -> Completion:
         options = dialects.options_for(request, endpoint, model, dialect, max_tokens)
         api = responses if dialect.uses_responses_api else chat_completions
         try:
-            with _as_a_refusal():
+            with _as_a_failure():
                 answer = await api.ask(_client(endpoint), request, options)
-        except Refusal as refusal:
-            another = dialects.after_refusal(dialect, refusal, endpoint, options)
+        except Failure as failure:
+            another = dialects.after_failure(dialect, failure, endpoint, options)
             if another != dialect:
                 dialect = another
-            elif refusal.is_about_size and max_tokens > SMALLEST_CAP:
+            elif failure.is_about_size and max_tokens > SMALLEST_CAP:
                 max_tokens = max(max_tokens // 4, SMALLEST_CAP)
-            elif may_repeat and _may_pass_next_time(refusal):
+            elif may_repeat and _may_pass_next_time(failure):
                 may_repeat = False
             else:
                 raise
         else:
+            completion = completion_of(answer, request, dialect.takes_tools)
+            if completion.calls and request.tool_choice == "none":
+                dialect = replace(dialect, ignores_tool_choice=True)
             dialects.remember(endpoint, options, dialect)
-            return completion_of(answer, request, dialect.takes_tools)
+            return completion
 
 
-def _may_pass_next_time(refusal: Refusal) -> bool:
+def _may_pass_next_time(failure: Failure) -> bool:
     """A kept connection may have been closed, one server of many be down, or the model have slipped."""
-    if refusal.retry_after:
+    if failure.retry_after:
         return False
-    return not refusal.status or refusal.status >= 500 or refusal.is_about_a_bad_call
+    return not failure.status or failure.status >= 500 or failure.is_about_a_bad_call
 
 
 async def list_models(endpoint: Endpoint) -> list[str]:
     try:
         async with asyncio.timeout(settings.MODEL_TIMEOUT):
-            with _as_a_refusal():
+            with _as_a_failure():
                 listed = await _client(endpoint).models.list()
         return sorted({storable(model.id) for model in listed.data if model.id})[:MAX_LISTED]
     except Exception as error:  # A server that is not an API makes the SDK's parser raise anything.
@@ -153,17 +157,17 @@ def _new_client(address: str, key: str) -> Any:
 
 
 @contextmanager
-def _as_a_refusal() -> Iterator[None]:
-    """Turns the SDK's errors into a Refusal. Their own text leaves out Gemini's and Mistral's reasons."""
+def _as_a_failure() -> Iterator[None]:
+    """Turns the SDK's errors into a Failure. Their own text leaves out Gemini's and Mistral's reasons."""
     from openai import APIConnectionError, APIStatusError
 
     try:
         yield
     except APIConnectionError:
-        raise Refusal(0, "") from None
+        raise Failure(0, "") from None
     except APIStatusError as error:
         body = json.dumps(error.body, ensure_ascii=False) if error.body else ""
-        raise Refusal(error.status_code, body, _seconds_in(error.response.headers.get("retry-after", ""))) from None
+        raise Failure(error.status_code, body, _seconds_in(error.response.headers.get("retry-after", ""))) from None
 
 
 def _seconds_in(retry_after: str) -> float:
@@ -176,7 +180,7 @@ def _seconds_in(retry_after: str) -> float:
 
 
 def _described(error: Exception, endpoint: Endpoint) -> str:
-    if isinstance(error, Refusal):
+    if isinstance(error, Failure):
         return error_text(error.cause, error.body, endpoint.key)
     if isinstance(error, TimeoutError):
         return f"No answer within {settings.MODEL_TIMEOUT:g} seconds."

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from conversations.assistant.drafting.requests import Json, Request
 from conversations.llm.endpoint import Endpoint
-from conversations.llm.failures import Refusal
+from conversations.llm.failures import Failure
 
 # A refusal is found again after this, in case it was misread or the server has been replaced.
 REMEMBERED_SECONDS = 3600
@@ -29,6 +29,7 @@ class Dialect:
     name_of_the_cap: str = "max_tokens"  # Ollama ignores the newer name, and Mistral refuses it.
     left_out: frozenset[str] = frozenset()
     allows_null_arguments: bool = False  # Not for all, as some servers refuse a list of types in a schema.
+    ignores_tool_choice: bool = False  # As Ollama does. Only withholding the tools then makes the model answer.
 
     @property
     def takes_tools(self) -> bool:
@@ -63,7 +64,7 @@ def dialect_of(endpoint: Endpoint, model: str) -> Dialect:
 def remember(endpoint: Endpoint, options: Options, dialect: Dialect) -> None:
     """Call it once a request in this dialect was accepted."""
     key = (endpoint.address, options.model)
-    if options.tools:
+    if options.tools and not options.tool_choice:  # vLLM may take a required tool, yet not choose one.
         _takes_tools_until[key] = time.monotonic() + TOOLS_TRUSTED_SECONDS
     if dialect != dialect_of(endpoint, options.model):
         _learned[key] = (dialect, time.monotonic() + REMEMBERED_SECONDS)
@@ -71,7 +72,7 @@ def remember(endpoint: Endpoint, options: Options, dialect: Dialect) -> None:
 
 def options_for(request: Request, endpoint: Endpoint, model: str, dialect: Dialect, max_tokens: int) -> Options:
     tools = list(request.tools)
-    if not dialect.takes_tools or request.tool_choice == "none":  # Ollama ignores "none", so it is offered nothing.
+    if not dialect.takes_tools or (request.tool_choice == "none" and dialect.ignores_tool_choice):
         tools = []
     if dialect.allows_null_arguments:
         tools = [_with_null_arguments(tool) for tool in tools]
@@ -89,30 +90,30 @@ def options_for(request: Request, endpoint: Endpoint, model: str, dialect: Diale
     return replace(options, **dict.fromkeys(dialect.left_out))  # type: ignore[arg-type]
 
 
-def after_refusal(dialect: Dialect, refusal: Refusal, endpoint: Endpoint, options: Options) -> Dialect:
+def after_failure(dialect: Dialect, failure: Failure, endpoint: Endpoint, options: Options) -> Dialect:
     """The dialect to try next. It is the same one if no change could help."""
-    if refusal.is_about_a_bad_call:  # Groq's models write null for an argument that they do not need.
+    if failure.is_about_a_bad_call:  # Groq's models write null for an argument that they do not need.
         return replace(dialect, allows_null_arguments=True)
     # OpenRouter refuses tools with 404, and llama.cpp with 500.
-    if refusal.status not in (400, 404, 422, 500, 501) or refusal.is_about_the_key or refusal.is_about_size:
+    if failure.status not in (400, 404, 422, 500, 501) or failure.is_about_the_key or failure.is_about_size:
         return dialect
     # These two come from a gateway in front of OpenAI.
-    if refusal.mentions("/v1/responses") and not dialect.uses_responses_api:
+    if failure.mentions("/v1/responses") and not dialect.uses_responses_api:
         return Dialect(uses_responses_api=True)
-    if refusal.mentions("max_completion_tokens") and dialect.name_of_the_cap == "max_tokens":
+    if failure.mentions("max_completion_tokens") and dialect.name_of_the_cap == "max_tokens":
         return replace(dialect, name_of_the_cap="max_completion_tokens")
-    return replace(dialect, left_out=dialect.left_out | _parameters_refused(refusal, endpoint, options))
+    return replace(dialect, left_out=dialect.left_out | _parameters_refused(failure, endpoint, options))
 
 
-def _parameters_refused(refusal: Refusal, endpoint: Endpoint, options: Options) -> set[str]:
+def _parameters_refused(failure: Failure, endpoint: Endpoint, options: Options) -> set[str]:
     sent = {name for name in _OPTIONAL if getattr(options, name) is not None}
-    if named := {name for name in sent if refusal.mentions(_OPTIONAL[name])}:
+    if named := {name for name in sent if failure.mentions(_OPTIONAL[name])}:
         return named
     took_tools_lately = time.monotonic() < _takes_tools_until.get((endpoint.address, options.model), 0)
     tools = {"tools"} if options.tools and not took_tools_lately else set()
-    if refusal.mentions(r"\btools?\b|function.call"):
+    if failure.mentions(r"\btools?\b|function.call"):
         return tools
-    if refusal.status in (400, 422):  # It does not say what is wrong, so the least needed go first.
+    if failure.status in (400, 422):  # It does not say what is wrong, so the least needed go first.
         return sent or tools
     return set()
 

@@ -17,7 +17,7 @@ _CAUSES = {
 
 
 @dataclass(eq=False)
-class Refusal(Exception):
+class Failure(Exception):
     """The server answered with an error, or could not be reached."""
 
     status: int  # 0 if it could not be reached.
@@ -30,17 +30,24 @@ class Refusal(Exception):
     @property
     def is_about_the_key(self) -> bool:
         """Gemini answers a wrong key with 400."""
-        return self.status == 401 or (self.status == 400 and self.mentions("api.key"))
+        if self.status == 400 and not self.is_about_a_bad_call:
+            return self.mentions("api.key")
+        return self.status == 401
 
     @property
     def is_about_a_bad_call(self) -> bool:
-        """Groq checks the model's tool call itself, and fails the request if the call does not fit the tool."""
+        """Groq checks the model's tool call itself, and fails the request if the call does not fit the tool.
+
+        The body then quotes the model, so no other words in it say anything.
+        """
         return self.status == 400 and self.mentions("tool_use_failed")
 
     @property
     def is_about_size(self) -> bool:
         """The prompt and the cap on the reply do not fit the model's context, or Groq's allowance for a minute."""
-        return self.status == 413 or (self.status in (400, 422, 500) and self.mentions("context|too long|too large"))
+        if self.status in (400, 422, 500) and not self.is_about_a_bad_call:
+            return self.mentions("context.(length|size|window)|too long|too large")
+        return self.status == 413
 
     @property
     def is_an_outage(self) -> bool:

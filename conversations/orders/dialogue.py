@@ -7,22 +7,21 @@ and `speaking`.
 import re
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext_lazy
 
-from catalog.figures import Kind, find_figures
 from catalog.text.words import code_of
 from conversations.assistant import keywords, order_intents
 from conversations.assistant.formatting import escaped
 from conversations.assistant.plan import OrderIntent, Outcome
-from conversations.chat import handoff, summary_docx
-from conversations.chat.transcript import editing
+from conversations.chat import handoff
 from conversations.customers import verification
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Message, Order, Task
-from conversations.orders import approvals, ledger, proposals, refreshing, shop_orders, task_state
+from conversations.orders import approvals, ledger, proposals, refreshing, shop_orders, summary_task, task_state
 from conversations.orders.line_matching import lines_after, lines_meant
+from conversations.orders.proof import ask_for_proof
 from conversations.orders.task_state import Step, TaskReply
-from conversations.validators import checked_address, checked_number
+from conversations.validators import checked_number
 from desk import audit
 from desk.audit import ASSISTANT, CUSTOMER
 
@@ -63,7 +62,7 @@ def respond(
     if intent.goal == order_intents.STOP:
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
-        return _send_the_summary(task, text, intent.goal == order_intents.RESEND)
+        return summary_task.respond(task, text, intent.goal == order_intents.RESEND)
     if _only_repeats(task, intent):
         return proposals.repeat(task)
     needs_new_code = _needs_new_code(task, intent)
@@ -101,14 +100,6 @@ def _may_carry_over(task: Task) -> bool:
     return bool(task.offer) or task.step in (Step.DONE, Step.DECLINED) or proven_order.exists()
 
 
-def note_a_download(conversation: Conversation) -> None:
-    """Ends a task that waits to e-mail the summary, now that it was downloaded. It locks the conversation itself."""
-    if conversation.awaits:
-        with editing(conversation.pk) as conversation:
-            if (task := task_state.under_way(conversation)) and task.goal == Goal.DOCUMENT:
-                task_state.move(task, Step.DONE, CUSTOMER, "Downloaded it.")
-
-
 def refresh_for_button(conversation: Conversation, fields: dict[str, str]) -> frozenset[str]:
     """Reads from the shop the order that `press` will need, if it will need one."""
     task = _task_of_button(conversation, fields)
@@ -135,7 +126,7 @@ def press(conversation: Conversation, fields: dict[str, str], refreshed: frozens
         reply = _stop(task)
     elif choice not in _ORDER_CHOICES or task.goal == Goal.DOCUMENT:
         raise Refused("Send the fields of the button as they are.")
-    elif choice == "confirm" and not refreshing.is_current(conversation, task.order_number, refreshed):
+    elif choice == "confirm" and not refreshing.is_current(task.order_number, refreshed):
         reply = _call_a_person(task)
     elif choice == "confirm" and verification.own_orders(conversation).filter(key=task.offer["order"]).exists():
         reply = approvals.confirm(task)
@@ -175,13 +166,13 @@ def _advance(
     conversation = task.conversation
     own_orders = verification.own_orders(conversation)
     needs_the_order = needs_new_code or not _awaits_a_code(task)
-    if needs_the_order and not refreshing.is_current(conversation, task.order_number, refreshed):
+    if needs_the_order and not refreshing.is_current(task.order_number, refreshed):
         return _call_a_person(task)
     if not task.order_number:
         recent = list(own_orders.order_by("-placed_on", "-id")[: shop_orders.RECENT])
         if len(recent) != 1:
             return _ask_which_order(task, recent)
-        if not refreshing.is_current(conversation, recent[0].number, refreshed):
+        if not refreshing.is_current(recent[0].number, refreshed):
             return _call_a_person(task)
         task.order_number = recent[0].number
     order = own_orders.filter(key=code_of(task.order_number)).first()
@@ -191,7 +182,7 @@ def _advance(
         notice = _("If order {number} is one of ours, I've e-mailed a code to its address.").format(
             number=escaped(task.order_number)
         )
-        return _ask_for_proof(task, unproven.email if unproven else "", notice, text, needs_new_code)
+        return ask_for_proof(task, unproven.email if unproven else "", notice, text, needs_new_code)
     task.order_number = order.number
     if task.offer.get("order") != order.key:
         task_state.write(task, task_state.STEP, ASSISTANT, f"Order {order.number} is proven to be the customer's.")
@@ -240,75 +231,3 @@ def _request_text(task: Task, latest: str) -> str:
     messages = task.conversation.messages.filter(role=Message.Role.CUSTOMER, seq__gte=task.asked_in)
     to_the_task = messages.filter(turn__messages__outcome=Outcome.ACTION).values_list("text", flat=True)
     return "\n".join(map(keywords.in_english, [*to_the_task[:MESSAGES_READ], latest]))
-
-
-def _ask_for_proof(task: Task, address: str, notice: str, text: str, needs_new_code: bool) -> TaskReply:
-    """Mails a code and asks for it, or asks again for the last one. `notice` tells the customer that one was mailed."""
-    if task.step == Step.PROOF and not needs_new_code:
-        left = verification.tries_left(task.conversation)
-        if verification.MASKED_CODE in text:
-            task_state.write(task, task_state.FAILURE, CUSTOMER, "Typed a wrong or expired code.")
-        if not left:
-            # Translators: The quoted words must be among the typed words for "send a new code".
-            return TaskReply(_("That code can't be used any more. Say “send a new code”, or ask for a person."))
-        if verification.MASKED_CODE in text:
-            problem = _("That code isn't right.")
-        else:
-            problem = _("I need the six-digit code from the e-mail.")
-        tries = ngettext("You have {count} more try.", "You have {count} more tries.", left).format(count=left)
-        return TaskReply(f"{problem} {tries}")
-    if not verification.send_code(task.conversation, address, is_for_summary=task.goal == Goal.DOCUMENT):
-        task_state.move(task, Step.ABANDONED, ASSISTANT, "Too many codes were asked for.", task_state.FAILURE)
-        return TaskReply(_("That is too many codes for now. Try again in an hour."), (proposals.person_button(),))
-    task_state.move(task, Step.PROOF, ASSISTANT, "Asked for a code.")
-    request = _("Type the six digits here within {minutes} minutes, so that I know it is yours.")
-    otherwise = _("If no code comes, ask for a person.")
-    return TaskReply(f"{notice} {request.format(minutes=verification.CODE_MINUTES)} {otherwise}")
-
-
-def _send_the_summary(task: Task, text: str, needs_new_code: bool) -> TaskReply:
-    conversation = task.conversation
-    typed_address = _address_in(text)
-    if not summary_docx.has_something_to_say(conversation):
-        task_state.move(task, Step.ABANDONED, ASSISTANT, "There was nothing to put in it.")
-        return TaskReply(_("There is nothing to put in a summary yet. Ask me about a product or a policy first."))
-    proven = verification.proven_addresses(conversation)
-    challenge = conversation.challenges.order_by("id").last() if task.step == Step.PROOF else None
-    if typed_address:
-        address = typed_address
-    elif challenge:
-        address = challenge.email
-    elif proven and ("mail" in text.lower() or task.step == Step.ADDRESS):
-        address = proven[0]
-    else:
-        address = ""
-    if address in proven:
-        summary_docx.mail(conversation, address)
-        task_state.move(task, Step.DONE, ASSISTANT, "Queued the e-mail.")
-        return TaskReply(_("It is on its way to {address}.").format(address=escaped(address)), (_download_button(),))
-    if address or challenge:
-        notice = _("I've e-mailed a code to {address}.").format(address=escaped(address))
-        return _ask_for_proof(task, address, notice, text, needs_new_code or bool(typed_address))
-    task_state.move(task, Step.ADDRESS, ASSISTANT, "Offered the download.")
-    return TaskReply(
-        _(
-            "I can give you a Word document of what we discussed, with today's facts. Download it, or type an "
-            "e-mail address to have it sent there."
-        ),
-        (_download_button(),),
-    )
-
-
-def _download_button() -> dict[str, str]:
-    return {"action": "download", "label": _("Download it")}
-
-
-def _address_in(text: str) -> str:
-    """The first e-mail address in the text. Empty if there is none, or it is not valid."""
-    for figure in find_figures(text):
-        if figure.kind is Kind.EMAIL:
-            try:
-                return checked_address(figure.word)
-            except Refused:
-                return ""
-    return ""

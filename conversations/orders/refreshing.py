@@ -21,24 +21,23 @@ NOTHING: frozenset[str] = frozenset()
 def refresh(conversation: Conversation, number: str) -> frozenset[str]:
     """Refreshes the order of this number. With no number, the customer's latest orders, whose key is ""."""
     shop = Shop.with_orders()
-    emails = verification.proven_addresses(conversation)
-    if shop is None or not (number or emails):
+    if shop is None:
         return NOTHING
-    if not shop_orders.refresh(shop, number, emails, SECONDS):
+    emails = verification.proven_addresses(conversation)
+    can_ask = bool(number or emails)
+    if can_ask and not shop_orders.refresh(shop, number, emails, SECONDS):
         return NOTHING
     refreshed = frozenset([code_of(number)])
     if not number:
         own = list(verification.own_orders(conversation)[:2])
-        if len(own) == 1:  # The task will go on with it, and the search by address may have missed it.
+        if len(own) == 1:  # The task will go on with it, and it may be the customer's by their signed id alone.
             refreshed |= refresh(conversation, own[0].number)
     return refreshed
 
 
-def is_current(conversation: Conversation, number: str, refreshed: frozenset[str]) -> bool:
+def is_current(number: str, refreshed: frozenset[str]) -> bool:
     """Whether the stored orders can be trusted for this number. If not, the shop did not answer."""
-    if code_of(number) in refreshed or Shop.with_orders() is None:
-        return True
-    return not number and not verification.proven_addresses(conversation)  # There was nothing to ask by.
+    return code_of(number) in refreshed or Shop.with_orders() is None
 
 
 async def within_the_deadline(refresh_order: Callable[[], frozenset[str]]) -> frozenset[str]:

@@ -10,7 +10,7 @@ from django.core.management import call_command
 from catalog.importing.apply import discard_abandoned
 from catalog.importing.runs import mark_stale_as_stopped
 from catalog.search.engine import search_engine
-from catalog.search.index import SERVING_BATCH
+from catalog.search.vector_store import SERVING_BATCH
 from catalog.sources.feeds.schedule import sync_due_feeds
 from catalog.sources.shops.updates import update_shops
 from conversations.attachments import store

@@ -1,4 +1,8 @@
-"""Limits how many turns use the processor at once, so that neither a crowd nor one visitor makes everyone wait."""
+"""Decides which turns wait, so that neither a crowd nor one visitor holds up everyone.
+
+Only a few turns are loaded at once, and the turns from one IP address use a thread one at a time. The address is ""
+where visitors cannot be told apart.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -22,31 +26,31 @@ BUSY_AFTER_SECONDS = 5
 PLACES = 4 if settings.IS_CLUSTER else 2
 
 _places = asyncio.Semaphore(PLACES)
-_locks_of_visitors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+_locks_by_address: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 @asynccontextmanager
-async def place_for(turn_id: int, visitor: str) -> AsyncIterator[None]:
+async def place_for(turn_id: int, address: str) -> AsyncIterator[None]:
     """Waits until a turn may begin. If that takes long, its customer is told that the desk is busy."""
     notice = asyncio.create_task(_give_notice_later(turn_id))
     try:
-        async with _lock_of(visitor), _places:
+        async with _lock_of(address), _places:
             notice.cancel()
             yield
     finally:
         notice.cancel()
 
 
-async def in_visitors_thread(visitor: str, work: Callable[..., T], *args: Any) -> T:
-    """Runs more work for a turn that has begun. It waits only for the same visitor's other turns."""
-    async with _lock_of(visitor):
+async def run_after_others_from(address: str, work: Callable[..., T], *args: Any) -> T:
+    """Runs more of a loaded turn's work in a thread. It waits only for other turns from the same address."""
+    async with _lock_of(address):
         return await in_thread(work, *args)
 
 
-def _lock_of(visitor: str) -> asyncio.Lock:
-    if not visitor:  # Visitors cannot be told apart, so none waits for another.
+def _lock_of(address: str) -> asyncio.Lock:
+    if not address:  # A lock of its own, so it waits for nobody.
         return asyncio.Lock()
-    return _locks_of_visitors.setdefault(visitor, asyncio.Lock())
+    return _locks_by_address.setdefault(address, asyncio.Lock())
 
 
 async def _give_notice_later(turn_id: int) -> None:

@@ -28,7 +28,7 @@ class EvidenceChanged(Exception):
 
 
 def deliver(context: TurnContext) -> bool:
-    """True once the turn is over; False if it must start again.
+    """Returns whether the turn is over. It is not if the customer has written again, or the entries keep changing.
 
     If an entry changed while the model wrote, the entries are read again and quoted in place of its draft.
     """

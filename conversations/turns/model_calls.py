@@ -1,4 +1,4 @@
-"""Makes the calls that a turn's writer asks for, within one deadline and the day's token budget."""
+"""Makes the calls that a turn's writer asks for, within one time limit and the day's token budget."""
 
 import asyncio
 import logging
@@ -22,7 +22,10 @@ logger = logging.getLogger(__name__)
 
 
 class ModelCalls:
-    """Sends each of a writer's requests to the model, and gives the writer the completion."""
+    """Sends each of a writer's requests to the model, and gives the writer the completion.
+
+    The tokens come out of `visitor`'s share of the budget. Staff's calls have none.
+    """
 
     def __init__(self, writer: Writer, desk: DeskSettings, endpoint: Endpoint, visitor: str = "") -> None:
         self._writer = writer
@@ -30,7 +33,7 @@ class ModelCalls:
         self._endpoint = endpoint
         self._visitor = visitor
         self._requests = writer.requests()
-        self.request: Request | None = None  # The next to be sent. Its tokens are reserved.
+        self.next_request: Request | None = None  # Its tokens are reserved. None once the writer has finished.
 
     async def run(
         self,
@@ -40,10 +43,14 @@ class ModelCalls:
     ) -> None:
         """Makes all the calls. `thread` runs the work between them, and `announce` is told of each beforehand."""
         await thread(self.advance)
-        deadline = time.monotonic() + settings.MODEL_TIMEOUT
-        while self.request:
-            announce(self.request)
-            completion = await self._send(self.request, deadline, interruption or asyncio.Event())
+        seconds_left = (
+            settings.MODEL_TIMEOUT
+        )  # Only the model's time counts, so a busy desk is not taken for an outage.
+        while self.next_request:
+            announce(self.next_request)
+            start = time.monotonic()
+            completion = await self._send(self.next_request, seconds_left, interruption or asyncio.Event())
+            seconds_left -= time.monotonic() - start
             try:
                 await thread(self.advance, completion)
             except Exception:  # Starting the turn again would pay for the same calls again.
@@ -52,11 +59,11 @@ class ModelCalls:
                 return
 
     def advance(self, completion: Completion | None = None) -> None:
-        """Gives the writer the last request's completion, and sets `request` to its next. It uses the database."""
+        """Gives the writer the last request's completion, and sets `next_request`. It uses the database."""
         client.load_sdk()
-        if self.request and completion:
-            self._account_for(self.request, completion)
-        self.request = None
+        if self.next_request and completion:
+            self._account_for(self.next_request, completion)
+        self.next_request = None
         try:
             with translation.override(ENGLISH):
                 request = self._requests.send(completion) if completion else next(self._requests)
@@ -64,12 +71,12 @@ class ModelCalls:
                     request = self._requests.send(Completion(error=refusal, was_sent=False))
         except StopIteration:
             return
-        self.request = request
+        self.next_request = request
 
-    async def _send(self, request: Request, deadline: float, interruption: asyncio.Event) -> Completion:
+    async def _send(self, request: Request, seconds: float, interruption: asyncio.Event) -> Completion:
         if interruption.is_set():
             return Completion(error=INTERRUPTED, was_sent=False)
-        call = asyncio.create_task(client.complete(self._endpoint, request, deadline - time.monotonic()))
+        call = asyncio.create_task(client.complete(self._endpoint, request, seconds))
         interrupted = asyncio.create_task(interruption.wait())
         try:
             await asyncio.wait([call, interrupted], return_when=asyncio.FIRST_COMPLETED)

@@ -29,15 +29,15 @@ class _RunningTurn:
 _running: dict[int, _RunningTurn] = {}
 
 
-def answer(turn: Turn, visitor: str, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[None] | None:
-    """Starts or joins the turn's task; None if another process has it. `pause` is the wait for a further message."""
+def start_or_join(turn: Turn, address: str, *, has_new_input: bool, pause: float = 0) -> asyncio.Task[None] | None:
+    """Returns the turn's task, or None if another process has it. `pause` is the wait for a further message."""
     if not is_mine(turn.worker):
         if has_new_input:
             broadcast.announce(broadcast.RUNNERS, broadcast.INTERRUPT, turn=turn.pk)
         return None
     if has_new_input:
         _interrupt(turn.pk)
-    return _start(turn.pk, visitor, pause)
+    return _start(turn.pk, address, pause)
 
 
 async def finish_abandoned_turns() -> None:
@@ -82,20 +82,20 @@ def _interrupt(turn_id: int | None) -> None:
         running.interruption.set()
 
 
-def _start(turn_id: int, visitor: str = "", pause: float = 0) -> asyncio.Task[None]:
+def _start(turn_id: int, address: str = "", pause: float = 0) -> asyncio.Task[None]:
     if turn_id not in _running:
         interruption = asyncio.Event()
         # An empty context: the request's own ends when the customer hangs up.
-        task = asyncio.create_task(_run(turn_id, visitor, pause, interruption), context=contextvars.Context())
+        task = asyncio.create_task(_run(turn_id, address, pause, interruption), context=contextvars.Context())
         _running[turn_id] = _RunningTurn(task, interruption)
     return _running[turn_id].task
 
 
-async def _run(turn_id: int, visitor: str, pause: float, interruption: asyncio.Event) -> None:
+async def _run(turn_id: int, address: str, pause: float, interruption: asyncio.Event) -> None:
     try:
         is_over = False
         while not is_over:
-            is_over = await take_turn(turn_id, visitor, pause, interruption)
+            is_over = await take_turn(turn_id, address, pause, interruption)
     except Refused:
         pass  # The conversation was erased meanwhile.
     except (DatabaseError, InterfaceError):

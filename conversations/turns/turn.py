@@ -23,19 +23,19 @@ LONGEST_RETRY_SECONDS = 8
 logger = logging.getLogger(__name__)
 
 
-async def take_turn(turn_id: int, visitor: str, pause: float, interruption: asyncio.Event) -> bool:
-    """Answers a pending turn. True once it is over; False if it must start again, as the customer wrote more.
+async def take_turn(turn_id: int, address: str, pause: float, interruption: asyncio.Event) -> bool:
+    """Answers a pending turn. Returns whether it is over, with a reply or without. If not, it must start again.
 
     The reply is held back for `pause` seconds, in case another message follows. `interruption` is set when one does,
     or when a person takes over.
     """
     earliest_delivery = time.monotonic() + pause
-    async with admission.place_for(turn_id, visitor):
+    async with admission.place_for(turn_id, address):
         interruption.clear()  # What came while the turn waited is about to be read.
         context = await in_thread(lambda: load(turn_id, current_endpoint()))
     if context is None:
         return True
-    await _let_the_model_draft(context, visitor, interruption)
+    await _let_the_model_draft(context, address, interruption)
     if interruption.is_set():
         await in_thread(statistics.store_usage, context)
         return False
@@ -43,10 +43,10 @@ async def take_turn(turn_id: int, visitor: str, pause: float, interruption: asyn
         refresh = partial(dialogue.refresh_for_message, context.turn.conversation, intent, context.plan.question)
         context.refreshed_orders = await refreshing.within_the_deadline(refresh)
     await asyncio.sleep(earliest_delivery - time.monotonic())
-    return await _deliver_when_the_database_answers(context, visitor)
+    return await _deliver_when_the_database_answers(context, address)
 
 
-async def _let_the_model_draft(context: TurnContext, visitor: str, interruption: asyncio.Event) -> None:
+async def _let_the_model_draft(context: TurnContext, address: str, interruption: asyncio.Event) -> None:
     if not (context.writer and context.endpoint):
         return
     conversation = context.turn.conversation
@@ -56,17 +56,17 @@ async def _let_the_model_draft(context: TurnContext, visitor: str, interruption:
         broadcast.announce(conversation.owner, broadcast.STAGE, stage=stage, conversation=str(conversation.pk))
 
     # With no address, as after a restart or behind an unnamed proxy, the share of the budget is the browser's.
-    calls = ModelCalls(context.writer, context.desk, context.endpoint, visitor or conversation.owner)
+    calls = ModelCalls(context.writer, context.desk, context.endpoint, address or conversation.owner)
     with context.stopwatch.timing("draft"):
-        await calls.run(partial(admission.in_visitors_thread, visitor), show_the_stage, interruption)
+        await calls.run(partial(admission.run_after_others_from, address), show_the_stage, interruption)
 
 
-async def _deliver_when_the_database_answers(context: TurnContext, visitor: str) -> bool:
+async def _deliver_when_the_database_answers(context: TurnContext, address: str) -> bool:
     """A draft has been paid for, so it is kept until it can be stored. Any other turn can simply be run again."""
     wait = FIRST_RETRY_SECONDS
     while True:
         try:
-            return await admission.in_visitors_thread(visitor, deliver, context)
+            return await admission.run_after_others_from(address, deliver, context)
         except (DatabaseError, InterfaceError):
             if context.writer is None:
                 raise

@@ -137,10 +137,14 @@ def test_an_upgrade_moves_a_prices_note_to_the_price_and_notes_how_a_feed_ended(
     ((bench,),) = query(desk, "SELECT id FROM catalog_entry WHERE key = 'FN-300'")
     note = "INSERT INTO catalog_attribute (entry_id, name, kind, value) VALUES (?, 'price_is', 'text', 'per week')"
     change(desk, note, bench)
+    in_its_version = "json_set(snapshot, '$.attributes.price_is', json_array('text', 'per week'))"
+    change(desk, f"UPDATE catalog_entryversion SET snapshot = {in_its_version} WHERE entry_id = ?", bench)
     change(desk, "UPDATE catalog_entry SET source = (SELECT 'feed ' || id FROM catalog_feed) WHERE id = ?", bench)
     desk.start()
     assert "£320 per week" in Chat(desk).say("How much is the Teak Bench?")["text"]
     assert not query(desk, "SELECT 1 FROM catalog_attribute WHERE name = 'price_is'")
+    edits = f"from catalog.entries.versions import record_changes; print(record_changes([{bench}], 'test'))"
+    assert desk.execute(edits) == "[]"
     assert query(desk, "SELECT last_ending FROM catalog_feed") == [('{"key": "FN-300"}',)]
 
 

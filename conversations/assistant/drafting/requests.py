@@ -50,7 +50,7 @@ class Completion:
     reply_tokens: int = 0
     is_counted: bool = False  # Whether the server counted the tokens. If not, they are estimates.
     was_sent: bool = True
-    had_tools: bool = True
+    had_tools: bool = True  # False if the server takes none.
 
     @property
     def tokens(self) -> int:

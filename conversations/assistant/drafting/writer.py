@@ -108,7 +108,7 @@ class Writer:
         """The completions of the calls that were really made."""
         return [completion for completion in self.completions if completion.was_sent]
 
-    def request(self) -> Request:
+    def build_request(self) -> Request:
         messages = tuple(self.messages)
         if self.situation.must_search and not self.completions:
             return Request(messages, (SEARCH,), "required")
@@ -128,7 +128,7 @@ class Writer:
     def requests(self) -> Requests:
         """Yields each request, and is sent its completion."""
         while len(self.completions) < MAX_CALLS and len(self.attempts) < MAX_DRAFTS:
-            completion = yield from self._call(self.request())
+            completion = yield from self._call(self.build_request())
             self.messages.append(completion.message)
             text = completion.text
             if completion.calls:  # Text beside a call is never shown.

@@ -77,7 +77,7 @@ async def send(request: HttpRequest) -> HttpResponse:
     seen = _last_seen(request.POST)
     message, is_new = await in_thread(_accept, request, visitor)
     if message.turn:
-        runner.answer(message.turn, throttling.limited_as(request), has_new_input=is_new, pause=BURST_PAUSE)
+        runner.start_or_join(message.turn, throttling.limited_as(request), has_new_input=is_new, pause=BURST_PAUSE)
     return await _update(visitor, *seen)
 
 

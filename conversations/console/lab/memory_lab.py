@@ -86,7 +86,7 @@ def _replay(turn: PastTurn, desk: DeskSettings, catalogue: CatalogueReader) -> R
     tokens = []
     for budget in BUDGETS:
         prompt = build_prompt(writer.voice, history.last(budget), writer.question)
-        tokens.append(Request(tuple(prompt), writer.request().tools).tokens)
+        tokens.append(Request(tuple(prompt), writer.build_request().tools).tokens)
 
     def is_resolved(budget: int) -> bool:
         if not full_plan.references or budget >= len(history.messages):

@@ -10,7 +10,7 @@ from catalog.models import Feed
 from conversations.console import checklist, navigation
 from conversations.llm import status
 from conversations.llm.endpoint import current_endpoint
-from conversations.llm.failures import Refusal, error_text
+from conversations.llm.failures import Failure, error_text
 from conversations.models import Outgoing
 from desk.models import ModelSettings
 from desk.roles import ROLES, create_roles
@@ -52,7 +52,7 @@ def test_the_home_page_and_the_doctor_name_the_same_faults(garden, admin_client)
 def test_a_model_that_errs_or_will_be_shut_down_is_shown_to_who_can_mend_it(configured_model, admin_client, hire):
     configured_model.shutdown_date = "2031-12-11"
     status.ask_for_shutdown()
-    status.record_call(current_endpoint(), error_text(Refusal(401, "").cause, "what a customer wrote", ""))
+    status.record_call(current_endpoint(), error_text(Failure(401, "").cause, "what a customer wrote", ""))
     page = admin_client.get("/admin/").text
     assert "refused the key" in page and "shuts big down on 2031-12-11" in page and "customer wrote" not in page
     page = hire("Agent").client.get("/admin/").text

@@ -121,7 +121,11 @@ def test_mistral_forbids_unknown_fields_and_answers_in_chunks(turn, server, sett
 
 
 def bad_call():
-    error = {"message": "tool call validation failed", "code": "tool_use_failed", "failed_generation": "store context"}
+    error = {
+        "message": "tool call validation failed",
+        "code": "tool_use_failed",
+        "failed_generation": "API key too long",
+    }
     return 400, JSON, json.dumps({"error": error})
 
 
@@ -167,8 +171,36 @@ def test_ollama_ignores_tool_choice_and_is_still_made_to_answer(turn):
         assert request["max_tokens"] == 4000
         return answered(tool_calls=[SEARCH], ending="tool_calls") if "tools" in request else answered(DRAFT)
 
-    trace = turn(ollama)
-    assert (trace["author"], trace["calls"]) == ("model", 4)
+    traces = [turn(ollama), turn(ollama)]
+    assert [(trace["author"], trace["calls"]) for trace in traces] == [("model", 5), ("model", 4)]
+
+
+def test_a_server_that_obeys_tool_choice_keeps_the_tools_that_its_history_names(turn, server):
+    def provider(path, request):
+        return answered(DRAFT) if request.get("tool_choice") == "none" else answered(tool_calls=[SEARCH])
+
+    assert turn(provider)["calls"] == 4 and server.requests[-1]["tools"] == server.requests[0]["tools"]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param((200, JSON, json.dumps({"error": {"code": 502, "message": "context canceled"}})), id="OpenRouter"),
+        pytest.param(refusal(500, "context canceled"), id="Ollama"),
+    ],
+)
+def test_a_fault_behind_the_server_is_tried_once_more_and_named(turn, server, fault):
+    error = turn(lambda path, request: fault)["model_error"]
+    assert "a fault of its own" in error and "context canceled" in error and len(server.requests) == 2
+
+
+def test_a_server_that_takes_only_a_required_tool_answers_without_tools(press_test, turn):
+    def vllm(path, request):
+        if request.get("tool_choice") == "required":
+            return search_then_answer(request)
+        return refusal(400, '"auto" tool choice requires a flag to be set') if "tools" in request else answered(DRAFT)
+
+    assert "The server takes none" in press_test(vllm) and turn(vllm)["author"] == "model"
 
 
 def openai(path, request):

@@ -63,6 +63,17 @@ def test_a_signed_in_customer_is_offered_only_the_orders_of_exactly_their_addres
     assert sorted(labels) == ["Order 1001", "Order 1002"] and "EP-42" in fern.press("1001").text
 
 
+def test_the_one_order_of_a_customer_who_is_known_by_id_alone_is_read_afresh(fern, api_shop):
+    fern.say("Where is order 1002?")
+    Order.objects.filter(key="1002").update(customer_id="c9")
+    api_shop.orders[502].is_sent = True
+    assert "EP-42" in Customer(id="c9").say("Where is my order?").text
+
+
+def test_a_guest_who_gives_no_number_is_asked_for_it(api_shop):
+    assert "Which order is it?" in Customer().say("Where is my order?").text
+
+
 def test_a_customers_text_is_never_search_syntax(fern, api_shop):
     fern.say("Where is my order?")
     button = fern.last_message().buttons[0] | {"order": '1" OR email:"*'}
