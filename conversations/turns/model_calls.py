@@ -43,9 +43,8 @@ class ModelCalls:
     ) -> None:
         """Makes all the calls. `thread` runs the work between them, and `announce` is told of each beforehand."""
         await thread(self.advance)
-        seconds_left = (
-            settings.MODEL_TIMEOUT
-        )  # Only the model's time counts, so a busy desk is not taken for an outage.
+        # Only the model's time counts, so that a busy desk is not taken for an outage.
+        seconds_left = settings.MODEL_TIMEOUT
         while self.next_request:
             announce(self.next_request)
             start = time.monotonic()
@@ -82,7 +81,7 @@ class ModelCalls:
             await asyncio.wait([call, interrupted], return_when=asyncio.FIRST_COMPLETED)
             if call.done():
                 return call.result()
-            return Completion(error=INTERRUPTED, prompt_tokens=request.tokens)  # The provider bills it all the same.
+            return Completion(error=INTERRUPTED, prompt_tokens=request.tokens)  # The provider may bill it all the same.
         finally:
             call.cancel()
             interrupted.cancel()

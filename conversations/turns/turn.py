@@ -70,8 +70,6 @@ async def _deliver_when_the_database_answers(context: TurnContext, address: str)
         except (DatabaseError, InterfaceError):
             if context.writer is None:
                 raise
-            logger.exception(
-                "Turn %s could not be stored. Its draft is kept, and will be tried again.", context.turn.pk
-            )
+            logger.exception("Turn %s could not be stored yet. Its draft is kept.", context.turn.pk)
         await asyncio.sleep(wait)
         wait = min(2 * wait, LONGEST_RETRY_SECONDS)
