@@ -1,4 +1,5 @@
 import gc
+import logging
 import shutil
 from importlib import import_module
 from io import StringIO
@@ -40,6 +41,13 @@ def pytest_collection_finish():
 def nothing_observed(monkeypatch):
     """Each test has a new database, so what the last one wrote must be written again."""
     monkeypatch.setattr("desk.observations._written", {})
+
+
+@pytest.fixture(autouse=True)
+def logging_left_on():
+    """`doctor` turns warnings off for its process."""
+    yield
+    logging.disable(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -96,13 +96,15 @@ class ImportAdmin(admin.ModelAdmin):
             self._act(request, run, action, form)
             return redirect("admin:catalog_importrun_change", run.pk)
         has_demo = demo.is_loaded()
+        is_finishing = _is_turning_the_shop_on(run) or (has_demo and _is_removing_the_demo(run))
+        is_working = run.state in ImportRun.WORKING or is_finishing
         is_open = run.state in (State.PREVIEWED, State.REFUSED) and (bool(run.shop) or uploads.are_kept(run))
         context = {
             "title": str(run),
             "run": run,
             "form": form,
             "may_act": may_act,
-            "is_working": run.state in ImportRun.WORKING or (has_demo and _is_removing_the_demo(run)),
+            "is_working": is_working,
             "is_open": is_open,
             "changes_anything": _changes_anything(run),
             "result": self.result(run),
@@ -157,6 +159,12 @@ class ImportAdmin(admin.ModelAdmin):
 
     def _page(self, request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
         return render(request, f"admin/catalog/{name}.html", self.admin_site.each_context(request) | context)
+
+
+def _is_turning_the_shop_on(run: ImportRun) -> bool:
+    """A new shop is turned on just after its first import is applied."""
+    is_recent = timezone.now() - run.updated_at < timedelta(minutes=1)
+    return run.state == State.APPLIED and run.shop is not None and not run.shop.last_success_at and is_recent
 
 
 def _is_removing_the_demo(run: ImportRun) -> bool:

@@ -12,6 +12,7 @@ import sys
 # Nothing here may read Django's settings or start Twisted's reactor.
 PRELOADED = """
     chromadb chromadb.api.rust chromadb.api.fastapi openai openai.resources.chat onnxruntime tokenizers huggingface_hub
+    openai.resources.responses
     huggingface_hub.file_download httpx httpcore httpcore2 bs4 markdownify yaml jwt limits prometheus_client psycopg
     redis.asyncio environ filelock twisted.web.http twisted.internet.endpoints twisted.internet.asyncioreactor
     autobahn.websocket.protocol django.contrib.admin django.core.handlers.asgi django.core.management

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from catalog.importing import runs
@@ -151,3 +152,12 @@ def test_a_clock_that_was_set_back_does_not_stop_the_reading(api_shop, admin_cli
     api_shop.set_price(1, "14.00")
     update_shops()
     assert prices()["MUG-1"] == "14.00" and len(claim_due_feeds(shops=True)) == 1
+
+
+@pytest.mark.parametrize("is_turned_on", [False, True])
+def test_the_page_of_a_first_import_waits_until_the_shop_is_turned_on(admin_client, is_turned_on):
+    last_success_at = timezone.now() if is_turned_on else None
+    shop = Shop.objects.create(name="Shop", platform="website", enabled=is_turned_on, last_success_at=last_success_at)
+    run = ImportRun.objects.create(source=shop.source, shop=shop, author="admin", state="applied")
+    page = admin_client.get(reverse("admin:catalog_importrun_change", args=[run.pk])).text
+    assert ("every 500ms" in page, "up to date by itself" in page) == (not is_turned_on, is_turned_on)
