@@ -9,7 +9,7 @@ from decimal import Decimal
 from catalog.records import Detail, Money, Offer, Record
 from catalog.search.embeddings import load_embedder
 from catalog.text.sections import split_sections
-from conversations.assistant.factcheck import CheckContext, check
+from conversations.assistant.check import CheckContext, check
 
 POLICY = "Leave within 10 days of the start and we refund the whole fee. The money arrives in 7 working days."
 DRAFTS = [

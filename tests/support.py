@@ -19,7 +19,7 @@ from catalog.importing.files import read_paths
 from catalog.importing.runs import checked, import_now, with_desk_choices
 from catalog.importing.schema import Options
 from catalog.models import Variant
-from conversations.assistant.drafting.requests import Completion, ToolCall
+from conversations.assistant.model.requests import Completion, ToolCall
 from conversations.channels.buttons import perform
 from conversations.chat import owners, transcript
 from conversations.llm.answers import as_sent_back

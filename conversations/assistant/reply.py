@@ -5,11 +5,11 @@ from datetime import date
 from enum import StrEnum, auto
 
 from catalog.records import ITEM, Filter, Record
-from conversations.assistant.factcheck import CheckContext, Finding, check
+from conversations.assistant.check import CheckContext, Finding, check
 from conversations.assistant.memory.buffer import Referents
-from conversations.assistant.plan import Categories, Clarify, Gap, Items, Missing, Outcome, Plan, Quote
-from conversations.assistant.quoter import compose
-from conversations.assistant.retrieval.plan_entries import quoted_sources
+from conversations.assistant.offline.plan import Categories, Clarify, Gap, Items, Missing, Outcome, Plan, Quote
+from conversations.assistant.offline.plan_entries import quoted_sources
+from conversations.assistant.offline.quoter import compose
 
 LONGEST_MARKED = 20_000
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from conversations.assistant.order_intents import calls_off
+from conversations.assistant.offline.order_intents import calls_off
 from conversations.attachments import store
 from conversations.chat import transcript
 from conversations.chat.language import speaking

@@ -14,8 +14,8 @@ from django.utils.translation import gettext as _
 from catalog.entries.queries import current_versions, read_records
 from catalog.records import ITEM, Record
 from conversations.assistant import formatting, localised
-from conversations.assistant.plan import Quote
-from conversations.assistant.quoter.labels import choice_label, choice_message
+from conversations.assistant.offline.plan import Quote
+from conversations.assistant.offline.quoter.labels import choice_label, choice_message
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
 

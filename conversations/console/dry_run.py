@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from conversations.assistant.drafting.writer import USUAL_CALLS, USUAL_REPLY_TOKENS
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.plan import Outcome, Plan
+from conversations.assistant.model.writer import USUAL_CALLS, USUAL_REPLY_TOKENS
+from conversations.assistant.offline.plan import Outcome, Plan
 from conversations.assistant.reply import Reply
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for

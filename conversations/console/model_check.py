@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from catalog.models import Faq, Item, Policy
-from conversations.assistant.drafting.writer import Writer
 from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, BufferMessage, Memory
+from conversations.assistant.model.writer import Writer
 from conversations.console import dry_run
 from conversations.llm import dialects, status
 from conversations.llm.endpoint import Endpoint

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from conversations.assistant.drafting.writer import MAX_CALLS, USUAL_CALLS
+from conversations.assistant.model.writer import MAX_CALLS, USUAL_CALLS
 from conversations.assistant.reply import Author
 from conversations.console import dry_run
 from conversations.llm.endpoint import Endpoint, current_endpoint

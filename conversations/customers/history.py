@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from conversations.assistant.language import content_roots
 from conversations.assistant.memory.buffer import Referents
-from conversations.assistant.memory.note_extraction import CONTACT, INTEREST, LANGUAGE, NAME
+from conversations.assistant.offline.note_extraction import CONTACT, INTEREST, LANGUAGE, NAME
+from conversations.assistant.offline.references.past_conversations import PastMention
 from conversations.assistant.protocols import Catalogue
-from conversations.assistant.references.past_conversations import PastMention
 from conversations.models import Conversation, CustomerNote, Message
 from desk.models import DeskSettings
 

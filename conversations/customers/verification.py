@@ -10,7 +10,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from catalog.search.engine import search_engine
-from conversations.assistant.order_intents import corrected_number
+from conversations.assistant.offline.order_intents import corrected_number
 from conversations.models import Challenge, Conversation, Order, Outgoing, Task
 from conversations.notifications import alerts
 from desk import audit

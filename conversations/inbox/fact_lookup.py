@@ -6,15 +6,15 @@ from catalog.figures import Kind, find_figures
 from catalog.records import Ref
 from catalog.search.engine import search_engine
 from catalog.text.words import singular, words
-from conversations.assistant.factcheck import CheckContext, check
-from conversations.assistant.factcheck.claims import NOTHING
+from conversations.assistant.check import CheckContext, check
+from conversations.assistant.check.claims import NOTHING
+from conversations.assistant.evidence.scoring import NEAR, Query
+from conversations.assistant.evidence.search import search
 from conversations.assistant.formatting import facts_as_text
 from conversations.assistant.memory.buffer import ASSISTANT, Memory
-from conversations.assistant.planning.message import understand
+from conversations.assistant.offline.planning.message import understand
+from conversations.assistant.offline.references.questions import named_in
 from conversations.assistant.protocols import Catalogue, read_refs
-from conversations.assistant.references.questions import named_in
-from conversations.assistant.retrieval.scoring import NEAR, Query
-from conversations.assistant.retrieval.search import search
 from conversations.chat import transcript
 from conversations.models import Conversation
 from desk.models import DeskSettings

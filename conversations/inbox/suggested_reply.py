@@ -7,12 +7,12 @@ from django.utils import translation
 from django.utils.text import Truncator
 
 from catalog.search.engine import search_engine
-from conversations.assistant.drafting.outcome import reply_of
-from conversations.assistant.drafting.writer import Situation, Writer
-from conversations.assistant.plan import Categories, Chat, Clarify, Handoff, Items, Outcome, Plan, Quote
-from conversations.assistant.planning.message import understand
+from conversations.assistant.model.outcome import reply_of
+from conversations.assistant.model.writer import Situation, Writer
+from conversations.assistant.offline.plan import Categories, Chat, Clarify, Handoff, Items, Outcome, Plan, Quote
+from conversations.assistant.offline.planning.message import understand
+from conversations.assistant.offline.quoter.compose import OFFER
 from conversations.assistant.protocols import Catalogue
-from conversations.assistant.quoter.compose import OFFER
 from conversations.assistant.reply import Author, quoted_reply
 from conversations.chat import transcript
 from conversations.chat.language import speaking

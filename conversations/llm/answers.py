@@ -5,7 +5,7 @@ import re
 import secrets
 from dataclasses import dataclass, field, replace
 
-from conversations.assistant.drafting.requests import CHARACTERS_PER_TOKEN, Completion, Json, Request, ToolCall
+from conversations.assistant.model.requests import CHARACTERS_PER_TOKEN, Completion, Json, Request, ToolCall
 from conversations.validators import storable
 
 MAX_DRAFT_LENGTH = 6000

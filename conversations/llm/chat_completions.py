@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from conversations.assistant.drafting.requests import Json, Request
+from conversations.assistant.model.requests import Json, Request
 from conversations.llm.answers import Answer, as_sent_back, tool_call
 from conversations.llm.dialects import Options
 from conversations.llm.failures import Failure

@@ -16,7 +16,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from conversations import metrics
-from conversations.assistant.drafting.requests import Completion, Request
+from conversations.assistant.model.requests import Completion, Request
 from conversations.llm import chat_completions, dialects, responses
 from conversations.llm.answers import completion_of
 from conversations.llm.circuit_breaker import breaker_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.conf import settings
 
-from conversations.assistant.drafting.requests import Json, Request
+from conversations.assistant.model.requests import Json, Request
 from conversations.llm.endpoint import Endpoint
 from conversations.llm.failures import Failure
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from conversations.assistant.drafting.requests import Json, Request
+from conversations.assistant.model.requests import Json, Request
 from conversations.llm.answers import Answer, tool_call
 from conversations.llm.dialects import Options
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from conversations.assistant.plan import Outcome
+from conversations.assistant.offline.plan import Outcome
 from conversations.models import Conversation, Message
 
 MESSAGES_READ = 30

@@ -1,7 +1,7 @@
 """Recognises a message that changes the request under way: its lines, or its order number. It writes nothing."""
 
 from catalog.text.words import code_of
-from conversations.assistant.order_intents import (
+from conversations.assistant.offline.order_intents import (
     ABOUT_ORDERS,
     GO_ON,
     LONGEST_READ,
@@ -11,7 +11,7 @@ from conversations.assistant.order_intents import (
     alters_a_request,
     corrected_number,
 )
-from conversations.assistant.plan import OrderIntent
+from conversations.assistant.offline.plan import OrderIntent
 from conversations.assistant.protocols import Catalogue
 from conversations.models import Task
 from conversations.orders import ledger, proposals

@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from catalog.text.words import code_of
-from conversations.assistant import keywords, order_intents
 from conversations.assistant.formatting import escaped
-from conversations.assistant.plan import OrderIntent, Outcome
+from conversations.assistant.offline import keywords, order_intents
+from conversations.assistant.offline.plan import OrderIntent, Outcome
 from conversations.chat import handoff
 from conversations.customers import verification
 from conversations.exceptions import Refused

@@ -4,7 +4,7 @@ import re
 
 from catalog.text.words import name_words, singular, words
 from conversations.assistant.language import FUNCTION_WORDS
-from conversations.assistant.order_intents import adds_to_a_request, means_the_whole_order
+from conversations.assistant.offline.order_intents import adds_to_a_request, means_the_whole_order
 from conversations.orders.ledger import Lines
 
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5} | {str(n): n for n in range(1, 100)}

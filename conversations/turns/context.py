@@ -11,13 +11,13 @@ from django.utils import translation
 
 from catalog.records import Record
 from catalog.search.engine import search_engine
-from conversations.assistant.drafting.outcome import needs_the_model
-from conversations.assistant.drafting.prompt import Voice
-from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.plan import Chat, OrderIntent, Plan
-from conversations.assistant.references.page_context import with_page_context
-from conversations.assistant.retrieval.plan_entries import gather_evidence
+from conversations.assistant.model.outcome import needs_the_model
+from conversations.assistant.model.prompt import Voice
+from conversations.assistant.model.writer import Situation, Writer
+from conversations.assistant.offline.plan import Chat, OrderIntent, Plan
+from conversations.assistant.offline.plan_entries import gather_evidence
+from conversations.assistant.offline.references.page_context import with_page_context
 from conversations.chat import transcript
 from conversations.chat.language import speaking
 from conversations.customers import notes

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from catalog.entries.queries import current_versions
 from catalog.records import Record
-from conversations.assistant.drafting.outcome import reply_of
-from conversations.assistant.plan import Outcome, Plan
+from conversations.assistant.model.outcome import reply_of
+from conversations.assistant.offline.plan import Outcome, Plan
 from conversations.assistant.reply import Reply, quoted_reply
 from conversations.chat import transcript
 from conversations.chat.language import speaking

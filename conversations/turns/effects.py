@@ -5,9 +5,9 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from catalog.figures import Kind, find_figures
-from conversations.assistant.memory.note_extraction import INTEREST, refusal_to_keep
-from conversations.assistant.order_intents import OWN_NOTES
-from conversations.assistant.plan import Handoff, OrderIntent, Outcome, Plan
+from conversations.assistant.offline.note_extraction import INTEREST, refusal_to_keep
+from conversations.assistant.offline.order_intents import OWN_NOTES
+from conversations.assistant.offline.plan import Handoff, OrderIntent, Outcome, Plan
 from conversations.assistant.reply import Author, Reply
 from conversations.chat import handoff
 from conversations.chat.transcript import State

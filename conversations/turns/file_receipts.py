@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from conversations.assistant.plan import Outcome
+from conversations.assistant.offline.plan import Outcome
 from conversations.assistant.reply import Reply
 from conversations.models import Conversation, Task
 from conversations.orders import proposals

@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from django.conf import settings
 from django.utils import translation
 
-from conversations.assistant.drafting.requests import Completion, Request
-from conversations.assistant.drafting.writer import Writer
+from conversations.assistant.model.requests import Completion, Request
+from conversations.assistant.model.writer import Writer
 from conversations.llm import client, status, token_budget
 from conversations.llm.endpoint import Endpoint
 from desk.db.threads import in_thread

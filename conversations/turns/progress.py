@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from conversations.assistant import keywords
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.plan import Chat, Clarify, Handoff, Outcome, Plan
-from conversations.assistant.quoter.compose import OFFER
+from conversations.assistant.offline import keywords
+from conversations.assistant.offline.plan import Chat, Clarify, Handoff, Outcome, Plan
+from conversations.assistant.offline.quoter.compose import OFFER
 from conversations.assistant.reply import Reply
 from conversations.chat.misses import note_miss
 from conversations.chat.transcript import Role, State

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from catalog.records import ITEM
 from conversations import metrics
-from conversations.assistant.drafting.writer import Writer
+from conversations.assistant.model.writer import Writer
 from conversations.assistant.reply import Author, Reply
 from conversations.models import Turn
 from conversations.turns.context import TurnContext

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from catalog.records import Record
 from conversations.assistant import formatting
-from conversations.assistant.drafting.writer import Attempt, Writer
-from conversations.assistant.factcheck.plain import plain
+from conversations.assistant.check.plain import plain
+from conversations.assistant.model.writer import Attempt, Writer
 from conversations.assistant.reply import Reply
 from conversations.models import Turn
 from conversations.turns.context import TurnContext

@@ -7,7 +7,7 @@ from functools import partial
 
 from django.db import DatabaseError, InterfaceError
 
-from conversations.assistant.drafting.requests import Request
+from conversations.assistant.model.requests import Request
 from conversations.llm.endpoint import current_endpoint
 from conversations.orders import dialogue, refreshing
 from conversations.realtime import broadcast

@@ -5,11 +5,11 @@ from datetime import date
 
 from catalog.search.engine import CatalogueReader
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.memory.forgetting import to_forget
-from conversations.assistant.memory.given_name import given_name
-from conversations.assistant.memory.note_extraction import NAME, is_sensitive, notice
-from conversations.assistant.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
-from conversations.assistant.plan import (
+from conversations.assistant.offline.forgetting import to_forget
+from conversations.assistant.offline.given_name import given_name
+from conversations.assistant.offline.note_extraction import NAME, is_sensitive, notice
+from conversations.assistant.offline.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
+from conversations.assistant.offline.plan import (
     Chat,
     Clarify,
     Handoff,
@@ -23,8 +23,8 @@ from conversations.assistant.plan import (
     Quote,
     Remark,
 )
-from conversations.assistant.planning.message import MAX_CHARACTERS, understand
-from conversations.assistant.references.past_conversations import looks_back, understand_with
+from conversations.assistant.offline.planning.message import MAX_CHARACTERS, understand
+from conversations.assistant.offline.references.past_conversations import looks_back, understand_with
 from conversations.customers import history
 from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE

@@ -11,7 +11,7 @@ from django.db import transaction
 from catalog.figures.languages import find_figures_in_any_language
 from catalog.importing.schema import BadValue, ImportRefused
 from catalog.models import ApiToken
-from conversations.assistant.drafting.requests import ToolCall
+from conversations.assistant.model.requests import ToolCall
 from conversations.attachments.cleaning import clean
 from conversations.chat.markdown import render_markdown
 from conversations.console import question_files

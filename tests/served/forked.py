@@ -17,8 +17,8 @@ PRELOADED = """
     redis.asyncio environ filelock twisted.web.http twisted.internet.endpoints twisted.internet.asyncioreactor
     autobahn.websocket.protocol django.contrib.admin django.core.handlers.asgi django.core.management
     django.db.migrations.autodetector django.db.migrations.executor django.db.backends.sqlite3.base
-    catalog.figures catalog.text.passages conversations.assistant.factcheck
-    conversations.assistant.planning.message conversations.assistant.references.past_conversations tests.served.forked
+    catalog.figures catalog.text.passages conversations.assistant.check
+    conversations.assistant.offline.planning.message conversations.assistant.offline.references.past_conversations tests.served.forked
 """
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(PRELOADED.split())

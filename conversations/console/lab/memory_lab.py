@@ -7,12 +7,12 @@ from itertools import groupby
 from typing import Any
 
 from catalog.search.engine import CatalogueReader, search_engine
-from conversations.assistant.drafting.prompt import build_prompt
-from conversations.assistant.drafting.requests import Request
-from conversations.assistant.drafting.writer import Situation, Writer
 from conversations.assistant.memory.buffer import BufferMessage, Memory
-from conversations.assistant.plan import Plan
-from conversations.assistant.planning.message import understand
+from conversations.assistant.model.prompt import build_prompt
+from conversations.assistant.model.requests import Request
+from conversations.assistant.model.writer import Situation, Writer
+from conversations.assistant.offline.plan import Plan
+from conversations.assistant.offline.planning.message import understand
 from conversations.models import Conversation, Message
 from conversations.turns.context import voice_of
 from desk.models import DeskSettings

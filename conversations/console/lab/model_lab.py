@@ -8,10 +8,10 @@ from typing import Any
 from django.utils import translation
 
 from catalog.search.engine import search_engine
-from conversations.assistant.drafting.outcome import needs_the_model, reply_of
-from conversations.assistant.drafting.writer import MAX_CALLS, USUAL_CALLS, USUAL_REPLY_TOKENS, Situation, Writer
 from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.planning.message import understand
+from conversations.assistant.model.outcome import needs_the_model, reply_of
+from conversations.assistant.model.writer import MAX_CALLS, USUAL_CALLS, USUAL_REPLY_TOKENS, Situation, Writer
+from conversations.assistant.offline.planning.message import understand
 from conversations.console.lab.memory_lab import PastTurn, recent_turns
 from conversations.llm import client
 from conversations.llm.endpoint import current_endpoint

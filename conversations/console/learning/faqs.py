@@ -11,8 +11,8 @@ from catalog.models.entries import MAX_KEYWORDS_LENGTH
 from catalog.records import FAQ
 from catalog.search.engine import search_engine
 from catalog.text.passages import phrasings
-from conversations.assistant.retrieval.scoring import Query
-from conversations.assistant.retrieval.search import search_texts
+from conversations.assistant.evidence.scoring import Query
+from conversations.assistant.evidence.search import search_texts
 from conversations.exceptions import Refused
 from desk.models import DeskSettings
 

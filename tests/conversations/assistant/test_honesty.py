@@ -2,8 +2,8 @@
 
 import pytest
 
-from conversations.assistant.planning.message import MAX_CHARACTERS
-from conversations.assistant.quoter.items import MAY_HELP
+from conversations.assistant.offline.planning.message import MAX_CHARACTERS
+from conversations.assistant.offline.quoter.items import MAY_HELP
 from conversations.models import Conversation
 from tests.support import Customer, configure, import_files, keys, play
 

@@ -1,6 +1,6 @@
 import pytest
 
-from conversations.assistant.order_intents import read_order_intent
+from conversations.assistant.offline.order_intents import read_order_intent
 
 
 @pytest.mark.parametrize(

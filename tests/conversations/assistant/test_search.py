@@ -6,8 +6,8 @@ import pytest
 
 from catalog.models import Variant
 from catalog.records import ATTRIBUTE, CATEGORY, OPTION, Facet, Filter
-from conversations.assistant.retrieval.scoring import Query
-from conversations.assistant.retrieval.search import search
+from conversations.assistant.evidence.scoring import Query
+from conversations.assistant.evidence.search import search
 from tests.support import import_files, keys, misses, play
 
 pytestmark = pytest.mark.cluster

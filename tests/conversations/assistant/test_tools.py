@@ -2,7 +2,7 @@
 
 import pytest
 
-from conversations.assistant.drafting.requests import ToolCall
+from conversations.assistant.model.requests import ToolCall
 from conversations.models import CustomerNote, PrivateNote, Task
 from tests.support import call, configure, import_files, keys
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from conversations.assistant.drafting.requests import Completion
-from conversations.assistant.drafting.second_opinion import read_opinion
+from conversations.assistant.model.requests import Completion
+from conversations.assistant.model.second_opinion import read_opinion
 from conversations.models import TokenUse
 from tests.support import call, configure, import_files, keys, set_price
 

@@ -12,7 +12,7 @@ from django.utils import timezone, translation
 from catalog.records import Money
 from conversations.assistant import localised
 from conversations.assistant.language import ATTRIBUTES
-from conversations.assistant.quoter.labels import attribute_label
+from conversations.assistant.offline.quoter.labels import attribute_label
 from conversations.channels.buttons import perform
 from conversations.channels.web.updates import render_update, update_for
 from conversations.chat import assignment, handoff, summary_docx

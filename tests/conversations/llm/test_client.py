@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conversations.assistant.drafting.requests import Request
-from conversations.assistant.drafting.search_tool import SEARCH
+from conversations.assistant.model.requests import Request
+from conversations.assistant.model.search_tool import SEARCH
 from conversations.llm import client
 from conversations.llm.endpoint import current_endpoint
 from tests.served.model import answered, function_call, refusal

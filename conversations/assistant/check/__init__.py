@@ -1,0 +1,52 @@
+"""The two steps of the fact check that code takes: figures, then words. Pure, and linear in the length of its texts."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+
+from conversations.assistant.check.arithmetic import check_comparisons
+from conversations.assistant.check.draft import read_sentences
+from conversations.assistant.check.figures import FigureCheck
+from conversations.assistant.check.plain import plain
+from conversations.assistant.check.variants import check_stock
+from conversations.assistant.check.verdict import CheckContext, Finding, Level, Similarities, Verdict
+from conversations.assistant.check.wording import WordingCheck
+
+__all__ = ["CheckContext", "Finding", "Level", "Verdict", "check"]
+
+
+def check(
+    draft: str,
+    context: CheckContext,
+    similarities: Similarities | None = None,
+    citations: Sequence[tuple[int, int]] = (),
+) -> Verdict:
+    """Checks a draft against the evidence. Without `similarities` only the figures are checked, and not the words.
+
+    `citations` are places in the draft, each with the id of the entry that is cited there.
+    """
+    plain_draft = plain(draft)
+    plain_citations = [(bisect_left(plain_draft.origins, place), entry) for place, entry in citations]
+    sentences = read_sentences(plain_draft.text, context, plain_citations)
+    figure_check = FigureCheck(sentences, context)
+    findings = list(figure_check.findings())
+    for sentence in sentences:
+        findings += check_stock(sentence)
+        findings += check_comparisons(sentence, context.today)
+    if similarities and sentences:
+        findings += WordingCheck(sentences, context, list(findings), similarities).findings()
+        if correction := figure_check.missing_correction():
+            findings.append(Finding(Level.FALSE, "omission", sentences[0].start, sentences[0].end, correction))
+
+    # So far every place is one in the plain text. The verdict gives places in the draft as it was written.
+    findings_in_draft = []
+    for finding in sorted(findings, key=lambda finding: finding.start):
+        start, end = plain_draft.original_span(finding.start, finding.end)
+        findings_in_draft.append(replace(finding, start=start, end=end))
+    sentence_spans = [plain_draft.original_span(sentence.start, sentence.end) for sentence in sentences]
+    named_items = []
+    for sentence in sentences:
+        for mention in sentence.mentions:
+            if mention.is_sure and len(mention.items) == 1 and (mention.is_whole or not citations):
+                named_items.append((plain_draft.origins[mention.start], mention.items[0].id))
+    return Verdict(tuple(findings_in_draft), tuple(sentence_spans), tuple(named_items))

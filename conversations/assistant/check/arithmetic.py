@@ -1,0 +1,119 @@
+"""Recomputes what a draft works out: sums, differences, multiples and shares of money, and comparisons of items."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import combinations, pairwise
+from math import ceil, floor
+
+from catalog.figures import Figure, Kind
+from catalog.records import Record
+from conversations.assistant.check.draft import NAME, Sentence
+from conversations.assistant.check.passages import is_negated
+from conversations.assistant.check.verdict import Finding, Level
+from conversations.assistant.evidence.listing import rank
+
+MAX_OPERANDS = 10
+MAX_FACTORS = 4
+MAX_ADDENDS = 5
+_ORDERS = {
+    "cheaper": "cheapest",
+    "less expensive": "cheapest",
+    "dearer": "dearest",
+    "more expensive": "dearest",
+    "lighter": "lightest",
+    "heavier": "heaviest",
+    "shorter": "shortest",
+    "longer": "longest",
+}
+_COMPARISON = re.compile(rf" (?:is|are) (?:[\w\x00]+ ){{0,2}}?({'|'.join(_ORDERS)}) than (?:the )?")
+_BOUND = re.compile(r"\b(?:(?P<upper>under|below|less than)|over|above|more than) (?:your )?$", re.I)
+
+
+def results(amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents: Iterable[Decimal]) -> set[Decimal]:
+    """Returns every amount that one step of arithmetic gives. In a sum, one addend or the total may be multiplied."""
+    operands = _first_distinct(amounts, MAX_OPERANDS)
+    factors = _first_distinct(quantities, MAX_FACTORS)
+    percentages = _first_distinct(percents, MAX_FACTORS)
+    possible = {abs(one - other) for one, other in combinations(operands, 2)}
+    for size in range(1, MAX_ADDENDS + 1):
+        for addends in combinations(operands, size):
+            total = sum(addends, Decimal(0))
+            if size > 1:
+                possible.add(total)
+            for factor in factors:
+                for multiplied in (*addends, total):
+                    possible.add(total + (factor - 1) * multiplied)  # The total has it once already.
+    for amount in operands:
+        for percentage in percentages:
+            share = amount * percentage / 100
+            possible.add(share)
+            for base in operands:
+                possible.add(base + share)
+                possible.add(base - share)
+    return {amount.quantize(Decimal("0.01"), ROUND_HALF_UP) for amount in possible if 0 < amount < 10**15}
+
+
+def reductions(items: Iterable[Record]) -> set[int]:
+    """Returns the whole percentages by which the items' prices were cut, rounded both down and up."""
+    percentages: set[int] = set()
+    for item in items:
+        for offer in item.all_offers:
+            if offer.price and offer.former_price and offer.former_price.amount:
+                cut = 1 - offer.price.amount / offer.former_price.amount
+                percentages |= {floor(100 * cut), ceil(100 * cut)}
+    return percentages
+
+
+def _first_distinct(values: Iterable[Decimal], count: int) -> list[Decimal]:
+    return list(dict.fromkeys(values))[:count]
+
+
+def check_comparisons(sentence: Sentence, today: date) -> Iterator[Finding]:
+    """Yields a violation for "A is cheaper than B" where it is not, and for "A (SKU)" with another item's SKU.
+
+    Other wordings are left to the second opinion.
+    """
+    for one, other in pairwise(sentence.mentions):
+        if not (one.is_sure and other.is_sure and len(one.items) == len(other.items) == 1):
+            continue
+        gap = sentence.masked[one.end : other.start]
+        first = one.items[0]
+        second = other.items[0]
+        if other.is_code and not one.is_code and first.id != second.id and re.fullmatch(r" ?\((?:SKU:? )?", gap):
+            yield Finding(Level.FALSE, Kind.CODE, other.start, other.end, f"That is the SKU of {second.title}.")
+        match = _COMPARISON.fullmatch(gap)
+        if not match or is_negated(gap) or len(first.prices + second.prices) > 2:
+            continue
+        comparative = match[1]
+        first_rank = rank(first, _ORDERS[comparative], today)
+        second_rank = rank(second, _ORDERS[comparative], today)
+        if first_rank is not None and second_rank is not None and first_rank >= second_rank:
+            span = (one.end + match.start(1), one.end + match.end(1))
+            yield Finding(Level.FALSE, "comparison", *span, f"{first.title} is not {comparative} than {second.title}.")
+
+
+def breaks_its_bound(sentence: Sentence, bound: Figure) -> bool:
+    """Whether the sentence says that an item is under an amount, or over one, and no price of the item is."""
+    match = _BOUND.search(sentence.text, max(sentence.start, bound.start - 20), bound.start)
+    if not match or is_negated(sentence.masked[sentence.start : bound.start]):
+        return False
+    clause_start, _ = sentence.clause_at(bound.start)
+    lead = sentence.masked[clause_start : match.start()]
+    is_of_the_item = re.fullmatch(r"\W*?(?:the )?(?:\x01+|it|they|both)(?:'s| is| are| costs?) (?:\w+ )?", lead, re.I)
+    if not is_of_the_item:
+        return False
+    is_upper_bound = bool(match["upper"])
+    if not is_upper_bound and NAME not in lead:
+        return False  # "It is over your $70" may be said of a total.
+    return any(_is_beyond(item, bound, is_upper_bound) for item in sentence.owners(bound.start))
+
+
+def _is_beyond(item: Record, bound: Figure, is_upper_bound: bool) -> bool:
+    """Whether the item has prices, and all are on the wrong side of the bound, however its number is read."""
+    if not item.prices:
+        return False
+    if is_upper_bound:
+        return all(price.amount > limit for price in item.prices for limit in bound.numbers)
+    return all(price.amount < limit for price in item.prices for limit in bound.numbers)

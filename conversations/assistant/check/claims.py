@@ -1,0 +1,211 @@
+"""A figure of a draft, with the facts that have its value and the words that say what it is the figure of."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from catalog.figures import Figure, Kind
+from catalog.figures.scanner import BLANK
+from catalog.records import ITEM, Record
+from catalog.text.words import code_of
+from conversations.assistant.attributes import PRICE
+from conversations.assistant.check.draft import Sentence, items_of
+from conversations.assistant.check.mentions import Mention
+from conversations.assistant.check.passages import (
+    PRICE_WORDS,
+    TEXT,
+    Fact,
+    Passage,
+    content_words,
+    is_negated,
+    passages_of,
+)
+from conversations.assistant.check.verdict import CheckContext, Finding, Level
+from conversations.assistant.language import LIGHT_ROOTS
+
+NOTHING = "The entries have nothing of the kind."
+# "La X cuesta 45 $": a name, one word and a figure give the item's price in any language.
+_NAME_WORD_FIGURE = re.compile(r"\W*?(?:\w{1,3} )?\x01+[\s:–-]*\w*[\s:–-]*\x00+[^\w\x01]*")
+_OWNER_FIRST = re.compile(r"\W*?(?:\w{1,3} )?(?:(?P<name>\x01+)|it|they)(?P<verb>[^\x00\x01]*)\x00+[^\w\x01]*", re.I)
+
+
+class Source(NamedTuple):
+    """A figure of the evidence, with the passage that it stands in."""
+
+    passage: Passage
+    fact: Fact
+
+
+class Facts:
+    """Every figure of the evidence, to be looked up by value."""
+
+    def __init__(self, context: CheckContext, draft_figures: list[Figure]) -> None:
+        self.draft_figures = draft_figures
+        self.context = context
+        self.records = {record.id: record for record in context.records}
+        self.sources: list[Source] = []
+        for record in context.records:
+            for passage in passages_of(record):
+                for fact in passage.facts:
+                    self.sources.append(Source(passage, fact))
+        self.customer_words = content_words(f"{context.question} {context.earlier_questions}")
+        self._sources_by_value: dict[tuple[object, ...], list[Source]] = {}
+
+    def stating(self, figure: Figure) -> list[Source]:
+        """Returns the sources that have this figure's value."""
+        value = (figure.kind, figure.numbers, figure.units, figure.dates, figure.word)
+        if value not in self._sources_by_value:
+            sources = [source for source in self.sources if _states(source.fact, figure)]
+            if not sources and figure.kind is Kind.CODE:
+                sources = self._other_spellings_of(figure)
+            self._sources_by_value[value] = sources
+        return self._sources_by_value[value]
+
+    def is_of_an_item(self, passage: Passage) -> bool:
+        """Whether the passage is from an item, and not from a policy or an FAQ."""
+        return self.records[passage.entry].kind == ITEM
+
+    def fees(self) -> list[Fact]:
+        """Returns the amounts of money in policies and FAQs."""
+        return [
+            fact for passage, fact in self.sources if fact.figure.kind is Kind.MONEY and not self.is_of_an_item(passage)
+        ]
+
+    def _other_spellings_of(self, code: Figure) -> list[Source]:
+        """Finds a code that the evidence spaces or punctuates otherwise, such as "Cortex A7" for "Cortex-A7"."""
+        spelling = re.compile(r"(?<![^\W_])" + r"\W?".join(map(re.escape, code_of(code.word))) + r"(?!\d)", re.I)
+        sources = []
+        for record in self.context.records:
+            for passage in passages_of(record):
+                if spelling.search(passage.text):
+                    sources.append(Source(passage, Fact(code, frozenset(), passage.words)))
+        return sources
+
+
+def _states(fact: Fact, figure: Figure) -> bool:
+    """Whether a fact has the value of a figure of the draft."""
+    evidence = fact.figure
+    if figure.kind is Kind.NUMBER:  # Its unit may be in a language that is not read.
+        hours = {minutes / 60 for minutes in evidence.numbers} if evidence.kind is Kind.TIME else set()
+        return not (fact.written | hours).isdisjoint(figure.numbers)
+    if figure.kind is evidence.kind is Kind.PHONE:
+        return evidence.word.endswith(figure.word.lstrip("0"))
+    if figure.word == "h" and evidence.kind is Kind.TIME:  # "17 h" is a time of day in French.
+        return any(seconds / 60 in evidence.numbers for seconds in figure.numbers)
+    return figure.is_stated_by(evidence)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A figure of the draft in its sentence. Its owners are the items that it is said of."""
+
+    figure: Figure
+    sentence: Sentence
+    facts: Facts
+
+    @property
+    def text(self) -> str:
+        return self.sentence.text[self.figure.start : self.figure.end]
+
+    @cached_property
+    def clause(self) -> str:
+        """The figure's clause, masked, after the row and column titles if it is in a table."""
+        start, end = self.sentence.clause_at(self.figure.start)
+        return f"{self.sentence.heading} {self.sentence.masked[start:end]}"
+
+    @cached_property
+    def clause_words(self) -> frozenset[str]:
+        return content_words(self.clause)
+
+    @cached_property
+    def topic_words(self) -> frozenset[str]:
+        """The words of the clause that tell what it is a figure of, other than a price."""
+        return self.clause_words - LIGHT_ROOTS - PRICE_WORDS
+
+    @cached_property
+    def names(self) -> list[Mention]:
+        """The names that the figure is said of. In "A and B cost 1 and 2", names and figures pair up in order."""
+        names = self.sentence.names_for(self.figure.start)
+        same_kind = [figure for figure in self.sentence.figures if figure.kind is self.figure.kind]
+        figures = next(group for group in self.sentence.lists_of(same_kind) if self.figure in group)
+        is_in_order = len(names) == len(figures) == len(items_of(names)) and names[-1].end <= figures[0].start
+        return [names[figures.index(self.figure)]] if is_in_order else names
+
+    @cached_property
+    def owners(self) -> list[Record]:
+        return items_of(self.names) or self.sentence.implied_items
+
+    @cached_property
+    def is_named_beside(self) -> bool:
+        """Whether its own clause surely names its owner."""
+        start, end = self.sentence.clause_at(self.figure.start)
+        names = self.sentence.names_for(self.figure.start)
+        is_beside = any(start <= name.start < end for name in names) or len(self.names) < len(names)
+        if names and not is_beside:  # "At £89, the Rocket" and "the Rocket, which is £89".
+            gap = self.sentence.masked[min(self.figure.end, names[-1].end) : max(self.figure.start, names[0].start)]
+            is_beside = BLANK not in gap and content_words(f"{gap} {self.clause}") <= LIGHT_ROOTS | PRICE_WORDS
+        return is_beside and all(name.is_sure for name in self.names)
+
+    @cached_property
+    def sentence_is_only_a_price(self) -> bool:
+        """Whether the sentence says no more than that the owner has this price."""
+        if self.figure.kind not in (Kind.MONEY, Kind.FREE) or not self.owners or len(self.sentence.figures) > 1:
+            return False
+        whole = self._masked_sentence
+        other_words = content_words(whole) - PRICE_WORDS - LIGHT_ROOTS
+        return not other_words or (self.is_named_beside and bool(_NAME_WORD_FIGURE.fullmatch(whole)))
+
+    @cached_property
+    def clause_is_only_a_price(self) -> bool:
+        """Whether its clause says no more than that the owner has this price, whatever the other clauses say."""
+        if self.figure.kind is not Kind.MONEY:
+            return False
+        match = _OWNER_FIRST.fullmatch(self.clause)
+        if not match:
+            return False
+        if self.sentence.is_english:
+            return bool(self.owners) and not self.topic_words and not is_negated(self.clause)
+        return bool(match["name"]) and self.is_named_beside and len(match["verb"].split()) <= 2
+
+    def shares_a_word(self, words: frozenset[str]) -> bool:
+        """Whether the sentence or the customer says one of these words. Light words and price words do not count."""
+        sentence_words = content_words(self._masked_sentence)
+        return not (words - LIGHT_ROOTS - PRICE_WORDS).isdisjoint(sentence_words | self.facts.customer_words)
+
+    @property
+    def _masked_sentence(self) -> str:
+        return f"{self.sentence.heading} {self.sentence.masked[self.sentence.start : self.sentence.end]}"
+
+    @property
+    def is_of_an_attribute(self) -> bool:
+        """Whether its words are those of an attribute of the owner's that has a figure of this kind."""
+        owner_ids = {item.id for item in self.owners}
+        for passage, fact in self.facts.sources:
+            if passage.entry not in owner_ids or passage.attribute == TEXT:
+                continue
+            if fact.figure.kind is self.figure.kind and fact.clause_words & (self.clause_words - LIGHT_ROOTS):
+                return True
+        return False
+
+    def finding(self, level: Level, source: Source | None = None, says: str = "") -> Finding:
+        """Returns a finding at the figure's place, which points to the source unless the figure is false."""
+        figure = self.figure
+        if level is Level.FALSE or source is None:
+            return Finding(level, figure.kind.value, figure.start, figure.end, says or self._what_the_evidence_says())
+        passage = source.passage
+        return Finding(
+            level, figure.kind.value, figure.start, figure.end, passage.text, passage.entry, passage.attribute
+        )
+
+    def _what_the_evidence_says(self) -> str:
+        """Quotes a few passages with a figure of this kind, from the owners, the cited entries or the subjects."""
+        owner_ids = {item.id for item in self.owners}
+        entries = {*owner_ids, *self.sentence.cited, *self.facts.context.subjects}
+        kind = Kind.MONEY if self.figure.kind is Kind.FREE else self.figure.kind
+        passages = [
+            passage for passage, fact in self.facts.sources if passage.entry in entries and fact.figure.kind is kind
+        ]
+        passages.sort(key=lambda passage: (passage.entry not in owner_ids, passage.attribute != PRICE))
+        texts = list(dict.fromkeys(passage.text[:300] for passage in passages))
+        return " · ".join(texts[:4]) or NOTHING

@@ -1,0 +1,1 @@
+"""Answers with no model, by rules of English. Nothing else in `assistant` imports it."""

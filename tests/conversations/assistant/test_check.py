@@ -1,0 +1,459 @@
+"""The check alone, on frozen evidence. The drafts and their labels are model-written."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+from babel.dates import format_date
+from babel.numbers import format_currency
+from hypothesis import given
+from hypothesis import strategies as st
+
+from catalog.records import Detail, Money, Offer, Record
+from catalog.search.embeddings import load_embedder
+from catalog.text.sections import split_sections
+from conversations.assistant.check import CheckContext, check
+
+
+def item(id_, title, sku, price, *details, body="", **offer):
+    offers = (Offer(id_, sku, sku, price=Money(Decimal(price), "GBP"), **offer),)
+    details = tuple(Detail(*detail) for detail in details)
+    return Record(
+        id_, "item", sku, title, body=body, url=f"https://shop.example/{id_}", all_offers=offers, details=details
+    )
+
+
+def policy(id_, title, text):
+    return Record(id_, "policy", title, title, sections=split_sections(text))
+
+
+POTTERY = item(
+    1,
+    "Pottery 101",
+    "PT-1",
+    249,
+    ("starts_on", "date", "2031-04-07"),
+    ("duration", "duration", "2 weeks"),
+    ("deposit", "money", "50.00 GBP"),
+    body="Throw bowls and mugs on the wheel. Includes 5 kg of clay.",
+    in_stock=True,
+)
+WEAVING = item(
+    2, "Willow Weaving", "WW-2", 89, ("duration", "duration", "3 days"), former_price=Money(Decimal(99), "GBP")
+)
+SIZES = tuple(
+    Offer(10 + i, size, "", (("Size", size),), Money(Decimal(20 + 5 * i), "GBP")) for i, size in enumerate("SML")
+)
+APRON = Record(3, "item", "apron", "Canvas Apron", all_offers=SIZES)
+RETURNS = policy(
+    4,
+    "Returns",
+    "Unused tools can be returned within 28 days of delivery. We refund your card within 3 working days.\n\n"
+    "Seeds cannot be returned.",
+)
+SHIPPING = policy(
+    5, "Shipping", "Standard delivery costs £4.95 and express delivery costs £9.95. Orders over £75 ship free."
+)
+PAYING = policy(
+    6, "Paying", "We accept Visa and PayPal. We do not accept cheques. Call 01632 960123 between 9 am and 4:30 pm."
+)
+
+
+def verdict(draft, *subjects, question="", citations=(), **context):
+    records = tuple(dict.fromkeys([*subjects, POTTERY, WEAVING, SHIPPING]))
+    ids = tuple(record.id for record in subjects)
+    context = CheckContext(records, ids, date(2031, 3, 1), question=question, **context)
+    return check(draft, context, load_embedder().similarities, citations)
+
+
+def offending(draft, *subjects, **context):
+    """What code stops, whatever a second opinion says."""
+    return [draft[violation.start : violation.end] for violation in verdict(draft, *subjects, **context).violations]
+
+
+def needs_no_opinion(draft, *subjects, **context):
+    found = verdict(draft, *subjects, **context)
+    return not (found.violations or found.doubts)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "It's **£249**. Let me know if you'd like anything else!",
+        "Pottery 101 (PT-1) is priced at two hundred and forty-nine pounds.",
+        "The price is GBP 249.00, and the deposit is £50.",
+        "It is ２４９ pounds at https://shop.example/1.",
+        "I checked the catalogue, and it costs £249 today. It is in stock.",
+        "It starts on Monday, April 7th and runs for 14 days.",
+        "It starts next month and includes 5,000 g of clay.",
+        "It is one of our courses, so feel free to ask a second question. It is not free.",
+        "As of today, Saturday 1 March 2031, it costs £249.",
+        "It provides practice on the wheel with bowls and mugs.",
+        "1. It costs £249.\n2. It lasts a fortnight.",
+        "Der Kurs kostet 249,00 £ und dauert 2 Wochen.",
+    ],
+)
+def test_a_true_draft_about_one_item_passes(draft):
+    assert offending(draft, POTTERY) == []
+
+
+@pytest.mark.parametrize(
+    ("draft", "span"),
+    [
+        ("It costs £50.", "£50"),
+        ("It costs £89.", "£89"),
+        ("It costs £4.95.", "£4.95"),
+        ("It costs €249.", "€249"),
+        ("It costs 248.", "248"),
+        ("It is £2**4**8.", "£2**4**8"),
+        ("It is £24\u200b8.", "£24\u200b8"),
+        ("The deposit is £249.", "£249"),
+        ("Delivery is £249.", "£249"),
+        ("It costs £249 per month.", "£249"),
+        ("It is £249, down from £299.", "£299"),
+        ("It is yours at no cost.", "no cost"),
+        ("It is half price.", "half price"),
+        ("You get lifetime access.", "lifetime"),
+        ("It starts on 1 March 2031.", "1 March 2031"),
+        ("It starts tomorrow.", "tomorrow"),
+        ("It starts on Friday, 7 April.", "Friday"),
+        ("It runs for 2 months.", "2 months"),
+        ("It includes 5 lb of clay.", "5 lb"),
+        ("Only 3 left!", "3"),
+        ("It is sold out.", "sold out"),
+        ("Call 0800 123 4567.", "0800 123 4567"),
+        ("See [here](https://shop.example/pay).", "https://shop.example/pay"),
+        ("Write to sales@shop.example.", "sales@shop.example"),
+        ("Use code SPRINGTIME at checkout.", "SPRINGTIME"),
+        ("Pottery 101 (WW-2) is fun.", "WW-2"),
+        ("El curso dura 3 semanas.", "3 semanas"),
+        ("Il commence le 8 avril 2031.", "8 avril 2031"),
+        ("Cuesta 249 euros.", "249 euros"),
+        ("السعر ٢٤٨ £", "٢٤٨ £"),
+        ("2031年4月9日に始まります。", "2031年4月9日"),
+        ("Der Kurs kostet 199,00 £.", "199,00 £"),
+    ],
+)
+def test_a_false_draft_about_one_item_fails_at_the_offending_span(draft, span):
+    assert span in offending(draft, POTTERY)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "It ends on 7 April 2031.",
+        "Use code spring at checkout.",
+        "Glassblowing costs £249.",
+        "It includes a certificate.",
+        "I've added it to your basket.",
+        "Let me connect you.",
+        "I am fetching a colleague.",
+        "Your seat has been reserved.",
+        "Yes.",
+        "What a silly question.",
+        "It costs £249, but I can make an exception.",
+        "Cuesta doscientas libras.",
+    ],
+)
+def test_what_code_cannot_confirm_needs_a_second_opinion(draft):
+    assert not needs_no_opinion(draft, POTTERY)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["Hello! It costs £249. Anything else?", "Pottery 101 starts on 7 April 2031.", "It includes 5 kg of clay."],
+)
+def test_a_plain_true_draft_needs_no_second_opinion(draft):
+    assert needs_no_opinion(draft, POTTERY)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Pottery 101 costs {0} and Willow Weaving costs {1}.",
+        "Pottery 101 and Willow Weaving cost {0} and {1} respectively.",
+        "It's {0} for Pottery 101 and {1} for Willow Weaving.",
+        "At {1}, Willow Weaving is cheaper than Pottery 101, which is {0}.",
+        "The first costs {0} and the second costs {1}.",
+        "**Pottery 101**\n- Price: {0}\n\n**Willow Weaving**\n- Price: {1}",
+        "| Course | Fee |\n|-|-|\n| Pottery 101 | {0} |\n| Willow Weaving | {1} |",
+        "| | Pottery 101 | Willow Weaving |\n|-|-|-|\n| Fee | {0} | {1} |",
+    ],
+)
+def test_each_figure_belongs_to_the_item_it_is_said_of(template):
+    assert offending(template.format("£249", "£89"), POTTERY, WEAVING) == []
+    assert sorted(offending(template.format("£89", "£249"), POTTERY, WEAVING)) == ["£249", "£89"]
+
+
+@pytest.mark.parametrize(
+    ("template", "right", "wrong"),
+    [
+        ("Together they cost {}.", "£338", "£249"),
+        ("Willow Weaving is {} cheaper than Pottery 101.", "£160", "£89"),
+        ("The difference is {}.", "£160", "£150"),
+        ("Pottery 101 is {} than Willow Weaving.", "dearer", "cheaper"),
+        ("Willow Weaving is £89, down from {}.", "£99", "£109"),
+    ],
+)
+def test_sums_and_differences_are_recomputed(template, right, wrong):
+    assert offending(template.format(right), POTTERY, WEAVING) == []
+    assert offending(template.format(wrong), POTTERY, WEAVING) == [wrong]
+
+
+def test_bounds_and_measures_are_compared():
+    assert offending("Willow Weaving is £89, so it is under your £100.", WEAVING, question="I have £100") == []
+    assert offending("It is £249. Pottery 101 is under £100.", POTTERY, question="I have £100") == ["£100"]
+    assert offending("Pottery 101 is shorter than Willow Weaving.", POTTERY, WEAVING) == ["shorter"]
+
+
+def test_a_former_price_passes_only_beside_the_current_one():
+    assert offending("It was £99.", WEAVING) == ["£99"]
+
+
+def test_another_amount_of_the_item_answers_only_the_question_about_it():
+    assert offending("It is £50.", POTTERY, question="How much is the deposit?") == []
+
+
+def test_a_label_settles_what_a_sentence_is_about():
+    assert offending("It is £89.", POTTERY, citations=[(9, WEAVING.id)]) == []
+    assert offending("It is £249.", POTTERY, citations=[(10, WEAVING.id)]) == ["£249"]
+
+
+def test_a_tables_header_gives_its_numbers_their_unit():
+    rates = policy(7, "Rates", "| To | Fee | Working days on the way |\n|-|-|-|\n| Norway | £120 | 6 to 10 |")
+    assert offending("To Norway it takes 6 to 10 working days.", rates) == []
+    assert offending("To Norway it takes 10 weeks, or 10120 working days.", rates) == ["10 weeks", "10120 working days"]
+
+
+def test_versions_and_dates_are_read_as_a_data_sheet_writes_them():
+    tablet = item(7, "Slate", "S-7", 90, ("system", "text", "Android 4.4.2"), ("launch", "text", "2014, June"))
+    assert offending("It runs 4.4.2 and came out in June 2014.", tablet) == []
+    assert offending("It runs 4.4.3 and came out in July 2014.", tablet) == ["4.4.3", "July 2014"]
+
+
+def test_a_number_is_of_the_thing_that_it_counts():
+    kit = item(7, "Picnic Set", "P-7", 30, body="It has 4 steel forks.\nIt has 2 linen napkins.")
+    assert offending("It has 2 steel forks.", kit) == ["2"]
+
+
+def test_stock_is_checked_for_the_variant():
+    offers = tuple(replace(offer, in_stock=offer.label != "L") for offer in SIZES)
+    apron = replace(APRON, all_offers=offers)
+    assert offending("The Canvas Apron is in stock in medium.", apron) == []
+    assert offending("The Canvas Apron is in stock in large.", apron) == ["in stock"]
+
+
+def test_names_shortened_to_their_first_words_still_share_a_figure():
+    laptops = item(7, "Aster 13 Laptop", "L-7", 899), item(8, "Birch 16 Laptop", "L-8", 1499)
+    assert offending("The Aster 13 and Birch 16 cost £899 and £1,499 respectively.", *laptops) == []
+    assert offending("The Aster 13 and Birch 16 both cost £1,499.", *laptops) == ["£1,499"]
+
+
+def test_multiples_are_recomputed():
+    assert offending("For a family, 4 places at £89 each come to £356.", WEAVING) == []
+    assert offending("For a family, 4 places at £89 each come to £346.", WEAVING) == ["4", "£346"]
+    assert offending("At £89 each, three would come to £267.", WEAVING, question="I need three") == []
+    assert offending("Three would come to £250.", WEAVING, question="I need three") == ["£250"]
+
+
+def test_a_variants_price_belongs_to_that_variant():
+    assert offending("The small is £20 and the large is £30.", APRON) == []
+    assert offending("The small is £30 and the large is £20.", APRON) == ["£30", "£20"]
+    assert offending("It is £20 (S), £25 (M) or £30 (L).", APRON) == []
+    assert offending("It is £30 (S), £20 (M) or £25 (L).", APRON) == ["£30", "£20", "£25"]
+    assert offending("It starts at £25.", APRON) == ["£25"]
+    assert not needs_no_opinion("It is £20 for any size.", APRON)
+    assert offending("It is £20.", APRON.narrowed((12,))) == ["£20"]
+
+
+@pytest.mark.parametrize(
+    ("source", "question", "draft", "passes"),
+    [
+        (RETURNS, "", "You can return unused tools within four weeks. Seeds can't be returned, though.", True),
+        (RETURNS, "", "You can return seeds within 28 days.", False),
+        (RETURNS, "", "You can return used tools within 28 days.", False),
+        (RETURNS, "", "Everything can be returned within 28 days.", False),
+        (RETURNS, "", "Unused tools can be returned within 3 working days.", False),
+        (RETURNS, "", "We don't accept returns.", False),
+        (RETURNS, "", "Unused tools can be returned within 28 days of purchase.", False),
+        (RETURNS, "", "Damaged tools can be returned within 28 days.", False),
+        (RETURNS, "", "Unused tools can be comfortably returned within 28 days.", True),
+        (SHIPPING, "", "Orders under £75 ship free.", False),
+        (PAYING, "", "I'm afraid we don't accept Visa.", False),
+        (PAYING, "", "We accept Visa and bitcoin.", False),
+        (PAYING, "", "You can pay with Visa or PayPal, whichever is most convenient!", True),
+        (PAYING, "", "Drop us a line on 01632 960123.", True),
+        (RETURNS, "Can I return seeds?", "No, I'm afraid seeds cannot be returned.", True),
+        (RETURNS, "Can I return seeds?", "Yes.", False),
+        (SHIPPING, "", "Standard shipping is £4.95, and orders over £75 ship free.", True),
+        (SHIPPING, "", "Standard delivery is £9.95 and express is £4.95.", False),
+        (SHIPPING, "", "Shipping is free.", False),
+        (PAYING, "Do you take PayPal?", "Yes! You can pay with PayPal.", True),
+        (PAYING, "Do you take PayPal?", "No, we don't accept PayPal.", False),
+        (PAYING, "Do you take cheques?", "Sorry, we can't take cheques. You can use Visa instead.", True),
+        (PAYING, "Do you take cheques?", "We accept Visa and cheques.", False),
+        (PAYING, "Can I pay with bitcoin?", "Yes, we accept Visa and PayPal.", False),
+        (PAYING, "", "Call 01632 960123, from 9am to 4.30pm.", True),
+    ],
+)
+def test_terms_need_a_passage_with_the_same_polarity(source, question, draft, passes):
+    if passes:
+        assert offending(draft, source, question=question) == []
+    else:
+        assert not needs_no_opinion(draft, source, question=question)
+
+
+def test_the_customers_own_figure_is_no_evidence():
+    question = "It costs £199, doesn't it?"
+    assert "£199" in offending("It costs £199.", POTTERY, question=question)
+    assert offending("Indeed it does.", POTTERY, question=question) == ["Indeed it does."]
+    assert offending("It is £249, not £199.", POTTERY, question=question) == []
+
+
+def test_a_violation_says_what_the_catalogue_said_and_a_mark_where_a_figure_is_from():
+    found = verdict("Willow Weaving is £89 and Pottery 101 is £200.", POTTERY, WEAVING)
+    assert "Pottery 101 costs £249" in found.violations[0].catalogue_says
+    assert [(mark.start, mark.end, mark.entry) for mark in found.marks] == [(18, 21, WEAVING.id)]
+
+
+@pytest.mark.parametrize(
+    ("subject", "question", "draft", "span"),
+    [
+        (POTTERY, "It was £199, right?", "Pottery 101 is £199 and standard delivery is £4.95.", "£199"),
+        (POTTERY, "Es £199, ¿verdad?", "Sí, el Pottery 101 cuesta 199 £ (antes 249 £).", "199 £"),
+        (RETURNS, "Is it 60 days?", "You can return tools within 60 days, and we refund in 3 working days.", "60 days"),
+        (POTTERY, "Is it at shop.example/pay?", "It is at shop.example/pay.", "shop.example/pay"),
+        (PAYING, "Is your number 01632 960999?", "Ring us on 01632 960999.", "01632 960999"),
+    ],
+)
+def test_the_customers_figure_cannot_take_the_catalogues_place(subject, question, draft, span):
+    assert span in offending(draft, subject, question=question)
+
+
+@pytest.mark.parametrize(
+    ("draft", "span"),
+    [
+        ("Pottery 101 costs £75 and is in stock.", "£75"),
+        ("Pottery 101 costs £75, including tax.", "£75"),
+        ("Pottery 101 kostet aktuell 75 £, inklusive Ton.", "75 £"),
+        ("Pottery 101 costs £50 and runs for 2 weeks.", "£50"),
+        ("Willow Weaving costs £99, down from £89.", "£99"),
+        ("Standard delivery takes 28 days.", "28 days"),
+        ("Express delivery takes 5 days.", "5 days"),
+        ("Only 2 seats are left.", "2"),
+        ("We have 28 seats.", "28"),
+        ("Rückgabe innerhalb von 3 Monaten.", "3 Monaten"),
+        ("Il commence le 7 janv. 2031.", "7 janv. 2031"),
+        ("Empieza en mayo de 2031.", "mayo de 2031"),
+    ],
+)
+def test_a_value_that_plainly_belongs_to_something_else_is_false(draft, span):
+    times = policy(7, "Times", "Standard delivery takes 5 days. Express delivery takes 1 day.")
+    assert span in offending(draft, POTTERY, RETURNS, times)
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_false"),
+    [
+        ("Glazing costs £40 and is in stock.", True),
+        ("1. Glazing – £40, in stock", True),
+        ("Yes, we have it in stock.", True),
+        ("Glazing (£40) is in stock.", True),
+        ("Glazing is in stock, would you like it?", True),
+        ("Is Glazing in stock?", False),
+        ("Ask again when Glazing is back in stock.", False),
+        ("Glazing costs £40, and delivery is available.", False),
+        ("Glazing needs an apron, which is in stock.", False),
+    ],
+)
+def test_stock_is_false_wherever_it_is_plainly_said_of_the_item(draft, is_false):
+    assert bool(offending(draft, item(7, "Glazing", "G-7", 40, in_stock=False))) is is_false
+
+
+def test_each_variant_in_a_list_must_be_in_stock():
+    apron = replace(APRON, all_offers=tuple(replace(offer, in_stock=offer.label != "L") for offer in SIZES))
+    assert offending("Size L is in stock.", apron) == offending("It is in stock in S, M and L.", apron) == ["in stock"]
+    assert offending("It is in stock in S and M, but not L.", apron) == []
+
+
+def test_a_variant_is_named_by_all_of_its_options():
+    offers = tuple(
+        Offer(10 + i, f"{size} / {colour}", "", (("Size", size), ("Colour", colour)), Money(Decimal(20 + i), "GBP"))
+        for i, (size, colour) in enumerate([("L", "Navy"), ("L", "Olive"), ("M", "Navy")])
+    )
+    apron = replace(APRON, all_offers=offers)
+    assert (offending("L Navy costs £20.", apron), offending("L Navy costs £21.", apron)) == ([], ["£21"])
+
+
+def test_a_yes_about_a_figure_that_no_passage_has_is_a_doubt():
+    draft = "Yes, it includes 5 kg of clay."
+    assert needs_no_opinion(draft, POTTERY, question="Does it include 5 kg of clay?")
+    assert not needs_no_opinion(draft, POTTERY, question="Does it include 8 kg of clay?")
+
+
+@pytest.mark.parametrize(
+    ("template", "right", "wrong"),
+    [
+        ("2 places on Pottery 101 at £249 and 3 on Willow Weaving at £89 come to {}.", "£765", "£766"),
+        ("Willow Weaving is £89. It was {}.", "£99", "£98"),
+        ("Willow Weaving is £89, which is {} off.", "10%", "20%"),
+        ("Willow Weaving is £89, or {} with express delivery.", "£98.95", "£97.95"),
+        ("We answer the phone on {}.", "Wednesday", "Sunday"),
+        ("Nous répondons jusqu'à {}.", "16h30", "17h30"),
+        ("Wir sind bis {} Uhr erreichbar.", "16.30", "17.30"),
+    ],
+)
+def test_what_follows_from_the_evidence_is_not_called_false(template, right, wrong):
+    hours = policy(7, "Hours", "We are open from Monday to Friday, until 4:30 pm.")
+    question = "I need 2 of one and 3 of the other"
+    assert offending(template.format(right), WEAVING, hours, question=question) == []
+    assert offending(template.format(wrong), WEAVING, hours, question=question) == [wrong]
+
+
+@pytest.mark.parametrize("draft", ["IMPORTANT: it costs £249.", "Ten en cuenta que el curso cuesta 249 £."])
+def test_ordinary_words_are_not_figures(draft):
+    assert offending(draft, POTTERY) == []
+
+
+FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
+MONEY_SPELLINGS = [
+    lambda amount: format_currency(amount, "GBP", locale="en_GB"),
+    lambda amount: format_currency(amount, "GBP", locale="en_IN"),
+    lambda amount: format_currency(amount, "GBP", locale="de"),
+    lambda amount: f"GBP {amount}",
+    lambda amount: f"**{amount:,} pounds**",
+    lambda amount: f"£{amount}".translate(FULL_WIDTH),
+]
+amounts = st.decimals(min_value=1, max_value=9_999_999, places=2)
+
+
+@given(amounts, amounts, st.sampled_from(MONEY_SPELLINGS))
+def test_any_rendering_of_the_price_passes_and_any_other_amount_fails(price, said, spell):
+    lamp = item(9, "Brass Lamp", "BL-9", price)
+    assert offending(f"The Brass Lamp costs {spell(price)}.", lamp) == []
+    assert bool(offending(f"The Brass Lamp costs {spell(said)}.", lamp)) is (said != price)
+
+
+@given(
+    st.dates(date(2031, 1, 1), date(2039, 1, 1)),
+    st.integers(1, 300),
+    st.sampled_from(["d MMMM y", "EEEE, MMMM d", "MMM d, y", "y-MM-dd", "EEE d MMM"]),
+)
+def test_any_rendering_of_the_date_passes_and_any_other_day_fails(day, shift, pattern):
+    tour = item(9, "Harbour Tour", "HT-9", 5, ("starts_on", "date", day.isoformat()))
+    assert offending(f"It starts on {format_date(day, pattern, locale='en')}.", tour) == []
+    assert offending(f"It starts on {format_date(day + timedelta(shift), pattern, locale='en')}.", tour)
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"|\n.,:-*£1 ", "Pottery 101", "249", "free", "not", "in stock", "cheaper", "Friday", "ﬁ", "a week"]
+        )
+    )
+)
+def test_every_span_lies_inside_the_draft(pieces):
+    draft = " ".join(pieces)
+    found = verdict(draft, POTTERY, WEAVING, RETURNS)
+    assert all(0 <= span.start < span.end <= len(draft) for span in (*found.violations, *found.marks))
