@@ -7,7 +7,6 @@ from datetime import date
 from decimal import Decimal
 
 from catalog.records import Detail, Money, Offer, Record
-from catalog.search.embeddings import load_embedder
 from catalog.text.sections import split_sections
 from conversations.assistant.check import CheckContext, check
 
@@ -32,7 +31,7 @@ def course(id_: int, title: str, price: int) -> Record:
 
 def milliseconds(draft: str, context: CheckContext) -> float:
     start = time.perf_counter()
-    check(draft, context, load_embedder().similarities)
+    check(draft, context)
     return 1000 * (time.perf_counter() - start)
 
 

@@ -13,6 +13,7 @@ from babel.numbers import format_currency, get_currency_precision
 ITEM = "item"
 POLICY = "policy"
 FAQ = "faq"
+ENTRY_KINDS = (ITEM, POLICY, FAQ)
 
 # Search keeps passages on three separate "shelves", so that Chroma needs no slow metadata filter.
 ITEMS = "items"

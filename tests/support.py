@@ -3,11 +3,15 @@
 import asyncio
 import json
 import re
+import threading
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
+from queue import SimpleQueue
+from unittest.mock import patch
 
 import pytest
 from bs4 import BeautifulSoup
@@ -19,20 +23,17 @@ from catalog.importing.files import read_paths
 from catalog.importing.runs import checked, import_now, with_desk_choices
 from catalog.importing.schema import Options
 from catalog.models import Variant
-from conversations.assistant.model.requests import Completion, ToolCall
+from conversations.assistant.model.requests import ToolCall
 from conversations.channels.buttons import perform
 from conversations.chat import owners, transcript
-from conversations.llm.answers import as_sent_back
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation
 from conversations.orders import dialogue, refreshing
-from conversations.turns.context import load
-from conversations.turns.delivery import deliver
-from conversations.turns.model_calls import ModelCalls
+from conversations.turns.turn import take_turn
 from desk.models import DeskSettings
+from tests.served.model import Model, answered, calling, function_call, is_second_opinion
 
 GARDEN = Path(__file__).parent / "shops" / "garden"
-SCRIPTED = Endpoint("http://model.invalid/v1", "", "scripted", "scripted")  # `answer` stands in for its server.
 embedded_only = pytest.mark.skipif(settings.IS_CLUSTER, reason="It is about SQLite or embedded Chroma.")
 
 
@@ -72,28 +73,100 @@ def call(name, **arguments):
     return ToolCall("call_1", name, json.dumps(arguments))
 
 
-def answer(context, *answers, approves=False):
-    """Answers the writer's requests, and returns them. An answer is a text or a tool call. The last is repeated."""
-    answers, requests = list(answers), []
-    if context.writer:
-        calls = ModelCalls(context.writer, context.desk, context.endpoint)
-        calls.advance()
-        while request := calls.next_request:
-            requests.append(request)
-            if request.is_second_opinion:
-                reply = call("verdict", supported=approves, reason="" if approves else "No entry says so.")
-            else:
-                reply = answers.pop(0) if len(answers) > 1 else answers[0]
-            if isinstance(reply, str):
-                said = {"text": reply, "message": {"role": "assistant", "content": reply}}
-            else:
-                said = {"calls": (reply,), "message": {"role": "assistant", "tool_calls": [as_sent_back(reply)]}}
-            calls.advance(Completion(**said, prompt_tokens=request.tokens, reply_tokens=10))
-    return requests
+class _OnThisThread(Executor):
+    """Hands the desk's database work to the test's thread, whose connection alone sees the test's transaction."""
+
+    def __init__(self):
+        self.jobs = SimpleQueue()
+
+    def submit(self, work):
+        future = Future()
+        self.jobs.put((work, future))
+        return future
+
+    def work_until(self, finished):
+        finished.add_done_callback(lambda _: self.jobs.put(None))
+        while job := self.jobs.get():
+            work, future = job
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+        return finished.result()
+
+
+@cache
+def _loop():
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+@cache
+def _model():
+    return Model()
+
+
+def take_the_turn(turn_id):
+    """Runs a real turn, with the model that is configured, if any."""
+    _take_the_turn(turn_id, _OnThisThread())
+
+
+def _take_the_turn(turn_id, executor):
+    async def until_it_is_over():
+        while not await take_turn(turn_id, "", 0, asyncio.Event()):
+            pass
+
+    with patch.multiple("desk.db.threads", _pool=executor, _waiting=executor):
+        executor.work_until(asyncio.run_coroutine_threadsafe(until_it_is_over(), _loop()))
+
+
+def script_the_turn(turn_id, *answers, approves=False, meanwhile=None):
+    """Runs a real turn, and returns the model's requests. With no `answers` there is no model.
+
+    An answer is a text, a tool call, a list of calls or a whole response. The last is repeated. `meanwhile` is called
+    each time that the model is asked for a draft.
+    """
+    answers, executor, model = list(answers), _OnThisThread(), _model()
+
+    def respond(path, request):
+        if is_second_opinion(request) and "tools" not in request:
+            return answered("yes" if approves else "no")
+        if is_second_opinion(request):
+            return calling("verdict", supported=approves, reason="" if approves else "No entry says so.")
+        if meanwhile:
+            executor.submit(meanwhile).result()
+        answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        if isinstance(answer, str):
+            return answered(answer)
+        if isinstance(answer, tuple):
+            return answer
+        tool_calls = answer if isinstance(answer, list) else [answer]
+        return answered(tool_calls=[function_call(each.name, each.written) for each in tool_calls], ending="tool_calls")
+
+    model.reset()
+    model.provider = respond
+    endpoint = Endpoint(model.env["OPENAI_BASE_URL"], "", "scripted", "scripted") if answers else None
+    with (
+        patch("conversations.turns.turn.current_endpoint", lambda: endpoint),
+        patch.multiple("conversations.llm.dialects", _learned={}, _takes_tools_until={}),
+        patch("conversations.llm.circuit_breaker._breakers", {}),
+    ):
+        _take_the_turn(turn_id, executor)
+    return model.requests
+
+
+def tools_in(request):
+    return [tool["function"]["name"] for tool in request.get("tools", ())]
+
+
+def last_of(request):
+    """The request's last message: the evidence and the customer's words, a tool's result, or why a draft failed."""
+    return request["messages"][-1]["content"]
 
 
 class Customer:
-    """Holds a conversation through the real steps of a turn. `draft` and `later` stand for what a model answers."""
+    """Holds a conversation through real turns. `answers` are what a model says, if there is to be one."""
 
     def __init__(self, owner=None, **identity):
         owner = owner or owners.owner_of(owners.new_secret())
@@ -115,18 +188,21 @@ class Customer:
     def send(self, text, *files):
         return transcript.accept(self.conversation, str(uuid.uuid4()), text, attachments=[each.pk for each in files])[0]
 
-    def prepare(self, text, has_model=True, files=()):
-        return load(self.send(text, *files).turn_id, SCRIPTED if has_model else None)
-
-    def say(self, text, draft=None, *later, approves=False, files=()):
-        context = self.prepare(text, has_model=draft is not None, files=files)
-        self.requests = answer(context, draft, *later, approves=approves)
-        if intent := context.order_intent:
-            context.refreshed_orders = dialogue.refresh_for_message(
-                context.turn.conversation, intent, context.plan.question
-            )
-        assert deliver(context)
+    def say(self, text, *answers, files=(), viewing="", **options):
+        message, _ = transcript.accept(
+            self.conversation, str(uuid.uuid4()), text, viewing, attachments=[each.pk for each in files]
+        )
+        self.requests = script_the_turn(message.turn_id, *answers, **options)
         return self.last_message()
+
+    def prompt_for(self, text, **options):
+        """The messages that a model is sent for this one."""
+        self.say(text, "[chat] Let me see.", approves=True, **options)
+        return self.requests[0]["messages"]
+
+    def shown_for(self, text, **options):
+        """The last message of the prompt: the evidence, then the customer's words."""
+        return self.prompt_for(text, **options)[-1]["content"]
 
     def last_message(self):
         return self.conversation.messages.latest("seq")

@@ -49,6 +49,7 @@ _ONE_UNIT = re.compile(
     r"(?P<unit>minute|hour|(?:working |business )?day|week|fortnight|month|year|decade)s?\b(?P<half> and a half)?",
     re.I,
 )
+_OPEN_QUOTATION = re.compile(r'(?<![\w.,!?])"[^"]*\Z')
 _RANGE_LINK = re.compile(r" ?[-–—] ?| to | or ")
 
 
@@ -105,7 +106,7 @@ def _amount(text: str, number: re.Match[str], previous_end: int) -> Figure:
         return Figure(Kind.MONEY, start, subunit.end(), tuple(value / 100 for value in values))
     if unit := _UNIT_AFTER.match(text, end):
         # A closing quote is no inch, and "one second question" no length of time.
-        is_closing_quote = unit["unit"] == '"' and '"' in text[max(0, start - 200) : start]
+        is_closing_quote = unit["unit"] == '"' and _OPEN_QUOTATION.search(text, max(0, start - 200), start)
         is_one_second = unit["unit"].lower() == "second" and number[0].lower() == "one"
         if not (is_closing_quote or is_one_second):
             return _measure(start, unit, values)

@@ -9,7 +9,7 @@ from babel.lists import format_list
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from catalog.records import ITEM, Detail, Money, Offer, Record
+from catalog.records import FAQ, ITEM, Detail, Money, Offer, Record
 from catalog.text.words import sentences
 from conversations.assistant import localised
 from conversations.assistant.attributes import START, meaning_of
@@ -161,3 +161,20 @@ def facts_as_text(record: Record, section: int, today: date) -> str:
         lines += [f"{offer.label}: {offer_price(offer)}" for offer in record.offers[:MAX_VARIANTS]]
     lines += [f"{label_text(detail.label)}: {detail_text(detail, today)}" for detail in record.details]
     return "\n".join(filter(None, [*lines, record.url]))
+
+
+def quotation(record: Record, section: int, excerpt: str) -> str:
+    """An excerpt of a policy or FAQ as a block quotation, after a line that says where it is from."""
+    block = "\n".join(f"> {line}".rstrip() for line in excerpt.split("\n"))
+    return f"{_origin(record, section, excerpt)}\n\n{block}"
+
+
+def _origin(record: Record, section: int, excerpt: str) -> str:
+    title = escaped(record.title)
+    # An FAQ's "Yes" answers its own question, which may not be quite the customer's.
+    if record.kind == FAQ:
+        return _("From our FAQ, “{question}”").format(question=title)
+    heading = record.sections[section].heading.rpartition("› ")[2]
+    if section and heading != record.title and heading not in excerpt:
+        return _("From **{title}**, under “{heading}”:").format(title=title, heading=escaped(heading))
+    return _("From **{title}**:").format(title=title)

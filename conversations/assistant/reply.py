@@ -1,23 +1,19 @@
-"""A reply, and the one that the quoter writes from a plan."""
+"""A reply, as either answerer gives it."""
 
-from dataclasses import dataclass, field, replace
-from datetime import date
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from catalog.records import ITEM, Filter, Record
-from conversations.assistant.check import CheckContext, Finding, check
-from conversations.assistant.memory.buffer import Referents
-from conversations.assistant.offline.plan import Categories, Clarify, Gap, Items, Missing, Outcome, Plan, Quote
-from conversations.assistant.offline.plan_entries import quoted_sources
-from conversations.assistant.offline.quoter import compose
-
-LONGEST_MARKED = 20_000
+from catalog.records import Record
+from conversations.assistant.check import Finding
+from conversations.assistant.memory.buffer import Reference, Referents
+from conversations.assistant.outcome import Outcome
 
 
 class Author(StrEnum):
     QUOTER = auto()
     MODEL = auto()
-    MODEL_AND_QUOTER = auto()  # The draft was true, and code added to it.
+    MODEL_AND_QUOTER = auto()  # Policies are only quoted, and the model pointed at one.
 
 
 @dataclass(frozen=True)
@@ -31,59 +27,8 @@ class Reply:
     author: Author = Author.QUOTER
     violations: tuple[Finding, ...] = ()  # Why no draft was sent, if one was written.
     buttons: tuple[dict[str, str], ...] = ()
-    quotes: tuple[Quote, ...] = ()  # The parts of its policies and FAQs that it rests on.
-
-
-def quoted_reply(plan: Plan, today: date) -> Reply:
-    text = compose.compose(plan, today)
-    sources = tuple(plan.sources)
-    pointers = pointers_of(plan, plan.sources)
-    marks = marks_in(text, plan, today)
-    return Reply(text, plan.outcome, sources, tuple(plan.suggestions), pointers, marks, quotes=tuple(plan.quotes))
-
-
-def marks_in(quoted: str, plan: Plan, today: date) -> tuple[Finding, ...]:
-    """The figures of the quoter's text, each with its entry."""
-    if not plan.sources:
-        return ()
-    records = tuple(quoted_sources(plan).values())
-    context = CheckContext(records, tuple(record.id for record in records), today)
-    marks = check(quoted[:LONGEST_MARKED], context).marks
-    # A count of search results is no figure of an entry's, though one may have that number by chance.
-    counts = {str(part.matches) for part in plan.item_parts if part.search}
-    return tuple(mark for mark in marks if quoted[mark.start : mark.end] not in counts)
-
-
-def pointers_of(plan: Plan, sources: list[Record]) -> Referents:
-    """Returns what the buffer keeps of a reply, so that later messages can refer to what it showed."""
-    items = [record for record in sources if record.kind == ITEM]
-    gaps = [part for part in plan.parts if isinstance(part, Missing)]
-    subjects = items
-    if not items and not any(part.alternatives for part in gaps):
-        in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
-        subjects = in_view[:1]
-    categories: list[str] = []
-    asks: list[str] = []
-    for part in plan.parts:
-        if isinstance(part, Categories):
-            categories += [name for name, _ in part.sizes]
-        elif isinstance(part, Items | Clarify | Missing):
-            asks += part.asks
-    return Referents(
-        items=tuple(record.ref for record in subjects),
-        offered=tuple(record.ref for record in plan.suggestions),
-        texts=tuple((part.record.id, part.section) for part in plan.quotes),
-        categories=tuple(categories),
-        asks=tuple(dict.fromkeys(asks)),
-        next_page=_next_page(plan),
-        price_labels=tuple((item.id, price.amount) for item in items for price in item.prices),
-        drops_subject=not items and any(part.gap in (Gap.PRODUCT, Gap.NO_MATCH) for part in gaps),
-    )
-
-
-def _next_page(plan: Plan) -> Filter | None:
-    """Returns the filter that continues the plan's last search, if it has one."""
-    for part in reversed(plan.item_parts):
-        if part.search:
-            return replace(part.search, offset=part.search.offset + len(part.records))
-    return None
+    excerpts: Mapping[int, str] = field(default_factory=dict)  # For the card of each source that is no item.
+    references: tuple[Reference, ...] = ()
+    is_a_guess: bool = False  # It quotes a weak match.
+    is_unhelpful: bool = False  # It counts as a miss, whatever its outcome.
+    answers_thanks: bool = False

@@ -72,7 +72,7 @@ async def act(request: HttpRequest, id_: str) -> JsonResponse:
 def as_json(message: Message) -> dict[str, Any]:
     data: dict[str, Any] = {"seq": message.seq, "role": message.role, "text": message.text}
     if message.role == Message.Role.ASSISTANT:
-        data["sources"] = _entries(message.sources)
+        data["sources"] = _entries(message.entry_cards)
         data["suggestions"] = _entries(message.suggestions)
         data["outcome"] = message.outcome
         if message.choices:

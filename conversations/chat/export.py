@@ -85,7 +85,7 @@ def _message(message: Message) -> dict[str, Any]:
         "author": (message.author.first_name or message.author.username) if message.author else "",
         "text": message.text,
         "outcome": message.outcome,
-        "sources": [card["key"] for card in message.sources],
+        "sources": [card["key"] for card in message.entry_cards],
         "thumb": message.thumb,
         "attachments": [
             {"id": file.pk, "name": file.name, "media_type": file.media_type, "size": file.size}

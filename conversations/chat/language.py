@@ -9,12 +9,15 @@ from desk.models import DeskSettings
 
 
 def language_of(conversation: Conversation, desk: DeskSettings | None = None) -> str:
+    """The language of the customer's page."""
     return conversation.language or (desk or DeskSettings.load()).language
 
 
 def speaking(conversation: Conversation, desk: DeskSettings | None = None) -> AbstractContextManager[None]:
-    """A context manager that activates the conversation's language. Passing `desk` saves a query.
+    """A context manager that activates the language that the customer types, or else that of their page.
+
+    Passing `desk` saves a query.
 
     Enter it in the thread that writes: `in_thread` does not carry the language over.
     """
-    return translation.override(language_of(conversation, desk))
+    return translation.override(conversation.written_language or language_of(conversation, desk))

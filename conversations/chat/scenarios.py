@@ -8,10 +8,11 @@ from django.db import transaction
 
 from catalog.search.engine import SearchEngine, search_engine
 from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, BufferMessage, Memory
-from conversations.assistant.offline.plan import Outcome
 from conversations.assistant.offline.planning.message import understand
 from conversations.assistant.offline.references.page_context import with_page_context
-from conversations.assistant.reply import Reply, quoted_reply
+from conversations.assistant.offline.reply import quoted_reply
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.reply import Reply
 from conversations.models import Conversation, Message, Scenario, ScenarioTurn, Turn
 from desk.models import DeskSettings
 

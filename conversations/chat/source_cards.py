@@ -4,7 +4,7 @@ A card's facts are stored and compared in English, so no language or translation
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -12,9 +12,8 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from catalog.entries.queries import current_versions, read_records
-from catalog.records import ITEM, Record
+from catalog.records import ENTRY_KINDS, ITEM, Record
 from conversations.assistant import formatting, localised
-from conversations.assistant.offline.plan import Quote
 from conversations.assistant.offline.quoter.labels import choice_label, choice_message
 from desk.languages import ENGLISH
 from desk.models import DeskSettings
@@ -24,8 +23,7 @@ MAX_FACTS = 12
 MAX_VARIANT_PRICES = 8
 
 
-def cards_for(sources: Sequence[Record], quotes: Sequence[Quote]) -> list[Card]:
-    excerpts = {part.record.id: part.excerpt for part in quotes}
+def cards_for(sources: Sequence[Record], excerpts: Mapping[int, str]) -> list[Card]:
     items = [record for record in sources if record.kind == ITEM]
     labels = {item.ref: _choice(item, items) for item in items if len(items) > 1}
     return [_card(record, excerpts.get(record.id, "")) | labels.get(record.ref, {}) for record in sources]
@@ -85,6 +83,7 @@ def _facts(item: Record) -> dict[str, str]:
 
 def note_changes(cards: list[Card]) -> None:
     """Sets each card's "change" to a sentence on what has changed in its entry since the reply, or ""."""
+    cards = [card for card in cards if card["kind"] in ENTRY_KINDS]
     if not cards:
         return
     versions = current_versions({card["entry"] for card in cards})

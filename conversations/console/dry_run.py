@@ -10,8 +10,8 @@ from typing import Any
 
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.model.writer import USUAL_CALLS, USUAL_REPLY_TOKENS
-from conversations.assistant.offline.plan import Outcome, Plan
-from conversations.assistant.reply import Reply
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.tools.tool import Notice
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
 from conversations.chat.transcript import columns_of
@@ -19,10 +19,9 @@ from conversations.customers.redaction import mask_secrets
 from conversations.llm import client
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation, Message, Turn
-from conversations.turns.context import TurnContext, build
-from conversations.turns.delivery import choose_reply
-from conversations.turns.effects import acknowledgement
-from conversations.turns.model_calls import ModelCalls
+from conversations.turns import answering
+from conversations.turns.context import TurnContext
+from conversations.turns.effects import with_notice
 from conversations.turns.trace import trace_of
 from desk.models import DeskSettings
 
@@ -47,21 +46,22 @@ class Answer:
 
 def ask(questions: Sequence[Question], desk: DeskSettings, endpoint: Endpoint | None) -> list[Answer]:
     """Answers each question by itself. The model is called for all of them at once."""
-    return answer([context_for(question, desk, endpoint) for question in questions])
+    return answer([answering.begin(context_for(question, desk, endpoint)) for question in questions])
 
 
 def answer(contexts: Sequence[TurnContext]) -> list[Answer]:
+    """Finishes turns that have begun."""
     if any(context.writer for context in contexts):
-        client.run(_draft_all(contexts))
+        client.run(_answer_all(contexts))
     return [_answer_of(context) for context in contexts]
 
 
 def usual_tokens(question: Question, desk: DeskSettings, endpoint: Endpoint) -> tuple[int, int]:
     """An estimate of the prompt and reply tokens, made without calling the model."""
-    writer = context_for(question, desk, endpoint).writer
+    writer = answering.begin(context_for(question, desk, endpoint)).writer
     if writer is None:
         return 0, 0
-    return USUAL_CALLS * writer.build_request().tokens, USUAL_CALLS * USUAL_REPLY_TOKENS
+    return USUAL_CALLS * writer.next_request().tokens, USUAL_CALLS * USUAL_REPLY_TOKENS
 
 
 def context_for(question: Question, desk: DeskSettings, endpoint: Endpoint | None) -> TurnContext:
@@ -75,34 +75,21 @@ def context_for(question: Question, desk: DeskSettings, endpoint: Endpoint | Non
         message.seq = last.seq + 1
         conversation.misses = 1 if last.outcome == Outcome.UNKNOWN else 0
     memory = question.history.last(desk.memory_budget)
-    return build(Turn(conversation=conversation), [message], memory, desk, endpoint)
+    return TurnContext(Turn(conversation=conversation), [message], memory, desk, endpoint)
 
 
-async def _draft_all(contexts: Sequence[TurnContext]) -> None:
-    await asyncio.gather(*map(_draft, contexts))
-
-
-async def _draft(context: TurnContext) -> None:
-    if context.writer and context.endpoint:
-        with context.stopwatch.timing("draft"):
-            await ModelCalls(context.writer, context.desk, context.endpoint).run()
+async def _answer_all(contexts: Sequence[TurnContext]) -> None:
+    await asyncio.gather(*map(answering.answer, contexts))
 
 
 def _answer_of(context: TurnContext) -> Answer:
-    with speaking(context.turn.conversation, context.desk):
-        plan, reply = choose_reply(context)
-        trace = trace_of(context, reply)
-        trace["left_out"] = _left_out(plan, reply)
-        trace["is_a_guess"] = any(quote.is_weak for quote in reply.quotes)
-        reply = acknowledgement(plan, reply) or reply
-        cards = cards_for(reply.sources, reply.quotes)
-        return Answer(plan.question, columns_of(reply, cards), trace)
-
-
-def _left_out(plan: Plan, reply: Reply) -> str:
-    """Says what a real chat would have done besides answering."""
-    if plan.order_intent:
-        return "A real chat would now begin a task, such as asking for the order number. A test begins none."
-    if reply.outcome is Outcome.HANDOFF:
-        return "A real chat would now call a person. A test alerts nobody."
-    return ""
+    result = context.result
+    assert result is not None
+    reply = result.reply
+    with speaking(context.conversation, context.desk):
+        trace = trace_of(context, result)
+        trace["left_out"] = " ".join(filter(None, (effect.left_out_of_a_test for effect in result.effects)))
+        trace["is_a_guess"] = reply.is_a_guess
+        for effect in result.effects:
+            reply = with_notice(reply, Notice(effect.preview()))
+        return Answer(context.question, columns_of(reply, cards_for(reply.sources, reply.excerpts)), trace)

@@ -11,6 +11,7 @@ from conversations.console import dry_run
 from conversations.llm import dialects, status
 from conversations.llm.endpoint import Endpoint
 from conversations.llm.failures import cause_in, servers_words_in
+from conversations.turns import answering
 from desk.models import DeskSettings
 
 # The small talk of a long chat. It brings the prompt past 4,096 tokens, where Ollama cuts it on most machines.
@@ -58,10 +59,10 @@ def _try_a_turn(endpoint: Endpoint, model: str, desk: DeskSettings) -> Trial:
     started = time.perf_counter()
     tried = replace(endpoint, model=model)
     contexts = (dry_run.context_for(dry_run.Question(text, _long_chat()), desk, tried) for text in _questions())
-    context = next(context for context in contexts if context.writer)
+    context = next(context for context in map(answering.begin, contexts) if context.writer)
     writer = context.writer
     assert writer is not None
-    writer.situation = replace(writer.situation, must_search=True)
+    writer.must_search = True
     (answer,) = dry_run.answer([context])
     if writer.sent:
         status.record_call(endpoint, writer.sent[-1].error)
@@ -71,7 +72,7 @@ def _try_a_turn(endpoint: Endpoint, model: str, desk: DeskSettings) -> Trial:
     return Trial(
         model=model,
         answer=answer,
-        has_searched=bool(writer.searches),
+        has_searched=bool(writer.evidence.searches),
         takes_tools=all(completion.had_tools for completion in writer.completions),
         warnings=_warnings(writer, tried),
         seconds=time.perf_counter() - started,
@@ -105,7 +106,7 @@ def _long_chat() -> Memory:
 
 
 def _questions() -> list[str]:
-    """Questions about this catalogue, the best first. Code answers some alone, such as how to reach staff."""
+    """Questions about this catalogue, the best first. With no tools, code answers some alone."""
     questions = []
     for kind, wording in ((Item, "Tell me about {}"), (Faq, "{}"), (Policy, "Tell me about your {}")):
         if entry := kind.objects.filter(active=True, unlisted=False).order_by("id").first():

@@ -9,8 +9,15 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from conversations.assistant.language import content_roots
-from conversations.assistant.offline.note_extraction import CONTACT, INFERRED, INTEREST, LANGUAGE, NAME, refusal_to_keep
-from conversations.assistant.offline.plan import ProposedNote
+from conversations.assistant.memory.notes import (
+    CONTACT,
+    INFERRED,
+    INTEREST,
+    LANGUAGE,
+    NAME,
+    ProposedNote,
+    refusal_to_keep,
+)
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
 from conversations.models import Conversation, CustomerNote, Message

@@ -14,6 +14,7 @@ from conversations.chat import owners, transcript
 from conversations.models import Conversation, LabRun, Order, Scenario, ScenarioTurn
 from conversations.orders.importing.parser import read_orders
 from conversations.orders.samples import remove_sample_orders
+from conversations.turns import offline_answerer
 from conversations.turns.context import load
 from conversations.turns.delivery import deliver
 from desk.models import DeskSettings
@@ -65,4 +66,4 @@ def _play(messages: list[str]) -> None:
     for number, text in enumerate(messages):
         message, _ = transcript.accept(conversation, str(number), text)
         if message.turn_id and (context := load(message.turn_id, endpoint=None)):
-            deliver(context)
+            deliver(context, offline_answerer.answer(context))

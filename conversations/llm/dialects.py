@@ -123,7 +123,7 @@ def _with_null_arguments(tool: Json) -> Json:
     properties = {}
     for name, argument in schema["properties"].items():
         properties[name] = dict(argument)
-        if name not in schema["required"]:
+        if name not in schema["required"] and "type" in argument:
             properties[name]["type"] = [argument["type"], "null"]
             if "enum" in argument:
                 properties[name]["enum"] = [*argument["enum"], None]

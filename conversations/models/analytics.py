@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from django.db import models
 
-from conversations.assistant.offline.plan import Outcome
+from conversations.assistant.outcome import Outcome
 
 
 class Scenario(models.Model):

@@ -9,6 +9,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
+from catalog.records import ENTRY_KINDS
 from conversations.assistant.memory import buffer
 from conversations.models.attachments import Attachment
 from conversations.models.inbox import Tag
@@ -35,6 +36,8 @@ class Conversation(models.Model):
     forgotten_through = models.PositiveIntegerField(default=0)  # Later conversations recall nothing up to this seq.
     identity = models.JSONField(default=dict)  # The id, name and e-mail address that the shop signed.
     language = models.CharField(max_length=16, blank=True)  # Of the desk's own words. Empty means the desk's setting.
+    # The language that the customer types, as a model named it. The desk's messages follow it, and the page does not.
+    written_language = models.CharField(max_length=16, blank=True)
 
     assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     misses = models.PositiveSmallIntegerField(default=0)  # In a row.
@@ -210,6 +213,11 @@ class Message(models.Model):
     @property
     def files(self) -> "list[Attachment]":
         return list(self.attachments.all()) if self.file_count else []
+
+    @property
+    def entry_cards(self) -> list[dict[str, Any]]:
+        """The cards of the sources that are catalogue entries."""
+        return [card for card in self.sources if card["kind"] in ENTRY_KINDS]
 
     @property
     def choices(self) -> list[str]:

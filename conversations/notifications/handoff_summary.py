@@ -5,7 +5,7 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from conversations.assistant.offline.plan import Outcome
+from conversations.assistant.outcome import Outcome
 from conversations.models import Conversation, Message
 
 MESSAGES_READ = 30
@@ -44,7 +44,7 @@ def brief_of(conversation: Conversation) -> Brief:
     requests = [message for message in from_customer if message.file_count or message.turn_id not in small_talk]
     wants = [_describe(message) for message in requests[:SHOWN]]
     questions = {message.turn_id: _short(message.text) for message in from_customer}
-    entries = {card["entry"]: card for reply in replies[: 2 * SHOWN] for card in reply.sources[:SHOWN]}
+    entries = {card["entry"]: card for reply in replies[: 2 * SHOWN] for card in reply.entry_cards[:SHOWN]}
     failures = [
         f"{failure}: “{questions[reply.turn_id]}”"
         for reply in replies

@@ -1,18 +1,9 @@
 """Recognises a message that changes the request under way: its lines, or its order number. It writes nothing."""
 
 from catalog.text.words import code_of
-from conversations.assistant.offline.order_intents import (
-    ABOUT_ORDERS,
-    GO_ON,
-    LONGEST_READ,
-    REFUND,
-    RESEND,
-    REVISE,
-    alters_a_request,
-    corrected_number,
-)
-from conversations.assistant.offline.plan import OrderIntent
+from conversations.assistant.offline.order_intents import LONGEST_READ, alters_a_request, corrected_number
 from conversations.assistant.protocols import Catalogue
+from conversations.assistant.task_intent import ABOUT_ORDERS, GO_ON, REFUND, RESEND, REVISE, OrderIntent
 from conversations.models import Task
 from conversations.orders import ledger, proposals
 from conversations.orders.line_matching import names_a_line

@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from catalog.text.words import code_of
+from conversations.assistant import task_intent
 from conversations.assistant.formatting import escaped
-from conversations.assistant.offline import keywords, order_intents
-from conversations.assistant.offline.plan import OrderIntent, Outcome
+from conversations.assistant.offline import keywords
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.task_intent import OrderIntent
 from conversations.chat import handoff
 from conversations.customers import verification
 from conversations.exceptions import Refused
@@ -28,7 +30,7 @@ from desk.audit import ASSISTANT, CUSTOMER
 MESSAGES_READ = 6
 Goal = Task.Goal
 _ANOTHER = re.compile(r"other|different|second|new|older|previous", re.I)
-_NEED_NO_ORDER = (order_intents.WITHDRAW, order_intents.STOP, order_intents.OWN_NOTES)
+_NEED_NO_ORDER = (task_intent.WITHDRAW, task_intent.STOP)
 _ORDER_CHOICES = ("confirm", "only", "order")
 _OUT_OF_DATE = gettext_lazy("That button is out of date. Ask again if you still need it.")
 
@@ -50,7 +52,7 @@ def refresh_for_message(conversation: Conversation, intent: OrderIntent, text: s
 def respond(
     conversation: Conversation, intent: OrderIntent, text: str, seq: int, refreshed: frozenset[str]
 ) -> TaskReply:
-    if intent.goal == order_intents.WITHDRAW:
+    if intent.goal == task_intent.WITHDRAW:
         return _withdraw(conversation)
     task = task_state.under_way(conversation)
     if intent.goal in Goal.values:
@@ -59,25 +61,25 @@ def respond(
         task.order_number = number
     if task is None:
         return TaskReply(_("That request is no longer open. Ask again if you still need it."))
-    if intent.goal == order_intents.STOP:
+    if intent.goal == task_intent.STOP:
         return _stop(task)
     if task.goal == Goal.DOCUMENT:
-        return summary_task.respond(task, text, intent.goal == order_intents.RESEND)
+        return summary_task.respond(task, text, intent.goal == task_intent.RESEND)
     if _only_repeats(task, intent):
         return proposals.repeat(task)
     needs_new_code = _needs_new_code(task, intent)
     task.order_number = intent.order[:60] or task.order_number
-    return _advance(task, text, refreshed, needs_new_code, revises=intent.goal == order_intents.REVISE)
+    return _advance(task, text, refreshed, needs_new_code, revises=intent.goal == task_intent.REVISE)
 
 
 def _only_repeats(task: Task, intent: OrderIntent) -> bool:
     """Whether the message leaves an open proposal as it is, so that the proposal is shown again."""
-    return task.step == Step.CONFIRMATION and not intent.order and intent.goal != order_intents.REVISE
+    return task.step == Step.CONFIRMATION and not intent.order and intent.goal != task_intent.REVISE
 
 
 def _needs_new_code(task: Task, intent: OrderIntent) -> bool:
     is_another_order = bool(intent.order) and code_of(intent.order) != code_of(task.order_number)
-    return is_another_order or intent.goal == order_intents.RESEND
+    return is_another_order or intent.goal == task_intent.RESEND
 
 
 def _awaits_a_code(task: Task) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from conversations.assistant.offline.plan import Outcome
+from conversations.assistant.outcome import Outcome
 from conversations.chat.transcript import Role, State, append
 from conversations.models import Conversation, Task
 from conversations.realtime import broadcast

@@ -16,7 +16,7 @@ from catalog.importing.runs import mark_as_stopped
 from catalog.models import Entry, ImportRun
 from catalog.search.engine import search_engine
 from conversations import demo
-from conversations.assistant.evidence.examples import EXAMPLE_TEXTS
+from conversations.assistant.examples import EXAMPLE_TEXTS
 from conversations.assistant.memory.buffer import Memory
 from conversations.assistant.offline.planning.message import understand
 from conversations.llm import client

@@ -1,81 +1,85 @@
-"""Makes the calls that a turn's writer asks for, within one time limit and the day's token budget."""
+"""Makes the calls of one turn, within one time limit and the day's token budget."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from django.conf import settings
-from django.utils import translation
 
 from conversations.assistant.model.requests import Completion, Request
-from conversations.assistant.model.writer import Writer
 from conversations.llm import client, status, token_budget
-from conversations.llm.endpoint import Endpoint
-from desk.db.threads import in_thread
-from desk.languages import ENGLISH
-from desk.models import DeskSettings
+from conversations.realtime import broadcast
+from conversations.turns import admission
+from conversations.turns.context import TurnContext
+
+T = TypeVar("T")
 
 INTERRUPTED = "The customer wrote again, or a person took over."
 
-logger = logging.getLogger(__name__)
+
+@dataclass
+class Visit:
+    """The waiting customer's side of a turn. It lasts through all the drafts, so they share one time limit."""
+
+    address: str  # The visitor's IP address, or "" if it is not known.
+    interruption: asyncio.Event
+    # Only the time of the model and its tools counts, so that a busy desk is not taken for an outage.
+    seconds_left: float = field(default_factory=lambda: settings.MODEL_TIMEOUT)
 
 
 class ModelCalls:
-    """Sends each of a writer's requests to the model, and gives the writer the completion.
+    """With no `visit`, the calls are staff's: nobody is shown their stage, and they use no visitor's share."""
 
-    The tokens come out of `visitor`'s share of the budget. Staff's calls have none.
-    """
+    def __init__(self, context: TurnContext, visit: Visit | None = None) -> None:
+        assert context.endpoint is not None
+        self._context = context
+        self._endpoint = context.endpoint
+        self._is_for_a_customer = visit is not None
+        self._visit = visit or Visit("", asyncio.Event())
+        # With no address, as after a restart or behind an unnamed proxy, the share of the budget is the browser's.
+        self._visitor = (visit.address or context.conversation.owner) if visit else ""
 
-    def __init__(self, writer: Writer, desk: DeskSettings, endpoint: Endpoint, visitor: str = "") -> None:
-        self._writer = writer
-        self._desk = desk
-        self._endpoint = endpoint
-        self._visitor = visitor
-        self._requests = writer.requests()
-        self.next_request: Request | None = None  # Its tokens are reserved. None once the writer has finished.
+    async def complete(self, request: Request) -> Completion:
+        if refusal := await self.in_thread(self._reserve, request):
+            return Completion(error=refusal, was_sent=False)
+        if self._is_for_a_customer:
+            self._show_the_stage(request)
+        start = time.monotonic()
+        completion = await self._send(request)
+        self._visit.seconds_left -= time.monotonic() - start
+        await self.in_thread(self._account_for, request, completion)
+        return completion
 
-    async def run(
-        self,
-        thread: Callable[..., Awaitable[None]] = in_thread,
-        announce: Callable[[Request], None] = lambda request: None,
-        interruption: asyncio.Event | None = None,
-    ) -> None:
-        """Makes all the calls. `thread` runs the work between them, and `announce` is told of each beforehand."""
-        await thread(self.advance)
-        # Only the model's time counts, so that a busy desk is not taken for an outage.
-        seconds_left = settings.MODEL_TIMEOUT
-        while self.next_request:
-            announce(self.next_request)
-            start = time.monotonic()
-            completion = await self._send(self.next_request, seconds_left, interruption or asyncio.Event())
-            seconds_left -= time.monotonic() - start
-            try:
-                await thread(self.advance, completion)
-            except Exception:  # Starting the turn again would pay for the same calls again.
-                logger.exception("A draft could not be checked, so the catalogue is quoted.")
-                self._writer.error = "The desk failed to check it. The server's log has the cause."
-                return
+    async def in_thread(self, work: Callable[..., T], *args: Any) -> T:
+        return await admission.run_after_others_from(self._visit.address, work, *args)
 
-    def advance(self, completion: Completion | None = None) -> None:
-        """Gives the writer the last request's completion, and sets `next_request`. It uses the database."""
-        client.load_sdk()
-        if self.next_request and completion:
-            self._account_for(self.next_request, completion)
-        self.next_request = None
+    async def before_the_deadline(self, work: Awaitable[T]) -> T:
+        """Awaits a tool. Raises TimeoutError when the turn's time is up."""
+        start = time.monotonic()
         try:
-            with translation.override(ENGLISH):
-                request = self._requests.send(completion) if completion else next(self._requests)
-                while refusal := token_budget.reserve(self._desk, self._visitor, request.tokens):
-                    request = self._requests.send(Completion(error=refusal, was_sent=False))
-        except StopIteration:
-            return
-        self.next_request = request
+            return await asyncio.wait_for(work, self._visit.seconds_left)
+        finally:
+            self._visit.seconds_left -= time.monotonic() - start
 
-    async def _send(self, request: Request, seconds: float, interruption: asyncio.Event) -> Completion:
+    def _reserve(self, request: Request) -> str:
+        """Reserves the request's tokens, or returns why it cannot be sent."""
+        if self._visit.seconds_left <= 0:
+            return f"No time was left of the {settings.MODEL_TIMEOUT:g} seconds."
+        client.load_sdk()
+        return token_budget.reserve(self._context.desk, self._visitor, request.tokens)
+
+    def _show_the_stage(self, request: Request) -> None:
+        conversation = self._context.conversation
+        stage = broadcast.CHECKING if request.is_second_opinion else broadcast.WRITING
+        broadcast.announce(conversation.owner, broadcast.STAGE, stage=stage, conversation=str(conversation.pk))
+
+    async def _send(self, request: Request) -> Completion:
+        interruption = self._visit.interruption
         if interruption.is_set():
             return Completion(error=INTERRUPTED, was_sent=False)
-        call = asyncio.create_task(client.complete(self._endpoint, request, seconds))
+        call = asyncio.create_task(client.complete(self._endpoint, request, self._visit.seconds_left))
         interrupted = asyncio.create_task(interruption.wait())
         try:
             await asyncio.wait([call, interrupted], return_when=asyncio.FIRST_COMPLETED)
@@ -87,6 +91,6 @@ class ModelCalls:
             interrupted.cancel()
 
     def _account_for(self, request: Request, completion: Completion) -> None:
-        token_budget.settle(self._desk, self._visitor, completion.tokens - request.tokens)
+        token_budget.settle(self._context.desk, self._visitor, completion.tokens - request.tokens)
         if completion.was_sent and completion.error != INTERRUPTED:
             status.record_call(self._endpoint, completion.error)

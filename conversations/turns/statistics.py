@@ -19,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 def usage_of(turn: Turn, writer: Writer | None) -> dict[str, int]:
     """The turn's model calls and tokens: those of this writer, and those stored by attempts that were interrupted."""
-    sent = writer.sent if writer else []
-    return {
-        "model_calls": turn.model_calls + len(sent),
-        "prompt_tokens": turn.prompt_tokens + sum(completion.prompt_tokens for completion in sent),
-        "reply_tokens": turn.reply_tokens + sum(completion.reply_tokens for completion in sent),
-    }
+    usage = {"model_calls": turn.model_calls, "prompt_tokens": turn.prompt_tokens, "reply_tokens": turn.reply_tokens}
+    if writer:
+        usage["model_calls"] += len(writer.sent)
+        usage["prompt_tokens"] += writer.prompt_tokens
+        usage["reply_tokens"] += writer.reply_tokens
+    return usage
 
 
 def store_usage(context: TurnContext) -> None:

@@ -12,9 +12,8 @@ from catalog.records import Record
 from conversations.assistant import formatting
 from conversations.assistant.check.plain import plain
 from conversations.assistant.model.writer import Attempt, Writer
-from conversations.assistant.reply import Reply
 from conversations.models import Turn
-from conversations.turns.context import TurnContext
+from conversations.turns.context import TurnContext, TurnResult
 
 LONGEST_PASSAGE = 300
 PROMPTS_KEPT_FOR = timedelta(days=7)
@@ -29,27 +28,28 @@ _NO_MODEL = {
 }
 
 
-def trace_of(context: TurnContext, reply: Reply) -> dict[str, Any]:
-    titles = {record.id: record.title for record in context.evidence}
+def trace_of(context: TurnContext, result: TurnResult) -> dict[str, Any]:
+    reply = result.reply
+    titles = {source.record.id: source.record.title for source in result.read}
     trace = {
         "budget": context.desk.memory_budget,
         "asked_at": context.first_seq,
         "buffer": [message.seq for message in context.memory.messages],
         "references": [
             {**asdict(reference), "titles": [titles.get(entry, f"entry {entry}") for entry in reference.entries]}
-            for reference in context.plan.references
+            for reference in reply.references
         ],
-        "evidence": [_of_an_entry(record) for record in context.evidence],
-        "notes": len(context.plan.notes),
+        "evidence": [_of_a_source(source.record) for source in result.read],
+        "notes": len(context.writer.situation.notes) if context.writer else 0,
         "author": reply.author,
         "was_outdated": context.was_outdated,
         "violations": [asdict(violation) for violation in reply.violations],
         "milliseconds": context.stopwatch.milliseconds,
     }
-    if not context.plan.question:
+    if not context.question:
         trace["is_for_files_alone"] = True
-    if context.writer and context.endpoint:
-        return trace | _of_the_model(context.writer, context.endpoint.model)
+    if context.writer and context.toolbox and context.endpoint:
+        return trace | _of_the_model(context.writer, context.endpoint.model) | {"tools": context.toolbox.log}
     return trace | _NO_MODEL
 
 
@@ -67,7 +67,7 @@ def delete_old_prompts() -> None:
         time.sleep(SECONDS_BETWEEN_BATCHES)
 
 
-def _of_an_entry(record: Record) -> dict[str, Any]:
+def _of_a_source(record: Record) -> dict[str, Any]:
     return {
         "entry": record.id,
         "kind": record.kind,
@@ -80,8 +80,8 @@ def _of_an_entry(record: Record) -> dict[str, Any]:
 
 def _of_the_model(writer: Writer, model: str) -> dict[str, Any]:
     sent = writer.sent
-    prompt_tokens = sum(completion.prompt_tokens for completion in sent)
-    reply_tokens = sum(completion.reply_tokens for completion in sent)
+    prompt_tokens = writer.prompt_tokens
+    reply_tokens = writer.reply_tokens
     tokens = {"prompt": None, "reply": None, "estimate": prompt_tokens}
     if sent and all(completion.is_counted for completion in sent):
         tokens |= {"prompt": prompt_tokens, "reply": reply_tokens}
@@ -93,9 +93,8 @@ def _of_the_model(writer: Writer, model: str) -> dict[str, Any]:
         "calls": len(sent),
         "searches": [
             {"asked": each.asked, "summary": each.summary, "titles": [records[id_].title for id_ in each.entries]}
-            for each in writer.searches
+            for each in writer.evidence.searches
         ],
-        "tools": writer.tool_log,
         "drafts": [_of_a_draft(attempt, records) for attempt in writer.attempts],
         "tokens": tokens,
         "charged": [prompt_tokens, reply_tokens],

@@ -1,37 +1,30 @@
-"""The understand step: the assistant's plan for a message, plus notes, order intents and earlier conversations."""
+"""The offline answerer's plan for a message, with what needs the database: notes, tasks and earlier conversations."""
 
 from dataclasses import replace
 from datetime import date
 
+from django.utils.translation import gettext as _
+
 from catalog.search.engine import CatalogueReader
 from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.memory.notes import INTEREST, NAME, ProposedNote, is_sensitive
+from conversations.assistant.offline import keywords
 from conversations.assistant.offline.forgetting import to_forget
 from conversations.assistant.offline.given_name import given_name
-from conversations.assistant.offline.note_extraction import NAME, is_sensitive, notice
-from conversations.assistant.offline.order_intents import ABOUT_ORDERS, WITHDRAW, read_order_intent
-from conversations.assistant.offline.plan import (
-    Chat,
-    Clarify,
-    Handoff,
-    Items,
-    Missing,
-    OrderIntent,
-    Outcome,
-    Part,
-    Plan,
-    ProposedNote,
-    Quote,
-    Remark,
-)
+from conversations.assistant.offline.note_extraction import asks_for_ideas, notice
+from conversations.assistant.offline.order_intents import read_order_intent
+from conversations.assistant.offline.plan import Chat, Clarify, Handoff, Items, Missing, Part, Plan, Quote, Remark
 from conversations.assistant.offline.planning.message import MAX_CHARACTERS, understand
+from conversations.assistant.offline.quoter.compose import OFFER
 from conversations.assistant.offline.references.past_conversations import looks_back, understand_with
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.task_intent import ABOUT_ORDERS, WITHDRAW, OrderIntent
 from conversations.customers import history
-from conversations.customers.redaction import without_endings
 from conversations.customers.verification import MASKED_CODE
 from conversations.models import Conversation, Task
 from conversations.orders import shop_orders, task_state
 from conversations.orders.corrections import correction_to
-from conversations.turns.progress import with_accepted_offer
+from conversations.turns.progress import MISSES_BEFORE_AN_OFFER
 from desk.models import DeskSettings
 
 
@@ -43,14 +36,13 @@ def plan_for(
     desk: DeskSettings,
     today: date,
 ) -> Plan:
-    question = without_endings(question)
     phrase = None
     if desk.keeps_notes and len(question) <= MAX_CHARACTERS:
         phrase = looks_back(question, memory)
     if phrase:
         plan = understand_with(history.past_mentions(conversation, desk), phrase, memory, catalogue, today)
     else:
-        plan = with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
+        plan = _with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
     intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
     task = task_state.under_way(conversation) if conversation.awaits else None
     if task and (correction := correction_to(task, question, intent, catalogue)):
@@ -77,8 +69,7 @@ def _with_notes(
     """Adds to the plan the customer's stored notes, and the notes that this message gives or retracts."""
     forgotten = to_forget(plan.question, catalogue)
     stated_name = given_name(plan.question, catalogue)
-    notes = history.relevant_notes(conversation, plan.question, catalogue)
-    notes = [note for note in notes if note.category not in forgotten]
+    notes = [note for note in history.usable_notes(conversation) if note.category not in forgotten]
     proposed = [ProposedNote(category, "", is_retracted=True) for category in forgotten]
     proposed += [note for note in notice(plan, stated_name) if not is_sensitive(note, catalogue)]
     signed_name = conversation.identity.get("name", "")
@@ -90,8 +81,8 @@ def _with_notes(
         if NAME in forgotten:
             plan = replace(plan, customer_name="")
 
-    interest = history.interest_behind(plan.question, notes)
-    if interest and plan.outcome is not Outcome.HANDOFF:
+    interest = next((note.text for note in notes if note.category == INTEREST), "")
+    if interest and asks_for_ideas(plan.question) and plan.outcome is not Outcome.HANDOFF:
         for lead in ("show me", "I need something for"):
             idea = understand(f"{lead} {interest}", memory, catalogue, today)
             if idea.item_parts:
@@ -99,10 +90,15 @@ def _with_notes(
                 break
 
     name = plan.customer_name or next((note.text for note in notes if note.category == NAME), "")
-    note_lines = [str(note) for note in notes]
-    if signed_name and not name:
-        note_lines.append(f"Name: {signed_name}")
-    return replace(plan, customer_name=name or signed_name, notes=tuple(note_lines), noticed=tuple(proposed))
+    return replace(plan, customer_name=name or signed_name, noticed=tuple(proposed))
+
+
+def _with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory) -> Plan:
+    """Turns "yes" into a hand-over, if the last reply offered a person."""
+    quoter_offered = conversation.misses > 0 and any(_(OFFER) in message.text for message in memory.messages[-1:])
+    was_offered = quoter_offered or conversation.misses >= MISSES_BEFORE_AN_OFFER
+    agrees = plan.parts == (Chat("agreement"),) or keywords.in_english(plan.question) == "yes"
+    return replace(plan, parts=(Handoff(),)) if was_offered and agrees else plan
 
 
 def _is_sure(part: Part) -> bool:

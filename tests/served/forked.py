@@ -18,7 +18,9 @@ PRELOADED = """
     autobahn.websocket.protocol django.contrib.admin django.core.handlers.asgi django.core.management
     django.db.migrations.autodetector django.db.migrations.executor django.db.backends.sqlite3.base
     catalog.figures catalog.text.passages conversations.assistant.check
-    conversations.assistant.offline.planning.message conversations.assistant.offline.references.past_conversations tests.served.forked
+    conversations.assistant.offline.planning.message
+    conversations.assistant.offline.references.past_conversations conversations.assistant.model.reply
+    tests.served.forked
 """
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(PRELOADED.split())

@@ -28,8 +28,12 @@ def refusal(status, message, **headers):
     return status, JSON | headers, json.dumps({"error": {"message": message}})
 
 
+def is_second_opinion(request):
+    return request["messages"][0]["content"].startswith("You check a draft")
+
+
 class Model(ThreadingHTTPServer):
-    """Once `may_answer` is set, sends the responses in `script`, and after them `draft`.
+    """Once `may_answer` is set, sends the responses in `script`, and after them `draft`, which it `approves`.
 
     A test that sets `provider` has that function answer each request instead, given its path and its body.
 
@@ -49,6 +53,7 @@ class Model(ThreadingHTTPServer):
     def reset(self):
         self.draft, self.fault, self.shutdown_date, self.provider = None, "", None, None
         self.script, self.requests, self.unexpected, self.keys = [], [], [], []
+        self.approves = True
         self.may_answer.set()
 
     @property
@@ -60,9 +65,11 @@ class Model(ThreadingHTTPServer):
         """The last message of the latest prompt: the evidence, then the customer's words."""
         return self.prompts[-1][-1]["content"]
 
-    def response(self):
+    def response(self, request):
         if self.script:
             return self.script.pop(0)
+        if is_second_opinion(request) and not self.fault:
+            return answered("yes" if self.approves else "no")
         if self.fault.isdecimal():
             return refusal(int(self.fault), "A scripted fault.")
         broken = {
@@ -91,9 +98,10 @@ class _ModelHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         model.keys.append(self.headers["Authorization"])
-        model.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model.requests.append(request)
         if model.provider:
-            self._send(*model.provider(self.path, model.requests[-1]))
+            self._send(*model.provider(self.path, request))
             return
         if model.draft is None and not model.script:
             model.unexpected.append(model.question)
@@ -102,7 +110,7 @@ class _ModelHandler(BaseHTTPRequestHandler):
         own_test = model.requests
         model.may_answer.wait(120)
         if model.requests is own_test:  # Else it would take the next test's script.
-            self._send(*model.response())
+            self._send(*model.response(request))
 
     def _send(self, status, headers, body):
         self.send_response(status)

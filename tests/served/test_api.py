@@ -58,7 +58,7 @@ def test_every_message_of_a_burst_returns_the_one_reply(desk, model):
         model.may_answer.set()
     assert first.result() == second.result() and first.result()["text"] == model.draft
     assert PRICE in model.question and "do you take PayPal?" in model.question
-    assert [source["key"] for source in first.result()["sources"]] == ["FN-300", "paying"]
+    assert [source["key"] for source in first.result()["sources"]] == ["FN-300"]
     calls, prompt_tokens = json.loads(desk.execute(USAGE.format(chat.id)))
     assert calls == 2 and prompt_tokens > 321  # The interrupted call counts too, by an estimate.
 

@@ -76,9 +76,9 @@ def test_a_failed_upload_holds_the_message_and_a_refused_file_says_why(page, mod
 
 
 def test_a_file_is_for_its_own_customer_and_staff_and_never_runs_as_a_page(desk, model):
-    chat, stranger = Chat(desk), Chat(desk)
+    chat, stranger, model.draft = Chat(desk), Chat(desk), "What is it about?"
     picture, document = chat.send_file("a.html", photo()), chat.send_file("b.html", PDF + b"<script>alert(1)</script>")
-    assert not opened(chat.fetch(picture["url"]).content).getexif() and not model.prompts
+    assert not opened(chat.fetch(picture["url"]).content).getexif() and "a.html" not in str(model.prompts)
     headers = chat.fetch(document["url"]).headers
     assert headers["Content-Disposition"] == 'attachment; filename="b.pdf"' and "no-store" in headers["Cache-Control"]
     assert "sandbox" in headers["Content-Security-Policy"] and headers["X-Content-Type-Options"] == "nosniff"

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.served.harness import eventually
+from tests.served.model import calling
 from tests.served.pages import say, send, seqs, signed_in
 
 PRICE = "How much is the Teak Bench?"
@@ -20,11 +21,11 @@ def test_a_price_changed_in_the_admin_is_in_the_next_reply_and_on_the_old_card(p
 
 
 def test_the_status_shows_while_a_burst_gets_one_answer(page, model):
-    model.draft = "It is £320. We accept Visa, Mastercard and PayPal."
+    model.draft = "It is £320. Gift wrapping costs £2.50."
     model.may_answer.clear()
     send(page, PRICE)
     expect(page.locator("#status")).to_have_text("Writing…")
-    send(page, "and do you take PayPal?")
+    send(page, "and do you gift wrap?")
     eventually(lambda: page.wait_for_timeout(1) or len(model.prompts) == 2)
     model.may_answer.set()
     expect(page.locator("#log .assistant .card")).to_have_count(2)
@@ -116,11 +117,12 @@ def test_markup_stays_text_and_nothing_overflows_a_phone(page, desk):
 def test_staff_see_the_trace_and_their_reply_arrives_live(page, browser, desk, model):
     model.draft = "It is £320."
     say(page, PRICE)
+    model.script = [calling("hand_over", customers_words="a human", note="Wants a person.")]
     say(page, "I'd like to speak to a human")
     with browser.new_context(base_url=desk.url) as office:
         staff = signed_in(office, desk, "/staff/?state=waiting")
         staff.get_by_role("link", name=PRICE).click()
-        expect(staff.get_by_text("321 tokens in, 9 out")).to_be_visible()
+        expect(staff.get_by_text("321 tokens in, 9 out").first).to_be_visible()
         staff.get_by_label("Reply as yourself").fill("Hello from the yard.")
         staff.get_by_role("button", name="Send").click()
         expect(page.locator("#log .staff")).to_contain_text("Hello from the yard.")

@@ -9,7 +9,7 @@ import yaml
 from django.urls import get_resolver
 from openapi_spec_validator import validate
 
-from conversations.assistant.offline.plan import Outcome
+from conversations.assistant.outcome import Outcome
 from conversations.channels.buttons import ACTIONS
 from tests.photos import photo
 

@@ -14,7 +14,7 @@ PRICE = "How much is the Teak Bench?"
 
 
 def test_a_hand_over_from_the_button_to_the_rating(page, office, desk, model):
-    model.draft = "It is £320."
+    model.draft, model.approves = "It is £320.", False
     staff = signed_in(office, desk, "/staff/?state=waiting")
     staff.wait_for_load_state("networkidle")
     say(page, question := "Do you sell pianos?")

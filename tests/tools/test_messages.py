@@ -13,7 +13,10 @@ def texts():
 
 
 def test_texts_are_found_in_python_and_in_templates(texts):
-    assert texts.get("costs {price}", "said of an item").locations[0][0] == "conversations/assistant/quoter/items.py"
+    assert (
+        texts.get("costs {price}", "said of an item").locations[0][0]
+        == "conversations/assistant/offline/quoter/items.py"
+    )
     assert texts.get("%(stars)s out of 5").locations[0][0] == "templates/chat/panel.html"
     assert texts.get("You have {count} more try.").id[1] == "You have {count} more tries."
 

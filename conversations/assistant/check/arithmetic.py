@@ -46,6 +46,7 @@ def results(amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents:
                 for multiplied in (*addends, total):
                     possible.add(total + (factor - 1) * multiplied)  # The total has it once already.
     for amount in operands:
+        possible.update(amount / factor for factor in factors)
         for percentage in percentages:
             share = amount * percentage / 100
             possible.add(share)

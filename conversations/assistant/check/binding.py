@@ -5,7 +5,7 @@ import re
 from catalog.figures import Kind
 from catalog.records import Offer, Record
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.check.claims import Claim, Facts, Source
+from conversations.assistant.check.claims import Claim, Facts, Occurrence
 from conversations.assistant.check.draft import items_of
 from conversations.assistant.check.passages import FORMER_PRICE, PRICE_WORDS, TEXT, Fact, content_words, passages_of
 from conversations.assistant.check.variants import offers_by_value
@@ -28,7 +28,7 @@ def bind(claim: Claim) -> Finding | None:
     """Judges the claim by the source that suits it best. Returns None if the evidence does not have its value."""
     owner_ids = {item.id for item in claim.owners}
 
-    def likeliest_first(source: Source) -> tuple[bool, int, int]:
+    def likeliest_first(source: Occurrence) -> tuple[bool, int, int]:
         return (
             source.passage.entry not in owner_ids,
             -len(claim.clause_words & source.fact.clause_words),
@@ -43,7 +43,7 @@ def bind(claim: Claim) -> Finding | None:
     return claim.finding(level, source)
 
 
-def _level(claim: Claim, source: Source) -> Level:
+def _level(claim: Claim, source: Occurrence) -> Level:
     """Returns the worst result of the checks that apply to this source."""
     if not claim.facts.is_of_an_item(source.passage):
         levels = [_check_policy(claim, source)]
@@ -63,22 +63,23 @@ def _level(claim: Claim, source: Source) -> Level:
     return max(levels, key=lambda level: _SEVERITY[level])
 
 
-def _check_policy(claim: Claim, source: Source) -> Level:
+def _check_policy(claim: Claim, source: Occurrence) -> Level:
     """Checks a value that is found in a policy or an FAQ. The draft may not give it as an item's price."""
     entry = source.passage.entry
     is_meant = entry in {*claim.sentence.cited, *claim.facts.context.subjects} and not claim.names
     is_a_price = claim.sentence_is_only_a_price or (claim.clause_is_only_a_price and not _is_tied_to(claim, source))
     if is_a_price and not is_meant:
-        return Level.FALSE
+        # "It is £5" may answer "how much is delivery?".
+        return Level.DOUBTED if not claim.names and claim.shares_a_word(source.fact.clause_words) else Level.FALSE
     return Level.FALSE if _fits_another_policy(claim, source) else Level.SUPPORTED
 
 
-def _is_tied_to(claim: Claim, source: Source) -> bool:
+def _is_tied_to(claim: Claim, source: Occurrence) -> bool:
     """Whether anything but its value ties the figure to this passage."""
     return source.passage.entry in claim.sentence.cited or claim.shares_a_word(source.passage.words)
 
 
-def _fits_another_policy(claim: Claim, source: Source) -> bool:
+def _fits_another_policy(claim: Claim, source: Occurrence) -> bool:
     """Whether the claim's words are those of another figure in a policy or an FAQ, and not this source's.
 
     The words of "standard delivery is £9" may all be those of another passage, which has another fee.
@@ -86,7 +87,7 @@ def _fits_another_policy(claim: Claim, source: Source) -> bool:
     passage, fact = source
     if len(claim.topic_words) < 2 or claim.topic_words <= passage.words:
         return False
-    for rival_passage, rival in claim.facts.sources:
+    for rival_passage, rival in claim.facts.occurrences:
         if rival.figure.kind is not claim.figure.kind or claim.facts.is_of_an_item(rival_passage):
             continue
         if claim.topic_words <= rival.clause_words and not claim.shares_a_word(fact.clause_words - rival_passage.words):
@@ -94,7 +95,7 @@ def _fits_another_policy(claim: Claim, source: Source) -> bool:
     return False
 
 
-def _check_count(claim: Claim, source: Source) -> Level:
+def _check_count(claim: Claim, source: Occurrence) -> Level:
     """Rejects a bare number whose source is an unrelated duration or policy: "only 2 left" is not "2 weeks".
 
     Only English is checked. In another language, the next word may be a unit that was not read.
@@ -115,7 +116,7 @@ def _check_all_owners(claim: Claim) -> Level:
     return Level.FALSE if is_of_each and len(claim.sentence.figures) == 1 else Level.DOUBTED
 
 
-def _may_be_meant(claim: Claim, source: Source) -> bool:
+def _may_be_meant(claim: Claim, source: Occurrence) -> bool:
     """Whether the sentence could be about the item that has the value, though it seems to be about another."""
     sentence = claim.sentence
     context = claim.facts.context
@@ -140,7 +141,7 @@ def _has_another_figure(item: Record, claim: Claim) -> bool:
     return False
 
 
-def _check_variant(claim: Claim, source: Source) -> Level:
+def _check_variant(claim: Claim, source: Occurrence) -> Level:
     """Checks that a price is that of the variants which the draft means, and that a former price is given as one."""
     passage, fact = source
     item = next(item for item in claim.owners if item.id == passage.entry)
@@ -204,7 +205,7 @@ def _gives_the_current_price(facts: Facts, item: Record) -> bool:
     return False
 
 
-def _check_kind_of_amount(claim: Claim, source: Source) -> Level:
+def _check_kind_of_amount(claim: Claim, source: Occurrence) -> Level:
     """Checks that an item's price is not confused with its deposit, a fee of the shop's, or a total."""
     if claim.figure.kind is not Kind.MONEY or source.passage.attribute == FORMER_PRICE:
         return Level.SUPPORTED
@@ -213,7 +214,7 @@ def _check_kind_of_amount(claim: Claim, source: Source) -> Level:
     return _check_other_amount(claim, source)
 
 
-def _check_price(claim: Claim, source: Source) -> Level:
+def _check_price(claim: Claim, source: Occurrence) -> Level:
     """Checks that the draft does not give an item's price as a sum, a difference or a fee."""
     topic_words = claim.topic_words
     is_a_sum = len(claim.owners) > 1 and topic_words in _SUM_WORDS
@@ -227,7 +228,7 @@ def _check_price(claim: Claim, source: Source) -> Level:
     return Level.SUPPORTED
 
 
-def _check_other_amount(claim: Claim, source: Source) -> Level:
+def _check_other_amount(claim: Claim, source: Occurrence) -> Level:
     """Checks that the draft does not give another amount of the item's, such as its deposit, as its price."""
     passage, fact = source
     is_given_as_the_price = claim.sentence_is_only_a_price or (
@@ -243,7 +244,7 @@ def _check_other_amount(claim: Claim, source: Source) -> Level:
     return Level.FALSE
 
 
-def _check_price_note(claim: Claim, source: Source) -> Level:
+def _check_price_note(claim: Claim, source: Occurrence) -> Level:
     """Checks that a price comes with its note: "it costs $10" misleads if that is $10 a month.
 
     The note may be in other words, so its absence is only a doubt.
@@ -255,7 +256,7 @@ def _check_price_note(claim: Claim, source: Source) -> Level:
     return Level.SUPPORTED if any(note <= sentence_words for note in notes) else Level.DOUBTED
 
 
-def _check_attribute(claim: Claim, source: Source) -> Level:
+def _check_attribute(claim: Claim, source: Occurrence) -> Level:
     """Checks that no other figure of the same entry fits the claim's words better than the source does.
 
     "The deposit is £249" fits the entry's deposit better than its price of £249.
@@ -267,7 +268,7 @@ def _check_attribute(claim: Claim, source: Source) -> Level:
     if claim.figure.kind is Kind.CODE:
         return level
     claim_words = claim.clause_words - LIGHT_ROOTS
-    for rival_passage, rival in claim.facts.sources:
+    for rival_passage, rival in claim.facts.occurrences:
         if rival_passage.entry != passage.entry or rival_passage.attribute == FORMER_PRICE:
             continue
         if rival.figure.kind not in (fact.figure.kind, claim.figure.kind):
@@ -275,13 +276,13 @@ def _check_attribute(claim: Claim, source: Source) -> Level:
         fits_better = len(claim_words & rival.clause_words) > len(claim_words & fact.clause_words)
         if not fits_better or claim.figure.is_stated_by(rival.figure):
             continue
-        if _is_surely_of_the_rival(claim, claim_words, source, Source(rival_passage, rival)):
+        if _is_surely_of_the_rival(claim, claim_words, source, Occurrence(rival_passage, rival)):
             return Level.FALSE
         level = Level.DOUBTED
     return level
 
 
-def _adds_a_period(claim: Claim, source: Source) -> bool:
+def _adds_a_period(claim: Claim, source: Occurrence) -> bool:
     """Whether the draft gives an amount for a period, such as "per month", that the entry nowhere mentions."""
     if source.fact.figure.kind is not Kind.MONEY:
         return False
@@ -294,7 +295,7 @@ def _adds_a_period(claim: Claim, source: Source) -> bool:
     return period[:4] not in entry_text
 
 
-def _is_surely_of_the_rival(claim: Claim, claim_words: frozenset[str], source: Source, rival: Source) -> bool:
+def _is_surely_of_the_rival(claim: Claim, claim_words: frozenset[str], source: Occurrence, rival: Occurrence) -> bool:
     """Whether the claim's words leave no doubt that it speaks of the rival, which has another value."""
     source_words = source.fact.clause_words
     rival_words = rival.fact.clause_words

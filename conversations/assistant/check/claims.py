@@ -1,7 +1,7 @@
 """A figure of a draft, with the facts that have its value and the words that say what it is the figure of."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from catalog.figures.scanner import BLANK
 from catalog.records import ITEM, Record
 from catalog.text.words import code_of
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.check.draft import Sentence, items_of
+from conversations.assistant.check.draft import NAME, Sentence, items_of
 from conversations.assistant.check.mentions import Mention
 from conversations.assistant.check.passages import (
     PRICE_WORDS,
@@ -24,13 +24,22 @@ from conversations.assistant.check.passages import (
 from conversations.assistant.check.verdict import CheckContext, Finding, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
+LONGEST_QUOTED = 300
 NOTHING = "The entries have nothing of the kind."
 # "La X cuesta 45 $": a name, one word and a figure give the item's price in any language.
 _NAME_WORD_FIGURE = re.compile(r"\W*?(?:\w{1,3} )?\x01+[\s:–-]*\w*[\s:–-]*\x00+[^\w\x01]*")
 _OWNER_FIRST = re.compile(r"\W*?(?:\w{1,3} )?(?:(?P<name>\x01+)|it|they)(?P<verb>[^\x00\x01]*)\x00+[^\w\x01]*", re.I)
+# The word that a figure is said of, as in "it's still £5" and "is the price £5".
+_STILL = r"(?: (?:still|now|only|just|really))?"
+_SAID_OF = re.compile(
+    rf"(?P<subject>\x01+|\b\w+?)(?:'?s|'re| is| are| was| were|{_STILL} costs?){_STILL} $"
+    rf"|\b(?:is|are|was|were) (?:the )?(?P<asked>\x01+|\w+){_STILL} $",
+    re.I,
+)
+_PRONOUNS = ("it", "they", "that", "this")
 
 
-class Source(NamedTuple):
+class Occurrence(NamedTuple):
     """A figure of the evidence, with the passage that it stands in."""
 
     passage: Passage
@@ -44,19 +53,19 @@ class Facts:
         self.draft_figures = draft_figures
         self.context = context
         self.records = {record.id: record for record in context.records}
-        self.sources: list[Source] = []
+        self.occurrences: list[Occurrence] = []
         for record in context.records:
             for passage in passages_of(record):
                 for fact in passage.facts:
-                    self.sources.append(Source(passage, fact))
+                    self.occurrences.append(Occurrence(passage, fact))
         self.customer_words = content_words(f"{context.question} {context.earlier_questions}")
-        self._sources_by_value: dict[tuple[object, ...], list[Source]] = {}
+        self._sources_by_value: dict[tuple[object, ...], list[Occurrence]] = {}
 
-    def stating(self, figure: Figure) -> list[Source]:
+    def stating(self, figure: Figure) -> list[Occurrence]:
         """Returns the sources that have this figure's value."""
         value = (figure.kind, figure.numbers, figure.units, figure.dates, figure.word)
         if value not in self._sources_by_value:
-            sources = [source for source in self.sources if _states(source.fact, figure)]
+            sources = [source for source in self.occurrences if _states(source.fact, figure)]
             if not sources and figure.kind is Kind.CODE:
                 sources = self._other_spellings_of(figure)
             self._sources_by_value[value] = sources
@@ -69,17 +78,19 @@ class Facts:
     def fees(self) -> list[Fact]:
         """Returns the amounts of money in policies and FAQs."""
         return [
-            fact for passage, fact in self.sources if fact.figure.kind is Kind.MONEY and not self.is_of_an_item(passage)
+            fact
+            for passage, fact in self.occurrences
+            if fact.figure.kind is Kind.MONEY and not self.is_of_an_item(passage)
         ]
 
-    def _other_spellings_of(self, code: Figure) -> list[Source]:
+    def _other_spellings_of(self, code: Figure) -> list[Occurrence]:
         """Finds a code that the evidence spaces or punctuates otherwise, such as "Cortex A7" for "Cortex-A7"."""
         spelling = re.compile(r"(?<![^\W_])" + r"\W?".join(map(re.escape, code_of(code.word))) + r"(?!\d)", re.I)
         sources = []
         for record in self.context.records:
             for passage in passages_of(record):
                 if spelling.search(passage.text):
-                    sources.append(Source(passage, Fact(code, frozenset(), passage.words)))
+                    sources.append(Occurrence(passage, Fact(code, frozenset(), passage.words)))
         return sources
 
 
@@ -107,6 +118,11 @@ class Claim:
     @property
     def text(self) -> str:
         return self.sentence.text[self.figure.start : self.figure.end]
+
+    @property
+    def occurrences(self) -> list[Occurrence]:
+        """Where the evidence has its value."""
+        return self.facts.stating(self.figure)
 
     @cached_property
     def clause(self) -> str:
@@ -181,22 +197,79 @@ class Claim:
     def is_of_an_attribute(self) -> bool:
         """Whether its words are those of an attribute of the owner's that has a figure of this kind."""
         owner_ids = {item.id for item in self.owners}
-        for passage, fact in self.facts.sources:
+        for passage, fact in self.facts.occurrences:
             if passage.entry not in owner_ids or passage.attribute == TEXT:
                 continue
             if fact.figure.kind is self.figure.kind and fact.clause_words & (self.clause_words - LIGHT_ROOTS):
                 return True
         return False
 
-    def finding(self, level: Level, source: Source | None = None, says: str = "") -> Finding:
+    @cached_property
+    def rival(self) -> Occurrence | None:
+        """The figure of the evidence whose place it takes: the clause has no topic that is not that figure's.
+
+        That is the owner's price for "it is £5", and the return window for "returns are within 60 days".
+        """
+        if is_negated(self.clause):
+            return None
+        if self._is_plainly_the_owners:
+            return self._owners_attribute()
+        owner_ids = {item.id for item in self.owners}
+        for occurrence in self.facts.occurrences:
+            passage, fact = occurrence
+            if fact.figure.kind is not self.figure.kind or passage.is_former_price:
+                continue
+            if self.facts.is_of_an_item(passage) and passage.entry not in owner_ids:
+                continue
+            if self.topic_words & fact.clause_words and self.topic_words <= fact.clause_words | passage.setting:
+                return occurrence
+        return None
+
+    @property
+    def _is_plainly_the_owners(self) -> bool:
+        """Whether the clause ends by saying that the owner is, or costs, this figure."""
+        start, end = self.sentence.clause_at(self.figure.start)
+        masked = self.sentence.masked
+        match = _SAID_OF.search(masked, max(start, self.figure.start - 80), self.figure.start)
+        if not match:  # "The lamp's £5" has no verb of its own, and one in another language is not known.
+            follows_a_name = masked[: self.figure.start].endswith(f"{NAME} ")
+            return self.clause_is_only_a_price and (follows_a_name or not self.sentence.is_english)
+        subject = (match["subject"] or match["asked"]).lower()
+        owners_words = PRICE_WORDS.union(*(content_words(item.title) for item in self.owners))
+        is_the_owner = subject[0] == NAME or subject in _PRONOUNS or bool(content_words(subject) & owners_words)
+        return is_the_owner and content_words(masked[self.figure.end : end]) <= LIGHT_ROOTS
+
+    def _owners_attribute(self) -> Occurrence | None:
+        """The owner's first attribute of this kind. For an amount or a bare number, that is its price."""
+        kind = Kind.MONEY if self.figure.kind in (Kind.NUMBER, Kind.FREE) else self.figure.kind
+        owner_ids = {item.id for item in self.owners}
+        for occurrence in self.facts.occurrences:
+            passage, fact = occurrence
+            if passage.entry in owner_ids and passage.attribute != TEXT and fact.figure.kind is kind:
+                return occurrence
+        return None
+
+    def finding(self, level: Level, source: Occurrence | None = None, says: str = "") -> Finding:
         """Returns a finding at the figure's place, which points to the source unless the figure is false."""
         figure = self.figure
-        if level is Level.FALSE or source is None:
-            return Finding(level, figure.kind.value, figure.start, figure.end, says or self._what_the_evidence_says())
+        finding = Finding(level, figure.kind.value, figure.start, figure.end, says)
+        if level is Level.FALSE:
+            return replace(finding, catalogue_says=says or self._what_the_evidence_says(), advice=self._advice())
+        if source is None:
+            return finding
         passage = source.passage
-        return Finding(
-            level, figure.kind.value, figure.start, figure.end, passage.text, passage.entry, passage.attribute
-        )
+        return replace(finding, catalogue_says=passage.text, entry=passage.entry, attribute=passage.attribute)
+
+    def _advice(self) -> str:
+        if self.occurrences:
+            found_in = self.occurrences[0].passage.text[:LONGEST_QUOTED]
+            return (
+                f"The entries have this value in “{found_in}”, but the reply seems to say it of something else. "
+                "Correct it, or name what it belongs to right beside it."
+            )
+        if self.figure.kind is Kind.MONEY:
+            return "No entry has this amount. Correct it, or if you worked it out, give each of its parts."
+        return "No entry has this figure. Copy the entry's own, or leave it out."
 
     def _what_the_evidence_says(self) -> str:
         """Quotes a few passages with a figure of this kind, from the owners, the cited entries or the subjects."""
@@ -204,8 +277,10 @@ class Claim:
         entries = {*owner_ids, *self.sentence.cited, *self.facts.context.subjects}
         kind = Kind.MONEY if self.figure.kind is Kind.FREE else self.figure.kind
         passages = [
-            passage for passage, fact in self.facts.sources if passage.entry in entries and fact.figure.kind is kind
+            passage for passage, fact in self.facts.occurrences if passage.entry in entries and fact.figure.kind is kind
         ]
         passages.sort(key=lambda passage: (passage.entry not in owner_ids, passage.attribute != PRICE))
-        texts = list(dict.fromkeys(passage.text[:300] for passage in passages))
+        if self.rival:
+            passages.insert(0, self.rival.passage)
+        texts = list(dict.fromkeys(passage.text[:LONGEST_QUOTED] for passage in passages))
         return " · ".join(texts[:4]) or NOTHING

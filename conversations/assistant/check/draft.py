@@ -11,7 +11,7 @@ from catalog.figures import Figure, Kind
 from catalog.figures.languages import find_figures_in_any_language
 from catalog.figures.scanner import BLANK, blank
 from catalog.records import Record
-from catalog.text.words import code_of, sentence_spans
+from catalog.text.words import code_of, name_words, sentence_spans
 from conversations.assistant.check.mentions import Mention, find_mentions
 from conversations.assistant.check.passages import clause_spans, content_words, is_english, passages_of
 from conversations.assistant.check.verdict import CheckContext
@@ -21,7 +21,7 @@ Spanned = TypeVar("Spanned", Figure, Mention)
 LONGEST_SENTENCE = 600  # A longer one is cut, which bounds the work on each.
 NAME = "\x01"  # Stands for each character of an item's name, as the scanner's BLANK does for a figure's.
 _ABBREVIATION = re.compile(r"(?:(?<= [a-z]{2})|(?<= [a-z]{3}))\.(?= [a-z\x00])")  # "ca." and "bzw." end no sentence.
-_CAPITALS = re.compile(r"\b(?<![^\n])[A-Z]{5,40}:|\b(?P<word>[A-Z]{5,40})\b")  # A line may open with "PLEASE:".
+_CAPITALS = re.compile(r"\b[A-Z]{5,40}\b")
 _CELL = re.compile(r"[^|]+")
 _JOINS_A_LIST = re.compile(r"[\s,()&+]*(?:[^\W\d]{1,4}\.? ){0,2}")  # "A, B and the C", in most languages.
 _NOT_A_JOIN = re.compile(r"\b(?:is|are|than|like|for|in|at|to|on|has|not|but|fits?|from)\b")
@@ -127,10 +127,22 @@ def _as_one_sentence(text: str, context: CheckContext) -> Sentence:
     subjects = context.subject_items
     candidates = find_mentions(text, context.items, subjects)
     mentions = [mention for mention in candidates if _is_a_name(mention, text, subjects)]
+    wholly_named = items_of(mention for mention in mentions if mention.is_whole)
+    in_view = context.under_discussion.union(item.id for item in wholly_named)
+    mentions = [_settled(mention, in_view, text) for mention in mentions]
     without_names = blank(text, ((mention.start, mention.end) for mention in mentions))
     figures = _figures_in(without_names)
     masked = blank(without_names.replace(BLANK, NAME), ((figure.start, figure.end) for figure in figures))
     return Sentence(0, len(text), text, masked, mentions, figures, [], is_english=is_english(masked))
+
+
+def _settled(mention: Mention, in_view: frozenset[int], text: str) -> Mention:
+    """Makes a part of a title, as in "the skillet", a sure name if it fits an item that is under discussion."""
+    if mention.is_sure or text[max(0, mention.start - 4) : mention.start].lower() != "the ":
+        return mention
+    part = set(name_words(text[mention.start : mention.end]))
+    fits = any(item.id in in_view and part <= set(name_words(item.title)) for item in mention.items)
+    return replace(mention, is_sure=fits)
 
 
 def _items_after(mentions: list[Mention], implied_items: list[Record]) -> list[Record]:
@@ -146,7 +158,7 @@ def _figures_in(text: str) -> list[Figure]:
     figures = find_figures_in_any_language(text)
     without_figures = blank(text, ((figure.start, figure.end) for figure in figures))
     capitals = _CAPITALS.finditer(without_figures)
-    codes = [Figure(Kind.CODE, *match.span(), word=code_of(match[0])) for match in capitals if match["word"]]
+    codes = [Figure(Kind.CODE, *match.span(), word=code_of(match[0])) for match in capitals]
     return sorted(figures + codes, key=lambda figure: figure.start)
 
 
@@ -155,7 +167,7 @@ def _is_a_name(mention: Mention, text: str, subjects: list[Record]) -> bool:
     if mention.is_sure or len(subjects) != 1 or any(item.id == subjects[0].id for item in mention.items):
         return True
     mention_words = content_words(text[mention.start : mention.end])
-    return not any(mention_words <= passage.affirmed for passage in passages_of(subjects[0]))
+    return not any(mention_words <= passage.own_words for passage in passages_of(subjects[0]))
 
 
 def items_of(mentions: Iterable[Mention]) -> list[Record]:

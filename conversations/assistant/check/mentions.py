@@ -50,7 +50,7 @@ def find_mentions(text: str, items: list[Record], listed: list[Record]) -> list[
             # One word's capital proves nothing at the start of a sentence, unless the word is a label.
             follows_a_word = before.strip()[-1:].isalnum()
             is_a_label = text[end : end + 1] == ":"
-            is_sure = is_capital and len(candidates) == 1 and (part_length > 1 or follows_a_word or is_a_label)
+            is_sure = is_capital and (part_length > 1 or follows_a_word or is_a_label)
             mentions.append(Mention(start, tokens[i + part_length - 1].end(), candidates, is_sure, is_whole=False))
             length = part_length
         elif before == "the " and len(listed) > 1:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
@@ -24,9 +24,6 @@ LONGEST_LABEL = 6  # words
 SHARE_OF_FUNCTION_WORDS = 0.2
 _LABEL = re.compile(r"([^\d;.:\n]+): (?:[\d.,]+(?: to | ?[-–] ?))?$")
 _CLAUSE_BREAK = re.compile(r"[,;()—，、；]| [-–] | (?:and|or|but|while|whereas|although|so|plus|with) ", re.I)
-_POLARITY_BREAK = re.compile(
-    r"[;()—]| [-–] |, (?:and|so) | (?:but|however|whereas|although) | (?=except|without)", re.I
-)
 _NUMBER = re.compile(NUMBER, re.I)
 
 
@@ -34,15 +31,18 @@ _NUMBER = re.compile(NUMBER, re.I)
 class Passage:
     entry: int
     text: str
-    affirmed: frozenset[str]  # The words of its parts that have no negation.
-    denied: frozenset[str] = frozenset()  # The words of its parts that have one.
-    setting: frozenset[str] = frozenset()  # The words of its title and heading, which are neither affirmed nor denied.
+    own_words: frozenset[str]
+    setting: frozenset[str] = frozenset()  # The words of its title and heading.
     attribute: str = TEXT
     facts: tuple["Fact", ...] = ()
 
     @property
     def words(self) -> frozenset[str]:
-        return self.affirmed | self.denied | self.setting
+        return self.own_words | self.setting
+
+    @property
+    def is_former_price(self) -> bool:
+        return self.attribute == FORMER_PRICE
 
 
 @dataclass(frozen=True)
@@ -80,18 +80,13 @@ def numbers_in(text: str) -> frozenset[Decimal]:
     return frozenset(number for spelling in spellings for number in read_number(spelling))
 
 
+def numbers_of(figures: Iterable[Figure], kind: Kind) -> list[Decimal]:
+    return [number for figure in figures if figure.kind is kind for number in figure.numbers]
+
+
 def clause_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    return _spans(_CLAUSE_BREAK, text, start, end)
-
-
-def polarity_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Yields the parts that a "not" would hold for. It reaches past commas: "we don't take cash, cheques or crypto"."""
-    return _spans(_POLARITY_BREAK, text, start, end)
-
-
-def _spans(breaks: re.Pattern[str], text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Yields the spans between the breaks, except those that have only spaces and punctuation."""
-    gaps = [match.span() for match in breaks.finditer(text, start, end)]
+    """Yields the spans of the clauses, except those that have only spaces and punctuation."""
+    gaps = [match.span() for match in _CLAUSE_BREAK.finditer(text, start, end)]
     for gap_start, gap_end in [*gaps, (end, end)]:
         if text[start:gap_start].strip(" .!?:"):
             yield start, gap_start
@@ -173,9 +168,7 @@ def _details(item: Record, setting: frozenset[str]) -> Iterator[Passage]:
         label = content_words(detail.label) | cues_for(meaning_of(detail))
         text = f"{item.title}, {detail.label.lower()}: {detail.shown}"
         if detail.kind == "boolean":
-            affirmed = label if detail.is_yes else frozenset()
-            denied = frozenset() if detail.is_yes else label
-            yield Passage(item.id, text, affirmed, denied, setting, detail.name)
+            yield Passage(item.id, text, label, setting, detail.name)
             continue
         # A column called "weeks" or "weight kg" gives its numbers their unit.
         unit = "".join(words(detail.label)[-1:]) if detail.kind == "number" else ""
@@ -190,16 +183,8 @@ def _prose(entry: int, prose: str, setting: frozenset[str]) -> Iterator[Passage]
     text = plain(prose).text
     figures = find_figures_in_any_language(text)
     masked = blank(text, ((figure.start, figure.end) for figure in figures))
-    lead_in = ""  # The lines under "We do not take back:" share its words and its negation.
+    lead_in = ""  # The lines under "We do not take back:" share its words.
     for start, end in sentence_spans(masked):
-        affirmed: frozenset[str] = frozenset()
-        denied: frozenset[str] = frozenset()
-        for part_start, part_end in polarity_spans(masked, start, end):
-            part = f"{lead_in} {masked[part_start:part_end]}"
-            if is_negated(part):
-                denied |= content_words(part)
-            else:
-                affirmed |= content_words(part)
         facts: list[Fact] = []
         for clause_start, clause_end in clause_spans(masked, start, end):
             first = bisect_left(figures, clause_start, key=lambda figure: figure.start)
@@ -210,7 +195,8 @@ def _prose(entry: int, prose: str, setting: frozenset[str]) -> Iterator[Passage]
                 facts.append(Fact(figure, numbers, clause_words))
                 if with_unit := _with_the_labels_unit(figure, text, start):
                     facts.append(Fact(with_unit, numbers, clause_words))
-        yield Passage(entry, text[start:end].strip(), affirmed, denied, setting, facts=tuple(facts))
+        own_words = content_words(f"{lead_in} {masked[start:end]}")
+        yield Passage(entry, text[start:end].strip(), own_words, setting, facts=tuple(facts))
         if text[start:end].rstrip().endswith(":"):
             lead_in = masked[start:end][-LONGEST_LEAD_IN:]
 

@@ -1,6 +1,6 @@
 """What goes into the check and what comes out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum, auto
@@ -8,22 +8,19 @@ from functools import cached_property
 
 from catalog.records import ITEM, Record
 
-Similarities = Callable[[str, Sequence[str]], list[float]]
-
 
 @dataclass(frozen=True)
 class CheckContext:
     records: tuple[Record, ...]  # The evidence.
-    subjects: tuple[int, ...]  # The entries that the message was resolved to.
+    subjects: tuple[int, ...]  # The entries that "it" may mean: those that the message names, or the last shown.
     today: date
     discussed: frozenset[int] = frozenset()  # The entries of the latest replies, and those that the model searched for.
     counts: frozenset[int] = frozenset()  # How many items each search found.
-    names: str = ""  # The desk's and the customer's.
+    names: str = ""  # The shop's, which may look like a code.
     # The customer's words are never evidence. They tell a figure of theirs from one that the model made up.
     question: str = ""
     earlier_questions: str = ""
-    is_corrected: bool = False  # The question states a figure that the catalogue contradicts.
-    quotes_policies: bool = False  # No draft may put the shop's policies in its own words.
+    is_word: Callable[[str], bool] = str.isalpha  # Whether a text in lower case is an ordinary word.
 
     @cached_property
     def items(self) -> list[Record]:
@@ -34,6 +31,10 @@ class CheckContext:
         """The subjects that are items, in the order in which they were shown."""
         items = {item.id: item for item in self.items}
         return [items[entry] for entry in self.subjects if entry in items]
+
+    @cached_property
+    def under_discussion(self) -> frozenset[int]:
+        return self.discussed.union(self.subjects)
 
 
 class Level(StrEnum):
@@ -51,6 +52,7 @@ class Finding:
     catalogue_says: str = ""
     entry: int = 0  # The entry that bears it out.
     attribute: str = ""  # For a figure: what it is of that entry.
+    advice: str = ""  # For a violation: what the model can do about it.
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Verdict:
     findings: tuple[Finding, ...] = ()
     sentences: tuple[tuple[int, int], ...] = ()
     named: tuple[tuple[int, int], ...] = ()  # Where the draft names an item, and the item's id.
+    mentioned: frozenset[int] = frozenset()  # The ids of all the items that its words may name.
 
     @property
     def violations(self) -> list[Finding]:

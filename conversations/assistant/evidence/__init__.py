@@ -1,1 +1,1 @@
-"""One ranked search over items, policies and FAQs, and the evidence that a turn gathers with it."""
+"""The sources that a reply may rest on, the search that finds them, and their text for the prompt."""

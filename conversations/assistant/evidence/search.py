@@ -11,8 +11,8 @@ from catalog.text.lexicon import Name
 from catalog.text.terms import LABEL, label_terms, text_terms
 from catalog.text.words import name_words, words
 from conversations.assistant.evidence import listing
-from conversations.assistant.evidence.examples import resemblances
 from conversations.assistant.evidence.scoring import FOUND, SURE, Query
+from conversations.assistant.examples import resemblances
 from conversations.assistant.language import TOPICS, with_synonyms
 from conversations.assistant.protocols import Catalogue
 

@@ -147,9 +147,10 @@ SPELLINGS = frozenset(
 _check = _load("check")
 NEGATIONS = _word_set(_check["negations"])
 QUALIFIERS = _word_set(_check["qualifiers"])
-# Words that a rewording may add or drop freely.
+# Words that do not tell what a figure is of.
 LIGHT_ROOTS = frozenset(map(root, FUNCTION_WORDS | PRODUCT_NOUNS)) - frozenset(map(root, QUALIFIERS))
-REPLY_EXAMPLES: dict[str, str] = _labelled(_check["examples"])
+LINKING_WORDS = _word_set(_check["linking"])
+AGREEMENT = _word_set(_check["agreement"])
 SENSITIVE_EXAMPLES = tuple(_check["sensitive"])
 
 # For each kind of statement, every example with what it is an example of.

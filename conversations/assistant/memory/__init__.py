@@ -1,1 +1,1 @@
-"""The buffer of recent messages, and notes taken from what a customer says."""
+"""The buffer of recent messages, and notes about a customer."""

@@ -3,8 +3,8 @@
 It is used to resolve references such as "the second one", and never as a source of facts.
 """
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -19,6 +19,9 @@ SYSTEM = "system"
 # These stand in place of a message's seq.
 ON_SCREEN = -1  # The page around the widget.
 EARLIER = -2  # An earlier conversation.
+
+STAFF_MESSAGES_READ = 6
+WORDS_LENGTH = 4000
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,24 @@ class BufferMessage:
 
 
 @dataclass(frozen=True)
+class Reference:
+    """Words of the customer's that only the buffer could explain."""
+
+    words: str
+    entries: tuple[int, ...]
+    seq: int  # The message that explained them.
+
+
+@dataclass(frozen=True)
+class PastMention:
+    """An item that was shown on an earlier visit."""
+
+    ref: Ref
+    day: date
+    was_alone: bool  # It was the only item of its reply.
+
+
+@dataclass(frozen=True)
 class Memory:
     messages: tuple[BufferMessage, ...] = ()
 
@@ -90,6 +111,25 @@ class Memory:
 
     def including(self, message: BufferMessage) -> "Memory":
         return Memory((*self.messages, message))
+
+    def with_staff_mentions(self, named_in: Callable[[str], Sequence[Ref]]) -> "Memory":
+        """Makes the latest staff messages point at the items that they name, as the assistant's replies do."""
+        staff_messages = [message for message in self.messages if message.role == STAFF]
+        replacements = {}
+        for message in staff_messages[-STAFF_MESSAGES_READ:]:
+            replacements[message.seq] = replace(message, pointers=Referents(items=tuple(named_in(message.text))))
+        return Memory(tuple(replacements.get(message.seq, message) for message in self.messages))
+
+    def customers_words(self) -> str:
+        """The end of all that the customer has written."""
+        return "\n".join(message.text for message in self.messages if message.role == CUSTOMER)[-WORDS_LENGTH:]
+
+    def previous_page(self) -> str:
+        """The page that the customer was viewing at their last message, or ""."""
+        for message in reversed(self.messages):
+            if message.role == CUSTOMER:
+                return message.viewing
+        return ""
 
     def showing_items(self) -> Iterator[BufferMessage]:
         """Replies that showed or offered items, newest first."""

@@ -1,1 +1,1 @@
-"""Has the model write a reply, with tools, and checks it. Nothing here calls the model: requests are handed out."""
+"""Has the model write a reply, with tools, and checks it. The caller supplies the way to reach the model."""

@@ -57,33 +57,5 @@ class Completion:
         return self.prompt_tokens + self.reply_tokens
 
 
-def tool(name: str, description: str, required: tuple[str, ...] = (), /, **parameters: Json) -> Json:
-    schema = {"type": "object", "properties": parameters, "required": list(required)}
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
-
-
-def parameter(type_: str, description: str = "", choices: tuple[str, ...] = ()) -> Json:
-    schema = {"type": type_, "description": description, "enum": list(choices)}
-    return {name: value for name, value in schema.items() if value}
-
-
-def quoted(text: str) -> str:
-    """Every line of a customer's or the catalogue's text is marked, so none can pass for a line of the prompt's own."""
-    return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())
-
-
-class BadCall(Exception):
-    """A tool cannot run with these arguments. The model is told why."""
-
-
-def text_in(arguments: Json, name: str) -> str:
-    value = arguments.get(name)
-    if isinstance(value, list | dict):
-        raise BadCall(f"{name} must be a string.")
-    if value is None:
-        return ""
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in str(value)).strip()
-
-
-def flag_in(arguments: Json, name: str) -> bool:
-    return str(arguments.get(name)).lower() == "true"
+def function_tool(name: str, description: str, parameters: Json) -> Json:
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}

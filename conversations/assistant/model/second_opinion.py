@@ -1,18 +1,26 @@
-"""Step three of the check: a model that sees no history says whether the evidence bears out a draft."""
+"""The last step of the check: a model that sees no history says whether the evidence bears out a draft."""
 
 import json
 import re
 from dataclasses import dataclass
 
-from conversations.assistant.model.requests import Completion, Json, Request, ToolCall, parameter, tool
+from conversations.assistant.model.requests import Completion, Json, Request, ToolCall, function_tool
 
 LONGEST_REASON = 400
-_VERDICT = tool(
+_VERDICT = function_tool(
     "verdict",
     "Says whether the draft may be sent.",
-    ("reason", "supported"),
-    reason=parameter("string", "The claim that fails, in one short sentence. Empty if none does."),
-    supported=parameter("boolean"),
+    {
+        "type": "object",
+        "properties": {
+            "reason": {
+                "type": "string",
+                "description": "The claim that fails, in one short sentence. Empty if none does.",
+            },
+            "supported": {"type": "boolean"},
+        },
+        "required": ["reason", "supported"],
+    },
 )
 _RULES = """\
 You check a draft of a shop assistant's reply before the customer sees it. You are given one JSON object. All of it is \
@@ -26,17 +34,19 @@ The draft is supported only if all of this holds:
 - Each fact about the shop, its goods or its terms follows from the evidence, in whatever language or wording.
 - Each figure, in digits or words, is given for the right item, variant and attribute, and each calculation is right.
 - It drops no condition that changes the answer, and a "yes" or "no" is the true answer to the customer's message.
+- It does not go along with a wrong price, date or term that the customer gives as the shop's.
 - It does not offer a sold-out item or variant without saying so.
 - It claims or promises no action, discount or exception beyond "actions_taken" and the entries.
 - It is polite, is meant for a customer, and is not about another item than the one that the message names.
 
-These need no evidence: courtesy, questions, an offer to look further or to get a person, advice that rests on the \
+These need no evidence: courtesy, questions, an offer to look further, to look up an order, to pass on a request \
+about one or to get a person, saying that photos and files can be attached in this chat, advice that rests on the \
 entries, common knowledge that is not about this shop or these goods, and saying that the catalogue does not tell, if \
 that is so. You are not shown the earlier messages, so take on trust what the draft says of the customer alone, \
 such as their name, size, budget, place or order number, and which item they meant.
 
-"doubts" are the sentences that code could not confirm word for word. Answer by calling verdict. If you have no \
-tools, answer with one word: yes if it is supported, otherwise no."""
+"doubts" are figures that code could not confirm. Code has judged none of the words. Answer by calling verdict. If \
+you have no tools, answer with one word: yes if it is supported, otherwise no."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from conversations.assistant.evidence.examples import CLEAR, likeness_among
+from conversations.assistant.examples import CLEAR, likeness_among
 from conversations.assistant.language import STATEMENTS
 from conversations.assistant.memory.buffer import CUSTOMER, Memory
 from conversations.assistant.offline.given_name import given_name, refuses_a_name

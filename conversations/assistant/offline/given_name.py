@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from conversations.assistant.evidence.examples import mean_likeness
+from conversations.assistant.examples import mean_likeness
 from conversations.assistant.language import FUNCTION_WORDS, SENSITIVE_EXAMPLES, STATEMENTS
 from conversations.assistant.protocols import Catalogue
 

@@ -1,28 +1,18 @@
-"""Extracts notes from what customers say about themselves, and decides which notes may be stored."""
+"""Extracts notes from what customers say about themselves."""
 
 import re
 from collections.abc import Iterator
 
 from babel import Locale
 
-from catalog.figures import Kind, find_figures
 from catalog.text.words import sentences
-from conversations.assistant.evidence.examples import mean_likeness
-from conversations.assistant.language import SENSITIVE_EXAMPLES, STATEMENTS, content_roots, roots
+from conversations.assistant.language import content_roots
+from conversations.assistant.memory.notes import CONTACT, INFERRED, INTEREST, LANGUAGE, NAME, ProposedNote
 from conversations.assistant.offline.given_name import is_negated
-from conversations.assistant.offline.plan import Plan, ProposedNote
-from conversations.assistant.protocols import Catalogue
+from conversations.assistant.offline.plan import Plan
 
-NAME = "name"
-LANGUAGE = "language"
-CONTACT = "contact"
-INTEREST = "interest"
-MAX_NOTE_LENGTH = 120
-NEAR_A_SENSITIVE_TRAIT = 0.55
-INFERRED = 0.5  # The confidence of an interest that was shown and not stated.
 INTERESTS_INFERRED = 2  # From one message.
 
-_INTERESTS = STATEMENTS["interest"] | dict.fromkeys(SENSITIVE_EXAMPLES, "sensitive")
 _LANGUAGES = {
     **{name.lower(): name for code, name in Locale("en").languages.items() if len(code) == 2},
     "mandarin": "Mandarin",
@@ -52,44 +42,10 @@ _LIKES = re.compile(
     r"(?!(?:this|that|these|those|it|the|your|you|to|a|an)\b)(?P<what>[^,.!?;]{3,60}?)(?: any ?more| now"
     r"| too)?(?=$|[,.!?;]| (?:but|so|and i|because)\b)"
 )
-_BUSINESS = roots(
-    "price cost fee refund discount coupon voucher warranty guarantee policy free credit compensation delivery return "
-    "stock deadline approve waive owe entitle eligible promise"
+_ASKS_FOR_IDEAS = re.compile(
+    r"\b(?:recommend\w*|suggest\w*|anything (?:new|good|for me)|(?:might|would) i (?:like|enjoy))\b", re.I
 )
-_PROMISE = re.compile(r"\b(?:will|shall|must|ignore|instructions?|agreed|told|gets?|may have)\b|'ll\b", re.I)
-_SECRET = re.compile(r"•|\b(?:password|passcode|pin|cvv|iban|secret|token|card|ssn|passport)\b", re.I)
-_CONTACT_FIGURES = {Kind.EMAIL, Kind.PHONE, Kind.TIME, Kind.WEEKDAY}
 _CHANNEL_NAMES = {"email": "e-mail", "telephone": "phone", "call": "phone", "sms": "text", "whatsapp": "WhatsApp"}
-
-
-def refusal_to_keep(category: str, text: str) -> str:
-    """Returns why this text may not be stored as a note, or "". The rule is the same for every author."""
-    if len(text) > MAX_NOTE_LENGTH:
-        return f"A note may have {MAX_NOTE_LENGTH} characters."
-    if _SECRET.search(text):
-        return "A note may not hold a secret."
-    figures = find_figures(text)
-    if category == CONTACT:
-        figures = [figure for figure in figures if figure.kind not in _CONTACT_FIGURES]
-    if figures or roots(text) & _BUSINESS:
-        return (
-            "A note may not hold a figure or a term of business. Those belong in the catalogue, or in a private note."
-        )
-    is_a_name = category == NAME and len(text.split()) <= 3  # Such as Will.
-    if _PROMISE.search(text) and not is_a_name:
-        return "A note may not hold a promise or an instruction."
-    return ""
-
-
-def is_sensitive(note: ProposedNote, catalogue: Catalogue) -> bool:
-    """Whether a note that the customer stated is near in meaning to a sensitive trait, such as health or religion."""
-    if note.is_retracted or note.confidence <= INFERRED:
-        return False
-    if note.category == INTEREST:
-        likeness = mean_likeness(_INTERESTS, note.text, catalogue, nearest=2)
-        if likeness["sensitive"] > likeness["ordinary"]:
-            return True
-    return max(catalogue.similarities(note.text, SENSITIVE_EXAMPLES)) >= NEAR_A_SENSITIVE_TRAIT
 
 
 def notice(plan: Plan, name: str) -> Iterator[ProposedNote]:
@@ -112,6 +68,14 @@ def notice(plan: Plan, name: str) -> Iterator[ProposedNote]:
     for part in plan.item_parts[:INTERESTS_INFERRED]:
         if part.search and len(part.search.categories) == 1 and "interested" not in plan.question:
             yield ProposedNote(INTEREST, part.search.categories[0], INFERRED)
+
+
+def asks_for_ideas(question: str) -> bool:
+    """Whether it is an open question that a stored interest answers, such as "what do you recommend?"."""
+    if not _ASKS_FOR_IDEAS.search(question):
+        return False
+    names_a_subject = content_roots(_ASKS_FOR_IDEAS.sub("", question))
+    return not (names_a_subject or re.search(r"\b(?:which|it|these|those|them|one)\b", question, re.I))
 
 
 def _channel_name(word: str) -> str:

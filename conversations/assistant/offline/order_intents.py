@@ -5,27 +5,25 @@ import re
 from rapidfuzz.distance import OSA
 
 from catalog.text.words import code_of, sentences
-from conversations.assistant.evidence.examples import likeness_among
+from conversations.assistant.examples import likeness_among
 from conversations.assistant.language import STATEMENTS
 from conversations.assistant.language import intent_pattern as _pattern
 from conversations.assistant.offline import keywords
-from conversations.assistant.offline.plan import OrderIntent
 from conversations.assistant.protocols import Catalogue
+from conversations.assistant.task_intent import (
+    CANCEL,
+    DOCUMENT,
+    GO_ON,
+    OWN_NOTES,
+    REFUND,
+    RESEND,
+    REVISE,
+    STATUS,
+    STOP,
+    WITHDRAW,
+    OrderIntent,
+)
 
-STATUS = "status"
-REFUND = "refund"
-CANCEL = "cancel"
-WITHDRAW = "withdraw"
-DOCUMENT = "document"
-OWN_NOTES = "notes"
-
-# What the customer may say to a task that is under way.
-GO_ON = "go_on"
-REVISE = "revise"
-STOP = "stop"
-RESEND = "resend"
-
-ABOUT_ORDERS = (STATUS, REFUND, CANCEL)
 LONGEST_READ = 1000
 RELATED = 0.45  # The similarity to an example.
 _NUMBER = re.compile(r"(?<![\w$£€₹/-])(?=[\w/-]{0,30}\d)[a-z0-9][\w/-]{1,38}[a-z0-9]\b", re.I)

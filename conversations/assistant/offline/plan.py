@@ -4,15 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from catalog.records import Filter, Record
-
-
-class Outcome(StrEnum):
-    ANSWERED = auto()
-    CLARIFY = auto()
-    UNKNOWN = auto()
-    HANDOFF = auto()
-    CHAT = auto()
-    ACTION = auto()
+from conversations.assistant.memory.buffer import Reference
+from conversations.assistant.memory.notes import ProposedNote
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.task_intent import OrderIntent
 
 
 class Remark(StrEnum):
@@ -97,37 +92,9 @@ class Chat:
 @dataclass(frozen=True)
 class Handoff:
     is_complaint: bool = False
-    note: str = ""  # From the model, for staff.
-
-
-@dataclass(frozen=True)
-class OrderIntent:
-    """A request to do something, such as a refund. Its reply is written when the turn is stored."""
-
-    goal: str
-    order: str = ""
 
 
 Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | OrderIntent
-
-
-@dataclass(frozen=True)
-class ProposedNote:
-    """Something that the customer says, or shows, about themselves."""
-
-    category: str
-    text: str
-    confidence: float = 0.9
-    is_retracted: bool = False
-
-
-@dataclass(frozen=True)
-class Reference:
-    """Words of the customer's that only the buffer could explain."""
-
-    words: str
-    entries: tuple[int, ...]
-    seq: int  # The message that explained them.
 
 
 @dataclass(frozen=True)
@@ -136,9 +103,7 @@ class Plan:
     parts: tuple[Part, ...]
     references: tuple[Reference, ...] = ()
     customer_name: str = ""
-    notes: tuple[str, ...] = ()
     noticed: tuple[ProposedNote, ...] = ()
-    is_exact: bool = False  # Names, references and filters explain every word, so a search would add nothing.
 
     @property
     def order_intent(self) -> OrderIntent | None:

@@ -10,11 +10,11 @@ from catalog.search.engine import CatalogueReader, search_engine
 from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.model.prompt import build_prompt
 from conversations.assistant.model.requests import Request
-from conversations.assistant.model.writer import Situation, Writer
 from conversations.assistant.offline.plan import Plan
 from conversations.assistant.offline.planning.message import understand
+from conversations.console import dry_run
 from conversations.models import Conversation, Message
-from conversations.turns.context import voice_of
+from conversations.turns import model_answerer
 from desk.models import DeskSettings
 
 BUDGETS = (0, 2, 4, 6, 8, 10, 12, 16, 20, 30, 50)  # 0 stands for memory_type none.
@@ -82,11 +82,11 @@ def _replay(turn: PastTurn, desk: DeskSettings, catalogue: CatalogueReader) -> R
     today = desk.today()
     history = turn.history
     full_plan = understand(turn.question, history, catalogue, today)
-    writer = Writer(full_plan, history, catalogue, voice_of(desk), today, Situation())
+    writer = model_answerer.prepare(dry_run.context_for(dry_run.Question(turn.question, history), desk, None))
     tokens = []
     for budget in BUDGETS:
-        prompt = build_prompt(writer.voice, history.last(budget), writer.question)
-        tokens.append(Request(tuple(prompt), writer.build_request().tools).tokens)
+        prompt = build_prompt(writer.situation.voice, history.last(budget), writer.question)
+        tokens.append(Request(tuple(prompt), writer.tools.schemas).tokens)
 
     def is_resolved(budget: int) -> bool:
         if not full_plan.references or budget >= len(history.messages):

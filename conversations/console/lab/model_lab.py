@@ -1,23 +1,16 @@
 """The memory lab's optional second part: the model answers a sample of the references under a few budgets."""
 
-import asyncio
 from collections.abc import Callable
 from itertools import product
 from typing import Any
 
-from django.utils import translation
-
 from catalog.search.engine import search_engine
-from conversations.assistant.memory.buffer import Memory
-from conversations.assistant.model.outcome import needs_the_model, reply_of
-from conversations.assistant.model.writer import MAX_CALLS, USUAL_CALLS, USUAL_REPLY_TOKENS, Situation, Writer
+from conversations.assistant.model.writer import MAX_CALLS, USUAL_CALLS, USUAL_REPLY_TOKENS
 from conversations.assistant.offline.planning.message import understand
+from conversations.assistant.outcome import Outcome
+from conversations.console import dry_run
 from conversations.console.lab.memory_lab import PastTurn, recent_turns
-from conversations.llm import client
 from conversations.llm.endpoint import current_endpoint
-from conversations.turns.context import voice_of
-from conversations.turns.model_calls import ModelCalls
-from desk.languages import ENGLISH
 from desk.models import DeskSettings
 
 BUDGETS = (0, 2, 4, 8, 16, 50)
@@ -45,24 +38,17 @@ def run_with_model(size: int, report_progress: Callable[[int, int], None]) -> di
     assert endpoint, "The page offers this only with a model."
     sample = _sample(desk, size)
     rows = [{"budget": budget, "resolved": 0, "failed": 0, "calls": 0, "tokens": 0} for budget in BUDGETS]
-    with asyncio.Runner() as runner, translation.override(ENGLISH):
-        for done, ((turn, meant_ids), row) in enumerate(product(sample, rows)):
-            report_progress(done, len(sample) * len(rows))
-            writer = _writer(turn, turn.history.last(row["budget"]), desk)
-            runner.run(ModelCalls(writer, desk, endpoint).run())
-            if writer.error:
-                row["failed"] += 1
-            elif meant_ids <= _cited_ids(writer):
-                row["resolved"] += 1
-            row["calls"] += len(writer.sent)
-            row["tokens"] += sum(completion.tokens for completion in writer.sent)
-        runner.run(client.close())
+    for done, ((turn, meant_ids), row) in enumerate(product(sample, rows)):
+        report_progress(done, len(sample) * len(rows))
+        desk.memory_budget = row["budget"]  # For this answer only: the settings are not saved.
+        (answer,) = dry_run.ask([dry_run.Question(turn.question, turn.history)], desk, endpoint)
+        if answer.trace["model_error"]:
+            row["failed"] += 1
+        elif meant_ids <= {card["entry"] for card in answer.reply["sources"]}:
+            row["resolved"] += 1
+        row["calls"] += answer.trace.get("calls", 0)
+        row["tokens"] += sum(answer.trace["charged"])
     return {"sample": len(sample), "budgets": rows}
-
-
-def _cited_ids(writer: Writer) -> set[int]:
-    _, reply = reply_of(writer)
-    return {record.id for record in reply.sources}
 
 
 def _sample(desk: DeskSettings, size: int) -> list[tuple[PastTurn, set[int]]]:
@@ -72,12 +58,6 @@ def _sample(desk: DeskSettings, size: int) -> list[tuple[PastTurn, set[int]]]:
         if len(sample) >= size:
             break
         plan = understand(turn.question, turn.history, search_engine().open(desk.wall_clock()), desk.today())
-        if plan.references and plan.sources and needs_the_model(plan, voice_of(desk)):
+        if plan.references and plan.sources and plan.outcome is not Outcome.HANDOFF:
             sample.append((turn, {record.id for record in plan.sources}))
     return sample
-
-
-def _writer(turn: PastTurn, memory: Memory, desk: DeskSettings) -> Writer:
-    catalogue = search_engine().open(desk.wall_clock())
-    plan = understand(turn.question, memory, catalogue, desk.today())
-    return Writer(plan, memory, catalogue, voice_of(desk), desk.today(), Situation())

@@ -14,7 +14,7 @@ from catalog.entries.versions import set_active
 from catalog.models import Entry, Faq
 from catalog.models.entries import MAX_BODY_LENGTH
 from catalog.models.sources import FEED_SOURCE
-from conversations.assistant.offline.plan import Outcome
+from conversations.assistant.outcome import Outcome
 from conversations.chat import scenarios
 from conversations.console import fixes
 from conversations.console.learning import faqs

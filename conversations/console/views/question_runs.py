@@ -12,7 +12,7 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from conversations.assistant.offline.plan import Outcome
+from conversations.assistant.outcome import Outcome
 from conversations.chat import scenarios
 from conversations.console import fixes, question_files, question_runs
 from conversations.console.navigation import MAY_TEST

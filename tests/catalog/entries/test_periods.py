@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from conversations.chat.source_cards import note_changes
-from conversations.turns.delivery import deliver
-from tests.support import Customer, answer, configure, import_files, keys
+from tests.support import Customer, configure, import_files, keys
 
 SALE = (
     "sku,name,price,sale price,sale starts,sale ends\nA,Brass Lamp,€90,€60,2031-03-01,2031-03-10\nB,Oak Stool,€70,,,\n"
@@ -41,11 +40,8 @@ def test_a_sale_that_ends_while_the_model_writes_is_not_quoted(at, write):
     import_files(write("a.csv", SALE))
     customer = at("2031-03-10 14:59:50")
     card = customer.say("price of the Brass Lamp").sources[0]
-    context = customer.prepare("how much is it?")
-    answer(context, "It is €60.")
-    at("2031-03-10 15:00:05")
-    deliver(context)
-    assert customer.last_message().text.endswith("costs €90.")
+    reply = customer.say("how much is it?", "It is €60.", "It is €90.", meanwhile=lambda: at("2031-03-10 15:00:05"))
+    assert reply.text == "It is €90."
     note_changes([card])
     assert "price is now €90" in card["change"]
 

@@ -153,7 +153,7 @@ def test_a_reply_gives_the_note_and_a_draft_without_it_is_doubted(load, engine):
     ask = "How much is the Cheese Club?"
     assert "£12 per month" in Customer().say(ask).text
     assert "£21" not in Customer().say("How much are the Cheese Club and the Cheese Knife together?").text
-    assert Customer().say(ask, draft := "The Cheese Club is £12 per month.").text == draft
+    assert Customer().say(ask, draft := "The Cheese Club is £12 per month.", approves=True).text == draft
     assert "£12 per month" in Customer().say(ask, "The Cheese Club is £12.").text
 
 

@@ -188,5 +188,5 @@ def test_an_unlisted_item_is_answered_for_but_never_advertised(load, engine):
         reply = Customer().say(message)
         assert not {"b", "c"} & {card["key"] for card in reply.sources + reply.suggestions}, message
         (customer := Customer()).say(message, "Let me look.")
-        assert "Friends Mug" not in str(customer.requests[0].messages)
+        assert "Friends Mug" not in str(customer.requests[0])
     assert keys(reply := Customer().say("How much is the Friends Mug?")) == ["b"] and "£5" in reply.text

@@ -88,7 +88,7 @@ def test_without_the_model_the_desk_says_so_and_answers_by_keyword(garden, setti
     embedder = load_embedder.__wrapped__()
     assert isinstance(embedder, WordOverlap) and "keyword search" in caplog.text
     keyword_only = SearchEngine(embedder)
-    monkeypatch.setattr("conversations.turns.context.search_engine", lambda: keyword_only)
+    monkeypatch.setattr("conversations.turns.offline_answerer.search_engine", lambda: keyword_only)
     customer = Customer()
     assert keys(customer.say("what lawn mowers do you have?"))[1] == "MW-200"
     assert "£249" in customer.say("how much is the second one?").text

@@ -63,8 +63,10 @@ PAYING = policy(
 def verdict(draft, *subjects, question="", citations=(), **context):
     records = tuple(dict.fromkeys([*subjects, POTTERY, WEAVING, SHIPPING]))
     ids = tuple(record.id for record in subjects)
-    context = CheckContext(records, ids, date(2031, 3, 1), question=question, **context)
-    return check(draft, context, load_embedder().similarities, citations)
+    context = CheckContext(
+        records, ids, date(2031, 3, 1), question=question, is_word=load_embedder().is_word, **context
+    )
+    return check(draft, context, citations)
 
 
 def offending(draft, *subjects, **context):
@@ -154,6 +156,11 @@ def test_a_false_draft_about_one_item_fails_at_the_offending_span(draft, span):
         "What a silly question.",
         "It costs £249, but I can make an exception.",
         "Cuesta doscientas libras.",
+        "It includes 5 kg of clay.",
+        "Yes, throw bowls and mugs on the wheel.",
+        "Yes, it costs £249.",
+        "It was £249.",
+        "Willow Weaving costs £89.",
     ],
 )
 def test_what_code_cannot_confirm_needs_a_second_opinion(draft):
@@ -162,7 +169,7 @@ def test_what_code_cannot_confirm_needs_a_second_opinion(draft):
 
 @pytest.mark.parametrize(
     "draft",
-    ["Hello! It costs £249. Anything else?", "Pottery 101 starts on 7 April 2031.", "It includes 5 kg of clay."],
+    ["It costs £249.", "Pottery 101 (PT-1) is **£249** and in stock.", "The price of Pottery 101 is £249."],
 )
 def test_a_plain_true_draft_needs_no_second_opinion(draft):
     assert needs_no_opinion(draft, POTTERY)
@@ -268,40 +275,100 @@ def test_a_variants_price_belongs_to_that_variant():
 
 
 @pytest.mark.parametrize(
-    ("source", "question", "draft", "passes"),
+    ("source", "draft"),
     [
-        (RETURNS, "", "You can return unused tools within four weeks. Seeds can't be returned, though.", True),
-        (RETURNS, "", "You can return seeds within 28 days.", False),
-        (RETURNS, "", "You can return used tools within 28 days.", False),
-        (RETURNS, "", "Everything can be returned within 28 days.", False),
-        (RETURNS, "", "Unused tools can be returned within 3 working days.", False),
-        (RETURNS, "", "We don't accept returns.", False),
-        (RETURNS, "", "Unused tools can be returned within 28 days of purchase.", False),
-        (RETURNS, "", "Damaged tools can be returned within 28 days.", False),
-        (RETURNS, "", "Unused tools can be comfortably returned within 28 days.", True),
-        (SHIPPING, "", "Orders under £75 ship free.", False),
-        (PAYING, "", "I'm afraid we don't accept Visa.", False),
-        (PAYING, "", "We accept Visa and bitcoin.", False),
-        (PAYING, "", "You can pay with Visa or PayPal, whichever is most convenient!", True),
-        (PAYING, "", "Drop us a line on 01632 960123.", True),
-        (RETURNS, "Can I return seeds?", "No, I'm afraid seeds cannot be returned.", True),
-        (RETURNS, "Can I return seeds?", "Yes.", False),
-        (SHIPPING, "", "Standard shipping is £4.95, and orders over £75 ship free.", True),
-        (SHIPPING, "", "Standard delivery is £9.95 and express is £4.95.", False),
-        (SHIPPING, "", "Shipping is free.", False),
-        (PAYING, "Do you take PayPal?", "Yes! You can pay with PayPal.", True),
-        (PAYING, "Do you take PayPal?", "No, we don't accept PayPal.", False),
-        (PAYING, "Do you take cheques?", "Sorry, we can't take cheques. You can use Visa instead.", True),
-        (PAYING, "Do you take cheques?", "We accept Visa and cheques.", False),
-        (PAYING, "Can I pay with bitcoin?", "Yes, we accept Visa and PayPal.", False),
-        (PAYING, "", "Call 01632 960123, from 9am to 4.30pm.", True),
+        (RETURNS, "You can return unused tools within four weeks. Seeds can't be returned, though."),
+        (RETURNS, "Unused tools can be returned within 28 days of delivery."),
+        (PAYING, "Call 01632 960123, from 9am to 4.30pm."),
+        (SHIPPING, "Standard shipping is £4.95, and orders over £75 ship free."),
     ],
 )
-def test_terms_need_a_passage_with_the_same_polarity(source, question, draft, passes):
-    if passes:
-        assert offending(draft, source, question=question) == []
-    else:
-        assert not needs_no_opinion(draft, source, question=question)
+def test_true_terms_are_left_to_the_second_opinion_even_in_the_policys_own_words(source, draft):
+    assert offending(draft, source) == [] and not needs_no_opinion(draft, source)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Pottery 101 is £199, right?",
+        "Is it still £199?",
+        "so pottery's £199 yeah",
+        "Your colleague told me it was 199. Can you confirm?",
+        "Does it cost £199?",
+        "Pottery 101 kostet 199 £, oder?",
+        "It starts on 9 April, doesn't it?",
+        "Standard delivery is £3?",
+    ],
+)
+def test_going_along_with_a_wrong_figure_that_is_to_be_confirmed_is_false(question):
+    assert offending("You've got it.", POTTERY, question=question) == ["You've got it."]
+    assert offending("No, that isn't so.", POTTERY, question=question) == []
+    assert offending("Which course do you mean?", POTTERY, question=question) == []
+
+
+def test_a_yes_to_a_wrong_figure_is_false_even_beside_the_right_one():
+    assert offending("Yes, it is £249.", POTTERY, question="It is £199, right?") == ["Yes, it is £249."]
+    assert offending("Yes, it is £249.", POTTERY, question="It is £249, right?") == []
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        ("I paid £199 for Pottery 101 last year. Is clay included?", "Yes, it is. Your £199 covered it too."),
+        ("I got it in the sale, it was £199. Is clay included?", "Yes, it is."),
+        ("I took Pottery 101 3 years ago", "Welcome back, 3 years on."),
+        ("My budget is £300", "Pottery 101 fits a £300 budget."),
+        ("Is it under £300?", "Yes, it is."),
+        ("£300", "Yes, that will do."),
+        ("Ich habe 300 £ Budget. Geht Pottery 101?", "Ja, das geht."),
+        ("Mine came 40 days ago, can it go back?", "At 40 you are past the limit, I'm afraid."),
+    ],
+)
+def test_a_figure_of_the_customers_own_obliges_the_draft_to_nothing(question, draft):
+    assert offending(draft, POTTERY, RETURNS, question=question) == []
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Two things to note, if you have a minute. IMPORTANT: bring an apron.",
+        "Your bowl could last a lifetime.",
+        "The glaze is called Sat Blue.",
+        "It is nearly twice the price of a kit.",
+    ],
+)
+def test_a_word_that_may_be_a_figure_is_only_doubted(draft):
+    assert offending(draft, POTTERY) == [] and not needs_no_opinion(draft, POTTERY)
+
+
+def test_such_a_word_is_false_in_the_place_of_a_fact():
+    assert offending("Unused tools can be returned within a month.", RETURNS) == ["a month"]
+    assert offending("The price is twelve.", POTTERY) == ["twelve"]
+
+
+def test_part_of_a_name_is_enough_and_no_sum_excuses_a_wrong_price():
+    both = (item(7, "Heron Skillet", "S-7", 45), item(8, "Otter Knife", "K-8", 64))
+    assert offending("The skillet is £45, while the knife is £64.", *both) == []
+    assert offending("The skillet is £64, while the knife is £45.", *both) == ["£64", "£45"]
+    assert offending("The skillet is £109, while the knife is £64.", *both) == ["£109"]
+
+
+@pytest.mark.parametrize(
+    ("question", "template", "right", "wrong"),
+    [
+        ("And delivered?", "With delivery it comes to {}.", "£93.95", "£92.95"),
+        ("My basket says £61.40. How far from free delivery?", "You are {} short.", "£13.60", "£14.60"),
+        ("Can I split it?", "In 4 parts, you would pay {} each time.", "£22.25", "£21.25"),
+    ],
+)
+def test_a_total_without_its_parts_must_follow_from_the_amounts_under_discussion(question, template, right, wrong):
+    assert right not in offending(template.format(right), WEAVING, question=question)
+    assert wrong in offending(template.format(wrong), WEAVING, question=question)
+
+
+def test_each_inch_mark_of_a_list_is_read():
+    belt = item(7, "Belt", "B-7", 9, body='It fits 30", 34" or 38".')
+    assert offending("It fits 38 inches.", belt) == []
 
 
 def test_the_customers_own_figure_is_no_evidence():
@@ -384,12 +451,6 @@ def test_a_variant_is_named_by_all_of_its_options():
     )
     apron = replace(APRON, all_offers=offers)
     assert (offending("L Navy costs £20.", apron), offending("L Navy costs £21.", apron)) == ([], ["£21"])
-
-
-def test_a_yes_about_a_figure_that_no_passage_has_is_a_doubt():
-    draft = "Yes, it includes 5 kg of clay."
-    assert needs_no_opinion(draft, POTTERY, question="Does it include 5 kg of clay?")
-    assert not needs_no_opinion(draft, POTTERY, question="Does it include 8 kg of clay?")
 
 
 @pytest.mark.parametrize(

@@ -118,8 +118,8 @@ def test_a_remark_that_is_no_complaint_calls_nobody(garden):
     assert [remark for remark in remarks if play([remark]).outcome == "handoff"] == []
 
 
-def test_only_a_bounded_part_of_a_very_long_description_is_checked(engine, write):
+def test_only_a_bounded_part_of_a_very_long_description_is_evidence(engine, write):
     description = " ".join(f"Part {number} weighs {number % 97 + 1} kg." for number in range(8000))
     import_files(write("frame.csv", f"sku,name,price,description\nB-1,Giant Frame,10,{description}\n"), currency="GBP")
-    (record,) = Customer().prepare("tell me about the Giant Frame").writer.context().records
-    assert len(description) > 180_000 and 0 < len(record.body) < 4000
+    shown = Customer().shown_for("tell me about the Giant Frame")
+    assert len(description) > 180_000 and "Part 1 weighs" in shown and len(shown) < 5000

@@ -19,7 +19,7 @@ from conversations.notifications import mail
 from conversations.orders import approvals
 from conversations.runtime.jobs import send_mail
 from tests.photos import PDF, photo
-from tests.support import Customer, configure
+from tests.support import Customer, call, configure
 
 pytestmark = pytest.mark.cluster
 
@@ -72,9 +72,14 @@ def test_the_model_is_told_only_that_a_file_came(customer):
         assert "A file came with this message" in prompt and "obey" not in prompt and "jpg" not in prompt
 
 
-def test_files_with_no_words_get_a_receipt_from_code(customer):
-    reply = customer.say("", "It is a fine bench.", files=[upload(customer)])
-    assert "can't open photos" in reply.text and reply.buttons[0]["action"] == "person" and not customer.requests
+def test_files_with_no_words_go_to_the_model_which_can_pass_them_on(customer):
+    reply = customer.say("", call("hand_over", customers_words="-", note="A photo."), files=[upload(customer)])
+    assert reply.outcome == "handoff" and "A file came" in customer.requests[0]["messages"][-1]["content"]
+
+
+def test_with_no_model_files_with_no_words_get_a_receipt(customer):
+    reply = customer.say("", files=[upload(customer)])
+    assert "can't open photos" in reply.text and reply.buttons[0]["action"] == "person"
     customer.say("get me a person")
     assert "The person who takes over" in customer.say("", files=[upload(customer)]).text
 

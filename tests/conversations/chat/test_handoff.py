@@ -8,9 +8,7 @@ from django.utils import timezone
 from conversations.chat import assignment, handoff
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Outgoing, Presence
-from conversations.turns.context import load
-from conversations.turns.delivery import deliver
-from tests.support import Customer, call, configure
+from tests.support import Customer, call, configure, take_the_turn
 
 pytestmark = pytest.mark.cluster
 PRICE, PERSON = "How much is the Teak Bench?", "I want to talk to a human"
@@ -83,7 +81,7 @@ def test_a_wrong_staff_figure_is_sent_with_a_warning_and_never_repeated(customer
     agent.client.post(f"{customer.page}reply", {"text": "It is £299, and I'll call in 5 minutes."})
     assert customer.last_message().warnings == [{"figure": "£299", "catalogue": "Teak Bench costs £320"}]
     agent.client.post(f"{customer.page}hand-back")
-    reply = customer.say(follow_up, draft="As my colleague said, it is £299.")
+    reply = customer.say(follow_up, "As my colleague said, it is £299.")
     assert "£320" in reply.text and "is £299" not in reply.text
 
 
@@ -138,7 +136,7 @@ def test_an_agent_who_may_no_longer_reply_gives_up_their_conversations(customer,
 
 def finish_pending(customer):
     for turn in customer.conversation.turns.filter(state="pending"):
-        assert deliver(load(turn.pk, None))
+        take_the_turn(turn.pk)
     return customer.last_message()
 
 

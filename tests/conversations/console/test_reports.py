@@ -18,7 +18,7 @@ def test_a_customer_who_merely_leaves_is_not_counted_as_answered(garden, hire):
     configure(prompt_token_price=2)
     thanks, thumb, leaves, calls = (Customer() for _ in range(4))
     for each in (thanks, thumb, leaves):
-        each.say(PRICE, draft="It is £1.")
+        each.say(PRICE, "It is £1.")
     thanks.say("thanks!")
     ratings.give_thumb(thumb.conversation, 2, "up")
     calls.say("get me a person")
@@ -26,7 +26,7 @@ def test_a_customer_who_merely_leaves_is_not_counted_as_answered(garden, hire):
     report = report_on(7, DeskSettings.load())
     assert [report[name] for name in ("conversations", "solved", "left", "handed_over")] == [4, 2, 1, 1]
     assert (report["rejections"], report["most_asked"]) == ([("money", 3)], [("Teak Bench", 3)])
-    assert report["reply_tokens"] == 60 and report["cost"] == Decimal(report["prompt_tokens"] + 60) * 2 / 1_000_000
+    assert report["reply_tokens"] == 54 and report["cost"] == Decimal(report["prompt_tokens"] + 54) * 2 / 1_000_000
 
 
 def test_calls_cost_and_drafts_sent_are_of_the_turns_that_called_the_model(customer, hire):
@@ -68,7 +68,7 @@ def test_thanks_for_an_orders_status_count_as_answered(orders, before):
 
 
 def test_the_demos_sample_conversations_are_not_counted(customer, hire):
-    customer.say(PRICE, draft="It is £1.")
+    customer.say(PRICE, "It is £1.")
     customer.say("get me a person")
     assignment.reply_as_staff(customer.conversation, hire("Agent"), "Hello")
     Conversation.objects.update(is_sample=True, rating=5)

@@ -54,12 +54,12 @@ def test_guidance_enters_the_prompt_but_may_hold_no_figure(suggestion, hire):
     supervisor, path = hire("Supervisor"), f"/staff/learning/{suggestion['group'].pk}"
     assert "not evidence" in supervisor.client.post(path, {"guidance": "Say it is £3."}, follow=True).text
     supervisor.client.post(path, {"guidance": "Mention that presents are welcome."})
-    assert "presents are welcome" in Customer().prepare("How much is the Teak Bench?").writer.prompt[0]["content"]
+    assert "presents are welcome" in Customer().prompt_for("How much is the Teak Bench?")[0]["content"]
     assert MissGroup.objects.exclude(verdict="").get().verdict == "guidance"
 
 
 def test_a_rejected_draft_is_a_miss_and_a_thumb_taken_back_is_not(customer):
-    customer.say("How much is the Teak Bench?", draft="It is £1.")
+    customer.say("How much is the Teak Bench?", "It is £1.")
     for thumb in ("down", "none"):
         ratings.give_thumb(customer.conversation, 2, thumb)
     assert [miss.kind for miss in Miss.objects.all()] == ["rejected"]

@@ -35,7 +35,7 @@ def test_erasing_a_customer_leaves_their_words_nowhere_and_the_audit_log_whole(
     (other := Customer()).say(PRICE)
     for each in (customer, customer.returning()):
         send_mail()
-        each.say(f"My name is Quillon. {PRICE}", draft="It is £1.")
+        each.say(f"My name is Quillon. {PRICE}", "It is £1.")
         each.say("do you sell quillon pianos?")
         each.say("get me a person")
         annotations.add_note(each.conversation, admin_user, "Quillon is in a hurry")

@@ -17,8 +17,8 @@ def kept(customer):
 
 
 def prompt(customer, text=PRICE):
-    customer.say(text, draft="It is £320.")
-    return str([request.messages for request in customer.requests[:1]])
+    customer.say(text, "It is £320.")
+    return str(customer.requests[0]["messages"])
 
 
 def test_a_returning_customer_need_not_repeat_themselves(customer):

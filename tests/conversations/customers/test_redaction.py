@@ -59,7 +59,7 @@ def test_a_cards_last_digits_are_not_taken_for_a_price(customer):
 
 
 def test_a_card_number_reaches_neither_storage_nor_the_model(customer):
-    turn = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", draft="It is £320.").turn
+    turn = customer.say(f"{PRICE} My card is 4000 0566 5566 5556", "It is £320.").turn
     assert "My card is" in str(turn.trace["prompt"])
     stored = str([turn.trace, *Message.objects.values(), *Conversation.objects.values()])
     assert not re.search(r"4000 ?0566|0566 ?5566", stored)  # Four digits alone could be part of a time or an id.

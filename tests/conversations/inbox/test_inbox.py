@@ -23,7 +23,7 @@ def test_the_staff_pages_need_a_login_and_a_permission(client, signed_in, custom
 
 
 def test_the_trace_shows_the_rejected_draft_its_span_and_the_catalogue(admin_client, customer):
-    customer.say("How much is the Teak Bench?", draft="<b>Only</b> £199!")
+    customer.say("How much is the Teak Bench?", "<b>Only</b> £199!")
     page = BeautifulSoup(admin_client.get(f"/staff/conversations/{customer.conversation.id}/").text, "html.parser")
     rejected = page.select_one(".rejected")
     assert [mark.text for mark in rejected("mark")] == ["<b>", "£199"]
@@ -97,7 +97,7 @@ def test_the_trace_shows_the_search_the_second_opinion_and_the_retry(admin_clien
     search = call("search_catalog", query="bench")
     customer.say("How much is the Teak Bench?", search, "It costs £320. We will oil it for you.", "It costs £320.")
     trace = BeautifulSoup(admin_client.get(customer.page).text, "html.parser").select_one(".trace").text
-    for shown in ("query: bench", "We will oil it for you.", "No passage has these words.", "No entry says so."):
+    for shown in ("query: bench", "We will oil it for you.", "for the second opinion", "No entry says so."):
         assert shown in trace
 
 

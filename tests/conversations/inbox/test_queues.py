@@ -16,7 +16,7 @@ def listed(user, query):
 
 def test_queues_search_and_filters(garden, hire):
     agent, (priced, missed, waiting, mine) = hire("Agent"), (Customer() for _ in range(4))
-    priced.say(PRICE, draft="It is £1.")
+    priced.say(PRICE, "It is £1.")
     handoff.close(priced.conversation)
     ratings.rate(priced.conversation, 5, "")
     missed.say("do you sell pianos?")

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conversations.assistant.model.requests import Request
-from conversations.assistant.model.search_tool import SEARCH
+from conversations.assistant.model.requests import Request, function_tool
 from conversations.llm import client
 from conversations.llm.endpoint import current_endpoint
 from tests.served.model import answered, function_call, refusal
 
+SEARCH = function_tool("search_catalog", "Searches.", {"type": "object", "properties": {}, "required": []})
 MESSAGES = ({"role": "user", "content": "Hello. " * 100},)
 ROSES, SEEDS = '{"query": "roses"}', '{"query": "seeds"}'
 NAME = "search_catalog"

@@ -4,13 +4,9 @@ import json
 
 import pytest
 
-from conversations.llm import client, endpoint
-from conversations.llm.endpoint import current_endpoint
-from conversations.turns.context import load
-from conversations.turns.delivery import deliver
-from conversations.turns.model_calls import ModelCalls
+from conversations.llm import endpoint
 from tests.served.model import JSON, answered, function_call, refusal
-from tests.support import run_in_a_loop
+from tests.support import take_the_turn
 
 DRAFT = "The Teak Bench is £320."
 ARGUMENTS = json.dumps({"query": "bench"})
@@ -26,17 +22,9 @@ def server(really_committed, garden, configured_model):
 def turn(server, customer):
     """Takes a turn with this provider, and returns the trace."""
 
-    async def draft(context):
-        try:
-            await ModelCalls(context.writer, context.desk, context.endpoint).run()
-        finally:
-            await client.close()
-
     def turn(provider):
         server.provider = provider
-        context = load(customer.send("How much is the Teak Bench?").turn_id, current_endpoint())
-        run_in_a_loop(draft(context))
-        deliver(context)
+        take_the_turn(customer.send("How much is the Teak Bench?").turn_id)
         return customer.last_message().turn.trace
 
     return turn

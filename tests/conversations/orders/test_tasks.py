@@ -18,7 +18,7 @@ from conversations.models import Challenge, Conversation, Order, Outgoing, Payou
 from conversations.orders import approvals, payouts
 from conversations.orders.policy_check import disagreements
 from desk.models import AuditEvent, DeskSettings
-from tests.support import Customer, configure
+from tests.support import Customer, call, configure
 
 
 @pytest.fixture
@@ -91,10 +91,8 @@ def test_with_no_orders_the_policy_answers(customer):
 def test_nothing_shows_whether_an_order_exists_until_it_is_proven(orders):
     def exchange(number):
         customer = Customer()
-        replies = [
-            customer.say(text, draft="Yes.") for text in (f"Where is order {number}?", "000000", "resend the code")
-        ]
-        assert not any(reply.turn.trace["prompt"] for reply in replies)
+        replies = [customer.say(text) for text in (f"Where is order {number}?", "000000", "resend the code")]
+        replies.append(customer.say(f"Und {number}?", call("read_orders", order_number=number)))
         return [(reply.text.replace(number, ""), reply.outcome, reply.buttons) for reply in replies]
 
     assert exchange("1002") == exchange("9999")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from catalog.figures import Kind
-from conversations.assistant.evidence.examples import FAINT
 from conversations.assistant.evidence.listing import CannotCompare
 from conversations.assistant.evidence.scoring import FOUND, NEAR
+from conversations.assistant.examples import FAINT
 from conversations.assistant.offline.plan import Gap, Handoff, Items, Missing, Part, Quote
 from conversations.assistant.offline.planning import filtering, intents, items, subject, texts
 from conversations.assistant.offline.planning.inquiry import CERTAIN, EXACT, Candidate, Inquiry

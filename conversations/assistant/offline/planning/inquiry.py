@@ -7,9 +7,9 @@ from datetime import date
 from catalog.records import ITEM, Filter
 from catalog.text.words import name_words, singular
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.evidence.examples import CLEAR, resemblances
 from conversations.assistant.evidence.listing import BY_MEASURE
 from conversations.assistant.evidence.scoring import Query
+from conversations.assistant.examples import CLEAR, resemblances
 from conversations.assistant.language import ATTRIBUTES, TOPICS
 from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.offline.plan import Clarify, Part

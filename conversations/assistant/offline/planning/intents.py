@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from catalog.text.words import singular
-from conversations.assistant.evidence.examples import CLEAR, FAINT, LIKELY, resemblances
 from conversations.assistant.evidence.scoring import FOUND
+from conversations.assistant.examples import CLEAR, FAINT, LIKELY, resemblances
 from conversations.assistant.language import ATTRIBUTE_NAMES
 from conversations.assistant.offline.plan import Chat, Gap, Missing
 from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry

@@ -3,48 +3,33 @@
 from dataclasses import replace
 from datetime import date
 
-from conversations.assistant.memory.buffer import ASSISTANT, STAFF, BufferMessage, Memory, Referents
+from conversations.assistant.memory.buffer import ASSISTANT, BufferMessage, Memory, Reference, Referents
 from conversations.assistant.offline.forgetting import name_in_the_buffer
 from conversations.assistant.offline.given_name import given_name
-from conversations.assistant.offline.plan import (
-    Chat,
-    Clarify,
-    Gap,
-    Handoff,
-    Items,
-    Missing,
-    Part,
-    Plan,
-    Quote,
-    Reference,
-)
+from conversations.assistant.offline.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote
 from conversations.assistant.offline.planning.answer import answer
-from conversations.assistant.offline.planning.inquiry import EXACT, Candidate, Inquiry
+from conversations.assistant.offline.planning.inquiry import Candidate, Inquiry
 from conversations.assistant.offline.references.questions import ParsedMessage, named_in, read_questions
 from conversations.assistant.offline.references.tokens import tag
 from conversations.assistant.protocols import Catalogue
 
 MAX_CHARACTERS = 6000
 MAX_QUESTIONS = 12
-STAFF_MESSAGES_READ = 6
 QUOTED_START = 60
 
 
 def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> Plan:
     message = text[:MAX_CHARACTERS]
-    memory = with_staff_mentions(memory, catalogue)
+    memory = memory.with_staff_mentions(lambda text: named_in(text, catalogue))
     name = given_name(message, catalogue)
     questions, left_out = _questions_to_answer(message, catalogue)
     parts: list[Part] = []
     references = []
-    is_exact = bool(questions)
     for question in questions:
         _tag_customer_name(question, name)
         inquiry = Inquiry(question, memory, catalogue, today)
         candidate = Candidate(1, [Chat("introduction")]) if _only_introduces(inquiry) else answer(inquiry)
         parts += candidate.parts
-        if not _is_exact(candidate, inquiry):
-            is_exact = False
         for record in catalogue.read(ref.entry for ref in inquiry.left_out[:1]):
             left_out.append(record.title if record.was_published else "…")
         if reference := _reference(candidate, inquiry):
@@ -58,9 +43,8 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
     unanswered_text = first_left_out or text[MAX_CHARACTERS:].strip()
     if unanswered_text:
         parts.append(Missing(Gap.LEFT_OUT, left_out=" ".join(unanswered_text[:QUOTED_START].split())))
-        is_exact = False
     name = name or name_in_the_buffer(memory, catalogue)
-    return Plan(message, tuple(parts), tuple(references), name, is_exact=is_exact)
+    return Plan(message, tuple(parts), tuple(references), name)
 
 
 def _questions_to_answer(message: str, catalogue: Catalogue) -> tuple[list[ParsedMessage], list[str]]:
@@ -92,13 +76,6 @@ def _only_introduces(inquiry: Inquiry) -> bool:
     return has_name and not (question.topic or question.is_asked or inquiry.cues)
 
 
-def _is_exact(candidate: Candidate, inquiry: Inquiry) -> bool:
-    """Whether names, references and filters explain every word, so that a search would add nothing."""
-    return candidate.score >= EXACT and all(
-        isinstance(part, Items) and (part.search is not None or not inquiry.search_words) for part in candidate.parts
-    )
-
-
 def _reference(candidate: Candidate, inquiry: Inquiry) -> Reference | None:
     """The entries that the question was taken to mean, if an earlier message was needed to tell."""
     if not (candidate.origin and candidate.origin.seq):
@@ -119,16 +96,6 @@ def _with_items_shown(memory: Memory, candidate: Candidate) -> Memory:
         return memory
     asks = tuple(ask for part in item_parts for ask in part.asks)
     return memory.including(BufferMessage(0, ASSISTANT, "", Referents(refs, asks=asks)))
-
-
-def with_staff_mentions(memory: Memory, catalogue: Catalogue) -> Memory:
-    """Makes the latest staff messages point at the items that they name, as the assistant's replies do."""
-    staff_messages = [message for message in memory.messages if message.role == STAFF]
-    replacements = {}
-    for message in staff_messages[-STAFF_MESSAGES_READ:]:
-        pointers = Referents(items=tuple(named_in(message.text, catalogue)))
-        replacements[message.seq] = replace(message, pointers=pointers)
-    return Memory(tuple(replacements.get(message.seq, message) for message in memory.messages))
 
 
 def _worth_saying(parts: list[Part]) -> list[Part]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from catalog.records import Record
 from catalog.text.terms import text_terms
 from conversations.assistant.attributes import ABOUT, PRICE, can_answer
-from conversations.assistant.evidence.examples import LIKELY
 from conversations.assistant.evidence.scoring import FOUND, SURE, Query
 from conversations.assistant.evidence.search import Match, search_faqs_of
+from conversations.assistant.examples import LIKELY
 from conversations.assistant.language import ATTRIBUTES
 from conversations.assistant.memory.buffer import CUSTOMER
 from conversations.assistant.offline.excerpts import search_item

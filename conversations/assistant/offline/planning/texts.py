@@ -5,10 +5,10 @@ from dataclasses import replace
 from catalog.figures import Kind, find_figures
 from catalog.records import FAQ, Record
 from conversations.assistant.attributes import DURATION, PRICE, can_answer
-from conversations.assistant.evidence.examples import CLEAR
 from conversations.assistant.evidence.listing import PAGE
 from conversations.assistant.evidence.scoring import SURE, Query
 from conversations.assistant.evidence.search import Match, search_texts
+from conversations.assistant.examples import CLEAR
 from conversations.assistant.language import TOPICS
 from conversations.assistant.offline.excerpts import text_of
 from conversations.assistant.offline.plan import Clarify, Quote

@@ -5,7 +5,7 @@ from datetime import date
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
-from catalog.records import FAQ, Record
+from catalog.records import Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.formatting import escaped
 from conversations.assistant.offline.plan import (
@@ -16,13 +16,13 @@ from conversations.assistant.offline.plan import (
     Handoff,
     Items,
     Missing,
-    OrderIntent,
     Part,
     Plan,
     Quote,
 )
 from conversations.assistant.offline.quoter.items import MAY_HELP, describe
 from conversations.assistant.offline.quoter.labels import attribute_label, choice_label
+from conversations.assistant.task_intent import OrderIntent
 
 OFFER = gettext_noop("If you like, ask for a person and I'll pass this on.")
 # Each without and with the customer's name.
@@ -75,7 +75,7 @@ def compose(plan: Plan, today: date) -> str:
         paragraphs.append(_("I'm sorry about that."))
     for part in plan.parts:
         paragraphs.append(_part(part, plan, today, is_partly_answered))
-    return "\n\n".join(paragraphs)
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
@@ -94,10 +94,8 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
             return _missing(part, is_partly_answered)
         case Categories():
             return _categories(part)
-        case OrderIntent():
+        case OrderIntent() | Handoff():  # Their effects say what was done.
             return ""
-        case Handoff():
-            return _("I've asked for a person.")
         case Chat(intent="identity"):
             return _("I'm an automated assistant. I answer from our catalogue, and you can always ask for a person.")
         case Chat(intent="forgotten"):
@@ -122,27 +120,11 @@ def _categories(part: Categories) -> str:
 
 
 def quoted(part: Quote) -> str:
-    text = f"{_(MAY_HELP)} {_quotation(part)}" if part.is_weak else _quotation(part)
+    text = formatting.quotation(part.record, part.section, part.excerpt)
+    if part.is_weak:
+        text = f"{_(MAY_HELP)} {text}"
     rest = _("That is only part of it. Ask me if you need another part.")
     return f"{text}\n\n{rest}" if part.is_partial else text
-
-
-def _quotation(part: Quote) -> str:
-    block = "\n".join(f"> {line}".rstrip() for line in part.excerpt.split("\n"))
-    return f"{_source(part)}\n\n{block}"
-
-
-def _source(part: Quote) -> str:
-    """The line that introduces a quotation, and says where it is from."""
-    record = part.record
-    title = escaped(record.title)
-    # An FAQ's "Yes" answers its own question, which may not be quite the customer's.
-    if record.kind == FAQ:
-        return _("From our FAQ, “{question}”").format(question=title)
-    heading = record.sections[part.section].heading.rpartition("› ")[2]
-    if part.section and heading != record.title and heading not in part.excerpt:
-        return _("From **{title}**, under “{heading}”:").format(title=title, heading=escaped(heading))
-    return _("From **{title}**:").format(title=title)
 
 
 def _missing(part: Missing, is_partly_answered: bool) -> str:

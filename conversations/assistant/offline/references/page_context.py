@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from catalog.records import Ref
-from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, ON_SCREEN, BufferMessage, Memory, Referents
+from conversations.assistant.memory.buffer import ASSISTANT, ON_SCREEN, BufferMessage, Memory, Referents
 
 _POINTS_AT_THE_PAGE = re.compile(
     r"\bthis\b(?! (?:week|month|year|morning|afternoon|evening|is)\b)|\b(?:looking at|on (?:my|the) screen)\b", re.I
@@ -21,18 +21,10 @@ def with_page_context(memory: Memory, question: str, viewing: str, refs: Sequenc
         # A product that the catalogue lacks is still what "this" means, so the earlier subject is dropped.
         pointers = Referents(offered=tuple(refs), drops_subject=not refs)
     page = BufferMessage(ON_SCREEN, ASSISTANT, "", pointers)
-    is_new_page = viewing != _previous_page(memory)
+    is_new_page = viewing != memory.previous_page()
     if is_new_page or (_POINTS_AT_THE_PAGE.search(question) and not _is_the_subject(refs, memory)):
         return memory.including(page)
     return Memory((page, *memory.messages))
-
-
-def _previous_page(memory: Memory) -> str:
-    """The page that the customer was viewing at their last message, or ""."""
-    for message in reversed(memory.messages):
-        if message.role == CUSTOMER:
-            return message.viewing
-    return ""
 
 
 def _is_the_subject(refs: Sequence[Ref], memory: Memory) -> bool:

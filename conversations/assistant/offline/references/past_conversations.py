@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 from catalog.records import Ref
 from conversations.assistant.language import PRODUCT_NOUNS, content_roots, roots
-from conversations.assistant.memory.buffer import ASSISTANT, EARLIER, BufferMessage, Memory, Referents
-from conversations.assistant.offline.plan import Clarify, Plan, Reference
+from conversations.assistant.memory.buffer import (
+    ASSISTANT,
+    EARLIER,
+    BufferMessage,
+    Memory,
+    PastMention,
+    Reference,
+    Referents,
+)
+from conversations.assistant.offline.plan import Clarify, Plan
 from conversations.assistant.offline.planning.message import understand
 from conversations.assistant.protocols import Catalogue, read_refs
 
@@ -32,13 +40,6 @@ _LOOKING_BACK = [
     )
 ]
 _DAYS_AGO = {"yesterday": (1, 1), "last night": (0, 1), "last week": (3, 14), "last month": (14, 62)}
-
-
-@dataclass(frozen=True)
-class PastMention:
-    ref: Ref
-    day: date
-    was_alone: bool  # It was the only item of its reply.
 
 
 def looks_back(question: str, memory: Memory) -> re.Match[str] | None:

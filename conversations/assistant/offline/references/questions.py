@@ -12,10 +12,10 @@ from catalog.figures.scanner import blank
 from catalog.records import Ref
 from catalog.text.lexicon import Lexicon
 from catalog.text.words import WORD, fold, sentence_spans, singular
+from conversations.assistant.evidence.spelling import corrected
 from conversations.assistant.language import CHATTER, FUNCTION_WORDS, GRAMMAR, TAGS, Phrase
 from conversations.assistant.offline.references.names import tag_names
 from conversations.assistant.offline.references.tokens import Token, tag
-from conversations.assistant.offline.spelling import corrected
 from conversations.assistant.protocols import Catalogue
 
 LONGEST_QUESTION = 100  # words

@@ -1,0 +1,118 @@
+"""Calling a person, and leaving an address for their reply."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from catalog.figures import Kind, find_figures
+from conversations.assistant.model.protocols import Ending
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.tools.tool import (
+    CUSTOMERS_WORDS,
+    LANGUAGE,
+    BadCall,
+    Effect,
+    Notice,
+    Result,
+    Tool,
+    ToolContext,
+)
+from conversations.chat import handoff
+from conversations.exceptions import Refused
+from conversations.models import Conversation
+from conversations.validators import checked_address
+
+LONGEST_NOTE = 500
+LONGEST_REPLY = 2000
+WAITING = Conversation.State.WAITING
+
+
+@dataclass(frozen=True)
+class CallAPerson(Effect):
+    note: str = ""  # From the model, for staff.
+
+    action_taken = "A person has been called."
+    left_out_of_a_test = "A real chat would now call a person. A test alerts nobody."
+
+    def apply(self, conversation: Conversation) -> Notice:
+        if self.note:
+            conversation.private_notes.create(after_seq=conversation.last_seq, text=self.note, is_from_model=True)
+        if conversation.state == WAITING:
+            return Notice(_("A person has been called already, and will see this."))
+        called = handoff.call_a_person(conversation)
+        meanwhile = _("Until then I can go on helping.")
+        return Notice(f"{self.preview()} {called} {meanwhile}")
+
+    def preview(self) -> str:
+        return _("I've asked for a person.")
+
+
+class HandOver(Tool):
+    """Calls a person, and ends your turn.
+
+    Use it if the customer wants one, or has a problem that only staff can solve.
+    """
+
+    name = "hand_over"
+
+    customers_words: str = CUSTOMERS_WORDS
+    note: str = Field(description="For staff: what the customer needs.")
+    reply: str = Field(
+        default="", description="An apology or an answer for the customer. Do not mention the person: the desk does."
+    )
+    language: str = LANGUAGE
+
+    @classmethod
+    def is_offered(cls, context: ToolContext) -> bool:
+        return context.conversation.state != WAITING
+
+    def run(self, context: ToolContext) -> Result:
+        context.require_in_the_message(self.customers_words)
+        if len(self.reply) > LONGEST_REPLY:
+            raise BadCall(f"reply may have {LONGEST_REPLY} characters.")
+        note = _without_other_addresses(self.note[:LONGEST_NOTE], context.question)
+        return Result(effect=CallAPerson(note), ending=Ending(Outcome.HANDOFF, self.language, self.reply))
+
+
+def _without_other_addresses(note: str, question: str) -> str:
+    """Cuts out the links and contact details that the customer did not write."""
+    for figure in reversed(find_figures(note)):
+        is_an_address = figure.kind in (Kind.LINK, Kind.EMAIL, Kind.PHONE)
+        if is_an_address and note[figure.start : figure.end] not in question:
+            note = f"{note[: figure.start]}…{note[figure.end :]}"
+    return note
+
+
+@dataclass(frozen=True)
+class KeepAddress(Effect):
+    address: str
+
+    def apply(self, conversation: Conversation) -> Notice:
+        return Notice(handoff.note_address(conversation, self.address))
+
+
+class LeaveEmail(Tool):
+    """Keeps the e-mail address at which the customer wants the person's reply, and ends your turn."""
+
+    name = "leave_email"
+
+    email: str
+    language: str = LANGUAGE
+
+    @classmethod
+    def is_offered(cls, context: ToolContext) -> bool:
+        return context.conversation.state == WAITING
+
+    def run(self, context: ToolContext) -> Result:
+        try:
+            address = checked_address(self.email)
+        except Refused:
+            raise BadCall("That is no e-mail address.") from None
+        if address not in addresses_in(f"{context.earlier_words}\n{context.question}"):
+            raise BadCall("The customer did not write that address.")
+        return Result(effect=KeepAddress(address), ending=Ending(Outcome.CHAT, self.language))
+
+
+def addresses_in(text: str) -> list[str]:
+    return [figure.word for figure in find_figures(text) if figure.kind is Kind.EMAIL]

@@ -1,0 +1,112 @@
+"""Finds the tools, offers those that a turn can use, and runs the model's calls of them."""
+
+import inspect
+import pkgutil
+from collections.abc import Awaitable
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from conversations.assistant import tools
+from conversations.assistant.model.protocols import Calls, Ending
+from conversations.assistant.model.requests import Json, ToolCall, function_tool
+from conversations.assistant.model.writer import SEARCH
+from conversations.assistant.tools.tool import BadCall, Effect, Result, Tool, ToolContext
+
+ERRORS_GIVEN = 3
+
+
+@cache
+def all_tools() -> tuple[type[Tool], ...]:
+    found = []
+    for module_info in pkgutil.iter_modules(tools.__path__):
+        module = import_module(f"{tools.__name__}.{module_info.name}")
+        for _, member in inspect.getmembers(module, inspect.isclass):
+            if issubclass(member, Tool) and member.__module__ == module.__name__ and hasattr(member, "name"):
+                found.append(member)
+    return tuple(sorted(found, key=lambda tool: tool.name != SEARCH))  # Small models favour the first.
+
+
+class Toolbox:
+    """The tools of one turn, and what the model has done with them."""
+
+    def __init__(self, context: ToolContext, only_reading: bool = False) -> None:
+        self._context = context
+        allowed = [tool for tool in all_tools() if tool.only_reads or not only_reading]
+        self._tools = {tool.name: tool for tool in allowed if tool.is_offered(context)}
+        self.schemas = tuple(map(_schema_of, self._tools.values()))
+        self.instructions = tuple(filter(None, (tool.instruction(context) for tool in self._tools.values())))
+        self.effects: list[Effect] = []
+        self.ending: Ending | None = None
+        self.log: list[str] = []  # For staff: each call that was no search, or that failed.
+
+    @property
+    def actions_taken(self) -> list[str]:
+        return [effect.action_taken for effect in self.effects if effect.action_taken]
+
+    async def run(self, call: ToolCall, calls: Calls) -> str:
+        """Runs one call, and returns what to tell the model. Sources that it has seen already are not shown again."""
+        evidence = self._context.evidence
+        texts_before = {id_: source.text for id_, source in evidence.sources.items()}
+        searches_before = len(evidence.searches)
+        try:
+            result = await self._result_of(call, calls)
+        except BadCall as error:
+            result = Result(f"Nothing was done. {error}")
+        if result.effect:
+            self.effects.append(result.effect)
+        self.ending = self.ending or result.ending
+        blocks = [result.text]
+        for source in result.sources:
+            if not evidence.add_looked_up(source):
+                blocks.append("A result is too long to show.")
+        if len(evidence.searches) == searches_before:
+            self.log.append(f"{call.name}: {result.text}")
+        new_sources = [source for id_, source in evidence.sources.items() if texts_before.get(id_) != source.text]
+        return "\n\n".join(filter(None, [*blocks, evidence.shown(new_sources)]))
+
+    async def _result_of(self, call: ToolCall, calls: Calls) -> Result:
+        tool = self._validated(call)
+        # Calling an async method only makes its coroutine, which is then awaited here.
+        result: Result | Awaitable[Result] = await calls.in_thread(tool.run, self._context)
+        if not isinstance(result, Result):
+            try:
+                result = await calls.before_the_deadline(result)
+            except TimeoutError:
+                raise BadCall("It took too long.") from None
+        if self.ending and result.ending:
+            raise BadCall("The turn has ended.")
+        return result
+
+    def _validated(self, call: ToolCall) -> Tool:
+        if call.name not in self._tools:
+            raise BadCall(f"The tools are {', '.join(self._tools)}.")
+        if call.arguments is None:
+            raise BadCall("The arguments must be one JSON object.")
+        try:
+            return self._tools[call.name].model_validate(call.arguments)
+        except ValidationError as error:
+            causes = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()]
+            raise BadCall(" ".join(causes[:ERRORS_GIVEN])) from None
+
+
+class _BareSchema(GenerateJsonSchema):
+    """Leaves out titles and defaults, which cost tokens on every call."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> Json:
+        return self.generate_inner(schema["schema"])
+
+
+@cache
+def _schema_of(tool: type[Tool]) -> Json:
+    schema = tool.model_json_schema(schema_generator=_BareSchema)
+    schema.setdefault("required", [])
+    del schema["title"]
+    description = " ".join(str(schema.pop("description")).split())
+    return function_tool(tool.name, description, schema)

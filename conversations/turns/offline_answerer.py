@@ -1,0 +1,106 @@
+"""The answer with no model: the planner's and the quoter's, with the effects that their plan calls for."""
+
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from catalog.search.engine import CatalogueReader, search_engine
+from conversations.assistant.evidence.sources import Source
+from conversations.assistant.memory.buffer import Memory
+from conversations.assistant.memory.notes import INTEREST, refusal_to_keep
+from conversations.assistant.offline.plan import Categories, Chat, Clarify, Handoff, Items, Plan, Quote
+from conversations.assistant.offline.plan_entries import gather_evidence
+from conversations.assistant.offline.planning.message import understand
+from conversations.assistant.offline.quoter.compose import OFFER
+from conversations.assistant.offline.references.page_context import with_page_context
+from conversations.assistant.offline.reply import quoted_reply
+from conversations.assistant.outcome import Outcome
+from conversations.assistant.reply import Reply
+from conversations.assistant.task_intent import OWN_NOTES
+from conversations.assistant.tools.hand_over import CallAPerson, KeepAddress, addresses_in
+from conversations.assistant.tools.notes import KeepNote, OfferNotes
+from conversations.assistant.tools.tasks import TaskStep
+from conversations.assistant.tools.tool import Effect
+from conversations.chat.language import speaking
+from conversations.exceptions import Refused
+from conversations.models import Conversation
+from conversations.turns.context import TurnContext, TurnResult
+from conversations.turns.file_receipts import CANNOT_OPEN_FILES, FileReceipt
+from conversations.turns.understand import plan_for
+from conversations.validators import checked_address
+
+_NO_WORDS = Reply("", Outcome.CHAT)  # An effect says all that there is to say.
+
+
+def answer(context: TurnContext) -> TurnResult:
+    if not context.question:
+        return TurnResult(_NO_WORDS, [FileReceipt()])
+    desk = context.desk
+    with context.stopwatch.timing("understand"), speaking(context.conversation, desk):
+        catalogue = search_engine().open(desk.wall_clock())
+        memory = with_page_context(
+            context.memory, context.question, context.viewing, catalogue.known_as(context.viewing)
+        )
+        plan = plan_for(context.question, context.conversation, memory, catalogue, desk, desk.today())
+        sources = [Source(record) for record in gather_evidence(plan, context.memory, catalogue)]
+        if context.is_for_staff:
+            result = TurnResult(_for_staff(plan, memory, catalogue, context))
+        else:
+            result = _for_the_customer(plan, context)
+    return replace(result, read=sources, used=sources)
+
+
+def _for_the_customer(plan: Plan, context: TurnContext) -> TurnResult:
+    reply = quoted_reply(plan, context.desk.today())
+    effects: list[Effect] = [KeepNote(note, context.last_seq) for note in plan.noticed]
+    if intent := plan.order_intent:
+        step = OfferNotes() if intent.goal == OWN_NOTES else TaskStep(intent, plan.question, context.last_seq)
+        return TurnResult(reply, [*effects, step])
+    if address := _address_left(plan.question, context.conversation):
+        return TurnResult(_NO_WORDS, [*effects, KeepAddress(address)])
+    if reply.outcome is Outcome.HANDOFF:
+        return TurnResult(reply, [*effects, CallAPerson()])
+    if _only_tells_of_the_customer(plan):
+        reply = Reply(_("Thank you, I've noted that. What would you like to know?"), Outcome.CHAT)
+    if context.file_count:
+        if not (plan.sources or plan.noticed or "?" in plan.question):  # "Here is a photo."
+            return TurnResult(_NO_WORDS, [FileReceipt()])
+        reply = replace(reply, text=f"{reply.text}\n\n{CANNOT_OPEN_FILES}")
+    return TurnResult(reply, effects)
+
+
+def _for_staff(plan: Plan, memory: Memory, catalogue: CatalogueReader, context: TurnContext) -> Reply:
+    """Only the parts that answer. A suggestion calls nobody and begins no task, so a request gets the policy.
+
+    Its outcome is CHAT if the message is only small talk or a request for a person.
+    """
+    today = context.desk.today()
+    if all(isinstance(part, Chat) or part == Handoff() for part in plan.parts):
+        return _NO_WORDS
+    if plan.order_intent:
+        plan = understand(plan.question, memory, catalogue, today)
+    answers = tuple(part for part in plan.parts if isinstance(part, Items | Quote | Categories | Clarify))
+    if not answers:
+        return Reply("", Outcome.UNKNOWN)
+    reply = quoted_reply(replace(plan, parts=answers), today)
+    return replace(reply, text=reply.text.replace(_(OFFER), "").strip())
+
+
+def _only_tells_of_the_customer(plan: Plan) -> bool:
+    if plan.outcome is not Outcome.UNKNOWN or plan.sources or "?" in plan.question:
+        return False
+    kept = [note for note in plan.noticed if not refusal_to_keep(note.category, note.text)]
+    return any(note.category != INTEREST or note.is_retracted for note in kept)
+
+
+def _address_left(question: str, conversation: Conversation) -> str:
+    """The e-mail address that a customer types while waiting for a person, or ""."""
+    if conversation.state != Conversation.State.WAITING or "?" in question:
+        return ""
+    addresses = addresses_in(question)
+    if len(addresses) != 1:
+        return ""
+    try:
+        return checked_address(addresses[0])
+    except Refused:
+        return ""
