@@ -106,6 +106,11 @@ def tries_left(conversation: Conversation) -> int:
     return TRIES - challenge.tries if challenge else 0
 
 
+def may_have_a_code(text: str) -> bool:
+    """Whether six digits are left in the text. `take_code` leaves those that it takes for an order number."""
+    return bool(_CODE.search(text))
+
+
 def take_code(conversation: Conversation, text: str) -> str:
     """Tries a code in the message, and returns the message without it."""
     if conversation.awaits != Task.Step.PROOF:

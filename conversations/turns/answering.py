@@ -7,8 +7,11 @@ from dataclasses import replace
 
 from conversations.assistant.model.reply import objections_to
 from conversations.assistant.outcome import Outcome
+from conversations.assistant.reply import Reply
+from conversations.assistant.task_intent import GO_ON, OrderIntent
 from conversations.assistant.tools.notes import KeepNote
-from conversations.customers.verification import MASKED_CODE
+from conversations.assistant.tools.tasks import TaskStep
+from conversations.customers.verification import MASKED_CODE, may_have_a_code
 from conversations.llm import dialects
 from conversations.models import Task
 from conversations.turns import model_answerer, offline_answerer
@@ -42,8 +45,8 @@ def _in_the_models_place(context: TurnContext) -> TurnResult | None:
         return offline_answerer.answer(context)
     if context.is_for_staff:
         return None
-    if _is_what_a_task_asked_for(context):
-        return offline_answerer.answer(context)
+    if result := _for_an_open_task(context):
+        return result
     takes_tools = dialects.dialect_of(endpoint, endpoint.model).takes_tools
     if takes_tools and not context.quotes_policies:
         return None
@@ -55,10 +58,16 @@ def _in_the_models_place(context: TurnContext) -> TurnResult | None:
     return None
 
 
-def _is_what_a_task_asked_for(context: TurnContext) -> bool:
-    """Whether the message is the mailed code, or only files for the task."""
+def _for_an_open_task(context: TurnContext) -> TurnResult | None:
+    """The answer to the mailed code, which no model may see, or to files that come alone. Otherwise None."""
     awaits = context.conversation.awaits
-    return bool(awaits) and (not context.question or (awaits == Task.Step.PROOF and MASKED_CODE in context.question))
+    awaits_a_code = awaits == Task.Step.PROOF
+    if awaits_a_code and MASKED_CODE in context.question:
+        step = TaskStep(OrderIntent(GO_ON), context.question, context.last_seq)
+        return TurnResult(Reply("", Outcome.ACTION), [step])
+    if (awaits and not context.question) or (awaits_a_code and may_have_a_code(context.question)):
+        return offline_answerer.answer(context)
+    return None
 
 
 def _quotes_a_policy(result: TurnResult) -> bool:

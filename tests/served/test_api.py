@@ -60,7 +60,7 @@ def test_every_message_of_a_burst_returns_the_one_reply(desk, model):
     assert PRICE in model.question and "do you take PayPal?" in model.question
     assert [source["key"] for source in first.result()["sources"]] == ["FN-300"]
     calls, prompt_tokens = json.loads(desk.execute(USAGE.format(chat.id)))
-    assert calls == 2 and prompt_tokens > 321  # The interrupted call counts too, by an estimate.
+    assert calls == 3 and prompt_tokens > 2 * 321  # The interrupted call counts too, by an estimate.
 
 
 def test_a_call_that_closing_the_chat_cut_short_is_counted(desk, model):

@@ -31,7 +31,9 @@ _COMPARISON = re.compile(rf" (?:is|are) (?:[\w\x00]+ ){{0,2}}?({'|'.join(_ORDERS
 _BOUND = re.compile(r"\b(?:(?P<upper>under|below|less than)|over|above|more than) (?:your )?$", re.I)
 
 
-def results(amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents: Iterable[Decimal]) -> set[Decimal]:
+def results(
+    amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents: Iterable[Decimal], divisors: list[Decimal]
+) -> set[Decimal]:
     """Returns every amount that one step of arithmetic gives. In a sum, one addend or the total may be multiplied."""
     operands = _first_distinct(amounts, MAX_OPERANDS)
     factors = _first_distinct(quantities, MAX_FACTORS)
@@ -46,7 +48,7 @@ def results(amounts: Iterable[Decimal], quantities: Iterable[Decimal], percents:
                 for multiplied in (*addends, total):
                     possible.add(total + (factor - 1) * multiplied)  # The total has it once already.
     for amount in operands:
-        possible.update(amount / factor for factor in factors)
+        possible.update(amount / divisor for divisor in divisors[:MAX_FACTORS])
         for percentage in percentages:
             share = amount * percentage / 100
             possible.add(share)

@@ -101,9 +101,11 @@ def _check_count(claim: Claim, source: Occurrence) -> Level:
     Only English is checked. In another language, the next word may be a unit that was not read.
     """
     passage, fact = source
-    is_a_count = claim.figure.kind is Kind.NUMBER and claim.sentence.is_english and bool(claim.topic_words)
+    is_a_count = claim.figure.kind is Kind.NUMBER and claim.sentence.is_english and claim.precedes_a_word
     is_duration_or_policy = fact.figure.kind is Kind.DURATION or not claim.facts.is_of_an_item(passage)
-    is_unrelated = claim.topic_words.isdisjoint(passage.words) and passage.entry not in claim.sentence.cited
+    is_unrelated = (
+        claim.topic_words and claim.topic_words.isdisjoint(passage.words) and passage.entry not in claim.sentence.cited
+    )
     return Level.FALSE if is_a_count and is_duration_or_policy and is_unrelated else Level.SUPPORTED
 
 
@@ -125,7 +127,9 @@ def _may_be_meant(claim: Claim, source: Occurrence) -> bool:
         return not (_has_another_figure(item, claim) and claim.is_named_beside)
     if not claim.owners or content_words(f"{item.title} {item.category}") & (claim.clause_words - PRICE_WORDS):
         return True
-    if claim.is_named_beside or claim.sentence_is_only_a_price:
+    # In "it is 61 cm to the soprano's 53", a measure is not of the name that follows it.
+    is_of_the_name = claim.figure.kind is Kind.MONEY or any(name.end <= claim.figure.start for name in claim.names)
+    if (claim.is_named_beside and is_of_the_name) or claim.sentence_is_only_a_price:
         return False
     implied_ids = [implied.id for implied in sentence.implied_items]
     return item.id in {*context.subjects, *context.discussed, *sentence.cited, *implied_ids}
@@ -188,7 +192,7 @@ def _is_a_false_lowest_price(claim: Claim, item: Record, fact: Fact) -> bool:
 def _check_former_price(claim: Claim, item: Record) -> Level:
     """Checks that the draft gives the item's current price too, and words this figure as a past one."""
     sentence = claim.sentence
-    if not _gives_the_current_price(claim.facts, item):
+    if not gives_the_current_price(claim.facts, item):
         return Level.FALSE
     if claim.clause_is_only_a_price and _IS_NOW.search(sentence.text, sentence.start, claim.figure.start):
         return Level.FALSE
@@ -197,7 +201,7 @@ def _check_former_price(claim: Claim, item: Record) -> Level:
     return Level.DOUBTED
 
 
-def _gives_the_current_price(facts: Facts, item: Record) -> bool:
+def gives_the_current_price(facts: Facts, item: Record) -> bool:
     """Whether any figure of the draft is a current price of the item."""
     for figure in facts.draft_figures:
         if any(passage.entry == item.id and passage.attribute == PRICE for passage, _ in facts.stating(figure)):

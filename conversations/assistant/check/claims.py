@@ -8,7 +8,7 @@ from typing import NamedTuple
 from catalog.figures import Figure, Kind
 from catalog.figures.scanner import BLANK
 from catalog.records import ITEM, Record
-from catalog.text.words import code_of
+from catalog.text.words import code_of, words
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.check.draft import NAME, Sentence, items_of
 from conversations.assistant.check.mentions import Mention
@@ -25,6 +25,7 @@ from conversations.assistant.check.verdict import CheckContext, Finding, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
 LONGEST_QUOTED = 300
+LONGEST_LEAD = 80
 NOTHING = "The entries have nothing of the kind."
 # "La X cuesta 45 $": a name, one word and a figure give the item's price in any language.
 _NAME_WORD_FIGURE = re.compile(r"\W*?(?:\w{1,3} )?\x01+[\s:–-]*\w*[\s:–-]*\x00+[^\w\x01]*")
@@ -36,6 +37,9 @@ _SAID_OF = re.compile(
     rf"|\b(?:is|are|was|were) (?:the )?(?P<asked>\x01+|\w+){_STILL} $",
     re.I,
 )
+_OFFERED_AT = re.compile(r"\x01(?: ?\(|(?: is)?(?: on sale)? (?:for|at) )$")
+_COMPARES = re.compile(r" (?:\w+ )?(?:than|more|less|cheaper|dearer|off|over|under|above|below|extra|short)\b", re.I)
+_OF_THE_CUSTOMER = re.compile(r"\byour?\b", re.I)
 _PRONOUNS = ("it", "they", "that", "this")
 
 
@@ -120,6 +124,10 @@ class Claim:
         return self.sentence.text[self.figure.start : self.figure.end]
 
     @property
+    def precedes_a_word(self) -> bool:
+        return self.sentence.masked[self.figure.end + 1 : min(self.figure.end + 2, self.sentence.end)].isalpha()
+
+    @property
     def occurrences(self) -> list[Occurrence]:
         """Where the evidence has its value."""
         return self.facts.stating(self.figure)
@@ -184,10 +192,10 @@ class Claim:
             return bool(self.owners) and not self.topic_words and not is_negated(self.clause)
         return bool(match["name"]) and self.is_named_beside and len(match["verb"].split()) <= 2
 
-    def shares_a_word(self, words: frozenset[str]) -> bool:
+    def shares_a_word(self, others: frozenset[str]) -> bool:
         """Whether the sentence or the customer says one of these words. Light words and price words do not count."""
         sentence_words = content_words(self._masked_sentence)
-        return not (words - LIGHT_ROOTS - PRICE_WORDS).isdisjoint(sentence_words | self.facts.customer_words)
+        return not (others - LIGHT_ROOTS - PRICE_WORDS).isdisjoint(sentence_words | self.facts.customer_words)
 
     @property
     def _masked_sentence(self) -> str:
@@ -212,7 +220,7 @@ class Claim:
         """
         if is_negated(self.clause):
             return None
-        if self._is_plainly_the_owners:
+        if self.is_plainly_the_owners:
             return self._owners_attribute()
         owner_ids = {item.id for item in self.owners}
         for occurrence in self.facts.occurrences:
@@ -225,19 +233,51 @@ class Claim:
                 return occurrence
         return None
 
-    @property
-    def _is_plainly_the_owners(self) -> bool:
+    @cached_property
+    def is_plainly_the_owners(self) -> bool:
         """Whether the clause ends by saying that the owner is, or costs, this figure."""
-        start, end = self.sentence.clause_at(self.figure.start)
-        masked = self.sentence.masked
-        match = _SAID_OF.search(masked, max(start, self.figure.start - 80), self.figure.start)
-        if not match:  # "The lamp's £5" has no verb of its own, and one in another language is not known.
-            follows_a_name = masked[: self.figure.start].endswith(f"{NAME} ")
-            return self.clause_is_only_a_price and (follows_a_name or not self.sentence.is_english)
+        _, end = self.sentence.clause_at(self.figure.start)
+        if self._follows_the_owner_and_a_verb:
+            return content_words(self.sentence.masked[self.figure.end : end]) <= LIGHT_ROOTS
+        # "The lamp's £5" has no verb of its own, and one in another language is not known.
+        follows_a_name = self.lead.endswith(f"{NAME} ")
+        return self.clause_is_only_a_price and (follows_a_name or not self.sentence.is_english)
+
+    @cached_property
+    def is_given_as_the_price(self) -> bool:
+        """Whether it is an amount that is given as the owner's price, even if more words follow: "£5 including VAT"."""
+        if self.sentence_is_only_a_price or self.clause_is_only_a_price:
+            return True
+        if self.figure.kind is not Kind.MONEY or is_negated(self.clause):
+            return False
+        if _OF_THE_CUSTOMER.search(self.clause) or _COMPARES.match(self.sentence.text, self.figure.end):
+            return False
+        sentence_lead = self.sentence.masked[self.sentence.start : self.figure.start]
+        return self._follows_the_owner_and_a_verb or bool(self.is_named_beside and _OFFERED_AT.search(sentence_lead))
+
+    @property
+    def lead(self) -> str:
+        """The masked words of its clause that come before it."""
+        start, _ = self.sentence.clause_at(self.figure.start)
+        return self.sentence.masked[max(start, self.figure.start - LONGEST_LEAD) : self.figure.start]
+
+    @property
+    def follows_a_verb(self) -> bool:
+        """Whether something is said to be, or to cost, this figure."""
+        return bool(_SAID_OF.search(self.lead))
+
+    @cached_property
+    def _follows_the_owner_and_a_verb(self) -> bool:
+        match = _SAID_OF.search(self.lead)
+        if not (match and self.owners):
+            return False
         subject = (match["subject"] or match["asked"]).lower()
+        if subject in _PRONOUNS:
+            return True
+        if "my" in words(self.lead)[-4:]:  # "My top price is £40."
+            return False
         owners_words = PRICE_WORDS.union(*(content_words(item.title) for item in self.owners))
-        is_the_owner = subject[0] == NAME or subject in _PRONOUNS or bool(content_words(subject) & owners_words)
-        return is_the_owner and content_words(masked[self.figure.end : end]) <= LIGHT_ROOTS
+        return subject[0] == NAME or bool(content_words(subject) & owners_words)
 
     def _owners_attribute(self) -> Occurrence | None:
         """The owner's first attribute of this kind. For an amount or a bare number, that is its price."""

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from catalog.figures import DateParts, Figure, Kind
 from catalog.figures.dates import days_in_ranges
-from catalog.figures.languages import find_figures_in_any_language
 from catalog.records import Record
-from catalog.text.words import code_of
+from catalog.text.words import words
 from conversations.assistant.check import arithmetic
-from conversations.assistant.check.binding import bind
+from conversations.assistant.check.binding import bind, gives_the_current_price
 from conversations.assistant.check.claims import Claim, Facts
+from conversations.assistant.check.customer_figures import CustomerFigures
 from conversations.assistant.check.draft import Sentence, items_of
 from conversations.assistant.check.passages import (
     is_negated,
@@ -20,7 +20,6 @@ from conversations.assistant.check.passages import (
     numbers_of,
     passages_of,
 )
-from conversations.assistant.check.plain import plain
 from conversations.assistant.check.totals import TotalsCheck
 from conversations.assistant.check.verdict import CheckContext, Finding, Level
 
@@ -39,20 +38,21 @@ class FigureCheck:
         self.mentions = [mention for sentence in sentences for mention in sentence.mentions]
         self.named_items = items_of(mention for mention in self.mentions if len(mention.items) == 1)
         self.finding_of: dict[Figure, Finding] = {}
-        self._customer_numbers = numbers_in(f"{context.earlier_questions} {context.question}")
-        self._customer_figures = _figures_in(context.earlier_questions) + _figures_in(context.question)
+        self.customers = CustomerFigures(context)
 
     def findings(self) -> Iterator[Finding]:
         if len(self.claims) > MAX_FIGURES:
             first_unchecked = self.claims[MAX_FIGURES]
             yield first_unchecked.finding(Level.FALSE, says=f"Only {MAX_FIGURES} figures of one reply are checked.")
-        claims = [claim for claim in self.claims[:MAX_FIGURES] if not _is_a_word(claim)]
+        claims = [claim for claim in self.claims[:MAX_FIGURES] if not _is_no_number(claim)]
         for claim in claims:
             self.finding_of[claim.figure] = _check_weekday(claim) or bind(claim) or claim.finding(Level.FALSE)
         for claim in claims:
             if self._is_false(claim) and (excuse := self._excuse(claim)):
                 self.finding_of[claim.figure] = claim.finding(Level.DOUBTED, says=excuse)
-        self.finding_of |= TotalsCheck(claims, self.finding_of, self._customer_figures, self.named_items).findings()
+        customers = self.customers
+        totals = TotalsCheck(claims, self.finding_of, customers.earlier, customers.in_the_question, self.named_items)
+        self.finding_of |= totals.findings()
         for claim in claims:
             if claim.figure.kind is Kind.MONEY and arithmetic.breaks_its_bound(claim.sentence, claim.figure):
                 advice = "The item's price is on the other side of this amount."
@@ -64,47 +64,41 @@ class FigureCheck:
 
     def _takes_the_place_of_a_fact(self, claim: Claim) -> bool:
         """Whether the claim has the words of a figure of the evidence, which the draft does not give."""
-        if is_negated(claim.clause):
+        if is_negated(claim.clause) or self._stands_beside_a_fact(claim):
             return False
         if claim.rival and not self._gives(claim.rival.fact.figure):
             return True
         return self._replaces_a_policy_figure(claim)
+
+    def _stands_beside_a_fact(self, claim: Claim) -> bool:
+        """Whether its clause sets it against a figure of the evidence, as in "7 months is within the 2 years"."""
+        start, end = claim.sentence.clause_at(claim.figure.start)
+        others = [figure for figure in claim.sentence.figures if start <= figure.start < end and figure != claim.figure]
+        return any(figure.kind is claim.figure.kind and self.facts.stating(figure) for figure in others)
 
     def _gives(self, fact: Figure) -> bool:
         return any(figure.is_stated_by(fact) for figure in self.facts.draft_figures)
 
     def _replaces_a_policy_figure(self, claim: Claim) -> bool:
         """Whether the claim has the words of a policy's figure that the draft does not give."""
+        claim_words = claim.topic_words | self.customers.words_beside(claim)
         candidates = []
         for passage, fact in self.facts.occurrences:
             if fact.figure.kind is claim.figure.kind and not self.facts.is_of_an_item(passage):
-                shared_words = len(claim.topic_words & fact.clause_words)
+                shared_words = len(claim_words & fact.clause_words)
                 candidates.append((shared_words, self._gives(fact.figure)))
         shared_words, is_given = max(candidates, default=(0, False))
         return shared_words > 1 and not is_given
-
-    def _is_the_customers(self, claim: Claim) -> bool:
-        """Whether the customer wrote this figure, with or without its unit."""
-        if claim.figure.kind is Kind.CODE:
-            customer_text = f"{self.context.names} {self.context.question} {self.context.earlier_questions}"
-            return claim.figure.word in code_of(customer_text)
-        figures = self._customer_figures
-        numbers = numbers_in(claim.text)
-        if any(claim.figure.is_stated_by(figure) for figure in figures):
-            return True
-        if claim.figure.kind is Kind.NUMBER:
-            return not numbers.isdisjoint(self._customer_numbers)
-        return not numbers.isdisjoint(numbers_of(figures, Kind.NUMBER))
 
     def _excuse(self, claim: Claim) -> str:
         """Returns why a figure that the evidence does not bear out may still be no false claim, or ""."""
         figure = claim.figure
         today = self.context.today
-        if claim.sentence_is_only_a_price and not is_negated(claim.clause):
-            return ""
         if self._may_repeat_the_customer(claim):
             return "This is the customer's own figure."
-        if self._may_be_a_word(claim) and not self._takes_the_place_of_a_fact(claim):
+        if claim.sentence_is_only_a_price and not is_negated(claim.clause):
+            return ""
+        if self._may_be_a_word(claim) and not (self._takes_the_place_of_a_fact(claim) or self._recounts(claim)):
             return "It may be an ordinary word, and no figure."
         if figure.kind is Kind.PERCENT and not arithmetic.reductions(claim.sentence.items).isdisjoint(figure.numbers):
             return "It follows from the price and the former price."
@@ -128,10 +122,23 @@ class FigureCheck:
 
     def _may_repeat_the_customer(self, claim: Claim) -> bool:
         """Whether the figure is the customer's, and repeating it does not pass it off as the shop's."""
-        kind = claim.figure.kind
-        if not self._is_the_customers(claim) or kind in _ADDRESSES or claim.clause_is_only_a_price:
+        if not self.customers.have(claim) or claim.figure.kind in _ADDRESSES:
             return False
-        return not self._takes_the_place_of_a_fact(claim)
+        if not claim.is_given_as_the_price or is_negated(claim.clause):
+            return not self._takes_the_place_of_a_fact(claim)
+        # What they once paid may stand beside the current price.
+        is_past = claim.lead.lower().endswith((" was ", " were "))
+        return is_past and all(gives_the_current_price(self.facts, item) for item in claim.owners)
+
+    def _recounts(self, claim: Claim) -> bool:
+        """Whether it shares a word with a like figure of its owner's: "seats six people" for "seats three"."""
+        kind = Kind.DURATION if claim.figure.kind is Kind.UNLIMITED else claim.figure.kind
+        owner_ids = {item.id for item in claim.owners}
+        for passage, fact in self.facts.occurrences:
+            is_alike = passage.entry in owner_ids and fact.figure.kind is kind
+            if is_alike and claim.topic_words & fact.clause_words and not self._gives(fact.figure):
+                return not is_negated(claim.clause)
+        return False
 
     def _may_be_a_word(self, claim: Claim) -> bool:
         """Whether it is written in letters that are also everyday speech: "a minute", "two things", "IMPORTANT"."""
@@ -146,9 +153,11 @@ class FigureCheck:
             case Kind.WEEKDAY:
                 return not text.lower().endswith(("day", "days"))
             case Kind.UNLIMITED:  # It promises nothing unless it describes something, as in "lifetime access".
-                return not claim.sentence.masked[claim.figure.end :][1:2].isalpha()
+                return not claim.precedes_a_word
             case Kind.CODE:
-                return text.isalpha() and (self.context.is_word(text.lower()) or not claim.sentence.is_english)
+                if not text.isalpha() or words(claim.lead)[-1:] == ["code"]:
+                    return False
+                return self.context.is_word(text.lower()) or not claim.sentence.is_english
         return False
 
     def _is_in_a_range_of_days(self, weekday: Figure) -> bool:
@@ -173,16 +182,14 @@ class FigureCheck:
     @cached_property
     def _counts(self) -> set[int]:
         """The numbers that need no entry: counts of search results, of items and of options' values, and the year."""
-        counts = {*self.context.counts, len(self.named_items), len(self.context.subject_items), self.context.today.year}
+        context = self.context
+        last_shown = [item for item in context.subject_items if item.id in context.discussed]
+        counts = {*context.counts, len(self.named_items), len(last_shown), context.today.year}
         for item in items_of(self.mentions) + self.context.subject_items:
             counts.update(_option_counts(item))
         for sentence in self.sentences:
             counts.add(len(items_of(sentence.mentions)))
         return counts - {0}
-
-
-def _figures_in(message: str) -> list[Figure]:
-    return find_figures_in_any_language(plain(message).text)[-MAX_FIGURES:]
 
 
 def _is_a_multiplier(claim: Claim) -> bool:
@@ -201,7 +208,7 @@ def _option_counts(item: Record) -> Iterator[int]:
         yield len([value for name, value in options if name == option_name])
 
 
-def _is_a_word(claim: Claim) -> bool:
+def _is_no_number(claim: Claim) -> bool:
     """Whether a number in letters is likely an ordinary word: "one" is mostly a pronoun, and "ten" a Spanish verb."""
     is_spelled = claim.figure.kind is Kind.NUMBER and claim.text.isalpha()
     return is_spelled and (claim.text.lower() == "one" or not claim.sentence.is_english)

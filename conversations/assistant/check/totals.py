@@ -10,6 +10,7 @@ from catalog.figures import Figure, Kind
 from catalog.records import Record
 from conversations.assistant.check import arithmetic
 from conversations.assistant.check.claims import Claim
+from conversations.assistant.check.draft import items_of
 from conversations.assistant.check.passages import PRICE_WORDS, content_words, numbers_of
 from conversations.assistant.check.verdict import Finding, Level
 from conversations.assistant.language import LIGHT_ROOTS
@@ -27,13 +28,15 @@ class TotalsCheck:
         self,
         claims: list[Claim],
         finding_of: dict[Figure, Finding],
-        customer_figures: list[Figure],  # The latest last.
+        earlier_figures: list[Figure],  # The customer's, before this message.
+        question_figures: list[Figure],
         named_items: list[Record],
     ) -> None:
         self.finding_of = finding_of
         self.named_items = named_items
-        self.customers_amounts = [figure for figure in reversed(customer_figures) if figure.kind is Kind.MONEY]
-        self.quantities = _quantities_in([*(claim.figure for claim in claims), *reversed(customer_figures)])
+        latest_first = reversed([*earlier_figures, *question_figures])
+        self.customers_amounts = [figure for figure in latest_first if figure.kind is Kind.MONEY]
+        self.quantities = _quantities_in([*(claim.figure for claim in claims), *question_figures])
         true_claims = [claim for claim in claims if finding_of[claim.figure].level is not Level.FALSE]
         self.percents = numbers_of((claim.figure for claim in true_claims), Kind.PERCENT)
         self.accepted = [claim for claim in true_claims if claim.figure.kind is Kind.MONEY]
@@ -54,20 +57,19 @@ class TotalsCheck:
 
     def _follows(self, claim: Claim) -> bool:
         """Whether one step of arithmetic gives the claim's amount."""
-        is_a_price = claim.sentence_is_only_a_price or claim.clause_is_only_a_price
-        if is_a_price and claim.is_named_beside and len(claim.names) == 1:
-            # Said of one item, it can only be for several of that item, or include a fee that the sentence names.
+        if claim.is_given_as_the_price and claim.is_named_beside and len(claim.names) == 1:
+            # Said of one item, it can only be for as many, and with such fees or other items, as the sentence names.
+            others = [item for item in items_of(claim.sentence.mentions) if item not in claim.owners]
+            extras = [*self._prices_of(others, claim), *_policy_figures(claim, Kind.MONEY, "")]
             prices = [price.amount for item in claim.owners for price in item.prices[:1]]
-            fees = _policy_figures(claim, Kind.MONEY, "")
-            return any(self._gives(claim, [price, *fees], self.percents) for price in prices)
+            quantities = _quantities_in(claim.sentence.figures)
+            return any(_gives(claim, [price, *extras], quantities, self.percents) for price in prices)
         if self._has_its_parts(claim):
-            return self._gives(claim, self._operands(claim, ""), self.percents)
+            return _gives(claim, self._operands(claim, ""), self.quantities, self.percents)
         question = claim.facts.context.question
         amounts = [*self._operands(claim, question), *self._earlier_amounts(claim)]
-        return self._gives(claim, amounts, [*self.percents, *_policy_figures(claim, Kind.PERCENT, question)])
-
-    def _gives(self, claim: Claim, amounts: list[Decimal], percents: list[Decimal]) -> bool:
-        return not arithmetic.results(amounts, self.quantities, percents).isdisjoint(claim.figure.numbers)
+        percents = [*self.percents, *_policy_figures(claim, Kind.PERCENT, question)]
+        return _gives(claim, amounts, self.quantities, percents)
 
     def _has_its_parts(self, claim: Claim) -> bool:
         """Whether its sentence gives two other amounts. The more operands are tried, the likelier a chance result."""
@@ -97,6 +99,11 @@ class TotalsCheck:
         given = {self.finding_of[other.figure].entry for other in self.accepted}
         prices = [price for item in items if item.id not in given for price in item.prices[:1] + item.prices[-1:]]
         return [price.amount for price in prices if not currencies or price.currency in currencies]
+
+
+def _gives(claim: Claim, amounts: list[Decimal], quantities: list[Decimal], percents: list[Decimal]) -> bool:
+    divisors = _quantities_in(claim.sentence.figures)
+    return not arithmetic.results(amounts, quantities, percents, divisors).isdisjoint(claim.figure.numbers)
 
 
 def _amount(claim: Claim) -> Decimal:

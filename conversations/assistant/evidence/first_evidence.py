@@ -48,7 +48,7 @@ def first_evidence(question: str, memory: Memory, page: Page, catalogue: Catalog
     surely_named = [item for item in named if not _is_named_by_a_word(item, question, catalogue)]
     on_the_page = read_refs(catalogue, page.items)
     last_shown = _last_shown(memory, catalogue)
-    partly_named = [match.record for match in item_matches if set(query.terms) & set(text_terms(match.record.title))]
+    partly_named = _partly_named(query, item_matches, [*on_the_page, *last_shown])
     for group in (named, on_the_page, last_shown):
         _add_items(evidence, group, query)
     subjects = surely_named
@@ -96,6 +96,12 @@ def _is_named_by_a_word(item: Record, question: str, catalogue: Catalogue) -> bo
         return len(title) == 1 and catalogue.is_word(title[0])
     codes = [code_of(offer.sku) for offer in item.offers]
     return any(code.isdecimal() or code.isalpha() for code in codes)
+
+
+def _partly_named(query: Query, matches: Sequence[Match], in_view: list[Record]) -> list[Record]:
+    """The items found whose title has a word of the message. A word of an item that is in view means that item."""
+    terms = set(query.terms).difference(*(text_terms(item.title) for item in in_view))
+    return [match.record for match in matches if not terms.isdisjoint(text_terms(match.record.title))]
 
 
 def _add_items(evidence: Evidence, items: list[Record], query: Query) -> None:

@@ -150,6 +150,7 @@ QUALIFIERS = _word_set(_check["qualifiers"])
 # Words that do not tell what a figure is of.
 LIGHT_ROOTS = frozenset(map(root, FUNCTION_WORDS | PRODUCT_NOUNS)) - frozenset(map(root, QUALIFIERS))
 LINKING_WORDS = _word_set(_check["linking"])
+YES = _word_set(_check["yes"])
 AGREEMENT = _word_set(_check["agreement"])
 SENSITIVE_EXAMPLES = tuple(_check["sensitive"])
 

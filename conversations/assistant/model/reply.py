@@ -43,6 +43,8 @@ def sources_used(writer: Writer) -> list[Source]:
     findings = attempt.verdict.findings
     ids = {*attempt.verdict.mentioned, *(id_ for _, id_ in attempt.draft.citations)}
     ids.update(finding.entry for finding in findings if finding.entry)
+    if ids and ids.isdisjoint(writer.evidence.subjects):
+        ids.update(writer.evidence.subjects)  # What "it" means.
     has_a_total = any(finding.attribute == TOTAL for finding in findings)  # Its parts may be in any source.
     return [source for id_, source in writer.evidence.sources.items() if id_ in ids or has_a_total or not ids]
 
@@ -82,7 +84,7 @@ def _reply_of_a_draft(attempt: Attempt, writer: Writer) -> Reply:
         outcome,
         sources=tuple(sources),
         suggestions=tuple(suggestions),
-        pointers=_pointers(sources, suggestions, places, evidence),
+        pointers=_referents(sources, suggestions, places, evidence),
         marks=tuple(mark for mark in attempt.verdict.marks if mark.entry in source_ids),
         author=Author.MODEL if len(paragraphs) == 1 else Author.MODEL_AND_QUOTER,
         excerpts={id_: section.text for id_, section in sections.items()},
@@ -111,7 +113,7 @@ def _best_section(record: Record, words: frozenset[str]) -> Section:
     return max(record.sections, key=lambda section: len(words & content_words(f"{section.heading} {section.text}")))
 
 
-def _pointers(
+def _referents(
     sources: list[Record], suggestions: list[Record], places: dict[int, int], evidence: Evidence
 ) -> Referents:
     """`places` has the number of the section that each policy or FAQ was used for."""

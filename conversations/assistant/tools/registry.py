@@ -14,6 +14,7 @@ from conversations.assistant import tools
 from conversations.assistant.model.protocols import Calls, Ending
 from conversations.assistant.model.requests import Json, ToolCall, function_tool
 from conversations.assistant.model.writer import SEARCH
+from conversations.assistant.outcome import Outcome
 from conversations.assistant.tools.tool import BadCall, Effect, Result, Tool, ToolContext
 
 ERRORS_GIVEN = 3
@@ -58,7 +59,9 @@ class Toolbox:
             result = Result(f"Nothing was done. {error}")
         if result.effect:
             self.effects.append(result.effect)
-        self.ending = self.ending or result.ending
+        # A task's step must have its own outcome, by which it is kept from the model on later turns.
+        if result.ending and (self.ending is None or result.ending.outcome is Outcome.ACTION):
+            self.ending = result.ending
         blocks = [result.text]
         for source in result.sources:
             if not evidence.add_looked_up(source):
@@ -77,8 +80,8 @@ class Toolbox:
                 result = await calls.before_the_deadline(result)
             except TimeoutError:
                 raise BadCall("It took too long.") from None
-        if self.ending and result.ending:
-            raise BadCall("The turn has ended.")
+        if result.ending and any(type(effect) is type(result.effect) for effect in self.effects):
+            raise BadCall("That can be done only once in a turn.")
         return result
 
     def _validated(self, call: ToolCall) -> Tool:

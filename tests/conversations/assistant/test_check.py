@@ -321,6 +321,8 @@ def test_a_yes_to_a_wrong_figure_is_false_even_beside_the_right_one():
         ("Is it under £300?", "Yes, it is."),
         ("£300", "Yes, that will do."),
         ("Ich habe 300 £ Budget. Geht Pottery 101?", "Ja, das geht."),
+        ("Mine came 9 days ago", "Nine days is within the 28 days in which unused tools can be returned."),
+        ("Mine came 9 days ago", "Good, 9 days is well inside the 28."),
         ("Mine came 40 days ago, can it go back?", "At 40 you are past the limit, I'm afraid."),
     ],
 )
@@ -332,7 +334,7 @@ def test_a_figure_of_the_customers_own_obliges_the_draft_to_nothing(question, dr
     "draft",
     [
         "Two things to note, if you have a minute. IMPORTANT: bring an apron.",
-        "Your bowl could last a lifetime.",
+        "You will be proud of it for a lifetime.",
         "The glaze is called Sat Blue.",
         "It is nearly twice the price of a kit.",
     ],
@@ -364,6 +366,63 @@ def test_part_of_a_name_is_enough_and_no_sum_excuses_a_wrong_price():
 def test_a_total_without_its_parts_must_follow_from_the_amounts_under_discussion(question, template, right, wrong):
     assert right not in offending(template.format(right), WEAVING, question=question)
     assert wrong in offending(template.format(wrong), WEAVING, question=question)
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "span"),
+    [
+        ("I have 2 dogs", "Pottery 101 costs £498.", "£498"),
+        ("I have 3 dogs", "It costs £83.", "£83"),
+        ("And Willow Weaving?", "Pottery 101 costs £338 including VAT.", "£338"),
+        ("I have £100", "We sell Pottery 101 for £149.", "£149"),
+        ("I saw it for £199", "Pottery 101 costs £199 including VAT.", "£199"),
+        ("I saw it for £199", "It costs £199 including VAT.", "£199"),
+        ("I saw it for £199", "Pottery 101 (£199) is fun.", "£199"),
+        ("Is it still £199? Is it fun?", "Yes, Pottery 101 is on sale for £199 and is fun.", "£199"),
+        ("Can I return tools within 60 days?", "Yes, you have 60 days to send them back.", "60 days"),
+        ("", "Use code WELCOME at checkout.", "WELCOME"),
+    ],
+)
+def test_neither_the_customers_figures_nor_a_sum_can_stand_for_the_shops(question, draft, span):
+    assert span in offending(draft, POTTERY, RETURNS, question=question, discussed=frozenset({WEAVING.id}))
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "That's right! It includes 5 kg of clay.",
+        "That's correct, would you like to book?",
+        "Yes it is, and it needs no experience.",
+        "Yes it is. Pottery 101 is £249.",
+    ],
+)
+def test_a_yes_is_not_excused_by_what_follows_it(draft):
+    assert offending(draft, POTTERY, question="Hi, can you help? Pottery 101 is £199, right?")
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        ("I want two places, so that is £498?", "Yes, two places at £249 each come to £498."),
+        ("Pottery 101 with standard delivery, it's £253.95?", "Yes, £249 plus £4.95 is £253.95."),
+        ("Can tools be returned within 10 days?", "Yes, they can."),
+        ("I want Pottery 101 and my top price is £300", "Yes, Pottery 101 is £249."),
+        ("I paid £199", "When you booked, it was £199. It is now £249."),
+        ("My Pottery 101 order, it is 1001", "What happened?  Tell me."),
+        ("I have £200", "Pottery 101 is £49 over your budget."),
+    ],
+)
+def test_a_figure_of_the_customers_that_may_be_right_is_not_called_wrong(question, draft):
+    assert offending(draft, POTTERY, RETURNS, question=question) == []
+
+
+def test_a_number_in_words_cannot_recount_what_the_entry_counts():
+    bench = item(7, "Bench", "B-7", 90, ("warranty", "duration", "5 years"), body="Seats three.")
+    assert offending("It seats six people. The warranty is lifetime.", bench) == ["six", "lifetime"]
+
+
+def test_the_digits_of_a_code_are_no_figure_of_the_customers():
+    assert offending("It has 4 wheels.", POTTERY, question="Tell me about B4X") == ["4"]
 
 
 def test_each_inch_mark_of_a_list_is_read():

@@ -163,9 +163,19 @@ def test_null_stands_for_an_argument_that_is_not_needed(customer):
     assert "in all: 1." in result_of(customer, "hello", call("search_catalog", on_sale=True, sort=None, query=None))
 
 
-def test_only_the_first_tool_that_ends_the_turn_is_carried_out(customer, orders):
-    both = [call("read_orders"), call("hand_over", customers_words="Hilfe", note="Help.")]
-    assert customer.say("Hilfe", both).outcome == "action" and customer.stored().state == "assistant"
+def test_a_task_and_a_hand_over_can_come_together_but_two_tasks_cannot(customer, orders):
+    hand_over = call("hand_over", customers_words="Hilfe", note="Help.")
+    reply = customer.say("Hilfe", [hand_over, call("read_orders"), call("send_summary")])
+    assert (reply.outcome, customer.stored().state, Task.objects.get().goal) == ("action", "waiting", "status")
+    assert "asked for a person" in reply.text and "Which order" in reply.text
+
+
+@pytest.mark.parametrize("wording", ["code for my order: {}", "#{}", "{}. Does it need an operator?"])
+def test_the_mailed_code_reaches_no_model_however_it_is_typed(customer, orders, wording):
+    customer.say("Wo ist 1002?", call("read_orders", order_number="1002"))
+    code = customer.mailed_code()
+    assert customer.say(wording.format(code), "never asked").outcome == "action" and not customer.requests
+    assert code not in str(customer.prompt_for("hello"))
 
 
 def test_a_person_is_called_once_and_in_the_language_that_the_customer_writes(customer):

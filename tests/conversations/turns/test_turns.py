@@ -133,6 +133,14 @@ def test_an_edit_to_an_entry_that_the_draft_uses_has_the_model_draft_again(custo
     assert reply.turn.trace["was_outdated"]
 
 
+def test_the_item_that_it_means_counts_as_used(customer):
+    prices = [350]
+    drafts = ("Yes, and gift wrapping costs £2.50.", "No.")
+    edit = lambda: prices and set_price("FN-300", prices.pop())  # noqa: E731
+    reply = customer.say("Is the Teak Bench under £330? Do you gift wrap?", *drafts, approves=True, meanwhile=edit)
+    assert reply.text == "No."
+
+
 def test_an_edit_to_another_entry_costs_nothing(customer):
     draft = "The Teak Bench costs £320."
     reply = customer.say("Teak Bench or Border Fork?", draft, meanwhile=lambda: set_price("TL-030", 35))
