@@ -294,7 +294,9 @@ class Claim:
         figure = self.figure
         finding = Finding(level, figure.kind.value, figure.start, figure.end, says)
         if level is Level.FALSE:
-            return replace(finding, catalogue_says=says or self._what_the_evidence_says(), advice=self._advice())
+            if says:
+                return finding
+            return replace(finding, catalogue_says=self._what_the_evidence_says(), advice=self._advice())
         if source is None:
             return finding
         passage = source.passage

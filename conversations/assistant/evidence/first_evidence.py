@@ -71,7 +71,8 @@ def first_evidence(question: str, memory: Memory, page: Page, catalogue: Catalog
 
     evidence.named = _ids_in(evidence, surely_named)
     evidence.subjects = _ids_in(evidence, [*subjects, *sure_texts])
-    evidence.likeliest = _ids_in(evidence, surely_named or sure_texts or subjects[:1])
+    only_subject = subjects if len({item.id for item in subjects}) == 1 else []
+    evidence.likeliest = _ids_in(evidence, surely_named or sure_texts or only_subject)
     evidence.discussed = {match.record.id for match in recent}
     evidence.origins = {ref.entry: message.seq for message in memory.messages for ref in message.shown}
     evidence.origins |= {item.id: ON_SCREEN for item in on_the_page if page.is_new or item.id not in evidence.origins}
