@@ -72,7 +72,7 @@ def _result_of(context: TurnContext, writer: Writer) -> TurnResult | None:
         languages.append(ending.language)
     if named := [language for language in languages if language]:
         context.conversation.written_language = supplied_language(named[-1])
-    with context.stopwatch.timing("check"), speaking(context.conversation, context.desk):
+    with speaking(context.conversation, context.desk):
         reply = reply_of(writer)
         if reply is None:
             return None

@@ -84,13 +84,14 @@ def _fits_another_policy(claim: Claim, source: Occurrence) -> bool:
 
     The words of "standard delivery is £9" may all be those of another passage, which has another fee.
     """
-    passage, fact = source
+    passage = source.passage
     if len(claim.topic_words) < 2 or claim.topic_words <= passage.words:
         return False
     for rival_passage, rival in claim.facts.occurrences:
         if rival.figure.kind is not claim.figure.kind or claim.facts.is_of_an_item(rival_passage):
             continue
-        if claim.topic_words <= rival.clause_words and not claim.shares_a_word(fact.clause_words - rival_passage.words):
+        own_words = passage.own_words - rival_passage.words
+        if claim.topic_words <= rival.clause_words and not claim.shares_a_word(own_words):
             return True
     return False
 

@@ -310,7 +310,9 @@ class Claim:
                 "Correct it, or name what it belongs to right beside it."
             )
         if self.figure.kind is Kind.MONEY:
-            return "No entry has this amount. Correct it, or if you worked it out, give each of its parts."
+            return (
+                "No entry has this amount, and no sum of the others gives it. Correct it, and give each of its parts."
+            )
         return "No entry has this figure. Copy the entry's own, or leave it out."
 
     def _what_the_evidence_says(self) -> str:

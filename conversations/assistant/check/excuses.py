@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from decimal import Decimal
 from functools import cached_property
 
 from catalog.figures import DateParts, Figure, Kind
@@ -46,11 +47,11 @@ class Excuses:
             return "It may be an ordinary word, and no figure."
         if figure.kind is Kind.PERCENT and not arithmetic.reductions(claim.sentence.items).isdisjoint(figure.numbers):
             return "It follows from the price and the former price."
-        if figure.kind is Kind.WEEKDAY and self._is_in_a_range_of_days(figure):
+        if figure.kind is Kind.WEEKDAY and self._is_in_a_range_of_days(int(figure.numbers[0])):
             return "It is in a range of days that an entry gives."
         if figure.kind is Kind.RELATIVE_DAY:
             day = today + timedelta(_DAYS_AWAY.get(figure.word, 0))
-            return f"Today is {today}." if day == today or self.facts.stating(_as_figure(day)) else ""
+            return f"Today is {today}." if self._is_spoken_of(day, claim) else ""
         is_todays_weekday = figure.kind is Kind.WEEKDAY and today.weekday() in figure.numbers
         if figure.is_stated_by(_as_figure(today)) or is_todays_weekday:
             return "" if claim.is_of_an_attribute else f"Today is {today}."
@@ -132,9 +133,20 @@ class Excuses:
                 return self.context.is_word(text.lower()) or not claim.sentence.is_english
         return False
 
-    def _is_in_a_range_of_days(self, weekday: Figure) -> bool:
+    def _is_spoken_of(self, day: date, claim: Claim) -> bool:
+        """Whether the evidence may be about this day. Opening hours give only its weekday, or its date in any year."""
+        if day == self.context.today or self.facts.stating(_as_figure(day)):
+            return True
+        if claim.is_of_an_attribute:
+            return False
+        weekday = Figure(Kind.WEEKDAY, 0, 0, (Decimal(day.weekday()),))
+        yearly = Figure(Kind.DATE, 0, 0, dates=(DateParts(0, day.month, day.day),))
+        is_named = bool(self.facts.stating(weekday) or self.facts.stating(yearly))
+        return is_named or self._is_in_a_range_of_days(day.weekday())
+
+    def _is_in_a_range_of_days(self, weekday: int) -> bool:
         passages = (passage for record in self.context.records for passage in passages_of(record))
-        return any(weekday.numbers[0] in days_in_ranges(passage.text) for passage in passages)
+        return any(weekday in days_in_ranges(passage.text) for passage in passages)
 
     def _may_have_an_unread_unit(self, claim: Claim) -> bool:
         """Whether an item of the sentence has the number with no unit, as in "Size: 54", or perhaps with the same one.

@@ -64,16 +64,15 @@ class TotalsCheck:
             prices = [price.amount for item in claim.owners for price in item.prices[:1]]
             quantities = _quantities_in(claim.sentence.figures)
             return any(_gives(claim, [price, *extras], quantities, self.percents) for price in prices)
-        if self._has_its_parts(claim):
+        parts = [_amount(other) for other in self.accepted if other.sentence is claim.sentence]
+        if len(parts) > 1:  # No more operands are tried, as each makes a chance result likelier.
+            if any(sum(parts) - 2 * deducted in claim.figure.numbers for deducted in parts):
+                return True
             return _gives(claim, self._operands(claim, ""), self.quantities, self.percents)
         question = claim.facts.context.question
         amounts = [*self._operands(claim, question), *self._earlier_amounts(claim)]
         percents = [*self.percents, *_policy_figures(claim, Kind.PERCENT, question)]
         return _gives(claim, amounts, self.quantities, percents)
-
-    def _has_its_parts(self, claim: Claim) -> bool:
-        """Whether its sentence gives two other amounts. The more operands are tried, the likelier a chance result."""
-        return len([other for other in self.accepted if other.sentence is claim.sentence]) > 1
 
     def _operands(self, claim: Claim, question: str) -> list[Decimal]:
         """Returns the amounts that the draft gives or names. The order matters, as only the first are tried."""

@@ -31,6 +31,7 @@ WAITING = Conversation.State.WAITING
 @dataclass(frozen=True)
 class CallAPerson(Effect):
     note: str = ""  # From the model, for staff.
+    address: str = ""  # For their reply.
 
     action_taken = "A person has been called."
     left_out_of_a_test = "A real chat would now call a person. A test alerts nobody."
@@ -38,6 +39,8 @@ class CallAPerson(Effect):
     def apply(self, conversation: Conversation) -> Notice:
         if self.note:
             conversation.private_notes.create(after_seq=conversation.last_seq, text=self.note, is_from_model=True)
+        if self.address:
+            handoff.note_address(conversation, self.address)
         if conversation.state == WAITING:
             return Notice(_("A person has been called already, and will see this."))
         called = handoff.call_a_person(conversation)
@@ -61,6 +64,7 @@ class HandOver(Tool):
     reply: str = Field(
         default="", description="An apology or an answer for the customer. Do not mention the person: the desk does."
     )
+    email: str = Field(default="", description="Only if the customer gave their address for a reply.")
     language: str = LANGUAGE
 
     @classmethod
@@ -72,7 +76,8 @@ class HandOver(Tool):
         if len(self.reply) > LONGEST_REPLY:
             raise BadCall(f"reply may have {LONGEST_REPLY} characters.")
         note = _without_other_addresses(self.note[:LONGEST_NOTE], context.question)
-        return Result(effect=CallAPerson(note), ending=Ending(Outcome.HANDOFF, self.language, self.reply))
+        address = _customers_address(self.email, context) if self.email else ""
+        return Result(effect=CallAPerson(note, address), ending=Ending(Outcome.HANDOFF, self.language, self.reply))
 
 
 def _without_other_addresses(note: str, question: str) -> str:
@@ -105,13 +110,18 @@ class LeaveEmail(Tool):
         return context.conversation.state == WAITING
 
     def run(self, context: ToolContext) -> Result:
-        try:
-            address = checked_address(self.email)
-        except Refused:
-            raise BadCall("That is no e-mail address.") from None
-        if address not in addresses_in(f"{context.earlier_words}\n{context.question}"):
-            raise BadCall("The customer did not write that address.")
+        address = _customers_address(self.email, context)
         return Result(effect=KeepAddress(address), ending=Ending(Outcome.CHAT, self.language))
+
+
+def _customers_address(email: str, context: ToolContext) -> str:
+    try:
+        address = checked_address(email)
+    except Refused:
+        raise BadCall("That is no e-mail address.") from None
+    if address not in addresses_in(f"{context.earlier_words}\n{context.question}"):
+        raise BadCall("The customer did not write that address.")
+    return address
 
 
 def addresses_in(text: str) -> list[str]:

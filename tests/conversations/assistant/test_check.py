@@ -425,6 +425,23 @@ def test_the_digits_of_a_code_are_no_figure_of_the_customers():
     assert offending("It has 4 wheels.", POTTERY, question="Tell me about B4X") == ["4"]
 
 
+def test_a_sum_may_take_a_discount_off():
+    offer = policy(7, "Offers", "New customers get £10 off.")
+    assert offending("That is £249 + £89 - £10 = £328.", POTTERY, WEAVING, offer) == []
+    assert offending("That is £249 + £89 - £10 = £327.", POTTERY, WEAVING, offer) == ["£327"]
+
+
+def test_a_threshold_is_not_taken_for_another_that_is_worded_alike():
+    terms = policy(7, "Terms", "Standard is free on baskets of £70 or more.\n\nOrders over £300 need a signature.")
+    assert offending("Standard costs nothing, as the order is over £70.", terms) == []
+
+
+def test_tomorrow_is_only_doubted_where_the_opening_hours_have_that_day():
+    hours = policy(7, "Hours", "We are closed on Sunday.")
+    assert offending("We are closed tomorrow.", hours) == []
+    assert offending("It starts tomorrow.", POTTERY, hours) == ["tomorrow"]
+
+
 def test_each_inch_mark_of_a_list_is_read():
     belt = item(7, "Belt", "B-7", 9, body='It fits 30", 34" or 38".')
     assert offending("It fits 38 inches.", belt) == []

@@ -200,6 +200,11 @@ def test_a_waiting_customers_address_is_kept_only_if_the_model_says_so_and_they_
     assert customer.stored().contact_email == "fern@example.com" and "fern@example.com" in reply.text
 
 
+def test_an_address_that_comes_with_the_request_for_a_person_is_not_asked_for_again(customer):
+    tool_call = call("hand_over", customers_words="a person", note="Help.", email="fern@example.com")
+    assert "and to fern@example.com" in customer.say("a person please, fern@example.com", tool_call).text
+
+
 def test_the_model_carries_an_open_task_on_or_calls_it_off(customer, orders):
     customer.say("Ich will stornieren", call("start_order_task", customers_words="stornieren", goal="cancel"))
     go_on = call("continue_task", customers_words="1001", step="go_on", order_number="1001")

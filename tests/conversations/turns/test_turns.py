@@ -73,7 +73,7 @@ def test_a_stale_draft_is_replaced_and_the_trace_says_why(customer):
         ["Teak Bench"],
         2,
     )
-    assert set(trace["milliseconds"]) >= {"recall", "understand", "retrieve", "check"}
+    assert set(trace["milliseconds"]) >= {"recall", "understand", "retrieve", "draft"}
 
 
 def test_a_true_draft_is_delivered_with_its_figure_marked(customer):
