@@ -204,11 +204,12 @@ class Claim:
     @property
     def is_of_an_attribute(self) -> bool:
         """Whether its words are those of an attribute of the owner's that has a figure of this kind."""
+        kind = Kind.DATE if self.figure.kind is Kind.RELATIVE_DAY else self.figure.kind
         owner_ids = {item.id for item in self.owners}
         for passage, fact in self.facts.occurrences:
             if passage.entry not in owner_ids or passage.attribute == TEXT:
                 continue
-            if fact.figure.kind is self.figure.kind and fact.clause_words & (self.clause_words - LIGHT_ROOTS):
+            if fact.figure.kind is kind and fact.clause_words & (self.clause_words - LIGHT_ROOTS):
                 return True
         return False
 
