@@ -26,7 +26,7 @@ CODES_AN_HOUR = 4
 CODES_A_DAY_TO_AN_ADDRESS = 10
 _CODE = re.compile(
     r"(?P<order>(?:order(?: number| no)?"
-    r"|#)\W{0,3}(?:is )?)?(?<![\w.,-])(?P<code>[0-9]{3}[ -]?[0-9]{3})(?![\w-]|[.,]\d)",
+    r"|#)\W{0,3}(?:is )?)?(?<![\w.,-])(?P<code>\d{3}[ -]?\d{3})(?![\w-]|[.,]\d)",
     re.I,
 )
 
@@ -118,7 +118,7 @@ def take_code(conversation: Conversation, text: str) -> str:
     codes = [match["code"] for match in _CODE.finditer(text) if not match["order"]]
     if not codes:
         return text
-    digits = re.sub(r"\D", "", codes[0])
+    digits = "".join(str(int(digit)) for digit in re.findall(r"\d", codes[0]))  # They may be of any script.
     challenge = _open_challenge(conversation)
     is_right = bool(challenge and constant_time_compare(challenge.digest, _digest(conversation, digits)))
     is_an_order = not is_right and _corrects_the_order(conversation, text)

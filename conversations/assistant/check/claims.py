@@ -26,6 +26,7 @@ from conversations.assistant.language import LIGHT_ROOTS
 
 LONGEST_QUOTED = 300
 LONGEST_LEAD = 80
+LONGEST_CONJUNCTION = 3
 NOTHING = "The entries have nothing of the kind."
 # "La X cuesta 45 $": a name, one word and a figure give the item's price in any language.
 _NAME_WORD_FIGURE = re.compile(r"\W*?(?:\w{1,3} )?\x01+[\s:–-]*\w*[\s:–-]*\x00+[^\w\x01]*")
@@ -40,7 +41,10 @@ _SAID_OF = re.compile(
 _OFFERED_AT = re.compile(r"\x01(?: ?\(|(?: is)?(?: on sale)? (?:for|at) )$")
 _COMPARES = re.compile(r" (?:\w+ )?(?:than|more|less|cheaper|dearer|off|over|under|above|below|extra|short)\b", re.I)
 _OF_THE_CUSTOMER = re.compile(r"\byour?\b", re.I)
-_PRONOUNS = ("it", "they", "that", "this")
+_FOR_OR_AT = re.compile(r"\b(?:for|at) $", re.I)
+_AFTER_A_NAME = re.compile(r"\x01(?: \w+){1,2} $")  # What "X is" and "X costs" look like in any language.
+_PAID = content_words("bought paid spent")
+_PRONOUNS = ("it", "they", "that", "this", "one", "ones")
 
 
 class Occurrence(NamedTuple):
@@ -241,8 +245,10 @@ class Claim:
         if self._follows_the_owner_and_a_verb:
             return content_words(self.sentence.masked[self.figure.end : end]) <= LIGHT_ROOTS
         # "The lamp's £5" has no verb of its own, and one in another language is not known.
-        follows_a_name = self.lead.endswith(f"{NAME} ")
-        return self.clause_is_only_a_price and (follows_a_name or not self.sentence.is_english)
+        if self.sentence.is_english:
+            return self.clause_is_only_a_price and self.lead.endswith(f"{NAME} ")
+        ends_the_clause = not words(self.sentence.masked[self.figure.end : end])
+        return self.clause_is_only_a_price or (ends_the_clause and bool(_AFTER_A_NAME.search(self.lead)))
 
     @cached_property
     def is_given_as_the_price(self) -> bool:
@@ -255,6 +261,18 @@ class Claim:
             return False
         sentence_lead = self.sentence.masked[self.sentence.start : self.figure.start]
         return self._follows_the_owner_and_a_verb or bool(self.is_named_beside and _OFFERED_AT.search(sentence_lead))
+
+    @property
+    def offers_the_owner(self) -> bool:
+        """Whether it is an amount for which the one item can be had, as in "for £15 you get a guided walk"."""
+        if self.figure.kind is not Kind.MONEY or len(self.owners) != 1 or not self.owners[0].prices:
+            return False
+        if not self.sentence.is_english:
+            _, end = self.sentence.clause_at(self.figure.start)
+            next_words = words(self.sentence.masked[self.figure.end : end])[:1]
+            describes_a_noun = any(len(word) > LONGEST_CONJUNCTION for word in next_words)  # "100 $ Budget"
+            return bool(_AFTER_A_NAME.search(self.lead)) and not describes_a_noun
+        return bool(_FOR_OR_AT.search(self.lead)) and self.clause_words.isdisjoint(_PAID)
 
     @property
     def lead(self) -> str:

@@ -59,7 +59,8 @@ def _is_put_for_confirmation(claim: Claim) -> bool:
     start, end = claim.sentence.clause_at(claim.figure.start)
     earlier_questions = message[:start].rpartition("?")[0]
     ending = message[end:]  # Such as "right?", in any language.
-    if _has_a_topic(earlier_questions) or (len(words(ending)) > 1 and _has_a_topic(ending)):
+    is_a_tag = len(words(ending)) == 1 and not words(message[claim.sentence.end :])
+    if _has_a_topic(earlier_questions) or (_has_a_topic(ending) and not is_a_tag):
         return False
     # "Can it climb a slope of 20%?" asks whether a figure is within a limit.
     is_inverted = not WORD_CLASSES["auxiliary"].isdisjoint(words(message[start:end])[:1])
@@ -72,11 +73,11 @@ def _has_a_topic(text: str) -> bool:
 
 def _may_be_right(claim: Claim, message: list[Sentence]) -> bool:
     """Whether an entry that it may be about has the value, or it is a total that follows from their amounts."""
-    entries = {item.id for item in claim.owners}
-    if claim.rival:
-        entries.add(claim.rival.passage.entry)
-    if any(passage.entry in entries and not passage.is_former_price for passage, _ in claim.occurrences):
-        return True
+    owner_ids = {item.id for item in claim.owners}
+    for passage, _ in claim.occurrences:
+        fits_the_topic = bool(claim.topic_words) and claim.topic_words <= passage.words
+        if (passage.entry in owner_ids or fits_the_topic) and not passage.is_former_price:
+            return True
     context = claim.facts.context
     as_a_draft = FigureCheck(message, replace(context, question=context.earlier_questions, earlier_questions=""))
     return any(finding.start == claim.figure.start and finding.attribute == TOTAL for finding in as_a_draft.findings())

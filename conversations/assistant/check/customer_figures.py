@@ -1,5 +1,6 @@
 """The figures that the customer has written. They are no evidence, but a draft may repeat them as the customer's."""
 
+import re
 from decimal import Decimal
 
 from catalog.figures import Figure, Kind
@@ -12,7 +13,7 @@ from conversations.assistant.check.verdict import CheckContext
 from conversations.assistant.language import LIGHT_ROOTS
 
 MAX_FIGURES = 200
-_WITH_A_UNIT = (Kind.MONEY, Kind.DURATION, Kind.QUANTITY, Kind.PERCENT)
+_NOT_NUMBERS = (Kind.CODE, Kind.LINK, Kind.EMAIL, Kind.PHONE)
 
 
 class CustomerFigures:
@@ -25,7 +26,7 @@ class CustomerFigures:
         self._without_units: set[Decimal] = set()
         for text, figures in ((self._question, self.in_the_question), (earlier_text, self.earlier)):
             for figure in figures:
-                if figure.kind in _WITH_A_UNIT:
+                if figure.kind not in _NOT_NUMBERS:
                     self._without_units |= numbers_in(text[figure.start : figure.end])
 
     def have(self, claim: Claim) -> bool:
@@ -36,10 +37,13 @@ class CustomerFigures:
         figures = [*self.earlier, *self.in_the_question]
         if any(map(claim.figure.is_stated_by, figures)):
             return True
-        numbers = set(numbers_of(figures, Kind.NUMBER))
+        numbers = numbers_in(claim.text)
         if claim.figure.kind is Kind.NUMBER:
-            numbers |= self._without_units
-        return not numbers.isdisjoint(numbers_in(claim.text))
+            return not numbers.isdisjoint(self._without_units)
+        digit_groups = set(map(Decimal, re.findall(r"\d+", claim.text)))  # 5'2" may stand for 5ft2.
+        if claim.figure.kind is Kind.QUANTITY and digit_groups and digit_groups <= self._without_units:
+            return True
+        return not numbers.isdisjoint(numbers_of(figures, Kind.NUMBER))
 
     def words_beside(self, claim: Claim) -> frozenset[str]:
         """The words of the clause of the latest message that has the claim's figure, if any has."""

@@ -21,6 +21,7 @@ Spanned = TypeVar("Spanned", Figure, Mention)
 LONGEST_SENTENCE = 600  # A longer one is cut, which bounds the work on each.
 NAME = "\x01"  # Stands for each character of an item's name, as the scanner's BLANK does for a figure's.
 _ABBREVIATION = re.compile(r"(?:(?<= [a-z]{2})|(?<= [a-z]{3}))\.(?= [a-z\x00])")  # "ca." and "bzw." end no sentence.
+_AFTER_A_SIZE = re.compile(r"(?<= [A-Z])\.(?= [A-Z\x01])")  # "In L. The" has no initial, as names are masked.
 _CAPITALS = re.compile(r"\b[A-Z]{5,40}\b")
 _CELL = re.compile(r"[^|]+")
 _JOINS_A_LIST = re.compile(r"[\s,()&+]*(?:[^\W\d]{1,4}\.? ){0,2}")  # "A, B and the C", in most languages.
@@ -193,7 +194,7 @@ def _row(cells: list[Sentence], header: list[Sentence]) -> Iterator[Sentence]:
 def _cut(whole: Sentence) -> Iterator[Sentence]:
     """Cuts a line or a cell into sentences, and any that is too long into pieces."""
     masked = _ABBREVIATION.sub("_", whole.masked[whole.start : whole.end])
-    for low, high in sentence_spans(masked):
+    for low, high in sentence_spans(_AFTER_A_SIZE.sub("!", masked)):
         end = whole.start + high
         for start in range(whole.start + low, end, LONGEST_SENTENCE):
             yield _part(whole, start, min(start + LONGEST_SENTENCE, end), whole.implied_items)

@@ -69,11 +69,14 @@ class Excuses:
         """Whether the figure is the customer's, and repeating it does not pass it off as the shop's."""
         if not self.customers.have(claim) or claim.figure.kind in _ADDRESSES:
             return False
-        if not claim.is_given_as_the_price or is_negated(claim.clause):
-            return not self._takes_the_place_of_a_fact(claim)
+        if is_negated(claim.clause) or words(claim.lead)[-1:] == ["your"]:
+            return True
+        gives_the_price = all(gives_the_current_price(self.facts, item) for item in claim.owners)
+        if not claim.is_given_as_the_price:
+            return not self._takes_the_place_of_a_fact(claim) and (gives_the_price or not claim.offers_the_owner)
         # What they once paid may stand beside the current price.
         is_past = claim.lead.lower().endswith((" was ", " were "))
-        return is_past and all(gives_the_current_price(self.facts, item) for item in claim.owners)
+        return is_past and gives_the_price
 
     def _takes_the_place_of_a_fact(self, claim: Claim) -> bool:
         """Whether the claim has the words of a figure of the evidence, which the draft does not give."""
@@ -94,7 +97,10 @@ class Excuses:
 
     def _replaces_a_policy_figure(self, claim: Claim) -> bool:
         """Whether the claim has the words of a policy's figure that the draft does not give."""
-        claim_words = claim.topic_words | self.customers.words_beside(claim)
+        claim_words = claim.topic_words
+        alike = [figure for figure in self.facts.draft_figures if figure.kind is claim.figure.kind]
+        if not any(map(self.facts.stating, alike)):  # Then it is the draft's only answer to what the customer asked.
+            claim_words |= self.customers.words_beside(claim)
         candidates = []
         for passage, fact in self.facts.occurrences:
             if fact.figure.kind is claim.figure.kind and not self.facts.is_of_an_item(passage):
@@ -153,7 +159,8 @@ class Excuses:
 
         In Spanish, "15 libras" is money or a weight.
         """
-        kinds = {Kind.NUMBER} if claim.figure.kind is Kind.QUANTITY else set()
+        is_an_age = claim.figure.word == "year" and not (claim.is_of_an_attribute or self._recounts(claim))
+        kinds = {Kind.NUMBER} if claim.figure.kind is Kind.QUANTITY or is_an_age else set()
         if claim.figure.kind is Kind.MONEY and claim.text[-1].isalpha() and not claim.sentence.is_english:
             kinds = set() if claim.clause_is_only_a_price else {Kind.QUANTITY}
         item_ids = {item.id for item in claim.sentence.items or self.context.items}

@@ -8,10 +8,11 @@ from decimal import Decimal
 
 from catalog.figures import Figure, Kind
 from catalog.records import Record
+from conversations.assistant.attributes import PRICE
 from conversations.assistant.check import arithmetic
 from conversations.assistant.check.claims import Claim
 from conversations.assistant.check.draft import items_of
-from conversations.assistant.check.passages import PRICE_WORDS, content_words, numbers_of
+from conversations.assistant.check.passages import PRICE_WORDS, content_words, numbers_in, numbers_of
 from conversations.assistant.check.verdict import Finding, Level
 from conversations.assistant.language import LIGHT_ROOTS
 
@@ -57,6 +58,9 @@ class TotalsCheck:
 
     def _follows(self, claim: Claim) -> bool:
         """Whether one step of arithmetic gives the claim's amount."""
+        owner_ids = {item.id for item in claim.owners}
+        if any(passage.is_former_price and passage.entry in owner_ids for passage, _ in claim.occurrences):
+            return False
         if claim.is_given_as_the_price and claim.is_named_beside and len(claim.names) == 1:
             # Said of one item, it can only be for as many, and with such fees or other items, as the sentence names.
             others = [item for item in items_of(claim.sentence.mentions) if item not in claim.owners]
@@ -65,14 +69,19 @@ class TotalsCheck:
             quantities = _quantities_in(claim.sentence.figures)
             return any(_gives(claim, [price, *extras], quantities, self.percents) for price in prices)
         parts = [_amount(other) for other in self.accepted if other.sentence is claim.sentence]
-        if len(parts) > 1:  # No more operands are tried, as each makes a chance result likelier.
-            if any(sum(parts) - 2 * deducted in claim.figure.numbers for deducted in parts):
-                return True
-            return _gives(claim, self._operands(claim, ""), self.quantities, self.percents)
+        quantities = self.quantities
+        if parts:  # "3 months at £65"
+            quantities = [*_counted_units(claim), *quantities]
+        if len(parts) > 1 and any(sum(parts) - 2 * deducted in claim.figure.numbers for deducted in parts):
+            return True
+        prices_given = [other for other in self.accepted if self.finding_of[other.figure].attribute == PRICE]
+        if len(parts) > 1 or (not parts and len(prices_given) > 1):
+            # It has its parts, and each further operand would make a chance result likelier.
+            return _gives(claim, self._operands(claim, ""), quantities, self.percents)
         question = claim.facts.context.question
         amounts = [*self._operands(claim, question), *self._earlier_amounts(claim)]
         percents = [*self.percents, *_policy_figures(claim, Kind.PERCENT, question)]
-        return _gives(claim, amounts, self.quantities, percents)
+        return _gives(claim, amounts, quantities, percents)
 
     def _operands(self, claim: Claim, question: str) -> list[Decimal]:
         """Returns the amounts that the draft gives or names. The order matters, as only the first are tried."""
@@ -136,3 +145,11 @@ def _quantities_beside(claim: Claim) -> list[Decimal]:
     """Returns the quantities in the claim's clause, such as the 2 of "2 packs at £3"."""
     start, end = claim.sentence.clause_at(claim.figure.start)
     return _quantities_in([figure for figure in claim.sentence.figures if start <= figure.start < end])
+
+
+def _counted_units(claim: Claim) -> list[Decimal]:
+    """Returns how many days, months or metres the claim's sentence speaks of."""
+    sentence = claim.sentence
+    measures = [figure for figure in sentence.figures if figure.kind in (Kind.DURATION, Kind.QUANTITY)]
+    numbers = [number for figure in measures for number in numbers_in(sentence.text[figure.start : figure.end])]
+    return [number for number in numbers if 1 < number < LARGEST_QUANTITY]

@@ -107,6 +107,9 @@ def _level(
     if not item.is_available:
         return Level.FALSE if says_in_stock else Level.SUPPORTED
 
+    if all(offer.in_stock is None for offer in item.all_offers):  # Its description may tell.
+        return Level.SUPPORTED if says_in_stock and only_says_available else Level.DOUBTED
+
     def agrees(offer: Offer) -> bool:
         if not says_in_stock:
             return offer.in_stock is False

@@ -380,6 +380,7 @@ def test_a_total_without_its_parts_must_follow_from_the_amounts_under_discussion
         ("I saw it for £199", "Pottery 101 (£199) is fun.", "£199"),
         ("Is it still £199? Is it fun?", "Yes, Pottery 101 is on sale for £199 and is fun.", "£199"),
         ("Can I return tools within 60 days?", "Yes, you have 60 days to send them back.", "60 days"),
+        ("A friend said it is 199 quid, what do I get?", "For £199 you get all the clay that you need.", "£199"),
         ("", "Use code WELCOME at checkout.", "WELCOME"),
     ],
 )
@@ -409,6 +410,9 @@ def test_a_yes_is_not_excused_by_what_follows_it(draft):
         ("I want Pottery 101 and my top price is £300", "Yes, Pottery 101 is £249."),
         ("I paid £199", "When you booked, it was £199. It is now £249."),
         ("My Pottery 101 order, it is 1001", "What happened?  Tell me."),
+        ("I got it at £199 last year", "You bought it for £199, so your place is safe."),
+        ("I'm 5ft2, is the wheel too high?", "Not at 5'2\", no."),
+        ("I sent it on the 22nd", "I can't see the parcel that you sent on the 22nd."),
         ("I have £200", "Pottery 101 is £49 over your budget."),
     ],
 )
@@ -440,6 +444,25 @@ def test_tomorrow_is_only_doubted_where_the_opening_hours_have_that_day():
     hours = policy(7, "Hours", "We are closed on Sunday.")
     assert offending("We are closed tomorrow.", hours) == []
     assert offending("It starts tomorrow.", POTTERY, hours) == ["tomorrow"]
+
+
+def test_stock_that_the_catalogue_does_not_track_is_only_doubted():
+    assert offending("Willow Weaving is sold out.", WEAVING) == []
+    assert not needs_no_opinion("Willow Weaving is in stock.", WEAVING)
+
+
+def test_a_sentence_may_end_with_a_size():
+    apron = replace(APRON, all_offers=tuple(replace(offer, in_stock=offer.label != "L") for offer in SIZES))
+    assert offending("It is sold out in L. The Canvas Apron is in stock in M.", apron) == []
+
+
+def test_a_price_may_be_multiplied_by_a_period():
+    assert "£267" not in offending("That is 3 days at £89, so £267.", WEAVING)
+    assert "£268" in offending("That is 3 days at £89, so £268.", WEAVING)
+
+
+def test_no_sum_excuses_a_former_price():
+    assert offending("It is £99.", WEAVING, question="I have £10 off") == ["£99"]
 
 
 def test_each_inch_mark_of_a_list_is_read():

@@ -178,6 +178,12 @@ def test_the_mailed_code_reaches_no_model_however_it_is_typed(customer, orders, 
     assert code not in str(customer.prompt_for("hello"))
 
 
+def test_a_code_in_other_digits_is_read_and_reaches_no_model(customer, orders):
+    customer.say("Where is order 1002?")
+    code = customer.mailed_code().translate(str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩"))
+    assert "EP-42" in customer.say(code, "never asked").text and not customer.requests
+
+
 def test_a_person_is_called_once_and_in_the_language_that_the_customer_writes(customer):
     tool_call = call("hand_over", customers_words="una persona", note="A dent.", reply="Lo siento.", language="es")
     reply = customer.say("Llegó abollada, quiero una persona", tool_call, approves=True)
