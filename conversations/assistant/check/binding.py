@@ -5,8 +5,9 @@ import re
 from catalog.figures import Kind
 from catalog.records import Offer, Record
 from conversations.assistant.attributes import PRICE
-from conversations.assistant.check.claims import Claim, Facts, Occurrence
+from conversations.assistant.check.claims import Claim
 from conversations.assistant.check.draft import items_of
+from conversations.assistant.check.facts import Facts, Occurrence
 from conversations.assistant.check.passages import FORMER_PRICE, PRICE_WORDS, TEXT, Fact, content_words, passages_of
 from conversations.assistant.check.variants import offers_by_value
 from conversations.assistant.check.verdict import Finding, Level

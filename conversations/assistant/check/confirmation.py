@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from catalog.figures import Kind
 from catalog.text.words import words
-from conversations.assistant.check.claims import Claim, Facts, Occurrence
+from conversations.assistant.check.claims import Claim
 from conversations.assistant.check.draft import Sentence, read_sentences
+from conversations.assistant.check.facts import Facts, Occurrence
 from conversations.assistant.check.figures import FigureCheck
 from conversations.assistant.check.passages import TEXT, content_words, is_negated
 from conversations.assistant.check.plain import plain

@@ -11,9 +11,10 @@ from catalog.records import Record
 from catalog.text.words import words
 from conversations.assistant.check import arithmetic
 from conversations.assistant.check.binding import gives_the_current_price
-from conversations.assistant.check.claims import Claim, Facts
+from conversations.assistant.check.claims import Claim
 from conversations.assistant.check.customer_figures import CustomerFigures
 from conversations.assistant.check.draft import Sentence, items_of
+from conversations.assistant.check.facts import Facts
 from conversations.assistant.check.passages import (
     is_negated,
     numbers_in,

@@ -6,10 +6,11 @@ from dataclasses import replace
 from catalog.figures import Figure, Kind
 from conversations.assistant.check import arithmetic
 from conversations.assistant.check.binding import bind
-from conversations.assistant.check.claims import Claim, Facts
+from conversations.assistant.check.claims import Claim
 from conversations.assistant.check.customer_figures import CustomerFigures
 from conversations.assistant.check.draft import Sentence, items_of
 from conversations.assistant.check.excuses import Excuses
+from conversations.assistant.check.facts import Facts
 from conversations.assistant.check.totals import TotalsCheck
 from conversations.assistant.check.verdict import CheckContext, Finding, Level
 
