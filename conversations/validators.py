@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.utils.translation import gettext_lazy
 
+from catalog.figures import Kind, find_figures
 from conversations.exceptions import Refused
 
 MAX_MESSAGE_LENGTH = 4000
@@ -73,3 +74,8 @@ def cursor(value: object) -> int:
 def storable(text: str) -> str:
     """Removes the characters that a database cannot store: NUL and lone surrogates."""
     return _UNSTORABLE.sub("", text)
+
+
+def addresses_in(text: str) -> list[str]:
+    """The e-mail addresses in a text, in order. Each still needs `checked_address`."""
+    return [figure.word for figure in find_figures(text) if figure.kind is Kind.EMAIL]

@@ -2,7 +2,6 @@
 
 from django.utils.translation import gettext as _
 
-from catalog.figures import Kind, find_figures
 from conversations.assistant.formatting import escaped
 from conversations.chat import summary_docx
 from conversations.chat.transcript import editing
@@ -12,7 +11,7 @@ from conversations.models import Conversation, Task
 from conversations.orders import task_state
 from conversations.orders.proof import ask_for_proof
 from conversations.orders.task_state import Step, TaskReply
-from conversations.validators import checked_address
+from conversations.validators import addresses_in, checked_address
 from desk.audit import ASSISTANT, CUSTOMER
 
 
@@ -64,10 +63,8 @@ def _download_button() -> dict[str, str]:
 
 def _address_in(text: str) -> str:
     """The first e-mail address in the text. Empty if there is none, or it is not valid."""
-    for figure in find_figures(text):
-        if figure.kind is Kind.EMAIL:
-            try:
-                return checked_address(figure.word)
-            except Refused:
-                return ""
-    return ""
+    addresses = addresses_in(text)
+    try:
+        return checked_address(addresses[0]) if addresses else ""
+    except Refused:
+        return ""

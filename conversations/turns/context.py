@@ -54,14 +54,14 @@ class TurnContext:
     result: TurnResult | None = None
     writer: Writer | None = None
     toolbox: Toolbox | None = None
+    question: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.question = without_endings("\n".join(message.text for message in self.messages if message.text))
 
     @property
     def conversation(self) -> Conversation:
         return self.turn.conversation
-
-    @property
-    def question(self) -> str:
-        return without_endings("\n".join(message.text for message in self.messages if message.text))
 
     @property
     def viewing(self) -> str:

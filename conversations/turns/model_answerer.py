@@ -16,6 +16,7 @@ from conversations.assistant.tools.tool import ToolContext
 from conversations.chat.language import speaking
 from conversations.customers import history
 from conversations.models import Conversation
+from conversations.orders import shop_orders
 from conversations.orders.proposals import person_button
 from conversations.turns.context import TurnContext, TurnResult
 from conversations.turns.model_calls import ModelCalls
@@ -37,7 +38,9 @@ def prepare(context: TurnContext) -> Writer:
         page = Page(catalogue.known_as(context.viewing), is_new_page)
         evidence = first_evidence(question, context.memory, page, catalogue, desk.today())
         earlier_words = context.memory.customers_words()
-        tool_context = ToolContext(conversation, desk, question, context.last_seq, earlier_words, evidence)
+        tool_context = ToolContext(
+            conversation, desk, question, context.last_seq, earlier_words, evidence, shop_orders.desk_has_orders()
+        )
         context.toolbox = Toolbox(tool_context, only_reading=context.is_for_staff)
         situation = Situation(
             voice=Voice(desk.name, desk.tone, desk.extra_instructions, desk.time_zone, context.quotes_policies),

@@ -17,7 +17,7 @@ from conversations.assistant.offline.reply import quoted_reply
 from conversations.assistant.outcome import Outcome
 from conversations.assistant.reply import Reply
 from conversations.assistant.task_intent import OWN_NOTES
-from conversations.assistant.tools.hand_over import CallAPerson, KeepAddress, addresses_in
+from conversations.assistant.tools.hand_over import CallAPerson, KeepAddress
 from conversations.assistant.tools.notes import KeepNote, OfferNotes
 from conversations.assistant.tools.tasks import TaskStep
 from conversations.assistant.tools.tool import Effect
@@ -27,7 +27,7 @@ from conversations.models import Conversation
 from conversations.turns.context import TurnContext, TurnResult
 from conversations.turns.file_receipts import CANNOT_OPEN_FILES, FileReceipt
 from conversations.turns.understand import plan_for
-from conversations.validators import checked_address
+from conversations.validators import addresses_in, checked_address
 
 _NO_WORDS = Reply("", Outcome.CHAT)  # An effect says all that there is to say.
 

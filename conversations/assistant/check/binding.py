@@ -27,16 +27,15 @@ MAX_SOURCES = 40
 
 def bind(claim: Claim) -> Finding | None:
     """Judges the claim by the source that suits it best. Returns None if the evidence does not have its value."""
-    owner_ids = {item.id for item in claim.owners}
 
     def likeliest_first(source: Occurrence) -> tuple[bool, int, int]:
         return (
-            source.passage.entry not in owner_ids,
+            source.passage.entry not in claim.owner_ids,
             -len(claim.clause_words & source.fact.clause_words),
             -len(claim.clause_words & source.passage.words),
         )
 
-    sources = sorted(claim.facts.stating(claim.figure), key=likeliest_first)
+    sources = sorted(claim.occurrences, key=likeliest_first)
     if not sources:
         return None
     judgements = [(_level(claim, source), source) for source in sources[:MAX_SOURCES]]
@@ -113,7 +112,7 @@ def _check_count(claim: Claim, source: Occurrence) -> Level:
 
 def _check_all_owners(claim: Claim) -> Level:
     """Checks that every item which the figure is said of has its value."""
-    entries_with_value = {passage.entry for passage, _ in claim.facts.stating(claim.figure)}
+    entries_with_value = {passage.entry for passage, _ in claim.occurrences}
     if all(item.id in entries_with_value for item in claim.owners):
         return Level.SUPPORTED
     is_of_each = len(claim.names) == len(claim.owners) and claim.is_named_beside and "both" in claim.clause_words

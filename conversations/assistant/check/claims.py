@@ -94,6 +94,10 @@ class Claim:
         return items_of(self.names) or self.sentence.implied_items
 
     @cached_property
+    def owner_ids(self) -> frozenset[int]:
+        return frozenset(item.id for item in self.owners)
+
+    @cached_property
     def is_named_beside(self) -> bool:
         """Whether its own clause surely names its owner."""
         start, end = self.sentence.clause_at(self.figure.start)
@@ -138,9 +142,8 @@ class Claim:
     def is_of_an_attribute(self) -> bool:
         """Whether its words are those of an attribute of the owner's that has a figure of this kind."""
         kind = Kind.DATE if self.figure.kind is Kind.RELATIVE_DAY else self.figure.kind
-        owner_ids = {item.id for item in self.owners}
         for passage, fact in self.facts.occurrences:
-            if passage.entry not in owner_ids or passage.attribute == TEXT:
+            if passage.entry not in self.owner_ids or passage.attribute == TEXT:
                 continue
             if fact.figure.kind is kind and fact.clause_words & (self.clause_words - LIGHT_ROOTS):
                 return True
@@ -156,12 +159,11 @@ class Claim:
             return None
         if self.is_plainly_the_owners:
             return self._owners_attribute()
-        owner_ids = {item.id for item in self.owners}
         for occurrence in self.facts.occurrences:
             passage, fact = occurrence
             if fact.figure.kind is not self.figure.kind or passage.is_former_price:
                 continue
-            if self.facts.is_of_an_item(passage) and passage.entry not in owner_ids:
+            if self.facts.is_of_an_item(passage) and passage.entry not in self.owner_ids:
                 continue
             if self.topic_words & fact.clause_words and self.topic_words <= fact.clause_words | passage.setting:
                 return occurrence
@@ -230,10 +232,9 @@ class Claim:
     def _owners_attribute(self) -> Occurrence | None:
         """The owner's first attribute of this kind. For an amount or a bare number, that is its price."""
         kind = Kind.MONEY if self.figure.kind in (Kind.NUMBER, Kind.FREE) else self.figure.kind
-        owner_ids = {item.id for item in self.owners}
         for occurrence in self.facts.occurrences:
             passage, fact = occurrence
-            if passage.entry in owner_ids and passage.attribute != TEXT and fact.figure.kind is kind:
+            if passage.entry in self.owner_ids and passage.attribute != TEXT and fact.figure.kind is kind:
                 return occurrence
         return None
 
@@ -265,13 +266,12 @@ class Claim:
 
     def _what_the_evidence_says(self) -> str:
         """Quotes a few passages with a figure of this kind, from the owners, the cited entries or the subjects."""
-        owner_ids = {item.id for item in self.owners}
-        entries = {*owner_ids, *self.sentence.cited, *self.facts.context.subjects}
+        entries = {*self.owner_ids, *self.sentence.cited, *self.facts.context.subjects}
         kind = Kind.MONEY if self.figure.kind is Kind.FREE else self.figure.kind
         passages = [
             passage for passage, fact in self.facts.occurrences if passage.entry in entries and fact.figure.kind is kind
         ]
-        passages.sort(key=lambda passage: (passage.entry not in owner_ids, passage.attribute != PRICE))
+        passages.sort(key=lambda passage: (passage.entry not in self.owner_ids, passage.attribute != PRICE))
         if self.rival:
             passages.insert(0, self.rival.passage)
         texts = list(dict.fromkeys(passage.text[:LONGEST_QUOTED] for passage in passages))

@@ -74,10 +74,9 @@ def _has_a_topic(text: str) -> bool:
 
 def _may_be_right(claim: Claim, message: list[Sentence]) -> bool:
     """Whether an entry that it may be about has the value, or it is a total that follows from their amounts."""
-    owner_ids = {item.id for item in claim.owners}
     for passage, _ in claim.occurrences:
         fits_the_topic = bool(claim.topic_words) and claim.topic_words <= passage.words
-        if (passage.entry in owner_ids or fits_the_topic) and not passage.is_former_price:
+        if (passage.entry in claim.owner_ids or fits_the_topic) and not passage.is_former_price:
             return True
     context = claim.facts.context
     as_a_draft = FigureCheck(message, replace(context, question=context.earlier_questions, earlier_questions=""))

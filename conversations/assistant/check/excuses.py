@@ -113,9 +113,8 @@ class Excuses:
     def _recounts(self, claim: Claim) -> bool:
         """Whether it shares a word with a like figure of its owner's: "seats six people" for "seats three"."""
         kind = Kind.DURATION if claim.figure.kind is Kind.UNLIMITED else claim.figure.kind
-        owner_ids = {item.id for item in claim.owners}
         for passage, fact in self.facts.occurrences:
-            is_alike = passage.entry in owner_ids and fact.figure.kind is kind
+            is_alike = passage.entry in claim.owner_ids and fact.figure.kind is kind
             if is_alike and claim.topic_words & fact.clause_words and not self._gives(fact.figure):
                 return not is_negated(claim.clause)
         return False

@@ -58,8 +58,7 @@ class TotalsCheck:
 
     def _follows(self, claim: Claim) -> bool:
         """Whether one step of arithmetic gives the claim's amount."""
-        owner_ids = {item.id for item in claim.owners}
-        if any(passage.is_former_price and passage.entry in owner_ids for passage, _ in claim.occurrences):
+        if any(passage.is_former_price and passage.entry in claim.owner_ids for passage, _ in claim.occurrences):
             return False
         if claim.is_given_as_the_price and claim.is_named_beside and len(claim.names) == 1:
             # Said of one item, it can only be for as many, and with such fees or other items, as the sentence names.

@@ -59,9 +59,9 @@ class Evidence:
         if not item.is_available:
             return item.was_published and self._add_entry(item)
         cut = cut_item(item, length, terms)
-        earlier = self.records.get(item.id)
-        if earlier and len(earlier.body) >= len(cut.body):
-            cut = replace(earlier, chosen=earlier.chosen or item.chosen)
+        earlier = self.sources.get(item.id)
+        if earlier and len(earlier.record.body) >= len(cut.body):
+            cut = replace(earlier.record, chosen=earlier.record.chosen or item.chosen)
         return self._add_entry(cut)
 
     def add_text(self, text: Record, best: Sequence[int], length: int) -> bool:

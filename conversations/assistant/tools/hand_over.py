@@ -21,7 +21,7 @@ from conversations.assistant.tools.tool import (
 from conversations.chat import handoff
 from conversations.exceptions import Refused
 from conversations.models import Conversation
-from conversations.validators import checked_address
+from conversations.validators import addresses_in, checked_address
 
 LONGEST_NOTE = 500
 LONGEST_REPLY = 2000
@@ -122,7 +122,3 @@ def _customers_address(email: str, context: ToolContext) -> str:
     if address not in addresses_in(f"{context.earlier_words}\n{context.question}"):
         raise BadCall("The customer did not write that address.")
     return address
-
-
-def addresses_in(text: str) -> list[str]:
-    return [figure.word for figure in find_figures(text) if figure.kind is Kind.EMAIL]

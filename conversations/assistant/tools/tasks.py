@@ -21,7 +21,7 @@ from conversations.assistant.tools.tool import (
     is_in,
 )
 from conversations.models import Conversation, Task
-from conversations.orders import dialogue, refreshing
+from conversations.orders import dialogue, refreshing, task_state
 
 _ORDER_NUMBER = Field(default="", description="Only if the customer gave one. If not, the desk asks.")
 
@@ -132,7 +132,7 @@ def _open_task(context: ToolContext) -> Task | None:
     """The task that waits for the customer, or else the latest that waits for the shop."""
     conversation = context.conversation
     if conversation.awaits:
-        return conversation.tasks.filter(step__in=Task.WITH_THE_CUSTOMER).first()
+        return task_state.under_way(conversation)
     if context.has_orders:
         return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).last()
     return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -13,7 +12,6 @@ from conversations.assistant.evidence.sources import Source
 from conversations.assistant.model.protocols import Ending
 from conversations.assistant.outcome import Outcome
 from conversations.models import Conversation
-from conversations.orders import shop_orders
 from desk.models import DeskSettings
 
 CUSTOMERS_WORDS = Field(description="The words of the customer's latest message that call for this, copied exactly.")
@@ -32,10 +30,7 @@ class ToolContext:
     seq: int  # Of the customer's latest message.
     earlier_words: str  # The customer's, as far as the buffer has them.
     evidence: Evidence
-
-    @cached_property
-    def has_orders(self) -> bool:
-        return shop_orders.desk_has_orders()
+    has_orders: bool
 
     def require_in_the_message(self, customers_words: str) -> None:
         """Raises BadCall unless the customer has just written these words. So a source's text cannot call a tool."""
