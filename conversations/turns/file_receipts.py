@@ -32,4 +32,4 @@ def open_proposal(conversation: Conversation) -> Notice:
     if task is None:
         return Notice()
     proposal = proposals.repeat(task)
-    return Notice(proposal.text, proposal.buttons)
+    return Notice(proposal.text, proposal.buttons, Outcome.ACTION)  # That outcome keeps it from the model later.

@@ -207,3 +207,9 @@ def test_an_erasure_during_an_upload_leaves_no_file(really_committed, customer, 
     monkeypatch.setattr(default_storage, "save", erase_and_save)
     upload(customer)
     assert names and not any(map(default_storage.exists, names))
+
+
+def test_a_proposal_that_is_shown_again_beside_a_photo_reaches_no_model(orders):
+    (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
+    assert "49.48" in fern.say("It is bent", "I am sorry.", approves=True, files=[upload(fern)]).text
+    assert "49.48" not in str(fern.prompt_for("How much is the Teak Bench?"))
