@@ -10,6 +10,7 @@ from catalog.records import Money
 from catalog.search.engine import search_engine
 from conversations.chat import scenarios
 from conversations.models import Order, Outgoing, SavedReply, Scenario, ScenarioTurn, Tag
+from conversations.orders import addresses
 from desk.models import DeskSettings
 
 MISSES_SHOWN = 10
@@ -81,12 +82,20 @@ class OrderAdmin(admin.ModelAdmin):
     list_display = ["number", "email", "placed_on", "status", "amount"]
     search_fields = ["number", "email"]
     ordering = ["-id"]
-    exclude = ["lines"]
-    readonly_fields = ["items"]
+    exclude = ["lines", "address", "parcels"]
+    readonly_fields = ["items", "goes_to", "tracking"]
 
     @admin.display
     def items(self, order: Order) -> str:
         return "\n".join(f"{line['quantity']} × {line['sku']}" for line in order.lines)
+
+    @admin.display(description="Address")
+    def goes_to(self, order: Order) -> str:
+        return addresses.written(order.address)
+
+    @admin.display(description="Parcels")
+    def tracking(self, order: Order) -> str:
+        return "\n".join(" ".join(parcel.values()) for parcel in order.parcels)
 
     @admin.display(description="Total")
     def amount(self, order: Order) -> str:

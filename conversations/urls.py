@@ -17,7 +17,7 @@ from conversations.console.views import (
     reports,
 )
 from conversations.console.views import widget as console_widget
-from conversations.inbox.views import actions, audit, auth, composer, exports, inbox, tasks
+from conversations.inbox.views import actions, audit, auth, composer, exports, inbox, orders, tasks
 from conversations.inbox.views import attachments as staff_attachments
 from conversations.orders import api as orders_api
 from conversations.runtime import health
@@ -54,6 +54,8 @@ _conversation = [
     path("scenario", actions.save_scenario, name="save_scenario"),
     path("customer-note", actions.customer_note, name="customer_note"),
     path("erase", actions.erase, name="erase"),
+    path("orders", orders.beside, name="orders"),
+    path("orders/act", orders.act, name="act_on_order"),
     path("check", composer.check_figures, name="check"),
     path("suggest", composer.suggest, name="suggest"),
 ]
@@ -70,6 +72,7 @@ _staff = [
     path("tasks/", tasks.queue, name="tasks"),
     path("tasks/<int:id_>/decide", tasks.decide, name="decide"),
     path("tasks/<int:id_>/write", tasks.write, name="write_on_task"),
+    path("tasks/<int:id_>/confirm", orders.confirm, name="confirm"),
     path("payouts/<int:id_>/settle", tasks.settle, name="settle"),
     path("learning/", learning.learning, name="learning"),
     path("learning/<int:id_>", learning.review, name="review"),
@@ -79,6 +82,7 @@ _staff = [
 _console = [
     path("model/", model.model, name="model"),
     path("mail/", mail.mail, name="mail"),
+    path("order-reading/", home.choose_order_reading, name="order_reading"),
     path("widget-preview/", console_widget.preview, name="preview"),
     path("playground/", playground.playground, name="playground"),
     path("playground/<int:id_>/fix/", fixes.playground_turn, name="fix_turn"),

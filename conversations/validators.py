@@ -79,3 +79,12 @@ def storable(text: str) -> str:
 def addresses_in(text: str) -> list[str]:
     """The e-mail addresses in a text, in order. Each still needs `checked_address`."""
     return [figure.word for figure in find_figures(text) if figure.kind is Kind.EMAIL]
+
+
+def first_address_in(text: str) -> str:
+    """The first e-mail address in the text. Empty if there is none, or it is not valid."""
+    addresses = addresses_in(text)
+    try:
+        return checked_address(addresses[0]) if addresses else ""
+    except Refused:
+        return ""

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 _ORIGIN = re.compile(r"(https?)://((?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?::(\d{1,5}))?/?")
+ACTIONS = ("cancel", "address", "swap", "return", "refund")
 _USUAL_PORTS = {"http": "80", "https": "443"}
 
 
@@ -61,3 +62,11 @@ def read_amounts(text: str) -> dict[str, Decimal]:
             raise ValidationError(f"“{written}” needs an amount and a currency code. Write it as 1500.50 USD.")
         amounts[amount[2]] = Decimal(amount[1])
     return amounts
+
+
+def read_actions(text: str) -> list[str]:
+    names = split_values(text.lower())
+    for name in names:
+        if name not in ACTIONS:
+            raise ValidationError(f"“{name}” is not an action. Choose from: {', '.join(ACTIONS)}.")
+    return names

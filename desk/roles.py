@@ -12,7 +12,14 @@ def _all_of(*models: str) -> list[str]:
 
 
 _CATALOGUE = ("item", "variant", "attribute", "policy", "faq")
-_AGENT = ["view_conversation", "change_conversation", "view_savedreply", *(f"view_{model}" for model in _CATALOGUE)]
+_AGENT = [
+    "view_conversation",
+    "change_conversation",
+    "view_savedreply",
+    "view_order",
+    "handle_order",
+    *(f"view_{model}" for model in _CATALOGUE),
+]
 ADMINISTRATOR = "Administrator"
 ROLES = {
     "Agent": _AGENT,
@@ -25,7 +32,6 @@ ROLES = {
         "review_suggestions",
         "erase_customer",
         "view_auditevent",
-        "view_order",
         "test_assistant",
         *_all_of("savedreply", "tag", "scenario", "scenarioturn"),
     ],

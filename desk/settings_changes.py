@@ -10,13 +10,15 @@ from desk import audit
 from desk.models import DeskSettings, Job, MailSettings, ModelSettings
 
 # Free text could name a person, and the audit log can never be erased.
-_FREE_TEXT = {"greeting", "suggested_questions", "extra_instructions", "alert_emails"}
+_FREE_TEXT = {"greeting", "suggested_questions", "extra_instructions", "alert_emails", "return_instructions"}
 _UNSHOWN = {"key", "password", "username", "sender"}
 
 
 @transaction.atomic
 def save_settings(desk: DeskSettings, actor: str) -> None:
     changes = _changes(desk)
+    if "model_reads_orders" in changes:
+        desk.offers_order_reading = False
     desk.save()
     if "retention_days" in changes:
         Job.objects.update(due_at=timezone.now())

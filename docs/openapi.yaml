@@ -293,7 +293,25 @@ components:
         buttons:
           type: array
           description: Post one, as it is, to the actions. For `download` and `notes`, get the summary or the notes
-          items: { type: object, required: [action, label], additionalProperties: { type: string } }
+          items:
+            type: object
+            required: [action, label]
+            additionalProperties: { type: string }
+            properties:
+              fields:
+                type: array
+                description: The button sends a form. Add each field's value to it, under the field's name
+                items:
+                  type: object
+                  required: [name, label, type]
+                  additionalProperties: false
+                  properties:
+                    name: { type: string }
+                    label: { type: string }
+                    type: { enum: [text, quantity, choice] }
+                    value: { type: [string, integer], description: What it holds at first }
+                    limit: { type: integer, description: The longest text or the largest quantity }
+                    options: { type: array, description: Each is a value and its label, items: { type: array } }
         attachments: { type: array, items: *attachment }
     Attachment:
       type: object
@@ -310,7 +328,7 @@ components:
       type: object
       required: [action]
       properties:
-        action: { enum: [person, email, close, thumb, rating, task] }
+        action: { enum: [person, email, close, thumb, rating, order, task] }
         email: { type: string, format: email }
         seq: { type: integer }
         thumb: { enum: [up, down, none] }
@@ -352,7 +370,30 @@ components:
         currency: { type: string }
         carrier: { type: string, maxLength: 100 }
         tracking: { type: string, maxLength: 500 }
+        parcels:
+          type: array
+          maxItems: 20
+          items:
+            type: object
+            properties:
+              carrier: { type: string, maxLength: 100 }
+              tracking: { type: string, maxLength: 500 }
+              tracking_url: { type: string, maxLength: 500 }
+              state: { type: string, maxLength: 60 }
+        sent_on: &day { type: [string, "null"], format: date }
+        delivered_on: *day
+        address:
+          type: object
+          properties:
+            name: &part { type: [string, "null"], maxLength: 200 }
+            line1: *part
+            line2: *part
+            city: *part
+            region: *part
+            postcode: *part
+            country: *part
         refunded: &amount { type: [string, number] }
+        refunded_on: *day
         customer_id: { type: string, maxLength: 200 }
         lines:
           type: array
@@ -361,4 +402,11 @@ components:
           items:
             type: object
             required: [sku, quantity, total]
-            properties: { sku: { type: string }, quantity: { type: integer, minimum: 1 }, total: *amount }
+            properties:
+              sku: { type: string }
+              quantity: { type: integer, minimum: 1 }
+              total: *amount
+              name: { type: string, description: With its variant }
+              status: { type: string, description: Only if the line's differs from the order's }
+              returned: { type: integer, minimum: 0 }
+              added_tax: *amount

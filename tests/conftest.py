@@ -194,8 +194,14 @@ def configured_model(model, settings, monkeypatch):
 
 @pytest.fixture
 def orders(garden, write):
-    configure(refund_window_days=28, auto_approval_limit="100 GBP")
+    configure(refund_window_days=28, auto_approval_limit="100 GBP", automatic_actions="cancel, refund")
     call_command("import_orders", write("orders.csv", orders_csv()), stdout=StringIO())
+
+
+@pytest.fixture
+def fern(orders):
+    """Signed in, with the orders 1001 to 1004."""
+    return Customer(id="c1", email="fern@example.com")
 
 
 @pytest.fixture

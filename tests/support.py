@@ -28,7 +28,9 @@ from conversations.channels.buttons import perform
 from conversations.chat import owners, transcript
 from conversations.llm.endpoint import Endpoint
 from conversations.models import Conversation
-from conversations.orders import dialogue, refreshing
+from conversations.orders import dialogue
+from conversations.orders.api import read_posted_order
+from conversations.orders.importing.upsert import store_orders
 from conversations.turns.turn import take_turn
 from desk.models import DeskSettings
 from tests.served.model import Model, answered, calling, function_call, is_second_opinion
@@ -63,6 +65,22 @@ def orders_csv():
 1004,fern@example.com,{old},delivered,SD-001,1,2.49,GBP,,
 2001,moss@example.com,{recent},paid,TL-020,1,34,GBP,,
 """
+
+
+HOME = {"name": "Fern Moss", "line1": "4 Mill Lane", "city": "Ludlow", "postcode": "SY8 1AA", "country": "GB"}
+
+
+def report_order(number, status="delivered", lines=(("PJ-L-OL", 2, "138"), ("TL-040", 1, "44.50")), **fields):
+    """Reports an order of Fern's as the API takes it. A line is its SKU, quantity, total and any other fields."""
+    order = {"order": number, "email": "fern@example.com", "status": status, "currency": "GBP", "address": HOME}
+    order |= {"placed_on": str(date.today() - timedelta(9))}
+    if status == "delivered":
+        order["delivered_on"] = str(date.today() - timedelta(4))
+    order["lines"] = [
+        {"sku": sku, "quantity": count, "total": total, **(more[0] if more else {})}
+        for sku, count, total, *more in lines
+    ]
+    store_orders([read_posted_order(json.dumps(order | fields).encode())], "shop")
 
 
 def keys(reply):
@@ -175,12 +193,29 @@ class Customer:
     def returning(self):
         return Customer(self.conversation.owner)
 
-    def press(self, label, message=None):
+    def press(self, label, message=None, **values):
         buttons = (message or self.last_message()).buttons
         button = next(button for button in buttons if label in button["label"])
-        refreshed = dialogue.refresh_for_button(self.stored(), button) if "task" in button else refreshing.NOTHING
-        perform(self.conversation, button, refreshed)
+        return self.post(button | values)
+
+    def post(self, fields):
+        is_current = fields["action"] not in ("order", "task") or dialogue.refresh(self.stored(), fields)
+        perform(self.conversation, fields, is_current)
         return self.last_message()
+
+    def ask_for(self, name, number, lines=None, /, **values):
+        """Sends the form of an action, and returns the proposal. With no `lines` it is for all that are left."""
+        button = {"action": "order", "order": number, "form": name}
+        reply = self.post(button | {"choice": "form"})
+        if "fields" not in reply.buttons[0]:
+            return reply
+        limits = {field["name"]: field["limit"] for field in reply.buttons[0]["fields"] if field["type"] == "quantity"}
+        quantities = limits if lines is None else {f"quantity:{sku}": count for sku, count in lines.items()}
+        return self.post(button | {"choice": "submit"} | quantities | values)
+
+    def request(self, name, number, lines=None, /, **values):
+        self.ask_for(name, number, lines, **values)
+        return self.press("Confirm")
 
     def mailed_code(self):
         return re.search(r"\d{6}", self.conversation.outgoing.filter(purpose="code").latest("id").payload["body"])[0]

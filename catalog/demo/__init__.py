@@ -13,12 +13,13 @@ from catalog.entries.versions import delete_entries, record_changes
 from catalog.importing.files import read_paths
 from catalog.importing.formats import plain
 from catalog.importing.runs import checked, import_now
-from catalog.importing.schema import Options
+from catalog.importing.schema import IncomingEntry, Options
 from catalog.importing.tables import build_table
 from catalog.models import Entry, EntryVersion, ImportRun
 from desk.models import DeskSettings
 
 SOURCE = "demo"
+WITH_A_WORKBOOK = "BZ-240"
 FOLDER = Path(__file__).parent
 SETTINGS = {
     "name": "Larkspur Academy",
@@ -50,6 +51,8 @@ def load() -> None:
         plain.read(table, options, reading)
     for entry in reading.entries:
         entry.source = SOURCE
+        if entry.key == WITH_A_WORKBOOK:
+            _add_workbooks(entry)
     import_now(checked(reading), "Factdesk")
 
 
@@ -99,6 +102,19 @@ def remove() -> str:
     if "max_memory_messages" in reset:
         sentences.append(f"The memory budget is {defaults.max_memory_messages} messages again.")
     return " ".join(sentences)
+
+
+def _add_workbooks(course: IncomingEntry) -> None:
+    """Gives a course variants with something to post, so that swaps and returns can be tried."""
+    (plain_course,) = course.variants.values()
+    course.variants = {}
+    for code, workbook, extra in (("EN", "English", 0), ("HI", "Hindi", 0), ("HB", "English hardback", 600)):
+        sku = f"{course.key}-{code}"
+        price = plain_course["price"] + extra
+        course.add_variant(
+            sku, plain_course | {"sku": sku, "price": price, "options": [["Printed workbook", workbook]]}
+        )
+    course.goes_by_sku = False
 
 
 def _courses(today: date) -> list[Sequence[str]]:

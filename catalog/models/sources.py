@@ -106,9 +106,9 @@ class Feed(models.Model):
         "look orders up in this shop", default=False, help_text="When a customer asks. Only one shop can have this."
     )
     moves_money = models.BooleanField(
-        "carry out refunds and cancellations in this shop",
+        "carry out approved changes to orders in this shop",
         default=False,
-        help_text="Those that pass your refund rules. Otherwise they become a to-do for staff.",
+        help_text="Refunds, cancellations, addresses, swaps and returns. Otherwise they become a to-do for staff.",
     )
     polled_at = models.DateTimeField(null=True, editable=False)  # Every change until then has been noted.
     next_poll_at = models.DateTimeField(null=True, editable=False)

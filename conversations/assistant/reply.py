@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import Any
 
 from catalog.records import Record
 from conversations.assistant.check import Finding
 from conversations.assistant.memory.buffer import Reference, Referents
 from conversations.assistant.outcome import Outcome
+
+Button = dict[str, Any]  # The body of an action, with a label. It is a form if it has fields.
 
 
 class Author(StrEnum):
@@ -26,9 +29,13 @@ class Reply:
     marks: tuple[Finding, ...] = ()  # The figures that were found in the sources.
     author: Author = Author.QUOTER
     violations: tuple[Finding, ...] = ()  # Why no draft was sent, if one was written.
-    buttons: tuple[dict[str, str], ...] = ()
+    buttons: tuple[Button, ...] = ()
     excerpts: Mapping[int, str] = field(default_factory=dict)  # For the card of each source that is no item.
     references: tuple[Reference, ...] = ()
     is_a_guess: bool = False  # It quotes a weak match.
     is_unhelpful: bool = False  # It counts as a miss, whatever its outcome.
     answers_thanks: bool = False
+    orders: tuple[str, ...] = ()  # The keys of the orders that the model had read.
+    # If code added words about a task, the buffer keeps only the text up to `own_length`, and these in their place.
+    steps: tuple[str, ...] = ()
+    own_length: int = 0

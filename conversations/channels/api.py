@@ -63,8 +63,8 @@ async def act(request: HttpRequest, id_: str) -> JsonResponse:
     await in_thread(throttling.count, "actions from an address", client_address(request))
     conversation = await in_thread(own_conversation, request, id_)
     fields = _body(request)
-    refreshed_orders = await buttons.refresh_order(conversation, fields)
-    await in_thread(buttons.perform, conversation, fields, refreshed_orders)
+    are_orders_current = await buttons.refresh_order(conversation, fields)
+    await in_thread(buttons.perform, conversation, fields, are_orders_current)
     changed = await in_thread(own_conversation, request, id_)
     return await in_thread(_listing, changed, after=conversation.last_seq)
 

@@ -12,17 +12,17 @@ from conversations.orders import dialogue, refreshing
 from conversations.validators import storable
 
 Fields = Mapping[str, Any]
-ACTIONS = ("person", "email", "close", "task", "thumb", "rating")
+ACTIONS = ("person", "email", "close", "order", "task", "thumb", "rating")
 
 
-async def refresh_order(conversation: Conversation | None, fields: Fields) -> frozenset[str]:
+async def refresh_order(conversation: Conversation | None, fields: Fields) -> bool:
     """If the button is about an order, reads that from the shop. Give the result to `perform`."""
-    if conversation is None or fields.get("action") != "task":
-        return refreshing.NOTHING
-    return await refreshing.within_the_deadline(partial(dialogue.refresh_for_button, conversation, _as_text(fields)))
+    if conversation is None or fields.get("action") not in ("order", "task"):
+        return True
+    return await refreshing.within_the_deadline(partial(dialogue.refresh, conversation, _as_text(fields)))
 
 
-def perform(conversation: Conversation, fields: Fields, refreshed_orders: frozenset[str] = refreshing.NOTHING) -> None:
+def perform(conversation: Conversation, fields: Fields, are_orders_current: bool = True) -> None:
     match fields.get("action"):
         case "person":
             handoff.ask_for_a_person(conversation)
@@ -30,9 +30,9 @@ def perform(conversation: Conversation, fields: Fields, refreshed_orders: frozen
             handoff.leave_address(conversation, fields.get("email", ""))
         case "close":
             handoff.close(conversation)
-        case "task":
+        case "order" | "task":
             with transcript.editing(conversation.pk) as conversation, speaking(conversation):
-                dialogue.press(conversation, _as_text(fields), refreshed_orders)
+                dialogue.press(conversation, _as_text(fields), are_orders_current)
         case "thumb":
             ratings.give_thumb(conversation, fields.get("seq"), fields.get("thumb"))
         case "rating":
@@ -42,4 +42,4 @@ def perform(conversation: Conversation, fields: Fields, refreshed_orders: frozen
 
 
 def _as_text(fields: Fields) -> dict[str, str]:
-    return {name: storable(str(value)) for name, value in fields.items()}
+    return {name: storable(str(value)) for name, value in fields.items() if value is not None}

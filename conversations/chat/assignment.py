@@ -8,7 +8,6 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from conversations.assistant.offline.order_intents import calls_off
 from conversations.attachments import store
 from conversations.chat import transcript
 from conversations.chat.language import speaking
@@ -122,8 +121,7 @@ def _drop_pending_turn(conversation: Conversation) -> None:
 
 def _resume_unanswered(conversation: Conversation) -> None:
     """Gives the assistant what staff left unanswered, so that the customer need not ask again."""
-    # "No thanks" was said to a person, and does not call off an order task.
-    ids = [message.pk for message in transcript.unanswered(conversation) if not calls_off(message.text)]
+    ids = [message.pk for message in transcript.unanswered(conversation)]
     if not ids or transcript.pending_turn(conversation):
         return
     turn = conversation.turns.create(worker=WORKER_ID)

@@ -3,6 +3,7 @@
 import io
 import re
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
@@ -14,6 +15,7 @@ from conversations.assistant.formatting import facts_as_text
 from conversations.assistant.memory.buffer import Referents
 from conversations.chat.language import speaking
 from conversations.models import Conversation, Message, Task
+from conversations.models.tasks import KINDS
 from conversations.notifications import alerts
 from desk.models import DeskSettings
 
@@ -25,6 +27,8 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _OUTCOMES = {
     "approval": pgettext_lazy("state of a request", "waiting for approval"),
     "execution": pgettext_lazy("state of a request", "approved, not yet confirmed by the shop"),
+    "goods": pgettext_lazy("state of a request", "waiting for the goods"),
+    "failed": pgettext_lazy("state of a request", "could not be carried out"),
     "done": pgettext_lazy("state of a request", "done"),
     "declined": pgettext_lazy("state of a request", "declined"),
     "abandoned": pgettext_lazy("state of a request", "abandoned"),
@@ -32,7 +36,7 @@ _OUTCOMES = {
 
 
 def has_something_to_say(conversation: Conversation) -> bool:
-    return bool(_discussed(conversation)) or conversation.tasks.exclude(confirmed_on=None).exists()
+    return bool(_discussed(conversation)) or _requests(conversation).exists()
 
 
 def mail(conversation: Conversation, address: str) -> None:
@@ -71,7 +75,7 @@ def _document(conversation: Conversation) -> bytes:
             add(record.title, "Heading 1")
             for line in _lines(record.narrowed(offers), section, desk):
                 add(line, "List Bullet" if record.kind == ITEM else None)
-    tasks = list(conversation.tasks.exclude(confirmed_on=None).order_by("id"))
+    tasks = list(_requests(conversation))
     if tasks:
         add(_("Your requests"), "Heading 1")
     for task in tasks:
@@ -87,14 +91,21 @@ def _document(conversation: Conversation) -> bytes:
     return file.getvalue()
 
 
+def _requests(conversation: Conversation) -> QuerySet[Task]:
+    """The confirmed requests that the customer has been told of."""
+    is_told = Q(opened_by="") | Q(is_private=False, change__isnull=False)
+    return conversation.tasks.filter(is_told).exclude(confirmed_on=None).order_by("id")
+
+
 def _request(task: Task) -> str:
-    assert task.money is not None
-    if task.goal == Task.Goal.REFUND:
-        line = _("Refund of {amount} on order {number}: {state}.")
+    is_paid_back = task.money and not task.offer["amount"].startswith("-")
+    if task.money and is_paid_back:
+        line = _("{request} on order {number}, with {amount} back: {state}.")
     else:
-        line = _("Cancellation of {amount} on order {number}: {state}.")
+        line = _("{request} on order {number}: {state}.")
+    amount = localised.money(task.money) if task.money else ""
     state = _OUTCOMES.get(task.step, task.step)
-    return line.format(amount=localised.money(task.money), number=task.order_number, state=state)
+    return line.format(request=KINDS[task.goal], amount=amount, number=task.order_number, state=state)
 
 
 def _discussed(conversation: Conversation) -> dict[tuple[int, int], tuple[int, ...]]:

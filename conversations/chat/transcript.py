@@ -15,12 +15,13 @@ from conversations.assistant.reply import Reply
 from conversations.attachments import store
 from conversations.chat.source_cards import suggestion_for
 from conversations.customers.redaction import mask_secrets
-from conversations.customers.verification import take_code
+from conversations.customers.verification import own_orders, take_code
 from conversations.exceptions import Refused
 from conversations.models import Attachment, Conversation, Message, Turn
 from conversations.realtime import broadcast
 from conversations.validators import checked_caption, checked_client_id
 from desk.claims import WORKER_ID
+from desk.models import DeskSettings
 
 MAX_UNANSWERED = 20
 PREVIEW_LENGTH = 160
@@ -97,7 +98,11 @@ def recall(conversation: Conversation, before: int, budget: int) -> Memory:
     """The buffer: the last `budget` messages before this seq."""
     earlier = conversation.messages.filter(seq__lt=before).exclude(role=Role.SYSTEM)
     latest = earlier.defer("sources", "suggestions", "marks", "buttons", "warnings").order_by("-seq")[:budget]
-    return Memory(tuple(message.for_the_buffer() for message in reversed(latest)))
+    keys = {key for message in latest for key in message.order_keys}
+    readable = set()
+    if keys and DeskSettings.load().shows_orders_to_the_model:
+        readable = set(own_orders(conversation).filter(key__in=keys).values_list("key", flat=True))
+    return Memory(tuple(message.for_the_buffer(readable) for message in reversed(latest)))
 
 
 def sent_as(conversation: Conversation, client_id: str) -> Message | None:
@@ -129,13 +134,18 @@ def finish_turn(turn: Turn, **fields: Any) -> bool:
 
 def columns_of(reply: Reply, cards: list[dict[str, Any]]) -> dict[str, Any]:
     """The fields of the message that holds this reply."""
+    pointers = reply.pointers.to_json()
+    if reply.orders:
+        pointers["orders"] = list(reply.orders)
+    if reply.steps:
+        pointers |= {"steps": list(reply.steps), "own_length": reply.own_length}
     return {
         "text": reply.text,
         "outcome": reply.outcome,
         "sources": cards if reply.sources else [],
         "suggestions": [suggestion_for(record, reply.suggestions) for record in reply.suggestions],
         "marks": [[mark.start, mark.end, mark.entry] for mark in reply.marks],
-        "pointers": reply.pointers.to_json(),
+        "pointers": pointers,
         "buttons": list(reply.buttons),
     }
 

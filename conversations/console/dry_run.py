@@ -15,10 +15,11 @@ from conversations.assistant.tools.tool import Notice
 from conversations.chat.language import speaking
 from conversations.chat.source_cards import cards_for
 from conversations.chat.transcript import columns_of
+from conversations.console import rehearsal
 from conversations.customers.redaction import mask_secrets
 from conversations.llm import client
 from conversations.llm.endpoint import Endpoint
-from conversations.models import Conversation, Message, Turn
+from conversations.models import Conversation, Message, Order, Turn
 from conversations.turns import answering
 from conversations.turns.context import TurnContext
 from conversations.turns.effects import with_notice
@@ -31,6 +32,7 @@ class Question:
     text: str
     history: Memory = field(default_factory=Memory)  # All that came before. The budget cuts it.
     viewing: str = ""
+    sample_orders: tuple[Order, ...] = ()  # Those of the customer who is played.
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ def context_for(question: Question, desk: DeskSettings, endpoint: Endpoint | Non
         message.seq = last.seq + 1
         conversation.misses = 1 if last.outcome == Outcome.UNKNOWN else 0
     memory = question.history.last(desk.memory_budget)
-    return TurnContext(Turn(conversation=conversation), [message], memory, desk, endpoint)
+    return TurnContext(
+        Turn(conversation=conversation), [message], memory, desk, endpoint, sample_orders=question.sample_orders
+    )
 
 
 async def _answer_all(contexts: Sequence[TurnContext]) -> None:
@@ -88,8 +92,15 @@ def _answer_of(context: TurnContext) -> Answer:
     reply = result.reply
     with speaking(context.conversation, context.desk):
         trace = trace_of(context, result)
-        trace["left_out"] = " ".join(filter(None, (effect.left_out_of_a_test for effect in result.effects)))
         trace["is_a_guess"] = reply.is_a_guess
-        for effect in result.effects:
+        rehearsed = [effect for effect in result.effects if effect.is_about_an_order and context.sample_orders]
+        left_out = [effect for effect in result.effects if effect not in rehearsed]
+        trace["left_out"] = " ".join(filter(None, (effect.left_out_of_a_test for effect in left_out)))
+        if rehearsed:
+            with rehearsal.rehearsing(context.sample_orders) as conversation:
+                for effect in rehearsed:
+                    reply = with_notice(reply, effect.apply(conversation))
+                trace["proposals"] = rehearsal.proposals_of(conversation)
+        for effect in left_out:
             reply = with_notice(reply, Notice(effect.preview()))
         return Answer(context.question, columns_of(reply, cards_for(reply.sources, reply.excerpts)), trace)

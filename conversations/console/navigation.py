@@ -104,8 +104,9 @@ def _pages() -> dict[str, list[Page]]:
                 "Orders", "conversations.order", "Imported orders. Those of a connected shop are looked up there."
             ),
             _settings_page(
-                "Refund rules", "refunds", "What the desk may refund or cancel, and when a supervisor decides."
+                "Order rules", "refunds", "What customers may do to an order, and when a supervisor decides."
             ),
+            _settings_page("Returns", "returns", "Which goods can be sent back, until when, and how."),
         ],
         "Team": [
             _model_page("People", "auth.user", "Everyone who can sign in."),

@@ -9,8 +9,6 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
-from catalog.search.engine import search_engine
-from conversations.assistant.offline.order_intents import corrected_number
 from conversations.models import Challenge, Conversation, Order, Outgoing, Task
 from conversations.notifications import alerts
 from desk import audit
@@ -106,48 +104,45 @@ def tries_left(conversation: Conversation) -> int:
     return TRIES - challenge.tries if challenge else 0
 
 
-def may_have_a_code(text: str) -> bool:
-    """Whether six digits are left in the text. `take_code` leaves those that it takes for an order number."""
-    return bool(_CODE.search(text))
-
-
 def take_code(conversation: Conversation, text: str) -> str:
-    """Tries a code in the message, and returns the message without it."""
+    """Tries a code in the message, and returns the message without it.
+
+    Six digits after "order" are tried too, so that the right code is never stored. If wrong, they stay as a number.
+    """
     if conversation.awaits != Task.Step.PROOF:
         return text
-    codes = [match["code"] for match in _CODE.finditer(text) if not match["order"]]
-    if not codes:
+    matches = sorted(_CODE.finditer(text), key=lambda match: bool(match["order"]))
+    if not matches:
         return text
-    digits = "".join(str(int(digit)) for digit in re.findall(r"\d", codes[0]))  # They may be of any script.
+    digits = "".join(str(int(digit)) for digit in re.findall(r"\d", matches[0]["code"]))  # They may be of any script.
     challenge = _open_challenge(conversation)
     is_right = bool(challenge and constant_time_compare(challenge.digest, _digest(conversation, digits)))
-    is_an_order = not is_right and _corrects_the_order(conversation, text)
     if challenge:
-        # Even an order number uses a try, as it was compared. Its own code comes with new ones.
         challenge.tries = TRIES if is_right else challenge.tries + 1
         challenge.save()
-    if is_an_order:
-        return text
+        audit.record(audit.CUSTOMER, "proof", "right code" if is_right else "wrong code", conversation.pk)
     if challenge and is_right:
         conversation.proven_email = challenge.email
         conversation.proven_at = timezone.now()
         conversation.remember_address(challenge.email)
-    if challenge:
-        audit.record(audit.CUSTOMER, "proof", "right code" if is_right else "wrong code", conversation.pk)
-    return _CODE.sub(lambda match: match[0] if match["order"] else MASKED_CODE, text)
+
+    def masked(match: re.Match[str]) -> str:
+        is_the_code = is_right and match["code"] == matches[0]["code"]
+        return MASKED_CODE if is_the_code or not match["order"] else match[0]
+
+    return _CODE.sub(masked, text)
 
 
-def _corrects_the_order(conversation: Conversation, text: str) -> bool:
-    """Whether the message corrects the order number, which may have six digits like a code.
-
-    Once a code has been tried, "sorry, I meant" is about the code.
-    """
-    task = conversation.tasks.filter(step=Task.Step.PROOF).exclude(order_number="").first()
+def has_passed(conversation: Conversation) -> bool:
+    """Whether the customer has typed the latest code."""
     latest = conversation.challenges.order_by("id").last()
-    if not (task and latest) or latest.tries:
-        return False
-    catalogue = search_engine().open(DeskSettings.load().wall_clock())
-    return bool(corrected_number(text, task.order_number, catalogue))
+    return bool(latest and conversation.proven_at and conversation.proven_at >= latest.created_at)
+
+
+def latest_address(conversation: Conversation) -> str:
+    """Where the latest code was sent, or "" if it was sent nowhere."""
+    latest = conversation.challenges.order_by("id").last()
+    return latest.email if latest else ""
 
 
 def delete_old_codes() -> None:

@@ -47,13 +47,14 @@ def _read_file(name: str) -> str:
 def _load_orders() -> None:
     """Adds the sample orders, unless the desk has orders.
 
-    The file says how many days ago each was placed, so the demo never goes out of date.
+    The file says how many days ago each was placed and delivered, so the demo never goes out of date.
     """
     if Order.objects.exists():
         return
     rows = list(csv.DictReader(_read_file("orders.csv").splitlines()))
     for row in rows:
-        row["placed_on"] = str(DeskSettings.load().today() - timedelta(days=int(row["placed_on"])))
+        for column in filter(row.get, ("placed_on", "delivered_on")):
+            row[column] = str(DeskSettings.load().today() - timedelta(days=int(row[column])))
     for order in read_orders([table_of_records("demo", rows, "row")], Options()):
         order.is_sample = True
         order.refunded = 0

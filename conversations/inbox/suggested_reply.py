@@ -9,6 +9,7 @@ from conversations.assistant.model.writer import Writer
 from conversations.assistant.outcome import Outcome
 from conversations.assistant.reply import Author
 from conversations.chat import transcript
+from conversations.customers.verification import MASKED_CODE
 from conversations.exceptions import Refused
 from conversations.llm import client
 from conversations.llm.endpoint import current_endpoint
@@ -61,7 +62,7 @@ def _latest_question(conversation: Conversation) -> TurnContext | None:
 def _latest_messages(conversation: Conversation) -> Iterator[list[Message]]:
     """Yields the unanswered messages together, then each earlier message of the customer, newest first.
 
-    Earlier messages that were steps of an order task are left out.
+    One that gave the mailed code is left out.
     """
     unanswered = transcript.unanswered(conversation)
     if any(message.text for message in unanswered):
@@ -70,7 +71,7 @@ def _latest_messages(conversation: Conversation) -> Iterator[list[Message]]:
         conversation.messages.filter(role=Message.Role.CUSTOMER)
         .exclude(pk__in=[message.pk for message in unanswered])
         .exclude(text="")
-        .exclude(turn__messages__outcome=Outcome.ACTION)
+        .exclude(text__contains=MASKED_CODE)
     )
     for message in earlier.order_by("-seq")[:MESSAGES_SEARCHED]:
         yield [message]

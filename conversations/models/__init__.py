@@ -5,7 +5,7 @@ from conversations.models.dry_runs import PlaygroundTurn, QuestionResult, Questi
 from conversations.models.inbox import Presence, PrivateNote, SavedReply, Tag
 from conversations.models.learning import Miss, MissGroup
 from conversations.models.notes import CustomerNote
-from conversations.models.orders import Order, Payout
+from conversations.models.orders import Order, OrderChange
 from conversations.models.outbox import Outgoing
 from conversations.models.tasks import Challenge, Task
 
@@ -19,8 +19,8 @@ __all__ = [
     "Miss",
     "MissGroup",
     "Order",
+    "OrderChange",
     "Outgoing",
-    "Payout",
     "PlaygroundTurn",
     "Presence",
     "PrivateNote",

@@ -1,7 +1,9 @@
 """Conversations, their messages and their turns. Only `conversations.chat.transcript` writes messages."""
 
 import uuid
+from collections.abc import Collection
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +13,7 @@ from django.utils import timezone
 
 from catalog.records import ENTRY_KINDS
 from conversations.assistant.memory import buffer
+from conversations.assistant.outcome import Outcome
 from conversations.models.attachments import Attachment
 from conversations.models.inbox import Tag
 from desk.db.fields import CompressedJSONField
@@ -45,7 +48,9 @@ class Conversation(models.Model):
     alerted_at = models.DateTimeField(null=True, db_index=True)  # The last alert that staff have not acted on.
     asks_for_address = models.BooleanField(default=False)
     contact_email = models.EmailField(blank=True)
-    awaits = models.CharField(max_length=16, blank=True)  # The step of the task that is waiting for the customer.
+    awaits = models.CharField(
+        max_length=16, blank=True
+    )  # The step of the task that waits for a number, an address or a code.
     proven_email = models.EmailField(blank=True)
     proven_at = models.DateTimeField(null=True)
     addresses = models.TextField(blank=True)  # All that were ever left or proved, so that erasure finds it by any.
@@ -220,6 +225,11 @@ class Message(models.Model):
         return [card for card in self.sources if card["kind"] in ENTRY_KINDS]
 
     @property
+    def button_groups(self) -> list[tuple[str, list[dict[str, Any]]]]:
+        """The buttons, with those of one task together after its id."""
+        return [(task, list(group)) for task, group in groupby(self.buttons, lambda button: button.get("task", ""))]
+
+    @property
     def choices(self) -> list[str]:
         """What the reply lists, each as the message that picks it."""
         cards = self.suggestions or self.sources
@@ -231,11 +241,23 @@ class Message(models.Model):
         labels = {card["say"]: card["label"] for card in self.suggestions or self.sources if "label" in card}
         return [(choice, labels.get(choice, choice)) for choice in self.choices]
 
-    def for_the_buffer(self) -> buffer.BufferMessage:
+    @property
+    def order_keys(self) -> list[str]:
+        """The orders that the model had read when it wrote this reply."""
+        return list(self.pointers.get("orders", ()))
+
+    def for_the_buffer(self, readable_orders: Collection[str] = ()) -> buffer.BufferMessage:
+        """What code said of an order is left out. So is a reply that rested on an order which may not be read now."""
+        text = self.text
+        if "steps" in self.pointers or self.outcome == Outcome.ACTION:
+            steps = " ".join(self.pointers.get("steps", ())) or "The desk itself answered."
+            text = f"{text[: self.pointers.get('own_length', 0)]}\n({steps})".lstrip()
+        if not all(key in readable_orders for key in self.order_keys):
+            text = "(A reply about an order, which is no longer shown to you.)"
         return buffer.BufferMessage(
             self.seq,
             self.role,
-            self.text,
+            text,
             buffer.Referents.from_json(self.pointers),
             self.viewing,
             self.outcome,

@@ -6,7 +6,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from conversations.assistant.outcome import Outcome
-from conversations.models import Conversation, Message
+from conversations.models import Conversation, Message, Task
 
 MESSAGES_READ = 30
 SHOWN = 3
@@ -18,6 +18,7 @@ class Brief:
     wants: list[str]
     entries: list[dict[str, Any]]  # Source cards, newest first.
     failures: list[str]
+    problem: str  # With an order, as the customer reported it.
     model_note: str  # What the model wrote for staff as it handed over. Nothing has checked it.
 
     def as_text(self) -> str:
@@ -26,6 +27,8 @@ class Brief:
             "Entries in play": [f"{card['title']} ({card['key']})" for card in self.entries],
             "What failed": self.failures,
         }
+        if self.problem:
+            sections["The problem"] = [self.problem]
         if self.model_note:
             sections["The model's note, which is not checked"] = [" ".join(self.model_note.split())]
         paragraphs = []
@@ -54,8 +57,14 @@ def brief_of(conversation: Conversation) -> Brief:
         wants=wants[::-1],
         entries=list(entries.values())[: SHOWN + 1],
         failures=failures[:SHOWN][::-1],
+        problem=_problem(conversation),
         model_note=_model_note(conversation, recent),
     )
+
+
+def _problem(conversation: Conversation) -> str:
+    task = conversation.tasks.filter(goal=Task.Goal.PROBLEM).order_by("id").last()
+    return f"Order {task.order_number}. {task.reason}".strip() if task else ""
 
 
 def _model_note(conversation: Conversation, recent: list[Message]) -> str:

@@ -1,1 +1,1 @@
-"""Order status, refunds and cancellations. No model takes part in them."""
+"""Orders, and the actions on them. A model, a form or staff propose an action; this code decides and executes it."""

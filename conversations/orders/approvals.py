@@ -1,87 +1,91 @@
-"""Approves or declines a confirmed request. The rules are evaluated again at each step, with the order locked."""
+"""Decides a proposal once it is confirmed. The rules are applied again at each step, with the order locked."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from catalog.models import Shop
-from conversations.chat.language import speaking
-from conversations.chat.transcript import editing
+from conversations.assistant.formatting import escaped
 from conversations.customers.redaction import mask_secrets
 from conversations.exceptions import Refused
-from conversations.models import Order, Payout, Task
+from conversations.models import Order, Task
+from conversations.models.tasks import KINDS
 from conversations.notifications import alerts
-from conversations.orders import ledger, proposals, refreshing, shop_orders, task_state
-from conversations.orders.rules import Decision, Verdict, decide
-from conversations.orders.samples import rules_for
-from conversations.orders.task_state import Step, TaskReply
+from conversations.orders import execution, ledger, proposals, refreshing, rules, task_state
+from conversations.orders.actions import BY_GOAL, Action
+from conversations.orders.actions.refusal import Refusal
+from conversations.orders.announcements import announce, mail, step_of
+from conversations.orders.ledger import Ledger
+from conversations.orders.rules import Decision
+from conversations.orders.task_state import Step, TaskReply, editing_task
+from conversations.orders.terms import Terms
 from desk import audit
 from desk.db.locks import one_at_a_time
 from desk.models import DeskSettings
 
 
-@contextmanager
-def editing_task(task_id: int) -> Iterator[Task]:
-    """Locks the task's conversation, and activates its language."""
-    conversation_id = Task.objects.filter(pk=task_id).values_list("conversation_id", flat=True).first()
-    if conversation_id is None:
-        raise Refused("There is no such task.", 404)
-    with editing(conversation_id) as conversation, speaking(conversation):
-        yield conversation.tasks.get(pk=task_id)
-
-
 def confirm(task: Task) -> TaskReply:
-    task.confirmed_on = DeskSettings.load().today()
-    task_state.write(task, task_state.STEP, audit.CUSTOMER, "Confirmed with the button.")
-    order, decision = _evaluate(task)
-    if decision.verdict is Verdict.DECLINED:
-        return proposals.decline(task, order, decision, audit.SYSTEM)
-    if decision.verdict is Verdict.APPROVED:
-        return _carry_out(task, order, decision, audit.SYSTEM)
-    proposals.note_decision(task, decision, audit.SYSTEM, Step.APPROVAL)
-    alerts.alert_about_task(
-        task.conversation, "needs_approval", f"{_title(task)} needs approval.", "conversations.approve_task"
-    )
-    return TaskReply(
-        _("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide.")
-    )
+    """Handles the customer's press of the button."""
+    confirmed = Terms.from_json(task.offer)
+    try:
+        action = _action_of(task)
+        terms = proposals.customers_terms(action, confirmed)
+    except Refusal as refusal:
+        return proposals.decline(task, refusal, audit.SYSTEM)
+    if not terms.matches(confirmed):
+        proposal = proposals.open_proposal(task, action, terms, audit.SYSTEM)
+        warning = _("The order or a price has changed, so nothing was done. Please check it again.")
+        return replace(proposal, text=f"{warning}\n\n{proposal.text}")
+    _note_confirmation(task, audit.CUSTOMER)
+    decision = rules.for_a_customer(action, terms)
+    if decision.is_approved:
+        reply = _carry_out(task, action, terms, decision, audit.SYSTEM)
+        if task.step == Step.GOODS:  # The customer will need the instructions after the chat.
+            mail(task, reply)
+        return reply
+    _refer(task, decision, audit.SYSTEM)
+    text = _("Thank you. A supervisor has to approve this. I'll tell you here, and by e-mail, what they decide.")
+    withdraw = task_state.button(task, "stop", _("Withdraw the request"))
+    return TaskReply(text, (withdraw,), step_of(task, "confirmed, and waiting for a supervisor"))
 
 
-def _refresh_order(task: Task) -> None:
-    shop = Shop.with_orders()
-    if shop is None:
-        return
-    emails = Order.objects.filter(key=task.offer["order"]).exclude(email="").values_list("email", flat=True)
-    if not shop_orders.refresh(shop, task.order_number, list(emails), refreshing.SECONDS):
-        raise Refused("The shop did not answer, so the order could not be checked. Try again shortly.", 503)
+def confirm_as_staff(task_id: int, user: User) -> None:
+    """Confirms a proposal that staff opened. It waits for a supervisor if it is beyond the user's role."""
+    _refresh_order(task_id, Step.CONFIRMATION)
+    with editing_task(task_id) as task:
+        if task.step != Step.CONFIRMATION or not task.opened_by:
+            raise Refused("This is not waiting for you to confirm it.", 409)
+        try:
+            action, terms = _as_confirmed(task)
+            action.check_no_rival(terms)
+        except Refusal as refusal:
+            raise Refused(f"The rules no longer allow it: {refusal.english_reason}.", 409) from None
+        _note_confirmation(task, user.username)
+        decision = rules.for_staff(action, terms, user)
+        if decision.is_approved:
+            _announce_approval(task, action, terms, decision, user)
+        else:
+            _refer(task, decision, user.username)
 
 
 def approve(task_id: int, user: User) -> None:
-    if undecided := Task.objects.filter(pk=task_id, step=Step.APPROVAL).first():
-        _refresh_order(undecided)  # Before the transaction, which must not wait for the shop.
+    _refresh_order(task_id, Step.APPROVAL)
     with editing_task(task_id) as task:
         _require_undecided(task)
-        order, decision = _evaluate(task)
-        is_allowed = decision.verdict is not Verdict.DECLINED
-        audit.record(
-            user.username,
-            "approval",
-            "approved" if is_allowed else "overruled",
-            task.conversation_id,
-            task.pk,
-            rule=decision.rule,
-        )
-        if is_allowed:
-            approved = Decision(Verdict.APPROVED, "supervisor's approval", decision.reason, decision.is_goodwill)
-            announce(task, _carry_out(task, order, approved, user.username))
+        try:
+            action, terms = _as_confirmed(task)
+            if not task.opened_by:  # Staff may have asked for an exception.
+                action.check_policy(terms)
+        except Refusal as refusal:
+            audit.record(user.username, "approval", "overruled", task.conversation_id, task.pk, rule=refusal.rule)
+            _announce_refusal(task, proposals.decline(task, refusal, audit.SYSTEM))
+            reason = refusal.english_reason
         else:
-            announce(task, proposals.decline(task, order, decision, audit.SYSTEM))
-    if not is_allowed:
-        raise Refused(f"The rules no longer allow it, so it was declined: {decision.english_reason}.", 409)
+            audit.record(user.username, "approval", "approved", task.conversation_id, task.pk)
+            _announce_approval(task, action, terms, Decision(True, "supervisor's approval", "it was referred"), user)
+            return
+    raise Refused(f"The rules no longer allow it, so it was declined: {reason}.", 409)
 
 
 def turn_down(task_id: int, user: User) -> None:
@@ -89,8 +93,23 @@ def turn_down(task_id: int, user: User) -> None:
         _require_undecided(task)
         task_state.move(task, Step.DECLINED, user.username, "Declined by a supervisor.", task_state.DECISION)
         audit.record(user.username, "approval", "declined", task.conversation_id, task.pk)
-        text = _("Sorry, a supervisor has declined your request about order {number}.").format(number=task.order_number)
-        announce(task, TaskReply(text, (proposals.person_button(),)))
+        text = _("Sorry, a supervisor has declined your request about order {number}.")
+        text = text.format(number=escaped(task.order_number))
+        _announce_refusal(task, TaskReply(text, (task_state.person_button(),), step_of(task, "declined")))
+
+
+def withdraw(task: Task) -> TaskReply:
+    """Calls a proposal off at the customer's wish, unless it has been approved."""
+    if task.step not in (Step.CONFIRMATION, Step.APPROVAL):
+        return TaskReply(
+            _("That has gone to the shop already, so I can't take it back."), (task_state.person_button(),)
+        )
+    if task.step == Step.APPROVAL:
+        audit.record(audit.CUSTOMER, "decision", "withdrawn", task.conversation_id, task.pk)
+    task_state.move(task, Step.ABANDONED, audit.CUSTOMER, "Called it off.")
+    text = _("Called off, with nothing changed: {request}, order {number}.")
+    text = text.format(request=KINDS[task.goal], number=escaped(task.order_number))
+    return TaskReply(text, step=step_of(task, "called off"))
 
 
 def annotate(task_id: int, user: User, text: str, is_next_action: bool) -> None:
@@ -104,22 +123,16 @@ def annotate(task_id: int, user: User, text: str, is_next_action: bool) -> None:
 
 def call_off(task_id: int, user: User) -> None:
     with editing_task(task_id) as task:
-        if task.step not in Task.WITH_THE_CUSTOMER:
-            raise Refused("The customer has confirmed this, so it can only be decided.", 409)
+        if task.step not in Task.UNCONFIRMED:
+            raise Refused("This has been confirmed, so it can only be decided.", 409)
         task_state.move(task, Step.ABANDONED, user.username, "Called it off.")
 
 
-def announce(task: Task, reply: TaskReply) -> None:
-    """Tells the customer in the chat and by e-mail, as they may have left the chat."""
-    task_state.tell(task.conversation, reply)
-    if (order := ledger.order_of(task)) and order.email:
-        alerts.queue_mail(
-            task.conversation,
-            "task outcome",
-            order.email,
-            _("Your order {number}").format(number=order.number),
-            f"{reply.without_markdown}\n\n{DeskSettings.load().name}",
-        )
+def _refresh_order(task_id: int, step: str) -> None:
+    """Reads the order from the shop. This comes before the transaction, which must not wait for it."""
+    task = Task.objects.filter(pk=task_id, step=step).first()
+    if task and not refreshing.refresh_stored(task.order_number):
+        raise Refused("The shop did not answer, so the order could not be checked. Try again shortly.", 503)
 
 
 def _require_undecided(task: Task) -> None:
@@ -127,53 +140,50 @@ def _require_undecided(task: Task) -> None:
         raise Refused("This has been decided already.", 409)
 
 
-def _evaluate(task: Task) -> tuple[Order, Decision]:
-    """Applies the rules. The refund window ends at the customer's confirmation, however slow the approval."""
+def _action_of(task: Task) -> Action:
+    """The task's action, on its order as it is now. The order stays locked until the transaction ends."""
     order = ledger.order_of(task)
     if order is None:
-        reason = pgettext_lazy("reason for declining", "it is no longer on record")
-        return Order(number=task.order_number), Decision(Verdict.DECLINED, "order status", reason)
+        raise Refusal("order status", pgettext_lazy("reason for declining", "it is no longer on record"))
     one_at_a_time(order.email)  # Goodwill is counted over all the orders of an address.
-    order = Order.objects.select_for_update().get(pk=order.pk)
-    desk = rules_for(order)
-    assert task.money is not None and task.confirmed_on is not None
-    decision = decide(ledger.case_of(order, task.goal, task.money, task.confirmed_on, desk), desk)
-    if decision.verdict is Verdict.DECLINED:
-        return order, decision
-    if ledger.amount_for(order, task.goal, task.offer["lines"], desk) != task.money:
-        reason = pgettext_lazy("reason for declining", "the order has changed since you asked. Please ask again")
-        return order, Decision(Verdict.DECLINED, "amount already refunded", reason)
-    return order, decision
+    return BY_GOAL[task.goal](Ledger(Order.objects.select_for_update().get(pk=order.pk)), task.confirmed_on)
 
 
-def _carry_out(task: Task, order: Order, decision: Decision, author: str) -> TaskReply:
-    proposals.note_decision(task, decision, author, Step.EXECUTION)
-    shop = order.shop if order.shop and order.shop.moves_money else None
-    is_sent = bool(shop or settings.SHOP_WEBHOOK_URL) and not order.is_sample
-    Payout.objects.create(
-        task=task,
-        order_key=order.key,
-        order_number=order.number,
-        goal=task.goal,
-        lines=task.offer["lines"],
-        amount=task.offer["amount"],
-        currency=order.currency,
-        is_goodwill=decision.is_goodwill,
-        is_sample=order.is_sample,
-        state=Payout.State.SENDING if is_sent else Payout.State.TO_DO,
-        shop=shop,
-        is_by_api=bool(shop),
-        remote_id=order.remote_id,
-        refunded_before=order.refunded,
-    )
-    if not is_sent:
-        alerts.alert_about_task(
-            task.conversation, "to_do", f"{_title(task)} is approved, and must be carried out by hand."
-        )
-    return TaskReply(
-        _("Your request is approved, and has gone to the shop. I'll tell you here, and by e-mail, once it is done.")
+def _as_confirmed(task: Task) -> tuple[Action, Terms]:
+    """Raises `Refusal` unless the task still comes to what was confirmed."""
+    action = _action_of(task)
+    confirmed = Terms.from_json(task.offer)
+    terms = action.terms_for(confirmed)
+    if not terms.matches(confirmed):
+        reason = pgettext_lazy("reason for declining", "the order or a price has changed since. Please ask again")
+        raise Refusal("confirmed amount", reason)
+    return action, terms
+
+
+def _note_confirmation(task: Task, author: str) -> None:
+    task.confirmed_on = DeskSettings.load().today()
+    task_state.write(task, task_state.STEP, author, "Confirmed with the button.")
+
+
+def _refer(task: Task, decision: Decision, author: str) -> None:
+    proposals.note_decision(task, "referred", decision.rule, decision.reason, author, Step.APPROVAL)
+    alerts.alert_about_task(
+        task.conversation, "needs_approval", f"This needs approval: {task.title}.", rules.MAY_APPROVE
     )
 
 
-def _title(task: Task) -> str:
-    return f"A {task.get_goal_display().lower()} of {task.money} on order {task.order_number}"
+def _carry_out(task: Task, action: Action, terms: Terms, decision: Decision, author: str) -> TaskReply:
+    proposals.note_decision(task, "approved", decision.rule, decision.reason, author, Step.EXECUTION)
+    return execution.begin(task, action, terms)
+
+
+def _announce_approval(task: Task, action: Action, terms: Terms, decision: Decision, user: User) -> None:
+    """The summary goes first, as the customer may have several requests, or not have made this one."""
+    summary = action.summary(terms)
+    reply = _carry_out(task, action, terms, decision, user.username)
+    announce(task, replace(reply, text=f"{summary}\n\n{reply.text}"))
+
+
+def _announce_refusal(task: Task, reply: TaskReply) -> None:
+    if not task.opened_by:  # Otherwise the customer has never heard of it.
+        announce(task, reply)

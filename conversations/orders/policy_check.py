@@ -1,4 +1,4 @@
-"""Finds where the written policy and the refund rules disagree."""
+"""Finds where the written policy and the order rules disagree."""
 
 import re
 
@@ -21,18 +21,20 @@ _ABOUT_PAYING_OUT = re.compile(
 
 
 def disagreements(desk: DeskSettings) -> list[str]:
-    if desk.refund_window_days is None and not desk.auto_approval_limit:
-        return []  # A supervisor decides every request.
-    windows = find_figures(f"{desk.refund_window_days} days")  # Empty if no window is set.
+    days = sorted({days for days in (desk.refund_window_days, desk.return_window_days) if days is not None})
+    if not days and not desk.auto_approval_limit:
+        return []  # A supervisor decides whatever pays money back.
+    allowed = " or ".join(f"{count} days" for count in days)
+    windows = [figure for count in days for figure in find_figures(f"{count} days")]
     mentions = Q(body__icontains="refund") | Q(body__icontains="return") | Q(body__icontains="money back")
     texts = Entry.objects.filter(mentions, active=True, about=None).exclude(kind=ITEM)
     warnings = []
     for title, body in texts.values_list("title", "body")[:TEXTS_READ]:
         periods = _refund_periods(body)
         if periods and not any(window.is_stated_by(figure) for window in windows for figure, _ in periods):
-            rule = f"allow {desk.refund_window_days} days" if windows else "set no time limit"
+            rule = f"allow {allowed}" if windows else "set no time limit"
             _, wording = periods[0]
-            warnings.append(f"The refund rules {rule}, but “{title}” says {wording}.")
+            warnings.append(f"The order rules {rule}, but “{title}” says {wording}.")
     return warnings
 
 

@@ -1,105 +1,59 @@
-"""Decides a refund or a cancellation from the admin's rules. Pure: the same case always gets the same decision."""
+"""Decides who has the last word on an action that its own rule allows: the desk, an agent or a supervisor."""
 
 from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
-from enum import StrEnum, auto
 
-from django.utils import translation
-from django.utils.functional import Promise, lazy
-from django.utils.translation import npgettext, pgettext
+from django.contrib.auth.models import User
 
-from catalog.records import Money
-from conversations.assistant import localised
-from conversations.orders.statuses import is_among, status_text
-from desk.languages import ENGLISH
-from desk.lists import read_amounts, read_statuses
-from desk.models import DeskSettings
+from conversations.models import Task
+from conversations.orders.actions import Action
+from conversations.orders.actions.refusal import Refusal
+from conversations.orders.terms import Terms
+from desk.lists import read_actions, read_amounts
 
-
-class Verdict(StrEnum):
-    APPROVED = auto()
-    REFERRED = auto()
-    DECLINED = auto()
-
-
-@dataclass(frozen=True)
-class Case:
-    is_cancellation: bool
-    status: str
-    placed_on: date
-    asked_on: date
-    amount: Money
-    total: Decimal
-    already_refunded: Decimal
-    goodwill_used: int
+MAY_APPROVE = "conversations.approve_task"
 
 
 @dataclass(frozen=True)
 class Decision:
-    verdict: Verdict
+    is_approved: bool  # If not, it waits for a supervisor.
     rule: str
-    # For the customer, and so a lazy translation, if it is declined. The others name limits, and are for staff.
-    reason: str | Promise
-    is_goodwill: bool = False
-
-    @property
-    def english_reason(self) -> str:
-        with translation.override(ENGLISH):
-            return str(self.reason)
+    reason: str  # For staff. It may name a limit.
 
 
-def decide(case: Case, desk: DeskSettings) -> Decision:
-    allowed = read_statuses(desk.cancellable_statuses if case.is_cancellation else desk.refundable_statuses)
-    if not is_among(case.status, allowed):
-        return Decision(Verdict.DECLINED, "order status", lazy(_wrong_status, str)(case.status))
-    left = case.total - case.already_refunded
-    if case.amount.amount > left or not (case.amount.amount > 0 or case.is_cancellation):
-        already = Money(case.already_refunded, case.amount.currency)
-        return Decision(Verdict.DECLINED, "amount already refunded", lazy(_nothing_left, str)(already))
-    window = desk.refund_window_days
-    if not case.amount.amount or window is None or (case.asked_on - case.placed_on).days <= window:
-        return _by_amount(case, desk, is_goodwill=False)
-    if case.is_cancellation:  # The shop may owe it, never having sent the goods, or its status may be out of date.
-        return Decision(Verdict.REFERRED, "refund window", f"it pays money back after more than {window} days")
-    if case.goodwill_used >= desk.goodwill_refunds:
-        reason = lazy(_too_late, str)(case.placed_on, window)
-        return Decision(Verdict.DECLINED, "goodwill per period" if desk.goodwill_refunds else "refund window", reason)
-    return _by_amount(case, desk, is_goodwill=True)
+def for_a_customer(action: Action, terms: Terms) -> Decision:
+    if action.name not in read_actions(action.desk.automatic_actions):
+        return Decision(False, "automatic actions", f"“{action.name}” is not among them")
+    if referral := action.referral(terms):
+        return Decision(False, "supervisor's decision", referral)
+    return _by_amount(action, terms, "auto-approval limit", action.desk.auto_approval_limit)
 
 
-def _wrong_status(status: str) -> str:
-    return pgettext("reason for declining", "its status is “{status}”").format(status=status_text(status))
+def for_staff(action: Action, terms: Terms, user: User) -> Decision:
+    """A supervisor has no limit, and may make an exception to the policy."""
+    try:
+        action.check_policy(terms)
+        exception = action.referral(terms)
+    except Refusal as refusal:
+        exception = refusal.english_reason
+    if user.has_perm(MAY_APPROVE):
+        return Decision(True, "supervisor's decision", exception or "it is within the rules")
+    if exception:
+        return Decision(False, "supervisor's decision", exception)
+    return _by_amount(action, terms, "agents' limit", action.desk.agent_limit)
 
 
-def _nothing_left(refunded: Money) -> str:
-    if not refunded.amount:
-        return pgettext("reason for declining", "nothing was paid for that")
-    reason = pgettext("reason for declining", "{amount} of it is refunded or being refunded already")
-    return reason.format(amount=localised.money(refunded))
-
-
-def _too_late(placed_on: date, window: int) -> str:
-    return npgettext(
-        "reason for declining",
-        "it was placed on {date}, and refunds here are open for {count} days from then",
-        "it was placed on {date}, and refunds here are open for {count} days from then",
-        window,
-    ).format(date=localised.day(placed_on), count=window)
-
-
-def _by_amount(case: Case, desk: DeskSettings, is_goodwill: bool) -> Decision:
-    """Approves a request within the auto-approval limit, and refers any other to a supervisor.
-
-    The limit is on the order's refunds together, so that asking in parts does not get round it.
-    """
-    rule = "auto-approval limit"
-    currency = case.amount.currency
-    suffix = ", as goodwill outside the window" if is_goodwill else ""
-    together = Money(case.already_refunded + case.amount.amount, currency)
-    limit = read_amounts(desk.auto_approval_limit).get(currency)
+def _by_amount(action: Action, terms: Terms, rule: str, limits: str) -> Decision:
+    """The limit is on all that the order has cost together, so that asking in parts does not get round it."""
+    cost = action.cost_of(terms)
+    if not cost:
+        return Decision(True, rule, "no money goes back")
+    ledger = action.ledger
+    replaced = sum(change.kept for change in ledger.changes if change.goal == Task.Goal.REPLACE)
+    together = ledger.money(ledger.refunded + replaced + cost)
+    suffix = ", as goodwill outside the window" if action.is_goodwill() else ""
+    limit = read_amounts(limits).get(together.currency)
     if limit is None:
-        return Decision(Verdict.REFERRED, rule, f"no limit is set for {currency}{suffix}", is_goodwill)
+        return Decision(False, rule, f"no limit is set for {together.currency}{suffix}")
     if together.amount <= limit:
-        return Decision(Verdict.APPROVED, rule, f"{together} is within {Money(limit, currency)}{suffix}", is_goodwill)
-    return Decision(Verdict.REFERRED, rule, f"{together} is above {Money(limit, currency)}{suffix}", is_goodwill)
+        return Decision(True, rule, f"{together} is within {ledger.money(limit)}{suffix}")
+    return Decision(False, rule, f"{together} is above {ledger.money(limit)}{suffix}")

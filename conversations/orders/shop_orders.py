@@ -1,8 +1,8 @@
 """The desk's copies of a connected shop's orders."""
 
 import logging
-from datetime import timedelta
-from decimal import Decimal
+from dataclasses import asdict
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -12,16 +12,19 @@ from django.utils import timezone
 from catalog.importing.schema import BadValue
 from catalog.models import Feed, Shop
 from catalog.sources.connectors.base import ApiConnector
-from catalog.sources.connectors.shop_data import Parcel, ShopOrder
+from catalog.sources.connectors.shop_data import ShopOrder
 from catalog.sources.shops.connections import api_of
 from catalog.text.words import code_of
-from conversations.models import Order, Payout, Task
+from conversations.models import Order, OrderChange, Task
+from conversations.orders import addresses
+from conversations.orders.lines import Line, by_sku
 from conversations.orders.samples import remove_sample_orders
 from conversations.validators import storable
 from desk import clock
 from desk.models import DeskSettings
 
-RECENT = 4
+RECENT = 10
+MAX_PARCELS = 20
 KEPT_FOR = timedelta(days=1)
 
 logger = logging.getLogger(__name__)
@@ -65,7 +68,7 @@ def _fetch_by_number(api: ApiConnector, shop: Shop, number: str, emails: list[st
     if stored and not orders:  # A search may lag, or be strict about punctuation.
         by_id = api.order(stored.remote_id)
         orders = [by_id] if by_id else []
-    orders = [order for order in orders if code_of(order.number) == code_of(number)]
+    orders = [order for order in orders if order.has_number(number)]
     if len(orders) > 1:
         raise BadValue("Two of the shop's orders have the same number.")
     return orders
@@ -83,10 +86,10 @@ def delete_old_copies() -> None:
 
 
 def _needless_copies() -> QuerySet[Order]:
-    """The copies that may be deleted. The ledger needs a refunded order, and a supervisor one that is waiting."""
+    """The copies that may be deleted. The ledger needs a changed order, and a supervisor one that is waiting."""
     open_tasks = Task.objects.filter(step__in=[Task.Step.CONFIRMATION, *Task.WITH_THE_SHOP])
     waiting = [offer.get("order") for offer in open_tasks.values_list("offer", flat=True)]
-    copies = Order.objects.filter(is_a_copy=True).exclude(key__in=Payout.objects.values("order_key"))
+    copies = Order.objects.filter(is_a_copy=True).exclude(key__in=OrderChange.objects.values("order_key"))
     return copies.exclude(key__in=list(filter(None, waiting)))
 
 
@@ -110,37 +113,48 @@ def _store(fields: dict[str, Any]) -> None:
 def _fields(order: ShopOrder, shop: Shop) -> dict[str, Any]:
     if not 0 < len(code_of(order.number)) <= 60 or not (0 <= order.total < 10**11 and len(order.currency) == 3):
         raise BadValue("An order's number, total or currency is past the desk's limits.")
-    lines: dict[str, dict[str, Any]] = {}
-    are_priced = all(line.total is not None and line.total >= 0 for line in order.lines)
-    for line in order.lines:
-        if line.quantity <= 0:
-            continue
-        merged = lines.setdefault(line.sku, {"sku": storable(line.sku), "quantity": 0, "total": "0"})
-        merged["quantity"] += line.quantity
-        merged["total"] = str(Decimal(merged["total"]) + (line.total or 0)) if are_priced else None
-    carriers = dict.fromkeys(parcel.carrier for parcel in order.parcels if parcel.carrier)
+    zone = DeskSettings.load().zone
+
+    def day_of(moment: datetime | None) -> date | None:
+        return moment.astimezone(zone).date() if moment else None
+
     return {
         "key": code_of(order.number),
         "number": storable(order.number)[:60],
+        "confirmation_key": code_of(order.confirmation_number)[:60],
         "email": storable(order.email).strip().lower() if len(order.email) < 255 else "",
-        "placed_on": order.placed_at.astimezone(DeskSettings.load().zone).date(),
+        "placed_on": day_of(order.placed_at),
+        "sent_on": day_of(order.sent_at),
+        "delivered_on": day_of(order.delivered_at),
         "status": storable(order.status)[:60],
-        "lines": list(lines.values()),
+        "lines": [line.to_json() for line in _lines(order)],
+        "address": addresses.tidy(order.address),
+        "parcels": [
+            {name: storable(text) for name, text in asdict(parcel).items() if text}
+            for parcel in order.parcels[:MAX_PARCELS]
+        ],
         "total": order.total,
         "refunded": order.refunded,
+        "refunded_on": day_of(order.refunded_at),
         "currency": order.currency,
-        "carrier": storable(", ".join(carriers))[:100],
-        "tracking": storable(_tracking(order.parcels)),
         "shop": shop,
         "remote_id": order.id,
     }
 
 
-def _tracking(parcels: list[Parcel]) -> str:
-    """Joins as many of the tracking numbers and links as fit, without cutting one short."""
-    parts = [part for parcel in parcels for part in (parcel.number, parcel.url) if part]
-    if len(" ".join(parts)) > 500:
-        parts = [parcel.number for parcel in parcels if parcel.number]
-    while len(" ".join(parts)) > 500:
-        parts.pop()
-    return " ".join(dict.fromkeys(parts))
+def _lines(order: ShopOrder) -> list[Line]:
+    are_priced = all(line.total is not None and line.total >= 0 for line in order.lines)
+    lines = [
+        Line(
+            sku=storable(line.sku),
+            quantity=line.quantity,
+            total=line.total if are_priced else None,
+            name=storable(line.name)[:200],
+            tax=line.tax,
+            sent=line.sent,
+            returning=line.returning,
+            returned=line.returned,
+        )
+        for line in order.lines
+    ]
+    return list(by_sku(lines).values())

@@ -1,14 +1,23 @@
-"""The order statuses that most shops use."""
+"""The statuses of orders and parcels that most shops use."""
 
 from collections.abc import Collection
 
 from django.utils.translation import pgettext_lazy
 
+SENT = ("shipped", "partly shipped", "fulfilled", "partly fulfilled", "completed", "delivered")
+CLOSED = ("cancelled", "refunded")
+ON_ITS_WAY = ("in transit", "out for delivery", "delayed", "not delivered")  # States of a parcel.
+_WHOLE = {"partly shipped": "shipped", "partly fulfilled": "fulfilled"}
 _COMMON = {
     "pending": pgettext_lazy("order status", "pending"),
     "paid": pgettext_lazy("order status", "paid"),
     "processing": pgettext_lazy("order status", "processing"),
     "shipped": pgettext_lazy("order status", "shipped"),
+    "partly shipped": pgettext_lazy("order status", "partly shipped"),
+    "in transit": pgettext_lazy("order status", "in transit"),
+    "out for delivery": pgettext_lazy("order status", "out for delivery"),
+    "delayed": pgettext_lazy("order status", "delayed"),
+    "not delivered": pgettext_lazy("order status", "not delivered"),
     "delivered": pgettext_lazy("order status", "delivered"),
     "fulfilled": pgettext_lazy("order status", "fulfilled"),
     "completed": pgettext_lazy("order status", "completed"),
@@ -25,4 +34,4 @@ def status_text(status: str) -> str:
 
 def is_among(status: str, allowed: Collection[str]) -> bool:
     """Whether the status is one of the allowed ones. An order that is partly shipped counts as shipped."""
-    return status in allowed or (status == "partly shipped" and "shipped" in allowed)
+    return status in allowed or _WHOLE.get(status) in allowed

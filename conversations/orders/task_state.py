@@ -1,12 +1,19 @@
 """Writes a task's step and history; no other module does. Call these inside `editing` of its conversation."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from conversations.assistant.outcome import Outcome
-from conversations.chat.transcript import Role, State, append
+from conversations.assistant.reply import Button
+from conversations.chat.language import speaking
+from conversations.chat.transcript import Role, State, append, editing
+from conversations.exceptions import Refused
 from conversations.models import Conversation, Task
 from conversations.realtime import broadcast
 
@@ -17,14 +24,15 @@ FAILURE = "failure"
 NOTE = "note"
 KEPT = {STEP: 6, DECISION: 3, FAILURE: 2, NOTE: 4}
 LINE_LENGTH = 200
-TASKS_KEPT = 10
+TASKS_KEPT = 20
 Step = Task.Step
 _NEXT = {
     Step.ORDER: "Get the order number.",
     Step.ADDRESS: "Get an e-mail address.",
     Step.PROOF: "Check the code that the customer types.",
-    Step.CONFIRMATION: "Decide, once the customer has pressed the button.",
+    Step.CONFIRMATION: "Decide, once it is confirmed.",
     Step.APPROVAL: "A supervisor approves or declines it.",
+    Step.GOODS: "Mark the goods as received when they come.",
     Step.EXECUTION: "Tell the customer, once it is confirmed done.",
 }
 
@@ -32,7 +40,8 @@ _NEXT = {
 @dataclass(frozen=True)
 class TaskReply:
     text: str
-    buttons: tuple[dict[str, str], ...] = ()
+    buttons: tuple[Button, ...] = ()
+    step: str = ""  # All that the buffer keeps of it, in English. It holds no fact of an order but its number.
     has_called_a_person: bool = False
 
     @property
@@ -40,25 +49,45 @@ class TaskReply:
         return self.text.replace("**", "").replace("\\", "")
 
 
-def begin(conversation: Conversation, goal: str, asked_in: int, author: str) -> Task:
-    if earlier := under_way(conversation):
-        move(earlier, Step.ABANDONED, author, "The customer asked for something else.")
+@contextmanager
+def editing_task(task_id: int) -> Iterator[Task]:
+    """Locks the task's conversation, and activates its language."""
+    conversation_id = Task.objects.filter(pk=task_id).values_list("conversation_id", flat=True).first()
+    if conversation_id is None:
+        raise Refused("There is no such task.", 404)
+    with editing(conversation_id) as conversation, speaking(conversation):
+        yield conversation.tasks.get(pk=task_id)
+
+
+def begin(conversation: Conversation, goal: str, asked_in: int, **fields: Any) -> Task:
+    """Makes a task, to which `move` must then give its first step."""
     unconfirmed = conversation.tasks.filter(confirmed_on=None).order_by("-id").values_list("pk", flat=True)
-    conversation.tasks.filter(pk__in=list(unconfirmed[TASKS_KEPT:])).delete()
-    return Task.objects.create(conversation=conversation, goal=goal, asked_in=asked_in, step=Step.ORDER)
+    old = conversation.tasks.filter(pk__in=list(unconfirmed[TASKS_KEPT:]))
+    old.exclude(step__in=Task.AWAITING_AN_ANSWER).delete()
+    return Task.objects.create(conversation=conversation, goal=goal, asked_in=asked_in, **fields)
 
 
 def under_way(conversation: Conversation) -> Task | None:
-    """The conversation's task that is waiting for the customer, if any."""
-    return conversation.tasks.filter(step__in=Task.WITH_THE_CUSTOMER).first()
+    """The conversation's task that waits for an order number, an address or a code, if any."""
+    return conversation.tasks.filter(step__in=Task.AWAITING_AN_ANSWER).first() if conversation.awaits else None
+
+
+def resume_or_begin(conversation: Conversation, goal: str, asked_in: int, author: str) -> Task:
+    """The task under way if it has this goal. Otherwise a new one, which takes its place."""
+    task = under_way(conversation)
+    if task and task.goal == goal:
+        return task
+    if task:
+        move(task, Step.ABANDONED, author, "The customer asked for something else.")
+    return begin(conversation, goal, asked_in)
 
 
 def move(task: Task, step: str, author: str, text: str = "", kind: str = STEP) -> None:
     if step != task.step or not task.next_action:
         task.next_action = _NEXT.get(Step(step), "")
-    if step in Task.WITH_THE_CUSTOMER:
+    if step in Task.AWAITING_AN_ANSWER:
         task.conversation.awaits = step
-    elif task.step in Task.WITH_THE_CUSTOMER:
+    elif task.step in Task.AWAITING_AN_ANSWER:
         task.conversation.awaits = ""
     task.step = step
     write(task, kind, author, text)
@@ -85,14 +114,19 @@ def _newest_of_each_kind(lines: list[dict[str, str]]) -> list[dict[str, str]]:
     return newest_first[::-1]
 
 
-def button(task: Task, choice: str, label: str, **more: str) -> dict[str, str]:
+def button(task: Task, choice: str, label: str, **more: str) -> Button:
     return {"action": "task", "task": str(task.pk), "choice": choice, "label": label, **more}
+
+
+def person_button() -> Button:
+    return {"action": "person", "label": _("Ask a person")}
 
 
 def tell(conversation: Conversation, reply: TaskReply) -> None:
     """Sends the customer a message outside a turn. While staff have the conversation, it is a system notice."""
     if conversation.state == State.STAFF and not reply.buttons:
         append(conversation, Role.SYSTEM, reply.without_markdown)
-    else:
-        outcome = Outcome.HANDOFF if reply.has_called_a_person else Outcome.ACTION
-        append(conversation, Role.ASSISTANT, reply.text, outcome=outcome, buttons=list(reply.buttons))
+        return
+    outcome = Outcome.HANDOFF if reply.has_called_a_person else Outcome.ACTION
+    pointers = {"steps": [reply.step]}
+    append(conversation, Role.ASSISTANT, reply.text, outcome=outcome, buttons=list(reply.buttons), pointers=pointers)

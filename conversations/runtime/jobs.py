@@ -21,7 +21,7 @@ from conversations.customers import erased_words, erasure, notes, verification
 from conversations.llm import status, token_budget
 from conversations.models import Miss, Outgoing
 from conversations.notifications import budget_alerts, mail, outbox, shop_alerts, webhooks
-from conversations.orders import payouts, shop_orders
+from conversations.orders import execution, shop_orders
 from conversations.realtime import open_pages
 from conversations.turns.trace import delete_old_prompts
 from desk import address, claims
@@ -35,7 +35,8 @@ DAILY = timedelta(days=1)
 def periodic_jobs() -> Iterator[PeriodicJob]:
     yield PeriodicJob("mail", 0.5, send_mail)
     yield PeriodicJob("webhooks", 0.5, send_webhooks)
-    yield PeriodicJob("payouts", 0.5, payouts.send_due)
+    yield PeriodicJob("payouts", 0.5, execution.send_due)
+    yield PeriodicJob("returned goods", 2, execution.look_for_returned_goods)
     yield PeriodicJob("feeds", 2, sync_due_feeds)
     yield PeriodicJob("shops", 2, partial(sync_due_feeds, shops=True))
     yield PeriodicJob("shop updates", 0.5, update_shops)

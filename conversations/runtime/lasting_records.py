@@ -9,35 +9,35 @@ from django.db import DatabaseError, transaction
 from catalog.entries.snapshots import batches
 from catalog.models import Shop
 from conversations.customers import erasure
-from conversations.models import Conversation, Payout, Task
+from conversations.models import Conversation, OrderChange, Task
 from conversations.orders import task_state
-from conversations.orders.approvals import editing_task
+from conversations.orders.task_state import editing_task
 from desk import audit
 from desk.commands import migrate_if_needed
 from desk.models import AuditEvent
 
-State = Payout.State
+State = OrderChange.State
 
 
 @dataclass(frozen=True)
 class LastingRecords:
     began_at: datetime | None  # The audit log's first event, which every backup of this desk has too.
     erasures: list[AuditEvent]
-    payouts: list[Payout]
+    changes: list[OrderChange]
 
 
 def read() -> LastingRecords | None:
-    """Reads the erasures and payouts from the data that is about to be replaced. None if that cannot be read."""
+    """Reads the erasures and changes from the data that is about to be replaced. None if that cannot be read."""
     try:
         migrate_if_needed()
         erasures = AuditEvent.objects.filter(action="erasure", outcome="erased").order_by("id")
-        return LastingRecords(_began_at(), list(erasures), list(Payout.objects.all()))
+        return LastingRecords(_began_at(), list(erasures), list(OrderChange.objects.all()))
     except (DatabaseError, CommandError):
         return None
 
 
 def apply_again(records: LastingRecords | None) -> str:
-    """Repeats the erasures and keeps the payouts in the restored data. Returns what was done, in words."""
+    """Repeats the erasures and keeps the changes in the restored data. Returns what was done, in words."""
     if records is None:
         return (
             "Warning: the earlier data could not be read, so its erasures and refunds since the backup are lost. "
@@ -47,11 +47,11 @@ def apply_again(records: LastingRecords | None) -> str:
     erased = f"Erased since the backup, and again now: {_erase_again(records.erasures):,} conversations."
     if is_this_desks:
         kept = 0
-        for payout in records.payouts:
-            if _keep(payout):
+        for change in records.changes:
+            if _keep(change):
                 kept += 1
-        return f"{erased} Made since, and still on record: {kept:,} refunds."
-    return f"{erased} The backup is another desk's, so this one's {len(records.payouts):,} refunds were not kept."
+        return f"{erased} Made since, and still on record: {kept:,} changes to orders."
+    return f"{erased} The backup is another desk's, so {len(records.changes):,} changes to orders were not kept."
 
 
 def _began_at() -> datetime | None:
@@ -76,24 +76,32 @@ def _erase_again(erasures: list[AuditEvent]) -> int:
 
 
 @transaction.atomic
-def _keep(payout: Payout) -> bool:
-    """Saves the payout in the restored data if the backup lacked it or had an earlier state. Returns whether it did."""
-    restored = Payout.objects.filter(key=payout.key).first()
-    if restored and (restored.state, restored.sent_at) == (payout.state, payout.sent_at):
+def _keep(change: OrderChange) -> bool:
+    """Saves the change in the restored data if the backup lacked it or had an earlier state. Returns whether it did."""
+    restored = OrderChange.objects.filter(key=change.key).first()
+    if restored and _progress_of(restored) == _progress_of(change):
         return False
-    task = Task.objects.filter(pk=payout.task_id or 0, offer__order=payout.order_key).first()
-    if task and Payout.objects.filter(task=task).exclude(key=payout.key).exists():
+    task = Task.objects.filter(pk=change.task_id or 0, offer__order=change.order_key).first()
+    if task and OrderChange.objects.filter(task=task).exclude(key=change.key).exists():
         task = None
-    approved_at = payout.created_at
-    payout.pk = restored.pk if restored else None
-    payout.task = task
-    payout.worker = ""
-    payout.shop = Shop.objects.filter(pk=payout.shop_id or 0).first()
-    payout.save()
-    Payout.objects.filter(pk=payout.pk).update(created_at=approved_at)  # Saving a new row sets it to now.
+    approved_at = change.created_at
+    change.pk = restored.pk if restored else None
+    change.task = task
+    change.worker = ""
+    change.shop = Shop.objects.filter(pk=change.shop_id or 0).first()
+    change.save()
+    OrderChange.objects.filter(pk=change.pk).update(created_at=approved_at)  # Saving a new row sets it to now.
     if task:
-        steps = {State.DONE.value: Task.Step.DONE, State.DROPPED.value: Task.Step.DECLINED}
+        steps = {
+            State.DONE.value: Task.Step.DONE,
+            State.DROPPED.value: Task.Step.FAILED,
+            State.GOODS.value: Task.Step.GOODS,
+        }
         with editing_task(task.pk) as task:
-            step = steps.get(payout.state, Task.Step.EXECUTION)
+            step = steps.get(change.state, Task.Step.EXECUTION)
             task_state.move(task, step, audit.SYSTEM, "Brought up to date after a restore.")
     return True
+
+
+def _progress_of(change: OrderChange) -> tuple[object, ...]:
+    return change.state, change.sent_at, change.received_at

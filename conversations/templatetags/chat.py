@@ -24,8 +24,6 @@ register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("as_shown", as_shown)
 register.filter("note_category", lambda category: _NOTE_CATEGORIES[category])
-# In a template, `lines.items` would find a SKU called "items" first.
-register.filter("pairs", lambda mapping: list(mapping.items()))
 register.filter("as_json", lambda value: json.dumps(value))
 
 

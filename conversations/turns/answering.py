@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from conversations.assistant.model.reply import objections_to
 from conversations.assistant.outcome import Outcome
-from conversations.assistant.reply import Reply
-from conversations.assistant.task_intent import GO_ON, OrderIntent
 from conversations.assistant.tools.notes import KeepNote
-from conversations.assistant.tools.tasks import TaskStep
-from conversations.customers.verification import MASKED_CODE, may_have_a_code
+from conversations.customers.redaction import without_endings
+from conversations.customers.verification import MASKED_CODE, has_passed
 from conversations.llm import dialects
 from conversations.models import Task
+from conversations.orders import task_state
 from conversations.turns import model_answerer, offline_answerer
 from conversations.turns.context import TurnContext, TurnResult
 from conversations.turns.model_calls import ModelCalls, Visit
@@ -45,9 +44,13 @@ def _in_the_models_place(context: TurnContext) -> TurnResult | None:
         return offline_answerer.answer(context)
     if context.is_for_staff:
         return None
+    takes_tools = dialects.dialect_of(endpoint, endpoint.model).takes_tools
+    if takes_tools and context.proven_task is None:
+        _go_back_to_the_request(context)
+    if takes_tools and context.proven_task:
+        return None
     if result := _for_an_open_task(context):
         return result
-    takes_tools = dialects.dialect_of(endpoint, endpoint.model).takes_tools
     if takes_tools and not context.quotes_policies:
         return None
     result = offline_answerer.answer(context)
@@ -61,13 +64,23 @@ def _in_the_models_place(context: TurnContext) -> TurnResult | None:
 def _for_an_open_task(context: TurnContext) -> TurnResult | None:
     """The answer to the mailed code, which no model may see, or to files that come alone. Otherwise None."""
     awaits = context.conversation.awaits
-    awaits_a_code = awaits == Task.Step.PROOF
-    if awaits_a_code and MASKED_CODE in context.question:
-        step = TaskStep(OrderIntent(GO_ON), context.question, context.last_seq)
-        return TurnResult(Reply("", Outcome.ACTION), [step])
-    if (awaits and not context.question) or (awaits_a_code and may_have_a_code(context.question)):
+    has_a_code = awaits == Task.Step.PROOF and MASKED_CODE in context.question
+    if has_a_code or (awaits and not context.question):
         return offline_answerer.answer(context)
     return None
+
+
+def _go_back_to_the_request(context: TurnContext) -> None:
+    """After the right code, makes the message that needed it this turn's question. The buffer need not hold that."""
+    conversation = context.conversation
+    if conversation.awaits != Task.Step.PROOF or not context.desk.shows_orders_to_the_model:
+        return
+    task = task_state.under_way(conversation)
+    if task is None or task.goal != Task.Goal.STATUS or not (task.request_text and has_passed(conversation)):
+        return
+    rest = context.question.replace(MASKED_CODE, "").strip()
+    context.proven_task = task
+    context.question = without_endings(f"{task.request_text}\n{rest}").strip()
 
 
 def _quotes_a_policy(result: TurnResult) -> bool:

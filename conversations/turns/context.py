@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from conversations.assistant.evidence.sources import Source
 from conversations.assistant.memory.buffer import Memory
@@ -14,7 +15,8 @@ from conversations.assistant.tools.tool import Effect
 from conversations.chat import transcript
 from conversations.customers.redaction import without_endings
 from conversations.llm.endpoint import Endpoint
-from conversations.models import Conversation, Message, Turn
+from conversations.models import Conversation, Message, Order, Task, Turn
+from conversations.orders import shop_orders
 from desk.models import DeskSettings
 
 
@@ -49,6 +51,10 @@ class TurnContext:
     endpoint: Endpoint | None
     is_for_staff: bool = False  # The reply is only suggested to the member of staff who has the conversation.
     was_outdated: bool = False  # A source changed while an earlier reply to these messages was made.
+    sample_orders: tuple[Order, ...] = ()  # In the playground, they stand in for the customer's own.
+    proven_task: Task | None = (
+        None  # The customer has just typed its code, and `question` is the message that began it.
+    )
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
     # `answering.begin` sets either the result, or the writer and its tools.
     result: TurnResult | None = None
@@ -78,6 +84,10 @@ class TurnContext:
     @property
     def file_count(self) -> int:
         return sum(message.file_count or 0 for message in self.messages)
+
+    @cached_property
+    def has_orders(self) -> bool:
+        return bool(self.sample_orders) or shop_orders.desk_has_orders()
 
     @property
     def quotes_policies(self) -> bool:

@@ -9,7 +9,7 @@ from conversations.assistant.reply import Reply
 from conversations.assistant.tools.tool import Notice
 from conversations.customers.redaction import MASK
 from conversations.models import Conversation
-from conversations.turns import file_receipts, progress
+from conversations.turns import progress
 from conversations.turns.context import TurnContext, TurnResult
 
 
@@ -21,8 +21,6 @@ def apply_effects(context: TurnContext, conversation: Conversation, result: Turn
     for effect in result.effects:
         reply = with_notice(reply, effect.apply(conversation))
     reply = progress.with_offer_of_a_person(conversation, reply)
-    if context.file_count and reply.outcome not in (Outcome.HANDOFF, Outcome.ACTION):
-        reply = with_notice(reply, file_receipts.open_proposal(conversation))
     if MASK in context.question:
         warning = _("I have hidden what looked like a card number or a secret. Please don't send those in a chat.")
         reply = with_notice(reply, Notice(warning))
@@ -30,5 +28,9 @@ def apply_effects(context: TurnContext, conversation: Conversation, result: Turn
 
 
 def with_notice(reply: Reply, notice: Notice) -> Reply:
+    if notice.step is not None:
+        own_length = reply.own_length if reply.steps else len(reply.text)
+        reply = replace(reply, steps=(*reply.steps, notice.step), own_length=own_length)
     text = "\n\n".join(filter(None, [reply.text, notice.text]))
-    return replace(reply, text=text, outcome=notice.outcome or reply.outcome, buttons=notice.buttons or reply.buttons)
+    outcome = reply.outcome if reply.outcome is Outcome.HANDOFF else notice.outcome or reply.outcome
+    return replace(reply, text=text, outcome=outcome, buttons=(*reply.buttons, *notice.buttons))

@@ -11,13 +11,13 @@ from conversations.assistant.model.reply import reply_of, sources_used
 from conversations.assistant.model.writer import Writer
 from conversations.assistant.outcome import Outcome
 from conversations.assistant.tools.hand_over import CallAPerson
+from conversations.assistant.tools.orders import EndLookUp
 from conversations.assistant.tools.registry import Toolbox
 from conversations.assistant.tools.tool import ToolContext
 from conversations.chat.language import speaking
 from conversations.customers import history
 from conversations.models import Conversation
-from conversations.orders import shop_orders
-from conversations.orders.proposals import person_button
+from conversations.orders.task_state import person_button
 from conversations.turns.context import TurnContext, TurnResult
 from conversations.turns.model_calls import ModelCalls
 from desk.languages import supplied_language
@@ -37,9 +37,16 @@ def prepare(context: TurnContext) -> Writer:
         is_new_page = context.viewing not in ("", context.memory.previous_page())
         page = Page(catalogue.known_as(context.viewing), is_new_page)
         evidence = first_evidence(question, context.memory, page, catalogue, desk.today())
-        earlier_words = context.memory.customers_words()
         tool_context = ToolContext(
-            conversation, desk, question, context.last_seq, earlier_words, evidence, shop_orders.desk_has_orders()
+            conversation=conversation,
+            desk=desk,
+            question=question,
+            seq=context.proven_task.asked_in if context.proven_task else context.last_seq,
+            earlier_words=context.memory.customers_words(),
+            evidence=evidence,
+            has_orders=context.has_orders,
+            is_for_staff=context.is_for_staff,
+            sample_orders=context.sample_orders,
         )
         context.toolbox = Toolbox(tool_context, only_reading=context.is_for_staff)
         situation = Situation(
@@ -47,7 +54,7 @@ def prepare(context: TurnContext) -> Writer:
             question=question,
             memory=context.memory,
             notes=tuple(history.notes_for_the_prompt(conversation, question, catalogue)) if desk.keeps_notes else (),
-            facts=_facts(context),
+            facts=(*_facts(context), *context.toolbox.facts),
             instructions=(*_instructions(context, page, evidence), *context.toolbox.instructions),
         )
         context.writer = Writer(situation, evidence, context.toolbox)
@@ -81,7 +88,8 @@ def _result_of(context: TurnContext, writer: Writer) -> TurnResult | None:
             return None
         if reply.outcome is Outcome.UNKNOWN and not writer.had_tools:  # It cannot act on a "yes" to its own offer.
             reply = replace(reply, buttons=(person_button(),))
-    return TurnResult(reply, context.toolbox.effects, list(writer.evidence.sources.values()), sources_used(writer))
+    effects = [EndLookUp(), *context.toolbox.effects] if context.proven_task else context.toolbox.effects
+    return TurnResult(reply, effects, list(writer.evidence.sources.values()), sources_used(writer))
 
 
 def _facts(context: TurnContext) -> tuple[str, ...]:
@@ -89,6 +97,9 @@ def _facts(context: TurnContext) -> tuple[str, ...]:
     facts = []
     if context.conversation.state == Conversation.State.WAITING and not context.is_for_staff:
         facts.append(f"{CallAPerson.action_taken} They will read this whole chat, and the customer knows that.")
+    if task := context.proven_task:
+        order = f" It was for order {task.order_number}." if task.order_number else ""
+        facts.append(f"The customer has just typed the right code, so their earlier message can be answered.{order}")
     if context.file_count:
         facts.append(files_remark(context.file_count))
     return tuple(facts)

@@ -14,20 +14,24 @@ from conversations.assistant.offline.planning.message import understand
 from conversations.assistant.offline.quoter.compose import OFFER
 from conversations.assistant.offline.references.page_context import with_page_context
 from conversations.assistant.offline.reply import quoted_reply
+from conversations.assistant.offline.task_intents import TaskIntent, Wish, order_number_in
 from conversations.assistant.outcome import Outcome
 from conversations.assistant.reply import Reply
-from conversations.assistant.task_intent import OWN_NOTES
 from conversations.assistant.tools.hand_over import CallAPerson, KeepAddress
 from conversations.assistant.tools.notes import KeepNote, OfferNotes
-from conversations.assistant.tools.tasks import TaskStep
+from conversations.assistant.tools.order_actions import PointToTheButton
+from conversations.assistant.tools.orders import CheckCode, LookUp, SendNewCode
+from conversations.assistant.tools.summary import OfferSummary
 from conversations.assistant.tools.tool import Effect
 from conversations.chat.language import speaking
-from conversations.exceptions import Refused
-from conversations.models import Conversation
+from conversations.customers.verification import MASKED_CODE
+from conversations.models import Conversation, Order, Task
+from conversations.orders import cards, lookup, refreshing
+from conversations.orders.ledger import Ledger
 from conversations.turns.context import TurnContext, TurnResult
 from conversations.turns.file_receipts import CANNOT_OPEN_FILES, FileReceipt
 from conversations.turns.understand import plan_for
-from conversations.validators import addresses_in, checked_address
+from conversations.validators import addresses_in, first_address_in
 
 _NO_WORDS = Reply("", Outcome.CHAT)  # An effect says all that there is to say.
 
@@ -35,13 +39,16 @@ _NO_WORDS = Reply("", Outcome.CHAT)  # An effect says all that there is to say.
 def answer(context: TurnContext) -> TurnResult:
     if not context.question:
         return TurnResult(_NO_WORDS, [FileReceipt()])
+    has_a_code = context.conversation.awaits == Task.Step.PROOF and MASKED_CODE in context.question
+    if (has_a_code or context.proven_task) and not context.is_for_staff:
+        return TurnResult(_NO_WORDS, [CheckCode(context.question)])
     desk = context.desk
     with context.stopwatch.timing("understand"), speaking(context.conversation, desk):
         catalogue = search_engine().open(desk.wall_clock())
         memory = with_page_context(
             context.memory, context.question, context.viewing, catalogue.known_as(context.viewing)
         )
-        plan = plan_for(context.question, context.conversation, memory, catalogue, desk, desk.today())
+        plan = plan_for(context.question, context.conversation, memory, catalogue, desk, context.has_orders)
         sources = [Source(record) for record in gather_evidence(plan, context.memory, catalogue)]
         if context.is_for_staff:
             result = TurnResult(_for_staff(plan, memory, catalogue, context))
@@ -53,13 +60,14 @@ def answer(context: TurnContext) -> TurnResult:
 def _for_the_customer(plan: Plan, context: TurnContext) -> TurnResult:
     reply = quoted_reply(plan, context.desk.today())
     effects: list[Effect] = [KeepNote(note, context.last_seq) for note in plan.noticed]
-    if intent := plan.order_intent:
-        step = OfferNotes() if intent.goal == OWN_NOTES else TaskStep(intent, plan.question, context.last_seq)
-        return TurnResult(reply, [*effects, step])
+    if intent := plan.task_intent:
+        return TurnResult(reply, [*effects, _effect_for(intent, context)])
     if address := _address_left(plan.question, context.conversation):
         return TurnResult(_NO_WORDS, [*effects, KeepAddress(address)])
     if reply.outcome is Outcome.HANDOFF:
-        return TurnResult(reply, [*effects, CallAPerson()])
+        return TurnResult(
+            reply, [*effects, CallAPerson(order_number=order_number_in(plan.question), seq=context.last_seq)]
+        )
     if _only_tells_of_the_customer(plan):
         reply = Reply(_("Thank you, I've noted that. What would you like to know?"), Outcome.CHAT)
     if context.file_count:
@@ -69,21 +77,47 @@ def _for_the_customer(plan: Plan, context: TurnContext) -> TurnResult:
     return TurnResult(reply, effects)
 
 
+def _effect_for(intent: TaskIntent, context: TurnContext) -> Effect:
+    address = first_address_in(context.question)
+    match intent.wish:
+        case Wish.ORDER:
+            return LookUp(intent.order, address, context.last_seq)
+        case Wish.SUMMARY:
+            return OfferSummary(address, "mail" in context.question.lower(), context.last_seq)
+        case Wish.NOTES:
+            return OfferNotes()
+        case Wish.NEW_CODE:
+            return SendNewCode()
+        case Wish.GIVE_THE_CODE:
+            return CheckCode(context.question)
+        case Wish.CONFIRM:
+            return PointToTheButton()
+
+
 def _for_staff(plan: Plan, memory: Memory, catalogue: CatalogueReader, context: TurnContext) -> Reply:
-    """Only the parts that answer. A suggestion calls nobody and begins no task, so a request gets the policy.
+    """Only the parts that answer. A suggestion begins no task: a request gets its proven order, or else the policy.
 
     Its outcome is CHAT if the message is only small talk or a request for a person.
     """
     today = context.desk.today()
     if all(isinstance(part, Chat) or part == Handoff() for part in plan.parts):
         return _NO_WORDS
-    if plan.order_intent:
+    if intent := plan.task_intent:
+        if intent.wish is Wish.ORDER and (order := _order_for_staff(intent.order, context.conversation)):
+            return Reply(cards.describe(Ledger(order)), Outcome.ANSWERED)
         plan = understand(plan.question, memory, catalogue, today)
     answers = tuple(part for part in plan.parts if isinstance(part, Items | Quote | Categories | Clarify))
     if not answers:
         return Reply("", Outcome.UNKNOWN)
     reply = quoted_reply(replace(plan, parts=answers), today)
     return replace(reply, text=reply.text.replace(_(OFFER), "").strip())
+
+
+def _order_for_staff(number: str, conversation: Conversation) -> Order | None:
+    """The proven order of that number, or with no number the latest."""
+    if not refreshing.refresh(conversation, number):
+        return None
+    return lookup.own_order(conversation, number) if number else next(iter(lookup.latest_orders(conversation)), None)
 
 
 def _only_tells_of_the_customer(plan: Plan) -> bool:
@@ -97,10 +131,4 @@ def _address_left(question: str, conversation: Conversation) -> str:
     """The e-mail address that a customer types while waiting for a person, or ""."""
     if conversation.state != Conversation.State.WAITING or "?" in question:
         return ""
-    addresses = addresses_in(question)
-    if len(addresses) != 1:
-        return ""
-    try:
-        return checked_address(addresses[0])
-    except Refused:
-        return ""
+    return first_address_in(question) if len(addresses_in(question)) == 1 else ""

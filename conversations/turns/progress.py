@@ -9,7 +9,7 @@ from conversations.assistant.outcome import Outcome
 from conversations.assistant.reply import Author, Reply
 from conversations.chat.misses import note_miss
 from conversations.chat.transcript import Role, State
-from conversations.models import Conversation, Miss, Turn
+from conversations.models import Conversation, Miss, Task, Turn
 
 MISSES_BEFORE_AN_OFFER = 2
 MOST_MISSES_COUNTED = 99
@@ -38,7 +38,8 @@ def with_offer_of_a_person(conversation: Conversation, reply: Reply) -> Reply:
     """Adds the button after several misses in a row. A model makes the offer itself, so its words stay as they are."""
     if conversation.misses < MISSES_BEFORE_AN_OFFER or conversation.state != State.ASSISTANT:
         return reply
-    reply = replace(reply, buttons=({"action": "person", "label": _("Yes, get me a person")},))
+    others = [button for button in reply.buttons if button["action"] != "person"]
+    reply = replace(reply, buttons=(*others, {"action": "person", "label": _("Yes, get me a person")}))
     if reply.author is not Author.QUOTER:
         return reply
     text = reply.text.replace(_(OFFER), "").strip()
@@ -51,6 +52,7 @@ def _take_thanks_as_satisfaction(conversation: Conversation) -> None:
     last = conversation.messages.filter(role=Role.ASSISTANT).exclude(outcome=Outcome.CHAT).last()
     if last is None:
         return
-    is_task_finished = last.outcome == Outcome.ACTION and not conversation.awaits
+    is_unfinished = conversation.tasks.filter(step__in=Task.UNCONFIRMED).exists()
+    is_task_finished = last.outcome == Outcome.ACTION and not is_unfinished
     if last.outcome == Outcome.ANSWERED or is_task_finished:
         conversation.is_satisfied = last.thumb >= 0

@@ -12,19 +12,23 @@ from conversations.assistant.offline import keywords
 from conversations.assistant.offline.forgetting import to_forget
 from conversations.assistant.offline.given_name import given_name
 from conversations.assistant.offline.note_extraction import asks_for_ideas, notice
-from conversations.assistant.offline.order_intents import read_order_intent
 from conversations.assistant.offline.plan import Chat, Clarify, Handoff, Items, Missing, Part, Plan, Quote, Remark
 from conversations.assistant.offline.planning.message import MAX_CHARACTERS, understand
 from conversations.assistant.offline.quoter.compose import OFFER
 from conversations.assistant.offline.references.past_conversations import looks_back, understand_with
+from conversations.assistant.offline.task_intents import (
+    TaskIntent,
+    Wish,
+    lacks_the_code,
+    number_given,
+    read_task_intent,
+)
 from conversations.assistant.outcome import Outcome
-from conversations.assistant.task_intent import ABOUT_ORDERS, WITHDRAW, OrderIntent
 from conversations.customers import history
-from conversations.customers.verification import MASKED_CODE
 from conversations.models import Conversation, Task
-from conversations.orders import shop_orders, task_state
-from conversations.orders.corrections import correction_to
+from conversations.orders import proposals, task_state
 from conversations.turns.progress import MISSES_BEFORE_AN_OFFER
+from conversations.validators import first_address_in
 from desk.models import DeskSettings
 
 
@@ -34,8 +38,9 @@ def plan_for(
     memory: Memory,
     catalogue: CatalogueReader,
     desk: DeskSettings,
-    today: date,
+    has_orders: bool,
 ) -> Plan:
+    today = desk.today()
     phrase = None
     if desk.keeps_notes and len(question) <= MAX_CHARACTERS:
         phrase = looks_back(question, memory)
@@ -43,24 +48,41 @@ def plan_for(
         plan = understand_with(history.past_mentions(conversation, desk), phrase, memory, catalogue, today)
     else:
         plan = _with_accepted_offer(understand(question, memory, catalogue, today), conversation, memory)
-    intent, rest = read_order_intent(question, conversation.awaits, MASKED_CODE)
-    task = task_state.under_way(conversation) if conversation.awaits else None
-    if task and (correction := correction_to(task, question, intent, catalogue)):
-        intent = correction
+    intent, rest = read_task_intent(question, has_orders, catalogue)
+    if answer := _answer_to_a_task(question, intent, plan, conversation, catalogue):
+        intent = answer
         rest = ""
-        plan = replace(plan, parts=tuple(part for part in plan.parts if part == Handoff()))
-    if intent and Handoff() not in plan.parts and _can_be_run(intent, conversation):
+    if intent and Handoff() not in plan.parts:
         other_parts = understand(rest, memory, catalogue, today).parts if rest else ()
         answers = [part for part in other_parts if isinstance(part, Items | Quote)]
         plan = replace(plan, parts=(*answers, intent), references=())
     return _with_notes(plan, conversation, memory, catalogue, today) if desk.keeps_notes else plan
 
 
-def _can_be_run(intent: OrderIntent, conversation: Conversation) -> bool:
-    """Whether the desk can act on the intent. If not, the shop's policy is quoted."""
-    if intent.goal == WITHDRAW:
-        return conversation.tasks.filter(step__in=Task.WITH_THE_SHOP).exists()
-    return intent.goal not in ABOUT_ORDERS or shop_orders.desk_has_orders()
+def _answer_to_a_task(
+    question: str, intent: TaskIntent | None, plan: Plan, conversation: Conversation, catalogue: CatalogueReader
+) -> TaskIntent | None:
+    """Reads the message as an answer to what the desk has asked for. Returns None if it is not one."""
+    if intent and intent.order:
+        return None
+    task = task_state.under_way(conversation)
+    if task is None:
+        is_a_yes = _agrees(plan) and proposals.open_proposals(conversation).exists()
+        return TaskIntent(Wish.CONFIRM) if is_a_yes else None
+    if first_address_in(question):
+        return TaskIntent(Wish.SUMMARY if task.goal == Task.Goal.DOCUMENT else Wish.ORDER)
+    number = number_given(question, catalogue)
+    if task.step == Task.Step.ORDER and number:
+        return TaskIntent(Wish.ORDER, number)
+    if task.step == Task.Step.PROOF and lacks_the_code(question, catalogue):
+        return TaskIntent(Wish.NEW_CODE)
+    if task.step == Task.Step.PROOF and number:  # It may as well be a slip in the code as another order.
+        return TaskIntent(Wish.GIVE_THE_CODE)
+    return None
+
+
+def _agrees(plan: Plan) -> bool:
+    return plan.parts == (Chat("agreement"),) or keywords.is_yes(plan.question)
 
 
 def _with_notes(
@@ -97,8 +119,7 @@ def _with_accepted_offer(plan: Plan, conversation: Conversation, memory: Memory)
     """Turns "yes" into a hand-over, if the last reply offered a person."""
     quoter_offered = conversation.misses > 0 and any(_(OFFER) in message.text for message in memory.messages[-1:])
     was_offered = quoter_offered or conversation.misses >= MISSES_BEFORE_AN_OFFER
-    agrees = plan.parts == (Chat("agreement"),) or keywords.in_english(plan.question) == "yes"
-    return replace(plan, parts=(Handoff(),)) if was_offered and agrees else plan
+    return replace(plan, parts=(Handoff(),)) if was_offered and _agrees(plan) else plan
 
 
 def _is_sure(part: Part) -> bool:

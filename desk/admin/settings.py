@@ -24,8 +24,9 @@ PAGES = {
     "spending": "prompt_token_price reply_token_price daily_token_budget",
     "widget": "widget_origins",
     "appearance": "accent_colour greeting suggested_questions privacy_url",
-    "refunds": "refund_window_days auto_approval_limit refundable_statuses cancellable_statuses "
-    "goodwill_refunds goodwill_period_days",
+    "refunds": "automatic_actions auto_approval_limit agent_limit model_reads_orders refund_window_days "
+    "goodwill_refunds goodwill_period_days refundable_statuses cancellable_statuses",
+    "returns": "return_window_days return_instructions return_link return_fee return_exclusions",
     "alerts": "alert_emails wait_minutes",
     "privacy": "retention_days",
 }

@@ -25,6 +25,14 @@ _LABELS = {
     "refundable_statuses": "Orders that can be refunded",
     "cancellable_statuses": "Orders that can be cancelled",
     "auto_approval_limit": "Refund without a supervisor up to",
+    "automatic_actions": "What customers may do without a supervisor",
+    "agent_limit": "Agents may refund up to",
+    "model_reads_orders": "The model reads orders",
+    "return_window_days": "Days in which goods can be returned",
+    "return_instructions": "How to send goods back",
+    "return_link": "Link for returns",
+    "return_fee": "Fee for a return",
+    "return_exclusions": "What cannot be returned",
     "goodwill_period_days": "Days in that period",
     "daily_token_budget": "Most tokens in a day",
 }
@@ -42,7 +50,7 @@ _HELP = {
 def _field_for(field: models.Field, **options: Any) -> Any:
     if field.name == "accent_colour":
         options["widget"] = forms.ColorInput
-    elif field.name == "privacy_url":
+    elif isinstance(field, models.URLField):
         options["assume_scheme"] = "https"
     elif field.name == "goodwill_refunds":
         options["required"] = False

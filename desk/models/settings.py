@@ -13,7 +13,7 @@ from django.utils.translation import gettext, gettext_noop
 
 from desk.hours import read_hours
 from desk.languages import ENGLISH, language_choices
-from desk.lists import read_addresses, read_amounts, read_origins
+from desk.lists import read_actions, read_addresses, read_amounts, read_origins
 
 MAX_MEMORY_MESSAGES = 500
 DEFAULT_TOKEN_BUDGET = 5_000_000
@@ -46,6 +46,10 @@ class DeskSettings(models.Model):
     class PolicyWording(models.TextChoices):
         CHECKED = "checked", "checked: the model may reword a policy, and code checks it"
         QUOTED = "quoted", "quoted: policies and FAQs are always quoted word for word"
+
+    class ModelReadsOrders(models.TextChoices):
+        ON = "on", "on: the model answers from a verified customer's orders, and proposes changes to them"
+        OFF = "off", "off: no order is sent to the model, and customers use the orders' cards and forms"
 
     name = models.CharField(max_length=80, default="Support")
     greeting = models.TextField(max_length=500, default=DEFAULT_GREETING)
@@ -183,7 +187,58 @@ class DeskSettings(models.Model):
         blank=True,
         validators=[read_amounts],  # type: ignore[list-item]
         help_text="The most that one order is refunded without a supervisor, such as 50 USD; 45 EUR. "
-        "Empty sends every request to a supervisor.",
+        "If it is empty, a supervisor decides whatever pays money back.",
+    )
+    automatic_actions = models.CharField(
+        max_length=500,
+        blank=True,
+        default="cancel",
+        validators=[read_actions],  # type: ignore[list-item]
+        help_text="Any of cancel, address, swap, return and refund, separated by commas. A refund is money back with "
+        "no goods returned. A supervisor decides the others.",
+    )
+    agent_limit = models.CharField(
+        max_length=200,
+        blank=True,
+        validators=[read_amounts],  # type: ignore[list-item]
+        help_text="The most that staff who are not supervisors may refund or replace on one order, such as 50 USD. "
+        "If it is empty, a supervisor decides whatever costs money.",
+    )
+    model_reads_orders = models.CharField(
+        max_length=8,
+        choices=ModelReadsOrders,
+        default=ModelReadsOrders.ON,
+        help_text="It is sent the items, amounts, dates, tracking numbers and town, but no name, street, postcode, "
+        "phone number or e-mail address.",
+    )
+    # An upgrade turned `model_reads_orders` off, and the owner has not chosen yet.
+    offers_order_reading = models.BooleanField(default=False, editable=False)
+    return_window_days = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MaxValueValidator(30_000)],
+        help_text="Counted from delivery, or from dispatch if that is not known. Empty means as many as for a refund.",
+    )
+    return_exclusions = models.TextField(
+        max_length=4000, blank=True, help_text="One category, product name or SKU on each line."
+    )
+    return_fee = models.CharField(
+        max_length=200,
+        blank=True,
+        validators=[read_amounts],  # type: ignore[list-item]
+        help_text="Taken off the money for each return, such as 4.95 USD; 4.50 EUR. An exchange has no fee.",
+    )
+    return_instructions = models.TextField(
+        max_length=2000,
+        blank=True,
+        help_text="Where and how to send the goods. The customer is told this once a return or exchange is approved. "
+        "With neither instructions nor a link, staff are asked to tell them.",
+    )
+    return_link = models.URLField(
+        max_length=500,
+        blank=True,
+        validators=[URLValidator(schemes=["http", "https"])],
+        help_text="Your returns portal, or the page on which customers get a label.",
     )
     goodwill_refunds = models.PositiveSmallIntegerField(
         default=0,
@@ -222,6 +277,14 @@ class DeskSettings(models.Model):
     @property
     def keeps_notes(self) -> bool:
         return self.customer_notes and self.memory_type != self.MemoryType.NONE
+
+    @property
+    def shows_orders_to_the_model(self) -> bool:
+        return self.model_reads_orders == self.ModelReadsOrders.ON
+
+    @property
+    def days_to_return(self) -> int | None:
+        return self.refund_window_days if self.return_window_days is None else self.return_window_days
 
     @property
     def translated_greeting(self) -> str:

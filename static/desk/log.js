@@ -70,6 +70,8 @@ function apply(update) {
   const fresh = [...update.children].filter((message) => Number(message.dataset.seq) > cursor().after);
   fresh.forEach(localiseTimes);
   log.append(...fresh);
+  chat.dataset.openTasks = update.dataset.openTasks ?? chat.dataset.openTasks;
+  showOpenTasks();
   if (fresh.some((message) => message.matches(".staff"))) typingUntil = 0;
   // Only a different form replaces the one that the customer may be filling in.
   const [shown, panel] = [document.querySelector("#scroller > #panel"), update.querySelector("[data-panel]")];
@@ -87,6 +89,12 @@ function show(stage, state) {
   document.getElementById("status").textContent = status;
   document.getElementById("person").ariaDisabled = String(["waiting", "staff"].includes(state));
   document.getElementById("presence").textContent = PHRASES[state] ?? PHRASES.assistant;
+}
+
+// Each open task shows its latest buttons, however many messages have followed.
+function showOpenTasks() {
+  const open = new Set(chat.dataset.openTasks.split(" "));
+  for (const buttons of [...log.querySelectorAll("[data-task]")].reverse()) buttons.hidden = !open.delete(buttons.dataset.task);
 }
 
 function distanceFromEnd() {
@@ -126,4 +134,5 @@ window.addEventListener("focus", recheckSoon);
 window.addEventListener("resize", () => isFollowing && scrollToEnd());
 newMessages.addEventListener("click", scrollToEnd);
 show(chat.dataset.stage, chat.dataset.state);
+showOpenTasks();
 scrollToEnd();

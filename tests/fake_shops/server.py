@@ -5,6 +5,7 @@ import hmac
 import json
 import socket
 import threading
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -65,6 +66,17 @@ class Purchase:
     is_manual: bool = False
     refunds: list = field(default_factory=list)  # {"amount", "note", "state"}
     meta: list = field(default_factory=list)  # What WooCommerce's features and plugins have noted on it.
+    address: dict = field(
+        default_factory=lambda: (
+            {"first": "Fern", "last": "Moss", "line1": "4 Mill Lane", "city": "Ludlow"}
+            | {"postcode": "SY8 1AA", "phone": "01632 960001"}
+        )
+    )
+    returns: list = field(default_factory=list)  # Shopify's: {"lines", "new", "fee", "note", "is_processed"}
+    removed: Counter = field(default_factory=Counter)  # By line: what an edit took out.
+    outstanding: Decimal = Decimal(0)
+    invoices: int = 0
+    parcel_state: str = "FULFILLED"
     lines = ((1, "MUG-1", "Stone Mug", 2, Decimal(24), Decimal(4)), (2, "LAMP-1", "Brass Lamp", 1, Decimal(60), 0))
     total = Decimal(85)
     placed_at = datetime.now(UTC) - timedelta(days=2)

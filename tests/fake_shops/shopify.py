@@ -5,7 +5,6 @@ import re
 import secrets
 import time
 from datetime import datetime
-from decimal import Decimal
 from functools import cache
 from urllib.parse import parse_qsl
 
@@ -13,35 +12,18 @@ from graphql import GraphQLError, NoDeprecatedCustomRule, execute_sync, parse, s
 
 from tests.fake_shops import shopify_schema
 from tests.fake_shops.server import FAQ, RETURNS, SHIPPING, FakeShop, Keys, as_json, links, page, signature
+from tests.fake_shops.shopify_orders import Orders, connection, gid, number_in
 
 _SCOPES = {
     **dict.fromkeys(("product", "products", "productVariants"), "read_products"),
     **dict.fromkeys(("order", "orders"), "read_orders"),
-    **dict.fromkeys(("refundCreate", "orderCancel"), "write_orders"),
+    **dict.fromkeys(("refundCreate", "orderCancel", "orderUpdate", "orderInvoiceSend"), "write_orders"),
+    **dict.fromkeys(("orderEditBegin", "orderEditSetQuantity", "orderEditAddVariant"), "write_order_edits"),
+    "orderEditCommit": "write_order_edits",
+    **dict.fromkeys(("returnableFulfillments", "returnCreate", "returnProcess"), "write_returns"),
     "pages": "read_online_store_pages",
     "inventoryItem": "read_inventory",
 }
-
-
-def gid(kind, id_):
-    return f"gid://shopify/{kind}/{id_}"
-
-
-def number_in(id_):
-    return int(id_.rpartition("/")[2])
-
-
-def money(amount):
-    return {"presentmentMoney": {"amount": str(amount)}, "shopMoney": {"amount": str(2 * amount)}}
-
-
-def connection(items, convert=lambda item: item):
-    def resolve(info, first, after="0", **filters):
-        start, end = int(after or 0), int(after or 0) + first
-        info = {"hasNextPage": end < len(items), "endCursor": str(end)}
-        return {"nodes": [convert(item) for item in items[start:end]], "pageInfo": info}
-
-    return resolve
 
 
 @cache
@@ -59,6 +41,7 @@ class FakeShopify(FakeShop):
         self.scopes, self.tokens = {*_SCOPES.values(), "read_legal_policies"}, set()
         self.points, self.restore_rate, self._filled_at, self.throttled = 1000, 10**6, time.monotonic(), 0
         self.refund_state, self.cancels_at_once, self._refund_keys = "SUCCESS", True, set()
+        self.edits, self.shows_addresses = {}, True
         self.texts = {"shipping": ("Shipping", SHIPPING), "faq": ("FAQ", FAQ), "trade": ("Wholesale terms", SHIPPING)}
         self.pages = {f"/pages/{handle}": page(*text) for handle, text in self.texts.items()} | {
             "/": page(
@@ -128,7 +111,7 @@ def _public(goods):
     return named | {"product_type": "Kitchen", "tags": ["gift"], "options": [{"name": "Size"}], "variants": variants}
 
 
-class _Root:
+class _Root(Orders):
     def __init__(self, shop):
         self._shop = shop
 
@@ -157,6 +140,9 @@ class _Root:
         if unpublished := re.fullmatch(r"published_status:unpublished(?: AND product_id:(\d+))?", query):
             pairs = [(goods, each) for goods in self._changed("") for each in goods.variants if not each.is_published]
             pairs = [pair for pair in pairs if unpublished[1] in (None, str(pair[0].id))]
+        elif query.startswith("sku:"):
+            text = json.loads(query.removeprefix("sku:"))
+            pairs = [(goods, each) for goods in self._changed("") for each in goods.variants if text in each.sku]
         else:
             pairs = [(goods, variant) for goods in self._changed(query) for variant in goods.variants]
         return connection(pairs, lambda pair: self._variant(*pair))(info, **paging)
@@ -174,40 +160,6 @@ class _Root:
     def webhookSubscriptionCreate(self, info, topic, webhookSubscription):
         self._shop.webhooks.append({"topic": topic, "url": webhookSubscription["uri"]})
         return {"userErrors": []}
-
-    def orders(self, info, query, **paging):
-        """Like Shopify's search, it also matches a part of a field."""
-        quoted = r'(name|email):("(?:[^"\\]|\\.)*")'
-        assert not re.sub(f"{quoted}| OR ", "", query), query
-        terms = [(field, json.loads(text).lower()) for field, text in re.findall(quoted, query)]
-        found = [self._order(each) for each in reversed(self._shop.orders.values())]
-        found = [each for each in found if not terms or any(text in each[field].lower() for field, text in terms)]
-        return connection(found)(info, **paging)
-
-    def order(self, info, id):
-        return (order := self._shop.orders.get(number_in(id))) and self._order(order)
-
-    def refundCreate(self, info, input):
-        (directive,) = info.field_nodes[0].directives
-        key = getattr(info.variable_values, "coerced", info.variable_values)[directive.arguments[0].value.name.value]
-        order = self._shop.orders[number_in(input["orderId"])]
-        amount = sum(Decimal(each["amount"]) for each in input["transactions"] if each["parentId"])
-        if key not in self._shop._refund_keys:
-            if amount > order.total - order.refunded:
-                return {"userErrors": [{"message": "Refund amount is greater than net payment received"}]}
-            self._shop._refund_keys.add(key)
-            order.refunds.append({"amount": amount, "note": input["note"], "state": self._shop.refund_state, **input})
-        return {"userErrors": []}
-
-    def orderCancel(self, info, orderId, refundMethod, **options):
-        order = self._shop.orders[number_in(orderId)]
-        if order.is_cancelled or order.is_sent:
-            return {"orderCancelUserErrors": [{"message": "Cannot cancel this order"}]}
-        if self._shop.cancels_at_once:
-            order.is_cancelled = True
-            if refundMethod["originalPaymentMethodsRefund"] and order.is_paid:
-                order.refunds.append({"amount": order.total - order.refunded, "note": None, "state": "SUCCESS"})
-        return {"orderCancelUserErrors": []}
 
     def _changed(self, query):
         since = query and datetime.fromisoformat(re.fullmatch("updated_at:>'(.+)'", query)[1])
@@ -243,56 +195,3 @@ class _Root:
             "inventoryPolicy": "DENY",
             "selectedOptions": [{"name": "Size", "value": variant.size or "Default Title"}],
         }
-
-    def _order(self, order):
-        paid = order.total * order.is_paid
-        settled = sum((each["amount"] for each in order.refunds if each["state"] == "SUCCESS"), Decimal(0))
-        status = "REFUNDED" if settled == order.total else "PARTIALLY_REFUNDED" if settled else "PAID"
-        tracking = {"company": "Example Post", "number": "EP-42", "url": "https://post.example/t?n=EP_42"}
-        lines = [
-            {"id": gid("LineItem", id_), "sku": sku, "name": name, "quantity": count, "currentQuantity": count}
-            | {"originalTotalSet": money(total), "discountAllocations": [{"allocatedAmountSet": money(off)}]}
-            | {"taxLines": [{"priceSet": money((total - off) / 6)}]}
-            for id_, sku, name, count, total, off in order.lines
-        ]
-        return {
-            "id": gid("Order", order.id),
-            "name": f"#{order.number}",
-            "email": order.email,
-            "processedAt": order.placed_at.isoformat(),
-            "cancelledAt": order.placed_at.isoformat() if order.is_cancelled else None,
-            "displayFinancialStatus": status if order.is_paid else "PENDING",
-            "displayFulfillmentStatus": "FULFILLED" if order.is_sent else "UNFULFILLED",
-            "presentmentCurrencyCode": "GBP",
-            "taxesIncluded": True,
-            "totalPriceSet": money(order.total),
-            "totalReceivedSet": money(paid),
-            "totalRefundedSet": money(settled),
-            "netPaymentSet": money(paid - settled),
-            "transactions": [
-                {"kind": "REFUND", "status": each["state"], "amountSet": money(each["amount"])}
-                for each in order.refunds
-            ],
-            "refunds": [
-                {"note": each["note"], "transactions": connection([{"status": each["state"]}])}
-                for each in order.refunds
-            ],
-            "fulfillments": [{"status": "SUCCESS", "trackingInfo": [tracking]}] * order.is_sent,
-            "lineItems": connection(lines),
-            "suggestedRefund": lambda info, **wanted: _suggestion(order, **wanted),
-        }
-
-
-def _suggestion(order, refundLineItems=None, suggestFullRefund=False, **others):
-    each = {gid("LineItem", id_): (total - off) / count for id_, _, _, count, total, off in order.lines}
-    lines = refundLineItems or []
-    amount = (
-        order.total - order.refunded if suggestFullRefund else sum(each[x["lineItemId"]] * x["quantity"] for x in lines)
-    )
-    parent = {"id": gid("OrderTransaction", 9), "manualPaymentGateway": order.is_manual}
-    payment = {"gateway": "bogus", "amountSet": money(amount), "parentTransaction": parent}
-    return {
-        "shipping": {"amountSet": money(5 * suggestFullRefund)},
-        "refundLineItems": [{"quantity": x["quantity"], "lineItem": {"id": x["lineItemId"]}} for x in lines],
-        "suggestedTransactions": [payment] * order.is_paid,
-    }

@@ -46,6 +46,9 @@ def cost(selection_set, parent, variables):
     """An object is 1, and a connection 2 plus each node in full. Shopify charges no more than that."""
     total = 0
     for node in selection_set.selections:
+        if node.kind == "inline_fragment":
+            total += cost(node.selection_set, schema().type_map[node.type_condition.name.value], variables)
+            continue
         kind = get_named_type(parent.fields[node.name.value].type)
         if is_leaf_type(kind) or node.name.value == "pageInfo":
             continue

@@ -9,6 +9,9 @@ from urllib.parse import quote
 
 from tests.fake_shops.server import FAQ, RETURNS, FakeShop, Keys, as_json, links, page, signature
 
+_ADDRESS = {"first_name": "first", "last_name": "last", "address_1": "line1", "address_2": "line2"}
+_ADDRESS |= {"city": "city", "state": "region", "postcode": "postcode", "phone": "phone"}
+
 
 def error(code, message, status):
     return as_json({"code": code, "message": message, "data": {"status": status}}, status)
@@ -166,7 +169,8 @@ class FakeWooCommerce(FakeShop):
         return self._list(query, found, self._order)
 
     def put_orders_n(self, given, id_):
-        self.orders[id_].is_cancelled = given["status"] == "cancelled"
+        self.orders[id_].is_cancelled = given.get("status") == "cancelled"
+        self.orders[id_].address |= {_ADDRESS[name]: value for name, value in given.get("shipping", {}).items()}
         return as_json(self._order(self.orders[id_]))
 
     def get_orders_n_fulfillments(self, query, id_):
@@ -175,8 +179,13 @@ class FakeWooCommerce(FakeShop):
         return as_json([{"status": "fulfilled", "is_fulfilled": True, "meta_data": meta}])
 
     def get_orders_n_refunds(self, query, id_):
-        refunds = self.orders[id_].refunds
-        return as_json([{"reason": each["note"], "refunded_payment": each["state"] == "SUCCESS"} for each in refunds])
+        return as_json(
+            [
+                {"meta_data": each.get("meta_data", []), "refunded_payment": each["state"] == "SUCCESS"}
+                | {"reason": each["note"], "date_created_gmt": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}"}
+                for each in self.orders[id_].refunds
+            ]
+        )
 
     def post_orders_n_refunds(self, given, id_):
         """It has no idempotency key: the same request twice pays twice."""
@@ -184,7 +193,7 @@ class FakeWooCommerce(FakeShop):
         if amount > order.total - order.refunded:
             return error("woocommerce_rest_cannot_create_order_refund", "Invalid refund amount.", 500)
         order.refunds.append(
-            {"amount": amount, "note": given["reason"], "state": "SUCCESS", **given} | {"amount": amount}
+            {"amount": amount, "note": given.get("reason", ""), "state": "SUCCESS", **given} | {"amount": amount}
         )
         return as_json({"id": 9}, 201)
 
@@ -211,6 +220,7 @@ class FakeWooCommerce(FakeShop):
             "date_paid_gmt": f"{order.placed_at:%Y-%m-%dT%H:%M:%S}" if order.is_paid else None,
             "payment_method": "bacs" if order.is_manual else "stripe",
             "billing": {"email": order.email},
+            "shipping": {name: order.address.get(part, "") for name, part in _ADDRESS.items()} | {"country": "GB"},
             "line_items": lines,
             "refunds": [{"reason": each["note"], "total": str(-each["amount"])} for each in order.refunds],
             "meta_data": [{"key": "_wc_shipment_tracking_items", "value": [tracking]}] * order.is_sent + order.meta,

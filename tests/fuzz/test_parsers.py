@@ -45,7 +45,9 @@ DRAFTS = [
 CALLS = {
     "search_catalog": {"query": "mower", "min_price": 5, "max_price": "300", "sort": "cheapest", "option": "red, M"},
     "hand_over": {"customers_words": "Teak Bench", "note": "Call 020 7946 0000", "reply": "Sorry, it is £320."},
-    "start_order_task": {"customers_words": "Teak Bench", "goal": "refund", "order_number": "1001"},
+    "read_orders": {"order_number": "1001", "email": "fern@example.com", "show_card": True},
+    "swap_items": {"order_number": "1001", "lines": [{"sku": "SD-001", "quantity": 1, "new_sku": "L / Navy"}]},
+    "change_address": {"order_number": "1001", "address": {"line1": "Teak Bench", "city": "Ely", "country": "GB"}},
     "note": {"customers_words": "Teak Bench", "in_english": "Teak Bench", "category": "interest", "forget": False},
 }
 ENTRY = {"kind": "item", "key": "A-1", "name": "Lamp", "price": "9.50", "currency": "GBP", "sale_ends": "2031-03-20"}
@@ -113,7 +115,8 @@ def test_drafts(garden):
 @pytest.mark.parametrize("tool", CALLS)
 def test_tool_calls(orders, tool):
     def call(data):
-        assert Customer().say("How much is the Teak Bench?", ToolCall("1", tool, text_of(data)), "It is £320.").text
+        fern = Customer(id="c1", email="fern@example.com")
+        assert fern.say("How much is the Teak Bench?", ToolCall("1", tool, text_of(data)), "It is £320.").text
 
     fuzz(undone(call), [json.dumps(CALLS[tool])])
 

@@ -43,7 +43,9 @@ def fill_the_catalogue(desk):
 def ask_for_a_refund(desk):
     (chat := Chat(desk)).say("My name is Fern. I want a refund for order 1002, it wobbles")
     code = desk.mailed_code("fern@example.com")
-    chat.act(**chat.say(code)["buttons"][0])
+    chat.say(code)
+    _, answer = chat.act("order", choice="submit", order="1002", form="refund", **{"quantity:FN-300": 1})
+    chat.act(**answer["messages"][0]["buttons"][0])
 
 
 def work_as_staff(desk, chat):
@@ -55,7 +57,7 @@ def work_as_staff(desk, chat):
 
         client.get("login/")
         post("login/", username="moss", password=desk.passwords["moss"])
-        post("tasks/1/decide", approve="yes")
+        post("tasks/2/decide", approve="yes")
         page = f"conversations/{chat.id}/"
         post(f"{page}reply", text="Bonjour, ça va? 🌱")
         post(f"{page}note", text="Looks like a wholesaler")

@@ -17,6 +17,18 @@ def say(page, text):
     return replies.nth(count)
 
 
+def fill_in(page, action, values):
+    """Opens the form of an action on the order's card, and sends it."""
+    page.get_by_role("button", name=action).click()
+    for label, value in values.items():
+        field = page.locator("#log .order-form:visible").get_by_label(label)
+        if field.evaluate("field => field.matches('select')"):
+            field.select_option(label=value)
+        else:
+            field.fill(value)
+    page.get_by_role("button", name="Continue").click()
+
+
 def conversation_id(page):
     return page.locator("#chat").get_attribute("data-conversation")
 

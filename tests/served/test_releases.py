@@ -35,13 +35,14 @@ def query(desk, sql):
 def queries_for_all_rows(desk):
     """One for each table, naming the columns that it has now. Full-text tables are left out: they can be rebuilt.
 
-    So is what migrations move. Traces are compared by themselves, and a renamed model keeps its content type's id.
+    So is what migrations move. Traces and parcels are compared apart, and a renamed model keeps its content type's id.
     """
     columns = """
         SELECT tables.name, group_concat('[' || columns.name || ']')
         FROM pragma_table_list tables, pragma_table_info(tables.name) columns
         WHERE tables.type = 'table' AND tables.name NOT LIKE 'sqlite%' AND tables.name <> 'conversations_systemprompt'
         AND NOT (tables.name = 'conversations_turn' AND columns.name IN ('trace', 'compressed_trace', 'prompt'))
+        AND NOT (tables.name = 'conversations_order' AND columns.name IN ('carrier', 'tracking'))
         AND NOT (tables.name = 'django_content_type' AND columns.name = 'model')
         GROUP BY tables.name
     """
@@ -177,7 +178,7 @@ def test_restoring_a_backup_over_data_that_is_not_yet_upgraded_keeps_a_later_ref
     shutil.unpack_archive(release / "data.tar.xz", desk.folder)
     with closing(sqlite3.connect(desk.folder / "data" / "desk.sqlite3")) as database, database:
         database.execute("UPDATE conversations_payout SET key = ?, task_id = NULL", [uuid.uuid4().hex])
-    assert "still on record: 1 refunds" in desk.manage("restore", release / "backup.zip", "--replace")
+    assert "still on record: 1 changes" in desk.manage("restore", release / "backup.zip", "--replace")
     assert query(desk, "SELECT count(*) FROM conversations_payout") == [(2,)]
 
 
@@ -216,3 +217,31 @@ def test_the_backup_of_each_release_is_restored(release, desk):
     assert json.loads(desk.execute(COUNTS)) == expected["catalogue"]
     texts = {text for (text,) in query(desk, "SELECT text FROM conversations_message")}
     assert texts > {message["text"] for message in expected["messages"]}
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_sample", "settings"), [("50 GBP", 0, ("cancel, refund", "off", 1)), ("", 1, ("cancel", "on", 0))]
+)
+def test_an_upgrade_keeps_parcels_a_limit_and_orders_from_the_model(desk, limit, is_sample, settings):
+    shutil.unpack_archive(RELEASES[0].with_name("0.7") / "data.tar.xz", desk.folder)
+    change(desk, "UPDATE conversations_order SET carrier = 'Post', tracking = 'A 1', is_sample = ?", is_sample)
+    change(desk, "UPDATE desk_desksettings SET auto_approval_limit = ?", limit)
+    desk.manage("configure")
+    assert query(desk, "SELECT parcels FROM conversations_order") == [('[{"carrier": "Post", "number": "A 1"}]',)]
+    columns = "automatic_actions, model_reads_orders, offers_order_reading"
+    assert query(desk, f"SELECT {columns} FROM desk_desksettings") == [settings]
+
+
+def test_a_proposal_that_was_open_at_an_upgrade_can_be_confirmed_approved_and_done(desk):
+    shutil.unpack_archive(RELEASES[0].with_name("0.7") / "data.tar.xz", desk.folder)
+    change(desk, "DELETE FROM conversations_payout")
+    change(desk, "UPDATE conversations_task SET step = 'confirmation', confirmed_on = NULL")
+    change(desk, "UPDATE conversations_conversation SET awaits = 'confirmation' WHERE proven_email <> ''")
+    desk.manage("configure")
+    steps = (
+        "from conversations.orders import approvals, execution, task_state\n"
+        "with task_state.editing_task(1) as task: approvals.confirm(task)\n"
+        "approvals.approve(1, User.objects.first()); execution.mark_as_done(task.change.pk, 'ash', False)\n"
+        "print(task.conversation.messages.last().text, Conversation.objects.exclude(awaits='').count())"
+    )
+    assert desk.execute(steps) == "**£320** has been refunded on order **1002**. 0"

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.fake_shops.fixtures import FAKES
 from tests.served.harness import Chat, eventually
-from tests.served.pages import say, serious_faults, signed_in
+from tests.served.pages import fill_in, say, serious_faults, signed_in
 
 
 @pytest.fixture
@@ -69,13 +69,14 @@ def test_keys_from_pasting_them_to_a_refund_that_survives_a_kill(desk, context, 
         expect(tracked.get_by_role("link")).to_have_attribute("href", re.compile(r"^https://post\.example/t\?n=EP.42$"))
 
         admin.get_by_role("link", name="The shop's state and settings").click()
-        admin.get_by_label("Carry out refunds").check()
+        admin.get_by_label("Carry out approved changes").check()
         admin.get_by_role("button", name="Save", exact=True).click()
         expect(admin.locator("#shop-status")).to_contain_text("Carried out in the shop")
-        desk.manage("configure", "auto_approval_limit=100 GBP")
+        desk.manage("configure", "auto_approval_limit=100 GBP", "automatic_actions=refund")
         is_killed = threading.Event()
         shop.after = {paying: lambda: is_killed.wait(60) and None}
-        say(page, "I want a refund for the lamp on order 1001").get_by_role("button", name="Confirm refund").click()
+        fill_in(page, "Refund without a return", {"Brass Lamp": "1"})
+        page.get_by_role("button", name="Confirm refund").click()
         eventually(lambda: shop.orders[501].refunds)
         desk.kill()
         is_killed.set()

@@ -37,7 +37,7 @@ class Command(ImportCommand):
         add("--skip", action="append", default=[], metavar="PATH", help="a page to leave out, or * for all")
         add("--include", action="append", default=[], metavar="PATH", help="a page to read that would be left out")
         add("--orders", action=BooleanOptionalAction, help="look orders up in this shop; on with a new key")
-        add("--refunds", action=BooleanOptionalAction, help="carry out refunds and cancellations in it; off at first")
+        add("--refunds", action=BooleanOptionalAction, help="carry out approved changes to orders in it; off at first")
         add("--replace-items", action="store_true", help="withdraw imported items that the shop does not have")
         add("--force", action="store_true", help="apply even a read that seems wrong")
 

@@ -23,7 +23,7 @@ class Denied(BadValue):
 
 
 class Declined(BadValue):
-    """A refund or cancellation was refused, and trying it again would not help."""
+    """A change to an order was refused, and trying it again would not help."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Connector:
 
 class ApiConnector(Connector):
     signature_header: ClassVar[str]
-    repeats_safely: ClassVar[bool] = False  # Whether the shop ignores a second refund with the same key.
+    repeats_safely: ClassVar[bool] = False  # Whether a request other than a cancellation may be made twice.
 
     def changed_since(self, moment: datetime) -> set[str]:
         """Returns the ids of the products that have changed since `moment`."""
@@ -130,9 +130,15 @@ class ApiConnector(Connector):
     def progress(self, order: ShopOrder, request: Request) -> Progress:
         raise NotImplementedError
 
-    def carry_out(self, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
-        """Refunds or cancels the order. Calls `before_paying` just before the one request that must not be repeated."""
+    def carry_out(self, order: ShopOrder, request: Request, before_sending: Callable[[], None]) -> None:
+        """Does what is left of the request. Calls `before_sending` just before a call that must not be repeated."""
         raise NotImplementedError
+
+
+def spellings_of(number: str) -> list[str]:
+    """The ways in which a shop may write an order's number: "LS 2043" may be its LS-2043 or LS2043."""
+    parts = number.removeprefix("#").split()
+    return list(dict.fromkeys(joint.join(parts) for joint in (" ", "-", "")))
 
 
 def refusal_of(response: Response) -> BadValue:

@@ -4,10 +4,13 @@ from dataclasses import field
 from datetime import datetime
 from decimal import Decimal
 from enum import Enum, auto
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic.dataclasses import dataclass
 
+from catalog.text.words import code_of
+
+T = TypeVar("T")
 Node = dict[str, Any]  # An object in a shop's JSON.
 FOR_THE_TRADE = "By its title, it is not meant for every customer."
 
@@ -73,6 +76,11 @@ class Line:
     sku: str  # Its name, if it has no SKU.
     quantity: int
     total: Decimal | None  # What was paid for it, after discounts and with tax.
+    name: str = ""  # With its variant.
+    tax: Decimal = Decimal(0)  # The part of the total that the shop adds to its listed prices.
+    sent: int | None = None
+    returning: int = 0  # How many are in a return that is still open.
+    returned: int = 0
 
 
 @dataclass
@@ -80,6 +88,7 @@ class Parcel:
     carrier: str
     number: str
     url: str
+    state: str = ""
 
 
 @dataclass
@@ -95,36 +104,71 @@ class ShopOrder:
     refunded: Decimal
     lines: list[Line]
     parcels: list[Parcel]
+    confirmation_number: str = ""
+    address: dict[str, str] = field(default_factory=dict)
+    sent_at: datetime | None = None
+    delivered_at: datetime | None = None  # Of its last parcel, once all have arrived.
+    refunded_at: datetime | None = None
+
+    def has_number(self, number: str) -> bool:
+        return code_of(number) in filter(None, (code_of(self.number), code_of(self.confirmation_number)))
 
     def quantities(self, wanted: dict[str, int]) -> list[tuple[Line, int]]:
         """Shares the wanted quantity of each SKU among the lines that have it."""
-        remaining = dict(wanted)
-        shares = []
-        for line in self.lines:
-            count = min(line.quantity, remaining.get(line.sku, 0))
-            if count:
-                remaining[line.sku] -= count
-                shares.append((line, count))
-        return shares
+        return share_out(wanted, [(line, line.sku, line.quantity) for line in self.lines])
+
+    def has_address(self, address: dict[str, str]) -> bool:
+        """Whether the order goes to this address. A shop may respell the region and the country."""
+        parts = ("name", "line1", "line2", "city", "postcode")
+        return all(code_of(self.address.get(part, "")) == code_of(address.get(part, "")) for part in parts)
+
+
+def share_out(wanted: dict[str, int], holders: list[tuple[T, str, int]]) -> list[tuple[T, int]]:
+    """Shares the wanted quantity of each SKU among the holders, which each come with their SKU and quantity."""
+    remaining = dict(wanted)
+    shares = []
+    for holder, sku, quantity in holders:
+        count = min(quantity, remaining.get(sku, 0))
+        if count:
+            remaining[sku] -= count
+            shares.append((holder, count))
+    return shares
+
+
+class Job(Enum):
+    """What a shop can be asked to do."""
+
+    CANCEL = auto()
+    REFUND = auto()
+    CHANGE_ADDRESS = auto()
+    SWAP = auto()  # In an order that has not been sent.
+    OPEN_RETURN = auto()  # It is an exchange if there are new lines.
+    CLOSE_RETURN = auto()  # The goods are back.
+    REPLACE = auto()
 
 
 @dataclass
 class Request:
-    """An approved refund or cancellation."""
+    """An approved change to an order."""
 
     key: str
-    is_cancellation: bool
-    amount: Decimal
+    job: Job
+    amount: Decimal  # To pay back. It is negative if the customer owes it.
     lines: dict[str, int]
+    reference: str = ""  # Of a return. The customer knows it.
+    new_lines: dict[str, int] = field(default_factory=dict)
+    quantities_before: dict[str, int] = field(default_factory=dict)
+    fee: Decimal = Decimal(0)
+    address: dict[str, str] = field(default_factory=dict)
 
     @property
     def note(self) -> str:
-        """The text that is stored with the refund in the shop. A later try looks for the key in it."""
+        """For the shop's staff, and not for a field that customers see. A later try looks for the key in it."""
         return f"Approved in Factdesk ({self.key})"
 
 
 class Progress(Enum):
-    """How far a refund or cancellation has come, according to the shop."""
+    """How far a request has come, according to the shop."""
 
     NONE = auto()
     PENDING = auto()

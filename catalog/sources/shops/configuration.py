@@ -106,7 +106,7 @@ def describe(shop: Shop) -> Iterator[tuple[str, str]]:
     yield "Changes", _polling_status(shop)
     yield "Webhooks", f"{_webhook_status(shop)} With webhooks, the shop tells the desk of a change at once."
     yield "Orders", _order_status(shop)
-    yield "Refunds", "Carried out in the shop." if shop.moves_money else "Not carried out in the shop."
+    yield "Changes to orders", "Carried out in the shop." if shop.moves_money else "Not carried out in the shop."
 
 
 def _polling_status(shop: Shop) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from catalog.figures import Kind
-from catalog.records import Offer, Record
+from catalog.records import ENTRY_KINDS, Offer, Record
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.check.claims import Claim
 from conversations.assistant.check.draft import items_of
@@ -107,7 +107,10 @@ def _check_count(claim: Claim, source: Occurrence) -> Level:
     is_unrelated = (
         claim.topic_words and claim.topic_words.isdisjoint(passage.words) and passage.entry not in claim.sentence.cited
     )
-    return Level.FALSE if is_a_count and is_duration_or_policy and is_unrelated else Level.SUPPORTED
+    if not (is_a_count and is_duration_or_policy and is_unrelated):
+        return Level.SUPPORTED
+    # What was looked up has numbers that count nothing, such as an order's own.
+    return Level.FALSE if claim.facts.records[passage.entry].kind in ENTRY_KINDS else Level.DOUBTED
 
 
 def _check_all_owners(claim: Claim) -> Level:

@@ -192,9 +192,12 @@ def _is_a_multiplier(claim: Claim) -> bool:
 
 
 def _option_counts(item: Record) -> Iterator[int]:
-    """Yields how many values each of the item's options has, such as 3 for three sizes."""
+    """Yields how many variants the item has, sold out or not, and how many values each option has."""
     if not item.all_offers:
         return
+    is_sold_out = [offer.in_stock is False for offer in item.all_offers if offer.active]
+    if len(is_sold_out) > 1:
+        yield from (len(is_sold_out), is_sold_out.count(False), is_sold_out.count(True))
     options = {option for offer in item.all_offers if offer.active for option in offer.options}
     for option_name, _ in item.all_offers[0].options:
         yield len([value for name, value in options if name == option_name])

@@ -63,7 +63,9 @@ def _variant_lines(item: Record, offers: list[Offer]) -> list[str]:
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for offer in chosen_first[:count]:
         groups[_price_and_stock(offer)].append(offer.label or offer.sku)
-    lines = [f"Variants ({' / '.join(name for name, _ in offers[0].options)}):"]
+    sold_out = sum(offer.in_stock is False for offer in offers)
+    counts = f"{len(offers)} in all, and {len(offers) - sold_out} not sold out" if sold_out else f"{len(offers)} in all"
+    lines = [f"Variants ({' / '.join(name for name, _ in offers[0].options)}), {counts}:"]
     lines += [f"{price_and_stock}: {'; '.join(labels)}" for price_and_stock, labels in groups.items()]
     if count < len(offers):
         lines.append("It has more variants than these. Search with an option to see others.")

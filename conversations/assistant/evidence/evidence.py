@@ -1,5 +1,6 @@
 """The sources that the model is shown on one turn, each with its label. They are read now, and bounded in size."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -54,6 +55,13 @@ class Evidence:
         """The sources' records, cut as they were shown."""
         return {id_: source.record for id_, source in self.sources.items()}
 
+    @property
+    def counts(self) -> frozenset[int]:
+        """How many each search found and showed, and how many sources of each kind were looked up."""
+        looked_up = Counter(source.record.kind for source in self.sources.values() if not source.is_an_entry)
+        searched = [count for search in self.searches for count in (search.total, len(search.entries))]
+        return frozenset([*searched, *looked_up.values()])
+
     def add_item(self, item: Record, length: int, terms: Sequence[str] = ()) -> bool:
         """Adds an item with its description cut to `length`. Returns whether it is in the evidence now."""
         if not item.is_available:
@@ -80,10 +88,13 @@ class Evidence:
             return self.add_item(match.record, length, terms)
         return self.add_text(match.record, match.sections, length)
 
-    def add_looked_up(self, source: Source) -> bool:
-        """Adds a source that is no catalogue entry. Returns whether there was room."""
+    def add_looked_up(self, source: Source) -> int | None:
+        """Adds a source that is no catalogue entry, unless it is there already. Returns its id, if there was room."""
+        for id_, other in self.sources.items():
+            if other.text == source.text:
+                return id_
         record = replace(source.record, id=-len(self.sources) - 1)
-        return self._put(replace(source, record=record))
+        return record.id if self._put(replace(source, record=record)) else None
 
     def _add_entry(self, record: Record) -> bool:
         (whole,) = self.catalogue.read([record.id])

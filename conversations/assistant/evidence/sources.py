@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from catalog.records import ENTRY_KINDS, Record
 from catalog.text.sections import split_sections
 
+ORDER = "order"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -13,15 +15,19 @@ class Source:
     text: str = ""  # As the model is shown it.
     # Asked just before the reply is stored, inside the transaction. A catalogue entry's version tells instead.
     still_holds: Callable[[], bool] = lambda: True
+    # The title and the Markdown of its card in the active language, if the customer is shown more than the model.
+    card: Callable[[], tuple[str, str]] | None = None
 
     @property
     def is_an_entry(self) -> bool:
         return self.record.kind in ENTRY_KINDS
 
 
-def looked_up(kind: str, title: str, text: str, still_holds: Callable[[], bool] = lambda: True) -> Source:
+def looked_up(
+    kind: str, title: str, text: str, still_holds: Callable[[], bool] = lambda: True, key: str = ""
+) -> Source:
     """A source that is no catalogue entry, such as another system's answer. It lasts for one turn."""
-    record = Record(0, kind, "", title, sections=split_sections(text))
+    record = Record(0, kind, key, title, sections=split_sections(text))
     return Source(record, f"{title}\n{text}", still_holds)
 
 

@@ -157,14 +157,14 @@ SENSITIVE_EXAMPLES = tuple(_check["sensitive"])
 # For each kind of statement, every example with what it is an example of.
 STATEMENTS: dict[str, dict[str, str]] = {kind: _labelled(table) for kind, table in _load("statements").items()}
 
-_order_intents = _load("order_intents")
+_requests = _load("requests")
 
 
 @cache
-def intent_pattern(name: str) -> re.Pattern[str]:
-    """Compiles the named patterns of `order_intents.toml` as one, with each <part> replaced by its definition."""
+def request_pattern(name: str) -> re.Pattern[str]:
+    """Compiles the named patterns of `requests.toml` as one, with each <part> replaced by its definition."""
 
     def expanded(pattern: str) -> str:
-        return re.sub("<([a-z]+)>", lambda part: f"(?:{expanded(_order_intents['parts'][part[1]])})", pattern)
+        return re.sub("(?<!P)<([a-z]+)>", lambda part: f"(?:{expanded(_requests['parts'][part[1]])})", pattern)
 
-    return re.compile("|".join(map(expanded, _order_intents["patterns"][name])), re.I)
+    return re.compile("|".join(map(expanded, _requests["patterns"][name])), re.I)

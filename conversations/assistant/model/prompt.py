@@ -9,7 +9,6 @@ from conversations.assistant.evidence.evidence import Evidence
 from conversations.assistant.evidence.sources import quoted
 from conversations.assistant.memory.buffer import CUSTOMER, STAFF, BufferMessage, Memory
 from conversations.assistant.model.requests import Json
-from conversations.assistant.outcome import Outcome
 
 BUFFER_LENGTH = 24_000  # characters
 
@@ -46,7 +45,6 @@ _QUOTED_POLICIES = (
     "Never repeat or reword a policy or FAQ. Write only its label, and the desk adds the shop's own words."
 )
 _TONES = {"friendly": "Be warm and plain.", "formal": "Be courteous and formal.", "concise": "Be as brief as you can."}
-_ORDER_STEP = "(A step of a request about an order. Its details are not shown to you.)"
 
 
 @dataclass(frozen=True)
@@ -91,21 +89,11 @@ def build_prompt(voice: Voice, memory: Memory, question: str) -> list[Json]:
 
 def _buffer(memory: Memory) -> list[tuple[str, str]]:
     """Returns the role and text of each message, oldest first."""
-    newest_first = []
-    is_of_an_order = False
-    for message in reversed(memory.messages):
-        # A customer's message is of an order if its reply is, so it keeps the value that the reply set.
-        if message.role != CUSTOMER:
-            is_of_an_order = message.outcome == Outcome.ACTION
-        if message.text or message.files:
-            role = "user" if message.role == CUSTOMER else "assistant"
-            newest_first.append((role, _text(message, is_of_an_order)))
-    return newest_first[::-1]
+    messages = [message for message in memory.messages if message.text or message.files]
+    return [("user" if message.role == CUSTOMER else "assistant", _text(message)) for message in messages]
 
 
-def _text(message: BufferMessage, is_of_an_order: bool) -> str:
-    if is_of_an_order:
-        return _ORDER_STEP
+def _text(message: BufferMessage) -> str:
     text = message.text
     if message.role == CUSTOMER and text:
         text = quoted(text)

@@ -34,4 +34,8 @@ class Tools(Protocol):
     @property
     def actions_taken(self) -> list[str]: ...
 
+    @property
+    def answers_by_itself(self) -> bool:
+        """Whether what code will say of an effect is a reply, even if no draft passes."""
+
     async def run(self, call: ToolCall, calls: Calls) -> str: ...

@@ -7,7 +7,7 @@ from conversations.assistant.check import Finding, Level
 from conversations.assistant.check.passages import content_words
 from conversations.assistant.check.totals import TOTAL
 from conversations.assistant.evidence.evidence import Evidence
-from conversations.assistant.evidence.sources import Source
+from conversations.assistant.evidence.sources import ORDER, Source
 from conversations.assistant.formatting import quotation
 from conversations.assistant.memory.buffer import Reference, Referents
 from conversations.assistant.model.labels import THANKS
@@ -27,6 +27,8 @@ def reply_of(writer: Writer) -> Reply | None:
         return replace(reply, outcome=ending.outcome) if ending else reply
     if ending:
         return Reply("", ending.outcome, violations=objections_to(writer))
+    if writer.tools.answers_by_itself:
+        return Reply("", Outcome.ACTION, violations=objections_to(writer))
     return None
 
 
@@ -79,6 +81,11 @@ def _reply_of_a_draft(attempt: Attempt, writer: Writer) -> Reply:
         cited = {id_ for _, id_ in draft.citations}
         paragraphs += [quotation(text, places[text.id], sections[text.id].text) for text in texts if text.id in cited]
     source_ids = {record.id for record in sources}
+    excerpts = {id_: section.text for id_, section in sections.items()}
+    for place, record in enumerate(sources):
+        if card := evidence.sources[record.id].card:
+            title, excerpts[record.id] = card()
+            sources[place] = replace(record, title=title)
     return Reply(
         "\n\n".join(filter(None, paragraphs)),
         outcome,
@@ -87,7 +94,8 @@ def _reply_of_a_draft(attempt: Attempt, writer: Writer) -> Reply:
         pointers=_referents(sources, suggestions, places, evidence),
         marks=tuple(mark for mark in attempt.verdict.marks if mark.entry in source_ids),
         author=Author.MODEL if len(paragraphs) == 1 else Author.MODEL_AND_QUOTER,
-        excerpts={id_: section.text for id_, section in sections.items()},
+        excerpts=excerpts,
+        orders=tuple(record.key for record in evidence.records.values() if record.kind == ORDER),
         references=_references(writer.situation.question, sources, evidence),
         answers_thanks=draft.mark == THANKS,
     )

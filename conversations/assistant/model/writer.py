@@ -19,7 +19,7 @@ from conversations.assistant.protocols import read_refs
 
 SEARCH = "search_catalog"
 MAX_DRAFTS = 2
-ROUNDS_OF_TOOLS = 3
+ROUNDS_OF_TOOLS = 4
 MAX_CALLS = ROUNDS_OF_TOOLS + 2 * MAX_DRAFTS  # Each draft may need a second opinion.
 TOOLS_IN_A_CALL = 6
 REASONS_GIVEN = 6
@@ -151,7 +151,7 @@ class Writer:
             subjects=evidence.subjects,
             today=evidence.today,
             discussed=frozenset(evidence.discussed),
-            counts=frozenset(count for search in evidence.searches for count in (search.total, len(search.entries))),
+            counts=evidence.counts,
             names=self.situation.voice.name,
             question=self.situation.question,
             earlier_questions=self.situation.memory.customers_words(),
@@ -177,6 +177,7 @@ class Writer:
             "entries": [source.text for source in self._usable_sources()],
             "searches": [{"for": search.asked, "found": search.summary} for search in evidence.searches],
             "actions_taken": [*self.situation.facts, *self.tools.actions_taken],
+            "the_desk_can": [tool["function"]["description"] for tool in self.tools.schemas],
             "likely_subject": [evidence.sources[id_].record.title for id_ in evidence.subjects],
             "customer_message": self.situation.question,
             "draft": text,

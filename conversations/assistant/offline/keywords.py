@@ -1,37 +1,25 @@
-"""Turns a short answer in the active language, such as "ja", into the English that the desk's code reads."""
+"""The few words of the active language that the desk reads with no model."""
 
 import re
 
-from django.utils.translation import pgettext_lazy
+from django.utils.translation import pgettext
 
 from conversations.assistant import localised
 
-# Each translation is a list of wordings, separated by commas.
-_ANSWERS = {
-    "yes": pgettext_lazy("typed words, separated by commas", "yes"),
-    "no": pgettext_lazy("typed words, separated by commas", "no"),
-    "cancel": pgettext_lazy("typed words, separated by commas", "cancel"),
-    "send a new code": pgettext_lazy("typed words, separated by commas", "send a new code"),
-}
-_OPENINGS = {
-    "just": pgettext_lazy("typed words, separated by commas", "just"),
-    "order": pgettext_lazy("typed words, separated by commas", "order"),
-}
 _NOT_A_WORD = re.compile(r"\W+")
 
 
-def in_english(text: str) -> str:
-    """The message, with a known answer or a known opening in English. Any other message is returned as it is."""
+def is_yes(text: str) -> bool:
+    return _plain(text) in map(_plain, pgettext("typed words, separated by commas", "yes").split(","))
+
+
+def with_order_in_english(text: str) -> str:
+    """The message with "order" in place of the language's own word for it, by which its number is found."""
     if localised.is_english():
         return text
-    for english, wordings in _ANSWERS.items():
-        if _plain(text) in map(_plain, wordings.split(",")):
-            return english
-    for english, wordings in _OPENINGS.items():
-        longest_first = sorted((wording.strip() for wording in wordings.split(",")), key=len, reverse=True)
-        if opening := re.match(rf"\W*(?:{'|'.join(map(re.escape, longest_first))})\b\W+(?=\w)", text, re.I):
-            return f"{english} {text[opening.end() :]}"
-    return text
+    wordings = [wording.strip() for wording in pgettext("typed words, separated by commas", "order").split(",")]
+    longest_first = sorted(wordings, key=len, reverse=True)
+    return re.sub(rf"\b(?:{'|'.join(map(re.escape, longest_first))})\b", "order", text, flags=re.I)
 
 
 def _plain(text: str) -> str:

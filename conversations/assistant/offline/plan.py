@@ -6,8 +6,8 @@ from enum import StrEnum, auto
 from catalog.records import Filter, Record
 from conversations.assistant.memory.buffer import Reference
 from conversations.assistant.memory.notes import ProposedNote
+from conversations.assistant.offline.task_intents import TaskIntent
 from conversations.assistant.outcome import Outcome
-from conversations.assistant.task_intent import OrderIntent
 
 
 class Remark(StrEnum):
@@ -94,7 +94,7 @@ class Handoff:
     is_complaint: bool = False
 
 
-Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | OrderIntent
+Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | TaskIntent
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,8 @@ class Plan:
     noticed: tuple[ProposedNote, ...] = ()
 
     @property
-    def order_intent(self) -> OrderIntent | None:
-        return next((part for part in self.parts if isinstance(part, OrderIntent)), None)
+    def task_intent(self) -> TaskIntent | None:
+        return next((part for part in self.parts if isinstance(part, TaskIntent)), None)
 
     @property
     def item_parts(self) -> list[Items]:
@@ -146,7 +146,7 @@ class Plan:
         kinds = {type(part) for part in self.parts}
         if Handoff in kinds:
             return Outcome.HANDOFF
-        if OrderIntent in kinds:
+        if TaskIntent in kinds:
             return Outcome.ACTION
         if kinds & {Items, Quote, Categories}:
             return Outcome.ANSWERED

@@ -8,6 +8,7 @@ from pydantic import Field
 from catalog.figures import Kind, find_figures
 from conversations.assistant.model.protocols import Ending
 from conversations.assistant.outcome import Outcome
+from conversations.assistant.tools.orders import own_order
 from conversations.assistant.tools.tool import (
     CUSTOMERS_WORDS,
     LANGUAGE,
@@ -17,11 +18,11 @@ from conversations.assistant.tools.tool import (
     Result,
     Tool,
     ToolContext,
+    is_in,
 )
 from conversations.chat import handoff
-from conversations.exceptions import Refused
 from conversations.models import Conversation
-from conversations.validators import addresses_in, checked_address
+from conversations.orders import problems
 
 LONGEST_NOTE = 500
 LONGEST_REPLY = 2000
@@ -32,6 +33,8 @@ WAITING = Conversation.State.WAITING
 class CallAPerson(Effect):
     note: str = ""  # From the model, for staff.
     address: str = ""  # For their reply.
+    order_number: str = ""  # Of the order that the problem is with.
+    seq: int = 0
 
     action_taken = "A person has been called."
     left_out_of_a_test = "A real chat would now call a person. A test alerts nobody."
@@ -39,6 +42,8 @@ class CallAPerson(Effect):
     def apply(self, conversation: Conversation) -> Notice:
         if self.note:
             conversation.private_notes.create(after_seq=conversation.last_seq, text=self.note, is_from_model=True)
+        if self.order_number:
+            problems.report(conversation, self.order_number, "", "", self.seq)
         if self.address:
             handoff.note_address(conversation, self.address)
         if conversation.state == WAITING:
@@ -60,7 +65,8 @@ class HandOver(Tool):
     name = "hand_over"
 
     customers_words: str = CUSTOMERS_WORDS
-    note: str = Field(description="For staff: what the customer needs.")
+    note: str = Field(description="For staff: what has happened, to which item, and what the customer wants.")
+    order_number: str = Field(default="", description="If it is about an order.")
     reply: str = Field(
         default="", description="An apology or an answer for the customer. Do not mention the person: the desk does."
     )
@@ -76,8 +82,10 @@ class HandOver(Tool):
         if len(self.reply) > LONGEST_REPLY:
             raise BadCall(f"reply may have {LONGEST_REPLY} characters.")
         note = _without_other_addresses(self.note[:LONGEST_NOTE], context.question)
-        address = _customers_address(self.email, context) if self.email else ""
-        return Result(effect=CallAPerson(note, address), ending=Ending(Outcome.HANDOFF, self.language, self.reply))
+        address = context.checked_address(self.email) if self.email else ""
+        is_known = is_in(self.order_number, context.customers_words) or own_order(context, self.order_number)
+        effect = CallAPerson(note, address, self.order_number if is_known else "", context.seq)
+        return Result(effect=effect, ending=Ending(Outcome.HANDOFF, self.language, self.reply))
 
 
 def _without_other_addresses(note: str, question: str) -> str:
@@ -110,15 +118,5 @@ class LeaveEmail(Tool):
         return context.conversation.state == WAITING
 
     def run(self, context: ToolContext) -> Result:
-        address = _customers_address(self.email, context)
+        address = context.checked_address(self.email)
         return Result(effect=KeepAddress(address), ending=Ending(Outcome.CHAT, self.language))
-
-
-def _customers_address(email: str, context: ToolContext) -> str:
-    try:
-        address = checked_address(email)
-    except Refused:
-        raise BadCall("That is no e-mail address.") from None
-    if address not in addresses_in(f"{context.earlier_words}\n{context.question}"):
-        raise BadCall("The customer did not write that address.")
-    return address

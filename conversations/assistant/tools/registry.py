@@ -40,6 +40,7 @@ class Toolbox:
         self._tools = {tool.name: tool for tool in allowed if tool.is_offered(context)}
         self.schemas = tuple(map(_schema_of, self._tools.values()))
         self.instructions = tuple(filter(None, (tool.instruction(context) for tool in self._tools.values())))
+        self.facts = tuple(filter(None, (tool.fact(context) for tool in self._tools.values())))
         self.effects: list[Effect] = []
         self.ending: Ending | None = None
         self.log: list[str] = []  # For staff: each call that was no search, or that failed.
@@ -47,6 +48,10 @@ class Toolbox:
     @property
     def actions_taken(self) -> list[str]:
         return [effect.action_taken for effect in self.effects if effect.action_taken]
+
+    @property
+    def answers_by_itself(self) -> bool:
+        return any(effect.answers_by_itself for effect in self.effects)
 
     async def run(self, call: ToolCall, calls: Calls) -> str:
         """Runs one call, and returns what to tell the model. Sources that it has seen already are not shown again."""
@@ -57,15 +62,20 @@ class Toolbox:
             result = await self._result_of(call, calls)
         except BadCall as error:
             result = Result(f"Nothing was done. {error}")
-        if result.effect:
-            self.effects.append(result.effect)
-        # A task's step must have its own outcome, by which it is kept from the model on later turns.
-        if result.ending and (self.ending is None or result.ending.outcome is Outcome.ACTION):
-            self.ending = result.ending
         blocks = [result.text]
+        if effect := result.effect:
+            kept = [earlier for earlier in self.effects if not effect.replaces(earlier)]
+            if len(kept) < len(self.effects):
+                blocks.append("This call takes the place of your earlier one, so it must hold all that is wanted.")
+            self.effects = [*kept, effect]
+        if result.ending and (self.ending is None or result.ending.outcome is Outcome.HANDOFF):
+            self.ending = result.ending
         for source in result.sources:
-            if not evidence.add_looked_up(source):
+            id_ = evidence.add_looked_up(source)
+            if id_ is None:
                 blocks.append("A result is too long to show.")
+            elif id_ in texts_before:
+                blocks.append(f"{evidence.label_of(id_)}, as shown above.")
         if len(evidence.searches) == searches_before:
             self.log.append(f"{call.name}: {result.text}")
         new_sources = [source for id_, source in evidence.sources.items() if texts_before.get(id_) != source.text]
@@ -110,6 +120,15 @@ class _BareSchema(GenerateJsonSchema):
 def _schema_of(tool: type[Tool]) -> Json:
     schema = tool.model_json_schema(schema_generator=_BareSchema)
     schema.setdefault("required", [])
-    del schema["title"]
     description = " ".join(str(schema.pop("description")).split())
-    return function_tool(tool.name, description, schema)
+    return function_tool(tool.name, description, _inlined(schema, schema.pop("$defs", {})))
+
+
+def _inlined(node: Any, definitions: Json) -> Any:
+    """Writes out each object in the place that refers to it, as not every server follows references."""
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        node = definitions[node["$ref"].rpartition("/")[2]] | node
+    left_out = ("$ref", "title") if node.get("type") == "object" else ()
+    return {name: _inlined(value, definitions) for name, value in node.items() if name not in left_out}

@@ -11,7 +11,10 @@ from conversations.assistant.evidence.evidence import Evidence
 from conversations.assistant.evidence.sources import Source
 from conversations.assistant.model.protocols import Ending
 from conversations.assistant.outcome import Outcome
-from conversations.models import Conversation
+from conversations.assistant.reply import Button
+from conversations.models import Conversation, Order
+from conversations.orders.task_state import TaskReply
+from conversations.validators import addresses_in, first_address_in
 from desk.models import DeskSettings
 
 CUSTOMERS_WORDS = Field(description="The words of the customer's latest message that call for this, copied exactly.")
@@ -31,6 +34,21 @@ class ToolContext:
     earlier_words: str  # The customer's, as far as the buffer has them.
     evidence: Evidence
     has_orders: bool
+    is_for_staff: bool = False
+    sample_orders: tuple[Order, ...] = ()  # In the playground, they stand in for the customer's own.
+
+    @property
+    def customers_words(self) -> str:
+        return f"{self.earlier_words}\n{self.question}"
+
+    def checked_address(self, email: str) -> str:
+        """Raises BadCall unless it is an e-mail address that the customer has written."""
+        address = first_address_in(email)
+        if not address:
+            raise BadCall("That is no e-mail address.")
+        if address not in addresses_in(self.customers_words):
+            raise BadCall("The customer did not write that address.")
+        return address
 
     def require_in_the_message(self, customers_words: str) -> None:
         """Raises BadCall unless the customer has just written these words. So a source's text cannot call a tool."""
@@ -43,8 +61,15 @@ class Notice:
     """What code tells the customer that it has done. It follows the reply's own words."""
 
     text: str = ""
-    buttons: tuple[dict[str, str], ...] = ()
+    buttons: tuple[Button, ...] = ()
     outcome: Outcome | None = None  # If it differs from the reply's.
+    step: str | None = None  # What the buffer keeps in place of the text, if it may not keep that.
+
+    @classmethod
+    def of_a_task(cls, reply: TaskReply) -> "Notice":
+        return cls(
+            reply.text, reply.buttons, Outcome.HANDOFF if reply.has_called_a_person else Outcome.ACTION, reply.step
+        )
 
 
 class Effect:
@@ -52,6 +77,12 @@ class Effect:
 
     action_taken = ""  # For the second opinion, which lets a draft claim no other.
     left_out_of_a_test = ""  # For the owner, in the playground.
+    answers_by_itself = False  # Its notice is a reply even if no draft passes.
+    is_about_an_order = False  # If so, the playground tries it on the sample orders.
+
+    def replaces(self, earlier: "Effect") -> bool:
+        """Whether it takes the place of an effect that was asked for earlier on this turn."""
+        return False
 
     async def prepare(self, conversation: Conversation) -> None:
         """Does any waiting for the network, which `apply` may not."""
@@ -73,10 +104,23 @@ class Result:
     ending: Ending | None = None
 
 
-class Tool(BaseModel):
-    """A subclass with a `name` is a tool. Its docstring is its description, and its fields are its arguments."""
+class Arguments(BaseModel):
+    """The arguments of a tool, or an object among them."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, arguments: Any) -> Any:
+        """Some models write null or "" for an argument that they do not need."""
+        if not isinstance(arguments, dict):
+            return arguments
+        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        return {name: _printable(value) if isinstance(value, str) else value for name, value in given.items()}
+
+
+class Tool(Arguments):
+    """A subclass with a `name` is a tool. Its docstring is its description, and its fields are its arguments."""
 
     name: ClassVar[str]
     only_reads: ClassVar[bool] = False  # If so, it is offered for a reply that is suggested to staff too.
@@ -90,16 +134,14 @@ class Tool(BaseModel):
         """A line for this turn's prompt. The description stays the same, so that providers can cache it."""
         return ""
 
+    @classmethod
+    def fact(cls, context: ToolContext) -> str:
+        """Something that is so in this chat, and that a draft may say. The second opinion is told it too."""
+        return ""
+
     def run(self, context: ToolContext) -> Result | Awaitable[Result]:
         """A plain method runs in a thread, and may use the database. An async one may await the network."""
         raise NotImplementedError
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy(cls, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Some models write null or "" for an argument that they do not need."""
-        given = {name: value for name, value in arguments.items() if value not in (None, "")}
-        return {name: _printable(value) if isinstance(value, str) else value for name, value in given.items()}
 
 
 def is_in(part: str, text: str) -> bool:

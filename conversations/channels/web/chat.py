@@ -25,6 +25,7 @@ from conversations.http import throttling
 from conversations.http.errors import View, as_text, handle_errors
 from conversations.http.language import browser_language, page_language
 from conversations.models import Conversation, Message
+from conversations.orders import shop_orders
 from conversations.turns import runner
 from conversations.validators import MAX_MESSAGE_LENGTH, checked_client_id, checked_viewing, cursor
 from desk.db.threads import in_thread
@@ -55,7 +56,12 @@ def csrf_or_bearer_post(view: View) -> View:
 
 def render_page(request: HttpRequest, desk: DeskSettings, context: dict[str, Any]) -> HttpResponse:
     with translation.override(page_language(request, desk)):
-        defaults = {"desk": desk, "questions": _first_questions(desk), "max_length": MAX_MESSAGE_LENGTH}
+        defaults = {
+            "desk": desk,
+            "questions": _first_questions(desk),
+            "max_length": MAX_MESSAGE_LENGTH,
+            "has_orders": shop_orders.desk_has_orders(),
+        }
         return render(request, "chat/page.html", defaults | context)
 
 
@@ -87,8 +93,8 @@ async def act(request: HttpRequest) -> HttpResponse:
     seen = _last_seen(request.POST)
     await in_thread(throttling.count, "actions from an address", client_address(request))
     conversation = await in_thread(lifecycle.current_conversation, visitor.owner)
-    refreshed_orders = await buttons.refresh_order(conversation, request.POST)
-    await in_thread(_act, request, visitor, refreshed_orders)
+    are_orders_current = await buttons.refresh_order(conversation, request.POST)
+    await in_thread(_act, request, visitor, are_orders_current)
     return await _update(visitor, *seen)
 
 
@@ -168,12 +174,12 @@ def _accept(request: HttpRequest, visitor: Visitor) -> tuple[Message, bool]:
         return transcript.accept(conversation, client_id, text, viewing, visitor.identity, files)
 
 
-def _act(request: HttpRequest, visitor: Visitor, refreshed_orders: frozenset[str]) -> None:
+def _act(request: HttpRequest, visitor: Visitor, are_orders_current: bool) -> None:
     with lifecycle.current_or_new(visitor.owner, partial(_begin, request, visitor)) as conversation:
         if conversation.last_seq and request.POST.get("conversation", "") not in ("", str(conversation.pk)):
             raise Refused(gettext_lazy("A new conversation has begun in another tab. Reload the page."), 409)
         lifecycle.switch_language(conversation, browser_language(request))
-        buttons.perform(conversation, request.POST, refreshed_orders)
+        buttons.perform(conversation, request.POST, are_orders_current)
 
 
 def _begin(request: HttpRequest, visitor: Visitor) -> Conversation:

@@ -9,7 +9,7 @@ from django.utils import translation
 from conversations.chat import lifecycle, transcript
 from conversations.chat.language import language_of
 from conversations.chat.source_cards import note_changes
-from conversations.models import Conversation, Message
+from conversations.models import Conversation, Message, Task
 from conversations.realtime import broadcast
 from desk.languages import ENGLISH
 
@@ -46,6 +46,7 @@ def update_for(owner: str, seen_conversation: str = "", after: int = 0, limit: i
         "state": conversation.state,
         "language": language,
         "panel": _panel(conversation),
+        "open_tasks": _open_tasks(conversation),
         "known_email": conversation.identity.get("email", ""),
         "chat": messages,
         "stage": "" if is_answered else stage_of(conversation),
@@ -67,6 +68,12 @@ def with_changes(messages: list[Message]) -> list[Message]:
 def render_update(update: dict[str, Any]) -> str:
     with translation.override(update["language"]):
         return render_to_string("chat/update.html", update)
+
+
+def _open_tasks(conversation: Conversation) -> str:
+    """The ids of the tasks whose buttons still work, which stay on the page when other messages follow."""
+    tasks = conversation.tasks.filter(step__in=[*Task.UNCONFIRMED, Task.Step.APPROVAL])
+    return " ".join(map(str, tasks.values_list("pk", flat=True)))
 
 
 def _others(conversation: Conversation) -> str:

@@ -29,7 +29,7 @@ def conversation_action(form: type[forms.StaffForm] = forms.StaffForm) -> Callab
     """A `staff_action` on one conversation. The function gets the conversation in place of its id."""
 
     def decorate(change: Callable[[HttpRequest, Conversation, Data], None]) -> Any:
-        @staff_action(form, _show_again, VIEW, CHANGE)
+        @staff_action(form, show_again, VIEW, CHANGE)
         def view(request: HttpRequest, id_: uuid.UUID, data: Data) -> None:
             change(request, get_object_or_404(Conversation, pk=id_), data)
 
@@ -38,7 +38,7 @@ def conversation_action(form: type[forms.StaffForm] = forms.StaffForm) -> Callab
     return decorate
 
 
-def _show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpResponse:
+def show_again(request: HttpRequest, error: str, id_: uuid.UUID) -> HttpResponse:
     """Returns to the conversation's page. After an error, the page shows it and keeps the text that was typed."""
     if error:
         draft = forms.ReplyForm(request.POST)["text"].data or ""

@@ -20,6 +20,7 @@ from desk.proxies import client_address
 
 VIEW = "conversations.view_conversation"
 CHANGE = "conversations.change_conversation"
+HANDLE_ORDERS = "conversations.handle_order"
 
 
 def staff_required(*permissions: str) -> Callable[[Any], Any]:

@@ -112,7 +112,11 @@ class TaskLineForm(StaffForm):
 
 
 class SettlementForm(StaffForm):
+    unused_with = {"done": ["reason"], "received": ["reason"]}
     done = ButtonField()
+    received = ButtonField()
+    is_received = forms.BooleanField(required=False)
+    reason = TextField("reason", 170)
 
 
 class SuggestionForm(StaffForm):

@@ -15,9 +15,10 @@ from conversations.inbox import annotations
 from conversations.inbox.queues import QUEUES, Selection, counts
 from conversations.inbox.timeline import timeline
 from conversations.inbox.views import tasks
-from conversations.inbox.views.auth import CHANGE, VIEW, is_htmx, render_page, staff_required, staff_user
+from conversations.inbox.views.auth import CHANGE, HANDLE_ORDERS, VIEW, is_htmx, render_page, staff_required, staff_user
 from conversations.models import Conversation, CustomerNote, Tag, Task
 from conversations.notifications.handoff_summary import brief_of
+from conversations.orders import shop_orders
 from conversations.validators import checked_number, cursor
 
 PAGE_SIZE = 50
@@ -56,6 +57,7 @@ def conversation(request: HttpRequest, id_: uuid.UUID, draft: str = "", error: s
     shown = _open_conversation(request, id_, is_seen=True)
     after = 0 if "whole" in request.GET else max(0, shown.last_seq - MESSAGES_SHOWN)
     context = _details(shown, after, after_note=None) | _list(request) | {"earlier": after}
+    context["shows_orders"] = request.user.has_perm(HANDLE_ORDERS) and shop_orders.desk_has_orders()
     return render_page(request, "inbox", context | {"draft": draft, "error": error}, status=400 if error else 200)
 
 
@@ -95,7 +97,7 @@ def _details(shown: Conversation, after: int, after_note: int | None) -> dict[st
 
 def _tasks(shown: Conversation) -> list[Task]:
     """Returns every open task of the conversation, then the finished ones among its latest few."""
-    newest_first = list(shown.tasks.select_related("payout").order_by("-id"))
+    newest_first = list(shown.tasks.select_related("change").order_by("-id"))
     open_tasks = [task for task in newest_first if task.is_open]
     finished = [task for task in newest_first[:TASKS_SHOWN] if not task.is_open]
     return tasks.with_files(open_tasks + finished)

@@ -9,6 +9,7 @@ from catalog.importing.options import DECIMAL_MARKS, options_from
 from catalog.importing.runs import with_desk_zone
 from catalog.importing.schema import BadValue, ImportRefused
 from conversations.models import Order
+from conversations.orders import addresses
 from conversations.orders.importing.files import tables_in
 from conversations.orders.importing.parser import read_orders
 from conversations.orders.importing.upsert import store_orders
@@ -55,12 +56,14 @@ class Command(DeskCommand):
         added = store_orders(orders, audit.COMMAND)
         self.stdout.write(f"Orders: {added:,} added, {len(orders) - added:,} updated.")
         if Order.objects.filter(is_sample=True).exists():
-            self.stdout.write("The demo's orders and refund rules are still in force. Run remove_demo.")
+            self.stdout.write("The demo's orders and order rules are still in force. Run remove_demo.")
 
 
 def _describe(order: Order) -> str:
     lines = ", ".join(f"{line['quantity']} x {line['sku']}" for line in order.lines)
     total = f"{order.total:.2f} {order.currency}"
-    facts = [order.number, order.email, order.placed_on, order.status, total, lines, order.carrier, order.tracking]
+    parcels = ", ".join(" ".join(parcel.values()) for parcel in order.parcels)
+    facts = [order.number, order.email, order.placed_on, order.status, total, lines, parcels]
+    facts.append(addresses.written(order.address))
     texts = [str(fact) for fact in facts]
     return "; ".join(text for text in texts if text)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,15 +14,20 @@ from catalog.importing.tables import Row, Table
 from catalog.text.words import code_of
 from conversations.exceptions import Refused
 from conversations.models import Order
+from conversations.orders import addresses
 from conversations.orders.importing import formats
+from conversations.orders.lines import Line, by_sku
+from conversations.orders.statuses import CLOSED, SENT
 from conversations.validators import checked_address
 from desk.lists import status_name
 
 MAX_LINES = 200
-_LENGTHS = {"number": 60, "status": 60, "carrier": 100, "tracking": 500, "customer_id": 200}
-_CLOSED = ("refunded", "cancelled")
+MAX_PARCELS = 20
+_LENGTHS = {"number": 60, "status": 60, "customer_id": 200}
+_PARCEL_LENGTHS = {"carrier": 100, "number": 500, "url": 500, "state": 60}
 _OF_THE_ORDER = ("order_total", "shipping", "discount")
-_MAY_DIFFER = ("carrier", "tracking")  # An order may leave in several parcels.
+_DAYS = ("placed_on", "sent_on", "delivered_on", "refunded_on")
+_LATEST_COUNTS = ("sent_on", "delivered_on", "refunded_on")  # An order may leave in several parcels.
 
 
 @dataclass
@@ -32,7 +37,12 @@ class _Line:
     quantity: int
     total: Decimal | None
     facts: dict[str, Any]
-    amounts: dict[str, Decimal | None]  # Those of the whole order, in a shop's export.
+    name: str = ""
+    tax: Decimal = Decimal(0)
+    returned: int = 0
+    status: str = ""  # The row's own. It may differ from the other rows'.
+    parcel: dict[str, str] = field(default_factory=dict)
+    amounts: dict[str, Decimal | None] = field(default_factory=dict)  # Those of the whole order, in a shop's export.
     shows_a_refund: bool = False
 
 
@@ -47,7 +57,7 @@ def read_orders(tables: list[Table], options: Options, totals: str = "") -> list
         reader = _RowReader(table, options)
         for row, cell in formats.lines_in(table):
             with table.reading(row, reading):
-                key = code_of(cells.code(cells.one_line(cell["order"])))
+                key = code_of(_number(cell["order"]))
                 lines = lines_by_order[key]
                 lines.append(reader.read(row, cell, len(lines) + 1))
     if reading.problems:
@@ -82,8 +92,8 @@ class _RowReader:
             raise ImportRefused(
                 f"{table.name}: its totals are not in whole units of their currency. Give each in full."
             )
-        self.dates = cells.DateReader(table.column("placed_on"), options)
-        self.prices = PriceReader(table.column("total", "refunded", "unit_price", *_OF_THE_ORDER), options)
+        self.dates = cells.DateReader(table.column(*_DAYS), options)
+        self.prices = PriceReader(table.column("total", "refunded", "added_tax", "unit_price", *_OF_THE_ORDER), options)
 
     def read(self, row: Row, cell: formats.Cells, place: int) -> _Line:
         paid, currency = self.prices.read(cell[self.total_column], cell["currency"] or self.total_heading.currency)
@@ -94,19 +104,31 @@ class _RowReader:
         if not quantity or not (int(quantity[1]) or self.is_an_export):
             raise BadValue(f"the quantity “{cell['quantity']}” is not a whole number from 1 to 999999.")
         refunded = cell["refunded"].removeprefix("-") if self.is_an_export else cell["refunded"]
-        facts = {
-            "carrier": cells.code(cells.one_line(cell["carrier"])),
-            "tracking": cells.code(cells.one_line(cell["tracking"])),
+        facts: dict[str, Any] = {
             "customer_id": cells.code(cells.one_line(cell["customer_id"])),
-            "number": cells.code(cells.one_line(cell["order"])),
+            "number": _number(cell["order"]),
             "email": _address(cell["email"]) if cell["email"] else "",
-            "placed_on": self.dates.moment(cell["placed_on"], is_end=False)[:10] if cell["placed_on"] else "",
             "status": status_name(cell["status"]),
             "currency": str(currency) if paid is not None else "",
             "refunded": self.prices.read(refunded, currency)[0],
+            "address": _postal_address(cell),
         }
-        sku = cells.code(cell["sku"]) or cells.one_line(cell["name"])[:200] or f"Item {place}"
-        line = _Line(self.table.where(row), sku, int(quantity[1]), paid, facts, {})
+        facts |= {role: self.dates.moment(cell[role], is_end=False)[:10] if cell[role] else "" for role in _DAYS}
+        name = cells.one_line(cell["name"])[:200]
+        line = _Line(
+            where=self.table.where(row),
+            sku=cells.code(cell["sku"]) or name or f"Item {place}",
+            quantity=int(quantity[1]),
+            total=paid,
+            facts=facts,
+            name=name,
+            tax=self.prices.amount_or_none(cell["added_tax"]) or Decimal(0),
+            returned=_returned(cell["returned"], int(quantity[1])),
+            status=status_name(cell["line_status"]) or facts["status"],
+            parcel=read_parcel(cell["carrier"], cell["tracking"], cell["tracking_url"], cell["parcel_state"]),
+        )
+        if line.tax and not (paid and 0 < line.tax < paid):
+            raise BadValue("its added_tax must be a part of its total.")
         if self.is_an_export:
             unit_price = self.prices.amount_or_none(cell["unit_price"])
             if unit_price is None:
@@ -116,6 +138,42 @@ class _RowReader:
             line.amounts = {name: self.prices.amount_or_none(cell[name]) for name in _OF_THE_ORDER}
             line.shows_a_refund = bool(cell["refunds"] or (cell["quantity"] and not line.quantity))
         return line
+
+
+def _number(cell: str) -> str:
+    """Reads an order's or a parcel's number. A program that took it for a quantity may have saved 3001 as 3001.0."""
+    return re.sub(r"^(\d+)\.0$", r"\1", cells.code(cells.one_line(cell)))
+
+
+def read_parcel(carrier: str, number: str, url: str, state: str) -> dict[str, str]:
+    parcel = {
+        "carrier": cells.code(cells.one_line(carrier)),
+        "number": _number(number),
+        "url": cells.one_line(url),
+        "state": status_name(state),
+    }
+    for name, limit in _PARCEL_LENGTHS.items():
+        if len(parcel[name]) > limit:
+            raise BadValue(f"a parcel's {name} has more than {limit} characters.")
+    return {name: text for name, text in parcel.items() if text}
+
+
+def _returned(cell: str, quantity: int) -> int:
+    if cell.isalpha() and cells.is_yes_or_no(cell):
+        return quantity if cells.yes_or_no(cell, "returned") else 0
+    count = re.fullmatch(r"([0-9]{1,6})(?:[.,]00?)?", cell or "0")
+    if not count or int(count[1]) > quantity:
+        raise BadValue(f"returned is “{cell}”. Give how many of the line have come back, from 0 to {quantity}.")
+    return int(count[1])
+
+
+def _postal_address(cell: formats.Cells) -> addresses.Address | None:
+    parts = {part: cell[f"address_{part}"] for part in addresses.PARTS}
+    parts["postcode"] = _number(parts["postcode"])
+    address = addresses.tidy(parts)
+    if any(len(text) > addresses.LONGEST_PART for text in address.values()):
+        raise BadValue(f"a part of its address has more than {addresses.LONGEST_PART} characters.")
+    return address or None
 
 
 def _address(cell: str) -> str:
@@ -135,7 +193,7 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
     if not has_a_total:
         raise BadValue("has no total.")
     # With the amount unknown, the order's whole total would be paid back on top of it.
-    if any(line.shows_a_refund for line in lines) and not facts["refunded"] and facts["status"] not in _CLOSED:
+    if any(line.shows_a_refund for line in lines) and not facts["refunded"] and facts["status"] not in CLOSED:
         facts["status"] = "partly refunded"
     if not facts["currency"]:
         raise ChoiceNeeded(f"order {facts['number']} has no currency.", "currency")
@@ -154,26 +212,47 @@ def _order(key: str, lines: list[_Line], totals: str) -> Order:
         raise BadValue("has a total of more than 11 digits.")
     return Order(
         key=key,
-        lines=_merge_by_sku(lines, are_line_totals),
+        lines=[line.to_json() for line in _joined(lines, are_line_totals, facts["status"])],
+        parcels=_parcels(lines),
         total=total,
         **{name: value for name, value in facts.items() if value or name == "refunded"},
     )
 
 
-def _merge_by_sku(lines: list[_Line], are_line_totals: bool) -> list[dict[str, Any]]:
-    merged: dict[str, dict[str, Any]] = {}
+def _joined(lines: list[_Line], are_line_totals: bool, status: str) -> list[Line]:
+    """The order's lines. If it is partly sent and its rows say which part, each has how many of it have left."""
+    knows_what_left = status.startswith("partly") and any(_has_left(line.status) for line in lines)
+    read = []
     for line in lines:
-        if not line.quantity:
-            continue
-        entry = merged.setdefault(line.sku, {"sku": line.sku, "quantity": 0, "total": "0"})
-        entry["quantity"] += line.quantity
-        entry["total"] = str(Decimal(entry["total"]) + (line.total or 0)) if are_line_totals else None
-    return list(merged.values())
+        stored = Line(line.sku, line.quantity, None, line.name, returned=line.returned)
+        if are_line_totals:
+            stored = replace(stored, total=line.total or Decimal(0), tax=line.tax)
+        if knows_what_left:
+            stored = replace(stored, sent=line.quantity if _has_left(line.status) else 0)
+        read.append(stored)
+    return list(by_sku(read).values())
+
+
+def _has_left(status: str) -> bool:
+    return status in SENT and not status.startswith("partly")
+
+
+def _parcels(lines: list[_Line]) -> list[dict[str, str]]:
+    """Each distinct parcel. A carrier that the file names once is that of every tracking number."""
+    carriers = {line.parcel["carrier"] for line in lines if "carrier" in line.parcel}
+    shared = {"carrier": carriers.pop()} if len(carriers) == 1 else {}
+    parcels: list[dict[str, str]] = []
+    for line in lines:
+        if line.parcel and shared | line.parcel not in parcels:
+            parcels.append(shared | line.parcel)
+    if len(parcels) > MAX_PARCELS:
+        raise BadValue(f"has more than {MAX_PARCELS} parcels, which is the limit.")
+    return [parcel for parcel in parcels if parcel != shared or len(parcels) == 1]
 
 
 def _total(lines: list[_Line], totals: str) -> tuple[Decimal, bool]:
     """The order's total, and whether the rows' totals are those of its lines."""
-    if len(lines) > len({(line.sku, line.quantity, line.total) for line in lines}):
+    if len(lines) > len({_identity_of(line, lines[0]) for line in lines}):
         raise BadValue("has the same row twice. Remove one, or join them with a larger quantity.")
     row_totals = [line.total for line in lines if line.total is not None]
     # Some shops give the order's facts, its total among them, on its first row alone.
@@ -190,6 +269,12 @@ def _total(lines: list[_Line], totals: str) -> tuple[Decimal, bool]:
     return row_totals[0], False
 
 
+def _identity_of(line: _Line, first: _Line) -> tuple[object, ...]:
+    """What tells a row from a copy of another. Equal lines may have left apart."""
+    parcel = (line.parcel or first.parcel).get("number")
+    return line.sku, line.quantity, line.total, line.status or first.status, parcel
+
+
 def _total_of_an_export(lines: list[_Line], amounts: dict[str, Any]) -> tuple[Decimal, bool]:
     """The order's total, and whether the lines' prices are what was paid for them.
 
@@ -203,12 +288,19 @@ def _total_of_an_export(lines: list[_Line], amounts: dict[str, Any]) -> tuple[De
 
 def _shared_value(name: str, values: list[Any]) -> Any:
     """Returns a value that all rows of an order share. Later rows may leave it empty."""
-    distinct = list(dict.fromkeys(value for value in values if value not in ("", None)))
-    if name in _MAY_DIFFER:
-        return ", ".join(distinct)
-    if len(distinct) > 1:
-        raise BadValue(f"has more than one {name}: “{distinct[0]}” and “{distinct[1]}”.")
-    return distinct[0] if distinct else None
+    distinct = []
+    for value in values:
+        if value not in ("", None) and value not in distinct:
+            distinct.append(value)
+    if len(distinct) <= 1:
+        return distinct[0] if distinct else None
+    if name in _LATEST_COUNTS:
+        return max(distinct)
+    if name == "status" and any(status in SENT for status in distinct) and set(distinct).isdisjoint(CLOSED):
+        return "shipped" if all(map(_has_left, distinct)) else "partly shipped"
+    if name == "address":
+        distinct = list(map(addresses.written, distinct))
+    raise BadValue(f"has more than one {name}: “{distinct[0]}” and “{distinct[1]}”.")
 
 
 def _are_line_totals(row_totals: list[Decimal], rows: int, totals: str) -> bool:

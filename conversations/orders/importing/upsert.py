@@ -1,9 +1,10 @@
 """Adds or updates orders by their number."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from catalog.entries.snapshots import batches
-from conversations.models import Order
+from conversations.models import Order, OrderChange
 from conversations.orders.samples import remove_sample_orders
 from desk import audit
 
@@ -22,8 +23,12 @@ def store_orders(orders: list[Order], actor: str) -> int:
                 if order.refunded is None:  # A report without the figure leaves the last one standing.
                     stored = earlier.get(order.key, Order())
                     order.refunded = stored.refunded
+                    order.refunded_on = stored.refunded_on
                     order.reported_at = stored.reported_at
             Order.objects.bulk_create(batch, update_conflicts=True, unique_fields=["key"], update_fields=_REPORTED)
+            # The report may say that their goods are back.
+            waiting = OrderChange.objects.filter(state=OrderChange.State.GOODS, order_key__in=list(earlier))
+            waiting.update(due_at=timezone.now())
             audit.record(actor, "order import", "applied", added=len(batch) - len(earlier), updated=len(earlier))
         added += len(batch) - len(earlier)
     return added

@@ -12,7 +12,7 @@ from desk.commands import DeskCommand
 from desk.models import DeskSettings
 from desk.settings_changes import save_settings
 
-FIELDS = {field.name: field for field in DeskSettings._meta.fields if not field.primary_key}
+FIELDS = {field.name: field for field in DeskSettings._meta.fields if field.editable and not field.primary_key}
 _SWITCH = {"true": "True", "on": "True", "yes": "True", "false": "False", "off": "False", "no": "False"}
 
 

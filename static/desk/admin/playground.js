@@ -30,6 +30,12 @@ function showTheEnd() {
 
 slider.addEventListener("input", draw);
 slider.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+// Enter in an order's form would press the first button of the page.
+turns.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches(".order-form input")) return;
+  event.preventDefault();
+  event.target.closest(".order-form").querySelector("button").click();
+});
 text.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
@@ -37,7 +43,7 @@ text.addEventListener("keydown", (event) => {
 });
 form.addEventListener("htmx:beforeRequest", ({ detail }) => {
   const { formData } = detail.requestConfig;
-  sent = formData.has("action") || formData.has("choice") ? "" : text.value;
+  sent = ["action", "choice", "button"].some((name) => formData.has(name)) ? "" : text.value;
 });
 form.addEventListener("htmx:afterSwap", () => {
   if (sent && text.value.startsWith(sent)) text.value = text.value.slice(sent.length);

@@ -51,6 +51,18 @@ document.body.addEventListener("customer-typing", ({ detail }) => {
   typingTimer = setTimeout(() => (typing.textContent = ""), TYPING_FOR);
 });
 
+// Each look at the orders may ask the shop, so it is taken again only after a proof or a task's step.
+let ordersVersion = document.getElementById("orders-version").textContent;
+updates.addEventListener("htmx:afterRequest", () => {
+  const version = document.getElementById("orders-version").textContent;
+  const search = document.getElementById("order-search");
+  const isEdited = [...document.querySelectorAll("#order-list input.field")].some((box) => box.value !== box.defaultValue);
+  if (!search || isEdited || version === ordersVersion) return;
+  ordersVersion = version;
+  htmx.trigger(search, "refresh");
+});
+
+document.body.addEventListener("saved", ({ detail }) => detail.form.matches(".order-form") && document.getElementById("details").scrollTo(0, 0));
 document.body.addEventListener("saved", ({ detail }) => detail.form.id === "reply" && scrollToEnd());
 for (const moved of ["pointerover", "focusin"]) thread.addEventListener(moved, showWhatItSaw);
 scroller.addEventListener("scroll", () => {

@@ -4,7 +4,7 @@ import pytest
 
 from conversations.assistant.model.requests import ToolCall
 from conversations.models import CustomerNote, PrivateNote, Task
-from tests.support import Customer, call, configure, import_files, keys, last_of, set_price, tools_in
+from tests.support import call, configure, import_files, keys, last_of, set_price, tools_in
 
 HELP = "[chat] How can I help?"
 
@@ -163,25 +163,10 @@ def test_null_stands_for_an_argument_that_is_not_needed(customer):
     assert "in all: 1." in result_of(customer, "hello", call("search_catalog", on_sale=True, sort=None, query=None))
 
 
-def test_a_task_and_a_hand_over_can_come_together_but_two_tasks_cannot(customer, orders):
-    hand_over = call("hand_over", customers_words="Hilfe", note="Help.")
-    reply = customer.say("Hilfe", [hand_over, call("read_orders"), call("send_summary")])
-    assert (reply.outcome, customer.stored().state, Task.objects.get().goal) == ("action", "waiting", "status")
-    assert "asked for a person" in reply.text and "Which order" in reply.text
-
-
-@pytest.mark.parametrize("wording", ["code for my order: {}", "#{}", "{}. Does it need an operator?"])
-def test_the_mailed_code_reaches_no_model_however_it_is_typed(customer, orders, wording):
-    customer.say("Wo ist 1002?", call("read_orders", order_number="1002"))
-    code = customer.mailed_code()
-    assert customer.say(wording.format(code), "never asked").outcome == "action" and not customer.requests
-    assert code not in str(customer.prompt_for("hello"))
-
-
-def test_a_code_in_other_digits_is_read_and_reaches_no_model(customer, orders):
-    customer.say("Where is order 1002?")
-    code = customer.mailed_code().translate(str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩"))
-    assert "EP-42" in customer.say(code, "never asked").text and not customer.requests
+def test_a_task_and_a_hand_over_can_come_together(customer, orders):
+    reply = customer.say("Hilfe", [call("hand_over", customers_words="Hilfe", note="Help."), call("read_orders")])
+    assert (reply.outcome, customer.stored().state, Task.objects.get().goal) == ("handoff", "waiting", "status")
+    assert "asked for a person" in reply.text and "order's number" in reply.text
 
 
 def test_a_person_is_called_once_and_in_the_language_that_the_customer_writes(customer):
@@ -194,7 +179,7 @@ def test_a_person_is_called_once_and_in_the_language_that_the_customer_writes(cu
 
 def test_later_notices_are_in_that_language_too(customer, orders):
     customer.say("¿Dónde está el 1002?", call("read_orders", order_number="1002", language="es"))
-    assert "pedido" in customer.say(customer.mailed_code(), "never asked").text.lower() and not customer.requests
+    assert "código" in customer.say("000000", "never asked").text and not customer.requests
 
 
 def test_a_waiting_customers_address_is_kept_only_if_the_model_says_so_and_they_wrote_it(customer):
@@ -209,27 +194,6 @@ def test_a_waiting_customers_address_is_kept_only_if_the_model_says_so_and_they_
 def test_an_address_that_comes_with_the_request_for_a_person_is_not_asked_for_again(customer):
     tool_call = call("hand_over", customers_words="a person", note="Help.", email="fern@example.com")
     assert "and to fern@example.com" in customer.say("a person please, fern@example.com", tool_call).text
-
-
-def test_the_model_carries_an_open_task_on_or_calls_it_off(customer, orders):
-    customer.say("Ich will stornieren", call("start_order_task", customers_words="stornieren", goal="cancel"))
-    go_on = call("continue_task", customers_words="1001", step="go_on", order_number="1001")
-    assert "e-mailed a code" in customer.say("die 1001", go_on).text
-    assert "waits for: The order number" in last_of(customer.requests[0])
-    assert customer.say(customer.mailed_code(), "never asked").buttons[0]["choice"] == "confirm"
-    assert customer.say("ja", call("continue_task", customers_words="ja", step="go_on")).buttons
-    assert not Task.objects.get().confirmed_on
-    customer.say("lieber doch nicht", call("continue_task", customers_words="doch nicht", step="stop"))
-    assert Task.objects.get().step == "abandoned"
-
-
-def test_the_model_can_take_back_a_request_that_waits_for_approval(orders):
-    fern = Customer(id="c1", email="fern@example.com")
-    fern.say("refund order 1002")
-    fern.press("Confirm")
-    assert Task.objects.get().step == "approval"
-    fern.say("Ich behalte sie doch", call("continue_task", customers_words="behalte sie", step="stop"))
-    assert Task.objects.get().step == "abandoned"
 
 
 def test_the_summary_and_the_notes_are_reached_through_tools(customer):

@@ -92,9 +92,10 @@ def test_a_receipt_for_files_is_no_answer_to_fix(customer, admin_client):
 
 def test_a_refund_shows_its_photos_to_the_supervisor(orders, hire):
     fern = Customer(id="c1", email="fern@example.com")
-    fern.say("I want a refund for order 1002, it arrived broken", files=[first := upload(fern)])
+    refund = call("refund_items", order_number="1002", lines=[{"sku": "FN-300", "quantity": 1}])
+    proposal = fern.say("Order 1002: it arrived broken", refund, "Sorry.", approves=True, files=[first := upload(fern)])
     assert "with your request" in fern.say("", files=[second := upload(fern)]).text
-    fern.press("Confirm")
+    fern.press("Confirm", proposal)
     supervisor = hire("Supervisor")
     pages = [supervisor.client.get("/staff/tasks/").text]
     approvals.approve(fern.conversation.tasks.get().pk, supervisor)
@@ -103,18 +104,10 @@ def test_a_refund_shows_its_photos_to_the_supervisor(orders, hire):
         assert "it arrived broken" in page and "Sent with #3" in page
 
 
-@pytest.mark.parametrize(
-    ("text", "script", "expected"),
-    [
-        ("here is a photo", [], "with your request"),
-        ("what is your returns policy?", [], "28 days"),
-        ("here is a photo", ["I am sorry to hear that."], "sorry to hear"),
-    ],
-)
-def test_words_with_a_photo_keep_the_refunds_button(orders, text, script, expected):
-    (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
-    reply = fern.say(text, *script, approves=True, files=[upload(fern)])
-    assert expected in reply.text and reply.buttons[0]["label"].startswith("Confirm") and not fern.stored().misses
+def test_a_photo_leaves_the_proposal_open(orders):
+    proposal = (fern := Customer(id="c1", email="fern@example.com")).ask_for("refund", "1002")
+    assert "with your request" in fern.say("here is a photo", files=[upload(fern)]).text and not fern.stored().misses
+    assert "supervisor" in fern.press("Confirm", proposal).text
 
 
 def test_the_inbox_finds_a_conversation_by_a_files_name(customer, admin_client):
@@ -207,9 +200,3 @@ def test_an_erasure_during_an_upload_leaves_no_file(really_committed, customer, 
     monkeypatch.setattr(default_storage, "save", erase_and_save)
     upload(customer)
     assert names and not any(map(default_storage.exists, names))
-
-
-def test_a_proposal_that_is_shown_again_beside_a_photo_reaches_no_model(orders):
-    (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
-    assert "49.48" in fern.say("It is bent", "I am sorry.", approves=True, files=[upload(fern)]).text
-    assert "49.48" not in str(fern.prompt_for("How much is the Teak Bench?"))

@@ -186,11 +186,12 @@ def test_the_models_note_is_labelled_beside_the_brief_until_its_hand_over_is_pas
 
 
 def test_no_thanks_to_a_person_does_not_call_off_a_refund_after_the_hand_back(orders, hire):
-    (fern := Customer(id="c1", email="fern@example.com")).say("refund order 1001")
+    (fern := Customer(id="c1", email="fern@example.com")).ask_for("refund", "1001")
     assignment.reply_as_staff(fern.conversation, agent := hire("Agent"), "Anything else?")
     fern.send("no thanks")
     assignment.hand_back(fern.conversation, agent)
-    assert finish_pending(fern).role == "system" and fern.stored().awaits == "confirmation"
+    finish_pending(fern)
+    assert fern.conversation.tasks.get().step == "confirmation"
 
 
 def test_leaving_and_rejoining_the_queue_alerts_once_until_staff_act(customer, admin_user, settings):

@@ -1,7 +1,6 @@
 """What a customer reads in another language, through the real steps of a turn."""
 
 import io
-import re
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -17,8 +16,8 @@ from conversations.channels.buttons import perform
 from conversations.channels.web.updates import render_update, update_for
 from conversations.chat import assignment, handoff, summary_docx
 from conversations.chat.source_cards import note_changes
-from conversations.models import Conversation, Payout, Task
-from conversations.orders import approvals, payouts
+from conversations.models import Conversation, Order, OrderChange, Task
+from conversations.orders import approvals, execution
 from tests.support import Customer, configure, import_files, keys, set_price
 
 LOPPERS = "How much are the Long-Reach Loppers?"
@@ -29,10 +28,6 @@ def speaker(language, **identity):
     Conversation.objects.filter(pk=customer.conversation.pk).update(language=language)
     customer.conversation.refresh_from_db()
     return customer
-
-
-def quoted_in(text):
-    return re.search(r"[«„“]\s*(.+?)\s*[»“”]", text)[1]
 
 
 def last_mail(customer):
@@ -143,52 +138,48 @@ def test_what_staff_and_jobs_cause_is_in_the_customers_language(garden, hire):
 
 
 def test_a_refund_and_its_mails_are_in_german_and_its_record_is_in_english(orders, hire):
-    (customer := speaker("de")).say("refund order 1002")
+    (customer := speaker("de")).say("Wo ist meine Bestellung 1002?")
     assert last_mail(customer)["subject"] == "Ihr Code für Support"
-    assert "Erstattung von **320\xa0£** für Bestellung **1002**" in customer.say(customer.mailed_code()).text
+    customer.say(customer.mailed_code())
+    customer.press("Erstattung ohne")
+    assert "**320\xa0£** zu Bestellung **1002**" in customer.press("Weiter", **{"quantity:FN-300": 1}).text
     assert customer.press("Erstattung bestätigen").text.startswith("Danke. Das muss die Teamleitung genehmigen.")
-    assert last_mail(customer)["body"].startswith("A refund of £320 on order 1002 needs approval.")
-    approvals.approve(Task.objects.get().pk, hire("Supervisor"))
-    assert customer.last_message().text.startswith("Ihre Anfrage ist genehmigt")
-    payouts.settle_by_hand(Payout.objects.get().pk, "ash", is_done=True)
+    assert last_mail(customer)["body"].startswith("This needs approval: Refund on order 1002, with £320 back.")
+    approvals.approve(Task.objects.get(goal="refund").pk, hire("Supervisor"))
+    assert "Das ist genehmigt" in customer.last_message().text
+    execution.mark_as_done(OrderChange.objects.get().pk, "ash", is_received=False)
     assert last_mail(customer) == {
         "to": "fern@example.com",
         "subject": "Ihre Bestellung 1002",
         "body": "Für Bestellung 1002 wurden 320\xa0£ erstattet.\n\nSupport",
     }
     summary = docx.Document(io.BytesIO(summary_docx.document(customer.conversation)))
-    assert summary.paragraphs[-1].text == "Erstattung von 320\xa0£ für Bestellung 1002: erledigt."
+    assert summary.paragraphs[-1].text == "Erstattung zu Bestellung 1002, mit 320\xa0£ zurück: erledigt."
 
 
 def test_the_reason_for_declining_is_translated_for_the_customer_only(orders):
-    reply = speaker("es", id="c1", email="fern@example.com").say("cancel order 1002")
-    assert reply.text == "Lo siento, no puedo cancelar el pedido **1002**: su estado es «enviado»."
+    (customer := speaker("es", id="c1", email="fern@example.com")).ask_for("cancel", "1001")
+    Order.objects.update(status="shipped")
+    assert customer.press("Confirmar").text.endswith("con el pedido **1001**: su estado es «enviado».")
     assert Task.objects.get().lines[-1]["text"] == "Declined by the rule “order status”: its status is “shipped”."
     placed = date.today() - timedelta(days=60)
-    late = speaker("de", id="c1", email="fern@example.com").say("refund order 1003").text
-    assert f"Sie wurde am {placed.day}. " in late and late.endswith("ab dann 28 Tage lang möglich.")
+    late = speaker("de", id="c1", email="fern@example.com").ask_for("refund", "1003").text
+    assert f"sie wurde am {placed.day}. " in late and late.endswith("ab dann 28 Tage lang möglich.")
 
 
 @pytest.mark.parametrize(
-    ("language", "order", "yes", "no", "cancel"),
+    ("language", "order", "label", "yes"),
     [
-        ("es", "el pedido 1001", "sí", "no, gracias", "Cancelar"),
-        ("fr", "Commande 1001", "Oui", "non", "annuler"),
-        ("de", "Bestellung 1001", "ja", "Nein.", "abbrechen"),
-        ("pt", "pedido 1001", "sim", "Não", "cancelar"),
+        ("es", "¿Dónde está el pedido 1001?", "Cancelar el pedido", "sí"),
+        ("fr", "Ma commande 1001", "Annuler la commande", "Oui"),
+        ("de", "Bestellung 1001", "Bestellung stornieren", "ja"),
+        ("pt", "Meu pedido 1001", "Cancelar o pedido", "sim"),
     ],
 )
-def test_a_task_takes_the_words_that_its_prompts_name(orders, language, order, yes, no, cancel):
-    (customer := speaker(language)).say("I want a refund")
-    customer.say(order)
-    prompt = [customer.say("000000") for _ in range(5)][-1]
-    customer.say(quoted_in(prompt.text))
-    assert customer.conversation.outgoing.filter(purpose="code").count() == 2
-    proposal = customer.say(customer.mailed_code())
-    customer.say(f"{quoted_in(proposal.text)} Loppers")
-    assert Task.objects.get().offer["amount"] == "44.50"
-    assert [button["choice"] for button in customer.say(yes).buttons] == ["confirm", "stop"]
-    customer.say(no)
-    customer.say("refund order 1001")
-    customer.say(cancel)
-    assert list(Task.objects.values_list("step", flat=True)) == ["abandoned", "abandoned"]
+def test_an_order_is_found_and_cancelled_in_each_language_with_no_model(orders, language, order, label, yes):
+    (customer := speaker(language)).say(order)
+    customer.say(customer.mailed_code())
+    proposal = customer.press(label)
+    assert customer.say(yes).outcome == "action" and not OrderChange.objects.exists()
+    customer.post(proposal.buttons[0])
+    assert OrderChange.objects.get().goal == "cancel"

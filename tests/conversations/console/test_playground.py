@@ -44,7 +44,7 @@ def test_it_leaves_no_trace_outside_itself(orders, admin_client):
     before = [table.objects.count() for table in tables]
     for text in ("My name is Sam", "Do you sell yachts?", "get me a person", "I want a refund for order 1001"):
         page = press(admin_client, text=text).text
-    assert "A test alerts nobody." in page and "A test begins none." in page
+    assert "A test alerts nobody." in page and "With sample orders”." in page
     assert [table.objects.count() for table in tables] == before
 
 
@@ -61,3 +61,19 @@ def test_its_limits_are_named(garden, admin_client, monkeypatch):
     assert "from 0 to 500" in press(admin_client, budget=501, text="hi").text
     monkeypatch.setattr(playground, "MAX_TURNS", 1)
     assert [press(admin_client, text="hi").status_code for _ in range(2)] == [200, 400]
+
+
+def test_an_order_conversation_is_rehearsed_on_samples_and_nothing_is_kept(garden, admin_client):
+    tables = [AuditEvent, *(m for m in apps.get_app_config("conversations").get_models() if m is not PlaygroundTurn)]
+    before = [table.objects.count() for table in tables]
+
+    def choose(label, **values):
+        labels = [button["label"] for button in PlaygroundTurn.objects.last().message.buttons]
+        return press(admin_client, button=next(n for n, each in enumerate(labels) if label in each), **values).text
+
+    press(admin_client, text="Where is my order?", with_orders="on")
+    choose("SAMPLE-2")
+    choose("Swap or exchange")
+    assert "once the goods are back" in choose("Continue", **{"variant:PJ-S-OL": "PJ-L-NV"})
+    assert "A supervisor has to approve" in choose("Confirm swap")
+    assert [table.objects.count() for table in tables] == before

@@ -105,8 +105,7 @@ def test_a_large_search_index_loses_the_words_in_short_steps(really_committed, c
 
 def test_retention_deletes_old_conversations_but_not_one_with_a_refund_under_way(orders):
     old, recent, owed = Customer(), Customer(), Customer(id="c1", email="fern@example.com")
-    owed.say("refund order 1002")
-    owed.press("Confirm")
+    owed.request("refund", "1002")
     Conversation.objects.exclude(pk=recent.conversation.pk).update(updated_at=timezone.now() - timedelta(days=31))
     erasure.apply_retention()
     assert old.stored()

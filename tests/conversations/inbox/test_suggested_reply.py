@@ -38,9 +38,10 @@ def test_it_answers_the_question_before_the_request_for_a_person(customer, sugge
     assert "28 days" in suggest("hello").json()["text"]
 
 
-def test_a_request_about_an_order_gets_the_policy_and_begins_no_task(orders, suggest):
+def test_a_request_about_an_order_gets_it_if_it_is_proven_and_else_the_policy(orders, suggest):
     fern = Customer(id="c1", email="fern@example.com")
-    assert "28 days" in suggest("I want a refund for order 1001", customer=fern).json()["text"]
+    assert "EP-42" in suggest("Where is order 1002?", customer=fern).json()["text"]
+    assert "28 days" in suggest("I want a refund for order 1002", customer=Customer()).json()["text"]
     assert not fern.conversation.tasks.exists()
 
 

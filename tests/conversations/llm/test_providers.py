@@ -160,14 +160,14 @@ def test_ollama_ignores_tool_choice_and_is_still_made_to_answer(turn):
         return answered(tool_calls=[SEARCH], ending="tool_calls") if "tools" in request else answered(DRAFT)
 
     traces = [turn(ollama), turn(ollama)]
-    assert [(trace["author"], trace["calls"]) for trace in traces] == [("model", 5), ("model", 4)]
+    assert [(trace["author"], trace["calls"]) for trace in traces] == [("model", 6), ("model", 5)]
 
 
 def test_a_server_that_obeys_tool_choice_keeps_the_tools_that_its_history_names(turn, server):
     def provider(path, request):
         return answered(DRAFT) if request.get("tool_choice") == "none" else answered(tool_calls=[SEARCH])
 
-    assert turn(provider)["calls"] == 4 and server.requests[-1]["tools"] == server.requests[0]["tools"]
+    assert turn(provider)["calls"] == 5 and server.requests[-1]["tools"] == server.requests[0]["tools"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from conversations import demo
-from conversations.models import Order, Outgoing, Payout, Task
+from conversations.models import Order, OrderChange, Outgoing, Task
 from conversations.runtime import startup
 from tests.fake_shops.fixtures import connect
 from tests.support import Customer
@@ -20,10 +20,9 @@ def learner(engine):
     """Has cancelled the demo's order 1001, and waits for a refund of its order 1002."""
     startup.load_demo()
     learner = Customer(id="c0", email="learner@example.com")
-    for text in ("cancel order 1001", "refund order 1002"):
-        learner.say(text)
-        learner.press("Confirm")
-    assert Payout.objects.get().amount == 3900 and Task.objects.filter(step=Task.Step.APPROVAL).exists()
+    learner.request("cancel", "1001")
+    learner.request("refund", "1002")
+    assert OrderChange.objects.get().amount == 3900 and Task.objects.filter(step=Task.Step.APPROVAL).exists()
     return learner
 
 
@@ -44,24 +43,30 @@ def test_a_real_order_has_none_of_the_demos_refunds_tasks_or_rules(learner, real
     fern = real_orders(1001, 1002)
     if removes_the_demo:
         demo.remove_samples()
-    assert not Task.objects.exists() and not Payout.objects.exists() and Order.objects.count() == 2
+    assert not Task.objects.exists() and not OrderChange.objects.exists() and Order.objects.count() == 2
     told = fern.say("Where is order 1001?").text
     assert "paid" in told and "refunded" not in told and "cancelled" not in told
-    fern.say("refund order 1001")
-    fern.press("Confirm")
-    assert Task.objects.get(goal=Task.Goal.REFUND).step == Task.Step.APPROVAL and not Payout.objects.exists()
+    fern.request("refund", "1001")
+    assert Task.objects.get(goal=Task.Goal.REFUND).step == Task.Step.APPROVAL and not OrderChange.objects.exists()
     assert not Outgoing.objects.filter(payload__to="fern@example.com").exists()
 
 
 def test_a_connected_shops_order_takes_the_place_of_the_demos(learner, fake):
     connect(fake("shopify"), "--no-remove-demo", with_keys=True)
     told = Customer(id="c1", email="fern@example.com").say("Where is order 1001?").text
-    assert "EP-42" in told and "3,900" not in told and not Payout.objects.exists()
+    assert "EP-42" in told and "3,900" not in told and not OrderChange.objects.exists()
 
 
 def test_the_demos_refunds_are_sent_to_no_shop(engine, settings, receiver):
     settings.SHOP_WEBHOOK_URL = receiver.url
     startup.load_demo()
-    (learner := Customer(id="c0", email="learner@example.com")).say("cancel order 1001")
-    learner.press("Confirm")
-    assert Payout.objects.get().state == Payout.State.TO_DO
+    Customer(id="c0", email="learner@example.com").request("cancel", "1001")
+    assert OrderChange.objects.get().state == OrderChange.State.TO_DO
+
+
+def test_every_action_can_be_tried_on_the_demos_orders(engine):
+    startup.load_demo()
+    learner = Customer(id="c0", email="learner@example.com")
+    offered = {button.get("form") for number in (1004, 1005) for button in learner.say(f"order {number}").buttons}
+    assert offered >= {"address", "swap", "return", "refund", "cancel"}
+    assert "₹600** more" in learner.ask_for("swap", "1004", **{"variant:BZ-240-EN": "BZ-240-HB"}).text

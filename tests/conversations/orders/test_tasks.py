@@ -1,3 +1,5 @@
+"""From a proposal to its end: the button, the decision and the execution, shown on refunds and cancellations."""
+
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -14,188 +16,64 @@ from conversations.chat import assignment
 from conversations.customers import erasure
 from conversations.exceptions import Refused
 from conversations.inbox.fact_lookup import doubtful_figures
-from conversations.models import Challenge, Conversation, Order, Outgoing, Payout, Task
-from conversations.orders import approvals, payouts
+from conversations.models import Order, OrderChange, Outgoing, Task
+from conversations.orders import approvals, execution
 from conversations.orders.policy_check import disagreements
 from desk.models import AuditEvent, DeskSettings
-from tests.support import Customer, call, configure
+from tests.support import Customer, configure, report_order
+
+LOPPERS, SEEDS = {"TL-040": 1}, {"SD-001": 2}
 
 
 @pytest.fixture
-def fern(orders):
-    return Customer(id="c1", email="fern@example.com")
-
-
-def requested(customer, text):
-    customer.say(text)
-    return customer.press("Confirm")
-
-
-@pytest.mark.parametrize(
-    ("messages", "amount"),
-    [
-        (["Refund order 1001 except the loppers"], "4.98"),
-        (["refund order 1001 but keep SD-001"], "44.50"),
-        (["Refund order 1001, it took too long"], "49.48"),
-        (["Refund the seeds from order 1001, I am keeping the loppers"], "4.98"),
-        (["refund 1 x SD-001 on order 1001"], "2.49"),
-        (["I want a refund", "how much are the tomato seeds?", "the loppers on 1001"], "44.50"),
-        (["refund the loppers on order 1001", "no, all of it"], "49.48"),
-        (["I want a refund for the loppers in order 1001", "the seeds too"], "49.48"),
-        (["I want a refund for the loppers in order 1001", "and the seeds as well"], "49.48"),
-        (["refund the loppers on order 1001", "plus one of the seeds"], "46.99"),
-        (["refund the loppers on order 1001", "the seeds instead"], "4.98"),
-        (["refund the loppers on order 1001", "sorry, I meant SD-001"], "4.98"),
-        (["refund the loppers on order 1001", "yes, just do it"], "44.50"),
-        (["refund the loppers on order 1001", "it cost me 1000 to fix the fence"], "44.50"),
-        (["refund the loppers on order 1001", "and how much are the seeds"], "44.50"),
-        (["refund order 1001", "and I'll keep the seeds"], "44.50"),
-    ],
-)
-def test_the_proposal_has_the_lines_that_were_meant(fern, messages, amount):
-    for text in messages:
-        fern.say(text)
-    assert Task.objects.get().offer["amount"] == amount
+def fern(fern):
+    """Order 1001 has been delivered, and 1005 is the same but not yet sent."""
+    lines = (("SD-001", 2, "4.98"), ("TL-040", 1, "44.50"))
+    report_order("1001", lines=lines)
+    report_order("1005", "paid", lines)
+    return fern
 
 
 def test_a_refund_that_the_shop_reports_before_confirming_it_counts_once(fern):
-    requested(fern, "refund the loppers on order 1001")
+    fern.request("refund", "1001", LOPPERS)
     Order.objects.update(refunded=Decimal("44.50"), reported_at=timezone.now())
-    payouts.settle_by_hand(Payout.objects.get().pk, "ash", is_done=True)
-    assert "£4.98" in fern.say("refund the seeds on order 1001").text
-
-
-def test_a_request_can_be_withdrawn_until_it_is_approved(fern):
-    requested(fern, "refund order 1002")
-    fern.say("I don't want the refund any more")
-    assert Task.objects.get().step == "abandoned"
-    requested(fern, "refund order 1001")
-    assert "can't take it back" in fern.say("cancel my refund for order 1001").text
-
-
-@pytest.mark.cluster
-def test_erasure_finds_a_conversation_by_any_address_that_it_proved(orders):
-    customer = Customer()
-    for number in ("1002", "2001"):
-        customer.say(f"where is order {number}?")
-        customer.say(f"the number is {customer.mailed_code()}")
-    assert (
-        erasure.owners_with("fern@example.com") == erasure.owners_with("Moss@example.com") == [customer.stored().owner]
-    )
-
-
-def test_with_no_orders_the_policy_answers(customer):
-    assert customer.say("I want a refund for order 1042").outcome == "answered"
-
-
-def test_nothing_shows_whether_an_order_exists_until_it_is_proven(orders):
-    def exchange(number):
-        customer = Customer()
-        replies = [customer.say(text) for text in (f"Where is order {number}?", "000000", "resend the code")]
-        replies.append(customer.say(f"Und {number}?", call("read_orders", order_number=number)))
-        return [(reply.text.replace(number, ""), reply.outcome, reply.buttons) for reply in replies]
-
-    assert exchange("1002") == exchange("9999")
-    assert {mail.payload["to"] for mail in Outgoing.objects.all()} == {"fern@example.com"}
-
-
-def test_the_right_code_opens_that_addresss_orders_only_and_is_not_stored(orders):
-    (customer := Customer()).say("track my order")
-    customer.say("it's 1002")
-    assert "EP-42" in customer.say(f"the code is {(code := customer.mailed_code())}.").text
-    assert not customer.conversation.messages.filter(text__contains=code).exists()
-    assert "Loppers" in customer.say("and order 1001?").text
-    assert "e-mailed a code" in customer.say("and order 2001?").text
-    Conversation.objects.update(proven_at=timezone.now() - timedelta(hours=3))
-    assert "e-mailed a code" in customer.say("where is order 1002?").text
-
-
-@pytest.mark.parametrize("spoiled_by", ["tries", "time", "another conversation"])
-def test_a_code_is_short_lived_has_five_tries_and_is_one_conversations(orders, spoiled_by):
-    (customer := Customer()).say("where is order 1002?")
-    code = customer.mailed_code()
-    if spoiled_by == "tries":
-        for step in range(1, 6):
-            customer.say(f"{(int(code) + step) % 10**6:06}")
-    elif spoiled_by == "time":
-        Challenge.objects.update(created_at=timezone.now() - timedelta(minutes=11))
-    else:
-        (customer := Customer()).say("where is order 9999?")
-    assert "EP-42" not in customer.say(code).text and not customer.stored().proven_email
-
-
-def test_an_address_cannot_be_flooded_with_codes(orders):
-    for customer in (Customer() for _ in range(4)):
-        for _ in range(5):
-            reply = customer.say("I want a refund for order 1002")
-    assert "too many codes" in reply.text
-    assert sorted(Outgoing.objects.values_list("purpose", flat=True)) == ["code"] * 10 + ["no more codes"]
-
-
-@pytest.mark.cluster
-def test_only_the_button_confirms_and_refunded_is_said_only_when_done(fern, hire):
-    offer = fern.say("I'd like a refund for the loppers in order 1001, they are blunt")
-    assert "£44.50" in offer.text and "press the button" in fern.say("yes").text and not Payout.objects.exists()
-    approved = fern.press("Confirm")
-    assert fern.press("Confirm", offer) == approved and "refunded" not in approved.text
-    assert "not yet confirmed" in fern.say("where is my refund?").text
-    agent, payout = hire("Agent"), Payout.objects.get(state="to_do", amount=Decimal("44.50"))
-    for _ in range(2):
-        agent.client.post(f"/staff/payouts/{payout.pk}/settle", {"done": "yes"})
-    assert fern.conversation.messages.filter(text__contains="has been refunded").count() == 1
-    assert "£4.98" in fern.say("refund the rest of order 1001").text
-
-
-def test_a_part_can_be_chosen_by_count_button_or_in_words(fern):
-    assert "£2.49" in fern.say("please refund one of the tomato seeds from order 1001").text
-    whole = fern.say("actually refund order 1001")
-    assert "£49.48" in whole.text and "£4.98" in fern.press("Only Tomato").text
-    assert "£44.50" in fern.say("no, just the loppers").text
-    with pytest.raises(Refused, match="out of date"):
-        fern.press("Confirm", whole)
-
-
-@pytest.mark.parametrize(
-    ("request_", "rule", "says"),
-    [("cancel order 1002", "order status", "shipped"), ("refund order 1003", "refund window", "28 days")],
-)
-def test_the_rules_decline_with_their_own_figures(fern, request_, rule, says):
-    assert says in fern.say(request_).text and AuditEvent.objects.get(action="decision").detail["rule"] == rule
+    execution.mark_as_done(OrderChange.objects.get().pk, "ash", is_received=False)
+    assert "£4.98" in fern.ask_for("refund", "1001", SEEDS).text
 
 
 @pytest.mark.cluster
 def test_an_order_is_never_refunded_twice_even_from_two_conversations(fern):
-    (again := Customer(id="c1", email="fern@example.com")).say("cancel order 1001")
-    requested(fern, "refund order 1001")
-    assert "already" in again.press("Confirm").text and "already" in fern.say("refund order 1001").text
-    assert Payout.objects.count() == 1
+    (again := Customer(id="c1", email="fern@example.com")).ask_for("refund", "1001")
+    fern.request("refund", "1001")
+    assert "already" in again.press("Confirm").text and "already" in fern.ask_for("refund", "1001").text
+    assert OrderChange.objects.count() == 1
 
 
 def test_goodwill_is_counted_per_period(fern):
     configure(goodwill_refunds=1)
-    assert "approved" in requested(fern, "refund order 1003").text and "Sorry" in fern.say("refund order 1004").text
-    Payout.objects.update(created_at=timezone.now() - timedelta(days=366))
-    assert "approved" in requested(fern, "refund order 1004").text
+    assert "approved" in fern.request("refund", "1003").text and "Sorry" in fern.ask_for("refund", "1004").text
+    OrderChange.objects.update(created_at=timezone.now() - timedelta(days=366))
+    assert "approved" in fern.request("refund", "1004").text
 
 
 def test_asking_in_parts_does_not_get_round_the_limit(fern):
     configure(auto_approval_limit="45 GBP")
-    assert "approved" in requested(fern, "refund the loppers in order 1001").text
-    assert "supervisor" in requested(fern, "refund the seeds in order 1001").text
+    assert "approved" in fern.request("refund", "1001", LOPPERS).text
+    assert "supervisor" in fern.request("refund", "1001", SEEDS).text
 
 
 def test_approval_needs_a_supervisor_and_evaluates_the_rules_again(fern, hire):
-    assert "supervisor" in requested(fern, "refund order 1002").text
+    assert "supervisor" in fern.request("refund", "1002").text
     path, supervisor = f"/staff/tasks/{Task.objects.get().pk}/decide", hire("Supervisor")
     assert hire("Agent").client.post(path, {"approve": "yes"}).status_code == 403
     Order.objects.update(refunded=20)
     assert "no longer allow" in supervisor.client.post(path, {"approve": "yes"}, follow=True).text
-    assert not Payout.objects.exists() and "£20 of it is refunded" in fern.last_message().text
+    assert not OrderChange.objects.exists() and "has changed since" in fern.last_message().text
 
 
 @pytest.mark.cluster
 def test_two_supervisors_approving_at_once_make_one_payout(really_committed, fern):
-    requested(fern, "refund order 1002")
+    fern.request("refund", "1002")
     task, together = Task.objects.get(), Barrier(2)
 
     def approve(user):
@@ -210,7 +88,7 @@ def test_two_supervisors_approving_at_once_make_one_payout(really_committed, fer
     with ThreadPoolExecutor(2) as pool:
         results = sorted(pool.map(approve, [User.objects.create_superuser(name) for name in ("ash", "elm")]))
     assert results == ["This has been decided already.", "approved"]
-    assert Payout.objects.count() == AuditEvent.objects.filter(action="approval").count() == 1
+    assert OrderChange.objects.count() == AuditEvent.objects.filter(action="approval").count() == 1
 
 
 @pytest.mark.parametrize(
@@ -228,50 +106,38 @@ def test_two_supervisors_approving_at_once_make_one_payout(really_committed, fer
 )
 def test_only_a_clear_yes_from_the_shop_is_done(fern, receiver, settings, answer, state):
     settings.SHOP_WEBHOOK_URL, receiver.answer = receiver.url, lambda: answer
-    requested(fern, "cancel order 1001")
-    payouts.send_due()
-    payouts.send_due()
-    assert (Payout.objects.get().state, len(receiver.calls)) == (state, 1)
+    fern.request("cancel", "1005")
+    execution.send_due()
+    execution.send_due()
+    assert (OrderChange.objects.get().state, len(receiver.calls)) == (state, 1)
     assert ("has been refunded" in fern.last_message().text) == (state == "done")
 
 
 @pytest.mark.cluster
 def test_an_approved_refund_is_still_paid_after_an_erasure(fern, receiver, settings):
     settings.SHOP_WEBHOOK_URL = receiver.url
-    requested(fern, "refund order 1001 because of my bad back")
+    fern.request("refund", "1001", reason="My bad back")
     erasure.erase_customer(fern.conversation.owner, "ash")
-    payouts.send_due()
-    assert Payout.objects.get().state == "done" and (receiver.events[0]["amount"], receiver.events[0]["reason"]) == (
+    execution.send_due()
+    assert OrderChange.objects.get().state == "done" and (
+        receiver.events[0]["amount"],
+        receiver.events[0]["reason"],
+    ) == (
         "49.48",
         "",
     )
-
-
-@pytest.mark.slow
-def test_the_record_stays_bounded_and_outlives_the_buffer_and_a_hand_over(fern, hire):
-    configure(memory_type="none")
-    fern.say("refund order 1002")
-    task, agent, sizes = Task.objects.get(), hire("Agent", "ash"), []
-    for number in range(100, 140):
-        fern.say("yes")
-        approvals.annotate(task.pk, agent, f"Line {number}", is_next_action=True)
-        sizes.append(len(json.dumps(model_to_dict(Task.objects.get()), default=str)))
-    assignment.reply_as_staff(fern.conversation, agent, "Hello")
-    assignment.hand_back(fern.conversation, agent)
-    assert sizes[4] == sizes[-1] and "Next: Line 139" in agent.client.get(fern.page).text
-    assert "supervisor" in requested(fern, "yes").text
 
 
 def test_the_admin_warns_when_the_written_policy_disagrees(orders, admin_client):
     assert not disagreements(DeskSettings.load())
     configure(refund_window_days=3)
     page = admin_client.get("/admin/desk/desksettings/1/change/").text
-    assert "The refund rules allow 3 days, but “Returns” says 28 days." in page
+    assert "The order rules allow 3 days, but “Returns” says 28 days." in page
 
 
 @pytest.mark.cluster
 def test_the_audit_log_is_append_only_and_can_be_filtered(fern, hire):
-    requested(fern, "refund order 1002")
+    fern.request("refund", "1002")
     approvals.approve(task := Task.objects.get().pk, supervisor := hire("Supervisor", "ash"))
     for change in (lambda: AuditEvent.objects.update(actor="x"), AuditEvent.objects.all().delete):
         with pytest.raises(DatabaseError, match="append-only"), transaction.atomic():
@@ -280,7 +146,7 @@ def test_the_audit_log_is_append_only_and_can_be_filtered(fern, hire):
     def actions(query):
         return [event.action for event in supervisor.client.get(f"/staff/audit/?{query}").context["events"]]
 
-    assert actions("") == ["decision", "approval", "decision", "order import", "catalogue import"]
+    assert actions("") == ["decision", "approval", "decision", *["order import"] * 3, "catalogue import"]
     assert actions(f"task={task}") == actions(f"conversation={fern.conversation.pk}") == actions("")[:3]
     assert actions("actor=ash") == actions("outcome=approved") == actions("")[:2] and actions("task=x") == []
 
@@ -288,12 +154,12 @@ def test_the_audit_log_is_append_only_and_can_be_filtered(fern, hire):
 @pytest.mark.parametrize("limit", ["", "100 USD"])
 def test_with_no_limit_in_the_orders_currency_a_supervisor_decides(fern, limit):
     configure(auto_approval_limit=limit)
-    assert "supervisor" in requested(fern, "refund the loppers in order 1001").text and not Payout.objects.exists()
+    assert "supervisor" in fern.request("refund", "1001", LOPPERS).text and not OrderChange.objects.exists()
 
 
 @pytest.mark.parametrize("change", ["deleted", "repriced"])
 def test_an_order_that_changes_while_it_waits_for_approval_is_not_refunded(fern, admin_user, change):
-    requested(fern, "refund order 1002")
+    fern.request("refund", "1002")
     order = Order.objects.get(number="1002")
     if change == "deleted":
         order.delete()
@@ -302,107 +168,139 @@ def test_an_order_that_changes_while_it_waits_for_approval_is_not_refunded(fern,
         order.save()
     with pytest.raises(Refused, match="no longer allow"):
         approvals.approve(Task.objects.get().pk, admin_user)
-    assert Task.objects.get().step == Task.Step.DECLINED and not Payout.objects.exists()
+    assert Task.objects.get().step == Task.Step.DECLINED and not OrderChange.objects.exists()
 
 
 def test_staff_can_call_off_a_request_only_until_it_is_confirmed(fern, admin_user):
-    fern.say("refund order 1002")
+    fern.ask_for("refund", "1002")
     approvals.call_off(Task.objects.get().pk, admin_user)
-    requested(fern, "refund order 1002")
+    fern.request("refund", "1002")
     with pytest.raises(Refused, match="can only be decided"):
         approvals.call_off(Task.objects.latest("id").pk, admin_user)
     assert [task.step for task in Task.objects.order_by("id")] == [Task.Step.ABANDONED, Task.Step.APPROVAL]
 
 
-def test_a_refund_that_staff_cannot_make_is_never_called_refunded(fern, hire):
-    requested(fern, "refund the loppers in order 1001")
-    hire("Agent").client.post(f"/staff/payouts/{Payout.objects.get().pk}/settle", {"drop": "yes"})
-    assert "could not be carried out" in fern.last_message().text and Payout.objects.get().state == "dropped"
-
-
 @pytest.mark.parametrize(("status", "step"), [("paid", "approval"), ("pending", "execution")])
 def test_after_the_window_a_cancellation_pays_nothing_without_a_supervisor(fern, status, step):
     Order.objects.filter(number="1003").update(status=status)
-    assert "Sorry" in fern.say("I want a refund for order 1003").text
-    requested(fern, "cancel order 1003")
-    assert Task.objects.get(goal="cancel").step == step and not Payout.objects.exclude(amount=0).exists()
-
-
-@pytest.mark.parametrize("identity", [{}, {"id": "c1", "email": "fern@example.com"}])
-def test_a_number_that_was_never_proven_is_not_carried_over(orders, identity):
-    customer = Customer(**identity)
-    for text in ("I want a refund for order 1020", "never mind", "where is my order?"):
-        reply = customer.say(text)
-    assert "1020" not in reply.text and Task.objects.latest("id").step == "order" and Challenge.objects.count() == 1
-
-
-def test_a_proven_number_is_carried_over(fern):
-    fern.say("where is order 1001?")
-    assert "£49.48" in fern.say("cancel my order").text
-
-
-@pytest.mark.parametrize(
-    ("correction", "number"),
-    [
-        ("Sorry, wrong number. It is 1002", "1002"),
-        ("oops typo, 1002", "1002"),
-        ("sorry, I meant 100234", "100234"),
-        ("my mistake, it's 2001", "2001"),
-        ("do you have anything under 1000?", "1020"),
-        ("the code is 100234", "1020"),
-    ],
-)
-def test_a_mistyped_order_number_can_be_corrected(orders, correction, number):
-    (customer := Customer()).say("I want a refund for order 1020")
-    customer.say(correction)
-    assert Task.objects.get().order_number == number
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "please refund the seeds as well",
-        "I want to return the seeds too",
-        "just add the seeds too",
-        "and the seeds in order 1001 too",
-        "can you add the seeds?",
-    ],
-)
-def test_a_line_is_added_to_the_same_request(fern, text):
-    fern.say("I want a refund for the loppers in order 1001")
-    assert "£49.48" in fern.say(text).text and Task.objects.get().asked_in == 1
-
-
-def test_a_question_during_a_proposal_is_answered(fern):
-    fern.say("I want a refund for the loppers in order 1001")
-    assert "£320" in fern.say("and how much is the Teak Bench").text
-
-
-def test_the_reason_outlasts_a_change_to_the_request(fern, hire, receiver, settings):
-    settings.SHOP_WEBHOOK_URL, supervisor = receiver.url, hire("Supervisor")
-    configure(auto_approval_limit="")
-    fern.say(reason := "I want a refund for order 1001 because it arrived broken")
-    requested(fern, "just the loppers")
-    assert reason in supervisor.client.get("/staff/tasks/").text
-    approvals.approve(Task.objects.get().pk, supervisor)
-    payouts.send_due()
-    assert [(event["amount"], event["reason"]) for event in receiver.events] == [("44.50", reason)]
+    assert "Sorry" in fern.ask_for("refund", "1003").text
+    fern.request("cancel", "1003")
+    assert Task.objects.get(goal="cancel").step == step and not OrderChange.objects.exclude(amount=0).exists()
 
 
 def test_an_approval_is_mailed_as_promised(fern, admin_user):
-    assert "by e-mail" in requested(fern, "refund order 1002").text
+    assert "by e-mail" in fern.request("refund", "1002").text
     approvals.approve(Task.objects.get().pk, admin_user)
     assert "is approved" in Outgoing.objects.get(payload__to="fern@example.com").payload["body"]
 
 
-def test_an_open_request_stays_beside_the_transcript(fern, admin_client):
-    requested(fern, "refund order 1002")
-    for _ in range(5):
-        fern.say("where is order 1002?")
-    assert [task.goal for task in admin_client.get(fern.page).context["tasks"]][:2] == ["refund", "status"]
-
-
 def test_staff_are_not_warned_of_the_amount_of_the_customers_own_request(fern):
-    requested(fern, "refund order 1001")
+    fern.request("refund", "1001")
     warnings = doubtful_figures(fern.stored(), "You get £49.48 back, and not £49.84.")
     assert [each["figure"] for each in warnings] == ["£49.84"]
+
+
+@pytest.mark.cluster
+def test_only_the_button_confirms_and_refunded_is_said_only_when_done(fern, hire):
+    offer = fern.ask_for("refund", "1001", LOPPERS)
+    assert "£44.50" in offer.text and "press the button" in fern.say("yes").text and not OrderChange.objects.exists()
+    approved = fern.press("Confirm", offer)
+    assert fern.press("Confirm", offer) == approved and "refunded" not in approved.text
+    assert "£44.50 is still to be refunded" in fern.say("where is order 1001?").text
+    agent, change = hire("Agent"), OrderChange.objects.get(state="to_do", amount=Decimal("44.50"))
+    for _ in range(2):
+        agent.client.post(f"/staff/payouts/{change.pk}/settle", {"done": "yes"})
+    assert fern.conversation.messages.filter(text__contains="has been refunded").count() == 1
+    assert "£4.98" in fern.ask_for("refund", "1001").text
+
+
+def test_a_new_proposal_takes_the_place_of_the_last_for_the_same_action_only(fern):
+    whole, cancellation = fern.ask_for("refund", "1001"), fern.ask_for("cancel", "1005")
+    assert "£49.48" in whole.text and "£2.49" in fern.ask_for("refund", "1001", {"SD-001": 1}).text
+    with pytest.raises(Refused, match="out of date"):
+        fern.press("Confirm", whole)
+    assert "approved" in fern.press("Confirm", cancellation).text
+
+
+def test_a_request_can_be_withdrawn_until_it_is_approved(fern):
+    fern.request("refund", "1002")
+    fern.press("Withdraw")
+    assert Task.objects.get().step == "abandoned"
+    proposal = fern.ask_for("refund", "1001")
+    fern.press("Confirm")
+    assert "can't take it back" in fern.press("No, leave it", proposal).text
+
+
+def test_what_waits_for_a_supervisor_cannot_be_asked_for_again(fern):
+    configure(automatic_actions="")
+    fern.request("refund", "1001", LOPPERS)
+    with pytest.raises(Refused, match="waiting for a supervisor"):
+        fern.ask_for("return", "1001", LOPPERS)
+    assert "supervisor" in fern.request("return", "1001", SEEDS).text
+
+
+def test_on_a_new_desk_only_a_cancellation_is_automatic(fern):
+    configure(automatic_actions=DeskSettings().automatic_actions)
+    assert "supervisor" in fern.request("refund", "1001", SEEDS).text
+    assert "supervisor" in fern.request("return", "1001", LOPPERS).text
+    assert "is approved" in fern.request("cancel", "1005").text
+
+
+def test_a_refund_of_goods_that_are_still_to_be_sent_is_never_automatic(fern):
+    assert "supervisor" in fern.request("refund", "1005", SEEDS).text
+    assert "still to be sent" in Task.objects.get().lines[-1]["text"]
+
+
+@pytest.mark.parametrize(("name", "number", "says"), [("cancel", "1002", "shipped"), ("refund", "1003", "28 days")])
+def test_the_card_offers_only_what_the_rules_allow_and_an_old_button_gets_their_figure(fern, name, number, says):
+    assert name not in [button.get("form") for button in fern.say(f"where is order {number}?").buttons]
+    assert says in fern.ask_for(name, number).text
+
+
+def test_giving_up_needs_a_reason_and_is_never_called_refunded_or_declined(fern, hire):
+    fern.request("refund", "1001", LOPPERS)
+    agent, path = hire("Agent").client, f"/staff/payouts/{OrderChange.objects.get().pk}/settle"
+    assert "reason is empty" in agent.post(path, {"drop": "yes"}, headers={"HX-Request": "true"}).text
+    agent.post(path, {"drop": "yes", "reason": "Your card has expired."})
+    assert fern.last_message().text.endswith("could not be carried out. Your card has expired.")
+    assert OrderChange.objects.get().state == "dropped" and "Could not be done" in agent.get(fern.page).text
+
+
+def test_the_reason_reaches_the_supervisor_and_the_shop(fern, hire, receiver, settings):
+    settings.SHOP_WEBHOOK_URL, supervisor = receiver.url, hire("Supervisor")
+    fern.request("refund", "1002", reason="It arrived broken")
+    assert "It arrived broken" in supervisor.client.get("/staff/tasks/").text
+    approvals.approve(Task.objects.get().pk, supervisor)
+    execution.send_due()
+    assert [(event["amount"], event["reason"]) for event in receiver.events] == [("320.00", "It arrived broken")]
+
+
+def test_the_record_stays_bounded_and_outlives_the_buffer_and_a_hand_over(fern, hire):
+    configure(memory_type="none")
+    proposal = fern.ask_for("refund", "1002")
+    task, agent, sizes = Task.objects.get(), hire("Agent", "ash"), []
+    for number in range(100, 140):
+        approvals.annotate(task.pk, agent, f"Line {number}", is_next_action=True)
+        sizes.append(len(json.dumps(model_to_dict(Task.objects.get()), default=str)))
+    assignment.reply_as_staff(fern.conversation, agent, "Hello")
+    assignment.hand_back(fern.conversation, agent)
+    assert sizes[4] == sizes[-1] and "Next: Line 139" in agent.client.get(fern.page).text
+    assert "supervisor" in fern.press("Confirm", proposal).text
+
+
+def test_something_else_reaches_staff_with_the_order_the_item_and_the_wish(fern, hire):
+    configure(alert_emails="desk@example.com")
+    fern.say("I was charged twice for order 1002")
+    fern.press("Something else")
+    with pytest.raises(Refused, match="Say what has happened"):
+        fern.press("Send")
+    assert fern.press("Send", sku="FN-300", problem="A leg is cracked", wish="A new leg").outcome == "handoff"
+    told = "Teak Bench (FN-300): A leg is cracked – Wants: A new leg"
+    assert f"Order 1002. {told}" in Outgoing.objects.get().payload["body"]
+    assert told in hire("Agent").client.get(fern.page).text and fern.stored().state == "waiting"
+
+
+def test_a_form_that_is_posted_without_its_fields_is_for_all_of_the_order(fern):
+    fern.say("where is order 1001?")
+    fern.press("Refund without a return")
+    assert "£49.48" in fern.press("Continue").text

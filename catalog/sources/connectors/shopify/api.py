@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from catalog.importing.schema import BadValue
-from catalog.sources.connectors.base import Denied, Keys, refusal_of
+from catalog.sources.connectors.base import Declined, Denied, Keys, refusal_of
 from catalog.sources.connectors.http import Client, Response
 
 VERSION = "2026-10"
@@ -45,6 +45,13 @@ class Api:
         raise BadValue(
             "Shopify keeps throttling the app. If another program uses the same app, give it one of its own."
         )
+
+    def change(self, text: str, **variables: Any) -> dict[str, Any]:
+        """Runs a mutation, which must be named `result` and have its user errors named `errors`."""
+        result = self.query(text, **variables)["result"]
+        if errors := result["errors"]:
+            raise Declined(f"Shopify refused: “{errors[0]['message'][:150]}”")
+        return dict(result)
 
     def nodes(self, text: str, *path: str, **variables: Any) -> Iterator[dict[str, Any]]:
         """Yields every node of the connection at `path`. The query must take `$after`, and ask for `pageInfo`."""

@@ -9,9 +9,9 @@ from html import escape
 from catalog.importing.headings import has_word
 from catalog.importing.schema import BadValue, Doubt
 from catalog.importing.to_markdown import from_html
-from catalog.sources.connectors.base import ApiConnector, Hints, Keys
+from catalog.sources.connectors.base import ApiConnector, Declined, Hints, Keys, spellings_of
 from catalog.sources.connectors.shop_data import FOR_THE_TRADE, Contents, Page, Product, Progress, Request, ShopOrder
-from catalog.sources.connectors.shopify import orders, products, refunds
+from catalog.sources.connectors.shopify import changes, orders, products
 from catalog.sources.connectors.shopify.api import Api
 from catalog.sources.connectors.shopify.products import PAGE_INFO, SEO_HIDDEN
 from catalog.sources.connectors.website.pages import MAX_BYTES, WebPage
@@ -127,13 +127,15 @@ class Shopify(ApiConnector):
         return ""
 
     def orders_numbered(self, number: str, emails: list[str]) -> list[ShopOrder]:
-        bare_number = number.removeprefix("#")
-        nodes = orders.search(self.api, "name", bare_number, f"#{bare_number}")
-        ids = [node["id"] for node in nodes if code_of(node["name"]) == code_of(number)]
-        return self._orders(ids[:2])
+        spellings = [*spellings_of(number), f"#{number.removeprefix('#')}"]
+        nodes = orders.search(self.api, name=spellings, confirmation_number=[code_of(number).upper()])
+        for field in ("name", "confirmationNumber"):
+            if ids := [node["id"] for node in nodes if code_of(node[field] or "") == code_of(number)]:
+                return self._orders(ids[:2])
+        return []
 
     def orders_of(self, email: str, count: int) -> list[ShopOrder]:
-        nodes = orders.search(self.api, "email", email)
+        nodes = orders.search(self.api, email=[email])
         ids = [node["id"] for node in nodes if (node["email"] or "").lower() == email]
         return self._orders(ids[:count])
 
@@ -141,24 +143,29 @@ class Shopify(ApiConnector):
         return orders.read_order(self.api, id_)
 
     def try_orders(self) -> None:
-        ids = [node["id"] for node in orders.search(self.api, "name")]
+        ids = [node["id"] for node in orders.search(self.api)]
         self._orders(ids[:1])
 
     def progress(self, order: ShopOrder, request: Request) -> Progress:
-        return refunds.progress(self.api, order, request)
+        if missing := [scope for scope in changes.scopes_for(request) if scope not in self._granted_scopes]:
+            raise Declined(f"The Shopify app lacks the scope {missing[0]}.")
+        return changes.progress(self.api, order, request)
 
-    def carry_out(self, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
-        refunds.carry_out(self.api, order, request, before_paying)
+    def carry_out(self, order: ShopOrder, request: Request, before_sending: Callable[[], None]) -> None:
+        changes.carry_out(self.api, order, request, before_sending)
 
     def _orders(self, ids: list[str]) -> list[ShopOrder]:
         shop_orders = [self.order(id_) for id_ in ids]
         return [order for order in shop_orders if order]
 
     @cached_property
+    def _granted_scopes(self) -> set[str]:
+        return {scope["handle"] for scope in self.api.query(_SCOPES)["currentAppInstallation"]["accessScopes"]}
+
+    @property
     def _scopes(self) -> set[str]:
         """The app's scopes. Each write scope is given as the read scope that it includes."""
-        scopes = self.api.query(_SCOPES)["currentAppInstallation"]["accessScopes"]
-        return {scope["handle"].replace("write_", "read_") for scope in scopes}
+        return {scope.replace("write_", "read_") for scope in self._granted_scopes}
 
     def _pages(self, site: str, policies: list[dict[str, str]]) -> Iterator[Page]:
         """Yields the shop's policies and its published pages."""

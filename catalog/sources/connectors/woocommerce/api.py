@@ -97,3 +97,8 @@ def _checked(response: Response, error_class: type[BadValue]) -> Response:
             f"WooCommerce refused the key: “{message}” Check it under WooCommerce > Settings > Advanced > REST API."
         )
     raise error_class(f"WooCommerce reported an error: “{message}”")
+
+
+def read_settings(api: Api, group: str) -> dict[str, str]:
+    settings = api.get(f"settings/{group}", _fields="id,value").json()
+    return {setting["id"]: setting["value"] for setting in settings}

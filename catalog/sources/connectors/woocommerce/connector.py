@@ -8,11 +8,11 @@ from datetime import datetime
 from functools import cached_property, partial
 
 from catalog.importing.schema import BadValue
-from catalog.sources.connectors.base import EVERY_PAGE, ApiConnector, Hints, Keys
+from catalog.sources.connectors.base import EVERY_PAGE, ApiConnector, Hints, Keys, spellings_of
 from catalog.sources.connectors.shop_data import Contents, Product, Progress, Request, ShopOrder
 from catalog.sources.connectors.website.crawl import Crawl
 from catalog.sources.connectors.website.site import Site
-from catalog.sources.connectors.woocommerce import orders, store_api
+from catalog.sources.connectors.woocommerce import changes, orders, store_api
 from catalog.sources.connectors.woocommerce.api import Api
 from catalog.sources.connectors.woocommerce.paging import read_list
 from catalog.sources.connectors.woocommerce.rest_products import ProductReader
@@ -88,7 +88,7 @@ class WooCommerce(ApiConnector):
         queries = []
         if bare_number.isascii() and bare_number.isdecimal() and 0 < int(bare_number) < 10**18:
             queries.append({"include": bare_number})
-        queries += [{"search": text} for text in (bare_number, *emails)]
+        queries += [{"search": text} for text in (*spellings_of(number), *emails)]
         for query in queries:
             nodes = orders.search(self.api, **query)
             ids = [node["id"] for node in nodes if code_of(node["number"]) == code_of(number)]
@@ -109,10 +109,10 @@ class WooCommerce(ApiConnector):
         self.api.get("orders", per_page=1, _fields="id")
 
     def progress(self, order: ShopOrder, request: Request) -> Progress:
-        return orders.progress(self.api, order, request)
+        return changes.progress(self.api, order, request)
 
-    def carry_out(self, order: ShopOrder, request: Request, before_paying: Callable[[], None]) -> None:
-        orders.carry_out(self.api, order, request, before_paying)
+    def carry_out(self, order: ShopOrder, request: Request, before_sending: Callable[[], None]) -> None:
+        changes.carry_out(self.api, order, request, before_sending)
 
     def _derive_from_secret(self, purpose: str) -> str:
         return hmac.new(self.keys.secret.encode(), purpose.encode(), "sha256").hexdigest()

@@ -7,7 +7,7 @@ from catalog.entries.snapshots import batches
 from catalog.importing.schema import BadValue
 from catalog.sources.connectors.shop_data import Node, Offer, Product
 from catalog.sources.connectors.woocommerce import store_api
-from catalog.sources.connectors.woocommerce.api import Api
+from catalog.sources.connectors.woocommerce.api import Api, read_settings
 from catalog.sources.connectors.woocommerce.paging import PER_PAGE, read_list
 from catalog.sources.connectors.woocommerce.products import add_variations, key_of, price_note, product_of, text
 
@@ -17,11 +17,11 @@ _IN_STOCK = {"instock": True, "outofstock": False}  # On backorder is neither.
 class ProductReader:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._settings = self._read_settings("general") | self._read_settings("products")
+        self._settings = read_settings(api, "general") | read_settings(api, "products")
         # The REST API gives prices as they were entered. The shop may add tax to them, or take it off.
         self._shows_other_prices = False
         if self._settings.get("woocommerce_calc_taxes") == "yes":
-            tax = self._read_settings("tax")
+            tax = read_settings(api, "tax")
             are_entered_with_tax = tax["woocommerce_prices_include_tax"] == "yes"
             are_shown_with_tax = tax["woocommerce_tax_display_shop"] == "incl"
             self._shows_other_prices = are_entered_with_tax != are_shown_with_tax
@@ -58,10 +58,6 @@ class ProductReader:
                 offered = _variation_attributes(node)
                 add_variations(product, [(offer, values) for _, offer, values in variations[product.id]], offered)
         return [product for product, _ in products_and_nodes]
-
-    def _read_settings(self, group: str) -> dict[str, str]:
-        settings = self._api.get(f"settings/{group}", _fields="id,value").json()
-        return {setting["id"]: setting["value"] for setting in settings}
 
     def _product(self, node: Node) -> Product:
         product = product_of(node)

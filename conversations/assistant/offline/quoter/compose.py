@@ -22,7 +22,7 @@ from conversations.assistant.offline.plan import (
 )
 from conversations.assistant.offline.quoter.items import MAY_HELP, describe
 from conversations.assistant.offline.quoter.labels import attribute_label, choice_label
-from conversations.assistant.task_intent import OrderIntent
+from conversations.assistant.offline.task_intents import TaskIntent
 
 OFFER = gettext_noop("If you like, ask for a person and I'll pass this on.")
 # Each without and with the customer's name.
@@ -94,7 +94,7 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
             return _missing(part, is_partly_answered)
         case Categories():
             return _categories(part)
-        case OrderIntent() | Handoff():  # Their effects say what was done.
+        case TaskIntent() | Handoff():  # Their effects say what was done.
             return ""
         case Chat(intent="identity"):
             return _("I'm an automated assistant. I answer from our catalogue, and you can always ask for a person.")

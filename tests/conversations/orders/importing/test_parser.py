@@ -92,3 +92,29 @@ def test_an_assumed_encoding_is_named(db, write):
     path, errors = write("orders.csv", f"{HEADER}{ROW},CAFÉ-1,1,5,EUR\n".encode("cp1252")), StringIO()
     call_command("import_orders", path, stdout=StringIO(), stderr=errors)
     assert "Windows-1252. Does “CAFÉ-1” look right?" in errors.getvalue()
+
+
+def test_each_parcel_keeps_its_carrier_and_a_number_saved_as_a_decimal_is_read(load):
+    rows = ("A,1,5,EUR,Post,101.0", "B,1,6,EUR,Swift,S2", "C,1,7,EUR,Post,P3", "D,1,8,EUR,Post,P3")
+    header = HEADER.replace("\n", ",carrier,tracking\n")
+    order = load(header + "".join(f"3001.0,a@example.com,2027-01-02,shipped,{row}\n" for row in rows))
+    assert order.number == "3001"
+    assert [tuple(parcel.values()) for parcel in order.parcels] == [("Post", "101"), ("Swift", "S2"), ("Post", "P3")]
+
+
+@pytest.mark.parametrize(
+    ("statuses", "status", "sent"),
+    [(("shipped", "paid"), "partly shipped", [1, 0]), (("delivered", "shipped"), "shipped", [None, None])],
+)
+def test_an_order_may_leave_in_parts(load, statuses, status, sent):
+    rows = (f"7,a@example.com,2027-01-02,{each},SKU{place},1,{place + 5},EUR\n" for place, each in enumerate(statuses))
+    order = load(HEADER + "".join(rows))
+    assert (order.status, [line.get("sent") for line in order.lines]) == (status, sent)
+
+
+def test_the_address_the_dates_and_what_has_come_back_are_read(load):
+    more = "Product,Shipping Address 1,Shipping City,Shipping Zip,Shipped on,Delivered on,Returned"
+    order = load(f"{HEADER.strip()},{more}\n{ROW},A,2,5,EUR,Mug - Blue,4 Mill Lane,Ely,01234,2027-01-03,2027-01-05,1\n")
+    assert order.address == {"line1": "4 Mill Lane", "city": "Ely", "postcode": "01234"}
+    assert (str(order.sent_on), str(order.delivered_on)) == ("2027-01-03", "2027-01-05")
+    assert order.lines == [{"sku": "A", "quantity": 2, "total": "5.0000", "name": "Mug - Blue", "returned": 1}]

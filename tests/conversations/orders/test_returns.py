@@ -1,0 +1,180 @@
+"""Returns and exchanges: their rules, and that nothing is paid or sent until the goods are back."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+
+from conversations.exceptions import Refused
+from conversations.models import OrderChange, Outgoing, Task
+from conversations.orders import execution
+from tests.support import configure, report_order
+
+JACKET, LOPPERS = {"PJ-L-OL": 1}, {"TL-040": 1}
+TO_NAVY = {"variant:PJ-L-OL": "PJ-L-NV"}
+
+
+@pytest.fixture
+def fern(fern):
+    """Her order 3001, of two jackets at £69 and loppers at £44.50, was delivered four days ago."""
+    configure(automatic_actions="return, swap, refund", auto_approval_limit="500 GBP")
+    configure(return_instructions="Post it to *The Yard*.", return_link="https://shop.example/returns")
+    report_order("3001")
+    return fern
+
+
+@pytest.fixture
+def shop(receiver, settings):
+    settings.SHOP_WEBHOOK_URL = receiver.url
+    return receiver
+
+
+def the_shop_has_back(jackets, **fields):
+    report_order("3001", lines=(("PJ-L-OL", 2, "138", {"returned": jackets}), ("TL-040", 1, "44.50")), **fields)
+    execution.look_for_returned_goods()
+    execution.send_due()
+
+
+def events(shop):
+    return [(event["event"], event["amount"]) for event in shop.events]
+
+
+@pytest.mark.cluster
+def test_money_goes_back_only_when_staff_have_the_goods(fern, hire):
+    configure(return_fee="4.50 GBP")
+    proposal = fern.ask_for("return", "3001", JACKET).text
+    assert "**£64.50** once the goods are back" in proposal and "fee of £4.50" in proposal
+    told, change = fern.press("Confirm").text, OrderChange.objects.get(state="goods")
+    assert all(text in told for text in (change.reference, r"Post it to \*The Yard\*.", "https://shop.example/returns"))
+    assert change.reference in Outgoing.objects.get(payload__to="fern@example.com").payload["body"]
+    assert "We are waiting for the goods" in fern.say("where is order 3001?").text
+    agent, path = hire("Agent").client, f"/staff/payouts/{change.pk}/settle"
+    agent.post(path, {"done": "yes"})
+    assert OrderChange.objects.get().state == "goods"
+    agent.post(path, {"received": "yes"})
+    assert "have arrived" in fern.last_message().text and "Refund £64.50." in agent.get("/staff/tasks/").text
+    agent.post(path, {"done": "yes", "is_received": "yes"})
+    assert "**£64.50** has been refunded" in fern.last_message().text
+
+
+@pytest.mark.cluster
+def test_the_shop_hears_of_the_return_and_then_of_its_refund_under_another_key(fern, shop):
+    fern.request("return", "3001", JACKET)
+    the_shop_has_back(0)
+    assert events(shop) == [("order.return", "69.00")] and "in the parcel" in fern.last_message().text
+    for _ in range(2):
+        the_shop_has_back(1)
+    assert events(shop) == [("order.return", "69.00"), ("order.refund", "69.00")]
+    assert shop.events[0]["id"] != shop.events[1]["id"] and Task.objects.get().step == "done"
+
+
+def test_goods_that_came_back_for_one_return_do_not_release_another(fern, shop):
+    for _ in range(2):
+        fern.request("return", "3001", JACKET)
+        execution.send_due()
+    the_shop_has_back(1)
+    assert list(OrderChange.objects.order_by("id").values_list("state", flat=True)) == ["done", "goods"]
+
+
+def test_goods_that_the_shop_had_back_before_do_not_release_a_return(fern, shop):
+    the_shop_has_back(1)
+    assert fern.ask_for("return", "3001").buttons and OrderChange.objects.count() == 0
+    assert "£113.50" in fern.last_message().text
+    fern.request("return", "3001", JACKET)
+    execution.send_due()
+    the_shop_has_back(1)
+    assert OrderChange.objects.get().state == "goods"
+
+
+@pytest.mark.parametrize("report", [{"refunded": "69"}, {"status": "refunded"}])
+def test_what_a_returns_app_has_refunded_is_not_refunded_again(fern, shop, admin_client, report):
+    fern.request("return", "3001", JACKET)
+    execution.send_due()
+    the_shop_has_back(1, **report)
+    assert events(shop) == [("order.return", "69.00")] and OrderChange.objects.get().state == "to_do"
+    assert "Check that" in admin_client.get("/staff/tasks/").text
+
+
+def test_a_page_that_shows_the_first_to_do_cannot_settle_the_second(fern, shop, hire):
+    shop.answer = lambda: (422, "")
+    fern.request("return", "3001", JACKET)
+    execution.send_due()
+    id_ = OrderChange.objects.get().pk
+    execution.mark_as_done(id_, "ash", is_received=False)
+    execution.receive(id_, "ash")
+    execution.send_due()
+    with pytest.raises(Refused, match="settled already"):
+        execution.mark_as_done(id_, "elm", is_received=False)
+
+
+def test_with_no_instructions_staff_are_asked_to_give_them(fern):
+    configure(return_instructions="", return_link="", alert_emails="desk@example.com")
+    assert "Our staff will tell you" in fern.request("return", "3001", JACKET).text
+    assert "Tell the customer how" in Outgoing.objects.get(payload__to="desk@example.com").payload["body"]
+
+
+@pytest.mark.parametrize(("days_ago", "is_offered"), [(7, True), (8, False)])
+def test_the_window_is_counted_from_delivery(fern, days_ago, is_offered):
+    configure(return_window_days=7)
+    report_order("3001", placed_on="2020-01-01", delivered_on=str(date.today() - timedelta(days_ago)))
+    offered = {button.get("form") for button in fern.say("order 3001").buttons}
+    assert ({"return", "swap"} <= offered) == is_offered
+
+
+@pytest.mark.parametrize("exclusion", ["hand tools", "Long-Reach Loppers", "tl-040"])
+def test_what_is_excluded_cannot_be_sent_back(fern, exclusion):
+    configure(return_exclusions=f"Seeds\r\n{exclusion}")
+    assert "Loppers" not in fern.ask_for("return", "3001").text
+    with pytest.raises(Refused, match=r"Loppers .* cannot be sent back"):
+        fern.ask_for("return", "3001", LOPPERS)
+
+
+@pytest.mark.parametrize(
+    ("order", "says"),
+    [
+        ({"status": "paid"}, "not been sent yet"),
+        ({"status": "shipped", "parcels": [{"tracking": "EP-1", "state": "in transit"}]}, "still on its way"),
+        ({"status": "cancelled"}, "cancelled"),
+    ],
+)
+def test_only_what_the_customer_has_can_be_returned(fern, order, says):
+    report_order("3001", **order)
+    assert says in fern.ask_for("return", "3001").text
+
+
+def test_of_a_partly_sent_order_only_the_sent_part_can_be_returned(fern):
+    report_order("3001", "shipped", (("PJ-L-OL", 2, "138"), ("TL-040", 1, "44.50", {"status": "paid"})))
+    assert "£138" in fern.ask_for("return", "3001").text
+    with pytest.raises(Refused, match="has been sent yet"):
+        fern.ask_for("return", "3001", LOPPERS)
+
+
+def test_an_exchange_is_settled_only_when_the_goods_are_back(fern, shop):
+    assert "£3** more" in fern.ask_for("swap", "3001", JACKET, **TO_NAVY).text
+    fern.press("Confirm")
+    execution.send_due()
+    the_shop_has_back(1)
+    assert events(shop) == [("order.swap", "-3.00"), ("order.exchange", "-3.00")]
+    assert [event["awaits_goods"] for event in shop.events] == [True, False]
+    assert shop.events[1]["lines"] == [{"sku": "PJ-L-OL", "quantity": 1, "new_sku": "PJ-L-NV"}]
+    assert "an invoice for **£3**" in fern.last_message().text
+
+
+def test_an_exchange_for_the_same_variant_costs_nothing_whatever_the_price_is_now(fern):
+    report_order("3001", lines=(("PJ-L-OL", 1, "40"),))
+    assert "no difference" in fern.ask_for("swap", "3001", **{"variant:PJ-L-OL": "PJ-L-OL"}).text
+
+
+def test_the_last_lines_bring_back_neither_an_earlier_fee_nor_what_was_exchanged(fern):
+    configure(return_fee="5 GBP")
+    fern.request("return", "3001", LOPPERS)
+    fern.request("swap", "3001", JACKET, **TO_NAVY)
+    fern.request("refund", "3001")
+    assert [each.amount for each in OrderChange.objects.order_by("id")] == [Decimal("39.50"), -3, 69]
+
+
+def test_a_return_that_is_dropped_frees_its_goods(fern):
+    fern.request("return", "3001")
+    assert "already" in fern.ask_for("return", "3001").text
+    execution.drop(OrderChange.objects.get().pk, "ash", "Nothing came.")
+    assert "£182.50" in fern.ask_for("return", "3001").text
