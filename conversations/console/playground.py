@@ -62,7 +62,8 @@ def press(user: User, place: str, values: Mapping[str, str]) -> None:
     last = turns[-1].trace
     reply, proposals = rehearsal.press(button, values, last.get("proposals", ()), DeskSettings.load())
     trace = {name: last[name] for name in ("budget", "desk_budget", "has_sample_orders")}
-    trace |= {"asked_at": last["asked_at"] + 2, "is_a_press": True, "proposals": proposals, "left_out": rehearsal.NOTE}
+    trace |= {"asked_at": last["asked_at"] + 2, "is_a_press": True, "proposals": proposals}
+    trace["left_out"] = rehearsal.NOTE if button.get("choice") == "confirm" else ""
     PlaygroundTurn.objects.create(
         user=user, question=button["label"], reply=reply, trace=trace, answered_at=timezone.now()
     )

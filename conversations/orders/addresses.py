@@ -35,7 +35,7 @@ def written(address: Address, parts: tuple[str, ...] = tuple(PARTS)) -> str:
 
 
 def are_the_same(one: Address, other: Address) -> bool:
-    return code_of(written(one)) == code_of(written(other))
+    return written(one).casefold() == written(other).casefold()
 
 
 def country_of(address: Address) -> str:

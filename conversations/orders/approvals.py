@@ -83,7 +83,8 @@ def approve(task_id: int, user: User) -> None:
             reason = refusal.english_reason
         else:
             audit.record(user.username, "approval", "approved", task.conversation_id, task.pk)
-            _announce_approval(task, action, terms, Decision(True, "supervisor's approval", "it was referred"), user)
+            decision = Decision(True, "supervisor's approval", f"{user.username} approved it")
+            _announce_approval(task, action, terms, decision, user)
             return
     raise Refused(f"The rules no longer allow it, so it was declined: {reason}.", 409)
 
@@ -132,7 +133,7 @@ def _refresh_order(task_id: int, step: str) -> None:
     """Reads the order from the shop. This comes before the transaction, which must not wait for it."""
     task = Task.objects.filter(pk=task_id, step=step).first()
     if task and not refreshing.refresh_stored(task.order_number):
-        raise Refused("The shop did not answer, so the order could not be checked. Try again shortly.", 503)
+        raise Refused(refreshing.NOT_CHECKED, 503)
 
 
 def _require_undecided(task: Task) -> None:

@@ -11,8 +11,9 @@ from conversations.models import Order, OrderChange, Task
 from conversations.models.tasks import KINDS
 from conversations.orders import actions, addresses
 from conversations.orders.actions import Action
-from conversations.orders.actions.action import listed, paragraphs
+from conversations.orders.actions.action import LINES_SHOWN, listed, paragraphs
 from conversations.orders.actions.forms import Field
+from conversations.orders.actions.refusal import Refusal
 from conversations.orders.actions.swap import described
 from conversations.orders.ledger import Ledger
 from conversations.orders.statuses import status_text
@@ -42,7 +43,21 @@ def card_of(order: Order, has_others: bool) -> TaskReply:
     if has_others:
         buttons.append(order_button("list", _("My other orders")))
     step = f"The desk showed the card of order {order.number}, with a button for each action."
-    return TaskReply(describe(ledger), tuple(buttons), step)
+    return TaskReply(paragraphs(describe(ledger), *_against_the_policy(ledger)), tuple(buttons), step)
+
+
+def _against_the_policy(ledger: Ledger) -> list[str]:
+    """Why the shop's policy rules out an action, or an item, that the order would otherwise allow."""
+    sentences: dict[str, str] = {}
+    for action in (each(ledger) for each in actions.FOR_CUSTOMERS):
+        if action.obstacle(is_for_staff=True):
+            continue
+        for sku, count in ledger.left.items():
+            try:
+                action.check_policy(Terms({sku: count}))
+            except Refusal as refusal:
+                sentences[refusal.reason] = f"{action.label}: {escaped(refusal.reason)}."
+    return list(sentences.values())[:LINES_SHOWN]
 
 
 def form_for(action: Action) -> TaskReply:
@@ -58,9 +73,9 @@ def form(text: str, order: Order, name: str, fields: list[Field], label: str) ->
     return TaskReply(text, buttons, f"The desk showed a form about order {order.number}.")
 
 
-def describe(ledger: Ledger) -> str:
+def describe(ledger: Ledger, with_address: bool = True) -> str:
     """All that the customer may know of the order, as Markdown."""
-    address = addresses.written(ledger.order.address)
+    address = addresses.written(ledger.order.address) if with_address else ""
     return paragraphs(
         heading(ledger),
         listed(ledger, {sku: line.quantity for sku, line in ledger.lines.items()}),

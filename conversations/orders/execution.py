@@ -15,7 +15,7 @@ from conversations.exceptions import Refused
 from conversations.models import Order, OrderChange, Task
 from conversations.notifications import alerts
 from conversations.notifications.outbox import is_due_again, pause_after
-from conversations.orders import returns, shop_execution, task_state, webhook_execution
+from conversations.orders import refreshing, returns, shop_execution, task_state, webhook_execution
 from conversations.orders.actions import BY_GOAL, Action
 from conversations.orders.announcements import announce, step_of
 from conversations.orders.samples import rules_for
@@ -88,12 +88,20 @@ def send_due() -> None:
 def look_for_returned_goods() -> None:
     """Goes on with the returns and exchanges whose goods the shop has marked as received."""
     for change in returns.due_for_a_look():
-        if returns.has_come_back(change):
+        if returns.has_come_back(change) and (not change.is_by_api or shop_execution.is_received(change)):
             with suppress(Refused):  # Staff have just settled it.
-                receive(change.pk, audit.SYSTEM)
+                _receive(change.pk, audit.SYSTEM)
 
 
 def receive(change_id: int, actor: str) -> None:
+    """Staff have the goods. The order is read again first, as a returns app may have just refunded them."""
+    change = OrderChange.objects.filter(pk=change_id, state=State.GOODS, is_by_api=False).exclude(remote_id="").first()
+    if change and not refreshing.refresh_stored(change.order_number):
+        raise Refused(refreshing.NOT_CHECKED, 503)
+    _receive(change_id, actor)
+
+
+def _receive(change_id: int, actor: str) -> None:
     """Notes that the goods are back, which releases the money or the new items."""
     with _editing(change_id, State.GOODS) as change:
         change.received_at = timezone.now()
@@ -104,7 +112,9 @@ def receive(change_id: int, actor: str) -> None:
         _queue(change)
         if task := change.task:
             task_state.move(task, Step.EXECUTION, actor, "The goods are back.")
-            text = _("Your goods from order **{number}** have arrived. I'll tell you once the rest is done.")
+            text = _(
+                "We have received what you sent back from order **{number}**. I'll tell you once the rest is done."
+            )
             text = text.format(number=escaped(change.order_number))
             announce(task, TaskReply(text, step=step_of(task, "the goods are back")))
 

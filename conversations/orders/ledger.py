@@ -59,7 +59,9 @@ class Ledger:
         changes = OrderChange.objects.filter(order_key=order.key, is_sample=order.is_sample)
         if order.remote_id:  # Another shop's order may have had the same number.
             changes = changes.filter(remote_id__in=["", order.remote_id])
-        self.changes = list(changes.exclude(state=State.DROPPED).order_by("id"))
+        recorded = list(changes.order_by("id"))
+        self.changes = [change for change in recorded if change.state != State.DROPPED]
+        self.arrived = [change for change in recorded if change.received_at]  # Also those that staff then dropped.
 
     def money(self, amount: Decimal) -> Money:
         return Money(amount, self.order.currency)
@@ -78,7 +80,7 @@ class Ledger:
             if change.goal == Goal.CANCEL:
                 return "cancelled" if change.state == State.DONE else "being cancelled"
         order = self.order
-        if order.status in statuses.SENT or order.status not in read_statuses(self.desk.cancellable_statuses):
+        if order.status not in self._unsent_statuses:
             return order.status
         if order.delivered_on:
             return "delivered"
@@ -94,7 +96,16 @@ class Ledger:
     @property
     def is_unsent(self) -> bool:
         """Whether it is still open, and nothing of it has left."""
-        return self.status in read_statuses(self.desk.cancellable_statuses) and self.status not in statuses.SENT
+        return self.status in self._unsent_statuses
+
+    @property
+    def is_editable(self) -> bool:
+        """A shop may take no more changes some time before it sends an order."""
+        return self.is_unsent and self.status in read_statuses(self.desk.cancellable_statuses)
+
+    @property
+    def _unsent_statuses(self) -> set[str]:
+        return {*statuses.UNSENT, *read_statuses(self.desk.cancellable_statuses)} - set(statuses.SENT)
 
     # What it holds.
 
@@ -103,8 +114,11 @@ class Ledger:
         """The shop's lines, with any swap that its report does not include yet."""
         lines = by_sku(map(Line.from_json, self.order.lines))
         for change in self._edits:
-            quantities = {sku: line.quantity for sku, line in lines.items()}
-            if all(quantities.get(sku, 0) >= change.quantities_before[sku] for sku in change.lines):
+            now = Counter({sku: line.quantity for sku, line in lines.items()})
+            before = Counter(change.quantities_before)
+            lacks_old_items = any(now[sku] < before[sku] for sku in change.lines)
+            has_new_items = any(now[swap["new_sku"]] > before[swap["new_sku"]] for swap in change.swaps)
+            if not (lacks_old_items or has_new_items):
                 lines = _with_swaps(lines, [Swap(**swap) for swap in change.swaps])
         return lines
 
@@ -164,7 +178,8 @@ class Ledger:
         order = self.order
         by_the_desk = paid_back_by(self.changes)
         # A shop often reports a refund a moment before it confirms it.
-        if order.refunded == paid_back_by(each for each in self.changes if each.created_at <= order.reported_at):
+        requested = [each for each in self.changes if not each.awaits_goods and each.requested_at <= order.reported_at]
+        if order.refunded == paid_back_by(requested):
             return by_the_desk
         unreported = paid_back_by(each for each in self.changes if not self._was_done_before_the_report(each))
         return max(min(order.refunded + unreported, self.received), by_the_desk)
@@ -196,11 +211,23 @@ class Ledger:
         not_ours -= Counter(self.left) + lines_of(change for change in self.changes if change not in self._edits)
         if lines != self.left or not_ours:  # Lines in the shop's own returns will be refunded there.
             return shares
+        if shares is None and any(map(_hides_the_rest, self.changes)):
+            return None
         kept = sum(change.kept for change in self.changes if change not in self._edits)
         return max(self.refundable - kept, shares or Decimal(0))
 
     def _was_done_before_the_report(self, change: OrderChange) -> bool:
         return change.done_at is not None and change.done_at <= self.order.reported_at
+
+
+def _hides_the_rest(change: OrderChange) -> bool:
+    """Whether the rest of the order cannot be valued without line prices.
+
+    Goods that were exchanged or replaced keep an unknown share. The shop may have refunded an open return itself.
+    """
+    if change.goal == Goal.RETURN:
+        return change.state != State.DONE
+    return change.needs_goods or change.goal == Goal.REPLACE
 
 
 def _with_swaps(lines: dict[str, Line], swaps: list[Swap]) -> dict[str, Line]:

@@ -15,6 +15,7 @@ from conversations.orders import shop_orders
 from desk.db.threads import in_waiting_thread
 
 SECONDS = 8  # For one request to the shop.
+NOT_CHECKED = "The shop did not answer, so the order could not be checked. Try again shortly."
 
 
 def refresh(conversation: Conversation, number: str = "", email: str = "") -> bool:

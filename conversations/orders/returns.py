@@ -40,8 +40,8 @@ def returned_by_others(ledger: Ledger) -> Quantities:
     """What the shop has got back, or expects back, outside the desk's returns."""
     reported = Counter({sku: line.returned + line.returning for sku, line in ledger.lines.items()})
     received = Counter({sku: line.returned for sku, line in ledger.lines.items()})
-    ours = lines_of(change for change in ledger.changes if change.needs_goods)
-    ours_received = lines_of(change for change in ledger.changes if change.received_at)
+    ours_received = lines_of(ledger.arrived)
+    ours = ours_received + lines_of(change for change in ledger.changes if change.awaits_goods)
     return dict((reported - ours) | (received - ours_received))
 
 
@@ -60,8 +60,7 @@ def has_come_back(change: OrderChange) -> bool:
     ledger = _ledger_of(change)
     if ledger is None:
         return False
-    needed = Counter(change.returned_before) + lines_of(each for each in ledger.changes if each.received_at)
-    needed += Counter(change.lines)
+    needed = Counter(change.returned_before) + lines_of(ledger.arrived) + Counter(change.lines)
     return all(sku in ledger.lines and ledger.lines[sku].returned >= needed[sku] for sku in change.lines)
 
 

@@ -60,10 +60,25 @@ def advance(change: OrderChange) -> tuple[str, str]:
     return state, problem
 
 
+def is_received(change: OrderChange) -> bool:
+    """Whether the shop shows this very return as received. An order's counts do not say which return came back."""
+    shop = Shop.objects.filter(pk=change.shop_id or 0).exclude(keys="").first()
+    if shop is None:
+        return False
+    try:
+        with api_of(shop, SECONDS) as api:
+            return api.is_received(_fetch_order(change, api), _request_for(change))
+    except (Declined, BadValue):  # It is looked at again later.
+        return False
+
+
 def _advance(change: OrderChange, shop: Shop, api: ApiConnector) -> tuple[str, str]:
     request = _request_for(change)
     order = _fetch_order(change, api)
     progress = api.progress(order, request)
+    # A new address may differ only in what a shop respells, which `progress` has to overlook.
+    if request.job is Job.CHANGE_ADDRESS and order.address != request.address:
+        progress = Progress.NONE
     if progress is Progress.NONE and _may_send(change, api, request):
         _refuse_if_changed(change, shop, order, request)
         api.carry_out(order, request, lambda: _mark_as_sent(change))
@@ -71,6 +86,7 @@ def _advance(change: OrderChange, shop: Shop, api: ApiConnector) -> tuple[str, s
     if progress is Progress.FAILED:
         raise Declined("The shop recorded the refund, but the payment did not go through.")
     if progress is Progress.DONE:
+        api.invoice(order, request)
         return State.DONE, ""
     if progress is Progress.PENDING:
         return State.SENDING, AT_THE_BANK
@@ -140,9 +156,9 @@ def _refuse_if_changed(change: OrderChange, shop: Shop, order: ShopOrder, reques
 
 
 def _refuse_if_refunded(change: OrderChange, order: ShopOrder) -> None:
-    # The desk's own refunds that the shop had not reported when this one was approved.
-    others = OrderChange.objects.filter(order_key=change.order_key, remote_id=change.remote_id, sent_at__isnull=False)
-    others = others.exclude(pk=change.pk).exclude(done_at__lte=change.created_at)
+    # The desk's own refunds that were sent after this one was approved.
+    others = OrderChange.objects.filter(order_key=change.order_key, remote_id=change.remote_id)
+    others = others.filter(sent_at__gt=change.created_at).exclude(pk=change.pk)
     unreported = [other for other in others.filter(state__in=[State.SENDING, State.DONE]) if not other.awaits_goods]
     expected = change.refunded_before + paid_back_by(unreported)
     if order.refunded > expected or change.amount > order.total - order.refunded:

@@ -8,7 +8,7 @@ from catalog.models import Shop
 from conversations.chat.transcript import editing
 from conversations.exceptions import Refused
 from conversations.models import Conversation, Order
-from conversations.orders import actions, ledger, lookup, proposals, refreshing, shop_orders, task_state
+from conversations.orders import actions, ledger, lookup, proposals, refreshing, rules, shop_orders, task_state
 from conversations.orders.actions import forms
 from conversations.orders.actions.refusal import Refusal
 from conversations.orders.ledger import Ledger
@@ -64,3 +64,7 @@ def propose(conversation_id: UUID, values: forms.Values, user: User) -> None:
             is_private=lookup.own_order(conversation, order.number) is None,
         )
         proposals.open_proposal(task, action, terms, user.username)
+        decision = rules.for_staff(action, terms, user)
+        outlook = "Take note" if decision.is_approved else "It then needs a supervisor"
+        task.next_action = f"Confirm it. {outlook}: {decision.reason}."[: task_state.LINE_LENGTH]
+        task.save()

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.utils.translation import pgettext_lazy
 
+UNSENT = ("pending", "paid", "processing")
 SENT = ("shipped", "partly shipped", "fulfilled", "partly fulfilled", "completed", "delivered")
 CLOSED = ("cancelled", "refunded")
 ON_ITS_WAY = ("in transit", "out for delivery", "delayed", "not delivered")  # States of a parcel.

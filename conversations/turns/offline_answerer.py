@@ -104,7 +104,8 @@ def _for_staff(plan: Plan, memory: Memory, catalogue: CatalogueReader, context: 
         return _NO_WORDS
     if intent := plan.task_intent:
         if intent.wish is Wish.ORDER and (order := _order_for_staff(intent.order, context.conversation)):
-            return Reply(cards.describe(Ledger(order)), Outcome.ANSWERED)
+            # Once staff have sent it, a model may read it.
+            return Reply(cards.describe(Ledger(order), with_address=False), Outcome.ANSWERED)
         plan = understand(plan.question, memory, catalogue, today)
     answers = tuple(part for part in plan.parts if isinstance(part, Items | Quote | Categories | Clarify))
     if not answers:

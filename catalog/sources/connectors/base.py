@@ -134,6 +134,13 @@ class ApiConnector(Connector):
         """Does what is left of the request. Calls `before_sending` just before a call that must not be repeated."""
         raise NotImplementedError
 
+    def is_received(self, order: ShopOrder, request: Request) -> bool:
+        """Whether the goods of the request's return are marked as back. Not every platform has returns."""
+        return False
+
+    def invoice(self, order: ShopOrder, request: Request) -> None:
+        """Asks the customer for what a finished request leaves them owing. It does no harm if repeated."""
+
 
 def spellings_of(number: str) -> list[str]:
     """The ways in which a shop may write an order's number: "LS 2043" may be its LS-2043 or LS2043."""

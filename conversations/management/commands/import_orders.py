@@ -11,6 +11,7 @@ from catalog.importing.schema import BadValue, ImportRefused
 from conversations.models import Order
 from conversations.orders import addresses
 from conversations.orders.importing.files import tables_in
+from conversations.orders.importing.formats import unread_columns
 from conversations.orders.importing.parser import read_orders
 from conversations.orders.importing.upsert import store_orders
 from desk import audit
@@ -44,6 +45,9 @@ class Command(DeskCommand):
             raise CommandError(f"Nothing was imported.\n{refusal}") from None
         if warning:
             self.stderr.write(f"Warning: {path}: {warning}")
+        for table in tables:
+            if unread := unread_columns(table):
+                self.stderr.write(f"Warning: {table.name}: these columns are not read: {', '.join(unread)}.")
         if unreachable := [order.number for order in orders if not (order.email or order.customer_id)]:
             self.stderr.write(
                 f"Warning: {len(unreachable):,} of the orders have no e-mail address, such as {unreachable[0]}. "

@@ -19,7 +19,7 @@ class ChangeAddress(Action):
     confirm_label = gettext_lazy("Confirm address")
 
     def check_order(self) -> None:
-        if not self.ledger.is_unsent:
+        if not self.ledger.is_editable:
             raise self.wrong_status()
         # Two that are under way could reach the shop in either order.
         if any(change.goal == self.goal and change.state != OrderChange.State.DONE for change in self.ledger.changes):
@@ -44,6 +44,9 @@ class ChangeAddress(Action):
         if addresses.are_the_same(address, current):
             raise Refusal("address", pgettext_lazy("reason for declining", "it goes to that address already"))
         return Terms(address=address)
+
+    def referral(self, terms: Terms) -> str:
+        return "" if self.order.address else "the old address is not on record, so this may be another country"
 
     def fields(self, is_for_staff: bool = False) -> list[forms.Field]:
         current = self.order.address

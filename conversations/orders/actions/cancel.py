@@ -38,6 +38,8 @@ class Cancel(Action):
             raise Refusal("earlier request", WAITS_FOR_A_SUPERVISOR)
 
     def referral(self, terms: Terms) -> str:
+        if not self.ledger.is_paid and self.order.status != "pending":
+            return f"it may have been paid for, but “{self.order.status}” is not refundable, so no money would go back"
         # The shop may owe the money, never having sent the goods, or its status may be out of date.
         window = self.desk.refund_window_days
         if terms.amount and window is not None and (self.asked_on - self.order.placed_on).days > window:

@@ -42,6 +42,8 @@ class SwapItems(Action):
         self.check_has_lines_left()
         if self.is_an_exchange:
             self._as_a_return.check_order()
+        elif not self.ledger.is_editable:
+            raise self.wrong_status()
 
     def check_form(self) -> None:
         if not any(map(self._choices, self.ledger.left)):

@@ -41,6 +41,14 @@ def by_role(table: Table) -> Table:
     return table.by_role(columns)
 
 
+def unread_columns(table: Table) -> list[str]:
+    """The columns that have no role in a table of the plain format. A shop's export always has many."""
+    columns = _PLAIN.columns_for(table.places)
+    if any(role not in columns for role in _REQUIRED):
+        return []
+    return [name for name in table.places if name and name not in columns.values()]
+
+
 def lines_in(table: Table) -> Iterator[tuple[Row, Cells]]:
     """Yields each order line with its row, which may hold several. The table's columns must be named by role."""
     number = ""

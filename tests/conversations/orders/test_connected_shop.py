@@ -214,9 +214,10 @@ def test_only_the_shop_that_was_connected_last_has_the_orders(api_shop, fake):
     assert Shop.objects.get(looks_up_orders=True).location == other.url
 
 
-def test_a_paid_order_is_not_cancelled_without_its_money(fern, api_shop):
+def test_a_paid_order_is_not_cancelled_without_its_money(fern, api_shop, hire):
     configure(refundable_statuses="fulfilled, completed")
     fern.request("cancel", "1002")
+    approvals.approve(Task.objects.latest("id").pk, hire("Supervisor"))
     assert sent().state == "to_do" and not api_shop.orders[502].is_cancelled
 
 
@@ -504,3 +505,58 @@ def test_the_model_reads_the_order_as_the_shop_has_it_now_and_gets_none_while_it
     assert fern.last_message().text == "It went with EP-42."
     api_shop.before = {"": lambda: HANG_UP}
     assert fern.say("And now?", call("read_orders")).text.startswith("I can't look that up now")
+
+
+def refund_by_an_app(shop, amount):
+    shop.orders[501].refunds.append({"amount": Decimal(amount), "note": "", "state": "SUCCESS"})
+
+
+def test_the_order_is_read_again_when_staff_have_the_goods(fern, api_shop, receiver, settings):
+    Shop.objects.update(moves_money=False)
+    settings.SHOP_WEBHOOK_URL = receiver.url
+    fern.request("return", "1001", LAMP)
+    sent()
+    refund_by_an_app(api_shop, 60)
+    assert received().state == "to_do"
+    assert [event["event"] for event in receiver.events] == ["order.return"]
+
+
+@SHOPIFY
+def test_a_refund_that_was_at_the_bank_does_not_hide_that_of_a_returns_app(fern, api_shop):
+    api_shop.refund_state = "PENDING"
+    fern.request("refund", "1001", LAMP)
+    execution.send_due()
+    api_shop.refund_state = "SUCCESS"
+    fern.request("return", "1001", MUG)
+    execution.send_due()
+    api_shop.orders[501].refunds[0]["state"] = "SUCCESS"
+    sent()
+    refund_by_an_app(api_shop, 10)
+    assert (received().state, paid(api_shop)) == ("to_do", [60, 10])
+
+
+@SHOPIFY
+def test_another_return_of_the_same_item_does_not_release_the_desks(fern, api_shop):
+    fern.request("return", "1001", MUG)
+    sent()
+    returns = api_shop.orders[501].returns
+    returns.append({"lines": Counter(returns[0]["lines"]), "note": "", "new": [], "is_processed": True})
+    execution.look_for_returned_goods()
+    assert (sent().state, paid(api_shop)) == ("goods", [])
+
+
+@SHOPIFY
+def test_an_exchange_is_invoiced_although_the_answer_to_processing_it_was_lost(aprons, api_shop):
+    swap(aprons, "1001", "APR-L")
+    sent()
+    api_shop.after = {"returnProcess": lambda: HANG_UP}
+    received()
+    api_shop.after = {}
+    assert sent(3).state == "done" and api_shop.orders[501].invoices == 1
+
+
+@pytest.mark.parametrize("change", [{"region": "SHR"}, {"line1": "4/ Mill Lane"}])
+def test_a_small_change_of_address_reaches_the_shop(fern, api_shop, change):
+    address = {"name": "Fern Moss", "line1": "4 Mill Lane", "city": "Ludlow", "postcode": "SY8 1AA"}
+    fern.request("address", "1002", **address | change)
+    assert sent().state == "done" and api_shop.orders[502].address.items() >= change.items()

@@ -4,10 +4,12 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
+from django.core.management import call_command
 
 from conversations.exceptions import Refused
-from conversations.models import OrderChange, Outgoing, Task
-from conversations.orders import execution
+from conversations.inbox.suggested_reply import suggest_reply
+from conversations.models import Order, OrderChange, Outgoing, Task
+from conversations.orders import approvals, execution, staff_actions
 from tests.support import configure, report_order
 
 JACKET, LOPPERS = {"PJ-L-OL": 1}, {"TL-040": 1}
@@ -52,7 +54,7 @@ def test_money_goes_back_only_when_staff_have_the_goods(fern, hire):
     agent.post(path, {"done": "yes"})
     assert OrderChange.objects.get().state == "goods"
     agent.post(path, {"received": "yes"})
-    assert "have arrived" in fern.last_message().text and "Refund £64.50." in agent.get("/staff/tasks/").text
+    assert "have received" in fern.last_message().text and "Refund £64.50." in agent.get("/staff/tasks/").text
     agent.post(path, {"done": "yes", "is_received": "yes"})
     assert "**£64.50** has been refunded" in fern.last_message().text
 
@@ -178,3 +180,106 @@ def test_a_return_that_is_dropped_frees_its_goods(fern):
     assert "already" in fern.ask_for("return", "3001").text
     execution.drop(OrderChange.objects.get().pk, "ash", "Nothing came.")
     assert "£182.50" in fern.ask_for("return", "3001").text
+
+
+def drop_the_line_totals():
+    order = Order.objects.get(key="3001")
+    order.lines = [line | {"total": None} for line in order.lines]
+    order.save()
+
+
+def test_the_rest_of_an_order_with_no_line_totals_is_not_valued_after_an_exchange(fern):
+    drop_the_line_totals()
+    fern.request("swap", "3001", {"PJ-L-OL": 2}, **{"variant:PJ-L-OL": "PJ-L-OL"})
+    with pytest.raises(Refused, match="a person has to work it out"):
+        fern.ask_for("refund", "3001")
+
+
+def test_the_rest_of_an_order_with_no_line_totals_is_not_valued_after_a_replacement(fern, hire):
+    drop_the_line_totals()
+    supervisor = hire("Supervisor")
+    staff_actions.propose(
+        fern.conversation.pk, {"order": "3001", "form": "replace", "quantity:TL-040": "1"}, supervisor
+    )
+    approvals.confirm_as_staff(Task.objects.latest("id").pk, supervisor)
+    with pytest.raises(Refused, match="a person has to work it out"):
+        fern.ask_for("return", "3001")
+
+
+def test_a_refund_by_the_shop_is_not_taken_for_an_unpaid_return_of_the_same_amount(fern):
+    fern.request("return", "3001", JACKET)
+    report_order("3001", refunded="69")
+    with pytest.raises(Refused, match="a person has to work it out"):
+        fern.ask_for("refund", "3001")
+
+
+def test_goods_that_came_for_a_dropped_return_release_no_other(fern):
+    for _ in range(2):
+        fern.request("return", "3001", JACKET)
+    the_shop_has_back(1)
+    first, second = OrderChange.objects.order_by("id")
+    execution.drop(first.pk, "ash", "It was worn.")
+    the_shop_has_back(1)
+    assert OrderChange.objects.get(pk=second.pk).state == "goods"
+    the_shop_has_back(2)
+    assert OrderChange.objects.get(pk=second.pk).state == "to_do"
+
+
+def test_an_order_that_can_no_longer_be_cancelled_is_not_taken_as_sent(fern):
+    configure(cancellable_statuses="pending")
+    report_order("3001", "paid")
+    assert [button["form"] for button in fern.say("order 3001").buttons if "form" in button] == ["refund", "problem"]
+    fern.request("refund", "3001")
+    assert Task.objects.latest("id").step == Task.Step.APPROVAL
+
+
+def test_the_card_says_why_the_policy_rules_a_return_out(fern):
+    configure(return_exclusions="TL-040")
+    assert "(TL-040) cannot be sent back" in fern.say("order 3001").text
+    configure(return_window_days=2)
+    assert fern.say("order 3001").text.count("goods can be sent back for 2 days") == 1
+
+
+def test_staff_see_before_they_confirm_that_they_are_making_an_exception(fern, hire):
+    configure(return_window_days=2)
+    staff_actions.propose(fern.conversation.pk, {"order": "3001", "form": "return"}, hire("Supervisor"))
+    assert "goods can be sent back for 2 days" in Task.objects.latest("id").next_action
+
+
+def test_swaps_that_a_report_includes_are_not_made_again(fern, shop):
+    report_order("3001", "paid", (("PJ-L-OL", 1, "69"), ("PJ-L-NV", 1, "72")))
+    for old, new in (("PJ-L-OL", "PJ-S-OL"), ("PJ-L-NV", "PJ-L-OL")):
+        fern.request("swap", "3001", **{f"variant:{old}": new})
+        execution.send_due()
+    report_order("3001", "delivered", (("PJ-S-OL", 1, "65"), ("PJ-L-OL", 1, "69")), refunded="7")
+    assert "**£69** once the goods are back" in fern.ask_for("return", "3001", JACKET).text
+
+
+def test_a_paid_order_is_not_cancelled_with_no_money_back_unless_a_supervisor_says_so(fern):
+    configure(refundable_statuses="shipped, delivered", automatic_actions="cancel")
+    report_order("3001", "paid")
+    fern.request("cancel", "3001")
+    assert Task.objects.latest("id").step == Task.Step.APPROVAL
+
+
+def test_a_supervisor_decides_on_a_new_address_if_the_old_one_is_not_known(fern):
+    configure(automatic_actions="address")
+    report_order("3001", "paid", address={})
+    fern.request("address", "3001", line1="1 George St", city="Sydney", country="Australia")
+    assert Task.objects.latest("id").step == Task.Step.APPROVAL
+
+
+def test_a_suggested_reply_leaves_the_address_out_as_a_model_may_read_it_later(fern, hire):
+    fern.post({"action": "person"})
+    hire("Agent").client.post(fern.page + "claim")
+    fern.send("Where is order 3001?")
+    suggestion = suggest_reply(fern.stored()).markdown
+    assert "3001" in suggestion and "Mill Lane" not in suggestion
+
+
+def test_an_import_names_the_columns_that_it_does_not_read(fern, write, capsys):
+    heading = "Order,Email,Order Date,Status,Currency,SKU,Quantity,Total,Delivered Date,Arrival"
+    row = "3009,fern@example.com,2026-11-22,delivered,GBP,TL-040,1,44.50,2026-12-20,2026-12-21"
+    call_command("import_orders", write("orders.csv", f"{heading}\n{row}\n"))
+    assert Order.objects.get(key="3009").delivered_on == date(2026, 12, 20)
+    assert "these columns are not read: arrival." in capsys.readouterr().err

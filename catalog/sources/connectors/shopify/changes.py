@@ -58,6 +58,16 @@ def carry_out(api: Api, order: ShopOrder, request: Request, before_sending: Call
             raise Declined("The desk does not send replacements through Shopify.")
 
 
+def is_received(api: Api, order: ShopOrder, request: Request) -> bool:
+    return returns.is_processed(_return_of(api, order, request))
+
+
+def invoice(api: Api, order: ShopOrder, request: Request) -> None:
+    """Only an exchange needs this step. Shopify sends the invoice of an edit as it is committed."""
+    if request.job is Job.CLOSE_RETURN and request.new_lines and request.amount <= 0:
+        returns.invoice_any_difference(api, order, request)
+
+
 def _return_of(api: Api, order: ShopOrder, request: Request) -> Node:
     return_ = returns.find(api, order, request)
     if return_ is None or return_["status"] in ("CANCELED", "DECLINED"):

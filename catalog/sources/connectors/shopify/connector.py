@@ -154,6 +154,12 @@ class Shopify(ApiConnector):
     def carry_out(self, order: ShopOrder, request: Request, before_sending: Callable[[], None]) -> None:
         changes.carry_out(self.api, order, request, before_sending)
 
+    def is_received(self, order: ShopOrder, request: Request) -> bool:
+        return changes.is_received(self.api, order, request)
+
+    def invoice(self, order: ShopOrder, request: Request) -> None:
+        changes.invoice(self.api, order, request)
+
     def _orders(self, ids: list[str]) -> list[ShopOrder]:
         shop_orders = [self.order(id_) for id_ in ids]
         return [order for order in shop_orders if order]

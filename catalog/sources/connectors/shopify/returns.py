@@ -78,11 +78,9 @@ def process(api: Api, order: ShopOrder, request: Request, return_: Node, before_
         processing["financialTransfer"] = {"issueRefund": {"orderTransactions": [transaction]}}
     before_sending()
     api.change(_PROCESS, input=processing)
-    if request.new_lines and request.amount <= 0:
-        _invoice_any_difference(api, order, request)
 
 
-def _invoice_any_difference(api: Api, order: ShopOrder, request: Request) -> None:
+def invoice_any_difference(api: Api, order: ShopOrder, request: Request) -> None:
     balance = amount_of(api.query(_BALANCE, id=order.id)["order"]["totalOutstandingSet"])
     if balance != -request.amount:
         raise Declined(
