@@ -7,8 +7,8 @@ import pytest
 from catalog.entries.versions import record_changes
 from catalog.models import Variant
 from conversations.exceptions import Refused
-from conversations.models import Order, OrderChange, Outgoing
-from conversations.orders import execution
+from conversations.models import Order, OrderChange, Outgoing, Task
+from conversations.orders import approvals, execution
 from tests.support import HOME, configure, report_order, set_price
 
 JACKET = {"PJ-L-OL": 1}
@@ -120,9 +120,10 @@ def test_after_a_swap_the_order_has_the_new_item_and_is_worth_what_is_left(fern,
     assert all(f"1 × Potting Jacket, {size} / Olive" in cancellation for size in "LS")
 
 
-def test_a_difference_that_was_only_invoiced_is_not_paid_back(fern):
+def test_a_difference_that_was_only_invoiced_is_not_paid_back(fern, hire):
     done(fern, "swap", "3001", JACKET, **TO_NAVY)
     fern.request("cancel", "3001")
+    approvals.approve(Task.objects.latest("id").pk, hire("Supervisor"))
     assert OrderChange.objects.get(goal="cancel").amount == Order.objects.get(key="3001").total == Decimal("182.50")
 
 

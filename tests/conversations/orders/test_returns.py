@@ -255,6 +255,14 @@ def test_swaps_that_a_report_includes_are_not_made_again(fern, shop):
     assert "**£69** once the goods are back" in fern.ask_for("return", "3001", JACKET).text
 
 
+def test_a_supervisor_decides_on_an_item_for_which_a_swap_was_invoiced(fern, shop):
+    report_order("3001", "paid", (("PJ-L-OL", 1, "69"),))
+    fern.request("swap", "3001", **TO_NAVY)
+    execution.send_due()
+    fern.request("swap", "3001", **{"variant:PJ-L-NV": "PJ-L-OL"})
+    assert Task.objects.latest("id").step == Task.Step.APPROVAL
+
+
 def test_a_paid_order_is_not_cancelled_with_no_money_back_unless_a_supervisor_says_so(fern):
     configure(refundable_statuses="shipped, delivered", automatic_actions="cancel")
     report_order("3001", "paid")
