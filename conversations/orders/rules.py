@@ -23,7 +23,7 @@ class Decision:
 def for_a_customer(action: Action, terms: Terms) -> Decision:
     if action.name not in read_actions(action.desk.automatic_actions):
         return Decision(False, "automatic actions", f"“{action.name}” is not among them")
-    if referral := action.referral(terms) or _invoice_for(action, terms):
+    if referral := _referral(action, terms):
         return Decision(False, "supervisor's decision", referral)
     return _by_amount(action, terms, "auto-approval limit", action.desk.auto_approval_limit)
 
@@ -32,7 +32,7 @@ def for_staff(action: Action, terms: Terms, user: User) -> Decision:
     """A supervisor has no limit, and may make an exception to the policy."""
     try:
         action.check_policy(terms)
-        exception = action.referral(terms) or _invoice_for(action, terms)
+        exception = _referral(action, terms)
     except Refusal as refusal:
         exception = refusal.english_reason
     if user.has_perm(MAY_APPROVE):
@@ -42,8 +42,11 @@ def for_staff(action: Action, terms: Terms, user: User) -> Decision:
     return _by_amount(action, terms, "agents' limit", action.desk.agent_limit)
 
 
-def _invoice_for(action: Action, terms: Terms) -> str:
-    """The desk is not told whether an invoice has been paid, so a person must look."""
+def _referral(action: Action, terms: Terms) -> str:
+    """Why a supervisor must decide this, if one must."""
+    if reason := action.referral(terms):
+        return reason
+    # The desk is not told whether an invoice has been paid, so a person must look.
     for change in action.ledger.changes:
         if change.amount < 0 and any(swap["new_sku"] in terms.lines for swap in change.swaps):
             return f"an earlier swap was invoiced at {action.ledger.money(-change.amount)}, which this may leave out"

@@ -41,7 +41,7 @@ _JOBS = {
 
 def advance(change: OrderChange) -> tuple[str, str]:
     """Returns the change's next state, and the reason unless it is done."""
-    shop = Shop.objects.filter(pk=change.shop_id or 0).exclude(keys="").first()
+    shop = _connected_shop(change)
     if shop is None:
         return State.TO_DO, f"The shop is no longer connected. {_CHECK}"
     try:
@@ -62,7 +62,7 @@ def advance(change: OrderChange) -> tuple[str, str]:
 
 def is_received(change: OrderChange) -> bool:
     """Whether the shop shows this very return as received. An order's counts do not say which return came back."""
-    shop = Shop.objects.filter(pk=change.shop_id or 0).exclude(keys="").first()
+    shop = _connected_shop(change)
     if shop is None:
         return False
     try:
@@ -70,6 +70,10 @@ def is_received(change: OrderChange) -> bool:
             return api.is_received(_fetch_order(change, api), _request_for(change))
     except (Declined, BadValue):  # It is looked at again later.
         return False
+
+
+def _connected_shop(change: OrderChange) -> Shop | None:
+    return Shop.objects.filter(pk=change.shop_id or 0).exclude(keys="").first()
 
 
 def _advance(change: OrderChange, shop: Shop, api: ApiConnector) -> tuple[str, str]:

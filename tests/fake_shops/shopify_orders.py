@@ -121,7 +121,8 @@ class Orders:
             {"quantity": count - returned[id_], "fulfillmentLineItem": _fulfilled(id_, sku, name)}
             for id_, sku, name, count, _, _ in order.lines
         ]
-        return connection([{"returnableFulfillmentLineItems": connection(items)}] * order.is_sent)(info, **paging)
+        fulfilments = [{"returnableFulfillmentLineItems": connection(items)}] if order.is_sent else []
+        return connection(fulfilments)(info, **paging)
 
     def returnCreate(self, info, returnInput):
         """It has no idempotency key."""
@@ -222,9 +223,9 @@ class Orders:
             "totalReceivedSet": money(paid),
             "totalRefundedSet": money(settled),
             "netPaymentSet": money(paid - settled),
-            "transactions": [sale] * order.is_paid + [_refund_transaction(each) for each in order.refunds],
+            "transactions": ([sale] if order.is_paid else []) + [_refund_transaction(each) for each in order.refunds],
             "refunds": refunds,
-            "fulfillments": [fulfilment] * order.is_sent,
+            "fulfillments": [fulfilment] if order.is_sent else [],
             "lineItems": connection(lines),
             "suggestedRefund": lambda info, **wanted: _suggestion(order, **wanted),
         }
@@ -241,7 +242,7 @@ def _suggestion(order, refundLineItems=None, suggestFullRefund=False, **others):
     return {
         "shipping": {"amountSet": money(5 * suggestFullRefund)},
         "refundLineItems": [{"quantity": x["quantity"], "lineItem": {"id": x["lineItemId"]}} for x in lines],
-        "suggestedTransactions": [payment] * order.is_paid,
+        "suggestedTransactions": [payment] if order.is_paid else [],
     }
 
 

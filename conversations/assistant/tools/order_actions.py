@@ -190,7 +190,8 @@ class ChangeAddress(ActionTool):
     address_of_order: str = Field(default="", description="Another of their orders, whose address is copied instead.")
 
     def refresh(self, context: ToolContext) -> bool:
-        if self.address_of_order and not refreshing.refresh(context.conversation, self.address_of_order[:60]):
+        other_order = self.address_of_order[: lookup.LONGEST_NUMBER]
+        if other_order and not refreshing.refresh(context.conversation, other_order):
             return False
         return super().refresh(context)
 
