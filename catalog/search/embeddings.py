@@ -47,6 +47,10 @@ class Embedder:
         scores = self._stack(tuple(others)) @ self.embed(text)
         return list(scores.tolist())
 
+    def relevance(self, text: str, passages: Sequence[str]) -> list[float]:
+        """How well each passage fits the text. It may be slower than `similarities`, so it is for a short list."""
+        return self.similarities(text, passages)
+
 
 class SentenceModel(Embedder):
     is_semantic = True
@@ -66,14 +70,36 @@ class SentenceModel(Embedder):
         tokenizer.padding = None
         tokenizer.truncation = Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
+        self._kept_token_vectors = lru_cache(maxsize=128)(self._token_vectors)  # Each may be 200 kB.
 
     def compute(self, text: str) -> Vector:
+        return _unit(self._token_vectors(text).mean(axis=0))
+
+    def relevance(self, text: str, passages: Sequence[str]) -> list[float]:
+        """The mean of the similarity of the wholes, and that of each of the text's words to its nearest in the passage.
+
+        The word that matters in a long story is lost in the whole. Comparing by words is ColBERT's late interaction.
+        """
+        if not text:
+            return [0.0] * len(passages)
+        tokens = self._kept_token_vectors(text)
+        weights = np.square(tokens[1:-1]).sum(axis=1)  # The model gives longer vectors to words that say more.
+        scores = []
+        for passage in passages:
+            passage_tokens = self._kept_token_vectors(passage)
+            as_wholes = _unit(tokens.mean(axis=0)) @ _unit(passage_tokens.mean(axis=0))
+            nearest = (_unit(tokens[1:-1]) @ _unit(passage_tokens[1:-1]).T).max(axis=1, initial=0)
+            by_words = nearest @ weights / (weights.sum() or 1)
+            scores.append(float(as_wholes + by_words) / 2)
+        return scores
+
+    def _token_vectors(self, text: str) -> Vector:
+        """A row for each token, between those of the marks for the start and the end."""
         # One text at a time: the quantised model scales by the whole batch, so batching would shift the vectors.
         ids = np.array([self._tokenizer.encode(text[: MAX_TOKENS * 10]).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         outputs = self._session.run(None, {name: inputs[name] for name in self._inputs})
-        token_vectors = outputs[0][0]
-        return _unit(token_vectors.mean(axis=0))
+        return np.asarray(outputs[0][0])
 
     def is_word(self, word: str) -> bool:
         """Whether the model's vocabulary has this as a whole word. The vocabulary doubles as a dictionary."""
@@ -96,8 +122,10 @@ class WordOverlap(Embedder):
         return True
 
 
-def _unit(vector: Vector) -> Vector:
-    return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
+def _unit(vectors: Vector) -> Vector:
+    """The vector, or each row, at length 1."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return (vectors / np.where(lengths, lengths, 1)).astype(np.float32)
 
 
 @cache

@@ -92,5 +92,8 @@ class CatalogueReader:
     def similarities(self, text: str, others: Sequence[str]) -> list[float]:
         return self._index.embedder.similarities(text, others)
 
+    def relevance(self, text: str, passages: Sequence[str]) -> list[float]:
+        return self._index.embedder.relevance(text, passages)
+
     def is_word(self, word: str) -> bool:
         return self._index.embedder.is_word(word)

@@ -14,7 +14,7 @@ _ENDINGS = ("ing", "ed", "er", "ers", "ly", "es", "able", "less", "ness")
 
 def corrected(word: str, catalogue: Catalogue) -> list[str]:
     """The word, its correction, or the two words that were run together in it."""
-    if not 3 <= len(word) <= 30 or not (word.isalpha() and word.isascii()) or _is_word(word, catalogue):
+    if not 3 <= len(word) <= 30 or not (word.isalpha() and word.isascii()) or is_word(word, catalogue):
         return [word]
     if parts := catalogue.lexicon.parts_of(word):
         return parts
@@ -53,9 +53,11 @@ def _is_likely_typo(word: str, choice: str, distance: int, catalogue: Catalogue)
 
 
 def _as_two_words(word: str, catalogue: Catalogue) -> list[str]:
-    """The two words that were run together in this one, one of them a function word. Empty if there are none."""
+    """The two words that were run together in this one, as in "iwant" and "lawnmowers". Empty if there are none."""
     for cut in range(1, len(word)):
         halves = [word[:cut], word[cut:]]
+        if min(map(len, halves)) > 3 and all(map(catalogue.lexicon.knows, halves)):
+            return halves
         if not any(half in FUNCTION_WORDS for half in halves):
             continue
         if min(map(len, halves)) == 1 and not _is_letter_and_word(halves):
@@ -74,6 +76,6 @@ def _is_known(word: str, catalogue: Catalogue) -> bool:
     return word in SPELLINGS or singular(word) in SPELLINGS or catalogue.lexicon.knows(word)
 
 
-def _is_word(word: str, catalogue: Catalogue) -> bool:
+def is_word(word: str, catalogue: Catalogue) -> bool:
     bases = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending) and len(word) > len(ending) + 3]
     return _is_known(word, catalogue) or any(map(catalogue.is_word, [word, singular(word), *bases]))

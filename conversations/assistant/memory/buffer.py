@@ -32,6 +32,7 @@ class Referents:
     items: tuple[Ref, ...] = ()  # In the order shown.
     offered: tuple[Ref, ...] = ()  # Candidates or alternatives, which are not yet the subject.
     texts: tuple[tuple[int, int], ...] = ()  # (entry, section)
+    offered_sections: tuple[tuple[int, int], ...] = ()  # (entry, section) at which an offered policy opens.
     categories: tuple[str, ...] = ()  # In the order listed.
     asks: tuple[str, ...] = ()
     next_page: Filter | None = None  # The reply's search, less what it has shown.
@@ -54,6 +55,7 @@ class Referents:
             items=refs("items"),
             offered=refs("offered"),
             texts=tuple((entry, section) for entry, section in data.get("texts", ())),
+            offered_sections=tuple((entry, section) for entry, section in data.get("offered_sections", ())),
             categories=tuple(data.get("categories", ())),
             asks=tuple(data.get("asks", ())),
             next_page=_filter_from_json(data["next_page"]) if "next_page" in data else None,

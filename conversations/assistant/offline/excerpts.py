@@ -14,6 +14,7 @@ from conversations.assistant.protocols import Catalogue
 
 DESCRIPTION_READ = 20_000  # characters
 SENTENCES_EMBEDDED = 24
+SENTENCES_HINTED = 6
 SENTENCES_QUOTED = 2
 KNOWN_ITEM = 0.2  # The item is known, so its own passages need not be as near as any other.
 LABELLED = 1.2  # The score of an attribute whose name is all that was asked for.
@@ -34,12 +35,10 @@ class Excerpt:
 def search_item(catalogue: Catalogue, query: Query, item: Record) -> Excerpt:
     """Finds the attribute, or the two sentences of the description, nearest to the query."""
     frequencies = catalogue.frequencies(ITEMS)
-    description = dict.fromkeys(sentence[:LONGEST_SENTENCE] for sentence in sentences(item.body[:DESCRIPTION_READ]))
+    description = _description(catalogue, item)
     # Each passage, with the ask for its attribute. A sentence has "".
     passages = {f"{detail.label}: {detail.shown}": OWN + detail.name for detail in item.details}
-    for sentence in description:
-        if not (_is_heading(sentence) or frequencies.is_boilerplate(sentence)):
-            passages[sentence] = ""
+    passages |= dict.fromkeys(description, "")
 
     asked_by_value = {OWN + name for name in _attributes_asked_by_value(catalogue, query)}
     coverages = {text: query.share_in(frozenset(text_terms(text)), frequencies) for text in passages}
@@ -50,7 +49,7 @@ def search_item(catalogue: Catalogue, query: Query, item: Record) -> Excerpt:
     if labelled:
         return Excerpt(LABELLED, asks=tuple(labelled))
     asks = tuple(ask for ask in passages.values() if ask in asked_by_value)
-    if asks and len(query.terms) == 1 and not any(coverages[text] for text in description if text in coverages):
+    if asks and len(query.terms) == 1 and not any(coverages[text] for text in description):
         return Excerpt(SURE, asks=asks)
     scores = {}
     for text in sorted(passages, key=lambda text: -coverages[text])[:SENTENCES_EMBEDDED]:
@@ -63,6 +62,20 @@ def search_item(catalogue: Catalogue, query: Query, item: Record) -> Excerpt:
     if passages[nearest[0]]:
         return Excerpt(score, asks=(passages[nearest[0]],))
     return Excerpt(score, " … ".join(sentence for sentence in description if sentence in nearest))
+
+
+def nearest_sentence(catalogue: Catalogue, text: str, item: Record) -> str:
+    """The one of the description's first sentences that is nearest to the text. "" if it has none."""
+    description = _description(catalogue, item)[:SENTENCES_HINTED]
+    similarities = catalogue.similarities(text, description)
+    return max(zip(similarities, description, strict=True), default=(0, ""))[1]
+
+
+def _description(catalogue: Catalogue, item: Record) -> list[str]:
+    """The distinct sentences that say something of this item."""
+    frequencies = catalogue.frequencies(ITEMS)
+    distinct = dict.fromkeys(sentence[:LONGEST_SENTENCE] for sentence in sentences(item.body[:DESCRIPTION_READ]))
+    return [sentence for sentence in distinct if not (_is_heading(sentence) or frequencies.is_boilerplate(sentence))]
 
 
 def _attributes_asked_by_value(catalogue: Catalogue, query: Query) -> set[str]:

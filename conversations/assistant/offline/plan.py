@@ -62,10 +62,19 @@ class Clarify:
 
 
 @dataclass(frozen=True)
+class Alternative:
+    """An entry that is offered in place of an answer."""
+
+    record: Record
+    section: int = 0  # Where a policy opens if it is chosen.
+    hint: str = ""  # Why it may be the one: a sentence of an item's, or the heading of that section.
+
+
+@dataclass(frozen=True)
 class Missing:
     gap: Gap
     item: Record | None = None  # The item that was asked about.
-    alternatives: tuple[Record, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
     asks: tuple[str, ...] = ()
     search: Search | None = None  # Set if the customer was looking for something, so that "it" is no longer the item.
     describes_item: bool = False
@@ -134,7 +143,7 @@ class Plan:
             if isinstance(part, Clarify):
                 records += part.candidates
             elif isinstance(part, Missing):
-                records += part.alternatives
+                records += [alternative.record for alternative in part.alternatives]
         return list(dict.fromkeys(records))
 
     @property

@@ -70,6 +70,7 @@ def _pointers_of(plan: Plan, sources: list[Record]) -> Referents:
     """Returns what the buffer keeps of a reply, so that later messages can refer to what it showed."""
     items = [record for record in sources if record.kind == ITEM]
     in_view = [part.item for part in plan.parts if isinstance(part, Quote | Missing) and part.item]
+    alternatives = [each for part in plan.parts if isinstance(part, Missing) for each in part.alternatives]
     categories: list[str] = []
     asks: list[str] = []
     search = None
@@ -85,6 +86,7 @@ def _pointers_of(plan: Plan, sources: list[Record]) -> Referents:
         items=tuple(record.ref for record in items or in_view[:1]),
         offered=tuple(record.ref for record in plan.suggestions),
         texts=tuple((part.record.id, part.section) for part in plan.quotes),
+        offered_sections=tuple((each.record.id, each.section) for each in alternatives if each.section),
         categories=tuple(categories),
         asks=tuple(dict.fromkeys(asks)),
         next_page=next_page,

@@ -10,13 +10,13 @@ from conversations.assistant.evidence.search import Match, search_texts
 from conversations.assistant.examples import LIKELY
 from conversations.assistant.language import AUXILIARIES
 from conversations.assistant.offline.plan import Clarify, Gap, Handoff, Items, Missing, Part, Quote
-from conversations.assistant.offline.planning import about_items, browsing, finding, intents, texts, unsure
-from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry
+from conversations.assistant.offline.planning import about_items, browsing, finding, intents, ranking, texts, unsure
+from conversations.assistant.offline.planning.inquiry import CERTAIN, FEW_WORDS, Candidate, Inquiry
 from conversations.assistant.offline.planning.narrowing import narrow_the_subject
+from conversations.assistant.offline.references.questions import read_question
 from conversations.assistant.offline.references.subjects import Link
 
 HEAD_START = 0.15  # For the source that the wording points to: "it" for the subject, "do you have" for the items.
-FEW_WORDS = 3
 EXAMPLE_TO_SCORE = 0.4  # A match scores about this much more than its similarity.
 
 
@@ -25,7 +25,7 @@ def answer(inquiry: Inquiry) -> Candidate:
     if browsed := browsing.browse(inquiry):
         return replace(browsed, origin=origin) if inquiry.is_picked else browsed
     if intents.wants_a_person(inquiry):
-        return Candidate(CERTAIN, [Handoff()])
+        return Candidate(CERTAIN, [*_answers_besides(inquiry), Handoff()])
     if complaint := intents.complaint_in(inquiry):
         matches = search_texts(inquiry.catalogue, Query(complaint))[:1]
         quotes = [texts.quote(match) for match in matches if match.is_sure]
@@ -41,13 +41,25 @@ def answer(inquiry: Inquiry) -> Candidate:
     if not wants_a_list and _asks_only_for_facts(inquiry) and (facts := about_items.facts(inquiry, has_the_variant)):
         return Candidate(CERTAIN, facts, origin)
 
-    text_matches = texts.matches_for(inquiry)
-    candidates = _candidates(inquiry, text_matches, wants_a_list)
+    matches = texts.matches_for(inquiry)
+    closest = ranking.ranked(inquiry, matches)
+    candidates = _candidates(inquiry, matches, closest, wants_a_list)
     best = max(candidates, key=lambda candidate: candidate.score, default=None)
     if best is None or best.score < _off_topic_score(inquiry):
-        parts = _unanswered(inquiry, text_matches, wants_a_list)
+        parts = _unanswered(inquiry, closest, wants_a_list)
         return Candidate(0, parts, origin if inquiry.is_about_the_subject else None)
     return _with_facts(best, inquiry)
+
+
+def _answers_besides(inquiry: Inquiry) -> list[Part]:
+    """What the shop's texts say to the questions that stand beside a wish for a person, who may be long in coming."""
+    clauses = inquiry.question.clauses
+    parts: list[Part] = []
+    for tokens in clauses if len(clauses) > 1 else ():
+        question = read_question(inquiry.question.typed[tokens[0].start : tokens[-1].end], inquiry.catalogue)
+        if question.is_asked:
+            parts += answer(Inquiry(question, inquiry.memory, inquiry.catalogue, inquiry.today)).parts
+    return [part for part in parts if isinstance(part, Quote)]
 
 
 def _wants_a_list(inquiry: Inquiry) -> bool:
@@ -55,6 +67,8 @@ def _wants_a_list(inquiry: Inquiry) -> bool:
     question = inquiry.question
     if question.tagged("more", "any_price"):
         return True
+    if inquiry.is_picked and question.tagged("compare"):
+        return False
     if question.tagged("option") or not (inquiry.order or inquiry.conditions != Filter() or question.tagged("budget")):
         return False
     if inquiry.item is None or inquiry.is_seeking or (question.tagged("comparative") and not question.is_asked):
@@ -72,15 +86,17 @@ def _asks_only_for_facts(inquiry: Inquiry) -> bool:
     return inquiry.is_about_the_subject and not (inquiry.is_seeking or inquiry.resembles(inquiry.intent, LIKELY))
 
 
-def _candidates(inquiry: Inquiry, text_matches: list[Match], wants_a_list: bool) -> list[Candidate]:
+def _candidates(inquiry: Inquiry, matches: list[Match], closest: list[Match], wants_a_list: bool) -> list[Candidate]:
     candidates = [texts.follow_up(inquiry)]
-    if text_matches and texts.is_an_answer(text_matches[0], inquiry) and not inquiry.wants_only_goods:
+    has_a_text = bool(matches) and texts.is_an_answer(matches[0], inquiry)
+    if has_a_text and not ranking.points_past_the_texts(inquiry, closest):
         subject = inquiry.item if inquiry.is_about_the_subject else None
-        candidates.append(Candidate(text_matches[0].score, [texts.quote(text_matches[0], subject)]))
+        candidates.append(Candidate(matches[0].score, [texts.quote(matches[0], subject)]))
 
     asks_for_goods = wants_a_list or inquiry.is_seeking
     looks_elsewhere = asks_for_goods or bool(about_items.other_thing(inquiry))
-    if inquiry.items and not wants_a_list and (own := about_items.own_answer(inquiry)):
+    is_of_the_subject = inquiry.items and not (wants_a_list or ranking.points_past_the_subject(inquiry, closest))
+    if is_of_the_subject and (own := about_items.own_answer(inquiry)):
         candidates.append(_ahead(own, inquiry.is_about_the_subject and not looks_elsewhere))
 
     if _may_search_items(inquiry, wants_a_list, looks_elsewhere) and (found := finding.find(inquiry)):
@@ -131,24 +147,23 @@ def _with_facts(best: Candidate, inquiry: Inquiry) -> Candidate:
     return Candidate(best.score, [*about_items.facts(inquiry), *best.parts], inquiry.subject.origin)
 
 
-def _unanswered(inquiry: Inquiry, text_matches: list[Match], wants_a_list: bool) -> list[Part]:
+def _unanswered(inquiry: Inquiry, closest: list[Match], wants_a_list: bool) -> list[Part]:
     """What can be said of the subject. Otherwise that it is not sure."""
     question = inquiry.question
     is_another_thing = wants_a_list or bool(about_items.other_thing(inquiry))
     is_another_thing = is_another_thing or (inquiry.is_seeking and not inquiry.is_picked)
-    if inquiry.items and not is_another_thing and _is_met_by_facts(inquiry) and (facts := about_items.facts(inquiry)):
+    is_of_the_subject = inquiry.items and not (is_another_thing or ranking.points_past_the_subject(inquiry, closest))
+    if is_of_the_subject and _is_met_by_facts(inquiry) and (facts := about_items.facts(inquiry)):
         return facts
     points_at_nothing = not inquiry.items and (inquiry.subject.link is Link.POINTED or inquiry.asks == (PRICE,))
     if points_at_nothing and not question.topic and inquiry.catalogue.lexicon.names:
         return [Missing(Gap.WITHDRAWN) if inquiry.subject.is_deleted else Clarify(asks=inquiry.asks)]
-    return [unsure.not_sure(inquiry, text_matches, is_another_thing)]
+    return [unsure.not_sure(inquiry, closest, is_another_thing)]
 
 
 def _is_met_by_facts(inquiry: Inquiry) -> bool:
     """Whether the subject's facts are a fair reply, though some words of the question found nothing."""
     question = inquiry.question
-    if not inquiry.is_about_the_subject and len(question.topic) > FEW_WORDS:
-        return False  # It tells of something new, and "rent" or "cost" is there by chance.
     if question.tagged("cue", "compare", "option") or PRICE in inquiry.asks:
         return True
     if inquiry.asks and (inquiry.is_about_the_subject or not question.topic or inquiry.intent in inquiry.asks):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from catalog.records import ITEM, Filter, Record
 from catalog.text.words import words
 from conversations.assistant.examples import CLEAR
+from conversations.assistant.memory.buffer import BufferMessage, Referents
 from conversations.assistant.offline.plan import Categories, Clarify, Gap, Items, Missing, Part
 from conversations.assistant.offline.planning import finding, texts
 from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry
@@ -20,10 +21,14 @@ def pressed(message: str, records: Sequence[Record]) -> Record | None:
     return matching[0] if len(matching) == 1 else None
 
 
-def opened(record: Record, asks: tuple[str, ...] = ()) -> Part:
+def opened(record: Record, reply: BufferMessage | None) -> Part:
+    """The entry that was chosen from the reply. If it was only offered, the question is still to be answered."""
     if not record.is_available:
         return Missing(Gap.WITHDRAWN, record)
-    return Items((record,), asks) if record.kind == ITEM else texts.quote_whole(record)
+    offer = reply.pointers if reply and reply.pointers.offered else Referents()
+    if record.kind == ITEM:
+        return Items((record,), offer.asks)
+    return texts.quote_from(record, dict(offer.offered_sections).get(record.id, 0))
 
 
 def browse(inquiry: Inquiry) -> Candidate | None:
@@ -38,7 +43,7 @@ def browse(inquiry: Inquiry) -> Candidate | None:
         record = records[0] if len(records) == 1 and not inquiry.items else None
         if len(records) > 1:
             record = pressed(question.typed, records)  # A namesake's button works with no memory too.
-        return Candidate(CERTAIN, [opened(record)]) if record else None
+        return Candidate(CERTAIN, [opened(record, inquiry.subject.origin)]) if record else None
     if inquiry.conditions != Filter() or inquiry.order or question.tagged("more"):
         return None
 

@@ -8,7 +8,7 @@ from conversations.assistant.attributes import DURATION, START
 from conversations.assistant.evidence import listing
 from conversations.assistant.evidence.scoring import FOUND, SURE, Query
 from conversations.assistant.evidence.search import Match, search_items
-from conversations.assistant.offline.plan import Gap, Items, Missing, Search
+from conversations.assistant.offline.plan import Alternative, Gap, Items, Missing, Search
 from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry
 from conversations.assistant.offline.planning.scope import as_labels, search_for, seeks_better
 from conversations.assistant.offline.references.conditions import Budget, earlier_budget
@@ -74,6 +74,8 @@ def nearest(search: Search, inquiry: Inquiry) -> tuple[Match, ...]:
     """The items nearest to the question, however poorly they match. A budget holds if any item is within it."""
     if not search.sought:
         search = replace(search, sought=inquiry.question.text)
+    if not _matches(search, inquiry):  # A measure may be part of a story: "he chews through a toy in under an hour".
+        search = replace(search, conditions=replace(search.conditions, shortest=0, longest=0))
     budget = _budget(search, inquiry)
     if budget is None:
         return _matches(search, inquiry)
@@ -143,8 +145,12 @@ def _matches(search: Search, inquiry: Inquiry) -> tuple[Match, ...]:
     text = search.sought
     if not search.goes_on and len(text.split()) > 1:
         text = " ".join(token.text for token in tokens if token.tag not in ("condition", "cue", "weak_cue"))
+    return matching(Query(text, search.sought, search.conditions), inquiry)
+
+
+def matching(query: Query, inquiry: Inquiry) -> tuple[Match, ...]:
     try:
-        return search_items(inquiry.catalogue, Query(text, search.sought, search.conditions)).matches
+        return search_items(inquiry.catalogue, query).matches
     except listing.CannotCompare:
         return ()
 
@@ -203,7 +209,7 @@ def _nothing_meets(search: Search, inquiry: Inquiry) -> Candidate | None:
     kept = conditions.narrowed_by(labels)
     relaxed = Filter(categories=kept.categories, entries=kept.entries, words=kept.words, order="cheapest")
     records, _ = listing.page(relaxed, FEW, catalogue)
-    missing = Missing(Gap.NO_MATCH, alternatives=tuple(records), search=search)
+    missing = Missing(Gap.NO_MATCH, alternatives=tuple(map(Alternative, records)), search=search)
     return Candidate(EXACT if search.sought else CERTAIN, [missing])
 
 

@@ -10,7 +10,7 @@ from catalog.records import ITEM, Record
 from conversations.assistant.attributes import PRICE, STOCK
 from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.examples import CLEAR, LIKELY, resemblances
-from conversations.assistant.language import ATTRIBUTES, POLICY_TERMS, TOPICS, root
+from conversations.assistant.language import ATTRIBUTES, TOPICS, root
 from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.offline.plan import Part
 from conversations.assistant.offline.references.conditions import read_conditions
@@ -19,6 +19,7 @@ from conversations.assistant.offline.references.subjects import Link, find_subje
 from conversations.assistant.protocols import Catalogue
 
 CERTAIN = 10.0  # The score of an answer that no search need compete with.
+FEW_WORDS = 3  # With more topic words than this, a question tells of something new.
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,16 @@ class Inquiry:
         return bool(self.items) and self.subject.link is not Link.ASSUMED
 
     @property
+    def is_sure_of_the_subject(self) -> bool:
+        """Whether it picks the subject, or points at an answer. What was only offered may be beside the point."""
+        origin = self.subject.origin
+        return self.is_picked or (self.is_about_the_subject and origin is not None and bool(origin.pointers.items))
+
+    @property
     def is_seeking(self) -> bool:
         """Whether it asks for goods, as "do you have" and "courses" do."""
         names_goods = any(token.is_product_noun and token.text.endswith("s") for token in self.question.tokens)
         return bool(self.question.tagged("seek")) or (names_goods and self.subject.link is Link.ASSUMED)
-
-    @property
-    def wants_only_goods(self) -> bool:
-        """Whether it looks for "a data course" or the like, which no policy on data answers."""
-        question = self.question
-        kinds = [question.previous(token) for token in question.tokens if token.is_product_noun and token.text != "one"]
-        names_a_kind = any(kind.is_topic and root(kind.text) not in POLICY_TERMS for kind in kinds)
-        return self.is_seeking and names_a_kind and not self.policy_topic
 
     @property
     def order(self) -> str:

@@ -1,7 +1,5 @@
 """Recognises a wish for a person, a complaint and small talk, by the nearest example."""
 
-from itertools import groupby
-
 from catalog.text.words import singular
 from conversations.assistant.examples import CLEAR, FAINT, LIKELY, resemblances
 from conversations.assistant.offline.plan import Chat
@@ -10,7 +8,6 @@ from conversations.assistant.offline.references.questions import Token
 
 REMARKS = ("greeting", "thanks", "goodbye", "acknowledgement", "agreement", "complaint")
 QUESTIONS = ("how_are_you", "identity", "own_name")
-CLAUSES_READ = 6
 WINDOW = 4  # tokens
 
 
@@ -42,7 +39,7 @@ def complaint_in(inquiry: Inquiry) -> str:
     question = inquiry.question
     if not question.topic or inquiry.likeness["problem"] < FAINT / 2:
         return ""
-    for tokens in (question.tokens, *_clauses(inquiry)):
+    for tokens in (question.tokens, *question.clauses):
         if any("if" in token.text.split() for token in tokens):
             continue
         text = _without_goods(tokens, inquiry)
@@ -65,11 +62,6 @@ def small_talk(inquiry: Inquiry) -> Chat | None:
     if inquiry.intent not in (*REMARKS, *QUESTIONS) and inquiry.likeness[inquiry.intent] >= LIKELY:
         return None
     return Chat(intent if inquiry.likeness[intent] >= FAINT else "acknowledgement")
-
-
-def _clauses(inquiry: Inquiry) -> list[list[Token]]:
-    clauses = [list(tokens) for _, tokens in groupby(inquiry.question.tokens, lambda token: token.clause)]
-    return clauses[:CLAUSES_READ]
 
 
 def _nearest(text: str, inquiry: Inquiry) -> tuple[str, float]:

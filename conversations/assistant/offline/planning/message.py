@@ -66,8 +66,7 @@ def _for_a_button(message: str, memory: Memory, catalogue: Catalogue) -> Plan | 
     record = browsing.pressed(message, read_refs(catalogue, reply.listed))
     if record is None:
         return None
-    asks = reply.pointers.asks if reply.pointers.offered else ()
-    return Plan(message, (browsing.opened(record, asks),), is_a_choice=True)
+    return Plan(message, (browsing.opened(record, reply),), is_a_choice=True)
 
 
 def _tag_customer_name(question: Question, name: str) -> bool:

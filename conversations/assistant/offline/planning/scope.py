@@ -5,7 +5,7 @@ from dataclasses import replace
 from catalog.records import CATEGORY, OPTION, Facet, Filter
 from catalog.text.words import name_words, singular
 from conversations.assistant.offline.plan import Search
-from conversations.assistant.offline.planning.inquiry import Inquiry
+from conversations.assistant.offline.planning.inquiry import FEW_WORDS, Inquiry
 from conversations.assistant.offline.references.conditions import facets_at
 from conversations.assistant.offline.references.questions import Token
 from conversations.assistant.offline.references.subjects import Link
@@ -70,7 +70,7 @@ def _sought(inquiry: Inquiry) -> str:
     """
     question = inquiry.question
     topic = [token for token in question.tokens if token.is_topic]
-    is_a_refinement = inquiry.items and (inquiry.order or question.tagged("budget"))
+    is_a_refinement = inquiry.items and (inquiry.order or question.tagged("budget")) and len(topic) <= FEW_WORDS
     if not topic or (is_a_refinement and not any(_may_be_goods(token, inquiry) for token in topic)):
         return ""
     return " ".join(

@@ -21,8 +21,10 @@ def quote(match: Match, item: Record | None = None) -> Quote:
     return Quote(match.record, section, text, item, is_partial)
 
 
-def quote_whole(text: Record) -> Quote:
-    return quote(Match(text, SURE, sections=tuple(range(len(text.sections)))))
+def quote_from(text: Record, section: int) -> Quote:
+    """The text from this section on, or from its start if an edit has shortened it."""
+    numbers = tuple(range(len(text.sections)))
+    return quote(Match(text, SURE, sections=numbers[section:] or numbers))
 
 
 def is_an_answer(match: Match, inquiry: Inquiry) -> bool:

@@ -1,5 +1,6 @@
 """Writes the reply from the evidence alone. It answers when there is no model, and whenever a draft fails."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from django.utils.translation import gettext as _
@@ -9,6 +10,7 @@ from catalog.records import Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.formatting import escaped
 from conversations.assistant.offline.plan import (
+    Alternative,
     Categories,
     Chat,
     Clarify,
@@ -80,7 +82,7 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
         case Clarify(candidates=(only,)):
             return _("Do you mean {name}? If not, tell me the name or code.").format(name=_label(only, ()))
         case Clarify():
-            return "\n\n".join([_("Which one do you mean?"), _choices(part.candidates)])
+            return "\n\n".join([_("Which one do you mean?"), _choices([Alternative(each) for each in part.candidates])])
         case Missing():
             return _missing(part, today, is_partly_answered)
         case Categories():
@@ -164,13 +166,16 @@ def _label(record: Record, others: tuple[Record, ...]) -> str:
     return f"**{escaped(choice_label(record, others))}**"
 
 
-def _choices(records: tuple[Record, ...]) -> str:
+def _choices(alternatives: Sequence[Alternative]) -> str:
+    records = tuple(alternative.record for alternative in alternatives)
     lines = []
-    for number, record in enumerate(records, 1):
+    for number, alternative in enumerate(alternatives, 1):
+        record = alternative.record
         line = f"{number}. {_label(record, records)}"
         price = escaped(formatting.price_text(record))
         facts = [price] if price and price not in line else []
         if formatting.is_sold_out(record):
             facts.append(formatting.stock_text(record))
-        lines.append(f"{line}: {', '.join(facts)}" if facts else line)
+        about = ". ".join(filter(None, [", ".join(facts), escaped(alternative.hint)]))
+        lines.append(f"{line}: {about}" if about else line)
     return "\n".join(lines)

@@ -46,6 +46,8 @@ def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Fi
         if narrower != conditions:
             token.tag = "condition"
             conditions = narrower
+        elif token.text.isdecimal() and question.next(token).text == "of":
+            token.tag = "quantity"
     for token in question.tokens:
         if token.tag in ("except", "unwanted") or (token.text == "no" and question.next(token).is_topic):
             conditions = conditions.narrowed_by(_excluded_by(token, question, catalogue))

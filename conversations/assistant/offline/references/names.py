@@ -7,7 +7,7 @@ from catalog.records import Record, Ref
 from catalog.text.lexicon import Lexicon
 from catalog.text.terms import text_terms
 from catalog.text.words import name_words, singular
-from conversations.assistant.language import POLICY_TERMS, root
+from conversations.assistant.language import ATTRIBUTES, POLICY_TERMS, root
 from conversations.assistant.offline.references.questions import Question, Token
 from conversations.assistant.protocols import Catalogue
 
@@ -15,7 +15,7 @@ MOST_NAMESAKES = 4  # Words that fit more items than this are a search.
 OTHER_WORDS = 2
 RELATED = 0.33  # The similarity of a word that belongs with a category, as "room" does with hotels.
 _DEFINITE = ("the", "that", "this")
-_INDEFINITE = ("a", "an", "any", "some", "another", "other")
+INDEFINITE = ("a", "an", "any", "some", "another", "other")
 
 
 def tag_partial_names(question: Question, in_view: list[list[Record]], catalogue: Catalogue) -> None:
@@ -89,7 +89,7 @@ def _determiner(run: list[Token], question: Question) -> str:
     """The article of the phrase that the run is in, or ""."""
     for token in question.before(run[0])[:3]:
         word = token.text.split()[-1]
-        if word in (*_DEFINITE, *_INDEFINITE):
+        if word in (*_DEFINITE, *INDEFINITE):
             return word
         if not (token.is_topic or token.tag in ("place", "superlative", "comparative")):
             break
@@ -120,7 +120,7 @@ def _unseen(
 ) -> list[Ref]:
     """The items that the run names, if it is clearly a name. One ordinary word seldom is."""
     determiner = _determiner(run, question)
-    if determiner in _INDEFINITE or (question.tagged("seek") and not determiner) or _is_about_a_policy(run):
+    if determiner in INDEFINITE or (question.tagged("seek") and not determiner) or _is_about_a_policy(run):
         return []
     word = run[0].text
     whole = [entry for entry in entries if len(catalogue.lexicon.names[entry].words) == len(run)]
@@ -132,7 +132,9 @@ def _unseen(
     is_rare = not (catalogue.is_word(word) or catalogue.is_word(singular(word)))
     is_brief = len(question.topic) - len(run) <= OTHER_WORDS  # In a long story, names turn up by chance.
     is_capitalised = run[0].start > 0 and question.typed[run[0].start].isupper()
-    if (is_definite and (len(run) > 1 or is_rare)) or (whole and (is_capitalised or question.tagged("compare"))):
+    if (is_definite and (len(run) > 1 or is_rare)) or (whole and is_capitalised):
+        return refs
+    if question.tagged("compare") and (whole or len(refs) == 1):
         return refs
     if not is_brief:
         return []
@@ -141,8 +143,8 @@ def _unseen(
     if len(run) > 1 or is_rare:
         is_a_kind = catalogue.lexicon.is_kind(singular(run[-1].text)) and singular(run[-1].text) != run[-1].text
         return refs if len(refs) == 1 and not is_a_kind else []
-    if not is_definite or (following.tag == "cue" and following.value != "price"):
-        return []
+    if not is_definite or (following.tag == "cue" and word in ATTRIBUTES[following.value].columns):
+        return []  # "The street address" is no item on Bell Street.
     subjects = in_view[0][:MOST_NAMESAKES] if in_view else []
     # "Is the battery included?" is likelier to mean a part of the subject than another item.
     is_own = any(mentions(item, word, catalogue) or belongs_with(word, item, catalogue) for item in subjects)

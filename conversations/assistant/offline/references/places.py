@@ -37,15 +37,19 @@ def _stands_alone(token: Token, question: Question, listed_words: set[str]) -> b
     previous = question.previous(token)
     if following.is_one:
         return True
-    if not following.is_topic and any(other.text == "one" for other in question.before(token)[:4]):
+    if not following.is_topic and any(_is_the_one(other, question) for other in question.before(token)[:4]):
         return True  # "The one you listed first".
-    if previous.text not in ("the", "that", "and", "or", "") and not token.text.startswith("at "):
-        return False
+    if previous.text not in ("the", "that", "and", "or") and (previous.text or question.topic):
+        return False  # "Last thing, do you deliver?"
     if following.is_topic and singular(following.text) in listed_words:
         following.tag = "name"
         return True
     is_predicate = question.previous(previous).text in AUXILIARIES and len(question.after(token)) == 1
     return not following.is_topic or is_predicate  # "Is the second waterproof?"
+
+
+def _is_the_one(token: Token, question: Question) -> bool:
+    return token.text.endswith(" one") or (token.is_one and question.previous(token).text == "the")
 
 
 def _number_of(token: Token) -> int:

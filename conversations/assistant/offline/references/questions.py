@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import groupby
 
 from catalog.figures import Figure, Kind, find_figures
 from catalog.records import Ref
@@ -16,6 +17,7 @@ from conversations.assistant.protocols import Catalogue, read_refs
 
 LONGEST_PHRASE = max(map(len, TAGS))
 SHORTEST_NUMERIC_CODE = 4
+CLAUSES_READ = 6
 _NEXT_QUESTION = re.compile(rf",? (?:and|also) (?=(?:{'|'.join(sorted(QUESTION_OPENERS))})\b)", re.I)
 _LEAD_INS = FUNCTION_WORDS - GRAMMAR | {"and", "so"}
 _CLAUSE_BREAK = re.compile(r"[,.;:!?\n]| - ")
@@ -71,6 +73,10 @@ class Question:
     @property
     def topic(self) -> list[str]:
         return [token.text for token in self.tokens if token.is_topic]
+
+    @property
+    def clauses(self) -> list[list[Token]]:
+        return [list(tokens) for _, tokens in groupby(self.tokens, lambda token: token.clause)][:CLAUSES_READ]
 
     @property
     def last_clause(self) -> str:

@@ -10,7 +10,7 @@ from catalog.text.words import code_of, name_words
 from conversations.assistant.attributes import PRICE
 from conversations.assistant.evidence import listing
 from conversations.assistant.memory.buffer import BufferMessage, Memory
-from conversations.assistant.offline.references.names import tag_partial_names
+from conversations.assistant.offline.references.names import INDEFINITE, tag_partial_names
 from conversations.assistant.offline.references.places import index_of, read_places
 from conversations.assistant.offline.references.questions import Question, Token
 from conversations.assistant.protocols import Catalogue, read_refs
@@ -87,8 +87,9 @@ def _current(memory: Memory, catalogue: Catalogue) -> Subject:
     """The items of the latest reply that had any, unless the customer has moved on since."""
     for message in reversed(memory.messages):
         shown = read_refs(catalogue, message.shown)
-        if any(record.kind == ITEM for record in shown[:1]):
-            return Subject(Link.ASSUMED, tuple(record for record in shown if record.kind == ITEM), message)
+        items = tuple(record for record in shown if record.kind == ITEM)
+        if items and (shown[0].kind == ITEM or message.pointers.drops_subject):
+            return Subject(Link.ASSUMED, items, message)
         if message.pointers.items and not shown:
             return Subject(Link.ASSUMED, (), message, is_deleted=True)
         if message.pointers.drops_subject:
@@ -97,12 +98,21 @@ def _current(memory: Memory, catalogue: Catalogue) -> Subject:
 
 
 def _has_a_pronoun(question: Question) -> bool:
-    """Whether it points at the subject. "Which" does so only with no noun after it."""
+    """Whether it points at the subject. "Which" does so only with no noun after it, and "a mic that lasts" never."""
     for token in question.tagged("it", "them", "both", "compare"):
         following = question.next(token)
+        if token.text == "that" and following.text and _follows_a_new_thing(token, question):
+            continue
         if token.text != "which" or not (following.is_topic or following.is_product_noun):
             return True
     return False
+
+
+def _follows_a_new_thing(token: Token, question: Question) -> bool:
+    previous = question.previous(token)
+    if previous.text in ("something", "anything", "one"):
+        return True
+    return previous.is_topic and any(other.text.split()[-1] in INDEFINITE for other in question.before(token)[:3])
 
 
 def _says_the_thing(question: Question) -> bool:
@@ -203,7 +213,7 @@ def _by_price(
     """The items that were shown at a price which the question gives. Failing that, those that cost it now."""
     for token in question.tagged("figure"):
         amount = token.amount
-        counts_something = not token.is_money and (question.next(token).is_topic or question.next(token).text == "of")
+        counts_something = not token.is_money and question.next(token).is_topic
         if amount is None or token.text.isalpha() or counts_something:
             continue
         is_about_the_subject = question.tagged("it") and question.next(token).text != "one"

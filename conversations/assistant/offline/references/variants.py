@@ -41,8 +41,6 @@ def _names(token: Token, value: str, question: Question) -> bool:
         spelling = previous + token.text if previous + token.text in SIZES else token.text
         is_clear = len(spelling) > 1 or previous in ("in", "size", "an", "a") or len(question.tokens) == 1
         return token.tag != "condition" and is_clear and SIZES.get(spelling) == size
-    if token.text.isdecimal() and question.next(token).text == "of":
-        return False  # "2 of them".
     return code_of(token.text) == code_of(value) or (len(token.text) > 1 and token.text in words(value))
 
 
