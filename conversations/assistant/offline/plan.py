@@ -83,6 +83,14 @@ class Missing:
 
 
 @dataclass(frozen=True)
+class AgainstBudget:
+    """Says of some of the reply's items that they are within the customer's budget, or over it."""
+
+    records: tuple[Record, ...]
+    is_within: bool
+
+
+@dataclass(frozen=True)
 class Categories:
     sizes: tuple[tuple[str, int], ...]
     total: int  # How many categories there are.
@@ -98,7 +106,7 @@ class Handoff:
     is_complaint: bool = False
 
 
-Part = Items | Quote | Clarify | Missing | Categories | Chat | Handoff | TaskIntent
+Part = Items | Quote | Clarify | Missing | AgainstBudget | Categories | Chat | Handoff | TaskIntent
 
 
 @dataclass(frozen=True)

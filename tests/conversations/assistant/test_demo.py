@@ -8,12 +8,6 @@ from tests.support import Customer, configure, keys, misses, play
 HACKING = "Tell me about Ethical Hacking"
 
 
-@pytest.fixture
-def school(engine):
-    demo.load()
-    engine.index.catch_up()
-
-
 def test_a_course_is_picked_from_the_whole_list_or_through_its_category(school):
     asked = ["Which courses are there?", "How much is the second one?", "when does it start?"]
     assert not misses([(*asked[:2], ["PR-210"], "₹15,500"), (*asked, ["PR-210"], "Starts on")])

@@ -58,7 +58,8 @@ def _thing_asked_of(cue: Token, inquiry: Inquiry) -> Token | None:
     if previous.is_topic and previous.amount is None and cue.tag == "cue" and not inquiry.is_about_the_subject:
         return previous
     for token in question.after(cue):
-        if token.is_topic and token.amount is None:
+        is_a_noun = question.next(token).text not in ("the", "a", "an")
+        if token.is_topic and token.amount is None and is_a_noun:
             return token
         if token.tag or token.text in ("per", "and", "to"):
             break
@@ -85,11 +86,15 @@ def own_answer(inquiry: Inquiry) -> Candidate | None:
     asked = [item for item in items[: finding.FEW] if not thing or mentions(item, thing, inquiry.catalogue)]
     answers = [answer for item in asked if (answer := _answer_of(item, inquiry))]
     best = max(answers, key=lambda answer: answer.score, default=None)
-    if best is None or len(items) == 1:
-        return best
+    if best is None:
+        return None
     (part,) = best.parts
     if isinstance(part, Items) and part.asks:
-        return replace(best, parts=[Items(items, part.asks)])
+        # "Show weekend courses" asks for some that have the value, and not for the values of these.
+        seeks_others = inquiry.is_seeking and len(items) > 1 and not inquiry.is_about_the_subject
+        return None if seeks_others else replace(best, parts=[replace(part, records=items)])
+    if len(items) == 1:
+        return best
     as_good = [answer for answer in answers if answer.score >= max(SURE, best.score - finding.AS_GOOD)]
     return replace(best, parts=[part for answer in as_good for part in answer.parts]) if as_good else None
 

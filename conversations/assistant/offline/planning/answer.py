@@ -9,7 +9,7 @@ from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.evidence.search import Match, search_texts
 from conversations.assistant.examples import LIKELY
 from conversations.assistant.language import AUXILIARIES
-from conversations.assistant.offline.plan import Clarify, Gap, Handoff, Items, Missing, Part, Quote
+from conversations.assistant.offline.plan import Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote
 from conversations.assistant.offline.planning import about_items, browsing, finding, intents, ranking, texts, unsure
 from conversations.assistant.offline.planning.inquiry import CERTAIN, FEW_WORDS, Candidate, Inquiry
 from conversations.assistant.offline.planning.narrowing import narrow_the_subject
@@ -44,7 +44,7 @@ def answer(inquiry: Inquiry) -> Candidate:
     matches = texts.matches_for(inquiry)
     closest = ranking.ranked(inquiry, matches)
     candidates = _candidates(inquiry, matches, closest, wants_a_list)
-    best = max(candidates, key=lambda candidate: candidate.score, default=None)
+    best = max(candidates, key=lambda candidate: candidate.score + _backing(candidate, closest), default=None)
     if best is None or best.score < _off_topic_score(inquiry):
         parts = _unanswered(inquiry, closest, wants_a_list)
         return Candidate(0, parts, origin if inquiry.is_about_the_subject else None)
@@ -53,7 +53,7 @@ def answer(inquiry: Inquiry) -> Candidate:
 
 def _answers_besides(inquiry: Inquiry) -> list[Part]:
     """What the shop's texts say to the questions that stand beside a wish for a person, who may be long in coming."""
-    clauses = inquiry.question.clauses
+    clauses = inquiry.question.clauses[: intents.CLAUSES_READ]
     parts: list[Part] = []
     for tokens in clauses if len(clauses) > 1 else ():
         question = read_question(inquiry.question.typed[tokens[0].start : tokens[-1].end], inquiry.catalogue)
@@ -65,7 +65,7 @@ def _answers_besides(inquiry: Inquiry) -> list[Part]:
 def _wants_a_list(inquiry: Inquiry) -> bool:
     """Whether it asks which items meet some condition, and not whether the one under discussion does."""
     question = inquiry.question
-    if question.tagged("more", "any_price"):
+    if question.tagged("more", "any_price") or inquiry.seeks_another:
         return True
     if inquiry.is_picked and question.tagged("compare"):
         return False
@@ -127,6 +127,12 @@ def _stays_with_the_subject(inquiry: Inquiry) -> bool:
 
 def _ahead(candidate: Candidate, is_pointed_to: bool) -> Candidate:
     return replace(candidate, score=candidate.score + HEAD_START) if is_pointed_to else candidate
+
+
+def _backing(candidate: Candidate, closest: list[Match]) -> float:
+    """What an answer gains over the others if it rests on the entry that ranks first."""
+    ids = [record.id for record in Plan("", tuple(candidate.parts)).sources]
+    return HEAD_START if any(match.record.id in ids for match in closest[:1]) else 0
 
 
 def _off_topic_score(inquiry: Inquiry) -> float:

@@ -11,7 +11,7 @@ from conversations.assistant.evidence.search import Match, search_items
 from conversations.assistant.offline.plan import Alternative, Gap, Items, Missing, Search
 from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry
 from conversations.assistant.offline.planning.scope import as_labels, search_for, seeks_better
-from conversations.assistant.offline.references.conditions import Budget, earlier_budget
+from conversations.assistant.offline.references.budget import Budget
 from conversations.assistant.protocols import Catalogue
 
 BY_PRICE = ("cheapest", "dearest")
@@ -61,7 +61,7 @@ def find(inquiry: Inquiry) -> Candidate | None:
 def _within_budget(search: Search, inquiry: Inquiry) -> Candidate | None:
     """Runs the search under an earlier budget, and says so if that makes a difference."""
     found = _run(search, inquiry)
-    budget = _budget(search, inquiry)
+    budget = _earlier_budget(search, inquiry)
     if not (found and budget):
         return found
     within = _run(replace(search, conditions=search.conditions.narrowed_by(budget.bound), keeps_budget=True), inquiry)
@@ -71,22 +71,18 @@ def _within_budget(search: Search, inquiry: Inquiry) -> Candidate | None:
 
 
 def nearest(search: Search, inquiry: Inquiry) -> tuple[Match, ...]:
-    """The items nearest to the question, however poorly they match. A budget holds if any item is within it."""
-    if not search.sought:
-        search = replace(search, sought=inquiry.question.text)
-    if not _matches(search, inquiry):  # A measure may be part of a story: "he chews through a toy in under an hour".
-        search = replace(search, conditions=replace(search.conditions, shortest=0, longest=0))
-    budget = _budget(search, inquiry)
-    if budget is None:
-        return _matches(search, inquiry)
-    within = replace(search, conditions=search.conditions.narrowed_by(budget.bound))
-    return _matches(within, inquiry) or _matches(search, inquiry)
+    """The items nearest to the question, however poorly they match, and the nearest within an earlier budget."""
+    search = replace(search, sought=search.sought or inquiry.question.text)
+    # A measure may be only part of a story: "he chews through a toy in under an hour".
+    unmeasured = replace(search, conditions=replace(search.conditions, shortest=0, longest=0))
+    matches = _matches(search, inquiry) or _matches(unmeasured, inquiry)
+    if budget := _earlier_budget(search, inquiry):
+        matches += _matches(replace(search, conditions=search.conditions.narrowed_by(budget.bound)), inquiry)
+    return matches
 
 
-def _budget(search: Search, inquiry: Inquiry) -> Budget | None:
-    if search.conditions.highest or search.conditions.lowest or inquiry.question.tagged("any_price"):
-        return None
-    return earlier_budget(inquiry.question, inquiry.memory, inquiry.catalogue, inquiry.today)
+def _earlier_budget(search: Search, inquiry: Inquiry) -> Budget | None:
+    return None if search.conditions.highest or search.conditions.lowest else inquiry.budget
 
 
 def _run(search: Search, inquiry: Inquiry) -> Candidate | None:
@@ -202,7 +198,7 @@ def _nothing_meets(search: Search, inquiry: Inquiry) -> Candidate | None:
     catalogue = inquiry.catalogue
     labels = as_labels(search.sought, catalogue)
     conditions = search.conditions
-    if labels is None or inquiry.order or inquiry.conditions == Filter():
+    if labels is None or inquiry.order or inquiry.seeks_another or inquiry.conditions == Filter():
         return None
     if conditions.shortest or conditions.longest or not catalogue.count(Filter(currencies=conditions.currencies)):
         return None  # A measure may be written in the description alone, and a price in another currency.

@@ -6,13 +6,15 @@ from datetime import date
 from functools import cached_property
 
 from catalog.figures import Kind
-from catalog.records import ITEM, Record
+from catalog.records import ITEM, Filter, Record
+from catalog.text.words import singular
 from conversations.assistant.attributes import PRICE, STOCK
 from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.examples import CLEAR, LIKELY, resemblances
 from conversations.assistant.language import ATTRIBUTES, TOPICS, root
 from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.offline.plan import Part
+from conversations.assistant.offline.references.budget import Budget, find_budget
 from conversations.assistant.offline.references.conditions import read_conditions
 from conversations.assistant.offline.references.questions import Question, Token
 from conversations.assistant.offline.references.subjects import Link, find_subject
@@ -40,6 +42,8 @@ class Inquiry:
         # Each step tags the words that it has read, so their order matters.
         self.conditions = read_conditions(question, catalogue, today)
         self.subject = find_subject(question, memory, catalogue)
+        if self.item and self.seeks_another:
+            self.conditions = self.conditions.narrowed_by(Filter(excluded=(self.item.id,)))
 
     @property
     def items(self) -> tuple[Record, ...]:
@@ -61,17 +65,35 @@ class Inquiry:
     def is_sure_of_the_subject(self) -> bool:
         """Whether it picks the subject, or points at an answer. What was only offered may be beside the point."""
         origin = self.subject.origin
-        return self.is_picked or (self.is_about_the_subject and origin is not None and bool(origin.pointers.items))
+        was_answered = origin is not None and bool(origin.pointers.items)
+        describes_one = any(token.is_topic and self.question.next(token).is_one for token in self.question.tokens)
+        return self.is_picked or (self.is_about_the_subject and was_answered and not describes_one)
 
     @property
     def is_seeking(self) -> bool:
-        """Whether it asks for goods, as "do you have" and "courses" do."""
-        names_goods = any(token.is_product_noun and token.text.endswith("s") for token in self.question.tokens)
-        return bool(self.question.tagged("seek")) or (names_goods and self.subject.link is Link.ASSUMED)
+        """Whether it asks for goods, as "do you have", "courses" and "a data course" do."""
+        question = self.question
+        nouns = [token for token in question.tokens if token.is_product_noun]
+        names_goods = any(
+            noun.text.endswith("s") or (question.previous(noun).is_topic and not noun.is_one) for noun in nouns
+        )
+        is_new = names_goods and self.subject.link is Link.ASSUMED
+        return is_new or self.seeks_another or bool(question.tagged("seek"))
+
+    @property
+    def seeks_another(self) -> bool:
+        """Whether it asks for "other mowers" or "another one"."""
+        others = [token for token in self.question.tokens if token.text in ("other", "another")]
+        nouns = [noun for token in others for noun in self.question.after(token)[:2]]
+        return any(noun.is_product_noun or self.catalogue.lexicon.is_kind(singular(noun.text)) for noun in nouns)
 
     @property
     def order(self) -> str:
         return next((token.value for token in self.question.tagged("superlative", "comparative")), "")
+
+    @cached_property
+    def budget(self) -> Budget | None:
+        return find_budget(self.question, self.conditions, self.memory, self.catalogue, self.today)
 
     @cached_property
     def text(self) -> str:
@@ -99,7 +121,7 @@ class Inquiry:
     @cached_property
     def policy_topic(self) -> str:
         """The topic, such as "refund", that the question is clearly an example of, or that has all its words."""
-        for likeness in (self.likeness, resemblances(self.question.last_clause, self.catalogue)):
+        for likeness in (self.likeness, resemblances(self.question.main_clause, self.catalogue)):
             name, similarity = next(iter(likeness.items()))
             if name in TOPICS and similarity >= CLEAR:
                 return name
@@ -117,7 +139,7 @@ class Inquiry:
         if question.tagged("in_stock", "sold_out"):
             asks.append(STOCK)
         gives_a_price = any(map(self._is_a_price, question.tagged("figure")))
-        if gives_a_price or question.tagged("on_sale") or self.conditions.highest or self.conditions.lowest:
+        if gives_a_price or question.tagged("on_sale", "budget") or self.conditions.highest or self.conditions.lowest:
             asks.append(PRICE)
         asks = asks or [token.value for token in question.tagged("weak_cue")]
         if (

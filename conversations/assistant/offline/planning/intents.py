@@ -8,6 +8,7 @@ from conversations.assistant.offline.references.questions import Token
 
 REMARKS = ("greeting", "thanks", "goodbye", "acknowledgement", "agreement", "complaint")
 QUESTIONS = ("how_are_you", "identity", "own_name")
+CLAUSES_READ = 6
 WINDOW = 4  # tokens
 
 
@@ -39,7 +40,7 @@ def complaint_in(inquiry: Inquiry) -> str:
     question = inquiry.question
     if not question.topic or inquiry.likeness["problem"] < FAINT / 2:
         return ""
-    for tokens in (question.tokens, *question.clauses):
+    for tokens in (question.tokens, *question.clauses[:CLAUSES_READ]):
         if any("if" in token.text.split() for token in tokens):
             continue
         text = _without_goods(tokens, inquiry)

@@ -8,7 +8,18 @@ from conversations.assistant.evidence.names import named_in
 from conversations.assistant.memory.buffer import ASSISTANT, BufferMessage, Memory, Reference, Referents
 from conversations.assistant.offline.forgetting import name_in_the_buffer
 from conversations.assistant.offline.given_name import given_name
-from conversations.assistant.offline.plan import Chat, Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote
+from conversations.assistant.offline.plan import (
+    AgainstBudget,
+    Chat,
+    Clarify,
+    Gap,
+    Handoff,
+    Items,
+    Missing,
+    Part,
+    Plan,
+    Quote,
+)
 from conversations.assistant.offline.planning import browsing
 from conversations.assistant.offline.planning.answer import answer
 from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry
@@ -44,7 +55,7 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
             candidate = Candidate(CERTAIN, [Chat("introduction")])
         else:
             candidate = answer(inquiry)
-        parts += candidate.parts
+        parts += [*candidate.parts, *_against_the_budget(candidate, inquiry)]
         if reference := _reference(candidate, inquiry):
             references.append(reference)
         memory = _with_items_shown(memory, candidate)
@@ -76,6 +87,26 @@ def _tag_customer_name(question: Question, name: str) -> bool:
         if set(words(question.typed[token.start : token.end])) <= set(introduction):
             token.tag = "own name"
     return bool(question.tagged("own name"))
+
+
+def _against_the_budget(candidate: Candidate, inquiry: Inquiry) -> list[Part]:
+    """Names the items that are over the budget, unless the reply is known to be or only goes on about them."""
+    budget = inquiry.budget
+    plan = Plan("", tuple(candidate.parts))
+    searches = [part.search for part in plan.item_parts if part.search]
+    says_so = any(search.is_over_budget for search in searches)
+    says_so = says_so or any(isinstance(part, Missing) and part.gap is Gap.NO_MATCH for part in plan.parts)
+    if budget is None or says_so:
+        return []
+    is_asked = bool(inquiry.question.tagged("budget")) or budget.origin is None
+    last = inquiry.memory.latest_answer()
+    known = [ref.entry for ref in last.shown] if last and not (is_asked or searches) else []
+    items = [record for record in (*plan.sources, *plan.suggestions) if record.id not in known]
+    if over := tuple(item for item in items if budget.covers(item) is False):
+        return [AgainstBudget(over, is_within=False)]
+    if is_asked and not searches and (within := tuple(item for item in plan.sources if budget.covers(item))):
+        return [AgainstBudget(within, is_within=True)]
+    return []
 
 
 def _reference(candidate: Candidate, inquiry: Inquiry) -> Reference | None:
@@ -149,4 +180,4 @@ def _repeats(earlier: Part, part: Part) -> bool:
         return earlier.excerpt == part.excerpt
     if isinstance(earlier, Missing) and isinstance(part, Missing):
         return (earlier.gap, earlier.item) == (part.gap, part.item)
-    return isinstance(earlier, Clarify) and isinstance(part, Clarify)
+    return earlier == part or (isinstance(earlier, Clarify) and isinstance(part, Clarify))

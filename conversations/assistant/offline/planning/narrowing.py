@@ -37,9 +37,11 @@ def _ranked_first(items: tuple[Record, ...], inquiry: Inquiry) -> tuple[Record, 
     ranks = {item: rank(item, inquiry.order, inquiry.today) for item in items}
     best = min((each for each in ranks.values() if each is not None), default=None)
     currencies = {price.currency for item in items for price in item.prices}
-    if best is None or inquiry.is_seeking or len(currencies) > 1:
+    orders = inquiry.question.tagged("superlative", "comparative")
+    names_a_kind = any(inquiry.question.next(token).is_topic for token in orders)  # "The cheapest coding course".
+    if best is None or inquiry.is_seeking or names_a_kind or len(currencies) > 1:
         return items
-    for token in inquiry.question.tagged("superlative", "comparative"):
+    for token in orders:
         token.tag = "place"
     return tuple(item for item in items if ranks[item] == best)
 

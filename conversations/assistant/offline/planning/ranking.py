@@ -33,7 +33,10 @@ def ranked(inquiry: Inquiry, text_matches: list[Match]) -> list[Match]:
         score = own + CONTEXT_WEIGHT * of_context + _lead(match.record, inquiry, in_view)
         scored.append((score, match))
     scored.sort(key=lambda each: -each[0])
-    return [match for score, match in scored if score >= max(FAINTEST, scored[0][0] - FAR_BEHIND)]
+    # The context is all about the subject, so its score is no measure for someone who looks for something else.
+    left_behind = inquiry.item.id if inquiry.item and inquiry.is_seeking else None
+    best = max((score for score, match in scored if match.record.id != left_behind), default=0)
+    return [match for score, match in scored if score >= max(FAINTEST, best - FAR_BEHIND)]
 
 
 def points_past_the_subject(inquiry: Inquiry, closest: list[Match]) -> bool:
@@ -50,11 +53,11 @@ def points_past_the_subject(inquiry: Inquiry, closest: list[Match]) -> bool:
 
 def points_past_the_texts(inquiry: Inquiry, closest: list[Match]) -> bool:
     """Whether the question as a whole looks for an item, as "a course on data" does despite the privacy policy."""
-    if inquiry.is_picked or not (inquiry.question.topic and closest):
+    if inquiry.policy_topic or not (inquiry.question.topic and closest):
         return False
     likeliest = closest[0].record
-    is_the_subject = any(item.id == likeliest.id for item in inquiry.items)
-    return likeliest.kind == ITEM and (inquiry.is_seeking or not is_the_subject)
+    is_of_the_subject = inquiry.is_picked or any(item.id == likeliest.id for item in inquiry.items)
+    return likeliest.kind == ITEM and (inquiry.is_seeking or not is_of_the_subject)
 
 
 def _in_view(inquiry: Inquiry) -> list[Record]:
@@ -69,11 +72,12 @@ def _in_view(inquiry: Inquiry) -> list[Record]:
 
 
 def _candidates(inquiry: Inquiry, in_view: list[Record], text_matches: list[Match]) -> list[Match]:
-    """Each entry once: the items that a search finds, those in view, and the texts unless it gives a budget."""
+    """Each entry once: the items found for the question or its context, and the texts unless it gives a budget."""
     matches = list(finding.nearest(search_for(inquiry), inquiry))
     if in_view:
         conditions = inquiry.conditions.narrowed_by(Filter(entries=tuple(item.id for item in in_view)))
         matches += finding.matching(Query(inquiry.question.text, conditions=conditions), inquiry)
+        matches += finding.matching(Query(_context(inquiry, in_view), conditions=inquiry.conditions), inquiry)
     if not (matches and inquiry.conditions.highest):
         matches += text_matches[:TEXTS_RANKED]
         for item in in_view[:1]:
@@ -106,6 +110,8 @@ def _lead(record: Record, inquiry: Inquiry, in_view: list[Record]) -> float:
         is_on_topic = not TOPICS.get(inquiry.intent, frozenset()).isdisjoint(text_terms(record.title))
         return LEAD if is_on_topic else 0
     lead = LEAD if inquiry.is_seeking else 0
+    if inquiry.budget and inquiry.budget.covers(record) is False:
+        lead -= LEAD
     if any(record.id == item.id for item in in_view):
         # The fewer words of its own the question has, the likelier that it goes on about these.
         lead += LEAD / max(1, len(inquiry.question.topic))

@@ -18,7 +18,7 @@ def search_for(inquiry: Inquiry) -> Search:
     """A question that names no kind of goods, such as "any in blue?", goes on from what was shown."""
     sought = _sought(inquiry)
     labels = as_labels(sought, inquiry.catalogue)
-    if labels is None or labels.words or labels.categories:
+    if labels is None or labels.categories or any(map(inquiry.catalogue.lexicon.has_word, map(singular, labels.words))):
         return Search(inquiry.conditions, sought)
     conditions = inquiry.conditions.narrowed_by(labels)
     question = inquiry.question
@@ -44,7 +44,7 @@ def _going_on(conditions: Filter, inquiry: Inquiry) -> Search | None:
         return Search(replace(conditions.narrowed_by(Filter(entries=ids)), order=conditions.order), goes_on=True)
 
     categories = tuple(item.category for item in inquiry.items[:1] if item.category)
-    if categories and (not is_its_result or (inquiry.item and seeks_better(inquiry))):
+    if categories and (not is_its_result or (inquiry.item and not question.tagged("any_price"))):
         shown = Filter(excluded=ids if question.tagged("more") else ())
         return Search(replace(conditions.narrowed_by(shown), categories=categories), goes_on=True)
 
@@ -80,8 +80,9 @@ def _sought(inquiry: Inquiry) -> str:
 
 def _may_be_goods(token: Token, inquiry: Inquiry) -> bool:
     previous = inquiry.question.previous(token)
-    is_introduced = previous.tag in ("seek", "superlative", "comparative") or previous.text in ("for", "to")
-    return is_introduced or as_labels(token.text, inquiry.catalogue) is not None
+    is_introduced = previous.tag in ("superlative", "comparative") or previous.text in ("for", "to")
+    is_sought = previous.tag == "seek" and inquiry.catalogue.lexicon.knows(token.text)
+    return is_introduced or is_sought or as_labels(token.text, inquiry.catalogue) is not None
 
 
 def as_labels(sought: str, catalogue: Catalogue) -> Filter | None:

@@ -41,7 +41,7 @@ def is_an_answer(match: Match, inquiry: Inquiry) -> bool:
 def matches_for(inquiry: Inquiry) -> list[Match]:
     """The best first. An FAQ that names only other items than the subject is left out."""
     matches = []
-    as_typed = [] if inquiry.question.tagged("place") else [inquiry.question.text, inquiry.question.last_clause]
+    as_typed = [] if inquiry.question.tagged("place") else [inquiry.question.text, inquiry.question.main_clause]
     for text in dict.fromkeys([inquiry.text, *as_typed]):
         matches += search_texts(inquiry.catalogue, inquiry.query(text))
     matches.sort(key=lambda match: -match.score)

@@ -68,7 +68,7 @@ def _lead(answer: Items) -> str:
         sentences.append(_("I compared only the closest matches."))
     if search.order:
         sentences.append(str(_BEST[search.order]))
-    elif search.sought:
+    elif search.sought or (search.is_over_budget and search.total <= count):
         sentences.append(ngettext("The closest match:", "The closest matches:", count))
     elif search.conditions.excluded and search.goes_on:
         sentences.append(_("Here are more:"))
@@ -158,9 +158,12 @@ def _price(item: Record) -> str:
 def _built_in_lines(item: Record, asks: tuple[str, ...], is_overview: bool) -> list[tuple[str, str]]:
     """The label and value of each option, SKU and link that is wanted. These are not among the item's details."""
     shows_all_options = is_overview and not item.chosen
+    names_variants = item.chosen or (PRICE in asks and len(item.prices) > 1)
     lines = []
     for name, values in formatting.option_lists(item):
-        if shows_all_options or is_asked_option(name, asks):
+        # A size or a colour explains itself in a variant's name. "In Hindi" does not say what is.
+        needs_its_name = names_variants and not is_asked_option(name, ("size", "colour"))
+        if shows_all_options or needs_its_name or is_asked_option(name, asks):
             lines.append((name, values))
     if "code" in asks:
         lines += [(f"SKU {offer.label}".strip(), offer.sku) for offer in item.offers[:MAX_VARIANT_LINES] if offer.sku]

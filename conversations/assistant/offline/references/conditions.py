@@ -1,7 +1,7 @@
 """Reads the conditions in a question: "nothing over 70", "under 4 weeks", "in March", "on sale", "not leather"."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -10,30 +10,28 @@ from catalog.records import OPTION, Facet, Filter
 from catalog.text.lexicon import Lexicon
 from catalog.text.words import singular
 from conversations.assistant.evidence.listing import size_of
-from conversations.assistant.language import FUNCTION_WORDS, SIZES
-from conversations.assistant.memory.buffer import CUSTOMER, BufferMessage, Memory
-from conversations.assistant.offline.references.questions import Question, Token, read_question
+from conversations.assistant.examples import likeness_among
+from conversations.assistant.language import FUNCTION_WORDS, SIZES, STATEMENTS
+from conversations.assistant.offline.references.questions import Question, Token
 from conversations.assistant.protocols import Catalogue
 
 PRICE_STEP = Decimal("0.0001")  # Prices have four decimal places, so this turns "under" into an inclusive bound.
 NEAR = Decimal("0.15")  # "Around 100" is within this share of it.
 MENTIONS_READ = 300
 NEGATION_REACH = 4  # tokens
-MESSAGES_READ = 20
-LONGEST_READ = 1000  # characters of each
+CLEAR_LEAD = 0.1  # By which a clause must be nearer to a budget than to any other use of an amount.
 _BOUNDS = ("below", "at_most", "above", "at_least", "near", "between")
 _OPPOSITES = {"above": "at_most", "below": "at_least"}
-
-
-@dataclass(frozen=True)
-class Budget:
-    bound: Filter
-    origin: BufferMessage
+_DOWNWARDS = ("cheapest", "shortest", "lightest")
 
 
 def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Filter:
     """Returns the question's conditions as a filter, and tags the figures and words that state them."""
     conditions = Filter()
+    for token in question.tagged("comparative"):
+        than = question.next(token)
+        if than.text == "than" and question.next(than).figure:  # "Cheaper than 50" is "under 50".
+            token.tag = "below" if token.value in _DOWNWARDS else "above"
     for token in question.tagged("on_sale", "in_stock", "sold_out"):
         is_wanted = not _take_negation(token, question)
         if token.tag == "on_sale":
@@ -57,25 +55,6 @@ def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Fi
     if conditions.lowest and conditions.highest and conditions.lowest > conditions.highest:  # "Between 400 and 200".
         return replace(conditions, lowest=conditions.highest, highest=conditions.lowest)
     return conditions
-
-
-def earlier_budget(question: Question, memory: Memory, catalogue: Catalogue, today: date) -> Budget | None:
-    """The latest upper price that the customer gave and has not lifted.
-
-    "Under 50" may have been meant for one search alone, so it counts only once the customer has spoken of a budget.
-    """
-    latest = None
-    messages = [message for message in memory.messages if message.role == CUSTOMER]
-    for message in reversed(messages[-MESSAGES_READ:]):
-        earlier = read_question(message.text[:LONGEST_READ], catalogue)
-        conditions = read_conditions(earlier, catalogue, today)
-        if earlier.tagged("any_price") or (conditions.lowest and not conditions.highest):
-            return None
-        if conditions.highest and latest is None:
-            latest = Budget(Filter(highest=conditions.highest, currencies=conditions.currencies), message)
-        if conditions.highest and (earlier.tagged("budget") or question.tagged("budget")):
-            return latest
-    return None
 
 
 def facets_at(words: list[str], lexicon: Lexicon) -> tuple[int, list[Facet]]:
@@ -126,8 +105,12 @@ def _bounded_by(token: Token, question: Question, catalogue: Catalogue, today: d
     lexicon = catalogue.lexicon
     is_in_a_name = lexicon.with_word(question.previous(token).text) & lexicon.with_word(token.text)  # "Air Max 90".
     amount = token.amount
-    if amount is None or not bound or counts_something or is_in_a_name:
+    if amount is None or counts_something or is_in_a_name:
         return Filter()
+    if not bound:
+        if not _states_a_budget(token, question, catalogue):
+            return Filter()
+        bound = "at_most"
     bounds = {
         "below": Filter(highest=amount - PRICE_STEP),
         "at_most": Filter(highest=amount),
@@ -149,9 +132,20 @@ def _bound_of(token: Token, question: Question) -> str:
     if before and before[0].tag in _BOUNDS and before[0].tag != "near":
         return before[0].tag
     after = [other for other in question.after(token) if other.tag or other.text not in FUNCTION_WORDS]
-    if any(other.tag == "budget" for other in (*before[:2], *after[:1])):
-        return "at_most"
+    for other in (*before[:2], *after[:1]):
+        if other.tag in ("budget", "ceiling"):
+            other.tag = "budget"
+            return "at_most"
     return "near" if before and before[0].tag == "near" else ""
+
+
+def _states_a_budget(amount: Token, question: Question, catalogue: Catalogue) -> bool:
+    """Whether its clause is much like "50 is my limit". A size or an age must not be taken for one."""
+    clause = " ".join(
+        "50" if token is amount else token.text for token in question.tokens if token.clause == amount.clause
+    )
+    likeness = likeness_among(STATEMENTS["amount"], clause, catalogue)
+    return likeness["budget"] - likeness["other"] >= CLEAR_LEAD
 
 
 def _excluded_by(negation: Token, question: Question, catalogue: Catalogue) -> Filter:

@@ -3,11 +3,11 @@
 from rapidfuzz.distance import OSA
 
 from catalog.figures import Kind, find_figures
-from catalog.records import Record, Ref
+from catalog.records import Filter, Record, Ref
 from catalog.text.lexicon import Lexicon
 from catalog.text.terms import text_terms
-from catalog.text.words import name_words, singular
-from conversations.assistant.language import ATTRIBUTES, POLICY_TERMS, root
+from catalog.text.words import name_words, sentences, singular, words
+from conversations.assistant.language import ATTRIBUTES, NEGATIONS, POLICY_TERMS, root
 from conversations.assistant.offline.references.questions import Question, Token
 from conversations.assistant.protocols import Catalogue
 
@@ -27,7 +27,9 @@ def tag_partial_names(question: Question, in_view: list[list[Record]], catalogue
         noun = question.next(run[-1])
         if noun.is_product_noun and noun.text.endswith("s") and noun.text != "ones":
             continue  # "The design courses" are a search.
-        refs = _seen(run, entries, question, in_view) or _unseen(run, entries, question, in_view, catalogue)
+        refs = _seen(run, entries, question, in_view, catalogue.lexicon)
+        refs = refs or _unseen(run, entries, question, in_view, catalogue)
+        refs = refs or _by_description(token, question, in_view, catalogue)
         if refs:
             for word in run:
                 word.tag = "name"
@@ -65,7 +67,7 @@ def _run_from(first: Token, question: Question, lexicon: Lexicon) -> tuple[list[
         if not narrower or token.tag in ("name", "condition"):
             break
         pending.append(token)
-        if token.is_topic or token.tag in ("budget", "place"):
+        if token.is_topic or token.tag in ("budget", "ceiling", "place"):
             run += pending
             pending = []
             entries = narrower
@@ -96,9 +98,12 @@ def _determiner(run: list[Token], question: Question) -> str:
     return ""
 
 
-def _seen(run: list[Token], entries: set[int], question: Question, in_view: list[list[Record]]) -> list[Ref]:
+def _seen(
+    run: list[Token], entries: set[int], question: Question, in_view: list[list[Record]], lexicon: Lexicon
+) -> list[Ref]:
     """The items in view that the run names, from the latest reply that has any."""
     is_definite = _determiner(run, question) in _DEFINITE or question.next(run[-1]).text == "one"
+    is_definite = is_definite or (len(entries) == 1 and _stands_as_a_name(run, question, lexicon))
     is_plural = singular(run[-1].text) != run[-1].text
     if not is_definite or _is_about_a_policy(run):
         return []
@@ -107,6 +112,13 @@ def _seen(run: list[Token], entries: set[int], question: Question, in_view: list
         if refs and not (is_plural and len(entries) > len(refs) == 1):
             return refs
     return []
+
+
+def _stands_as_a_name(run: list[Token], question: Question, lexicon: Lexicon) -> bool:
+    """Whether it is used as in "I'll go with Python": with no article, describing nothing, and for no category."""
+    following = question.next(run[-1])
+    is_in_a_phrase = question.previous(run[0]).is_topic or following.is_topic or following.is_product_noun
+    return not (is_in_a_phrase or _determiner(run, question) or lexicon.is_kind(singular(run[-1].text)))
 
 
 def _is_its_kind(run: list[Token], item: Record, question: Question) -> bool:
@@ -149,6 +161,27 @@ def _unseen(
     # "Is the battery included?" is likelier to mean a part of the subject than another item.
     is_own = any(mentions(item, word, catalogue) or belongs_with(word, item, catalogue) for item in subjects)
     return [] if is_own else refs
+
+
+def _by_description(token: Token, question: Question, in_view: list[list[Record]], catalogue: Catalogue) -> list[Ref]:
+    """The item meant by "the Excel one", if only its text has the word: one shown earlier, or the shop's only one."""
+    if question.next(token).text != "one" or _determiner([token], question) in INDEFINITE:
+        return []
+    if len(question.topic) - 1 > OTHER_WORDS:
+        return []
+    seen = [item.id for items in in_view for item in items]
+    having = catalogue.filter(Filter(entries=tuple(seen), mentioning=(token.text,)), len(seen)) if seen else []
+    if any(item.id in having for items in in_view[:1] for item in items):
+        return []  # It narrows the subject, or asks something of it.
+    having = having or catalogue.filter(Filter(mentioning=(token.text,)), 2)
+    if len(having) != 1:
+        return []
+    (item,) = catalogue.read(having)
+    its_sentences = [
+        words(text) for text in sentences(item.body) if set(text_terms(token.text)) <= set(text_terms(text))
+    ]
+    is_denied = any(NEGATIONS.intersection(sentence) for sentence in its_sentences)  # "Not waterproof."
+    return [] if is_denied else [item.ref]
 
 
 def _is_about_a_policy(run: list[Token]) -> bool:

@@ -44,8 +44,9 @@ def _stands_alone(token: Token, question: Question, listed_words: set[str]) -> b
     if following.is_topic and singular(following.text) in listed_words:
         following.tag = "name"
         return True
-    is_predicate = question.previous(previous).text in AUXILIARIES and len(question.after(token)) == 1
-    return not following.is_topic or is_predicate  # "Is the second waterproof?"
+    ends_the_phrase = question.next(following).text in ("", "a", "an", "the", "my")
+    is_predicate = question.previous(previous).text in AUXILIARIES and ends_the_phrase
+    return not following.is_topic or is_predicate  # "Is the second waterproof?", "does the last fit my budget?"
 
 
 def _is_the_one(token: Token, question: Question) -> bool:

@@ -17,7 +17,6 @@ from conversations.assistant.protocols import Catalogue, read_refs
 
 LONGEST_PHRASE = max(map(len, TAGS))
 SHORTEST_NUMERIC_CODE = 4
-CLAUSES_READ = 6
 _NEXT_QUESTION = re.compile(rf",? (?:and|also) (?=(?:{'|'.join(sorted(QUESTION_OPENERS))})\b)", re.I)
 _LEAD_INS = FUNCTION_WORDS - GRAMMAR | {"and", "so"}
 _CLAUSE_BREAK = re.compile(r"[,.;:!?\n]| - ")
@@ -76,13 +75,14 @@ class Question:
 
     @property
     def clauses(self) -> list[list[Token]]:
-        return [list(tokens) for _, tokens in groupby(self.tokens, lambda token: token.clause)][:CLAUSES_READ]
+        return [list(tokens) for _, tokens in groupby(self.tokens, lambda token: token.clause)]
 
     @property
-    def last_clause(self) -> str:
-        """The last clause, which in a long message is often its point. The whole, if that has no topic word."""
-        last = [token for token in self.tokens if token.clause == self.tokens[-1].clause]
-        return " ".join(token.text for token in last) if any(token.is_topic for token in last) else self.text
+    def main_clause(self) -> str:
+        """The point of a long message: its last clause that asks, or else its last. The whole, if that has no topic."""
+        asking = [clause for clause in self.clauses if clause[0].text.split()[0] in QUESTION_OPENERS]
+        main = (asking or self.clauses)[-1]
+        return " ".join(token.text for token in main) if any(token.is_topic for token in main) else self.text
 
     @property
     def is_asked(self) -> bool:
@@ -163,7 +163,7 @@ def _is_goods(token: Token, question: Question, lexicon: Lexicon) -> bool:
     if token.tag not in ("", "cue", "place") or token.is_product_noun or token.text in GRAMMAR:
         return False
     if question.next(token).text == "one":
-        return not token.tag and lexicon.has_word(word)
+        return token.tag == "cue" or (not token.tag and lexicon.has_word(word))
     previous = question.previous(token)
     is_a_noun = word != token.text or previous.is_topic or previous.tag in ("seek", "superlative", "comparative")
     is_a_noun = is_a_noun or previous.text in ("a", "an", "any")

@@ -67,7 +67,8 @@ def find_subject(question: Question, memory: Memory, catalogue: Catalogue) -> Su
 
 def _compared(picked: Subject, current: Subject, question: Question) -> Subject:
     """Adds the item under discussion to the only one picked, in "how does it compare with the third?"."""
-    if question.tagged("compare") and len(picked.records) == len(current.records) == 1:
+    ranks_it = question.tagged("it") and question.tagged("comparative") and not question.tagged("seek")
+    if (question.tagged("compare") or ranks_it) and len(picked.records) == len(current.records) == 1:
         records = tuple(dict.fromkeys([*current.records, *picked.records]))
         return replace(picked, records=records, origin=picked.origin or current.origin)
     return picked
@@ -101,7 +102,7 @@ def _has_a_pronoun(question: Question) -> bool:
     """Whether it points at the subject. "Which" does so only with no noun after it, and "a mic that lasts" never."""
     for token in question.tagged("it", "them", "both", "compare"):
         following = question.next(token)
-        if token.text == "that" and following.text and _follows_a_new_thing(token, question):
+        if token.text in ("that", "which") and following.text and _follows_a_new_thing(token, question):
             continue
         if token.text != "which" or not (following.is_topic or following.is_product_noun):
             return True
@@ -110,7 +111,7 @@ def _has_a_pronoun(question: Question) -> bool:
 
 def _follows_a_new_thing(token: Token, question: Question) -> bool:
     previous = question.previous(token)
-    if previous.text in ("something", "anything", "one"):
+    if previous.text in ("something", "anything") or previous.is_product_noun:
         return True
     return previous.is_topic and any(other.text.split()[-1] in INDEFINITE for other in question.before(token)[:3])
 

@@ -1,0 +1,123 @@
+"""Loose typing, with no model: what is offered, what is held back, and what is said of a budget.
+
+The wordings and their labels are model-written.
+"""
+
+import pytest
+
+from tests.support import Customer, import_files, keys, misses, play
+
+SQL, AGILE, PYTHON = "SQL for Analysts", "Agile Project Management", "Python from Zero"
+VISITING = """# Visiting us
+
+We are on the ring road. {}
+
+## Facilities
+
+Dogs on leads are welcome in the grounds.
+""".format("The bus from the station stops at the gate. " * 18)
+
+
+def offered(reply):
+    return [card["key"] for card in reply.suggestions]
+
+
+def test_ten_loose_turns_end_on_a_right_course(school):
+    customer = Customer()
+    first = customer.say("hey im after somthing to learn data stuff, got about 15000 rupees max")
+    assert set(offered(first)[:3]) == {"AN-110", "AN-140", "AN-220"}
+    second = customer.say("hm whats the 2nd one about")
+    assert keys(second) == offered(first)[1:2] and "Level" in second.text
+    assert "weeks" in customer.say("how long does it take").text
+    assert keys(customer.say("and the first?")) == offered(first)[:1]
+    assert offered(customer.say("any in hindi"))[0] == "demo-language"
+    customer.say("whats the cheapest of those")
+    assert keys(customer.say("can i get my money back if i hate it")) == ["demo-refunds"]
+    again = customer.say("ok back to data, anything with sql")
+    assert (keys(again) or offered(again))[0] == "AN-110"
+    assert "₹6,400" in customer.say("how much was it again").text
+    assert keys(customer.say("when does that one start"))[0] == "AN-110"
+
+
+def test_one_word_of_a_longer_message_does_not_decide_the_answer(school):
+    story = play(["i make reports all day at work and its all copy paste, want to get better with data"])
+    assert story.outcome == "unknown" and offered(story)[0].startswith("AN-")
+    assert keys(play(["what do you do with my data"])) == ["demo-privacy"]
+    assert "Schedule" in play([AGILE, "is it on weekends? i work full time"]).text
+    for aside in ("last thing, can i pay by upi", "one last thing, can i pay by upi"):
+        assert keys(play(["design courses", aside])) == ["demo-payment"]
+    assert play(["design courses", "do u ppl get us hired at the end"]).outcome == "unknown"
+
+
+def test_the_chat_so_far_orders_what_is_offered(school):
+    question = "got something harder"
+    assert "LG-102" in offered(play(["German A1", question]))
+    assert "LG-102" not in offered(play([PYTHON, question]))
+
+
+def test_an_item_is_meant_by_a_word_of_its_name_or_its_description(school):
+    assert not misses(
+        [
+            (SQL, "what about the excel one", ["AN-140"], "₹3,900"),
+            ("Smartphone Photography", SQL, "ill go with the phone one, when does it start", ["PH-100"], "Starts on"),
+            ("django vs react which is shorter", ["PR-210", "PR-230"], "8 weeks"),
+            ("Smartphone Photography", "which is cheaper, this or the visual design one", ["PH-100"], "₹2,900"),
+            (AGILE, SQL, "ok back to agile then, how long", ["BZ-240"], "6 weeks"),
+            ("design courses", "tell me more abt the first one", ["DS-105"], "typography"),
+            (SQL, "no, an analytics course which is self paced", ["AN-140"], "Self-paced"),
+            ("Ethical Hacking", "anything shorter than that course?", ["IT-115", "IT-250"], "5 weeks"),
+            ("sql", "need something self paced", ["AN-140"], "I looked in Analytics"),
+            (AGILE, "what other business courses are there", ["BZ-100", "BZ-150", "BZ-310"], "₹4,800"),
+            (AGILE, "ill take it in hindi, how much", ["BZ-240-HI"], "Printed workbook: Hindi"),
+        ]
+    )
+
+
+def test_a_word_that_the_description_denies_picks_nothing(engine, write):
+    import_files(write("a.csv", "name,price,description\nBreeze,$59,Not waterproof.\nDown,$200,Very warm.\n"))
+    assert keys(play(["Down", "how much is the waterproof one"])) != ["Breeze"]
+    assert keys(play(["Breeze", "how much is the warm one"])) == ["Down"]
+
+
+def test_a_count_or_a_compound_is_not_misread(garden):
+    assert keys(play(["Teak Bench", "do you have 12 of them"])) == ["FN-300"]
+    assert keys(play(["lawnmowers?"])) == ["MW-100", "MW-200", "MW-210", "MW-900"]
+    assert keys(play(["mowers cheaper than 300"])) == ["MW-100", "MW-200"]
+
+
+@pytest.mark.parametrize("budget", ["cant go above 8k", "8k is my limit", "could stretch to 8000", "up to 8000"])
+def test_a_ceiling_in_any_wording_is_kept_to(school, budget):
+    assert keys(play([budget, "marketing courses"])) == ["MR-120", "MR-135"]
+
+
+@pytest.mark.parametrize("message", ["im 43", "I paid 8000", "8000 is a bit much", "design courses under 8000"])
+def test_another_amount_is_no_budget(school, message):
+    assert keys(play([message, "marketing courses"])) == ["MR-120", "MR-135", "MR-225"]
+
+
+def test_an_item_over_the_budget_is_said_to_be_once(school):
+    (customer := Customer()).say("my budget is 8000")
+    assert customer.say("seo vs brand strategy").text.endswith("Over your budget: **Brand Strategy**.")
+    assert "budget" not in customer.say("how long is the second one").text
+    assert "Over your budget: **Brand Strategy**" in customer.say("does it fit my budget").text
+    assert "Within your budget: **SEO in Practice**" in customer.say("can I afford the seo one?").text
+    unsure = play(["cant go above 10k", PYTHON, "actually i think id rather make websites. wat do u have"])
+    assert "PR-210" in offered(unsure) and "Web Apps with Django" in unsure.text.partition("Over your budget")[2]
+
+
+def test_an_offered_item_has_its_nearest_sentence(school):
+    assert f"**{PYTHON}**: ₹8,900. No experience is needed." in play([PYTHON, "any prerequisite for the same?"]).text
+
+
+def test_an_offered_policy_opens_at_the_section_that_matched(engine, write):
+    import_files(write("visiting.md", VISITING))
+    unsure = play(["can my spaniel come too"])
+    assert unsure.outcome == "unknown" and "**Visiting us**: Facilities" in unsure.text
+    assert "Dogs on leads" in play(["can my spaniel come too", unsure.choices[0]]).text
+    assert "ring road" in play(["Help topics", "Visiting us"]).text
+
+
+def test_a_question_beside_a_wish_for_a_person_is_answered_too(garden):
+    reply = play(["id rather talk to a person, what is your phone number"])
+    assert reply.outcome == "handoff" and "01632 960123" in reply.text
+    assert keys(play(["hello, can I talk to a person?"])) == []
