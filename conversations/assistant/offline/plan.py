@@ -83,11 +83,9 @@ class Missing:
 
 
 @dataclass(frozen=True)
-class AgainstBudget:
-    """Says of some of the reply's items that they are within the customer's budget, or over it."""
-
+class OverBudget:
     records: tuple[Record, ...]
-    is_within: bool
+    budget: str  # As the customer wrote it.
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ class Handoff:
     is_complaint: bool = False
 
 
-Part = Items | Quote | Clarify | Missing | AgainstBudget | Categories | Chat | Handoff | TaskIntent
+Part = Items | Quote | Clarify | Missing | OverBudget | Categories | Chat | Handoff | TaskIntent
 
 
 @dataclass(frozen=True)

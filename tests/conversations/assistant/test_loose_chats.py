@@ -90,17 +90,29 @@ def test_a_ceiling_in_any_wording_is_kept_to(school, budget):
     assert keys(play([budget, "marketing courses"])) == ["MR-120", "MR-135"]
 
 
-@pytest.mark.parametrize("message", ["im 43", "I paid 8000", "8000 is a bit much", "design courses under 8000"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "im 43",
+        "I paid 8000",
+        "8000 is a bit much",
+        "design courses under 8000",
+        "my kids are up to 12",
+        "I can start at 7",
+        "do you take groups of up to 20?",
+        "cant go over 100 dollars",
+    ],
+)
 def test_another_amount_is_no_budget(school, message):
     assert keys(play([message, "marketing courses"])) == ["MR-120", "MR-135", "MR-225"]
 
 
 def test_an_item_over_the_budget_is_said_to_be_once(school):
     (customer := Customer()).say("my budget is 8000")
-    assert customer.say("seo vs brand strategy").text.endswith("Over your budget: **Brand Strategy**.")
+    assert customer.say("seo vs brand strategy").text.endswith("Over your budget of 8000: **Brand Strategy**.")
     assert "budget" not in customer.say("how long is the second one").text
-    assert "Over your budget: **Brand Strategy**" in customer.say("does it fit my budget").text
-    assert "Within your budget: **SEO in Practice**" in customer.say("can I afford the seo one?").text
+    assert "Over your budget of 8000: **Brand Strategy**" in customer.say("does it fit my budget").text
+    assert customer.say("can I afford the seo one?").text.endswith("costs ₹6,900.")
     unsure = play(["cant go above 10k", PYTHON, "actually i think id rather make websites. wat do u have"])
     assert "PR-210" in offered(unsure) and "Web Apps with Django" in unsure.text.partition("Over your budget")[2]
 
@@ -121,3 +133,41 @@ def test_a_question_beside_a_wish_for_a_person_is_answered_too(garden):
     reply = play(["id rather talk to a person, what is your phone number"])
     assert reply.outcome == "handoff" and "01632 960123" in reply.text
     assert keys(play(["hello, can I talk to a person?"])) == []
+
+
+def test_only_a_budget_that_was_given_is_mentioned(garden):
+    for asides in (["can it seat up to 4?"], ["is it under 300?"], ["my kids are up to 12", "Teak Bench"]):
+        assert "budget" not in play(["Teak Bench", *asides]).text
+    assert "budget" not in play(["my budget is 400", "tools under 20", "Teak Bench"]).text
+    assert keys(play(["is delivery free on orders up to 50?"])) == ["shipping"]
+    both = play(["budget 100. how much is the Teak Bench? how much is MW-200?"])
+    assert both.text.count("Over your budget of 100") == 2
+
+
+def test_a_price_by_the_month_is_not_compared_with_a_budget(engine, write):
+    import_files(write("a.csv", "name,price\nSeason Pass,$300 per year\nDay Pass,$9\n"))
+    assert "budget" not in play(["my budget is $50 a month", "Season Pass"]).text
+
+
+def test_the_subject_is_not_lost_to_a_chance_word(garden):
+    assert not misses(
+        [
+            ("Holiday Drip Kit", "Teak Bench", "how much is it? its for holiday", ["FN-300"], "£320"),
+            ("Teak Bench", "I want to buy another one, how much is it", ["FN-300"], "£320"),
+        ]
+    )
+    asked = "about the Mole Robot Mower, is the battery included, can I talk to a person"
+    assert "heron-battery" not in keys(play(["Heron Cordless Mower", asked]))
+
+
+def test_a_pair_is_not_answered_as_one(school):
+    half = play(["sql vs excel"])
+    assert half.outcome == "unknown" and "AN-140" in offered(half)
+    looked_at = ["SEO in Practice", "Social Video Storytelling"]
+    assert not misses(
+        [
+            (*looked_at, "how much for both that and seo", ["MR-135", "MR-120"], "₹14,300"),
+            ("marketing courses", *looked_at, "whichever is cheaper of those two", ["MR-120"], "₹6,900"),
+            ("design courses", "Product Design Lab", "the cheaper design one?", ["DS-105"], "₹5,600"),
+        ]
+    )

@@ -9,7 +9,7 @@ from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.evidence.search import Match, search_texts
 from conversations.assistant.examples import LIKELY
 from conversations.assistant.language import AUXILIARIES
-from conversations.assistant.offline.plan import Clarify, Gap, Handoff, Items, Missing, Part, Plan, Quote
+from conversations.assistant.offline.plan import Clarify, Gap, Handoff, Items, Missing, Part, Quote
 from conversations.assistant.offline.planning import about_items, browsing, finding, intents, ranking, texts, unsure
 from conversations.assistant.offline.planning.inquiry import CERTAIN, FEW_WORDS, Candidate, Inquiry
 from conversations.assistant.offline.planning.narrowing import narrow_the_subject
@@ -59,7 +59,7 @@ def _answers_besides(inquiry: Inquiry) -> list[Part]:
         question = read_question(inquiry.question.typed[tokens[0].start : tokens[-1].end], inquiry.catalogue)
         if question.is_asked:
             parts += answer(Inquiry(question, inquiry.memory, inquiry.catalogue, inquiry.today)).parts
-    return [part for part in parts if isinstance(part, Quote)]
+    return [part for part in parts if isinstance(part, Quote) and not part.record.about]
 
 
 def _wants_a_list(inquiry: Inquiry) -> bool:
@@ -131,7 +131,7 @@ def _ahead(candidate: Candidate, is_pointed_to: bool) -> Candidate:
 
 def _backing(candidate: Candidate, closest: list[Match]) -> float:
     """What an answer gains over the others if it rests on the entry that ranks first."""
-    ids = [record.id for record in Plan("", tuple(candidate.parts)).sources]
+    ids = [record.id for record in candidate.plan.sources]
     return HEAD_START if any(match.record.id in ids for match in closest[:1]) else 0
 
 
@@ -170,6 +170,8 @@ def _unanswered(inquiry: Inquiry, closest: list[Match], wants_a_list: bool) -> l
 def _is_met_by_facts(inquiry: Inquiry) -> bool:
     """Whether the subject's facts are a fair reply, though some words of the question found nothing."""
     question = inquiry.question
+    if question.tagged("compare") and question.topic and inquiry.item:
+        return False  # The other half of the comparison was not found.
     if question.tagged("cue", "compare", "option") or PRICE in inquiry.asks:
         return True
     if inquiry.asks and (inquiry.is_about_the_subject or not question.topic or inquiry.intent in inquiry.asks):

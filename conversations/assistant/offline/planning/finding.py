@@ -10,7 +10,7 @@ from conversations.assistant.evidence.scoring import FOUND, SURE, Query
 from conversations.assistant.evidence.search import Match, search_items
 from conversations.assistant.offline.plan import Alternative, Gap, Items, Missing, Search
 from conversations.assistant.offline.planning.inquiry import CERTAIN, Candidate, Inquiry
-from conversations.assistant.offline.planning.scope import as_labels, search_for, seeks_better
+from conversations.assistant.offline.planning.scope import as_labels, search_for, seeks_better, sought_in
 from conversations.assistant.offline.references.budget import Budget
 from conversations.assistant.protocols import Catalogue
 
@@ -51,10 +51,11 @@ def find(inquiry: Inquiry) -> Candidate | None:
         return found or _nothing_meets(search, inquiry)
     if inquiry.question.tagged("more"):
         return Candidate(CERTAIN, [Missing(Gap.NO_MORE)])
-    if search.conditions.entries or search.sought or inquiry.question.topic or inquiry.conditions == Filter():
+    only_narrows = not inquiry.is_seeking and (inquiry.question.topic or inquiry.conditions == Filter())
+    if search.conditions.entries or search.sought or only_narrows:
         return _nothing_meets(search, inquiry)
     # The customer did not say that the last search holds, so the rest of the shop may have what they want.
-    afresh = Search(inquiry.conditions)
+    afresh = Search(inquiry.conditions, sought_in(inquiry))
     return _within_budget(afresh, inquiry) or _nothing_meets(afresh, inquiry)
 
 
@@ -73,9 +74,8 @@ def _within_budget(search: Search, inquiry: Inquiry) -> Candidate | None:
 def nearest(search: Search, inquiry: Inquiry) -> tuple[Match, ...]:
     """The items nearest to the question, however poorly they match, and the nearest within an earlier budget."""
     search = replace(search, sought=search.sought or inquiry.question.text)
-    # A measure may be only part of a story: "he chews through a toy in under an hour".
-    unmeasured = replace(search, conditions=replace(search.conditions, shortest=0, longest=0))
-    matches = _matches(search, inquiry) or _matches(unmeasured, inquiry)
+    # Conditions that nothing meets may have been misread: "he chews through a toy in under an hour".
+    matches = _matches(search, inquiry) or matching(Query(inquiry.question.text), inquiry)
     if budget := _earlier_budget(search, inquiry):
         matches += _matches(replace(search, conditions=search.conditions.narrowed_by(budget.bound)), inquiry)
     return matches

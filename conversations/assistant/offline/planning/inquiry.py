@@ -13,7 +13,7 @@ from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.examples import CLEAR, LIKELY, resemblances
 from conversations.assistant.language import ATTRIBUTES, TOPICS, root
 from conversations.assistant.memory.buffer import BufferMessage, Memory
-from conversations.assistant.offline.plan import Part
+from conversations.assistant.offline.plan import Part, Plan
 from conversations.assistant.offline.references.budget import Budget, find_budget
 from conversations.assistant.offline.references.conditions import read_conditions
 from conversations.assistant.offline.references.questions import Question, Token
@@ -31,6 +31,10 @@ class Candidate:
     score: float
     parts: Sequence[Part]
     origin: BufferMessage | None = None  # The earlier message that it rests on.
+
+    @property
+    def plan(self) -> Plan:
+        return Plan("", tuple(self.parts))
 
 
 class Inquiry:
@@ -82,8 +86,8 @@ class Inquiry:
 
     @property
     def seeks_another(self) -> bool:
-        """Whether it asks for "other mowers" or "another one"."""
-        others = [token for token in self.question.tokens if token.text in ("other", "another")]
+        """Whether it asks for "other mowers". "Another one" may as well be more of the same."""
+        others = [token for token in self.question.tokens if token.text == "other"]
         nouns = [noun for token in others for noun in self.question.after(token)[:2]]
         return any(noun.is_product_noun or self.catalogue.lexicon.is_kind(singular(noun.text)) for noun in nouns)
 

@@ -5,17 +5,17 @@ from datetime import date
 
 from catalog.text.words import words
 from conversations.assistant.evidence.names import named_in
-from conversations.assistant.memory.buffer import ASSISTANT, BufferMessage, Memory, Reference, Referents
+from conversations.assistant.memory.buffer import ASSISTANT, CUSTOMER, BufferMessage, Memory, Reference, Referents
 from conversations.assistant.offline.forgetting import name_in_the_buffer
 from conversations.assistant.offline.given_name import given_name
 from conversations.assistant.offline.plan import (
-    AgainstBudget,
     Chat,
     Clarify,
     Gap,
     Handoff,
     Items,
     Missing,
+    OverBudget,
     Part,
     Plan,
     Quote,
@@ -55,10 +55,10 @@ def understand(text: str, memory: Memory, catalogue: Catalogue, today: date) -> 
             candidate = Candidate(CERTAIN, [Chat("introduction")])
         else:
             candidate = answer(inquiry)
-        parts += [*candidate.parts, *_against_the_budget(candidate, inquiry)]
+        parts += [*candidate.parts, *_over_budget(candidate, inquiry)]
         if reference := _reference(candidate, inquiry):
             references.append(reference)
-        memory = _with_items_shown(memory, candidate)
+        memory = _with_items_shown(memory.including(BufferMessage(0, CUSTOMER, each)), candidate)
 
     parts = _merged(_worth_saying(parts)) or [Chat("acknowledgement")]
     if name and isinstance(parts[0], Chat):
@@ -89,31 +89,27 @@ def _tag_customer_name(question: Question, name: str) -> bool:
     return bool(question.tagged("own name"))
 
 
-def _against_the_budget(candidate: Candidate, inquiry: Inquiry) -> list[Part]:
-    """Names the items that are over the budget, unless the reply is known to be or only goes on about them."""
+def _over_budget(candidate: Candidate, inquiry: Inquiry) -> list[Part]:
+    """Names the answer's items that are over the budget. A follow-up about the same items does not say it again."""
     budget = inquiry.budget
-    plan = Plan("", tuple(candidate.parts))
+    plan = candidate.plan
     searches = [part.search for part in plan.item_parts if part.search]
-    says_so = any(search.is_over_budget for search in searches)
-    says_so = says_so or any(isinstance(part, Missing) and part.gap is Gap.NO_MATCH for part in plan.parts)
-    if budget is None or says_so:
+    found_none = any(isinstance(part, Missing) and part.gap is Gap.NO_MATCH for part in plan.parts)
+    if budget is None or found_none or any(search.is_over_budget for search in searches):
         return []
-    is_asked = bool(inquiry.question.tagged("budget")) or budget.origin is None
     last = inquiry.memory.latest_answer()
-    known = [ref.entry for ref in last.shown] if last and not (is_asked or searches) else []
-    items = [record for record in (*plan.sources, *plan.suggestions) if record.id not in known]
-    if over := tuple(item for item in items if budget.covers(item) is False):
-        return [AgainstBudget(over, is_within=False)]
-    if is_asked and not searches and (within := tuple(item for item in plan.sources if budget.covers(item))):
-        return [AgainstBudget(within, is_within=True)]
-    return []
+    is_a_follow_up = budget.origin and not (searches or inquiry.question.tagged("budget"))
+    known = [ref.entry for ref in last.shown] if last and is_a_follow_up else []
+    new = [record for record in (*plan.sources, *plan.suggestions) if record.id not in known]
+    over = tuple(record for record in new if budget.is_exceeded_by(record))
+    return [OverBudget(over, budget.typed)] if over else []
 
 
 def _reference(candidate: Candidate, inquiry: Inquiry) -> Reference | None:
     """The entries that the question was taken to mean, if an earlier message was needed to tell."""
     if not (candidate.origin and candidate.origin.seq):
         return None
-    plan = Plan("", tuple(candidate.parts))
+    plan = candidate.plan
     items = [record for part in plan.item_parts for record in part.records]
     records = items or plan.sources or inquiry.subject.records
     if not records:

@@ -7,7 +7,7 @@ from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.evidence.search import Match, search_faqs_of
 from conversations.assistant.language import TOPICS
 from conversations.assistant.memory.buffer import CUSTOMER
-from conversations.assistant.offline.planning import finding
+from conversations.assistant.offline.planning import finding, texts
 from conversations.assistant.offline.planning.inquiry import Inquiry
 from conversations.assistant.offline.planning.scope import search_for
 from conversations.assistant.protocols import read_refs
@@ -34,7 +34,8 @@ def ranked(inquiry: Inquiry, text_matches: list[Match]) -> list[Match]:
         scored.append((score, match))
     scored.sort(key=lambda each: -each[0])
     # The context is all about the subject, so its score is no measure for someone who looks for something else.
-    left_behind = inquiry.item.id if inquiry.item and inquiry.is_seeking else None
+    looks_further = inquiry.is_seeking or inquiry.question.tagged("compare")
+    left_behind = inquiry.item.id if inquiry.item and looks_further else None
     best = max((score for score, match in scored if match.record.id != left_behind), default=0)
     return [match for score, match in scored if score >= max(FAINTEST, best - FAR_BEHIND)]
 
@@ -72,13 +73,14 @@ def _in_view(inquiry: Inquiry) -> list[Record]:
 
 
 def _candidates(inquiry: Inquiry, in_view: list[Record], text_matches: list[Match]) -> list[Match]:
-    """Each entry once: the items found for the question or its context, and the texts unless it gives a budget."""
+    """Each entry once: the items found for the question or its context, and the texts unless it seeks by price."""
     matches = list(finding.nearest(search_for(inquiry), inquiry))
     if in_view:
         conditions = inquiry.conditions.narrowed_by(Filter(entries=tuple(item.id for item in in_view)))
         matches += finding.matching(Query(inquiry.question.text, conditions=conditions), inquiry)
         matches += finding.matching(Query(_context(inquiry, in_view), conditions=inquiry.conditions), inquiry)
-    if not (matches and inquiry.conditions.highest):
+    has_a_text = any(texts.is_an_answer(match, inquiry) for match in text_matches[:1])
+    if has_a_text or not (matches and inquiry.conditions.highest):
         matches += text_matches[:TEXTS_RANKED]
         for item in in_view[:1]:
             matches += search_faqs_of(inquiry.catalogue, inquiry.query(), item)[:1]
@@ -110,7 +112,7 @@ def _lead(record: Record, inquiry: Inquiry, in_view: list[Record]) -> float:
         is_on_topic = not TOPICS.get(inquiry.intent, frozenset()).isdisjoint(text_terms(record.title))
         return LEAD if is_on_topic else 0
     lead = LEAD if inquiry.is_seeking else 0
-    if inquiry.budget and inquiry.budget.covers(record) is False:
+    if inquiry.budget and inquiry.budget.is_exceeded_by(record):
         lead -= LEAD
     if any(record.id == item.id for item in in_view):
         # The fewer words of its own the question has, the likelier that it goes on about these.

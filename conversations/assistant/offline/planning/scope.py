@@ -16,7 +16,7 @@ MOST_LABELS = 8  # words
 
 def search_for(inquiry: Inquiry) -> Search:
     """A question that names no kind of goods, such as "any in blue?", goes on from what was shown."""
-    sought = _sought(inquiry)
+    sought = sought_in(inquiry)
     labels = as_labels(sought, inquiry.catalogue)
     if labels is None or labels.categories or any(map(inquiry.catalogue.lexicon.has_word, map(singular, labels.words))):
         return Search(inquiry.conditions, sought)
@@ -63,7 +63,7 @@ def seeks_better(inquiry: Inquiry) -> bool:
     return bool(inquiry.question.tagged("comparative") and inquiry.items) and not is_a_choice
 
 
-def _sought(inquiry: Inquiry) -> str:
+def sought_in(inquiry: Inquiry) -> str:
     """The words that say what is looked for. Empty if the question only narrows what was found before.
 
     "That's steep, anything cheaper?" does so: its other words are in no label, and are not asked for.

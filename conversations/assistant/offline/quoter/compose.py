@@ -10,7 +10,6 @@ from catalog.records import Record
 from conversations.assistant import formatting, localised
 from conversations.assistant.formatting import escaped
 from conversations.assistant.offline.plan import (
-    AgainstBudget,
     Alternative,
     Categories,
     Chat,
@@ -19,6 +18,7 @@ from conversations.assistant.offline.plan import (
     Handoff,
     Items,
     Missing,
+    OverBudget,
     Part,
     Plan,
     Quote,
@@ -86,9 +86,9 @@ def _part(part: Part, plan: Plan, today: date, is_partly_answered: bool) -> str:
             return "\n\n".join([_("Which one do you mean?"), _choices([Alternative(each) for each in part.candidates])])
         case Missing():
             return _missing(part, today, is_partly_answered)
-        case AgainstBudget():
-            sentence = _("Within your budget: {names}.") if part.is_within else _("Over your budget: {names}.")
-            return sentence.format(names=", ".join(_label(record, part.records) for record in part.records))
+        case OverBudget():
+            names = ", ".join(_label(record, part.records) for record in part.records)
+            return _("Over your budget of {amount}: {names}.").format(amount=escaped(part.budget), names=names)
         case Categories():
             return _categories(part)
         case TaskIntent() | Handoff():  # Their effects say what was done.

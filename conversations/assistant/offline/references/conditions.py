@@ -19,6 +19,7 @@ PRICE_STEP = Decimal("0.0001")  # Prices have four decimal places, so this turns
 NEAR = Decimal("0.15")  # "Around 100" is within this share of it.
 MENTIONS_READ = 300
 NEGATION_REACH = 4  # tokens
+MOST_FIGURES = 4  # In a message that gives a budget with no word for one.
 CLEAR_LEAD = 0.1  # By which a clause must be nearer to a budget than to any other use of an amount.
 _BOUNDS = ("below", "at_most", "above", "at_least", "near", "between")
 _OPPOSITES = {"above": "at_most", "below": "at_least"}
@@ -55,6 +56,17 @@ def read_conditions(question: Question, catalogue: Catalogue, today: date) -> Fi
     if conditions.lowest and conditions.highest and conditions.lowest > conditions.highest:  # "Between 400 and 200".
         return replace(conditions, lowest=conditions.highest, highest=conditions.lowest)
     return conditions
+
+
+def sounds_like_a_budget(amount: Token, question: Question, catalogue: Catalogue) -> bool:
+    """Whether its clause is much like "50 is my limit", and it would buy something. An age or a time must not pass."""
+    if len([token for token in question.tokens if token.figure]) > MOST_FIGURES:
+        return False
+    clause = ["50" if token is amount else token.text for token in question.tokens if token.clause == amount.clause]
+    likeness = likeness_among(STATEMENTS["amount"], " ".join(clause), catalogue)
+    if likeness["budget"] - likeness["other"] < CLEAR_LEAD:
+        return False
+    return amount.is_money or bool(catalogue.filter(Filter(highest=amount.amount), 1))
 
 
 def facets_at(words: list[str], lexicon: Lexicon) -> tuple[int, list[Facet]]:
@@ -108,7 +120,7 @@ def _bounded_by(token: Token, question: Question, catalogue: Catalogue, today: d
     if amount is None or counts_something or is_in_a_name:
         return Filter()
     if not bound:
-        if not _states_a_budget(token, question, catalogue):
+        if not sounds_like_a_budget(token, question, catalogue):
             return Filter()
         bound = "at_most"
     bounds = {
@@ -123,7 +135,10 @@ def _bounded_by(token: Token, question: Question, catalogue: Catalogue, today: d
 
 
 def _bound_of(token: Token, question: Question) -> str:
-    """The tag that makes the figure a bound, such as "below". Empty if there is none."""
+    """The tag that makes the figure a bound, such as "below". Empty if there is none.
+
+    It tags the words that it has used.
+    """
     before = [other for other in question.before(token) if other.tag or other.text not in FUNCTION_WORDS]
     if len(before) > 1 and before[0].figure and before[1].tag == "between":
         return "at_most"
@@ -137,15 +152,6 @@ def _bound_of(token: Token, question: Question) -> str:
             other.tag = "budget"
             return "at_most"
     return "near" if before and before[0].tag == "near" else ""
-
-
-def _states_a_budget(amount: Token, question: Question, catalogue: Catalogue) -> bool:
-    """Whether its clause is much like "50 is my limit". A size or an age must not be taken for one."""
-    clause = " ".join(
-        "50" if token is amount else token.text for token in question.tokens if token.clause == amount.clause
-    )
-    likeness = likeness_among(STATEMENTS["amount"], clause, catalogue)
-    return likeness["budget"] - likeness["other"] >= CLEAR_LEAD
 
 
 def _excluded_by(negation: Token, question: Question, catalogue: Catalogue) -> Filter:

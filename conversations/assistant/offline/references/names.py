@@ -107,17 +107,21 @@ def _seen(
     is_plural = singular(run[-1].text) != run[-1].text
     if not is_definite or _is_about_a_policy(run):
         return []
+    needs_several = is_plural or question.previous(run[0]).tag in ("comparative", "superlative")
     for items in in_view:
         refs = [item.ref for item in items if item.id in entries or _is_its_kind(run, item, question)]
-        if refs and not (is_plural and len(entries) > len(refs) == 1):
+        if refs and not (needs_several and len(entries) > len(refs) == 1):
             return refs
     return []
 
 
 def _stands_as_a_name(run: list[Token], question: Question, lexicon: Lexicon) -> bool:
     """Whether it is used as in "I'll go with Python": with no article, describing nothing, and for no category."""
+    follows_a_pronoun = any(token.start < run[0].start for token in question.tagged("it"))
+    if follows_a_pronoun and not question.tagged("comparative", "compare", "both"):
+        return False  # "Is it long?"
     following = question.next(run[-1])
-    is_in_a_phrase = question.previous(run[0]).is_topic or following.is_topic or following.is_product_noun
+    is_in_a_phrase = following.is_topic or following.is_product_noun
     return not (is_in_a_phrase or _determiner(run, question) or lexicon.is_kind(singular(run[-1].text)))
 
 

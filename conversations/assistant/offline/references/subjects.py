@@ -67,8 +67,8 @@ def find_subject(question: Question, memory: Memory, catalogue: Catalogue) -> Su
 
 def _compared(picked: Subject, current: Subject, question: Question) -> Subject:
     """Adds the item under discussion to the only one picked, in "how does it compare with the third?"."""
-    ranks_it = question.tagged("it") and question.tagged("comparative") and not question.tagged("seek")
-    if (question.tagged("compare") or ranks_it) and len(picked.records) == len(current.records) == 1:
+    joins_it = question.tagged("it") and question.tagged("comparative", "both") and not question.tagged("seek")
+    if (question.tagged("compare") or joins_it) and len(picked.records) == len(current.records) == 1:
         records = tuple(dict.fromkeys([*current.records, *picked.records]))
         return replace(picked, records=records, origin=picked.origin or current.origin)
     return picked
