@@ -171,3 +171,7 @@ def test_a_pair_is_not_answered_as_one(school):
             ("design courses", "Product Design Lab", "the cheaper design one?", ["DS-105"], "₹5,600"),
         ]
     )
+
+
+def test_a_search_that_was_kept_to_a_category_says_so_when_it_finds_nothing(school):
+    assert play([PYTHON, "bit steep, ive only got 7k"]).text.startswith("I looked in Programming. None of those")

@@ -51,7 +51,8 @@ def find(inquiry: Inquiry) -> Candidate | None:
         return found or _nothing_meets(search, inquiry)
     if inquiry.question.tagged("more"):
         return Candidate(CERTAIN, [Missing(Gap.NO_MORE)])
-    only_narrows = not inquiry.is_seeking and (inquiry.question.topic or inquiry.conditions == Filter())
+    asks_of_the_shop = inquiry.is_seeking and not inquiry.is_about_the_subject
+    only_narrows = not asks_of_the_shop and (inquiry.question.topic or inquiry.conditions == Filter())
     if search.conditions.entries or search.sought or only_narrows:
         return _nothing_meets(search, inquiry)
     # The customer did not say that the last search holds, so the rest of the shop may have what they want.

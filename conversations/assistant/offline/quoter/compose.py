@@ -23,7 +23,7 @@ from conversations.assistant.offline.plan import (
     Plan,
     Quote,
 )
-from conversations.assistant.offline.quoter.items import describe
+from conversations.assistant.offline.quoter.items import describe, scope_of
 from conversations.assistant.offline.quoter.labels import choice_label
 from conversations.assistant.offline.task_intents import TaskIntent
 
@@ -145,7 +145,7 @@ def _gap(part: Missing, is_partly_answered: bool) -> str:
                 "so please send that again."
             ).format(start=escaped(part.left_out))
         case Gap.NO_MATCH if part.search and part.search.goes_on:
-            return _("None of those meets all of that.")
+            return " ".join(filter(None, [scope_of(part.search), _("None of those meets all of that.")]))
         case Gap.NO_MATCH if part.search and (part.search.conditions.lowest or part.search.conditions.highest):
             return _("I found no match at that price.")
         case Gap.NO_MATCH:

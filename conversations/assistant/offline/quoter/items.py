@@ -19,7 +19,7 @@ from conversations.assistant.attributes import (
     is_asked_option,
 )
 from conversations.assistant.formatting import escaped, label_text
-from conversations.assistant.offline.plan import Items
+from conversations.assistant.offline.plan import Items, Search
 from conversations.assistant.offline.quoter.labels import choice_label
 
 MAX_COLUMNS = 2  # A phone has no room for more.
@@ -46,6 +46,14 @@ def describe(answer: Items, today: date) -> str:
     return "\n\n".join(filter(None, [_lead(answer), body, _arithmetic(answer)]))
 
 
+def scope_of(search: Search) -> str:
+    """Names the categories that a search was kept to, if the customer did not."""
+    if not (search.goes_on and search.conditions.categories):
+        return ""
+    categories = formatting.joined(map(escaped, search.conditions.categories))
+    return _("I looked in {categories}.").format(categories=categories)
+
+
 def _lead(answer: Items) -> str:
     """Says how the items were chosen, so that they are not taken for all that the shop has."""
     search = answer.search
@@ -61,9 +69,8 @@ def _lead(answer: Items) -> str:
         # A walnut cake does not mention "nuts".
         caution = _("I only left out what mentions “{words}”. If it matters, please ask our staff.")
         sentences.append(caution.format(words=escaped(", ".join(search.conditions.without))))
-    if search.goes_on and search.conditions.categories:
-        categories = formatting.joined(map(escaped, search.conditions.categories))
-        sentences.append(_("I looked in {categories}.").format(categories=categories))
+    if scope := scope_of(search):
+        sentences.append(scope)
     elif search.order and (search.goes_on or search.sought):
         sentences.append(_("I compared only the closest matches."))
     if search.order:
