@@ -43,7 +43,9 @@ def test_one_word_of_a_longer_message_does_not_decide_the_answer(school):
     story = play(["i make reports all day at work and its all copy paste, want to get better with data"])
     assert story.outcome == "unknown" and offered(story)[0].startswith("AN-")
     assert keys(play(["what do you do with my data"])) == ["demo-privacy"]
-    assert "Schedule" in play([AGILE, "is it on weekends? i work full time"]).text
+    looked_at = ["just got promoted to manager and im kinda lost lol", "the agile one. why two prices?"]
+    assert "Schedule" in play([*looked_at, "is it on weekends? i work full time"]).text
+    assert "costs" not in play([PYTHON, "is it for total beginers?"]).text
     for aside in ("last thing, can i pay by upi", "one last thing, can i pay by upi"):
         assert keys(play(["design courses", aside])) == ["demo-payment"]
     assert play(["design courses", "do u ppl get us hired at the end"]).outcome == "unknown"
@@ -85,7 +87,17 @@ def test_a_count_or_a_compound_is_not_misread(garden):
     assert keys(play(["mowers cheaper than 300"])) == ["MW-100", "MW-200"]
 
 
-@pytest.mark.parametrize("budget", ["cant go above 8k", "8k is my limit", "could stretch to 8000", "up to 8000"])
+@pytest.mark.parametrize(
+    "budget",
+    [
+        "cant go above 8k",
+        "8k is my limit",
+        "could stretch to 8000",
+        "budget is 8k ish",
+        "ive got about 8 grand",
+        "up to 8000",
+    ],
+)
 def test_a_ceiling_in_any_wording_is_kept_to(school, budget):
     assert keys(play([budget, "marketing courses"])) == ["MR-120", "MR-135"]
 

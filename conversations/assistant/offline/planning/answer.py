@@ -88,15 +88,19 @@ def _asks_only_for_facts(inquiry: Inquiry) -> bool:
 
 def _candidates(inquiry: Inquiry, matches: list[Match], closest: list[Match], wants_a_list: bool) -> list[Candidate]:
     candidates = [texts.follow_up(inquiry)]
-    has_a_text = bool(matches) and texts.is_an_answer(matches[0], inquiry)
-    if has_a_text and not ranking.points_past_the_texts(inquiry, closest):
-        subject = inquiry.item if inquiry.is_about_the_subject else None
-        candidates.append(Candidate(matches[0].score, [texts.quote(matches[0], subject)]))
-
     asks_for_goods = wants_a_list or inquiry.is_seeking
     looks_elsewhere = asks_for_goods or bool(about_items.other_thing(inquiry))
     is_of_the_subject = inquiry.items and not (wants_a_list or ranking.points_past_the_subject(inquiry, closest))
-    if is_of_the_subject and (own := about_items.own_answer(inquiry)):
+    own = about_items.own_answer(inquiry) if is_of_the_subject else None
+
+    text = next((match for match in matches[:1] if texts.is_an_answer(match, inquiry)), None)
+    if text is None and not (own and inquiry.is_about_the_subject):
+        text = texts.on_its_topic(matches, inquiry)
+    if text and not ranking.points_past_the_texts(inquiry, closest):
+        subject = inquiry.item if inquiry.is_about_the_subject else None
+        candidates.append(Candidate(text.score, [texts.quote(text, subject)]))
+
+    if own:
         candidates.append(_ahead(own, inquiry.is_about_the_subject and not looks_elsewhere))
 
     if _may_search_items(inquiry, wants_a_list, looks_elsewhere) and (found := finding.find(inquiry)):

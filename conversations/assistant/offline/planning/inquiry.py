@@ -11,7 +11,7 @@ from catalog.text.words import singular
 from conversations.assistant.attributes import PRICE, STOCK
 from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.examples import CLEAR, LIKELY, resemblances
-from conversations.assistant.language import ATTRIBUTES, TOPICS, root
+from conversations.assistant.language import ATTRIBUTES, QUESTION_OPENERS, TOPICS, root
 from conversations.assistant.memory.buffer import BufferMessage, Memory
 from conversations.assistant.offline.plan import Part, Plan
 from conversations.assistant.offline.references.budget import Budget, find_budget
@@ -145,7 +145,7 @@ class Inquiry:
         gives_a_price = any(map(self._is_a_price, question.tagged("figure")))
         if gives_a_price or question.tagged("on_sale", "budget") or self.conditions.highest or self.conditions.lowest:
             asks.append(PRICE)
-        asks = asks or [token.value for token in question.tagged("weak_cue")]
+        asks = asks or [token.value for token in question.tagged("weak_cue") if not self._is_an_adjective(token)]
         if (
             not asks
             and self.intent in ATTRIBUTES
@@ -153,6 +153,11 @@ class Inquiry:
         ):
             asks = [self.intent]
         return tuple(dict.fromkeys(asks))
+
+    def _is_an_adjective(self, cue: Token) -> bool:
+        """Whether it only describes the next word, as in "total beginners" and "stock photos"."""
+        following = self.question.next(cue)
+        return cue.text.split()[0] not in QUESTION_OPENERS and following.is_topic and following.figure is None
 
     def _is_a_price(self, token: Token) -> bool:
         """Whether the figure is an amount of money, or stands for one as in "it was 299" and "is it free?"."""

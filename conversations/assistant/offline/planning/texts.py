@@ -45,12 +45,14 @@ def matches_for(inquiry: Inquiry) -> list[Match]:
     for text in dict.fromkeys([inquiry.text, *as_typed]):
         matches += search_texts(inquiry.catalogue, inquiry.query(text))
     matches.sort(key=lambda match: -match.score)
-    matches = [match for match in matches if not _is_of_another_item(match.record, inquiry)]
-    if inquiry.policy_topic and not any(is_an_answer(match, inquiry) for match in matches[:1]):
-        # "Sign me up" has no word of "How do I enrol?", but its topic has.
-        on_topic = [match for match in matches if TOPICS[inquiry.policy_topic] & set(text_terms(match.record.title))]
-        matches[:0] = [replace(match, score=SURE, coverage=1) for match in on_topic[:1]]
-    return matches
+    return [match for match in matches if not _is_of_another_item(match.record, inquiry)]
+
+
+def on_its_topic(matches: list[Match], inquiry: Inquiry) -> Match | None:
+    """The text whose title is of the question's topic. "Sign me up" has no word of "How do I enrol?"."""
+    terms = TOPICS.get(inquiry.policy_topic, frozenset())
+    on_topic = (match for match in matches if terms.intersection(text_terms(match.record.title)))
+    return next((replace(match, score=SURE) for match in on_topic), None)
 
 
 def _is_of_another_item(text: Record, inquiry: Inquiry) -> bool:

@@ -114,6 +114,9 @@ def _bounded_by(token: Token, question: Question, catalogue: Catalogue, today: d
         return Filter(shortest=size + step, unit=unit)
 
     counts_something = figure.kind is Kind.NUMBER and question.next(token).is_topic  # "Over 4 stars".
+    is_called_a_budget = any(other.text == "budget" for other in question.before(token)[:2])
+    if is_called_a_budget and question.previous(token).text != "for":
+        counts_something = False
     lexicon = catalogue.lexicon
     is_in_a_name = lexicon.with_word(question.previous(token).text) & lexicon.with_word(token.text)  # "Air Max 90".
     amount = token.amount
