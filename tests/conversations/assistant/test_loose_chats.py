@@ -187,3 +187,10 @@ def test_a_pair_is_not_answered_as_one(school):
 
 def test_a_search_that_was_kept_to_a_category_says_so_when_it_finds_nothing(school):
     assert play([PYTHON, "bit steep, ive only got 7k"]).text.startswith("I looked in Programming. None of those")
+
+
+def test_a_clear_topic_outweighs_another_pages_words(engine, write):
+    shipping = "# Shipping\n\nIf your parcel is lost or comes back to us, tell us and we send it again."
+    returns = "# Returns\n\nUnused goods may be exchanged or refunded for 30 days."
+    import_files(write("shipping.md", shipping), write("returns.md", returns))
+    assert keys(play(["can i send it back"])) == ["returns"]

@@ -44,15 +44,18 @@ def matches_for(inquiry: Inquiry) -> list[Match]:
     as_typed = [] if inquiry.question.tagged("place") else [inquiry.question.text, inquiry.question.main_clause]
     for text in dict.fromkeys([inquiry.text, *as_typed]):
         matches += search_texts(inquiry.catalogue, inquiry.query(text))
-    matches.sort(key=lambda match: -match.score)
+    # "Send it back" is about returns, though the page on shipping has more of its words.
+    matches.sort(key=lambda match: (not (_has_its_topic(match, inquiry) and match.score >= FOUND), -match.score))
     return [match for match in matches if not _is_of_another_item(match.record, inquiry)]
 
 
 def on_its_topic(matches: list[Match], inquiry: Inquiry) -> Match | None:
     """The text whose title is of the question's topic. "Sign me up" has no word of "How do I enrol?"."""
-    terms = TOPICS.get(inquiry.policy_topic, frozenset())
-    on_topic = (match for match in matches if terms.intersection(text_terms(match.record.title)))
-    return next((replace(match, score=SURE) for match in on_topic), None)
+    return next((replace(match, score=SURE) for match in matches if _has_its_topic(match, inquiry)), None)
+
+
+def _has_its_topic(match: Match, inquiry: Inquiry) -> bool:
+    return not TOPICS.get(inquiry.policy_topic, frozenset()).isdisjoint(text_terms(match.record.title))
 
 
 def _is_of_another_item(text: Record, inquiry: Inquiry) -> bool:
