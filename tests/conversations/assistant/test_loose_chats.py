@@ -194,3 +194,18 @@ def test_a_clear_topic_outweighs_another_pages_words(engine, write):
     returns = "# Returns\n\nUnused goods may be exchanged or refunded for 30 days."
     import_files(write("shipping.md", shipping), write("returns.md", returns))
     assert keys(play(["can i send it back"])) == ["returns"]
+
+
+def test_an_everyday_word_or_number_names_nothing_and_sets_no_budget(engine, write):
+    rows = "Impact Driver,Drills,$89\nMiter Box,Saws,$19\nCS15 7-1/4 Circular Saw,Saws,$69\nPull Saw,Saws,$32\n"
+    import_files(write("a.csv", f"name,category,price\n{rows}"))
+    assert "Miter Box" not in keys(play(["Impact Driver", "so thats ready to go out of the box or"]))
+    assert play(["saws", "mine are 5 1/4 tall"]).outcome == "unknown"
+    assert len(keys(play(["about 20 little holes from pictures", "saws"]))) == 3
+
+
+def test_half_of_a_categorys_name_puts_those_items_first(engine, write):
+    rows = "Round Table,Tables & Desks,$449\nStanding Desk,Tables & Desks,$499\n"
+    import_files(write("a.csv", f"name,category,price\n{rows}"))
+    assert keys(play(["got any desks?"])) == ["Standing Desk", "Round Table"]
+    assert keys(play(["Tables & Desks"])) == ["Round Table", "Standing Desk"]

@@ -96,7 +96,7 @@ def _candidates(inquiry: Inquiry, matches: list[Match], closest: list[Match], wa
     text = next((match for match in matches[:1] if texts.is_an_answer(match, inquiry)), None)
     if text is None and not (own and inquiry.is_about_the_subject):
         text = texts.on_its_topic(matches, inquiry)
-    if text and not ranking.points_past_the_texts(inquiry, closest):
+    if text and not ranking.points_past_the_text(text.record, inquiry, closest):
         subject = inquiry.item if inquiry.is_about_the_subject else None
         candidates.append(Candidate(text.score, [texts.quote(text, subject)]))
 
@@ -106,7 +106,8 @@ def _candidates(inquiry: Inquiry, matches: list[Match], closest: list[Match], wa
     if _may_search_items(inquiry, wants_a_list, looks_elsewhere) and (found := finding.find(inquiry)):
         # A thing that is only like the one that was asked for must not lend it its price.
         is_only_alike = any(isinstance(part, Items) and part.search and part.search.sought for part in found.parts)
-        if asks_for_goods or not (is_only_alike and PRICE in inquiry.asks):
+        is_doubtful = is_only_alike and (PRICE in inquiry.asks or not _backing(found, closest))
+        if asks_for_goods or not is_doubtful:
             candidates.append(_ahead(found, asks_for_goods))
     return [candidate for candidate in candidates if candidate]
 
@@ -150,7 +151,8 @@ def _with_facts(best: Candidate, inquiry: Inquiry) -> Candidate:
     is_a_passage = any(isinstance(part, Quote) or (isinstance(part, Items) and not part.search) for part in best.parts)
     is_clear = inquiry.question.tagged("cue") or PRICE in inquiry.asks
     is_of_the_subject = inquiry.items and not about_items.other_thing(inquiry)
-    if not (is_a_passage and is_clear and is_of_the_subject):
+    is_only_a_guess = inquiry.is_about_the_subject and not inquiry.is_sure_of_the_subject
+    if is_only_a_guess or not (is_a_passage and is_clear and is_of_the_subject):
         return best
     if not inquiry.is_about_the_subject and any(isinstance(part, Quote) and not part.item for part in best.parts):
         return best  # "What is the delivery fee?"

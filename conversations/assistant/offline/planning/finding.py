@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from catalog.records import Filter, Record
-from catalog.text.words import singular
+from catalog.text.words import name_words, singular
 from conversations.assistant.attributes import DURATION, START
 from conversations.assistant.evidence import listing
 from conversations.assistant.evidence.scoring import FOUND, SURE, Query
@@ -16,6 +16,7 @@ from conversations.assistant.protocols import Catalogue
 
 BY_PRICE = ("cheapest", "dearest")
 FEW = 4
+MOST_MATCHES = 16
 MOST_BUTTONS = 24
 EXACT = 1.25  # The score of items whose labels have every word. Only a text that matches very well beats it.
 AS_GOOD = 0.12  # A match within this of the best is shown with it.
@@ -118,10 +119,20 @@ def _by_labels(search: Search, inquiry: Inquiry) -> Items | None:
     records, total = listing.page(conditions, MOST_BUTTONS, catalogue)
     if conditions.words and not conditions.order and len(records) > 1:
         records = _closest_first(records, " ".join(conditions.words), catalogue)
+    elif not conditions.order:
+        records = _named_first(records, inquiry)
     if not records:
         return None
     others = tuple(records[listing.PAGE :]) if conditions.categories else ()
     return _items(records[: listing.PAGE], replace(search, total=total, others=others), inquiry)
+
+
+def _named_first(records: list[Record], inquiry: Inquiry) -> list[Record]:
+    """Puts the desks first if "desks" led to the category "Tables & Desks"."""
+    wanted = set(name_words(" ".join(inquiry.question.topic)))
+    if all(wanted.issuperset(name_words(record.category)) for record in records):
+        return records
+    return sorted(records, key=lambda record: wanted.isdisjoint(name_words(record.title)))
 
 
 def _closest_first(records: list[Record], text: str, catalogue: Catalogue) -> list[Record]:
@@ -147,7 +158,7 @@ def _matches(search: Search, inquiry: Inquiry) -> tuple[Match, ...]:
 
 def matching(query: Query, inquiry: Inquiry) -> tuple[Match, ...]:
     try:
-        return search_items(inquiry.catalogue, query).matches
+        return search_items(inquiry.catalogue, query, MOST_MATCHES).matches
     except listing.CannotCompare:
         return ()
 

@@ -1,6 +1,6 @@
 """Puts items, policies and FAQs in one order for a question, by its words and by what the chat has been about."""
 
-from catalog.records import ITEM, Filter, Record
+from catalog.records import ITEM, POLICY, Filter, Record
 from catalog.text.terms import text_terms
 from catalog.text.words import name_words
 from conversations.assistant.evidence.scoring import Query
@@ -15,7 +15,7 @@ from conversations.assistant.protocols import read_refs
 TEXTS_RANKED = 6
 LONGEST_READ = 600  # characters of an entry, or of an earlier message
 MESSAGES_RECALLED = 2
-CONTEXT_WEIGHT = 0.35
+CONTEXT_WEIGHT = 0.5
 LEAD = 0.08  # For an entry that something other than its text points to.
 FAINTEST = 0.15  # An entry that scores less has nothing to do with the question.
 FAR_BEHIND = 0.2
@@ -28,9 +28,11 @@ def ranked(inquiry: Inquiry, text_matches: list[Match]) -> list[Match]:
     passages = [_passage(match) for match in matches]
     to_the_question = inquiry.catalogue.relevance(inquiry.question.text, passages)
     to_the_context = inquiry.catalogue.relevance(_context(inquiry, in_view), passages)
+    # The more words of its own the question has, the less the context tells of it.
+    context_weight = CONTEXT_WEIGHT / max(2, len(inquiry.question.topic)) ** 0.5
     scored = []
     for match, own, of_context in zip(matches, to_the_question, to_the_context, strict=True):
-        score = own + CONTEXT_WEIGHT * of_context + _lead(match.record, inquiry, in_view)
+        score = own + context_weight * of_context + _lead(match, inquiry, in_view)
         scored.append((score, match))
     scored.sort(key=lambda each: -each[0])
     # The context is all about the subject, so its score is no measure for someone who looks for something else.
@@ -52,11 +54,13 @@ def points_past_the_subject(inquiry: Inquiry, closest: list[Match]) -> bool:
     return is_named or not is_alike
 
 
-def points_past_the_texts(inquiry: Inquiry, closest: list[Match]) -> bool:
-    """Whether the question as a whole looks for an item, as "a course on data" does despite the privacy policy."""
+def points_past_the_text(text: Record, inquiry: Inquiry, closest: list[Match]) -> bool:
+    """Whether the question as a whole is about something else, as "a course on data" is despite the privacy policy."""
     if inquiry.policy_topic or not (inquiry.question.topic and closest):
         return False
     likeliest = closest[0].record
+    if likeliest.kind == POLICY:
+        return text.kind == POLICY and likeliest.id != text.id
     is_of_the_subject = inquiry.is_picked or any(item.id == likeliest.id for item in inquiry.items)
     return likeliest.kind == ITEM and (inquiry.is_seeking or not is_of_the_subject)
 
@@ -107,14 +111,15 @@ def _passage(match: Match) -> str:
     return "\n".join([record.title, *lines])[:LONGEST_READ]
 
 
-def _lead(record: Record, inquiry: Inquiry, in_view: list[Record]) -> float:
+def _lead(match: Match, inquiry: Inquiry, in_view: list[Record]) -> float:
+    record = match.record
     if record.kind != ITEM:
         is_on_topic = not TOPICS.get(inquiry.intent, frozenset()).isdisjoint(text_terms(record.title))
-        return LEAD if is_on_topic else 0
+        return LEAD if is_on_topic or texts.is_an_answer(match, inquiry) else 0
     lead = LEAD if inquiry.is_seeking else 0
     if inquiry.budget and inquiry.budget.is_exceeded_by(record):
         lead -= LEAD
-    if any(record.id == item.id for item in in_view):
+    if not inquiry.is_seeking and any(record.id == item.id for item in in_view):
         # The fewer words of its own the question has, the likelier that it goes on about these.
         lead += LEAD / max(1, len(inquiry.question.topic))
     return lead

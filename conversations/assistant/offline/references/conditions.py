@@ -62,6 +62,9 @@ def sounds_like_a_budget(amount: Token, question: Question, catalogue: Catalogue
     """Whether its clause is much like "50 is my limit", and it would buy something. An age or a time must not pass."""
     if len([token for token in question.tokens if token.figure]) > MOST_FIGURES:
         return False
+    following = question.after(amount)[:2]
+    if amount.text.isdecimal() and any(token.is_topic for token in following) and following[0].text != "for":
+        return False  # "About 20 little holes".
     clause = ["50" if token is amount else token.text for token in question.tokens if token.clause == amount.clause]
     likeness = likeness_among(STATEMENTS["amount"], " ".join(clause), catalogue)
     if likeness["budget"] - likeness["other"] < CLEAR_LEAD:

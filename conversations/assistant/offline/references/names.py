@@ -27,6 +27,8 @@ def tag_partial_names(question: Question, in_view: list[list[Record]], catalogue
         noun = question.next(run[-1])
         if noun.is_product_noun and noun.text.endswith("s") and noun.text != "ones":
             continue  # "The design courses" are a search.
+        if all(word.text.isdecimal() for word in run) and _determiner(run, question) not in _DEFINITE:
+            continue  # A measure or a count.
         refs = _seen(run, entries, question, in_view, catalogue.lexicon)
         refs = refs or _unseen(run, entries, question, in_view, catalogue)
         refs = refs or _by_description(token, question, in_view, catalogue)
@@ -117,12 +119,18 @@ def _seen(
 
 def _stands_as_a_name(run: list[Token], question: Question, lexicon: Lexicon) -> bool:
     """Whether it is used as in "I'll go with Python": with no article, describing nothing, and for no category."""
-    follows_a_pronoun = any(token.start < run[0].start for token in question.tagged("it"))
-    if follows_a_pronoun and not question.tagged("comparative", "compare", "both"):
-        return False  # "Is it long?"
+    if _follows_a_pronoun(run, question):
+        return False
     following = question.next(run[-1])
     is_in_a_phrase = following.is_topic or following.is_product_noun
     return not (is_in_a_phrase or _determiner(run, question) or lexicon.is_kind(singular(run[-1].text)))
+
+
+def _follows_a_pronoun(run: list[Token], question: Question) -> bool:
+    """Whether an "it" has already given the subject, as in "is it long?", and nothing is set beside it."""
+    pronouns = [token for token in question.tagged("it") if token.start < run[0].start]
+    is_its_article = pronouns == [question.previous(run[0])] and pronouns[0].text in _DEFINITE
+    return bool(pronouns) and not is_its_article and not question.tagged("comparative", "compare", "both")
 
 
 def _is_its_kind(run: list[Token], item: Record, question: Question) -> bool:
@@ -161,6 +169,8 @@ def _unseen(
         return refs if len(refs) == 1 and not is_a_kind else []
     if not is_definite or (following.tag == "cue" and word in ATTRIBUTES[following.value].columns):
         return []  # "The street address" is no item on Bell Street.
+    if in_view and _follows_a_pronoun(run, question):
+        return []
     subjects = in_view[0][:MOST_NAMESAKES] if in_view else []
     # "Is the battery included?" is likelier to mean a part of the subject than another item.
     is_own = any(mentions(item, word, catalogue) or belongs_with(word, item, catalogue) for item in subjects)
