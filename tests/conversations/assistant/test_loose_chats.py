@@ -209,3 +209,11 @@ def test_half_of_a_categorys_name_puts_those_items_first(engine, write):
     import_files(write("a.csv", f"name,category,price\n{rows}"))
     assert keys(play(["got any desks?"])) == ["Standing Desk", "Round Table"]
     assert keys(play(["Tables & Desks"])) == ["Round Table", "Standing Desk"]
+
+
+def test_a_word_beside_a_cue_or_a_budget_is_not_lost(school):
+    assert keys(play(["programming courses", "is the first one ok for a total newbie"])) == ["PR-101"]
+    raised = play([SQL, "budget is now 15000. any dashboard course?"])
+    assert (keys(raised) or offered(raised))[0] == "AN-220"
+    assert keys(play(["Linux Essentials", "How much is the Java course?", "how much is it?"])) != ["IT-115"]
+    assert keys(play(["Public Speaking Clinic", "when's the next batch"])) == ["BZ-150"]

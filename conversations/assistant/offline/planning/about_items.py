@@ -39,7 +39,7 @@ def facts(inquiry: Inquiry, exists: bool = True) -> list[Part]:
 def other_thing(inquiry: Inquiry) -> str:
     """The word for what an attribute is asked of, if that is not the subject: "parking" in "how much is parking?"."""
     question = inquiry.question
-    for cue in question.tagged("cue", "weak_cue")[:1]:
+    for cue in inquiry.cues[:1]:
         thing = _thing_asked_of(cue, inquiry)
         if thing is None or thing.text in ATTRIBUTES[cue.value].columns:
             return ""

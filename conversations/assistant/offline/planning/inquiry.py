@@ -135,6 +135,12 @@ class Inquiry:
     def resembles(self, intent: str, similarity: float) -> bool:
         return self.intent == intent and self.likeness[intent] >= similarity
 
+    @property
+    def cues(self) -> list[Token]:
+        """The words that ask for an attribute."""
+        tokens = self.question.tagged("cue", "weak_cue")
+        return [token for token in tokens if token.tag == "cue" or not self._is_an_adjective(token)]
+
     @cached_property
     def asks(self) -> tuple[str, ...]:
         """The common attributes that it asks for. A question word tells only if nothing else does."""
@@ -145,7 +151,7 @@ class Inquiry:
         gives_a_price = any(map(self._is_a_price, question.tagged("figure")))
         if gives_a_price or question.tagged("on_sale", "budget") or self.conditions.highest or self.conditions.lowest:
             asks.append(PRICE)
-        asks = asks or [token.value for token in question.tagged("weak_cue") if not self._is_an_adjective(token)]
+        asks = asks or [token.value for token in self.cues if token.tag == "weak_cue"]
         if (
             not asks
             and self.intent in ATTRIBUTES

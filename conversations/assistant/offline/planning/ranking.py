@@ -5,6 +5,7 @@ from catalog.text.terms import text_terms
 from catalog.text.words import name_words
 from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.evidence.search import Match, search_faqs_of
+from conversations.assistant.examples import CLEAR
 from conversations.assistant.language import TOPICS
 from conversations.assistant.memory.buffer import CUSTOMER
 from conversations.assistant.offline.planning import finding, texts
@@ -46,6 +47,8 @@ def points_past_the_subject(inquiry: Inquiry, closest: list[Match]) -> bool:
     """Whether the question as a whole is about something unlike the subject, which has a word of it by chance."""
     if inquiry.is_sure_of_the_subject or not (inquiry.question.topic and closest):
         return False
+    if any(inquiry.resembles(ask, CLEAR) for ask in inquiry.asks):
+        return False  # All of it asks for an attribute: "when is the next batch?".
     likeliest = closest[0].record
     if any(item.id in (likeliest.id, likeliest.about) for item in inquiry.items):
         return False

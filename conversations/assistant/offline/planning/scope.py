@@ -82,6 +82,7 @@ def _may_be_goods(token: Token, inquiry: Inquiry) -> bool:
     previous = inquiry.question.previous(token)
     is_introduced = previous.tag in ("superlative", "comparative") or previous.text in ("for", "to")
     is_sought = previous.tag == "seek" and inquiry.catalogue.lexicon.knows(token.text)
+    is_sought = is_sought or inquiry.question.next(token).is_product_noun
     return is_introduced or is_sought or as_labels(token.text, inquiry.catalogue) is not None
 
 

@@ -11,7 +11,7 @@ from conversations.assistant.examples import CLEAR
 from conversations.assistant.formatting import summary
 from conversations.assistant.offline.excerpts import nearest_sentence
 from conversations.assistant.offline.plan import Alternative, Gap, Missing
-from conversations.assistant.offline.planning import finding
+from conversations.assistant.offline.planning import about_items, finding
 from conversations.assistant.offline.planning.inquiry import Inquiry
 from conversations.assistant.offline.planning.scope import search_for
 
@@ -28,6 +28,9 @@ def not_sure(inquiry: Inquiry, closest: list[Match], is_another_thing: bool) -> 
         alternatives = tuple(_alternative(match, inquiry) for match in others)
         is_new = not any(summary(item.body)[:40] in message.text for message in inquiry.memory.messages)
         return Missing(Gap.DETAIL, item, alternatives, describes_item=is_new, may_be_foreign=is_foreign)
+    if item and PRICE in inquiry.asks and about_items.other_thing(inquiry):
+        # If it were offered for "how much is the Java course?", the next "it" would get its price.
+        closest = [match for match in closest if match.record.id != item.id]
     alternatives = tuple(_alternative(match, inquiry) for match in closest[: finding.FEW])
     asks = tuple(ask for ask in inquiry.asks if ask != PRICE)  # The list gives the prices.
     missing = Missing(Gap.UNSURE, alternatives=alternatives, asks=asks, may_be_foreign=is_foreign)
