@@ -116,6 +116,11 @@ class Section:
     text: str
     is_row: bool = False  # Whether it is a table's row, whose cells are written with their headers.
 
+    @property
+    def own_heading(self) -> str:
+        """The heading without those above it."""
+        return self.heading.rpartition("› ")[2]
+
 
 @dataclass(frozen=True, slots=True)
 class Ref:

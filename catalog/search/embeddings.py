@@ -84,11 +84,13 @@ class SentenceModel(Embedder):
             return [0.0] * len(passages)
         tokens = self._kept_token_vectors(text)
         weights = np.square(tokens[1:-1]).sum(axis=1)  # The model gives longer vectors to words that say more.
+        whole = _unit(tokens.mean(axis=0))
+        words = _unit(tokens[1:-1])
         scores = []
         for passage in passages:
             passage_tokens = self._kept_token_vectors(passage)
-            as_wholes = _unit(tokens.mean(axis=0)) @ _unit(passage_tokens.mean(axis=0))
-            nearest = (_unit(tokens[1:-1]) @ _unit(passage_tokens[1:-1]).T).max(axis=1, initial=0)
+            as_wholes = whole @ _unit(passage_tokens.mean(axis=0))
+            nearest = (words @ _unit(passage_tokens[1:-1]).T).max(axis=1, initial=0)
             by_words = nearest @ weights / (weights.sum() or 1)
             scores.append(float(as_wholes + by_words) / 2)
         return scores

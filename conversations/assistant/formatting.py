@@ -174,7 +174,7 @@ def _origin(record: Record, section: int, excerpt: str) -> str:
     # An FAQ's "Yes" answers its own question, which may not be quite the customer's.
     if record.kind == FAQ:
         return _("From our FAQ, “{question}”").format(question=title)
-    heading = record.sections[section].heading.rpartition("› ")[2]
+    heading = record.sections[section].own_heading
     if section and heading != record.title and heading not in excerpt:
         return _("From **{title}**, under “{heading}”:").format(title=title, heading=escaped(heading))
     return _("From **{title}**:").format(title=title)

@@ -136,7 +136,7 @@ def _answers(body: str) -> dict[str, str]:
     """Each heading with the text under it, if most headings are questions."""
     answers: dict[str, str] = {}
     for section in split_sections(body):
-        heading = section.heading.rpartition("› ")[2] or "About these questions"
+        heading = section.own_heading or "About these questions"
         answers[heading] = f"{answers.get(heading, '')}\n\n{section.text}".strip()
     question_count = sum(heading.endswith("?") for heading in answers)
     return answers if 2 * question_count > len(answers) else {}

@@ -168,7 +168,7 @@ def _paragraphs(match: Match, numbers: list[int]) -> list[str]:
     for number in sorted(numbers):
         section = sections[number]
         text = section.text
-        heading = section.heading.rpartition("› ")[2]
+        heading = section.own_heading
         if section.heading != current_heading and heading not in ("", match.record.title):
             text = f"{heading}: {text}"
         current_heading = section.heading

@@ -44,7 +44,7 @@ def answer(inquiry: Inquiry) -> Candidate:
     matches = texts.matches_for(inquiry)
     closest = ranking.ranked(inquiry, matches)
     candidates = _candidates(inquiry, matches, closest, wants_a_list)
-    best = max(candidates, key=lambda candidate: candidate.score + _backing(candidate, closest), default=None)
+    best = max(candidates, key=lambda each: _ahead(each, _ranks_first(each, closest)).score, default=None)
     if best is None or best.score < _off_topic_score(inquiry):
         parts = _unanswered(inquiry, closest, wants_a_list)
         return Candidate(0, parts, origin if inquiry.is_about_the_subject else None)
@@ -106,7 +106,7 @@ def _candidates(inquiry: Inquiry, matches: list[Match], closest: list[Match], wa
     if _may_search_items(inquiry, wants_a_list, looks_elsewhere) and (found := finding.find(inquiry)):
         # A thing that is only like the one that was asked for must not lend it its price.
         is_only_alike = any(isinstance(part, Items) and part.search and part.search.sought for part in found.parts)
-        is_doubtful = is_only_alike and (PRICE in inquiry.asks or not _backing(found, closest))
+        is_doubtful = is_only_alike and (PRICE in inquiry.asks or not _ranks_first(found, closest))
         if asks_for_goods or not is_doubtful:
             candidates.append(_ahead(found, asks_for_goods))
     return [candidate for candidate in candidates if candidate]
@@ -134,10 +134,8 @@ def _ahead(candidate: Candidate, is_pointed_to: bool) -> Candidate:
     return replace(candidate, score=candidate.score + HEAD_START) if is_pointed_to else candidate
 
 
-def _backing(candidate: Candidate, closest: list[Match]) -> float:
-    """What an answer gains over the others if it rests on the entry that ranks first."""
-    ids = [record.id for record in candidate.plan.sources]
-    return HEAD_START if any(match.record.id in ids for match in closest[:1]) else 0
+def _ranks_first(candidate: Candidate, closest: list[Match]) -> bool:
+    return bool(closest) and any(record.id == closest[0].record.id for record in candidate.plan.sources)
 
 
 def _off_topic_score(inquiry: Inquiry) -> float:

@@ -91,8 +91,9 @@ def _tag_customer_name(question: Question, name: str) -> bool:
 
 def _over_budget(candidate: Candidate, inquiry: Inquiry) -> list[Part]:
     """Names the answer's items that are over the budget. A follow-up about the same items does not say it again."""
-    budget = inquiry.budget
     plan = candidate.plan
+    priced = [record for record in (*plan.sources, *plan.suggestions) if record.prices]
+    budget = inquiry.budget if priced else None  # To find it, the earlier messages are read again.
     searches = [part.search for part in plan.item_parts if part.search]
     found_none = any(isinstance(part, Missing) and part.gap is Gap.NO_MATCH for part in plan.parts)
     if budget is None or found_none or any(search.is_over_budget for search in searches):
@@ -100,8 +101,7 @@ def _over_budget(candidate: Candidate, inquiry: Inquiry) -> list[Part]:
     last = inquiry.memory.latest_answer()
     is_a_follow_up = budget.origin and not (searches or inquiry.question.tagged("budget"))
     known = [ref.entry for ref in last.shown] if last and is_a_follow_up else []
-    new = [record for record in (*plan.sources, *plan.suggestions) if record.id not in known]
-    over = tuple(record for record in new if budget.is_exceeded_by(record))
+    over = tuple(record for record in priced if record.id not in known and budget.is_exceeded_by(record))
     return [OverBudget(over, budget.typed)] if over else []
 
 

@@ -1,12 +1,10 @@
 """Puts items, policies and FAQs in one order for a question, by its words and by what the chat has been about."""
 
 from catalog.records import ITEM, POLICY, Filter, Record
-from catalog.text.terms import text_terms
 from catalog.text.words import name_words
 from conversations.assistant.evidence.scoring import Query
 from conversations.assistant.evidence.search import Match, search_faqs_of
 from conversations.assistant.examples import CLEAR
-from conversations.assistant.language import TOPICS
 from conversations.assistant.memory.buffer import CUSTOMER
 from conversations.assistant.offline.planning import finding, texts
 from conversations.assistant.offline.planning.inquiry import Inquiry
@@ -25,10 +23,11 @@ FAR_BEHIND = 0.2
 def ranked(inquiry: Inquiry, text_matches: list[Match]) -> list[Match]:
     """The entries that may answer, the likeliest first. Those that are far behind it are left out."""
     in_view = _in_view(inquiry)
-    matches = _candidates(inquiry, in_view, text_matches)
+    context = _context(inquiry, in_view)
+    matches = _candidates(inquiry, in_view, context, text_matches)
     passages = [_passage(match) for match in matches]
     to_the_question = inquiry.catalogue.relevance(inquiry.question.text, passages)
-    to_the_context = inquiry.catalogue.relevance(_context(inquiry, in_view), passages)
+    to_the_context = inquiry.catalogue.relevance(context, passages)
     # The more words of its own the question has, the less the context tells of it.
     context_weight = CONTEXT_WEIGHT / max(2, len(inquiry.question.topic)) ** 0.5
     scored = []
@@ -79,13 +78,13 @@ def _in_view(inquiry: Inquiry) -> list[Record]:
     return [record for record in records if record.is_available]
 
 
-def _candidates(inquiry: Inquiry, in_view: list[Record], text_matches: list[Match]) -> list[Match]:
+def _candidates(inquiry: Inquiry, in_view: list[Record], context: str, text_matches: list[Match]) -> list[Match]:
     """Each entry once: the items found for the question or its context, and the texts unless it seeks by price."""
     matches = list(finding.nearest(search_for(inquiry), inquiry))
     if in_view:
         conditions = inquiry.conditions.narrowed_by(Filter(entries=tuple(item.id for item in in_view)))
         matches += finding.matching(Query(inquiry.question.text, conditions=conditions), inquiry)
-        matches += finding.matching(Query(_context(inquiry, in_view), conditions=inquiry.conditions), inquiry)
+        matches += finding.matching(Query(context, conditions=inquiry.conditions), inquiry)
     has_a_text = any(texts.is_an_answer(match, inquiry) for match in text_matches[:1])
     if has_a_text or not (matches and inquiry.conditions.highest):
         matches += text_matches[:TEXTS_RANKED]
@@ -117,8 +116,7 @@ def _passage(match: Match) -> str:
 def _lead(match: Match, inquiry: Inquiry, in_view: list[Record]) -> float:
     record = match.record
     if record.kind != ITEM:
-        is_on_topic = not TOPICS.get(inquiry.intent, frozenset()).isdisjoint(text_terms(record.title))
-        return LEAD if is_on_topic or texts.is_an_answer(match, inquiry) else 0
+        return LEAD if texts.has_topic(match, inquiry.intent) or texts.is_an_answer(match, inquiry) else 0
     lead = LEAD if inquiry.is_seeking else 0
     if inquiry.budget and inquiry.budget.is_exceeded_by(record):
         lead -= LEAD

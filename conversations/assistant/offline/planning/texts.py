@@ -45,17 +45,19 @@ def matches_for(inquiry: Inquiry) -> list[Match]:
     for text in dict.fromkeys([inquiry.text, *as_typed]):
         matches += search_texts(inquiry.catalogue, inquiry.query(text))
     # "Send it back" is about returns, though the page on shipping has more of its words.
-    matches.sort(key=lambda match: (not (_has_its_topic(match, inquiry) and match.score >= FOUND), -match.score))
+    matches.sort(
+        key=lambda match: (not (has_topic(match, inquiry.policy_topic) and match.score >= FOUND), -match.score)
+    )
     return [match for match in matches if not _is_of_another_item(match.record, inquiry)]
 
 
 def on_its_topic(matches: list[Match], inquiry: Inquiry) -> Match | None:
     """The text whose title is of the question's topic. "Sign me up" has no word of "How do I enrol?"."""
-    return next((replace(match, score=SURE) for match in matches if _has_its_topic(match, inquiry)), None)
+    return next((replace(match, score=SURE) for match in matches if has_topic(match, inquiry.policy_topic)), None)
 
 
-def _has_its_topic(match: Match, inquiry: Inquiry) -> bool:
-    return not TOPICS.get(inquiry.policy_topic, frozenset()).isdisjoint(text_terms(match.record.title))
+def has_topic(match: Match, topic: str) -> bool:
+    return not TOPICS.get(topic, frozenset()).isdisjoint(text_terms(match.record.title))
 
 
 def _is_of_another_item(text: Record, inquiry: Inquiry) -> bool:

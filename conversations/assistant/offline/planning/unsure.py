@@ -46,7 +46,7 @@ def _alternative(match: Match, inquiry: Inquiry) -> Alternative:
         return Alternative(record, hint=summary(sentence, HINT_LENGTH))
     if record.kind == FAQ:
         return Alternative(record)
-    heading = record.sections[match.sections[0]].heading.rpartition("› ")[2]
+    heading = record.sections[match.sections[0]].own_heading
     return Alternative(record, match.sections[0], "" if heading == record.title else heading)
 
 
